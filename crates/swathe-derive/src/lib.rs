@@ -1,0 +1,43 @@
+//! The macros of Swathe. Use them through the `swathe` crate, which documents them.
+
+mod bundle;
+mod component;
+mod kernel;
+mod reflect;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+fn finish(output: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Implements `Component` and `Reflect`. Takes `#[component(split, name = "...")]`.
+#[proc_macro_derive(Component, attributes(component))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    finish(component::derive(&parse_macro_input!(input)))
+}
+
+/// Makes a type a `Resource`, by implementing `Reflect`. Takes `#[resource(name = "...")]`.
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    finish(reflect::derive(&parse_macro_input!(input), "resource"))
+}
+
+/// Implements `Reflect`, for a struct that is nested in a component or resource.
+#[proc_macro_derive(Reflect, attributes(reflect))]
+pub fn derive_reflect(input: TokenStream) -> TokenStream {
+    finish(reflect::derive(&parse_macro_input!(input), "reflect"))
+}
+
+/// Implements `Bundle` for a struct of components and other bundles.
+#[proc_macro_derive(Bundle)]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    finish(bundle::derive(&parse_macro_input!(input)))
+}
+
+/// Turns a per-entity function into a loop that is compiled once for each vector level.
+#[proc_macro_attribute]
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    finish(kernel::expand(arguments.into(), parse_macro_input!(item)))
+}

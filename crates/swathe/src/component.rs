@@ -1,0 +1,47 @@
+//! Components, the ways to store them, and their run-time descriptions.
+
+pub use crate::raw::descriptor::{Descriptor, Field, FieldKind};
+pub use crate::raw::slice::{FieldKey, SplitSlice, SplitSliceMut};
+pub use crate::raw::storage::{BLOCK_ROWS, Split, Storage, Whole};
+pub use crate::raw::table::Table;
+
+use crate::Reflect;
+
+/// Data that an entity can have. Derive it on any `Send + Sync + 'static` type.
+///
+/// `#[component(split)]` stores each scalar field in its own run of memory, so that a
+/// [`kernel`](macro@crate::kernel) vectorises and touches only the fields that it uses. It needs a
+/// struct with `Copy` fields and no destructor, and changes no code that uses the component, except
+/// code that asks for [slices](crate::Query::slices).
+///
+/// `#[component(name = "...")]` sets the stable name, which is otherwise the type's path. The order
+/// of tables follows from these names, so set one if a type may move between modules or crates.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// #[component(split)]
+/// struct Body { position: Vec3, velocity: Vec3 }
+///
+/// #[derive(Component)]
+/// struct Inventory(Vec<String>);
+///
+/// #[derive(Component)]
+/// enum Mood { Calm, Angry { at: Entity } }
+///
+/// let mut world = World::new();
+/// let body = Body { position: Vec3::ZERO, velocity: Vec3::X };
+/// let hero = world.spawn((body, Inventory(vec!["rope".into()]), Mood::Calm));
+/// world.get_mut::<Body>(hero)?.position.y = 3.0;
+/// assert_eq!(world.get::<Body>(hero)?.position.y, 3.0);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component)]` to it, or wrap it in a struct that has that"
+)]
+pub trait Component: Reflect + Send + Sync {
+    /// [`Whole`] or [`Split`].
+    type Storage: Storage<Self>;
+}

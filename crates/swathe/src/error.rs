@@ -1,0 +1,198 @@
+//! What can go wrong, and how it is worded.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::{Entity, Simd};
+
+/// The result of an operation on a world.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// The name of a type or system. It prints without module paths.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Name(Cow<'static, str>);
+
+impl Name {
+    /// The name of the type `T`.
+    #[inline]
+    pub fn of<T: ?Sized>() -> Self {
+        std::any::type_name::<T>().into()
+    }
+
+    /// The name with its module paths.
+    pub fn full(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&'static str> for Name {
+    #[inline]
+    fn from(name: &'static str) -> Self {
+        Self(name.into())
+    }
+}
+
+impl From<String> for Name {
+    fn from(name: String) -> Self {
+        Self(name.into())
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A closure has no name of its own, so it goes by that of the function around it.
+        let name = self.0.replace("::{{closure}}", "{closure}").replace("'_, ", "");
+        let paths = name.split_inclusive(|c| "<>()[],;& ".contains(c));
+        f.pad(&paths.map(|path| path.rsplit("::").next().unwrap_or(path)).collect::<String>())
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A refused operation. Unless its documentation says otherwise, the world is as it was before.
+///
+/// `Debug` prints the same message as `Display`, so that `?` in `main` and `unwrap` read well.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Debug)]
+/// struct Health(f32);
+///
+/// let mut world = World::new();
+/// let rock = world.spawn(());
+/// let error = world.get::<Health>(rock).unwrap_err();
+/// assert!(matches!(error, swathe::Error::MissingComponent { .. }));
+/// assert_eq!(error.to_string(), "entity 0v1 has no `Health`");
+/// ```
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Error {
+    /// `entity` is not alive, so `operation` could not be done with `subject`.
+    NoSuchEntity { entity: Entity, operation: &'static str, subject: Option<Name> },
+    /// `entity` does not have `component`.
+    MissingComponent { entity: Entity, component: Name },
+    /// `entity` is alive, but `query` does not match it.
+    QueryMismatch { entity: Entity, query: Name },
+    /// `query` was asked for write access to `entity` twice at once.
+    SameEntity { entity: Entity, query: Name },
+    /// `query` writes `component` and also names it a second time.
+    Aliasing { query: Name, component: Name },
+    /// Two parameters of `system` can reach the same `subject`, and one writes it.
+    Conflict { system: Name, subject: Name, is_resource: bool },
+    /// `user`, a query or system, was prepared for another world.
+    WrongWorld { user: Name },
+    /// `bundle` holds `component` twice.
+    DuplicateComponent { bundle: Name, component: Name },
+    /// Two different types have the stable name `name`.
+    DuplicateName { name: Name, first: Name, second: Name },
+    /// The world has no `resource`, which `system` (if any) needs.
+    MissingResource { resource: Name, system: Option<Name> },
+    /// `component` has no field `path` of type `expected`; `fields` lists those that it has.
+    NoSuchField { component: Name, path: Name, expected: Name, fields: Box<str> },
+    /// The world has given out all of its entity slots.
+    TooManyEntities,
+    /// This CPU cannot run `level`.
+    UnsupportedSimd { level: Simd },
+    /// A pool of `threads` could not be started, because of `reason`.
+    Threads { threads: usize, reason: String },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn dead<T>(entity: Entity, operation: &'static str) -> Self {
+        Self::NoSuchEntity { entity, operation, subject: Some(Name::of::<T>()) }
+    }
+
+    /// For the few operations whose only failures are mistakes in the program text.
+    #[cold]
+    #[track_caller]
+    pub(crate) fn raise(self) -> ! {
+        panic!("{self}")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchEntity { entity, operation, subject } => {
+                let subject = subject.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
+                write!(f, "cannot {operation}{subject}: entity {entity} is not alive in this world")
+            }
+            Self::MissingComponent { entity, component } => {
+                write!(f, "entity {entity} has no `{component}`")
+            }
+            Self::QueryMismatch { entity, query } => {
+                write!(f, "entity {entity} does not match the query `{query}`")
+            }
+            Self::SameEntity { entity, query } => write!(
+                f,
+                "query `{query}` was asked for entity {entity} twice at once\n\
+                 help: check that the ids differ first"
+            ),
+            Self::Aliasing { query, component } => write!(
+                f,
+                "query `{query}` writes `{component}` and also names it a second time\n\
+                 help: keep one `&mut {component}`, which can also read"
+            ),
+            Self::Conflict { system, subject, is_resource: true } => write!(
+                f,
+                "system `{system}` takes the resource `{subject}` twice, and writes it\n\
+                 help: keep one parameter for it"
+            ),
+            Self::Conflict { system, subject, is_resource: false } => write!(
+                f,
+                "system `{system}` reads and writes `{subject}` through two queries that can \
+                 match the same entity\n\
+                 help: make them disjoint, with `With<T>` in one and `Without<T>` in the other"
+            ),
+            Self::WrongWorld { user } => {
+                write!(f, "`{user}` was prepared for another world\nhelp: make one for each world")
+            }
+            Self::DuplicateComponent { bundle, component } => write!(
+                f,
+                "bundle `{bundle}` holds `{component}` twice\n\
+                 help: an entity has one of each component; wrap the second in a type of its own"
+            ),
+            Self::DuplicateName { name, first, second } => write!(
+                f,
+                "`{}` and `{}` both have the stable name {name:?}\n\
+                 help: give one of them `#[component(name = \"...\")]`",
+                first.full(),
+                second.full(),
+            ),
+            Self::MissingResource { resource, system } => {
+                write!(f, "the world has no resource `{resource}`")?;
+                if let Some(system) = system {
+                    write!(f, ", which system `{system}` needs")?;
+                }
+                write!(f, "\nhelp: add it with `World::insert_resource`")
+            }
+            Self::NoSuchField { component, path, expected, fields } => write!(
+                f,
+                "`{component}` has no field {path:?} of type `{expected}`\n\
+                 help: its fields are {fields}"
+            ),
+            Self::TooManyEntities => write!(f, "the world has used all of its entity slots"),
+            Self::UnsupportedSimd { level } => {
+                write!(f, "this CPU cannot run {level}; its widest level is {}", Simd::widest())
+            }
+            Self::Threads { threads, reason } => {
+                write!(f, "cannot start {threads} threads: {reason}")
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

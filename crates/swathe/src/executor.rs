@@ -1,0 +1,207 @@
+//! Decides where work runs: on which threads, and with which vector instructions.
+//!
+//! Nothing here can change a result. Work is cut into items that do not depend on one another, and
+//! the executor only chooses who does each.
+
+use std::any::Any;
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::{Error, Result, Simd};
+
+/// Threads that a host program lends to Swathe. `rayon::ThreadPool` is one.
+pub trait ThreadPool: Send + Sync + 'static {
+    /// How many jobs can run at once, counting one on the calling thread.
+    fn threads(&self) -> usize;
+
+    /// Calls `job` with each number below `count`, in any order and on any threads, and returns
+    /// when all are done. Jobs do not panic or wait for one another, but may call `run` again.
+    fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync));
+}
+
+#[cfg(feature = "parallel")]
+mod rayon {
+    use super::ThreadPool;
+
+    /// The pool that the calling thread is in, or else rayon's global one.
+    pub struct Ambient;
+
+    /// The caller takes the first job, so that work starts before any thread has woken.
+    fn start<'a>(scope: &rayon_core::Scope<'a>, count: usize, job: &'a (dyn Fn(usize) + Sync)) {
+        (1..count).for_each(|index| scope.spawn(move |_| job(index)));
+        (0..count.min(1)).for_each(job);
+    }
+
+    impl ThreadPool for Ambient {
+        fn threads(&self) -> usize {
+            rayon_core::current_num_threads()
+        }
+
+        fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+            rayon_core::in_place_scope(|scope| start(scope, count, job));
+        }
+    }
+
+    impl ThreadPool for rayon_core::ThreadPool {
+        fn threads(&self) -> usize {
+            self.current_num_threads()
+        }
+
+        fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+            self.in_place_scope(|scope| start(scope, count, job));
+        }
+    }
+}
+
+/// The threads and the vector level that a world's loops use. No setting changes any result.
+///
+/// The default uses rayon's global pool, which has every core, and picks a level for each loop.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// let mut world = World::new();
+/// world.set_executor(Executor::serial().with_simd(Simd::Baseline)?);
+/// assert_eq!(world.executor().threads(), 1);
+///
+/// let mut squares = vec![0; 100];
+/// Executor::default().for_each(&mut squares, |index, square| *square = index * index);
+/// assert_eq!(squares[9], 81);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Executor {
+    pool: Option<Arc<dyn ThreadPool>>,
+    forced: Option<Simd>,
+}
+
+impl Default for Executor {
+    fn default() -> Self {
+        #[cfg(feature = "parallel")]
+        return Self::with_pool(Arc::new(rayon::Ambient));
+        #[cfg(not(feature = "parallel"))]
+        Self::serial()
+    }
+}
+
+impl Executor {
+    /// The most that [`with_threads`](Self::with_threads) accepts.
+    pub const MAX_THREADS: usize = 1024;
+
+    /// Runs everything on the calling thread.
+    pub fn serial() -> Self {
+        Self { pool: None, forced: None }
+    }
+
+    /// Starts a pool of its own, of 1 to [`MAX_THREADS`](Self::MAX_THREADS). Clones share it.
+    pub fn with_threads(threads: usize) -> Result<Self> {
+        let refuse = |reason| Error::Threads { threads, reason };
+        match threads {
+            1 => Ok(Self::serial()),
+            #[cfg(feature = "parallel")]
+            2..=Self::MAX_THREADS => {
+                let builder = rayon_core::ThreadPoolBuilder::new().num_threads(threads);
+                let pool = builder.thread_name(|index| format!("swathe-{index}")).build();
+                Ok(Self::with_pool(Arc::new(pool.map_err(|error| refuse(error.to_string()))?)))
+            }
+            #[cfg(not(feature = "parallel"))]
+            2..=Self::MAX_THREADS => Err(refuse("the `parallel` feature is off".into())),
+            _ => Err(refuse(format!("the number has to be from 1 to {}", Self::MAX_THREADS))),
+        }
+    }
+
+    /// Uses a pool of the host's.
+    pub fn with_pool(pool: Arc<dyn ThreadPool>) -> Self {
+        Self { pool: Some(pool), forced: None }
+    }
+
+    /// Makes every kernel use `level`, which the CPU has to support.
+    pub fn with_simd(self, level: Simd) -> Result<Self> {
+        match level.is_supported() {
+            true => Ok(Self { forced: Some(level), ..self }),
+            false => Err(Error::UnsupportedSimd { level }),
+        }
+    }
+
+    /// How many threads work at once.
+    #[inline]
+    pub fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.threads().max(1))
+    }
+
+    /// The level for split data: the forced one, or else the CPU's widest.
+    #[inline]
+    pub fn simd(&self) -> Simd {
+        self.forced.unwrap_or_else(Simd::widest)
+    }
+
+    /// The level for a loop. AVX-512 reads whole structs with gathers, which are slower than AVX2.
+    #[inline]
+    pub(crate) fn simd_for(&self, whole_structs: bool) -> Simd {
+        let useful = if whole_structs { Simd::Avx2 } else { Simd::Avx512 };
+        self.forced.unwrap_or_else(|| useful.min(Simd::widest()))
+    }
+
+    /// A tile size that gives each thread several tiles of `rows`, so that none is left waiting.
+    pub(crate) fn tile_rows(&self, rows: usize) -> usize {
+        match self.threads() {
+            1 => rows,
+            threads => rows.div_ceil(threads.saturating_mul(8)),
+        }
+    }
+
+    /// Calls `work` on each item and its index, in parallel. Give it items of some microseconds.
+    ///
+    /// # Panics
+    /// With the panic of the first item that panics. Later items may or may not have been done.
+    pub fn for_each<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+        // A lock per item costs little beside the work, and keeps the rest of this from being generic.
+        let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
+        self.for_each_index(items.len(), &|index| work(index, &mut lock(&items[index])));
+    }
+
+    fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        let workers = if count > 1 { self.threads().min(count) } else { 1 };
+        let (Some(pool), 2..) = (&self.pool, workers) else { return (0..count).for_each(work) };
+
+        // Each worker has a share, so that it tends to get the data that it had last time. When
+        // that is done, it takes from the far end of the others'.
+        let share = |worker| Mutex::new(count * worker / workers..count * (worker + 1) / workers);
+        let shares: Vec<_> = (0..workers).map(share).collect();
+        let first_panic = AtomicUsize::new(usize::MAX);
+        let payload = Mutex::new(None::<Box<dyn Any + Send>>);
+        let attempt = |index| {
+            if index < first_panic.load(Ordering::Relaxed)
+                && let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| work(index)))
+            {
+                let mut payload = lock(&payload);
+                if index < first_panic.fetch_min(index, Ordering::Relaxed) {
+                    *payload = Some(panic);
+                }
+            }
+        };
+        pool.run(workers, &|worker| {
+            std::iter::from_fn(|| lock(&shares[worker]).next()).for_each(attempt);
+            for other in shares[worker + 1..].iter().chain(&shares[..worker]) {
+                std::iter::from_fn(|| lock(other).next_back()).for_each(attempt);
+            }
+        });
+        if let Some(panic) = lock(&payload).take() {
+            panic::resume_unwind(panic);
+        }
+    }
+}
+
+/// Panics are passed on to the caller, so a poisoned lock has nothing to add.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl fmt::Debug for Executor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Executor");
+        fields.field("threads", &self.threads()).field("forced", &self.forced).finish()
+    }
+}

@@ -1,0 +1,122 @@
+//! An entity component system that turns plain per-entity functions into vectorised, parallel
+//! loops, with the same bits at any thread count and vector width.
+//!
+//! ```
+//! use swathe::prelude::*;
+//!
+//! #[derive(Component, Clone, Copy)]
+//! #[component(split)]
+//! struct Body { position: Vec3, velocity: Vec3 }
+//!
+//! #[derive(Resource)]
+//! struct Step(f32);
+//!
+//! #[kernel]
+//! fn fall(body: &mut Body, step: Res<Step>) {
+//!     body.velocity.y -= 9.81 * step.0;
+//!     body.position += body.velocity * step.0;
+//! }
+//!
+//! let mut world = World::new();
+//! world.insert_resource(Step(1.0 / 60.0));
+//! world.spawn_batch((0..100_000).map(|_| Body { position: Vec3::Y, velocity: Vec3::ZERO }));
+//! world.run(fall)?;
+//! assert!(world.query::<&Body>().iter().all(|body| body.position.y < 1.0));
+//! # Ok::<(), swathe::Error>(())
+//! ```
+//!
+//! Start with [`World`], [`Component`](trait@Component), [`Query`] and [`kernel`](macro@kernel).
+
+extern crate self as swathe;
+
+/// Expands a macro for tuples of 1 to 12 elements, each as a type name and an index.
+macro_rules! for_tuples {
+    ($callback:ident) => {
+        for_tuples!($callback [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11);
+    };
+    ($callback:ident [$($done:ident $index:tt)*] $next:ident $at:tt $($rest:tt)*) => {
+        $callback!($($done $index,)* $next $at);
+        for_tuples!($callback [$($done $index)* $next $at] $($rest)*);
+    };
+    ($callback:ident [$($done:tt)*]) => {};
+}
+
+pub mod component;
+mod entity;
+mod error;
+mod executor;
+pub mod math;
+pub mod query;
+mod raw;
+mod resource;
+pub mod system;
+mod world;
+
+pub use component::Component;
+pub use entity::Entity;
+pub use error::{Error, Name, Result};
+pub use executor::{Executor, ThreadPool};
+pub use query::Query;
+pub use raw::bundle::Bundle;
+pub use raw::guard::{Mut, Ref};
+pub use raw::reflect::Reflect;
+pub use raw::simd::Simd;
+pub use resource::{Res, Resource};
+pub use swathe_derive::{Bundle, Component, Reflect, Resource};
+pub use world::World;
+
+/// The function gets one entity's data, and the world runs it over every entity that has that data.
+/// Its parameters are any [`QueryData`](query::QueryData), filters included, and [`Res`].
+///
+/// The loop is compiled for each [`Simd`] level, and the world's [`Executor`] picks one at run time
+/// and spreads the rows over its threads. No build flags are needed. It vectorises if the
+/// components are split and all that the body calls is inlined, so mark your helpers
+/// `#[inline(always)]`, and use [`math`] in place of `f32::sin` and `glam::Quat`.
+///
+/// The function can still be called, in a test for example. It returns a marker; ignore that.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// #[component(split)]
+/// struct Heat { now: f32, floor: f32 }
+/// #[derive(Component)]
+/// struct Insulated;
+///
+/// #[kernel]
+/// fn cool(heat: &mut Heat, _: Without<Insulated>) {
+///     heat.now = heat.floor + (heat.now - heat.floor) * 0.5;
+/// }
+///
+/// let mut world = World::new();
+/// let tea = world.spawn(Heat { now: 90.0, floor: 20.0 });
+/// let flask = world.spawn((Heat { now: 90.0, floor: 20.0 }, Insulated));
+/// world.run(cool)?;
+/// assert_eq!((world.get::<Heat>(tea)?.now, world.get::<Heat>(flask)?.now), (55.0, 90.0));
+///
+/// let mut heat = Heat { now: 4.0, floor: 0.0 };
+/// cool(&mut heat, Without::default());
+/// assert_eq!(heat.now, 2.0);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+///
+pub use swathe_derive::kernel;
+
+/// The names that most programs use.
+pub mod prelude {
+    pub use crate::math::{Affine, Random, Rot3, Vec2, Vec3};
+    pub use crate::query::{Or, With, Without};
+    pub use crate::system::System;
+    pub use crate::{
+        Bundle, Component, Entity, Executor, Query, Reflect, Res, Resource, Simd, World, kernel,
+    };
+}
+
+/// What the macros expand to. It is not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::raw::reflect::{Fallback, Probe, Visitor, generic_name};
+    pub use crate::raw::storage::{Splittable, split_field};
+    pub use crate::system::kernel::{KernelBody, kernel_parameter};
+}

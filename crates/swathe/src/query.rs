@@ -1,0 +1,201 @@
+//! Finding entities by the components that they have.
+
+use std::marker::PhantomData;
+
+pub use crate::raw::fetch::{Or, QueryData, QueryFilter, ReadOnlyData, With, Without};
+pub use crate::raw::iter::{Iter, Slices};
+
+use crate::raw::view::{PlanKey, View};
+use crate::{Entity, Executor, Result, World};
+
+/// The entities that have the data `D` and pass the filter `F`.
+///
+/// [`QueryData`] lists what `D` can be. Entities are visited table by table and row by row, in an
+/// order that follows only from the stable names of their components and from the spawns, despawns,
+/// inserts and removes so far.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(f32);
+/// #[derive(Component)]
+/// struct Armour(f32);
+/// #[derive(Component)]
+/// struct Immortal;
+///
+/// let mut world = World::new();
+/// let knight = world.spawn((Health(10.0), Armour(3.0)));
+/// world.spawn((Health(10.0), Immortal));
+///
+/// let mut mortals = world.query_filtered::<(&mut Health, Option<&Armour>), Without<Immortal>>();
+/// mortals.for_each(|(health, armour)| health.0 -= 5.0 - armour.map_or(0.0, |armour| armour.0));
+/// assert_eq!(mortals.get(knight)?.0.0, 8.0);
+///
+/// for (entity, mut health) in world.query::<(Entity, &mut Health)>() {
+///     health.0 += 1.0;
+///     println!("{entity} has {}", health.0);
+/// }
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
+    view: View<'w, D>,
+    executor: &'w Executor,
+    filter: PhantomData<fn(F)>,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    #[inline]
+    pub(crate) fn new(view: View<'w, D>, executor: &'w Executor) -> Self {
+        Self { view, executor, filter: PhantomData }
+    }
+
+    /// The number of entities. It takes a step for each matching table.
+    pub fn len(&self) -> usize {
+        self.view.table_lengths().sum()
+    }
+
+    /// Whether no entity matches.
+    pub fn is_empty(&self) -> bool {
+        self.view.table_lengths().all(|len| len == 0)
+    }
+
+    /// Whether `entity` is alive and matches.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.view.contains(entity)
+    }
+
+    /// Reads one entity. Over many entities this is faster than [`World::get`].
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
+        self.view.get(entity)
+    }
+
+    /// Reads and writes one entity.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
+        self.view.get_mut(entity)
+    }
+
+    /// Reads and writes several different entities at once.
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N]> {
+        self.view.get_disjoint_mut(entities)
+    }
+
+    /// Reads each entity.
+    #[inline]
+    pub fn iter(&self) -> Iter<'_, D::ReadOnly> {
+        Iter::new(self.view.read_only())
+    }
+
+    /// Reads and writes each entity.
+    #[inline]
+    pub fn iter_mut(&mut self) -> Iter<'_, D> {
+        Iter::new(self.view.reborrow())
+    }
+
+    /// Reads the columns. This and [`slices_mut`](Self::slices_mut) are the only calls whose types
+    /// depend on whether a component is split.
+    #[inline]
+    pub fn slices(&self) -> Slices<'_, D::ReadOnly> {
+        Slices::new(self.view.read_only())
+    }
+
+    /// Reads and writes the columns.
+    #[inline]
+    pub fn slices_mut(&mut self) -> Slices<'_, D> {
+        Slices::new(self.view.reborrow())
+    }
+
+    /// Calls `body` with plain references for each entity, in order, on this thread.
+    ///
+    /// The loop is compiled for the baseline level. A [`kernel`](macro@crate::kernel) gets them all.
+    #[inline]
+    pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
+        self.view.for_each(body);
+    }
+
+    /// Like [`for_each`](Self::for_each), on the threads of the world's [`Executor`]. A thread
+    /// takes at least a [block](crate::component::BLOCK_ROWS) of rows at a time.
+    #[allow(clippy::redundant_closure, reason = "`&body` would be called through a second shim")]
+    pub fn par_for_each(&mut self, body: impl Fn(D::Arg<'_>) + Sync) {
+        let (rows, executor) = (self.executor.tile_rows(self.len()), self.executor);
+        self.view.with_tiles(rows, |tiles| {
+            executor.for_each(tiles, |_, tile| tile.for_each(|arg| body(arg)));
+        });
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = Iter<'w, D>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        Iter::new(self.view)
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
+    type Item = <D::ReadOnly as QueryData>::Item<'a>;
+    type IntoIter = Iter<'a, D::ReadOnly>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = Iter<'a, D>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+/// A query that has been checked and looked up once, for one world.
+///
+/// [`World::query`] is cached too. This saves its hash look-up, and returns an error where it
+/// would panic.
+///
+/// ```
+/// use swathe::prelude::*;
+/// use swathe::query::PreparedQuery;
+///
+/// #[derive(Component)]
+/// struct Health(f32);
+///
+/// let mut world = World::new();
+/// let living = PreparedQuery::<&Health>::new(&mut world)?;
+/// world.spawn(Health(1.0));
+/// assert_eq!(living.query(&mut world)?.len(), 1);
+///
+/// assert!(living.query(&mut World::new()).is_err());
+/// assert!(PreparedQuery::<(&mut Health, &Health)>::new(&mut world).is_err());
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct PreparedQuery<D, F = ()> {
+    key: PlanKey<D>,
+    filter: PhantomData<fn(F)>,
+}
+
+impl<D: QueryData + 'static, F: QueryFilter + 'static> PreparedQuery<D, F> {
+    /// Fails if `D` writes a component and also names it a second time.
+    #[inline]
+    pub fn new(world: &mut World) -> Result<Self> {
+        Ok(Self { key: world.store.prepare::<D, F>()?, filter: PhantomData })
+    }
+
+    /// Fails if `world` is not the one that this was made for.
+    #[inline]
+    pub fn query<'w>(&self, world: &'w mut World) -> Result<Query<'w, D, F>> {
+        Ok(Query::new(world.store.view(&self.key)?, &world.executor))
+    }
+}

@@ -1,0 +1,173 @@
+//! Moves a set of typed components into and out of a row.
+//!
+//! A bundle is first turned into its parts, which are plain tuples. No user code runs after that,
+//! so a row is never left half written.
+
+use super::registry::ComponentType;
+use super::storage::{Place, Row, Storage};
+use crate::Component;
+
+/// Components that are added or removed together: a component, a tuple of up to 12 bundles, or a
+/// struct of bundles that derives this trait.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+/// #[derive(Component)]
+/// struct Armour(u32);
+/// #[derive(Component)]
+/// struct Enemy;
+///
+/// #[derive(Bundle)]
+/// struct Soldier { health: Health, armour: Armour }
+///
+/// let mut world = World::new();
+/// let orc = world.spawn((Soldier { health: Health(10), armour: Armour(2) }, Enemy));
+/// let soldier: Soldier = world.remove(orc)?;
+/// assert_eq!(soldier.armour.0, 2);
+/// assert!(world.has::<Enemy>(orc) && !world.has::<Health>(orc));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle of components",
+    note = "add `#[derive(Component)]` to it, or `#[derive(Bundle)]` if its fields are components"
+)]
+pub trait Bundle: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    type Parts: Parts;
+    #[doc(hidden)]
+    fn into_parts(self) -> Self::Parts;
+    #[doc(hidden)]
+    fn from_parts(parts: Self::Parts) -> Self;
+}
+
+/// The column that one part goes to or comes from.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub(super) column: *mut u8,
+    /// Whether the row already has a value there.
+    pub(super) occupied: bool,
+}
+
+/// Nested tuples of components. The trait cannot be named outside the crate.
+///
+/// # Safety
+/// `types` and `targets` go through the same components in the same order. The unsafe functions
+/// need targets that are columns of those components, and a row within them to themselves.
+pub unsafe trait Parts: Sized + Send + Sync + 'static {
+    type Targets: Copy;
+    /// The values that `replace` pushed out.
+    type Old;
+
+    fn types(list: &mut Vec<ComponentType>);
+    fn targets(next: &mut impl FnMut() -> Target) -> Self::Targets;
+    /// # Safety
+    /// See the trait. An occupied target holds a value.
+    unsafe fn replace(self, targets: Self::Targets, row: Row) -> Self::Old;
+    /// # Safety
+    /// See the trait. Every target holds a value, which the caller then forgets.
+    unsafe fn take(targets: Self::Targets, row: Row) -> Self;
+}
+
+#[repr(transparent)]
+pub struct One<T>(T);
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Bundle for T {
+    type Parts = One<T>;
+
+    #[inline(always)]
+    fn into_parts(self) -> One<T> {
+        One(self)
+    }
+
+    #[inline(always)]
+    fn from_parts(parts: One<T>) -> T {
+        parts.0
+    }
+}
+
+// SAFETY: one type, and one target.
+unsafe impl<T: Component> Parts for One<T> {
+    type Targets = Target;
+    type Old = Option<T>;
+
+    fn types(list: &mut Vec<ComponentType>) {
+        list.push(ComponentType::of::<T>());
+    }
+
+    #[inline(always)]
+    fn targets(next: &mut impl FnMut() -> Target) -> Target {
+        next()
+    }
+
+    #[inline(always)]
+    unsafe fn replace(self, target: Target, row: Row) -> Option<T> {
+        // SAFETY: the row is ours in a column of `T`, and an old value is moved out exactly once.
+        unsafe {
+            let place = Place::new::<T>(target.column, row);
+            let old = if target.occupied { Some(T::Storage::read(place)) } else { None };
+            T::Storage::write(place, self.0);
+            old
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn take(target: Target, row: Row) -> Self {
+        // SAFETY: the row holds a `T`, which the caller forgets.
+        One(unsafe { T::Storage::read(Place::new::<T>(target.column, row)) })
+    }
+}
+
+macro_rules! tuple {
+    ($($T:ident $i:tt),*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        #[diagnostic::do_not_recommend]
+        impl<$($T: Bundle),*> Bundle for ($($T,)*) {
+            type Parts = ($($T::Parts,)*);
+
+            #[inline(always)]
+            fn into_parts(self) -> Self::Parts {
+                ($(self.$i.into_parts(),)*)
+            }
+
+            #[inline(always)]
+            fn from_parts(parts: Self::Parts) -> Self {
+                ($($T::from_parts(parts.$i),)*)
+            }
+        }
+
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        // SAFETY: every function goes through the elements from left to right.
+        unsafe impl<$($T: Parts),*> Parts for ($($T,)*) {
+            type Targets = ($($T::Targets,)*);
+            type Old = ($($T::Old,)*);
+
+            fn types(list: &mut Vec<ComponentType>) {
+                $($T::types(list);)*
+            }
+
+            #[inline(always)]
+            fn targets(next: &mut impl FnMut() -> Target) -> Self::Targets {
+                ($($T::targets(next),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn replace(self, targets: Self::Targets, row: Row) -> Self::Old {
+                // SAFETY: the caller's promise covers each element.
+                unsafe { ($(self.$i.replace(targets.$i, row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn take(targets: Self::Targets, row: Row) -> Self {
+                // SAFETY: the caller's promise covers each element.
+                unsafe { ($($T::take(targets.$i, row),)*) }
+            }
+        }
+    };
+}
+
+tuple!();
+for_tuples!(tuple);

@@ -1,0 +1,180 @@
+//! The memory of one component in one table, with its type erased.
+//!
+//! A column does not know which of its rows are initialised; its table does. `storage` describes
+//! the layout.
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+
+use super::descriptor::Descriptor;
+use super::storage::BLOCK_ROWS;
+
+/// Columns start on a cache line, so that no vector load straddles two.
+const CACHE_LINE: usize = 64;
+
+/// The array of one field in a split block.
+struct Run {
+    start: usize,
+    width: usize,
+}
+
+pub struct Column {
+    data: NonNull<u8>,
+    /// The size of one whole value.
+    size: usize,
+    /// `None` if values are stored whole.
+    runs: Option<Box<[Run]>>,
+    drop: Option<unsafe fn(*mut u8)>,
+    allocation: Layout,
+    descriptor: Arc<Descriptor>,
+}
+
+// SAFETY: a column owns components, which are `Send + Sync`.
+unsafe impl Send for Column {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Column {}
+
+impl Column {
+    pub fn new(descriptor: Arc<Descriptor>) -> Self {
+        let align = descriptor.layout().align().max(CACHE_LINE);
+        let allocation = Layout::from_size_align(0, align).expect("a power of two");
+        let fields = descriptor.fields().iter();
+        let runs =
+            fields.map(|field| Run { start: field.offset() * BLOCK_ROWS, width: field.size() });
+        Self {
+            data: dangling(allocation),
+            size: descriptor.layout().size(),
+            runs: descriptor.is_split().then(|| runs.collect()),
+            drop: descriptor.drop_fn(),
+            allocation,
+            descriptor,
+        }
+    }
+
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    /// Never null, and aligned even if nothing is allocated.
+    #[inline(always)]
+    pub fn data(&self) -> *mut u8 {
+        self.data.as_ptr()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.allocation.size()
+    }
+
+    /// Makes room for `rows` rows and no more blocks than they need, keeping the first `rows`.
+    pub fn resize(&mut self, rows: usize) {
+        let unit = if self.runs.is_some() { BLOCK_ROWS } else { 1 };
+        let bytes =
+            rows.checked_next_multiple_of(unit).and_then(|rows| rows.checked_mul(self.size));
+        let old = self.allocation;
+        let new = bytes.and_then(|bytes| Layout::from_size_align(bytes, old.align()).ok());
+        let new = new.expect("a column cannot be larger than the address space");
+        // SAFETY: `data` was allocated with `old` unless its size is zero, and no arm asks for zero
+        // bytes. Both layouts have the same alignment.
+        let data = unsafe {
+            match (old.size(), new.size()) {
+                (from, to) if from == to => return,
+                (0, _) => alloc::alloc(new),
+                (_, 0) => {
+                    alloc::dealloc(self.data(), old);
+                    dangling(new).as_ptr()
+                }
+                (_, to) => alloc::realloc(self.data(), old, to),
+            }
+        };
+        self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
+        self.allocation = new;
+    }
+
+    /// Copies the bytes of row `from` to row `to` of `target`, which may be this column.
+    ///
+    /// # Safety
+    /// Both columns are of one component, both rows are within capacity and are not the same
+    /// place, and nothing else is using them.
+    #[inline(always)]
+    pub unsafe fn copy_row(&self, from: usize, target: &Self, to: usize) {
+        let size = self.size;
+        // SAFETY: these are the addresses that `storage` defines for rows within capacity.
+        unsafe {
+            let Some(runs) = &self.runs else {
+                return copy(self.data().add(from * size), target.data().add(to * size), size);
+            };
+            let (from_lane, to_lane) = (from % BLOCK_ROWS, to % BLOCK_ROWS);
+            let source = self.data().add((from - from_lane) * size);
+            let target = target.data().add((to - to_lane) * size);
+            for &Run { start, width } in runs {
+                let (from, to) = (start + from_lane * width, start + to_lane * width);
+                copy(source.add(from), target.add(to), width);
+            }
+        }
+    }
+
+    /// Moves row `last` to `row`. If the value in `row` has a destructor, it ends up in `last`.
+    ///
+    /// # Safety
+    /// The rows differ and are within capacity, and nothing else is using them.
+    #[inline(always)]
+    pub unsafe fn replace_with_last(&self, row: usize, last: usize) {
+        let size = self.size;
+        // SAFETY: the rows are disjoint, and a component with a destructor is stored whole.
+        unsafe {
+            match self.drop {
+                None => self.copy_row(last, self, row),
+                Some(_) => {
+                    let at = |row| self.data().add(row * size);
+                    ptr::swap_nonoverlapping(at(row), at(last), size);
+                }
+            }
+        }
+    }
+
+    pub fn needs_drop(&self) -> bool {
+        self.drop.is_some()
+    }
+
+    /// # Safety
+    /// The rows are initialised, and nothing will use their values again.
+    pub unsafe fn drop_rows(&self, rows: std::ops::Range<usize>) {
+        if let Some(drop) = self.drop {
+            // SAFETY: a component with a destructor is stored whole, and the caller owns the rows.
+            rows.for_each(|row| unsafe { drop(self.data().add(row * self.size)) });
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        self.resize(0);
+    }
+}
+
+fn dangling(layout: Layout) -> NonNull<u8> {
+    NonNull::new(ptr::without_provenance_mut(layout.align())).expect("alignments are not zero")
+}
+
+/// `copy_nonoverlapping`, without a call for the small sizes that most components have.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy(from: *const u8, to: *mut u8, size: usize) {
+    // SAFETY: each arm copies a head and a tail, which may overlap each other, within `size`.
+    unsafe {
+        let ends = |part: usize| {
+            ptr::copy_nonoverlapping(from, to, part);
+            ptr::copy_nonoverlapping(from.add(size - part), to.add(size - part), part);
+        };
+        match size {
+            8..=16 => ends(8),
+            4..8 => ends(4),
+            17..=32 => ends(16),
+            0 => {}
+            _ => ptr::copy_nonoverlapping(from, to, size),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Hands out entity ids, and knows the row of each.
+//!
+//! A slot's generation goes up each time it is freed, so an old id never names a new entity. A slot
+//! whose generations run out is retired. The order of the free list is world state: the same
+//! operations hand out the same ids.
+
+use crate::{Entity, Error, Result};
+
+/// The table of a slot with no entity, and the end of the free list.
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub table: u32,
+    pub row: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    generation: u32,
+    /// In a free slot, the table is `NONE` and the row is the next free slot.
+    location: Location,
+}
+
+pub struct Ids {
+    slots: Vec<Slot>,
+    next_free: u32,
+    free: usize,
+    alive: usize,
+    /// No slot has this index or a higher one, which keeps [`Entity::NULL`] dead.
+    limit: usize,
+}
+
+impl Default for Ids {
+    fn default() -> Self {
+        Self { slots: Vec::new(), next_free: NONE, free: 0, alive: 0, limit: NONE as usize }
+    }
+}
+
+impl Ids {
+    pub fn len(&self) -> usize {
+        self.alive
+    }
+
+    /// How many more ids can be handed out.
+    #[inline]
+    pub fn available(&self) -> usize {
+        self.free + (self.limit - self.slots.len())
+    }
+
+    /// Makes sure that the next `count` calls of `allocate` succeed.
+    #[inline]
+    pub fn reserve(&mut self, count: usize) -> Result {
+        if count > self.available() {
+            return Err(Error::TooManyEntities);
+        }
+        let (len, capacity) = (self.slots.len(), self.slots.capacity());
+        let needed = len + count.saturating_sub(self.free);
+        if needed > capacity {
+            self.slots.reserve_exact(super::grown(capacity, needed) - len);
+        }
+        Ok(())
+    }
+
+    /// Follows `reserve`.
+    #[inline]
+    pub fn allocate(&mut self, location: Location) -> Entity {
+        self.alive += 1;
+        let index = self.next_free;
+        if let Some(slot) = self.slots.get_mut(index as usize) {
+            self.next_free = std::mem::replace(&mut slot.location, location).row;
+            self.free -= 1;
+            return Entity::new(index, slot.generation);
+        }
+        self.slots.push(Slot { generation: 1, location });
+        Entity::new(self.slots.len() as u32 - 1, 1)
+    }
+
+    /// Pushes `count` ids on the id column of `table`, as `allocate` would. Follows `reserve`.
+    pub fn allocate_rows(&mut self, table: u32, entities: &mut Vec<Entity>, count: usize) {
+        let reused = count.min(self.free);
+        for _ in 0..reused {
+            entities.push(self.allocate(Location { table, row: entities.len() as u32 }));
+        }
+        let fresh = 0..(count - reused) as u32;
+        let (index, row) = (self.slots.len() as u32, entities.len() as u32);
+        let slot = |i| Slot { generation: 1, location: Location { table, row: row + i } };
+        self.alive += fresh.len();
+        self.slots.extend(fresh.clone().map(slot));
+        entities.extend(fresh.map(|i| Entity::new(index + i, 1)));
+    }
+
+    /// Takes a living entity.
+    #[inline]
+    pub fn release(&mut self, entity: Entity) {
+        let slot = &mut self.slots[entity.index() as usize];
+        slot.location = Location { table: NONE, row: self.next_free };
+        self.alive -= 1;
+        if let Some(generation) = slot.generation.checked_add(1) {
+            slot.generation = generation;
+            self.next_free = entity.index();
+            self.free += 1;
+        }
+    }
+
+    #[inline]
+    pub fn locate(&self, entity: Entity) -> Option<Location> {
+        self.locate_or_free(entity).filter(|location| location.table != NONE)
+    }
+
+    /// Like `locate`, but a made-up id of a free slot gives a table that is out of range. That
+    /// saves a branch for a caller who checks the range anyway.
+    #[inline(always)]
+    pub fn locate_or_free(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation == entity.generation()).then_some(slot.location)
+    }
+
+    /// Takes a living entity.
+    #[inline]
+    pub fn relocate(&mut self, entity: Entity, location: Location) {
+        self.slots[entity.index() as usize].location = location;
+    }
+
+    /// Dead slots stay, because their generations keep old ids dead.
+    pub fn shrink(&mut self) {
+        self.slots.shrink_to_fit();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Component, Entity, Error, World};
+
+    #[derive(Component)]
+    struct Mark;
+
+    #[test]
+    fn a_slot_out_of_generations_is_retired_and_no_old_id_revives() {
+        let mut world = World::new();
+        let mut dead = vec![world.spawn(Mark)];
+        world.despawn(dead[0]).unwrap();
+        world.store.ids.slots[0].generation = u32::MAX - 2;
+        for _ in 0..8 {
+            let entity = world.spawn(Mark);
+            assert!(!dead.contains(&entity) && dead.iter().all(|&old| !world.contains(old)));
+            world.despawn(entity).unwrap();
+            dead.push(entity);
+        }
+        let slots: Vec<_> = dead.iter().map(|entity| entity.index()).collect();
+        assert_eq!(slots, [0, 0, 0, 0, 1, 1, 1, 1, 1]);
+        assert!(dead.iter().all(|&old| world.query::<&Mark>().get(old).is_err()));
+    }
+
+    #[test]
+    fn running_out_of_slots_is_a_clean_error() {
+        let mut world = World::new();
+        assert_eq!(world.store.ids.limit, Entity::NULL.index() as usize);
+        world.store.ids.limit = 5;
+        let first = world.spawn(Mark);
+        let batch = world.try_spawn_batch((0..9).map(|_| Mark));
+        assert_eq!(batch, Err(Error::TooManyEntities));
+        assert_eq!(world.try_spawn(Mark), Err(Error::TooManyEntities));
+        assert_eq!((world.len(), world.query::<&Mark>().iter().count()), (5, 5));
+
+        world.despawn(first).unwrap();
+        assert_ne!(world.spawn(Mark), first);
+    }
+}

@@ -1,0 +1,43 @@
+//! All of the crate's unsafe code, and the state that its proofs rest on.
+//!
+//! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
+//! types and borrows are checked here, once per loop or tile. From the bottom up:
+//!
+//! - one value: `reflect`, `descriptor`, `storage`, `guard`, `slice`
+//! - the store: `ids`, `column`, `table`, `registry`, `bundle`, `edges`, `store`, `resources`
+//! - reading it: `filter`, `fetch`, `plan`, `view`, `iter`, `rows`, `simd`
+//! - sharing it: `claims`, `sweep`
+
+#![allow(unsafe_code)]
+
+pub mod bundle;
+pub mod claims;
+mod column;
+pub mod descriptor;
+mod edges;
+pub mod fetch;
+pub mod filter;
+pub mod guard;
+mod ids;
+pub mod iter;
+mod map;
+pub mod plan;
+pub mod reflect;
+mod registry;
+pub mod resources;
+pub mod rows;
+pub mod simd;
+pub mod slice;
+pub mod storage;
+pub mod store;
+pub mod sweep;
+pub mod table;
+pub mod view;
+
+/// The capacity to grow to, from `capacity`, so that `needed` items fit.
+///
+/// Small stores double. Large ones grow by half, which wastes less.
+fn grown(capacity: usize, needed: usize) -> usize {
+    let step = if capacity < 4096 { capacity.max(4) } else { capacity / 2 };
+    needed.max(capacity.saturating_add(step))
+}

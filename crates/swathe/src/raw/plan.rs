@@ -1,0 +1,206 @@
+//! The cache behind a query: which tables it matches, and pointers to their columns.
+//!
+//! No plan writes a component that it also names elsewhere. A plan is fresh once it has read the
+//! whole log of moved tables, and its pointers are only used while it is.
+
+use std::any::TypeId;
+use std::ptr;
+
+use super::fetch::{QueryData, Slot, Source, Terms};
+use super::filter::Filter;
+use super::map::Map;
+use super::registry::{ComponentId, ComponentType};
+use super::store::Store;
+use super::table::{Table, Tables};
+use crate::{Error, Name, Result};
+
+/// A query type, as a value.
+#[derive(Clone, Copy)]
+pub struct QueryType {
+    id: TypeId,
+    name: &'static str,
+    describe: fn(&mut Terms) -> Result<Filter>,
+}
+
+impl QueryType {
+    #[inline]
+    pub fn of<D: QueryData + 'static, F: QueryData + 'static>() -> Self {
+        let (id, name) = (TypeId::of::<(D, F)>(), std::any::type_name::<D>());
+        Self { id, name, describe: <(D, F)>::describe }
+    }
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    pub(super) ty: TypeId,
+    slots: Vec<Slot>,
+    filter: Filter,
+    /// For each table number, a pointer that is null unless the table is in `order`, and then one
+    /// for each slot. Tables past the end are not in `order`.
+    pointers: Vec<*mut u8>,
+    /// The matching tables that have memory, in the order of iteration.
+    pub(super) order: Vec<u32>,
+    /// The epoch of the log, and how much of it has been read.
+    read: (u64, usize),
+}
+
+// SAFETY: the pointers lead to components, which are `Send + Sync`, and using them is unsafe.
+unsafe impl Send for Plan {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Plan {}
+
+/// A plan's pointers for one table, advanced to a row that starts a block.
+#[derive(Clone, Copy)]
+pub struct Columns<'a> {
+    pub(super) slots: &'a [*mut u8],
+    pub(super) start: usize,
+}
+
+impl Source for Columns<'_> {
+    #[inline(always)]
+    fn pointer(&self, slot: usize, size: usize, _: bool) -> *mut u8 {
+        // The pointer of an absent component is null, and is never used.
+        self.slots[slot].wrapping_add(self.start * size)
+    }
+}
+
+impl Plan {
+    fn new(
+        ty: QueryType,
+        resolve: &mut dyn FnMut(ComponentType) -> Result<ComponentId>,
+    ) -> Result<Self> {
+        let mut terms = Terms { resolve, slots: Vec::new() };
+        let filter = (ty.describe)(&mut terms)?;
+        let (pointers, order) = (Vec::new(), Vec::new());
+        Ok(Self { ty: ty.id, slots: terms.slots, filter, pointers, order, read: (0, 0) })
+    }
+
+    /// Each component that the plan reads, and whether it writes it too.
+    pub(super) fn access(&self) -> impl Iterator<Item = (ComponentId, bool)> + Clone {
+        self.slots.iter().filter_map(|slot| match *slot {
+            Slot::Column { component, write } => Some((component, write)),
+            _ => None,
+        })
+    }
+
+    fn aliased(&self) -> Option<ComponentId> {
+        let twice = |component| self.access().filter(|&(other, _)| other == component).count() > 1;
+        self.access().find(|&(component, write)| write && twice(component)).map(|found| found.0)
+    }
+
+    /// The pointers of a table, if the plan visits it. `slots` is the plan's number of slots.
+    #[inline(always)]
+    pub(super) fn columns(&self, table: u32, slots: usize) -> Option<Columns<'_>> {
+        debug_assert_eq!(slots, self.slots.len());
+        let first = (table as usize).checked_mul(slots + 1)?;
+        if first >= self.pointers.len() {
+            return None;
+        }
+        // SAFETY: the length is a multiple of `slots + 1`, and so is `first`.
+        let row = unsafe { self.pointers.get_unchecked(first..first + slots + 1) };
+        (!row[0].is_null()).then(|| Columns { slots: &row[1..], start: 0 })
+    }
+
+    #[inline]
+    fn is_fresh(&self, tables: &Tables) -> bool {
+        let (epoch, moved) = tables.log();
+        self.read == (epoch, moved.len())
+    }
+
+    #[cold]
+    fn refresh(&mut self, tables: &Tables) {
+        let (epoch, moved) = tables.log();
+        if self.read.0 != epoch {
+            self.forget_tables();
+        }
+        let (stride, known) = (self.slots.len() + 1, self.order.len());
+        for &number in &moved[self.read.1..] {
+            let (table, first) = (&tables[number], number as usize * stride);
+            if !self.filter.matches(table) {
+                continue;
+            }
+            self.pointers.resize(self.pointers.len().max(first + stride), ptr::null_mut());
+            if std::mem::replace(&mut self.pointers[first], ptr::dangling_mut()).is_null() {
+                self.order.push(number);
+            }
+            for (pointer, slot) in self.pointers[first + 1..].iter_mut().zip(&self.slots) {
+                *pointer = locate(slot, table).unwrap_or(ptr::null_mut());
+            }
+        }
+        if self.order.len() > known {
+            tables.sort(&mut self.order);
+        }
+        self.read = (epoch, moved.len());
+    }
+
+    fn forget_tables(&mut self) {
+        (self.pointers, self.order, self.read.1) = Default::default();
+    }
+}
+
+fn locate(slot: &Slot, table: &Table) -> Option<*mut u8> {
+    match slot {
+        Slot::Entities => Some(table.entities.as_ptr().cast_mut().cast()),
+        Slot::Column { component, .. } => Some(table.columns[table.column_of(*component)?].data()),
+        Slot::Flag(filter) => filter.matches(table).then(ptr::dangling_mut),
+    }
+}
+
+/// A store's plans. Their numbers never change.
+#[derive(Default)]
+pub struct Plans {
+    pub(super) all: Vec<Plan>,
+    by_type: Map<TypeId, usize>,
+}
+
+impl Plans {
+    pub fn forget_tables(&mut self) {
+        self.all.iter_mut().for_each(Plan::forget_tables);
+    }
+}
+
+impl Store {
+    /// The number of the plan for a query.
+    #[inline]
+    pub(super) fn plan(&mut self, ty: QueryType) -> Result<usize> {
+        match self.plans.by_type.get(&ty.id) {
+            Some(&number) => Ok(number),
+            None => self.add_plan(ty),
+        }
+    }
+
+    #[cold]
+    fn add_plan(&mut self, ty: QueryType) -> Result<usize> {
+        let plan = Plan::new(ty, &mut |component| self.registry.register(component))?;
+        if let Some(component) = plan.aliased() {
+            let component = self.registry.descriptor(component).type_name();
+            return Err(Error::Aliasing { query: Name::from(ty.name), component });
+        }
+        self.plans.by_type.insert(ty.id, self.plans.all.len());
+        self.plans.all.push(plan);
+        Ok(self.plans.all.len() - 1)
+    }
+
+    #[inline]
+    pub(super) fn refresh_plan(&mut self, number: usize) {
+        let plan = &mut self.plans.all[number];
+        if !plan.is_fresh(&self.tables) {
+            plan.refresh(&self.tables);
+        }
+    }
+
+    /// A fresh plan for a query that only reads: the cached one if it will do, or else a new one.
+    pub(super) fn shared_plan(&self, ty: QueryType) -> std::borrow::Cow<'_, Plan> {
+        let mut plan = match self.plans.by_type.get(&ty.id) {
+            Some(&number) => std::borrow::Cow::Borrowed(&self.plans.all[number]),
+            None => {
+                let plan = Plan::new(ty, &mut |component| Ok(self.registry.find(component)));
+                std::borrow::Cow::Owned(plan.expect("looking a component up cannot fail"))
+            }
+        };
+        if !plan.is_fresh(&self.tables) {
+            plan.to_mut().refresh(&self.tables);
+        }
+        plan
+    }
+}

@@ -1,0 +1,142 @@
+//! The innermost loop, compiled once for each vector level.
+//!
+//! The loop gathers a row into locals, calls the body and scatters the row back. LLVM vectorises
+//! that, and drops the loads and stores of fields that the body leaves alone, if it knows that no
+//! two columns overlap. It only learns that from `&mut` parameters of a function that is not
+//! inlined, so the written columns are passed that way.
+
+use std::mem::MaybeUninit;
+
+use super::fetch::{QueryData, Source};
+use super::plan::Columns;
+use super::simd::Simd;
+use super::storage::{BLOCK_ROWS, Row};
+
+type Bytes<'a> = &'a mut [MaybeUninit<u8>];
+
+/// The number of slots that are passed as parameters. Later ones work too, without the hint.
+const LENT: usize = 8;
+
+/// [`Columns`] whose first written slots come from the loop's own parameters.
+struct Lent<'a> {
+    written: [*mut u8; LENT],
+    rest: Columns<'a>,
+}
+
+impl Source for Lent<'_> {
+    #[inline(always)]
+    fn pointer(&self, slot: usize, size: usize, write: bool) -> *mut u8 {
+        // A zero-sized component is lent nothing, and keeps its own aligned address.
+        if write && slot < LENT && size > 0 {
+            self.written[slot]
+        } else {
+            self.rest.pointer(slot, size, write)
+        }
+    }
+}
+
+/// # Safety
+/// `source` is for a matching table that has `len` rows from there, with the access of `D` granted.
+#[inline(always)]
+unsafe fn each_row<D: QueryData>(source: Lent, len: usize, body: &mut impl FnMut(D::Arg<'_>)) {
+    let pointers = D::pointers(&source, 0);
+    let mut first = 0;
+    while first < len {
+        let lanes = if D::BLOCKED { BLOCK_ROWS.min(len - first) } else { len };
+        for lane in 0..lanes {
+            // SAFETY: the row is granted, and its item is gone before the next is made.
+            let mut item = unsafe { D::item(pointers, Row { first, lane }) };
+            body(D::arg(&mut item));
+        }
+        first += if D::BLOCKED { BLOCK_ROWS } else { len };
+    }
+}
+
+macro_rules! entry {
+    ($name:ident $(, $level:ident)?) => {
+        entry!(@ $name [$($level)?] a b c d e f g h);
+    };
+    (@ $name:ident [$($level:ident)?] $($lent:ident)+) => {
+        entry!(@compile $($level)?
+            /// # Safety
+            /// As for `each_row`, with the written slots lent. The CPU has the level.
+            #[inline(never)]
+            #[allow(clippy::too_many_arguments)]
+            unsafe fn $name<D: QueryData>(
+                body: &mut impl FnMut(D::Arg<'_>),
+                slots: *const *mut u8,
+                start: usize,
+                len: usize,
+                $($lent: Bytes,)+
+            ) {
+                // SAFETY: these are the parts of the caller's `Columns`, and its promise holds.
+                unsafe {
+                    let rest = Columns { slots: std::slice::from_raw_parts(slots, D::SLOTS), start };
+                    each_row::<D>(Lent { written: [$($lent.as_mut_ptr().cast()),+], rest }, len, body);
+                }
+            }
+        );
+    };
+    (@compile $level:ident $function:item) => {
+        #[cfg(target_arch = "x86_64")]
+        super::simd::compiled_for!($level $function);
+    };
+    (@compile $function:item) => { $function };
+}
+
+entry!(baseline);
+entry!(avx2, Avx2);
+entry!(avx512, Avx512);
+
+/// The bytes of `len` rows of a slot if `D` writes it and the table has it, and otherwise none.
+///
+/// # Safety
+/// As for `run`.
+#[inline(always)]
+unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> Bytes<'a> {
+    if slot >= D::SLOTS || D::written_bytes(slot, 1) == 0 || columns.slots[slot].is_null() {
+        return &mut [];
+    }
+    // SAFETY: the rows start a block, and a split column is allocated in whole blocks. Spans are
+    // cut between blocks, so nothing else is using the spare rows of the last one either.
+    unsafe {
+        let first = columns.slots[slot].add(D::written_bytes(slot, columns.start));
+        std::slice::from_raw_parts_mut(first.cast(), D::written_bytes(slot, len))
+    }
+}
+
+/// Calls `body` for `len` rows. Without `WIDE` only the baseline loop exists, which gives a plain
+/// closure the single call site that gets it inlined however long it is.
+///
+/// # Safety
+/// `columns` has the slots of `D`, for a matching table that has `len` rows from its start, and
+/// those end with a block or with the table. The access of `D` to them is granted. The CPU has
+/// `level`.
+#[inline(always)]
+pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
+    level: Simd,
+    columns: Columns,
+    len: usize,
+    body: &mut impl FnMut(D::Arg<'_>),
+) {
+    macro_rules! call {
+        ($entry:ident) => { call!($entry 0 1 2 3 4 5 6 7) };
+        ($entry:ident $($slot:literal)+) => {
+            // SAFETY: the caller's promise holds, and a plan writes no column through two slots.
+            unsafe {
+                let slots = columns.slots.as_ptr();
+                $entry::<D>(body, slots, columns.start, len, $(lend::<D>(columns, $slot, len)),+)
+            }
+        };
+    }
+    #[cfg(target_arch = "x86_64")]
+    if WIDE {
+        match level {
+            Simd::Avx512 => return call!(avx512),
+            Simd::Avx2 => return call!(avx2),
+            Simd::Baseline => {}
+        }
+    }
+    let _ = level;
+    call!(baseline)
+}

@@ -1,0 +1,244 @@
+//! Where a value's bytes lie in a column.
+//!
+//! A column is a series of blocks of [`BLOCK_ROWS`] rows, each `BLOCK_ROWS * size_of::<T>()` bytes.
+//! A whole block is an array of values. In a split block, the field at `offset` has an array of its
+//! own at `offset * BLOCK_ROWS`. Fields are disjoint and aligned, so their arrays are too, and all
+//! of them are at constant distances from one pointer: that is what lets a loop vectorise.
+
+use std::mem::{ManuallyDrop, MaybeUninit};
+
+use super::descriptor::FieldKind;
+use super::reflect::{Reflect, Visitor};
+use super::slice::{SplitSlice, SplitSliceMut};
+
+/// The number of rows in a block of a split component. Parallel work is cut at these boundaries.
+pub const BLOCK_ROWS: usize = 256;
+
+/// Row `first + lane`. For a split column, `first` starts a block and `lane` lies within it.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub(super) first: usize,
+    pub(super) lane: usize,
+}
+
+impl Row {
+    #[inline(always)]
+    pub(super) fn new(row: usize) -> Self {
+        Self { first: row - row % BLOCK_ROWS, lane: row % BLOCK_ROWS }
+    }
+}
+
+/// A row of a particular column.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub(super) block: *mut u8,
+    pub(super) lane: usize,
+}
+
+impl Place {
+    /// # Safety
+    /// `column` is a column of `T` with room for `row`.
+    #[inline(always)]
+    pub(super) unsafe fn new<T>(column: *mut u8, row: Row) -> Self {
+        // SAFETY: the block starts at or before the row, which is in bounds.
+        Self { block: unsafe { column.cast::<T>().add(row.first).cast() }, lane: row.lane }
+    }
+
+    /// # Safety
+    /// This is a place in a split column with a leaf of type `F` at `offset`, or in a whole column
+    /// of `F` with an offset of zero.
+    #[inline(always)]
+    unsafe fn leaf<F>(self, offset: usize) -> *mut F {
+        // SAFETY: the leaf's array lies within the block, and the lane within the array.
+        unsafe { self.block.add(offset * BLOCK_ROWS).cast::<F>().add(self.lane) }
+    }
+}
+
+/// The default storage: an array of whole values.
+pub struct Whole;
+
+/// The storage of `#[component(split)]`: blocks with an array for each field.
+pub struct Split;
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Whole {}
+    impl Sealed for super::Split {}
+}
+
+/// A way to store components of type `T`: [`Whole`] or [`Split`].
+///
+/// Every unsafe function here needs a place in a column of `T` with this storage. Those that read
+/// need it initialised and not written by anyone else; those that write need it to themselves.
+#[allow(clippy::missing_safety_doc, reason = "stated once, on the trait")]
+pub trait Storage<T: 'static>: sealed::Sealed + 'static {
+    /// Whether this is [`Split`].
+    const SPLIT: bool;
+    /// Neighbouring rows: `&[T]`, or a [`SplitSlice`].
+    type Slice<'a>;
+    /// Neighbouring rows: `&mut [T]`, or a [`SplitSliceMut`].
+    type SliceMut<'a>;
+
+    /// What a guard keeps besides the place.
+    #[doc(hidden)]
+    type Held;
+
+    /// Copies the value out, leaving the bytes as they are.
+    #[doc(hidden)]
+    unsafe fn read(place: Place) -> T;
+    /// Overwrites the bytes without dropping them.
+    #[doc(hidden)]
+    unsafe fn write(place: Place, value: T);
+    #[doc(hidden)]
+    unsafe fn hold(place: Place) -> Self::Held;
+    /// Where the whole value is, while it is held.
+    #[doc(hidden)]
+    unsafe fn address(place: Place, held: *mut Self::Held) -> *mut T;
+    /// Makes the column agree with what is held.
+    #[doc(hidden)]
+    unsafe fn release(place: Place, held: &Self::Held);
+    /// `len` rows from the start of a block; when split, they are all in that block.
+    #[doc(hidden)]
+    unsafe fn slice<'a>(block: *mut u8, len: usize) -> Self::Slice<'a>;
+    #[doc(hidden)]
+    unsafe fn slice_mut<'a>(block: *mut u8, len: usize) -> Self::SliceMut<'a>;
+}
+
+impl<T: 'static> Storage<T> for Whole {
+    const SPLIT: bool = false;
+    type Slice<'a> = &'a [T];
+    type SliceMut<'a> = &'a mut [T];
+    type Held = ();
+
+    #[inline(always)]
+    unsafe fn read(place: Place) -> T {
+        // SAFETY: the caller's place holds a `T`.
+        unsafe { place.leaf::<T>(0).read() }
+    }
+
+    #[inline(always)]
+    unsafe fn write(place: Place, value: T) {
+        // SAFETY: the caller's place has room for a `T`.
+        unsafe { place.leaf::<T>(0).write(value) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(_: Place) {}
+
+    #[inline(always)]
+    unsafe fn address(place: Place, _: *mut ()) -> *mut T {
+        // SAFETY: the caller's place is in a whole column of `T`.
+        unsafe { place.leaf(0) }
+    }
+
+    #[inline(always)]
+    unsafe fn release(_: Place, _: &()) {}
+
+    #[inline(always)]
+    unsafe fn slice<'a>(block: *mut u8, len: usize) -> &'a [T] {
+        // SAFETY: the caller may read these rows, which are an array of `T`.
+        unsafe { std::slice::from_raw_parts(block.cast(), len) }
+    }
+
+    #[inline(always)]
+    unsafe fn slice_mut<'a>(block: *mut u8, len: usize) -> &'a mut [T] {
+        // SAFETY: the caller has these rows, which are an array of `T`, to itself.
+        unsafe { std::slice::from_raw_parts_mut(block.cast(), len) }
+    }
+}
+
+/// A struct that can be taken apart and put together again.
+///
+/// # Safety
+///
+/// `CHECKED` fails to compile unless every field is `Copy` and there is no destructor. A copy of
+/// the bits then behaves like the original: it has no interior mutability and owns nothing.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be split")]
+pub unsafe trait Splittable: Reflect {
+    #[allow(missing_docs)]
+    const CHECKED: ();
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a split component cannot have a field of type `{Self}`, which is not `Copy`",
+    label = "split values are copied in and out of storage",
+    note = "derive `Clone` and `Copy` on the field's type, move the field to another component, or remove `split`"
+)]
+pub trait SplitField {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> SplitField for T {}
+
+/// Compiles if a split component may have a field of type `T`.
+pub const fn split_field<T: SplitField>() {}
+
+/// Copies each leaf between a split place and a whole value, in the direction that `LOAD` says.
+struct Transfer<const LOAD: bool> {
+    place: Place,
+    whole: *mut u8,
+}
+
+impl<const LOAD: bool> Visitor for Transfer<LOAD> {
+    #[inline(always)]
+    fn leaf<F: 'static>(&mut self, offset: usize, _: FieldKind) {
+        // SAFETY: a `Transfer` only visits the type that both of its pointers are for, from offset
+        // zero, so by `Reflect` each has an `F` here. The source is initialised, and `F` is `Copy`.
+        unsafe {
+            let (split, whole) = (self.place.leaf::<F>(offset), self.whole.add(offset).cast::<F>());
+            if LOAD { whole.write(split.read()) } else { split.write(whole.read()) }
+        }
+    }
+}
+
+impl<T: Splittable> Storage<T> for Split {
+    const SPLIT: bool = {
+        let () = T::CHECKED;
+        true
+    };
+    type Slice<'a> = SplitSlice<'a, T>;
+    type SliceMut<'a> = SplitSliceMut<'a, T>;
+    type Held = ManuallyDrop<T>;
+
+    #[inline(always)]
+    unsafe fn read(place: Place) -> T {
+        let mut value = MaybeUninit::<T>::uninit();
+        T::visit(&mut Transfer::<true> { place, whole: value.as_mut_ptr().cast() }, 0);
+        // SAFETY: the leaves hold every byte that is not padding, and they came from a `T`.
+        unsafe { value.assume_init() }
+    }
+
+    #[inline(always)]
+    unsafe fn write(place: Place, value: T) {
+        // SAFETY: the caller may write the place.
+        unsafe { <Self as Storage<T>>::release(place, &ManuallyDrop::new(value)) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(place: Place) -> ManuallyDrop<T> {
+        // SAFETY: the caller may read the place.
+        ManuallyDrop::new(unsafe { Self::read(place) })
+    }
+
+    #[inline(always)]
+    unsafe fn address(_: Place, held: *mut ManuallyDrop<T>) -> *mut T {
+        held.cast()
+    }
+
+    #[inline(always)]
+    unsafe fn release(place: Place, held: &ManuallyDrop<T>) {
+        let whole = std::ptr::from_ref(held).cast_mut().cast();
+        T::visit(&mut Transfer::<false> { place, whole }, 0);
+    }
+
+    #[inline(always)]
+    unsafe fn slice<'a>(block: *mut u8, len: usize) -> SplitSlice<'a, T> {
+        // SAFETY: the caller may read these rows of the block.
+        unsafe { SplitSlice::new(block, len) }
+    }
+
+    #[inline(always)]
+    unsafe fn slice_mut<'a>(block: *mut u8, len: usize) -> SplitSliceMut<'a, T> {
+        // SAFETY: the caller has these rows of the block to itself.
+        unsafe { SplitSliceMut::new(block, len) }
+    }
+}

@@ -1,0 +1,165 @@
+//! Cuts the rows of some queries into tiles that threads can work on side by side.
+//!
+//! A sweep has the access of all its plans to itself. Its tiles share no block, and a tile runs one
+//! plan at a time, so the plans may overlap one another.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use super::fetch::QueryData;
+use super::plan::{Columns, Plan};
+use super::rows;
+use super::simd::Simd;
+use super::storage::BLOCK_ROWS;
+use super::table::Tables;
+use super::view::View;
+
+/// Rows of one table, from the start of a block to the end of one or of the table.
+pub struct Span {
+    table: u32,
+    rows: Range<usize>,
+}
+
+/// Fresh plans of one store: `chosen` are numbers into `all`.
+#[derive(Clone, Copy)]
+struct Scope<'w> {
+    tables: &'w Tables,
+    all: &'w [Plan],
+    chosen: &'w [usize],
+}
+
+pub struct Sweep<'w> {
+    scope: Scope<'w>,
+    spans: Vec<Span>,
+}
+
+impl<'w> Sweep<'w> {
+    /// # Safety
+    /// The chosen plans are fresh for `tables`, and their access is granted for `'w`.
+    #[inline]
+    pub(super) unsafe fn new(tables: &'w Tables, all: &'w [Plan], chosen: &'w [usize]) -> Self {
+        Self { scope: Scope { tables, all, chosen }, spans: Vec::new() }
+    }
+
+    /// The number of rows that plan `index` visits.
+    pub fn len(&self, index: usize) -> usize {
+        let Scope { tables, all, chosen } = self.scope;
+        all[chosen[index]].order.iter().map(|&table| tables[table].len()).sum()
+    }
+
+    /// One tile of everything.
+    #[inline]
+    pub fn whole(&mut self) -> Tile<'_> {
+        Tile { scope: self.scope, spans: None }
+    }
+
+    /// Tiles of about `rows` rows each, in the order of iteration.
+    pub fn tiles(&mut self, rows: usize) -> Vec<Tile<'_>> {
+        let Scope { tables, all, chosen } = self.scope;
+        let mut order: Vec<u32> =
+            chosen.iter().flat_map(|&plan| &all[plan].order).copied().collect();
+        if chosen.len() > 1 {
+            tables.sort(&mut order);
+            order.dedup();
+        }
+        let (mut ends, mut filled) = (Vec::new(), 0);
+        self.spans.clear();
+        for table in order {
+            let (mut start, len) = (0, tables[table].len());
+            while start < len {
+                let room = (rows - filled).clamp(1, len).next_multiple_of(BLOCK_ROWS);
+                let end = len.min(start + room);
+                self.spans.push(Span { table, rows: start..end });
+                (filled, start) = (filled + end - start, end);
+                if filled >= rows {
+                    ends.push(self.spans.len());
+                    filled = 0;
+                }
+            }
+        }
+        ends.extend((filled > 0).then_some(self.spans.len()));
+        let starts = std::iter::once(0).chain(ends.iter().copied());
+        let tile = |(start, &end)| Tile { scope: self.scope, spans: Some(&self.spans[start..end]) };
+        starts.zip(&ends).map(tile).collect()
+    }
+}
+
+/// Some of the rows of a [`Sweep`].
+pub struct Tile<'w> {
+    scope: Scope<'w>,
+    /// `None` stands for every row.
+    spans: Option<&'w [Span]>,
+}
+
+impl Tile<'_> {
+    /// Calls `body` for each row of plan `index`, which has to be that of the query `D`.
+    #[inline]
+    pub fn run<D: QueryData + 'static>(
+        &mut self,
+        index: usize,
+        level: Simd,
+        body: impl FnMut(D::Arg<'_>),
+    ) {
+        let plan = &self.scope.all[self.scope.chosen[index]];
+        assert!(plan.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
+        // SAFETY: the plan is that of `D` and is in scope, and the CPU has the level.
+        unsafe { self.run_plan::<D, true>(plan, level.min(Simd::widest()), body) }
+    }
+
+    /// # Safety
+    /// `plan` is one of the chosen and has the slots of `D`, with no less access. The CPU has
+    /// `level`.
+    #[inline]
+    unsafe fn run_plan<D: QueryData, const WIDE: bool>(
+        &mut self,
+        plan: &Plan,
+        level: Simd,
+        mut body: impl FnMut(D::Arg<'_>),
+    ) {
+        for step in 0..self.spans.map_or(plan.order.len(), <[Span]>::len) {
+            let (table, rows) = match self.spans {
+                Some(spans) => (spans[step].table, spans[step].rows.clone()),
+                None => (plan.order[step], 0..self.scope.tables[plan.order[step]].len()),
+            };
+            let Some(Columns { slots, .. }) = plan.columns(table, D::SLOTS) else { continue };
+            let columns = Columns { slots, start: rows.start };
+            if !rows.is_empty() {
+                // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
+                unsafe { rows::run::<D, WIDE>(level, columns, rows.len(), &mut body) };
+            }
+        }
+    }
+}
+
+/// A tile of a view, which knows the query without needing a `TypeId`.
+pub struct ViewTile<'w, D>(Tile<'w>, std::marker::PhantomData<fn(D) -> D>);
+
+impl<D: QueryData> ViewTile<'_, D> {
+    /// Calls `body` for each row, from a single call site.
+    #[inline]
+    pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
+        // SAFETY: the only plan is that of a `View<D>`, and every CPU has the baseline.
+        unsafe { self.0.run_plan::<D, false>(&self.0.scope.all[0], Simd::Baseline, body) }
+    }
+}
+
+impl<D: QueryData> View<'_, D> {
+    #[inline]
+    fn sweep(&mut self) -> Sweep<'_> {
+        // SAFETY: the plan is fresh and the view is borrowed. A read-only view may have a plan that
+        // writes, but its tiles are only ever run as `D`.
+        unsafe { Sweep::new(&self.store.tables, std::slice::from_ref(&self.plan), &[0]) }
+    }
+
+    #[inline]
+    pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
+        ViewTile::<D>(self.sweep().whole(), std::marker::PhantomData).for_each(body);
+    }
+
+    /// Passes tiles of about `rows` rows to `work`.
+    pub fn with_tiles(&mut self, rows: usize, work: impl FnOnce(&mut [ViewTile<D>])) {
+        let mut sweep = self.sweep();
+        let tiles = sweep.tiles(rows).into_iter();
+        work(&mut tiles.map(|tile| ViewTile(tile, std::marker::PhantomData)).collect::<Vec<_>>());
+    }
+}

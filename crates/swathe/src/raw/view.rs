@@ -1,0 +1,143 @@
+//! The right to use a query's data for a while.
+//!
+//! A view's plan is fresh and belongs to its store, and has the slots of `D`. For `'w` no row
+//! moves, nothing else writes what `D` reads of the matching tables, and nothing else uses what it
+//! writes.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use super::fetch::{QueryData, QueryFilter, ReadOnlyData};
+use super::plan::{Plan, QueryType};
+use super::storage::Row;
+use super::store::{Store, StoreId};
+use crate::{Entity, Error, Name, Result};
+
+pub struct View<'w, D> {
+    pub(super) store: &'w Store,
+    pub(super) plan: Cow<'w, Plan>,
+    data: PhantomData<fn(D) -> D>,
+}
+
+/// A plan with the slots of `D`, in one particular store.
+pub struct PlanKey<D> {
+    store: StoreId,
+    number: usize,
+    data: PhantomData<fn(D) -> D>,
+}
+
+impl Store {
+    #[inline]
+    pub fn prepare<D: QueryData + 'static, F: QueryFilter + 'static>(
+        &mut self,
+    ) -> Result<PlanKey<D>> {
+        let number = self.plan(QueryType::of::<D, F>())?;
+        Ok(PlanKey { store: self.id, number, data: PhantomData })
+    }
+
+    #[inline]
+    pub fn view<D: QueryData>(&mut self, key: &PlanKey<D>) -> Result<View<'_, D>> {
+        if key.store != self.id {
+            return Err(Error::WrongWorld { user: Name::of::<D>() });
+        }
+        self.refresh_plan(key.number);
+        // SAFETY: the plan is fresh and ours, it does not alias, and the view borrows everything.
+        Ok(unsafe { View::new(self, Cow::Borrowed(&self.plans.all[key.number])) })
+    }
+
+    pub fn shared_view<D: ReadOnlyData + 'static, F: QueryFilter + 'static>(&self) -> View<'_, D> {
+        // SAFETY: the plan is fresh and only reads, and every write starts from a `&mut Store`.
+        unsafe { View::new(self, self.shared_plan(QueryType::of::<D, F>())) }
+    }
+}
+
+impl<'w, D: QueryData> View<'w, D> {
+    /// # Safety
+    /// The module's invariant holds.
+    #[inline(always)]
+    pub(super) unsafe fn new(store: &'w Store, plan: Cow<'w, Plan>) -> Self {
+        Self { store, plan, data: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> View<'_, D> {
+        // SAFETY: this view cannot be used until the new one is gone.
+        unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) }
+    }
+
+    #[inline(always)]
+    pub fn read_only(&self) -> View<'_, D::ReadOnly> {
+        // SAFETY: the slots are the same, and this view cannot write until the new one is gone.
+        unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) }
+    }
+
+    /// The number of entities in each matching table.
+    #[inline]
+    pub fn table_lengths(&self) -> impl Iterator<Item = usize> {
+        self.plan.order.iter().map(|&table| self.store.tables[table].len())
+    }
+
+    /// `Q` has the slots of `D`.
+    #[inline(always)]
+    fn find<Q: QueryData>(&self, entity: Entity) -> Option<(Q::Pointers, Row)> {
+        let location = self.store.ids.locate_or_free(entity)?;
+        let columns = self.plan.columns(location.table, D::SLOTS)?;
+        Some((Q::pointers(&columns, 0), Row::new(location.row as usize)))
+    }
+
+    #[inline(always)]
+    fn refusal(&self, entity: Entity) -> Error {
+        #[cold]
+        fn explain(store: &Store, entity: Entity, query: &'static str) -> Error {
+            match store.contains(entity) {
+                true => Error::QueryMismatch { entity, query: query.into() },
+                false => {
+                    Error::NoSuchEntity { entity, operation: "get", subject: Some(query.into()) }
+                }
+            }
+        }
+        explain(self.store, entity, std::any::type_name::<D>())
+    }
+
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find::<D>(entity).is_some()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
+        match self.find::<D::ReadOnly>(entity) {
+            // SAFETY: the entity's row is in a matching table, and the view cannot write meanwhile.
+            Some((pointers, row)) => Ok(unsafe { D::ReadOnly::item(pointers, row) }),
+            None => Err(self.refusal(entity)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
+        match self.find::<D>(entity) {
+            // SAFETY: the entity's row is in a matching table, and the item borrows the view.
+            Some((pointers, row)) => Ok(unsafe { D::item(pointers, row) }),
+            None => Err(self.refusal(entity)),
+        }
+    }
+
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N]> {
+        for (index, &entity) in entities.iter().enumerate() {
+            if !self.contains(entity) {
+                return Err(self.refusal(entity));
+            }
+            if entities[..index].contains(&entity) {
+                return Err(Error::SameEntity { entity, query: Name::of::<D>() });
+            }
+        }
+        Ok(entities.map(|entity| {
+            let (pointers, row) = self.find::<D>(entity).expect("checked above");
+            // SAFETY: as in `get_mut`, and different entities have different rows.
+            unsafe { D::item(pointers, row) }
+        }))
+    }
+}

@@ -1,0 +1,233 @@
+//! The container for entities, components and resources.
+
+use std::fmt;
+
+use crate::component::Table;
+use crate::query::{PreparedQuery, QueryData, QueryFilter, ReadOnlyData};
+use crate::raw::store::Store;
+use crate::system::{IntoSystem, System};
+use crate::{Bundle, Component, Entity, Error, Executor, Mut, Name, Query, Ref, Resource, Result};
+
+/// Entities, their components, and resources. A program can have any number of worlds.
+///
+/// If a destructor panics, the operation has already taken effect and the world is consistent.
+/// Values that were still to be dropped may leak.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Debug, PartialEq)]
+/// struct Health(u32);
+/// #[derive(Component)]
+/// struct Poisoned;
+///
+/// let mut world = World::new();
+/// let hero = world.spawn(Health(10));
+/// world.insert(hero, Poisoned)?;
+///
+/// world.query_filtered::<&mut Health, With<Poisoned>>().for_each(|health| health.0 -= 1);
+/// assert_eq!(*world.get::<Health>(hero)?, Health(9));
+///
+/// world.despawn(hero)?;
+/// assert!(world.is_empty());
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[derive(Default)]
+pub struct World {
+    pub(crate) store: Store,
+    pub(crate) executor: Executor,
+}
+
+impl World {
+    /// An empty world with the default [`Executor`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of entities.
+    pub fn len(&self) -> usize {
+        self.store.len()
+    }
+
+    /// Whether there are no entities.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether `entity` is alive.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.store.contains(entity)
+    }
+
+    /// Makes an entity with the components of `bundle`.
+    ///
+    /// # Panics
+    /// Where [`try_spawn`](Self::try_spawn) fails.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        or_raise(self.try_spawn(bundle))
+    }
+
+    /// Makes an entity. Fails if the bundle holds a type twice, if two types have one stable name,
+    /// or if all 2³² − 1 slots are taken.
+    #[inline]
+    pub fn try_spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
+        self.store.spawn(bundle)
+    }
+
+    /// Makes an entity for each bundle, faster than one by one, and returns their ids.
+    ///
+    /// # Panics
+    /// Where [`try_spawn_batch`](Self::try_spawn_batch) fails.
+    #[track_caller]
+    pub fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) -> &[Entity] {
+        or_raise(self.try_spawn_batch(bundles))
+    }
+
+    /// Makes an entity for each bundle, and fails as [`try_spawn`](Self::try_spawn) does. If the
+    /// slots run out or the iterator panics, the entities made so far stay.
+    pub fn try_spawn_batch(
+        &mut self,
+        bundles: impl IntoIterator<Item: Bundle>,
+    ) -> Result<&[Entity]> {
+        self.store.spawn_batch(bundles.into_iter())
+    }
+
+    /// Ends an entity and drops its components. The last entity of its table takes its row.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> Result {
+        self.store.despawn(entity)
+    }
+
+    /// Adds components to an entity, replacing any that it has of the same types.
+    #[inline]
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result {
+        self.store.insert(entity, bundle)
+    }
+
+    /// Takes components from an entity. If it lacks any of them, none is taken.
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
+        self.store.remove(entity)
+    }
+
+    /// Reads one component of an entity.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
+        self.store.get(entity)
+    }
+
+    /// Reads and writes one component of an entity.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
+        self.store.get_mut(entity)
+    }
+
+    /// Whether `entity` is alive and has a `T`.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.get::<T>(entity).is_ok()
+    }
+
+    /// Despawns every entity. Resources and allocated memory stay.
+    pub fn clear(&mut self) {
+        self.store.clear();
+    }
+
+    /// Gives back spare rows and empty tables. Ids and the order of iteration do not change. Each
+    /// slot that was ever used keeps 12 bytes, so that its old ids stay dead.
+    pub fn shrink(&mut self) {
+        self.store.shrink();
+    }
+
+    /// The tables that have entities, in the order that queries visit them.
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.store.tables()
+    }
+
+    /// The entities that have the data `D`. The world caches which tables those are.
+    ///
+    /// # Panics
+    /// If `D` writes a component and also names it a second time. [`PreparedQuery`] returns that as
+    /// an error.
+    #[inline]
+    #[track_caller]
+    pub fn query<D: QueryData + 'static>(&mut self) -> Query<'_, D> {
+        self.query_filtered()
+    }
+
+    /// Like [`query`](Self::query), for the entities that also pass `F`.
+    #[inline]
+    #[track_caller]
+    pub fn query_filtered<D, F>(&mut self) -> Query<'_, D, F>
+    where
+        D: QueryData + 'static,
+        F: QueryFilter + 'static,
+    {
+        or_raise(or_raise(PreparedQuery::new(self)).query(self))
+    }
+
+    /// A query that only reads, on a shared world. Filters go in the tuple: `(&A, With<B>)`.
+    ///
+    /// It cannot fill the cache, so unless [`query`](Self::query) has, it looks at every table.
+    pub fn query_ref<D: ReadOnlyData + 'static>(&self) -> Query<'_, D> {
+        Query::new(self.store.shared_view::<D, ()>(), &self.executor)
+    }
+
+    /// Runs a [`kernel`](macro@crate::kernel) once. Keep a [`System`] to run it every tick.
+    pub fn run<M>(&mut self, system: impl IntoSystem<M>) -> Result {
+        System::new(system).run(self)
+    }
+
+    /// Adds a resource, and returns the one of that type that was there before.
+    pub fn insert_resource<T: Resource>(&mut self, resource: T) -> Option<T> {
+        self.store.replace_resource(Some(resource))
+    }
+
+    /// Takes a resource out of the world.
+    pub fn remove_resource<T: Resource>(&mut self) -> Result<T> {
+        self.store.replace_resource(None).ok_or_else(missing::<T>)
+    }
+
+    /// Reads a resource.
+    pub fn resource<T: Resource>(&self) -> Result<&T> {
+        self.store.resource().ok_or_else(missing::<T>)
+    }
+
+    /// Reads and writes a resource.
+    pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
+        self.store.resource_mut().ok_or_else(missing::<T>)
+    }
+
+    /// The threads and vector level that this world's loops use.
+    pub fn executor(&self) -> &Executor {
+        &self.executor
+    }
+
+    /// Changes the threads and the vector level. No result depends on them.
+    pub fn set_executor(&mut self, executor: Executor) {
+        self.executor = executor;
+    }
+}
+
+fn missing<T>() -> Error {
+    Error::MissingResource { resource: Name::of::<T>(), system: None }
+}
+
+#[inline]
+#[track_caller]
+fn or_raise<T>(result: Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => error.raise(),
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("World");
+        fields.field("entities", &self.len()).field("tables", &self.tables().count()).finish()
+    }
+}
