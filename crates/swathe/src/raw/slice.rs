@@ -130,6 +130,18 @@ impl<T: Splittable> SplitSliceMut<'_, T> {
         field
     }
 
+    /// Overwrites the value in `row`.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&mut self, row: usize, value: T) {
+        assert!(row < self.0.len, "row {row} is outside a block of {} rows", self.0.len);
+        // SAFETY: the row is one of ours, and the old value has no destructor.
+        unsafe { Split::write(Place { block: self.0.block, lane: row }, value) }
+    }
+
     /// Several fields of every row.
     ///
     /// # Panics

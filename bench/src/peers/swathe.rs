@@ -1,0 +1,137 @@
+//! Swathe, twice: with every component split, and with none. The two differ in one attribute, and
+//! in that only the split one can use the ready boids.
+
+use std::any::Any;
+
+use swathe::prelude::*;
+use swathe_sim::boids::{Flock, Flocking};
+use swathe_sim::motion;
+
+use super::{Peer, Step};
+use crate::boids;
+use crate::components::{Body, Component, Position, Velocity};
+use crate::kernels::{Kernel, consume, dispatch};
+
+macro_rules! peer {
+    ($module:ident, $flock:ident $(, $layout:meta)?) => {
+        pub mod $module {
+            use super::*;
+
+            #[derive(swathe::Component, Clone, Copy)]
+            $(#[$layout])?
+            pub struct Stored<C: Component>(pub C);
+
+            #[inline(always)]
+            fn stored((position, velocity, acceleration, life): Body) -> impl Bundle {
+                (Stored(position), Stored(velocity), Stored(acceleration), Stored(life))
+            }
+
+            pub struct Swathe(pub World);
+
+            impl Peer for Swathe {
+                type Id = Entity;
+
+                fn new() -> Self {
+                    let mut world = World::new();
+                    world.set_executor(Executor::serial());
+                    Self(world)
+                }
+
+                #[inline]
+                fn spawn(&mut self, body: Body) -> Entity {
+                    self.0.spawn(stored(body))
+                }
+
+                fn spawn_batch(&mut self, bodies: impl ExactSizeIterator<Item = Body> + Clone) {
+                    self.0.spawn_batch(bodies.map(stored));
+                }
+
+                #[inline]
+                fn despawn(&mut self, id: Entity) -> Option<()> {
+                    self.0.despawn(id).unwrap();
+                    Some(())
+                }
+
+                #[inline]
+                fn insert<C: Component>(&mut self, id: Entity, component: C) {
+                    self.0.insert(id, Stored(component)).unwrap();
+                }
+
+                #[inline]
+                fn remove<C: Component>(&mut self, id: Entity) -> Option<()> {
+                    self.0.remove::<Stored<C>>(id).unwrap();
+                    Some(())
+                }
+
+                fn inspect<C: Component>(&mut self, mut visit: impl FnMut(&C)) {
+                    self.0.query::<&Stored<C>>().for_each(|stored| visit(&stored.0));
+                    inspect_ready_boids(&mut self.0, visit);
+                }
+
+                fn read_positions(&mut self, ids: &[Entity]) -> u32 {
+                    let query = self.0.query::<&Stored<Position>>();
+                    ids.iter().fold(0, |sum, &id| consume(sum, query.get(id).unwrap().0.value))
+                }
+
+                fn each_mover(&mut self, mut visit: impl FnMut(&mut Position, &mut Velocity)) {
+                    let mut query = self.0.query::<(&mut Stored<Position>, &mut Stored<Velocity>)>();
+                    query.for_each(|(position, velocity)| visit(&mut position.0, &mut velocity.0));
+                }
+
+                fn flock(&mut self, flock: Flock, count: usize) -> Step<Self> {
+                    $flock(self, flock, count)
+                }
+
+                fn query(&mut self, kernel: Kernel) -> Step<Self> {
+                    let mut system = dispatch!(kernel, system);
+                    Box::new(move |peer| system.run(&mut peer.0).unwrap())
+                }
+            }
+        }
+    };
+}
+
+macro_rules! system {
+    ($f:ident; $($w:ident: $W:ty),+; $($r:ident: $R:ty),*) => {{
+        #[kernel]
+        fn body($($w: &mut Stored<$W>),+ $(, $r: &Stored<$R>)*) {
+            $f($(&mut $w.0),+ $(, &$r.0)*);
+        }
+        System::new(body)
+    }};
+}
+
+peer!(split, ready_boids, component(split));
+peer!(whole, whole_boids);
+
+fn ready_boids(peer: &mut split::Swathe, flock: Flock, count: usize) -> Step<split::Swathe> {
+    peer.0.spawn_batch(flock.scatter(count, boids::SEED));
+    peer.0.insert_resource(flock);
+    let mut flocking = Flocking::new();
+    Box::new(move |peer| flocking.tick(&mut peer.0).unwrap())
+}
+
+/// Shows each ready boid as the [`Body`] that the other peers keep for it.
+fn inspect_ready_boids<C: Component>(world: &mut World, mut visit: impl FnMut(&C)) {
+    world.query::<(&motion::Position, &motion::Velocity)>().for_each(|(position, velocity)| {
+        let body = crate::components::body(position.0, velocity.0, Vec3::ZERO, 0.0);
+        let parts: [&dyn Any; 4] = [&body.0, &body.1, &body.2, &body.3];
+        parts.into_iter().filter_map(<dyn Any>::downcast_ref).for_each(&mut visit);
+    });
+}
+
+fn whole_boids(peer: &mut whole::Swathe, flock: Flock, count: usize) -> Step<whole::Swathe> {
+    use whole::Stored;
+    peer.spawn_batch(boids::bodies(flock, count));
+    let mut grid = boids::grid(flock);
+    Box::new(move |peer| {
+        let query = peer.0.query::<(&Stored<Position>, &Stored<Velocity>)>();
+        let points = query.iter().map(|(position, velocity)| (position.0.value, velocity.0.value));
+        grid.rebuild(&Executor::serial(), points);
+        let steering = flock.steer_all(&grid, &Executor::serial());
+        let mut steering = steering.iter();
+        peer.each_mover(|position, velocity| {
+            flock.fly(&mut position.value, &mut velocity.value, *steering.next().unwrap());
+        });
+    })
+}

@@ -1,0 +1,297 @@
+//! What is measured. Each workload is written once, against [`Peer`], and builds its own world.
+
+use std::hint::black_box;
+
+use glam::Vec3;
+use swathe_sim::boids::Flock;
+
+use crate::components::*;
+use crate::harness::{Sample, Stopwatch, heap_bytes};
+use crate::kernels::Kernel;
+use crate::peers::{Parallelism, Peer, Step};
+
+pub struct Workload {
+    pub name: &'static str,
+    pub sizes: &'static [usize],
+    pub unit: &'static str,
+    task: Task,
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    Spawn,
+    SpawnBatch,
+    Despawn,
+    AddRemove,
+    Commands,
+    RandomGet,
+    Changed,
+    Memory,
+    Iterate(Kernel, fn(usize) -> Body),
+    Aim,
+    Boids,
+    Fragmented { archetypes: usize },
+    Frame(Parallelism),
+    TinySystems(Parallelism),
+}
+
+pub const WORKLOADS: &[Workload] = {
+    use {Kernel::*, Parallelism::*};
+    const ALL: &[usize] = &[10_000, 100_000, 1_000_000];
+    const NS: &str = "ns/entity";
+    const fn new(
+        name: &'static str,
+        sizes: &'static [usize],
+        unit: &'static str,
+        task: Task,
+    ) -> Workload {
+        Workload { name, sizes, unit, task }
+    }
+    &[
+        new("integrate", ALL, NS, Task::Iterate(Integrate, fast_body)),
+        new("steer", ALL, NS, Task::Iterate(Steer, fast_body)),
+        new("steer_mixed", ALL, NS, Task::Iterate(Steer, mixed_body)),
+        new("one_field", ALL, NS, Task::Iterate(Gravity, fast_body)),
+        new("aim", ALL, NS, Task::Aim),
+        new("fragmented_26", &[520], NS, Task::Fragmented { archetypes: 26 }),
+        new("fragmented_1000", &[100_000], NS, Task::Fragmented { archetypes: 1000 }),
+        new("boids", &[10_000, 100_000], NS, Task::Boids),
+        new("frame_1t", ALL, NS, Task::Frame(Serial)),
+        new("frame_2t_systems", ALL, NS, Task::Frame(Systems)),
+        new("frame_2t_entities", ALL, NS, Task::Frame(Entities)),
+        new("schedule_1t", &[100], "ns/system", Task::TinySystems(Serial)),
+        new("schedule_2t", &[100], "ns/system", Task::TinySystems(Systems)),
+        new("spawn", ALL, NS, Task::Spawn),
+        new("spawn_batch", ALL, NS, Task::SpawnBatch),
+        new("despawn", ALL, NS, Task::Despawn),
+        new("add_remove", &[10_000, 100_000], "ns/pair", Task::AddRemove),
+        new("commands", &[10_000], "ns/pair", Task::Commands),
+        new("random_get", ALL, NS, Task::RandomGet),
+        new("changed", ALL, NS, Task::Changed),
+        new("memory", ALL, "bytes/entity", Task::Memory),
+    ]
+};
+
+/// A [`Peer`] with its type erased.
+pub struct Contestant {
+    pub name: &'static str,
+    sample: fn(Task, usize) -> Option<Sample>,
+    iteration_only: bool,
+}
+
+impl Contestant {
+    pub fn new<P: Peer>(name: &'static str) -> Self {
+        Self { name, sample: sample::<P>, iteration_only: false }
+    }
+
+    /// Marks a variant that differs from another contestant only in how it iterates.
+    #[allow(dead_code, reason = "only some peers have variants")]
+    pub fn iteration_only(self) -> Self {
+        Self { iteration_only: true, ..self }
+    }
+
+    /// Measures `workload` once, or returns `None` if this contestant sits it out.
+    pub fn sample(&self, workload: &Workload, n: usize) -> Option<Sample> {
+        let iterates = matches!(
+            workload.task,
+            Task::Iterate(..) | Task::Aim | Task::Fragmented { .. } | Task::Frame(_)
+        );
+        (iterates || !self.iteration_only).then(|| (self.sample)(workload.task, n))?
+    }
+}
+
+// How many entities (or systems) one sample covers. Fixed, so that all peers end in the same state.
+const QUERY_WORK: usize = 10_000_000;
+const LOOKUP_WORK: usize = 1_000_000;
+const FRAME_WORK: usize = 3_000_000;
+const BOID_WORK: usize = 1_000_000;
+const STRUCTURAL_WORK: usize = 100_000;
+const SYSTEM_WORK: usize = 20_000;
+
+fn sample<P: Peer>(task: Task, n: usize) -> Option<Sample> {
+    match task {
+        Task::Spawn => spawning(n, |peer: &mut P| {
+            for index in 0..n {
+                black_box(peer.spawn(cheap_body(index)));
+            }
+        }),
+        Task::SpawnBatch => spawning(n, |peer: &mut P| peer.spawn_batch((0..n).map(cheap_body))),
+        Task::Despawn => despawn::<P>(n),
+        Task::AddRemove => add_remove::<P>(n),
+        Task::Commands => commands::<P>(n),
+        Task::RandomGet => random_get::<P>(n),
+        Task::Changed => changed::<P>(n),
+        Task::Memory => memory::<P>(n),
+        Task::Iterate(kernel, body) => {
+            let mut peer = P::new();
+            peer.spawn_batch((0..n).map(body));
+            let step = peer.query(kernel);
+            repeat(&mut peer, step, n, QUERY_WORK)
+        }
+        Task::Aim => {
+            let (mut peer, _) = world_with::<P, _>(n, bot);
+            let step = peer.query(Kernel::Aim);
+            repeat(&mut peer, step, n, QUERY_WORK)
+        }
+        Task::Fragmented { archetypes } => {
+            let mut peer = P::new();
+            (0..n).for_each(|index| peer.spawn_tagged(fast_body(index), index % archetypes));
+            let step = peer.query(Kernel::Integrate);
+            repeat(&mut peer, step, n, QUERY_WORK)
+        }
+        Task::Boids => {
+            let mut peer = P::new();
+            let step = peer.flock(Flock::new(n), n);
+            repeat(&mut peer, step, n, BOID_WORK)
+        }
+        Task::Frame(parallelism) => {
+            let (mut peer, _) = world_with::<P, _>(n, |_| Rotation::default());
+            let step = peer.schedule(&Kernel::FRAME, parallelism)?;
+            repeat(&mut peer, step, n, FRAME_WORK)
+        }
+        Task::TinySystems(parallelism) => {
+            let (mut peer, _) = world::<P>(1);
+            let step = peer.schedule(&vec![Kernel::Age; n], parallelism)?;
+            repeat(&mut peer, step, n, SYSTEM_WORK)
+        }
+    }
+}
+
+/// Times `step`, which covers `n` units of `work`, after one run to warm up.
+fn repeat<P: Peer>(peer: &mut P, mut step: Step<P>, n: usize, work: usize) -> Option<Sample> {
+    step(peer);
+    let steps = work.div_ceil(n);
+    let mut watch = Stopwatch::default();
+    watch.time(steps * n, || (0..steps).for_each(|_| black_box(&mut step)(peer)));
+    Some(watch.sample(checksum(peer)))
+}
+
+/// Times `spawn` on new worlds, so growing the storage is part of the cost.
+fn spawning<P: Peer>(n: usize, spawn: impl Fn(&mut P)) -> Option<Sample> {
+    let (mut watch, mut sum) = (Stopwatch::default(), 0);
+    for _ in 0..STRUCTURAL_WORK.div_ceil(n) {
+        let mut peer = P::new();
+        watch.time(n, || spawn(&mut peer));
+        sum = checksum(&mut peer);
+    }
+    Some(watch.sample(sum))
+}
+
+/// Despawns in shuffled order, sparing one entity for the checksum to find.
+fn despawn<P: Peer>(n: usize) -> Option<Sample> {
+    let (mut watch, mut sum) = (Stopwatch::default(), 0);
+    for _ in 0..STRUCTURAL_WORK.div_ceil(n) {
+        let (mut peer, mut ids) = world::<P>(n + 1);
+        shuffle(&mut ids);
+        watch.time(n, || ids[..n].iter().try_for_each(|&id| peer.despawn(id)))?;
+        sum = checksum(&mut peer);
+    }
+    Some(watch.sample(sum))
+}
+
+/// Adds a component to every entity, then removes it from every entity, in spawn order.
+fn add_remove<P: Peer>(n: usize) -> Option<Sample> {
+    let (mut peer, ids) = world::<P>(n);
+    peer.register::<Health>();
+    warmed_up(STRUCTURAL_WORK.div_ceil(n), |watch| {
+        watch.time(n, || ids.iter().for_each(|&id| peer.insert(id, Health { value: 1.0 })));
+        let added = checksum(&mut peer);
+        watch.time(0, || ids.iter().try_for_each(|&id| peer.remove::<Health>(id)))?;
+        Some(mix(added) ^ checksum(&mut peer))
+    })
+}
+
+/// Spawns through a command buffer, then despawns the same entities through it.
+fn commands<P: Peer>(n: usize) -> Option<Sample> {
+    let (mut peer, mut ids) = world::<P>(1);
+    warmed_up(STRUCTURAL_WORK.div_ceil(n), |watch| {
+        ids.clear();
+        watch.time(n, || peer.spawn_deferred((0..n).map(cheap_body), &mut ids))?;
+        let spawned = checksum(&mut peer);
+        watch.time(0, || peer.despawn_deferred(&ids))?;
+        Some(mix(spawned) ^ checksum(&mut peer))
+    })
+}
+
+fn random_get<P: Peer>(n: usize) -> Option<Sample> {
+    let (mut peer, mut ids) = world::<P>(n);
+    shuffle(&mut ids);
+    warmed_up(LOOKUP_WORK.div_ceil(n), |watch| {
+        Some(watch.time(n, || peer.read_positions(black_box(&ids))).into())
+    })
+}
+
+/// Finds the scattered 1% that changed. The time is per entity in the world, not per change.
+fn changed<P: Peer>(n: usize) -> Option<Sample> {
+    P::new().read_changed().map(drop)?;
+    let (mut peer, mut ids) = world_with::<P, _>(n, |_| Tracked { value: Vec3::NEG_ONE });
+    shuffle(&mut ids);
+    let mut read = peer.read_changed()?;
+    read(&mut peer);
+    let mut serial = 0.0;
+    warmed_up(QUERY_WORK.div_ceil(n), |watch| {
+        for &id in &ids[..n / 100] {
+            serial += 1.0;
+            peer.change(id, Tracked { value: Vec3::splat(serial) });
+        }
+        Some(watch.time(n, || read(&mut peer)).into())
+    })
+}
+
+/// Heap held after spawning one by one, spare capacity included and the empty world excluded.
+fn memory<P: Peer>(n: usize) -> Option<Sample> {
+    let mut peer = P::new();
+    let before = heap_bytes();
+    for index in 0..n {
+        peer.spawn(cheap_body(index));
+    }
+    let value = (heap_bytes() - before) / n as f64;
+    Some(Sample { value, checksum: checksum(&mut peer) })
+}
+
+/// Runs `pass` once off the clock and `passes` times on it, and chains the checksums it returns.
+fn warmed_up(passes: usize, mut pass: impl FnMut(&mut Stopwatch) -> Option<u64>) -> Option<Sample> {
+    let mut sum = pass(&mut Stopwatch::default())?;
+    let mut watch = Stopwatch::default();
+    for _ in 0..passes {
+        sum = mix(sum) ^ pass(&mut watch)?;
+    }
+    Some(watch.sample(sum))
+}
+
+fn world<P: Peer>(n: usize) -> (P, Vec<P::Id>) {
+    let mut peer = P::new();
+    let ids = (0..n).map(|index| peer.spawn(fast_body(index))).collect();
+    (peer, ids)
+}
+
+fn world_with<P: Peer, C: Component>(n: usize, extra: impl Fn(usize) -> C) -> (P, Vec<P::Id>) {
+    let mut peer = P::new();
+    peer.register::<C>();
+    let spawn = |index| {
+        let id = peer.spawn(fast_body(index));
+        peer.insert(id, extra(index));
+        id
+    };
+    let ids = (0..n).map(spawn).collect();
+    (peer, ids)
+}
+
+/// A hash of every bit of every component that a workload writes, whatever order they are kept in.
+fn checksum<P: Peer>(peer: &mut P) -> u64 {
+    fn column<P: Peer, C: Component>(peer: &mut P) -> u64 {
+        let mut sum = 0u64;
+        peer.inspect(|component: &C| sum = sum.wrapping_add(component.digest()));
+        sum
+    }
+    let columns = [
+        column::<P, Position>(peer),
+        column::<P, Velocity>(peer),
+        column::<P, Acceleration>(peer),
+        column::<P, Life>(peer),
+        column::<P, Rotation>(peer),
+        column::<P, Bot>(peer),
+        column::<P, Health>(peer),
+    ];
+    columns.into_iter().fold(0, |hash, column| mix(hash) ^ column)
+}

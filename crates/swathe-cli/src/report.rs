@@ -1,0 +1,51 @@
+//! What a run prints.
+
+use serde_json::json;
+use swathe::Simd;
+
+pub struct Report {
+    pub scene: String,
+    pub entities: usize,
+    pub ticks: u64,
+    pub threads: usize,
+    pub simd: Simd,
+    /// Milliseconds for a tick.
+    pub median: f32,
+    pub p99: f32,
+    pub hash: u64,
+}
+
+impl Report {
+    /// The hash is a string, because many readers of JSON round large numbers.
+    pub fn json(&self) -> String {
+        let rounded = |milliseconds: f32| (f64::from(milliseconds) * 1e6).round() / 1e6;
+        let object = json!({
+            "scene": self.scene,
+            "entities": self.entities,
+            "ticks": self.ticks,
+            "threads": self.threads,
+            "simd": self.simd.to_string(),
+            "ms_per_tick": rounded(self.median),
+            "ms_per_tick_p99": rounded(self.p99),
+            "hash": format!("{:016x}", self.hash),
+        });
+        object.to_string()
+    }
+
+    pub fn summary(&self) -> String {
+        let Self { scene, simd, median, p99, hash, .. } = self;
+        format!(
+            "{scene}: {}, {} on {} with {simd}\n\
+             {median:.3} ms a tick (median), {p99:.3} ms (p99), {:.0} ticks a second\n\
+             hash {hash:016x}",
+            counted(self.entities as u64, "entity", "entities"),
+            counted(self.ticks, "tick", "ticks"),
+            counted(self.threads as u64, "thread", "threads"),
+            1e3 / median.max(1e-6),
+        )
+    }
+}
+
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

@@ -1,0 +1,55 @@
+//! `swathe run`.
+
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use swathe::Executor;
+
+use crate::Result;
+use crate::arguments::RunOptions;
+use crate::report::Report;
+use crate::scenes::Scene;
+
+pub fn run(options: &RunOptions) -> Result<Report> {
+    let executor = executor(options)?;
+    let mut scene =
+        Scene::new(options.scene, options.count.map(|count| count as usize), options.seed);
+    scene.world.set_executor(executor.clone());
+
+    // It draws on standard error, and only if that is a terminal.
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
+    let progress = ProgressBar::new(options.ticks).with_style(style);
+    let mut milliseconds = Vec::new();
+    for _ in 0..options.ticks {
+        let start = Instant::now();
+        scene.tick()?;
+        milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    milliseconds.sort_by(f32::total_cmp);
+    let percentile = |share: usize| {
+        milliseconds[(milliseconds.len() as u64 * share as u64).div_ceil(100) as usize - 1]
+    };
+    Ok(Report {
+        scene: options.scene.text(),
+        entities: scene.world.len(),
+        ticks: options.ticks,
+        threads: executor.threads(),
+        simd: executor.simd(),
+        median: percentile(50),
+        p99: percentile(99),
+        hash: scene.hash(),
+    })
+}
+
+fn executor(options: &RunOptions) -> Result<Executor> {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = options.threads.map_or_else(cores, |threads| threads as usize);
+    let executor = Executor::with_threads(threads.min(Executor::MAX_THREADS))?;
+    Ok(match options.simd.forced() {
+        Some(level) => executor.with_simd(level)?,
+        None => executor,
+    })
+}

@@ -1,0 +1,222 @@
+//! Flocking in three dimensions: separation, alignment and cohesion, over every neighbour in range.
+
+use swathe::prelude::*;
+
+use crate::error::{Result, require};
+use crate::grid::{Grid, PerPoint, Space};
+use crate::motion::{Position, Velocity};
+
+/// Makes an entity with a [`Position`] and a [`Velocity`] flock.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Boid")]
+pub struct Boid {
+    /// The acceleration that the rules last asked for.
+    pub steering: Vec3,
+}
+
+/// The rules that every [`Boid`] follows, as a resource. They may be changed between ticks.
+#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[resource(name = "swathe::Flock")]
+#[non_exhaustive]
+pub struct Flock {
+    /// The side of the cube that the boids fly in. It is centred on the origin, and wraps.
+    pub size: f32,
+    /// How far a boid sees.
+    pub radius: f32,
+    /// The distance within which boids push one another away.
+    pub spacing: f32,
+    /// The strength of that push, from each neighbour.
+    pub separation: f32,
+    /// How fast a boid takes on the mean velocity of its neighbours.
+    pub alignment: f32,
+    /// How hard it steers for their centre.
+    pub cohesion: f32,
+    /// The least speed of a boid that moves at all.
+    pub min_speed: f32,
+    /// The greatest speed.
+    pub max_speed: f32,
+    /// The seconds in a tick.
+    pub dt: f32,
+}
+
+/// What a boid adds up over its neighbours: their number, offsets, velocities and pushes.
+pub type Surroundings = (f32, Vec3, Vec3, Vec3);
+
+impl Flock {
+    /// The default rules, in a cube where `count` scattered boids have 16 neighbours each.
+    pub fn new(count: usize) -> Self {
+        let volume = count as f32 * (4.0 / 3.0 * std::f32::consts::PI / 16.0);
+        // Newton's method, because `cbrt` differs between platforms.
+        let side = (0..80).fold(4e6, |side: f32, _| (2.0 * side + volume / (side * side)) / 3.0);
+        Self {
+            size: if side > 4.0 { side } else { 4.0 },
+            radius: 1.0,
+            spacing: 0.7,
+            separation: 16.0,
+            alignment: 1.25,
+            cohesion: 16.0,
+            min_speed: 1.5,
+            max_speed: 3.0,
+            dt: 1.0 / 60.0,
+        }
+    }
+
+    /// The cube that the boids fly in.
+    pub fn space(&self) -> Result<Space<Vec3>> {
+        let size = self.size;
+        require((1e-9..=1e9).contains(&size), "`Flock::size`", size, "from 1e-9 to 1e9")?;
+        Space::wrapping(Vec3::splat(size * -0.5), Vec3::splat(size * 0.5))
+    }
+
+    fn check(&self) -> Result {
+        for (name, value) in [("`Flock::radius`", self.radius), ("`Flock::spacing`", self.spacing)]
+        {
+            require((1e-9..=1e9).contains(&value), name, value, "from 1e-9 to 1e9")?;
+        }
+        for (name, value) in [
+            ("`Flock::separation`", self.separation),
+            ("`Flock::alignment`", self.alignment),
+            ("`Flock::cohesion`", self.cohesion),
+            ("`Flock::min_speed`", self.min_speed),
+            ("`Flock::max_speed`", self.max_speed),
+            ("`Flock::dt`", self.dt),
+        ] {
+            require((0.0..=1e9).contains(&value), name, value, "from 0 to 1e9")?;
+        }
+        let ordered = self.min_speed <= self.max_speed;
+        require(ordered, "`Flock::min_speed`", self.min_speed, "at most `max_speed`")
+    }
+
+    /// Boids at random places, flying in random directions.
+    pub fn scatter(
+        &self,
+        count: usize,
+        seed: u64,
+    ) -> impl ExactSizeIterator<Item = (Position, Velocity, Boid)> + Clone + use<> {
+        let (Self { size, min_speed, max_speed, .. }, random) = (*self, Random::new(seed));
+        (0..count).map(move |index| {
+            let mut random = random.key(index as u64);
+            let position = random.in_box(Vec3::splat(size * -0.5), Vec3::splat(size * 0.5));
+            let velocity = random.unit_vec3() * random.between(min_speed, max_speed);
+            (Position(position), Velocity(velocity), Boid::default())
+        })
+    }
+
+    /// What one neighbour adds to a boid's surroundings.
+    #[inline(always)]
+    pub fn notice(&self, offset: Vec3, distance_squared: f32, velocity: Vec3) -> Surroundings {
+        let intrusion = self.spacing * self.spacing - distance_squared;
+        (1.0, offset, velocity, offset * if intrusion > 0.0 { intrusion } else { 0.0 })
+    }
+
+    /// The acceleration that the three rules ask for.
+    #[inline(always)]
+    pub fn steer(&self, velocity: Vec3, (count, offsets, velocities, push): Surroundings) -> Vec3 {
+        let share = 1.0 / count;
+        let together = offsets * (share * self.cohesion);
+        let along = (velocities * share - velocity) * self.alignment;
+        let apart = push * (self.separation / (self.spacing * self.spacing));
+        if count > 0.0 { together + along - apart } else { Vec3::ZERO }
+    }
+
+    /// [`steer`](Self::steer) for every boid in a grid of velocities.
+    pub fn steer_all<'a>(
+        &self,
+        grid: &'a Grid<Vec3, Vec3>,
+        executor: &Executor,
+    ) -> PerPoint<'a, Vec3> {
+        let flock = *self;
+        grid.sum_neighbours(
+            executor,
+            self.radius,
+            #[inline(always)]
+            move |_, other| flock.notice(other.offset, other.distance_squared, *other.item),
+            #[inline(always)]
+            move |me, surroundings| flock.steer(me.item, surroundings),
+        )
+    }
+
+    /// Moves a boid on by one tick. Steering that is not finite is ignored.
+    #[inline(always)]
+    pub fn fly(&self, position: &mut Vec3, velocity: &mut Vec3, steering: Vec3) {
+        let steered = steering.length_squared() < f32::INFINITY;
+        let wanted = *velocity + if steered { steering * self.dt } else { Vec3::ZERO };
+        let speed = wanted.length();
+        let allowed = if speed < self.min_speed { self.min_speed } else { speed };
+        let allowed = if allowed > self.max_speed { self.max_speed } else { allowed };
+        *velocity = wanted * if speed > 1e-18 { allowed / speed } else { 1.0 };
+
+        let (moved, half) = (*position + *velocity * self.dt, self.size * 0.5);
+        let lap = |at: f32| if at.abs() > half { at - self.size.copysign(at) } else { at };
+        *position = Vec3::new(lap(moved.x), lap(moved.y), lap(moved.z));
+    }
+}
+
+#[kernel]
+fn fly(position: &mut Position, velocity: &mut Velocity, boid: &Boid, flock: Res<Flock>) {
+    flock.fly(&mut position.0, &mut velocity.0, boid.steering);
+}
+
+/// Runs the [`Flock`] of one world.
+///
+/// ```
+/// use swathe::prelude::*;
+/// use swathe_sim::boids::{Flock, Flocking};
+///
+/// let mut world = World::new();
+/// let flock = Flock::new(1000);
+/// world.spawn_batch(flock.scatter(1000, 7));
+/// world.insert_resource(flock);
+///
+/// let mut flocking = Flocking::new();
+/// for _ in 0..60 {
+///     flocking.tick(&mut world)?;
+/// }
+/// # Ok::<(), swathe_sim::Error>(())
+/// ```
+pub struct Flocking {
+    grid: Option<Grid<Vec3, Vec3>>,
+    fly: System,
+}
+
+impl Flocking {
+    /// It keeps only memory, and nothing that a result depends on.
+    pub fn new() -> Self {
+        Self { grid: None, fly: System::new(fly) }
+    }
+
+    /// Steers and moves every boid. If a rule is out of range, nothing moves.
+    pub fn tick(&mut self, world: &mut World) -> Result {
+        let (flock, executor) = (*world.resource::<Flock>()?, world.executor().clone());
+        flock.check()?;
+        let space = flock.space()?;
+        let grid = match &mut self.grid {
+            Some(grid) if (grid.space(), grid.radius()) == (space, flock.radius) => grid,
+            stale => stale.insert(Grid::new(space, flock.radius)?),
+        };
+        let mut boids = world.query::<(&Position, &Velocity, &mut Boid)>();
+        grid.rebuild(
+            &executor,
+            boids.iter().map(|(position, velocity, _)| (position.0, velocity.0)),
+        );
+        let steering = flock.steer_all(grid, &executor);
+        let mut blocks: Vec<_> = boids
+            .slices_mut()
+            .scan(0, |first, (_, _, block)| {
+                *first += block.len();
+                Some((*first - block.len(), block))
+            })
+            .collect();
+        executor.for_each(&mut blocks, |_, (first, block)| {
+            (0..block.len())
+                .for_each(|row| block.set(row, Boid { steering: steering[*first + row] }));
+        });
+        Ok(self.fly.run(world)?)
+    }
+}
+
+impl Default for Flocking {
+    fn default() -> Self {
+        Self::new()
+    }
+}

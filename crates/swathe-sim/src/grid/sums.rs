@@ -1,0 +1,212 @@
+//! Sums over the neighbours of every point at once.
+//!
+//! Points that follow one another in a row of cells search together, one in each vector lane, and
+//! every candidate is offered to all the lanes. A lane adds its terms in the order that
+//! [`Grid::within`] visits them, so no sum depends on the vector width.
+
+use std::ops::{Index, Range};
+
+use swathe::prelude::*;
+
+use super::{Entry, Grid, Neighbour, Point, Total};
+
+/// Some tens of microseconds of work.
+const BATCHES_PER_JOB: usize = 64;
+
+/// The arguments of [`Grid::sum_neighbours`].
+struct Rule<F, G> {
+    radius: f32,
+    term: F,
+    finish: G,
+}
+
+/// A result for each point of a [`Grid`], by the point's index.
+#[derive(Clone, Debug)]
+pub struct PerPoint<'a, R> {
+    by_entry: Vec<R>,
+    slots: &'a [u32],
+}
+
+impl<R> PerPoint<'_, R> {
+    /// The results, in the order that the points were given.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &R> {
+        self.slots.iter().map(|&slot| &self.by_entry[slot as usize])
+    }
+}
+
+impl<R> Index<usize> for PerPoint<'_, R> {
+    type Output = R;
+
+    #[inline]
+    fn index(&self, index: usize) -> &R {
+        &self.by_entry[self.slots[index] as usize]
+    }
+}
+
+impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
+    /// For each point, adds up `term` over all other points within `radius`, and gives the total
+    /// to `finish`. This is the fast way to write a neighbour rule: it uses the executor's threads
+    /// and vector level.
+    ///
+    /// `term` is also called for pairs that are out of range, and for a point with itself. Those
+    /// results are thrown away, so they may be NaN, but `term` must not panic or have effects.
+    ///
+    /// As in a kernel, `term` vectorises if it is plain arithmetic and is inlined, so mark both
+    /// closures and their helpers `#[inline(always)]`. For a rule that cannot vectorise, use
+    /// [`within`](Self::within). In a wrapping space, a radius that reaches half way round takes a
+    /// scalar path.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    /// use swathe_sim::grid::{Grid, Space};
+    ///
+    /// let executor = Executor::default();
+    /// let mut grid = Grid::new(Space::bounded(Vec3::ZERO, Vec3::splat(10.0))?, 2.0)?;
+    /// grid.rebuild(&executor, [(Vec3::ZERO, 1.0), (Vec3::X, 3.0), (Vec3::Y * 1.9, 5.0)]);
+    ///
+    /// // The mean mass of each point's neighbours.
+    /// let means = grid.sum_neighbours(
+    ///     &executor,
+    ///     2.0,
+    ///     #[inline(always)]
+    ///     |_me, other| (*other.item, 1.0),
+    ///     #[inline(always)]
+    ///     |_me, (mass, count): (f32, f32)| mass / count,
+    /// );
+    /// assert_eq!([means[0], means[1], means[2]], [4.0, 1.0, 1.0]);
+    /// # Ok::<(), swathe_sim::Error>(())
+    /// ```
+    pub fn sum_neighbours<S: Total, R: Clone + Default + Send>(
+        &self,
+        executor: &Executor,
+        radius: f32,
+        term: impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S + Sync,
+        finish: impl Fn(&Entry<V, T>, S) -> R + Sync,
+    ) -> PerPoint<'_, R> {
+        let mut by_entry = vec![R::default(); self.len()];
+        let (mut jobs, mut rest) = (Vec::new(), &mut by_entry[..]);
+        let level = executor.simd();
+        let batches = self.batches(if level == Simd::Avx512 { 16 } else { 8 });
+        for batches in batches.chunks(BATCHES_PER_JOB) {
+            let len = batches.iter().map(ExactSizeIterator::len).sum();
+            jobs.push((batches, rest.split_off_mut(..len).expect("batches do not overlap")));
+        }
+        let rule = Rule { radius, term, finish };
+        executor.for_each(&mut jobs, |_, (batches, results)| match level {
+            Simd::Avx512 => level.run(
+                #[inline(always)]
+                || self.run_rule::<16, S, R>(&rule, batches, results),
+            ),
+            _ => level.run(
+                #[inline(always)]
+                || self.run_rule::<8, S, R>(&rule, batches, results),
+            ),
+        });
+        for (result, entry) in rest.iter_mut().rev().zip(self.entries.iter().rev()) {
+            *result = (rule.finish)(entry, S::get(&S::NONE, 0));
+        }
+        PerPoint { by_entry, slots: &self.slots }
+    }
+
+    /// Cuts each row of cells into the fewest batches that fit `lanes`, all of about one length.
+    fn batches(&self, lanes: usize) -> Vec<Range<usize>> {
+        let mut batches = Vec::with_capacity(self.len() / lanes + self.cells.rows());
+        let width = self.cells.row_len();
+        for row in 0..self.cells.rows() {
+            let row = self.entries_in(row * width..(row + 1) * width);
+            let step = row.len().div_ceil(row.len().div_ceil(lanes).max(1)).max(1);
+            batches.extend(row.clone().step_by(step).map(|first| first..row.end.min(first + step)));
+        }
+        batches
+    }
+
+    #[inline(always)]
+    fn run_rule<const LANES: usize, S: Total, R>(
+        &self,
+        rule: &Rule<impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S, impl Fn(&Entry<V, T>, S) -> R>,
+        batches: &[Range<usize>],
+        results: &mut [R],
+    ) {
+        let Rule { radius, term, finish } = rule;
+        for batch in batches {
+            let totals = match (0.0..self.cells.single_image).contains(radius) {
+                true => self.sum_side_by_side::<LANES, S>(batch.clone(), *radius, term),
+                false => self.sum_one_by_one(batch.clone(), *radius, term),
+            };
+            let results = results[batch.start - batches[0].start..].iter_mut();
+            for (lane, (result, entry)) in (0..LANES).zip(results.zip(&self.entries[batch.clone()]))
+            {
+                *result = finish(entry, S::get(&totals, lane));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn sum_side_by_side<const LANES: usize, S: Total>(
+        &self,
+        batch: Range<usize>,
+        radius: f32,
+        term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
+    ) -> S::Lanes {
+        let points = &self.entries[batch.clone()];
+        // Spare lanes repeat the first point, and nobody reads their totals.
+        let mut mine = [points[0]; LANES];
+        let (mut centres, mut own) = (V::NONE, [0; LANES]);
+        let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        for (lane, (point, &index)) in (0..LANES).zip(points.iter().zip(&self.indices[batch])) {
+            (mine[lane], own[lane]) = (*point, index);
+            (low, high) = (low.min(point.position.widen()), high.max(point.position.widen()));
+        }
+        (0..LANES).for_each(|lane| mine[lane].position.set(&mut centres, lane));
+
+        let (mut totals, limit) = (S::NONE, radius * radius);
+        self.cells.search(
+            V::narrow(low),
+            V::narrow(high),
+            radius,
+            #[inline(always)]
+            |cells, shift| {
+                let run = self.entries_in(cells);
+                for (other, &index) in self.entries[run.clone()].iter().zip(&self.indices[run]) {
+                    let Entry { position, item } = *other;
+                    for lane in 0..LANES {
+                        let offset = position - (V::get(&centres, lane) - shift);
+                        let distance_squared = offset.squared();
+                        let near = (distance_squared <= limit) & (index != own[lane]);
+                        // Under a branch, what `term` loads would have to be gathered.
+                        let (index, item) = (index as usize, &item);
+                        let term =
+                            term(&mine[lane], Neighbour { index, offset, distance_squared, item });
+                        let total = match LANES {
+                            16 => S::get(&totals, lane).plus_if::<true>(near, term),
+                            _ => S::get(&totals, lane).plus_if::<false>(near, term),
+                        };
+                        total.set(&mut totals, lane);
+                    }
+                }
+            },
+        );
+        totals
+    }
+
+    #[inline(never)]
+    fn sum_one_by_one<S: Total>(
+        &self,
+        batch: Range<usize>,
+        radius: f32,
+        term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
+    ) -> S::Lanes {
+        let mut totals = S::NONE;
+        for (lane, slot) in batch.enumerate() {
+            let (me, own) = (&self.entries[slot], self.indices[slot] as usize);
+            self.within(me.position, radius, |other| {
+                if other.index != own {
+                    S::get(&totals, lane)
+                        .plus_if::<true>(true, term(me, other))
+                        .set(&mut totals, lane);
+                }
+            });
+        }
+        totals
+    }
+}
