@@ -105,15 +105,12 @@ impl Ids {
 
     #[inline]
     pub fn locate(&self, entity: Entity) -> Option<Location> {
-        self.locate_or_free(entity).filter(|location| location.table != NONE)
+        self.finder().locate_or_free(entity).filter(|location| location.table != NONE)
     }
 
-    /// Like `locate`, but a made-up id of a free slot gives a table that is out of range. That
-    /// saves a branch for a caller who checks the range anyway.
     #[inline(always)]
-    pub fn locate_or_free(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index() as usize)?;
-        (slot.generation == entity.generation()).then_some(slot.location)
+    pub fn finder(&self) -> Finder<'_> {
+        Finder(&self.slots)
     }
 
     /// Takes a living entity.
@@ -125,6 +122,20 @@ impl Ids {
     /// Dead slots stay, because their generations keep old ids dead.
     pub fn shrink(&mut self) {
         self.slots.shrink_to_fit();
+    }
+}
+
+/// The slots by value, so that a loop of look-ups keeps them in registers.
+#[derive(Clone, Copy)]
+pub struct Finder<'a>(&'a [Slot]);
+
+impl Finder<'_> {
+    /// Like [`Ids::locate`], but a made-up id of a free slot gives a table that is out of range.
+    /// That saves a branch for a caller who checks the range anyway.
+    #[inline(always)]
+    pub fn locate_or_free(self, entity: Entity) -> Option<Location> {
+        let slot = self.0.get(entity.index() as usize)?;
+        (slot.generation == entity.generation()).then_some(slot.location)
     }
 }
 

@@ -41,7 +41,7 @@ impl<'w, D: QueryData> Cursor<'w, D> {
         while self.rows.is_empty() {
             let &table = self.view.plan.order.get(self.next_table)?;
             self.next_table += 1;
-            self.pointers = D::pointers(&self.view.plan.columns(table, D::SLOTS)?, 0);
+            self.pointers = D::pointers(&self.view.columns(table)?, 0);
             self.rows = 0..self.view.store.tables[table].len();
         }
         Some(())

@@ -64,6 +64,32 @@ impl Source for Columns<'_> {
     }
 }
 
+/// A plan's pointers for every table.
+#[derive(Clone, Copy)]
+pub struct Directory<'a>(pub(super) &'a [*mut u8]);
+
+// SAFETY: as for `Plan`.
+unsafe impl Send for Directory<'_> {}
+// SAFETY: as for `Plan`.
+unsafe impl Sync for Directory<'_> {}
+
+impl<'a> Directory<'a> {
+    /// The pointers of a table, if the plan visits it.
+    ///
+    /// # Safety
+    /// The plan has the slots of `D`.
+    #[inline(always)]
+    pub(super) unsafe fn columns<D: QueryData>(self, table: u32) -> Option<Columns<'a>> {
+        let first = (table as usize).checked_mul(D::SLOTS + 1)?;
+        if first >= self.0.len() {
+            return None;
+        }
+        // SAFETY: the length is a multiple of `SLOTS + 1`, and so is `first`.
+        let row = unsafe { self.0.get_unchecked(first..first + D::SLOTS + 1) };
+        (!row[0].is_null()).then(|| Columns { slots: &row[1..], start: 0 })
+    }
+}
+
 impl Plan {
     fn new(
         ty: QueryType,
@@ -88,17 +114,9 @@ impl Plan {
         self.access().find(|&(component, write)| write && twice(component)).map(|found| found.0)
     }
 
-    /// The pointers of a table, if the plan visits it. `slots` is the plan's number of slots.
     #[inline(always)]
-    pub(super) fn columns(&self, table: u32, slots: usize) -> Option<Columns<'_>> {
-        debug_assert_eq!(slots, self.slots.len());
-        let first = (table as usize).checked_mul(slots + 1)?;
-        if first >= self.pointers.len() {
-            return None;
-        }
-        // SAFETY: the length is a multiple of `slots + 1`, and so is `first`.
-        let row = unsafe { self.pointers.get_unchecked(first..first + slots + 1) };
-        (!row[0].is_null()).then(|| Columns { slots: &row[1..], start: 0 })
+    pub(super) fn directory(&self) -> Directory<'_> {
+        Directory(&self.pointers)
     }
 
     #[inline]

@@ -10,6 +10,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use super::descriptor::FieldKind;
 use super::reflect::{Reflect, Visitor};
 use super::slice::{SplitSlice, SplitSliceMut};
+use crate::Component;
 
 /// The number of rows in a block of a split component. Parallel work is cut at these boundaries.
 pub const BLOCK_ROWS: usize = 256;
@@ -39,9 +40,10 @@ impl Place {
     /// # Safety
     /// `column` is a column of `T` with room for `row`.
     #[inline(always)]
-    pub(super) unsafe fn new<T>(column: *mut u8, row: Row) -> Self {
+    pub(super) unsafe fn new<T: Component>(column: *mut u8, Row { first, lane }: Row) -> Self {
+        let (first, lane) = if T::Storage::SPLIT { (first, lane) } else { (first + lane, 0) };
         // SAFETY: the block starts at or before the row, which is in bounds.
-        Self { block: unsafe { column.cast::<T>().add(row.first).cast() }, lane: row.lane }
+        Self { block: unsafe { column.cast::<T>().add(first).cast() }, lane }
     }
 
     /// # Safety

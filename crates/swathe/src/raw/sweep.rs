@@ -121,7 +121,9 @@ impl Tile<'_> {
                 Some(spans) => (spans[step].table, spans[step].rows.clone()),
                 None => (plan.order[step], 0..self.scope.tables[plan.order[step]].len()),
             };
-            let Some(Columns { slots, .. }) = plan.columns(table, D::SLOTS) else { continue };
+            // SAFETY: the plan has the slots of `D`.
+            let columns = unsafe { plan.directory().columns::<D>(table) };
+            let Some(Columns { slots, .. }) = columns else { continue };
             let columns = Columns { slots, start: rows.start };
             if !rows.is_empty() {
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.

@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use super::fetch::{QueryData, QueryFilter, ReadOnlyData};
-use super::plan::{Plan, QueryType};
+use super::ids::Finder;
+use super::plan::{Columns, Directory, Plan, QueryType};
 use super::storage::Row;
 use super::store::{Store, StoreId};
 use crate::{Entity, Error, Name, Result};
@@ -16,6 +17,9 @@ use crate::{Entity, Error, Name, Result};
 pub struct View<'w, D> {
     pub(super) store: &'w Store,
     pub(super) plan: Cow<'w, Plan>,
+    /// Copies of what a look-up needs. The directory borrows from `plan`, and never leaves `self`.
+    finder: Finder<'w>,
+    directory: Directory<'w>,
     data: PhantomData<fn(D) -> D>,
 }
 
@@ -56,7 +60,9 @@ impl<'w, D: QueryData> View<'w, D> {
     /// The module's invariant holds.
     #[inline(always)]
     pub(super) unsafe fn new(store: &'w Store, plan: Cow<'w, Plan>) -> Self {
-        Self { store, plan, data: PhantomData }
+        // SAFETY: the pointers are on the heap, and the view keeps the plan alive and unchanged.
+        let directory = Directory(unsafe { &*std::ptr::from_ref(plan.directory().0) });
+        Self { store, plan, finder: store.ids.finder(), directory, data: PhantomData }
     }
 
     #[inline(always)]
@@ -77,11 +83,17 @@ impl<'w, D: QueryData> View<'w, D> {
         self.plan.order.iter().map(|&table| self.store.tables[table].len())
     }
 
+    #[inline(always)]
+    pub(super) fn columns(&self, table: u32) -> Option<Columns<'_>> {
+        // SAFETY: the plan has the slots of `D`.
+        unsafe { self.directory.columns::<D>(table) }
+    }
+
     /// `Q` has the slots of `D`.
     #[inline(always)]
     fn find<Q: QueryData>(&self, entity: Entity) -> Option<(Q::Pointers, Row)> {
-        let location = self.store.ids.locate_or_free(entity)?;
-        let columns = self.plan.columns(location.table, D::SLOTS)?;
+        let location = self.finder.locate_or_free(entity)?;
+        let columns = self.columns(location.table)?;
         Some((Q::pointers(&columns, 0), Row::new(location.row as usize)))
     }
 
