@@ -103,9 +103,16 @@ pub enum Error {
     Threads { threads: usize, reason: String },
 }
 
+/// Marks the branch that calls it as rarely taken.
+#[cold]
+#[inline]
+pub(crate) fn unlikely() {}
+
 impl Error {
-    #[cold]
+    /// Inlined, or the compiler could not tell that the `Result` around it is an `Err`.
+    #[inline(always)]
     pub(crate) fn dead<T>(entity: Entity, operation: &'static str) -> Self {
+        unlikely();
         Self::NoSuchEntity { entity, operation, subject: Some(Name::of::<T>()) }
     }
 

@@ -87,6 +87,9 @@ pub unsafe trait QueryData {
     /// Whether a vector loop would have to pick whole structs apart.
     #[doc(hidden)]
     const STRIDED: bool = false;
+    /// Whether the first slot is a column that every matching table has.
+    #[doc(hidden)]
+    const FIRST_REQUIRED: bool = false;
 
     #[doc(hidden)]
     fn describe(terms: &mut Terms) -> Result<Filter>;
@@ -148,6 +151,7 @@ macro_rules! reference {
             type Pointers = *mut u8;
             const SLOTS: usize = 1;
             const BLOCKED: bool = T::Storage::SPLIT;
+            const FIRST_REQUIRED: bool = true;
             const STRIDED: bool = !T::Storage::SPLIT && (size_of::<T>() > align_of::<T>() || size_of::<T>() > 8);
 
             fn describe(terms: &mut Terms) -> Result<Filter> {
@@ -366,6 +370,7 @@ macro_rules! tuple {
             type ReadOnly = ($($T::ReadOnly,)*);
             type Pointers = ($($T::Pointers,)*);
             const SLOTS: usize = 0 $(+ $T::SLOTS)*;
+            const FIRST_REQUIRED: bool = [$($T::FIRST_REQUIRED,)* false][0];
             const BLOCKED: bool = false $(|| $T::BLOCKED)*;
             const STRIDED: bool = false $(|| $T::STRIDED)*;
 

@@ -69,7 +69,7 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
         cursor.fill()?;
         let row = cursor.rows.start;
         cursor.rows.start += 1;
-        let row = if D::BLOCKED { Row::new(row) } else { Row { first: 0, lane: row } };
+        let row = Row::of(row, D::BLOCKED);
         // SAFETY: the row is in the table of the pointers, the view grants it, and it is now spent.
         Some(unsafe { D::item(cursor.pointers, row) })
     }
@@ -84,7 +84,7 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut fold: F) -> B {
         while self.cursor.fill().is_some() {
             let Range { start, end } = self.cursor.rows;
-            let first = if D::BLOCKED { Row::new(start).first } else { 0 };
+            let first = Row::of(start, D::BLOCKED).first;
             let end = if D::BLOCKED { end.min(first + BLOCK_ROWS) } else { end };
             self.cursor.rows.start = end;
             for lane in start - first..end - first {

@@ -86,7 +86,9 @@ impl<'a> Directory<'a> {
         }
         // SAFETY: the length is a multiple of `SLOTS + 1`, and so is `first`.
         let row = unsafe { self.0.get_unchecked(first..first + D::SLOTS + 1) };
-        (!row[0].is_null()).then(|| Columns { slots: &row[1..], start: 0 })
+        // Every pointer of a table that is not visited is null, so test one that is needed anyway.
+        (!row[usize::from(D::FIRST_REQUIRED)].is_null())
+            .then(|| Columns { slots: &row[1..], start: 0 })
     }
 }
 

@@ -10,7 +10,6 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use super::descriptor::FieldKind;
 use super::reflect::{Reflect, Visitor};
 use super::slice::{SplitSlice, SplitSliceMut};
-use crate::Component;
 
 /// The number of rows in a block of a split component. Parallel work is cut at these boundaries.
 pub const BLOCK_ROWS: usize = 256;
@@ -27,6 +26,12 @@ impl Row {
     pub(super) fn new(row: usize) -> Self {
         Self { first: row - row % BLOCK_ROWS, lane: row % BLOCK_ROWS }
     }
+
+    /// Like `new`, with less arithmetic if no column is split.
+    #[inline(always)]
+    pub(super) fn of(row: usize, split: bool) -> Self {
+        if split { Self::new(row) } else { Self { first: 0, lane: row } }
+    }
 }
 
 /// A row of a particular column.
@@ -40,10 +45,9 @@ impl Place {
     /// # Safety
     /// `column` is a column of `T` with room for `row`.
     #[inline(always)]
-    pub(super) unsafe fn new<T: Component>(column: *mut u8, Row { first, lane }: Row) -> Self {
-        let (first, lane) = if T::Storage::SPLIT { (first, lane) } else { (first + lane, 0) };
+    pub(super) unsafe fn new<T>(column: *mut u8, row: Row) -> Self {
         // SAFETY: the block starts at or before the row, which is in bounds.
-        Self { block: unsafe { column.cast::<T>().add(first).cast() }, lane }
+        Self { block: unsafe { column.cast::<T>().add(row.first).cast() }, lane: row.lane }
     }
 
     /// # Safety

@@ -12,7 +12,7 @@ use super::ids::{Ids, Location};
 use super::plan::Plans;
 use super::registry::{ComponentType, Registry};
 use super::resources::Resources;
-use super::storage::{Place, Row};
+use super::storage::{Place, Row, Storage};
 use super::table::{Table, Tables};
 use crate::{Component, Entity, Error, Name, Result};
 
@@ -208,7 +208,10 @@ impl Store {
         };
         // SAFETY: this is the column of `T`, and a living entity's row is in its table.
         Ok(unsafe {
-            Place::new::<T>(table.columns[column].data(), Row::new(location.row as usize))
+            Place::new::<T>(
+                table.columns[column].data(),
+                Row::of(location.row as usize, T::Storage::SPLIT),
+            )
         })
     }
 

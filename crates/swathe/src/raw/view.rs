@@ -12,6 +12,7 @@ use super::ids::Finder;
 use super::plan::{Columns, Directory, Plan, QueryType};
 use super::storage::Row;
 use super::store::{Store, StoreId};
+use crate::error::unlikely;
 use crate::{Entity, Error, Name, Result};
 
 pub struct View<'w, D> {
@@ -94,21 +95,16 @@ impl<'w, D: QueryData> View<'w, D> {
     fn find<Q: QueryData>(&self, entity: Entity) -> Option<(Q::Pointers, Row)> {
         let location = self.finder.locate_or_free(entity)?;
         let columns = self.columns(location.table)?;
-        Some((Q::pointers(&columns, 0), Row::new(location.row as usize)))
+        Some((Q::pointers(&columns, 0), Row::of(location.row as usize, D::BLOCKED)))
     }
 
     #[inline(always)]
     fn refusal(&self, entity: Entity) -> Error {
-        #[cold]
-        fn explain(store: &Store, entity: Entity, query: &'static str) -> Error {
-            match store.contains(entity) {
-                true => Error::QueryMismatch { entity, query: query.into() },
-                false => {
-                    Error::NoSuchEntity { entity, operation: "get", subject: Some(query.into()) }
-                }
-            }
+        if self.store.contains(entity) {
+            unlikely();
+            return Error::QueryMismatch { entity, query: Name::of::<D>() };
         }
-        explain(self.store, entity, std::any::type_name::<D>())
+        Error::dead::<D>(entity, "get")
     }
 
     #[inline]
