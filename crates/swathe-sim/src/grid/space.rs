@@ -5,7 +5,6 @@ use std::ops::Sub;
 
 use swathe::prelude::*;
 
-use super::Total;
 use crate::error::{Result, require};
 
 mod sealed {
@@ -16,7 +15,7 @@ mod sealed {
 
 /// [`Vec2`] or [`Vec3`].
 pub trait Point:
-    sealed::Sealed + Total + Sub<Output = Self> + PartialEq + Debug + Send + Sync + 'static
+    sealed::Sealed + Copy + Sub<Output = Self> + PartialEq + Debug + Send + Sync + 'static
 {
     #[doc(hidden)]
     const AXES: usize;

@@ -6,6 +6,8 @@
 
 use std::ops::{Index, Range};
 
+use swathe::math::Lanes;
+use swathe::math::glam::Vec3A;
 use swathe::prelude::*;
 
 use super::{Entry, Grid, Neighbour, Point, Total};
@@ -103,7 +105,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
             ),
         });
         for (result, entry) in rest.iter_mut().rev().zip(self.entries.iter().rev()) {
-            *result = (rule.finish)(entry, S::get(&S::NONE, 0));
+            *result = (rule.finish)(entry, S::ZERO);
         }
         PerPoint { by_entry, slots: &self.slots }
     }
@@ -136,7 +138,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
             let results = results[batch.start - batches[0].start..].iter_mut();
             for (lane, (result, entry)) in (0..LANES).zip(results.zip(&self.entries[batch.clone()]))
             {
-                *result = finish(entry, S::get(&totals, lane));
+                *result = finish(entry, totals.get(lane));
             }
         }
     }
@@ -147,41 +149,38 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         batch: Range<usize>,
         radius: f32,
         term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
-    ) -> S::Lanes {
+    ) -> Lanes<S, LANES> {
         let points = &self.entries[batch.clone()];
         // Spare lanes repeat the first point, and nobody reads their totals.
-        let mut mine = [points[0]; LANES];
-        let (mut centres, mut own) = (V::NONE, [0; LANES]);
-        let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        let (mut mine, mut own) = (Lanes::<_, LANES>::splat(points[0]), [0; LANES]);
+        let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         for (lane, (point, &index)) in (0..LANES).zip(points.iter().zip(&self.indices[batch])) {
-            (mine[lane], own[lane]) = (*point, index);
-            (low, high) = (low.min(point.position.widen()), high.max(point.position.widen()));
+            mine.set(lane, *point);
+            own[lane] = index;
+            let position = point.position.widen().into();
+            (low, high) = (low.min(position), high.max(position));
         }
-        (0..LANES).for_each(|lane| mine[lane].position.set(&mut centres, lane));
 
-        let (mut totals, limit) = (S::NONE, radius * radius);
+        let (mut totals, limit) = (Lanes::splat(S::ZERO), radius * radius);
         self.cells.search(
-            V::narrow(low),
-            V::narrow(high),
+            V::narrow(low.into()),
+            V::narrow(high.into()),
             radius,
             #[inline(always)]
             |cells, shift| {
                 let run = self.entries_in(cells);
                 for (other, &index) in self.entries[run.clone()].iter().zip(&self.indices[run]) {
                     let Entry { position, item } = *other;
-                    for lane in 0..LANES {
-                        let offset = position - (V::get(&centres, lane) - shift);
+                    for (lane, own) in own.iter().copied().enumerate() {
+                        let me = mine.get(lane);
+                        let offset = position - (me.position - shift);
                         let distance_squared = offset.squared();
-                        let near = (distance_squared <= limit) & (index != own[lane]);
+                        let near = (distance_squared <= limit) & (index != own);
                         // Under a branch, what `term` loads would have to be gathered.
                         let (index, item) = (index as usize, &item);
-                        let term =
-                            term(&mine[lane], Neighbour { index, offset, distance_squared, item });
-                        let total = match LANES {
-                            16 => S::get(&totals, lane).plus_if::<true>(near, term),
-                            _ => S::get(&totals, lane).plus_if::<false>(near, term),
-                        };
-                        total.set(&mut totals, lane);
+                        let term = term(&me, Neighbour { index, offset, distance_squared, item });
+                        let total = totals.get(lane);
+                        totals.set(lane, total.plus(term).pick(near, total));
                     }
                 }
             },
@@ -190,20 +189,18 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
     }
 
     #[inline(never)]
-    fn sum_one_by_one<S: Total>(
+    fn sum_one_by_one<const LANES: usize, S: Total>(
         &self,
         batch: Range<usize>,
         radius: f32,
         term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
-    ) -> S::Lanes {
-        let mut totals = S::NONE;
+    ) -> Lanes<S, LANES> {
+        let mut totals = Lanes::splat(S::ZERO);
         for (lane, slot) in batch.enumerate() {
             let (me, own) = (&self.entries[slot], self.indices[slot] as usize);
             self.within(me.position, radius, |other| {
                 if other.index != own {
-                    S::get(&totals, lane)
-                        .plus_if::<true>(true, term(me, other))
-                        .set(&mut totals, lane);
+                    totals.set(lane, totals.get(lane).plus(term(me, other)));
                 }
             });
         }

@@ -1,90 +1,87 @@
-//! Values that can be added up for many points side by side.
+//! What a neighbour rule can add up.
 
 use std::hint::select_unpredictable;
 
 use swathe::prelude::*;
 
-/// The most points that search together.
-pub const LANES: usize = 16;
-
-/// What a [neighbour rule](super::Grid::sum_neighbours) can add up: `f32`, `u32` (which wraps),
-/// [`Vec2`], [`Vec3`], or a tuple of up to six of these or of other tuples.
+/// What [`Grid::sum_neighbours`](super::Grid::sum_neighbours) adds up: `f32`, `f64`, `u32` and
+/// `i32` (which wrap), [`Vec2`], [`Vec3`], a tuple of up to six totals, or a type of your own.
+///
+/// ```
+/// use swathe_sim::grid::Total;
+///
+/// #[derive(Clone, Copy)]
+/// struct Least(f32);
+///
+/// impl Total for Least {
+///     const ZERO: Self = Self(f32::INFINITY);
+///
+///     #[inline(always)]
+///     fn plus(self, term: Self) -> Self {
+///         if term.0 < self.0 { term } else { self }
+///     }
+/// }
+/// ```
 pub trait Total: Copy {
-    /// A value for each lane, with an array for each scalar.
+    /// The total of no terms.
+    const ZERO: Self;
+
+    /// The total with one more term. Terms come in a fixed order, so this need not be associative.
+    #[must_use]
+    fn plus(self, term: Self) -> Self;
+
+    /// `self` if `condition` holds, and otherwise `other`. The types here choose field by field,
+    /// with no branch, so that the compiler cannot move a term's work under one.
     #[doc(hidden)]
-    type Lanes: Copy;
-    #[doc(hidden)]
-    const NONE: Self::Lanes;
-    #[doc(hidden)]
-    fn get(lanes: &Self::Lanes, lane: usize) -> Self;
-    #[doc(hidden)]
-    fn set(self, lanes: &mut Self::Lanes, lane: usize);
-    /// `MASKS` picks the form that is faster with AVX-512's masks. Both give the same bits.
-    #[doc(hidden)]
-    fn plus_if<const MASKS: bool>(self, counts: bool, term: Self) -> Self;
+    #[inline(always)]
+    fn pick(self, condition: bool, other: Self) -> Self {
+        select_unpredictable(condition, self, other)
+    }
 }
 
-macro_rules! scalar {
-    ($ty:ident, $zero:literal, $add:path) => {
+macro_rules! sums {
+    ($($ty:ty: $zero:expr, $add:path;)+) => {$(
         impl Total for $ty {
-            type Lanes = [$ty; LANES];
-            const NONE: Self::Lanes = [$zero; LANES];
+            const ZERO: Self = $zero;
 
             #[inline(always)]
-            fn get(lanes: &Self::Lanes, lane: usize) -> Self {
-                lanes[lane]
-            }
-
-            #[inline(always)]
-            fn set(self, lanes: &mut Self::Lanes, lane: usize) {
-                lanes[lane] = self;
-            }
-
-            #[inline(always)]
-            fn plus_if<const MASKS: bool>(self, counts: bool, term: Self) -> Self {
-                // With an `if`, the compiler would move the term's work under a branch. A sum that
-                // starts at zero is never -0.0, so adding zero changes no bit.
-                match MASKS {
-                    true => select_unpredictable(counts, $add(self, term), self),
-                    false => $add(self, select_unpredictable(counts, term, $zero)),
-                }
+            fn plus(self, term: Self) -> Self {
+                $add(self, term)
             }
         }
-    };
+    )+};
 }
 
-scalar!(f32, 0.0, std::ops::Add::add);
-scalar!(u32, 0, u32::wrapping_add);
+sums! {
+    f32: 0.0, std::ops::Add::add;
+    f64: 0.0, std::ops::Add::add;
+    u32: 0, u32::wrapping_add;
+    i32: 0, i32::wrapping_add;
+}
 
 macro_rules! compound {
-    ([$($generics:tt)*] $ty:ty, [$($new:tt)*], $($field:tt $index:tt $part:ident),+) => {
+    ([$($generics:tt)*] $ty:ty, [$($new:tt)*], $($field:tt $part:ident),+) => {
         impl<$($generics)*> Total for $ty {
-            type Lanes = ($(<$part as Total>::Lanes,)+);
-            const NONE: Self::Lanes = ($(<$part as Total>::NONE,)+);
+            const ZERO: Self = $($new)*($($part::ZERO,)+);
 
             #[inline(always)]
-            fn get(lanes: &Self::Lanes, lane: usize) -> Self {
-                $($new)*($(<$part as Total>::get(&lanes.$index, lane),)+)
+            fn plus(self, term: Self) -> Self {
+                $($new)*($(self.$field.plus(term.$field),)+)
             }
 
             #[inline(always)]
-            fn set(self, lanes: &mut Self::Lanes, lane: usize) {
-                $(self.$field.set(&mut lanes.$index, lane);)+
-            }
-
-            #[inline(always)]
-            fn plus_if<const MASKS: bool>(self, counts: bool, term: Self) -> Self {
-                $($new)*($(self.$field.plus_if::<MASKS>(counts, term.$field),)+)
+            fn pick(self, condition: bool, other: Self) -> Self {
+                $($new)*($(self.$field.pick(condition, other.$field),)+)
             }
         }
     };
     ($($T:ident $index:tt),+) => {
-        compound!([$($T: Total),+] ($($T,)+), [], $($index $index $T),+);
+        compound!([$($T: Total),+] ($($T,)+), [], $($index $T),+);
     };
 }
 
-compound!([] Vec2, [Vec2::new], x 0 f32, y 1 f32);
-compound!([] Vec3, [Vec3::new], x 0 f32, y 1 f32, z 2 f32);
+compound!([] Vec2, [Vec2::new], x f32, y f32);
+compound!([] Vec3, [Vec3::new], x f32, y f32, z f32);
 compound!(A 0, B 1);
 compound!(A 0, B 1, C 2);
 compound!(A 0, B 1, C 2, D 3);

@@ -17,6 +17,7 @@ mod functions;
 mod random;
 mod rotation;
 
+pub use crate::raw::lanes::Lanes;
 pub use affine::Affine;
 pub use functions::{atan2, cos, exp, sin, sin_cos};
 pub use glam;

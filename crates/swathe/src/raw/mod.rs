@@ -3,7 +3,7 @@
 //! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
 //! types and borrows are checked here, once per loop or tile. From the bottom up:
 //!
-//! - one value: `reflect`, `descriptor`, `storage`, `guard`, `slice`
+//! - one value: `reflect`, `descriptor`, `storage`, `guard`, `slice`, `lanes`
 //! - the store: `ids`, `column`, `table`, `registry`, `bundle`, `edges`, `store`, `resources`
 //! - reading it: `filter`, `fetch`, `plan`, `view`, `iter`, `rows`, `simd`
 //! - sharing it: `claims`, `sweep`
@@ -20,6 +20,7 @@ pub mod filter;
 pub mod guard;
 mod ids;
 pub mod iter;
+pub mod lanes;
 mod map;
 pub mod plan;
 pub mod reflect;
