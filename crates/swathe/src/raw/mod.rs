@@ -35,6 +35,9 @@ pub mod sweep;
 pub mod table;
 pub mod view;
 
+/// Ties a value to exactly `T`, so that subtyping cannot swap it for a type with other lifetimes.
+type Invariant<T> = std::marker::PhantomData<fn(T) -> T>;
+
 /// The capacity to grow to, from `capacity`, so that `needed` items fit.
 ///
 /// Small stores double. Large ones grow by half, which wastes less.

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use super::Invariant;
 use super::descriptor::Descriptor;
 use super::storage::{BLOCK_ROWS, Place, Split, Splittable, Storage};
 use crate::{Component, Error, Name, Result};
@@ -30,7 +31,7 @@ use crate::{Component, Error, Name, Result};
 /// ```
 pub struct FieldKey<T, F> {
     offset: usize,
-    types: PhantomData<fn(T, F) -> (T, F)>,
+    types: Invariant<(T, F)>,
 }
 
 impl<T: Component, F: 'static> FieldKey<T, F> {
@@ -63,7 +64,7 @@ impl<T, F> Copy for FieldKey<T, F> {}
 pub struct SplitSlice<'a, T> {
     block: *mut u8,
     len: usize,
-    borrow: PhantomData<(&'a T, fn(T))>,
+    borrow: PhantomData<(&'a T, Invariant<T>)>,
 }
 
 // SAFETY: this acts as a `&[T]`, or within a `SplitSliceMut` as a `&mut [T]`.
