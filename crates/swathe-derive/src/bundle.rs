@@ -1,7 +1,8 @@
 //! `Bundle`: a struct stands for the nested pairs of its fields.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Result};
 
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
@@ -15,6 +16,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let types =
         data.fields.iter().rfold(quote!(()), |rest, syn::Field { ty, .. }| quote!((#ty, #rest)));
     let pairs = locals.iter().rfold(quote!(()), |rest, local| quote!((#local, #rest)));
+    let checks = data.fields.iter().map(|syn::Field { ty, .. }| {
+        quote_spanned!(ty.span()=> let _ = <#ty as ::swathe::Bundle>::into_parts;)
+    });
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
@@ -23,6 +27,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
             #[inline]
             fn into_parts(self) -> Self::Parts {
+                #(#checks)*
                 let Self { #(#members: #locals),* } = self;
                 ::swathe::Bundle::into_parts(#pairs)
             }

@@ -115,11 +115,19 @@ fn visit(input: &DeriveInput) -> TokenStream {
             __visitor.leave();
         }
     });
+    let members: Vec<_> = data.fields.members().collect();
+    let types = data.fields.iter().map(|field| &field.ty);
+    // Another macro may change the struct after this one has seen it. The closure is never called,
+    // and compiles only if these are all the fields, with these types, and none is packed.
     quote! {
         #[inline(always)]
         fn visit<__V: ::swathe::__private::Visitor>(__visitor: &mut __V, __offset: usize) {
             #[allow(unused_imports)]
             use ::swathe::__private::Fallback as _;
+            let _ = |__value: &Self| {
+                let Self { #(#members: _),* } = __value;
+                #(let _: ::core::marker::PhantomData<*mut #types> = ::swathe::__private::type_of(&__value.#members);)*
+            };
             #(#fields)*
         }
     }

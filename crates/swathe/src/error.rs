@@ -183,7 +183,7 @@ impl fmt::Display for Error {
             Self::NoSuchField { component, path, expected, fields } => write!(
                 f,
                 "`{component}` has no field {path:?} of type `{expected}`\n\
-                 help: its fields are {fields}"
+                 help: its fields are {fields}; a nested struct shows its own if it derives `Reflect`"
             ),
             Self::TooManyEntities => write!(f, "the world has used all of its entity slots"),
             Self::UnsupportedSimd { level } => {

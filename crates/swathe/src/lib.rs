@@ -116,7 +116,7 @@ pub mod prelude {
 /// What the macros expand to. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::raw::reflect::{Fallback, Probe, Visitor, generic_name};
+    pub use crate::raw::reflect::{Fallback, Probe, Visitor, generic_name, type_of};
     pub use crate::raw::storage::{Splittable, split_field};
     pub use crate::system::kernel::{KernelBody, kernel_parameter};
 }

@@ -30,6 +30,13 @@ const CASES: &[(&str, &str)] = &[
         "is not a resource",
         "#[derive(Resource)] struct S(std::rc::Rc<u8>); world.insert_resource(S(Default::default()));",
     ),
+    (
+        "is unaligned",
+        "macro_rules! make { ($r:meta) => { #[derive(Component)] #[component(split)]
+         #[repr(C, $r)] struct S(u8, u64); } } make!(packed(1));",
+    ),
+    ("`S` is not a component or a bundle", "struct S; world.spawn((A(0), S));"),
+    ("`f32` is not a component or a bundle", "#[derive(Bundle)] struct S(A, f32);"),
     ("is not a component or a bundle", "struct S; world.spawn(S);"),
     ("a kernel cannot take `f32`", "#[kernel] fn k(_: &A, _: f32) {}"),
     ("a kernel returns nothing", "#[kernel] fn k(a: &A) -> u32 { a.0 }"),

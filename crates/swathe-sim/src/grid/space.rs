@@ -85,11 +85,17 @@ impl<V: Point> Space<V> {
 
     fn new(min: V, max: V, wraps: bool) -> Result<Self> {
         let (low, high) = (min.widen(), max.widen());
-        let fits = |axis: usize| {
-            low[axis] >= -1e18 && high[axis] <= 1e18 && high[axis] - low[axis] >= 1e-18
-        };
-        let expected = "two corners within 1e18 of zero, the second above the first on every axis";
-        require((0..V::AXES).all(fits), "the space", (min, max), expected)?;
+        let near = (0..V::AXES).all(|axis| low[axis] >= -1e18 && high[axis] <= 1e18);
+        require(near, "the space", (min, max), "two corners within 1e18 of zero")?;
+        for (axis, extent) in
+            ["the space's x extent", "the space's y extent", "the space's z extent"]
+                .into_iter()
+                .enumerate()
+                .take(V::AXES)
+        {
+            let length = high[axis] - low[axis];
+            require(length >= 1e-18, extent, length, "at least 1e-18")?;
+        }
         Ok(Self { min, max, wraps })
     }
 

@@ -4,6 +4,7 @@
 //! every candidate is offered to all the lanes. A lane adds its terms in the order that
 //! [`Grid::within`] visits them, so no sum depends on the vector width.
 
+use std::mem::MaybeUninit;
 use std::ops::{Index, Range};
 
 use swathe::math::Lanes;
@@ -30,6 +31,16 @@ pub struct PerPoint<'a, R> {
 }
 
 impl<R> PerPoint<'_, R> {
+    /// The number of points.
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Whether there are no points.
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
     /// The results, in the order that the points were given.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &R> {
         self.slots.iter().map(|&slot| &self.by_entry[slot as usize])
@@ -138,7 +149,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
             let results = results[batch.start - batches[0].start..].iter_mut();
             for (lane, (result, entry)) in (0..LANES).zip(results.zip(&self.entries[batch.clone()]))
             {
-                *result = finish(entry, totals.get(lane));
+                *result = finish(entry, totals[lane]);
             }
         }
     }
@@ -149,10 +160,11 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         batch: Range<usize>,
         radius: f32,
         term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
-    ) -> Lanes<S, LANES> {
+    ) -> [S; LANES] {
         let points = &self.entries[batch.clone()];
         // Spare lanes repeat the first point, and nobody reads their totals.
-        let (mut mine, mut own) = (Lanes::<_, LANES>::splat(points[0]), [0; LANES]);
+        let mut room = MaybeUninit::uninit();
+        let (mut mine, mut own) = (Lanes::<_, LANES>::splat(&mut room, points[0]), [0; LANES]);
         let (mut low, mut high) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         for (lane, (point, &index)) in (0..LANES).zip(points.iter().zip(&self.indices[batch])) {
             mine.set(lane, *point);
@@ -161,7 +173,8 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
             (low, high) = (low.min(position), high.max(position));
         }
 
-        let (mut totals, limit) = (Lanes::splat(S::ZERO), radius * radius);
+        let mut room = MaybeUninit::uninit();
+        let (mut totals, limit) = (Lanes::<_, LANES>::splat(&mut room, S::ZERO), radius * radius);
         self.cells.search(
             V::narrow(low.into()),
             V::narrow(high.into()),
@@ -185,7 +198,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
                 }
             },
         );
-        totals
+        std::array::from_fn(|lane| totals.get(lane))
     }
 
     #[inline(never)]
@@ -194,13 +207,13 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         batch: Range<usize>,
         radius: f32,
         term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
-    ) -> Lanes<S, LANES> {
-        let mut totals = Lanes::splat(S::ZERO);
+    ) -> [S; LANES] {
+        let mut totals = [S::ZERO; LANES];
         for (lane, slot) in batch.enumerate() {
             let (me, own) = (&self.entries[slot], self.indices[slot] as usize);
             self.within(me.position, radius, |other| {
                 if other.index != own {
-                    totals.set(lane, totals.get(lane).plus(term(me, other)));
+                    totals[lane] = totals[lane].plus(term(me, other));
                 }
             });
         }

@@ -8,7 +8,8 @@ use crate::{Entity, Reflect};
 /// A small random generator whose numbers follow only from its seed and keys.
 ///
 /// Key it by the tick and the entity, and each entity draws the same numbers whatever thread or
-/// lane it runs in. It uses 32-bit arithmetic, so that it vectorises. It is not for secrets.
+/// lane it runs in. Equal keys give equal numbers, so make one generator for an entity and draw from
+/// it several times, and give each system a key of its own. It uses 32-bit arithmetic, so that it vectorises. It is not for secrets.
 ///
 /// ```
 /// use swathe::prelude::*;

@@ -124,7 +124,6 @@ unsafe impl<T: Component> Parts for One<T> {
 macro_rules! tuple {
     ($($T:ident $i:tt),*) => {
         #[allow(unused_variables, clippy::unused_unit)]
-        #[diagnostic::do_not_recommend]
         impl<$($T: Bundle),*> Bundle for ($($T,)*) {
             type Parts = ($($T::Parts,)*);
 

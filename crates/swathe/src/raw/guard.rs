@@ -94,3 +94,15 @@ impl<T: Component + fmt::Debug> fmt::Debug for Mut<'_, T> {
         T::fmt(self, f)
     }
 }
+
+impl<T: Component + PartialEq> PartialEq<T> for Ref<'_, T> {
+    fn eq(&self, other: &T) -> bool {
+        **self == *other
+    }
+}
+
+impl<T: Component + PartialEq> PartialEq<T> for Mut<'_, T> {
+    fn eq(&self, other: &T) -> bool {
+        **self == *other
+    }
+}

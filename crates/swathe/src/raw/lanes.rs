@@ -1,7 +1,8 @@
 //! A short array whose elements are interleaved word by word.
 //!
 //! Every lane always holds all the bytes of one valid `T`. Word `w` of lane `l` is word
-//! `w * N + l` of the storage.
+//! `w * N + l` of the storage. That may be padding in a `[T; N]`, which a move need not keep, so the
+//! storage is borrowed and never moves.
 
 use std::mem::MaybeUninit;
 
@@ -11,7 +12,8 @@ use std::mem::MaybeUninit;
 /// ```
 /// use swathe::math::{Lanes, Vec3};
 ///
-/// let mut sums = Lanes::<(Vec3, u32), 8>::splat((Vec3::ZERO, 0));
+/// let mut room = std::mem::MaybeUninit::uninit();
+/// let mut sums = Lanes::<(Vec3, u32), 8>::splat(&mut room, (Vec3::ZERO, 0));
 /// for step in [Vec3::X, Vec3::Y] {
 ///     for lane in 0..8 {
 ///         let (sum, count) = sums.get(lane);
@@ -20,8 +22,7 @@ use std::mem::MaybeUninit;
 /// }
 /// assert_eq!(sums.get(3), (Vec3::new(3.0, 3.0, 0.0), 2));
 /// ```
-#[derive(Clone, Copy)]
-pub struct Lanes<T: Copy, const N: usize>(MaybeUninit<[T; N]>);
+pub struct Lanes<'a, T: Copy, const N: usize>(&'a mut MaybeUninit<[T; N]>);
 
 /// Runs `$body` with `$word` as the widest type, up to 32 bits, that divides `T` evenly.
 macro_rules! by_words {
@@ -36,11 +37,11 @@ macro_rules! by_words {
     };
 }
 
-impl<T: Copy, const N: usize> Lanes<T, N> {
-    /// `value` in every lane.
+impl<'a, T: Copy, const N: usize> Lanes<'a, T, N> {
+    /// `value` in every lane, stored in `room`.
     #[inline(always)]
-    pub fn splat(value: T) -> Self {
-        let mut lanes = Self(MaybeUninit::uninit());
+    pub fn splat(room: &'a mut MaybeUninit<[T; N]>, value: T) -> Self {
+        let mut lanes = Self(room);
         for lane in 0..N {
             lanes.set(lane, value);
         }

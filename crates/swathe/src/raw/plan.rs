@@ -3,7 +3,7 @@
 //! No plan writes a component that it also names elsewhere. A plan is fresh once it has read the
 //! whole log of moved tables, and its pointers are only used while it is.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::ptr;
 
 use super::fetch::{QueryData, Slot, Source, Terms};
@@ -25,14 +25,16 @@ pub struct QueryType {
 impl QueryType {
     #[inline]
     pub fn of<D: QueryData + 'static, F: QueryData + 'static>() -> Self {
-        let (id, name) = (TypeId::of::<(D, F)>(), std::any::type_name::<D>());
-        Self { id, name, describe: <(D, F)>::describe }
+        let unfiltered = TypeId::of::<F>() == TypeId::of::<()>();
+        let name = if unfiltered { type_name::<D>() } else { type_name::<(D, F)>() };
+        Self { id: TypeId::of::<(D, F)>(), name, describe: <(D, F)>::describe }
     }
 }
 
 #[derive(Clone)]
 pub struct Plan {
     pub(super) ty: TypeId,
+    pub(super) name: &'static str,
     slots: Vec<Slot>,
     filter: Filter,
     /// For each table number, a pointer that is null unless the table is in `order`, and then one
@@ -100,7 +102,15 @@ impl Plan {
         let mut terms = Terms { resolve, slots: Vec::new() };
         let filter = (ty.describe)(&mut terms)?;
         let (pointers, order) = (Vec::new(), Vec::new());
-        Ok(Self { ty: ty.id, slots: terms.slots, filter, pointers, order, read: (0, 0) })
+        Ok(Self {
+            ty: ty.id,
+            name: ty.name,
+            slots: terms.slots,
+            filter,
+            pointers,
+            order,
+            read: (0, 0),
+        })
     }
 
     /// Each component that the plan reads, and whether it writes it too.

@@ -17,6 +17,9 @@ use crate::Entity;
 /// of any other type still works, as one opaque value. Arrays count element by element up to a
 /// length of 64, and as one opaque value beyond.
 ///
+/// Deriving it lets any code read and write the fields by name, private ones too. So keep fields
+/// whose invariant your own unsafe code relies on in a nested type that does not derive it.
+///
 /// ```
 /// use swathe::prelude::*;
 ///
@@ -90,7 +93,7 @@ impl<T: Clone> Probe<T> {
 }
 
 #[allow(missing_docs)]
-pub trait Fallback<T: 'static> {
+pub trait Fallback<T: 'static>: Sealed<T> {
     #[inline(always)]
     fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         visitor.leaf::<T>(offset, FieldKind::Opaque);
@@ -99,6 +102,16 @@ pub trait Fallback<T: 'static> {
     fn cloner() -> Option<fn(&T) -> T> {
         None
     }
+}
+
+/// A derive trusts the answer of a [`Fallback`], so no other may exist.
+pub trait Sealed<T> {}
+
+impl<T> Sealed<T> for Probe<T> {}
+
+/// Lets a derive check a field's exact type, with no coercion.
+pub fn type_of<T>(_: &T) -> PhantomData<*mut T> {
+    PhantomData
 }
 
 impl<T: 'static> Fallback<T> for Probe<T> {}

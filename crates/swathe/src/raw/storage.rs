@@ -158,7 +158,7 @@ impl<T: 'static> Storage<T> for Whole {
 /// # Safety
 ///
 /// `CHECKED` fails to compile unless every field is `Copy` and there is no destructor. A copy of
-/// the bits then behaves like the original: it has no interior mutability and owns nothing.
+/// the bits then behaves like the original, and `split` declares that such copies may be made.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be split")]
 pub unsafe trait Splittable: Reflect {
     #[allow(missing_docs)]

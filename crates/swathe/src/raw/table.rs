@@ -153,9 +153,9 @@ impl Tables {
         (self.epoch, &self.moved)
     }
 
-    /// Puts table numbers in the order of iteration.
+    /// Puts table numbers in the order of iteration. Equal numbers end up side by side.
     pub fn sort(&self, tables: &mut [u32]) {
-        tables.sort_by_key(|&table| self[table].rank);
+        tables.sort_by_key(|&table| (self[table].rank, table));
     }
 
     /// The tables that have entities, in the order of iteration.

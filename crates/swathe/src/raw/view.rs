@@ -18,11 +18,20 @@ use crate::{Entity, Error, Name, Result};
 pub struct View<'w, D> {
     pub(super) store: &'w Store,
     pub(super) plan: Cow<'w, Plan>,
-    /// Copies of what a look-up needs. The directory borrows from `plan`, and never leaves `self`.
+    /// Copies of what a look-up needs.
     finder: Finder<'w>,
-    directory: Directory<'w>,
+    directory: Pointers,
     data: PhantomData<fn(D) -> D>,
 }
+
+/// The [`Directory`] of a view's plan. It is not a reference, since the view may own and free it.
+#[derive(Clone, Copy)]
+struct Pointers(*const [*mut u8]);
+
+// SAFETY: as for `Directory`.
+unsafe impl Send for Pointers {}
+// SAFETY: as for `Directory`.
+unsafe impl Sync for Pointers {}
 
 /// A plan with the slots of `D`, in one particular store.
 pub struct PlanKey<D> {
@@ -61,8 +70,7 @@ impl<'w, D: QueryData> View<'w, D> {
     /// The module's invariant holds.
     #[inline(always)]
     pub(super) unsafe fn new(store: &'w Store, plan: Cow<'w, Plan>) -> Self {
-        // SAFETY: the pointers are on the heap, and the view keeps the plan alive and unchanged.
-        let directory = Directory(unsafe { &*std::ptr::from_ref(plan.directory().0) });
+        let directory = Pointers(plan.directory().0);
         Self { store, plan, finder: store.ids.finder(), directory, data: PhantomData }
     }
 
@@ -86,8 +94,9 @@ impl<'w, D: QueryData> View<'w, D> {
 
     #[inline(always)]
     pub(super) fn columns(&self, table: u32) -> Option<Columns<'_>> {
-        // SAFETY: the plan has the slots of `D`.
-        unsafe { self.directory.columns::<D>(table) }
+        // SAFETY: the pointers are on the heap, where the view keeps them alive and unchanged. The
+        // plan has the slots of `D`.
+        unsafe { Directory(&*self.directory.0).columns::<D>(table) }
     }
 
     /// `Q` has the slots of `D`.
@@ -102,7 +111,7 @@ impl<'w, D: QueryData> View<'w, D> {
     fn refusal(&self, entity: Entity) -> Error {
         if self.store.contains(entity) {
             unlikely();
-            return Error::QueryMismatch { entity, query: Name::of::<D>() };
+            return Error::QueryMismatch { entity, query: self.plan.name.into() };
         }
         Error::dead::<D>(entity, "get")
     }
