@@ -35,7 +35,7 @@ const CASES: &[(&str, &str)] = &[
         "macro_rules! make { ($r:meta) => { #[derive(Component)] #[component(split)]
          #[repr(C, $r)] struct S(u8, u64); } } make!(packed(1));",
     ),
-    ("`S` is not a component or a bundle", "struct S; world.spawn((A(0), S));"),
+    ("each member of a tuple", "struct S; world.spawn((A(0), S));"),
     ("`f32` is not a component or a bundle", "#[derive(Bundle)] struct S(A, f32);"),
     ("is not a component or a bundle", "struct S; world.spawn(S);"),
     ("a kernel cannot take `f32`", "#[kernel] fn k(_: &A, _: f32) {}"),

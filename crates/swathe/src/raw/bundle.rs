@@ -32,7 +32,7 @@ use crate::Component;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle of components",
-    note = "add `#[derive(Component)]` to it, or `#[derive(Bundle)]` if its fields are components"
+    note = "add `#[derive(Component)]` to it or to each member of a tuple, or `#[derive(Bundle)]` if its fields are components"
 )]
 pub trait Bundle: Sized + Send + Sync + 'static {
     #[doc(hidden)]
@@ -124,6 +124,7 @@ unsafe impl<T: Component> Parts for One<T> {
 macro_rules! tuple {
     ($($T:ident $i:tt),*) => {
         #[allow(unused_variables, clippy::unused_unit)]
+        #[diagnostic::do_not_recommend]
         impl<$($T: Bundle),*> Bundle for ($($T,)*) {
             type Parts = ($($T::Parts,)*);
 
