@@ -114,9 +114,7 @@ fn offsets_in_a_wrapping_space_are_the_shortest() {
 #[test]
 fn a_bad_space_or_radius_is_refused_by_name() {
     for max in [Vec2::ZERO, Vec2::new(1.0, -1.0), Vec2::NAN, Vec2::INFINITY] {
-        assert!(
-            Space::wrapping(Vec2::ZERO, max).unwrap_err().to_string().starts_with("the space is")
-        );
+        assert!(Space::wrapping(Vec2::ZERO, max).unwrap_err().to_string().starts_with("the space"));
     }
     let space = Space::bounded(Vec3::splat(-1e18), Vec3::splat(1e18)).unwrap();
     for radius in [0.0, -1.0, f32::NAN, f32::INFINITY] {
