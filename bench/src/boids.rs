@@ -6,6 +6,7 @@ use swathe_sim::boids::{Flock, Surroundings};
 use swathe_sim::grid::Grid;
 
 use crate::components::{Body, body};
+use crate::kernels::DT;
 use crate::peers::{Peer, Step};
 
 pub const SEED: u64 = 1;
@@ -29,7 +30,7 @@ pub fn scalar<P: Peer>(peer: &mut P, flock: Flock, count: usize) -> Step<P> {
         steer(flock, &grid, &mut steering);
         let mut steering = steering.iter();
         peer.each_mover(|position, velocity| {
-            flock.fly(&mut position.value, &mut velocity.value, *steering.next().unwrap());
+            flock.fly(&mut position.value, &mut velocity.value, *steering.next().unwrap(), DT);
         });
     })
 }

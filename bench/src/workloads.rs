@@ -32,6 +32,7 @@ enum Task {
     Boids,
     Fragmented { archetypes: usize },
     Frame(Parallelism),
+    FrameLimit,
     TinySystems(Parallelism),
 }
 
@@ -59,6 +60,7 @@ pub const WORKLOADS: &[Workload] = {
         new("frame_1t", ALL, NS, Task::Frame(Serial)),
         new("frame_2t_systems", ALL, NS, Task::Frame(Systems)),
         new("frame_2t_entities", ALL, NS, Task::Frame(Entities)),
+        new("frame_limit", ALL, NS, Task::FrameLimit),
         new("schedule_1t", &[100], "ns/system", Task::TinySystems(Serial)),
         new("schedule_2t", &[100], "ns/system", Task::TinySystems(Systems)),
         new("spawn", ALL, NS, Task::Spawn),
@@ -147,6 +149,12 @@ fn sample<P: Peer>(task: Task, n: usize) -> Option<Sample> {
         Task::Frame(parallelism) => {
             let (mut peer, _) = world_with::<P, _>(n, |_| Rotation::default());
             let step = peer.schedule(&Kernel::FRAME, parallelism)?;
+            repeat(&mut peer, step, n, FRAME_WORK)
+        }
+        Task::FrameLimit => {
+            P::new().touch_every_byte().map(drop)?;
+            let (mut peer, _) = world_with::<P, _>(n, |_| Rotation::default());
+            let step = peer.touch_every_byte()?;
             repeat(&mut peer, step, n, FRAME_WORK)
         }
         Task::TinySystems(parallelism) => {

@@ -121,6 +121,11 @@ pub trait Peer: Sized + 'static {
         (parallelism == Parallelism::Serial).then(|| in_order(steps))
     }
 
+    /// Reads and writes the bytes of a frame once, with next to no arithmetic.
+    fn touch_every_byte(&mut self) -> Option<Step<Self>> {
+        None
+    }
+
     /// Folds, with [`consume`](crate::kernels::consume), each [`Tracked`] that changed since the
     /// last run.
     fn read_changed(&mut self) -> Option<Step<Self, u32>> {

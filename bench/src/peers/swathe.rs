@@ -2,18 +2,19 @@
 //! in that only the split one can use the ready boids.
 
 use std::any::Any;
+use std::sync::LazyLock;
 
 use swathe::prelude::*;
-use swathe_sim::boids::{Flock, Flocking};
+use swathe_sim::boids::Flock;
 use swathe_sim::motion;
 
-use super::{Peer, Step};
+use super::{Parallelism, Peer, Step, THREADS};
 use crate::boids;
-use crate::components::{Body, Component, Position, Velocity};
-use crate::kernels::{Kernel, consume, dispatch};
+use crate::components::{Body, Component, Position, Rotation, Velocity};
+use crate::kernels::{DT, Kernel, TURN, consume, dispatch};
 
 macro_rules! peer {
-    ($module:ident, $flock:ident $(, $layout:meta)?) => {
+    ($module:ident, $flock:ident, $split:literal $(, $layout:meta)?) => {
         pub mod $module {
             use super::*;
 
@@ -54,7 +55,10 @@ macro_rules! peer {
 
                 #[inline]
                 fn insert<C: Component>(&mut self, id: Entity, component: C) {
-                    self.0.insert(id, Stored(component)).unwrap();
+                    match <dyn Any>::downcast_ref::<Rotation>(&component) {
+                        Some(rotation) if $split => self.0.insert(id, Spin(rotation.value.into())).unwrap(),
+                        _ => self.0.insert(id, Stored(component)).unwrap(),
+                    }
                 }
 
                 #[inline]
@@ -65,6 +69,10 @@ macro_rules! peer {
 
                 fn inspect<C: Component>(&mut self, mut visit: impl FnMut(&C)) {
                     self.0.query::<&Stored<C>>().for_each(|stored| visit(&stored.0));
+                    self.0.query::<&Spin>().for_each(|spin| {
+                        let rotation = Rotation { value: spin.0.into() };
+                        <dyn Any>::downcast_ref(&rotation).map(&mut visit);
+                    });
                     inspect_ready_boids(&mut self.0, visit);
                 }
 
@@ -83,8 +91,27 @@ macro_rules! peer {
                 }
 
                 fn query(&mut self, kernel: Kernel) -> Step<Self> {
-                    let mut system = dispatch!(kernel, system);
-                    Box::new(move |peer| system.run(&mut peer.0).unwrap())
+                    self.schedule(&[kernel], Parallelism::Serial).unwrap()
+                }
+
+                /// Swathe has no setting that keeps a system on one thread, so it always uses both
+                /// kinds of parallelism.
+                fn schedule(&mut self, kernels: &[Kernel], parallelism: Parallelism) -> Option<Step<Self>> {
+                    let systems = kernels.iter().map(|&kernel| match kernel {
+                        Kernel::Spin if $split => plain_spin.into_systems(),
+                        _ => dispatch!(kernel, system),
+                    });
+                    Some(scheduled(&mut self.0, systems.collect(), parallelism, |peer| &mut peer.0))
+                }
+
+                fn spawn_deferred(&mut self, bodies: impl Iterator<Item = Body>, ids: &mut Vec<Entity>) -> Option<()> {
+                    self.0.defer(|_, commands| ids.extend(bodies.map(|body| commands.spawn(stored(body)))));
+                    Some(())
+                }
+
+                fn despawn_deferred(&mut self, ids: &[Entity]) -> Option<()> {
+                    self.0.defer(|_, commands| ids.iter().for_each(|&id| commands.despawn(id)));
+                    Some(())
                 }
             }
         }
@@ -97,18 +124,46 @@ macro_rules! system {
         fn body($($w: &mut Stored<$W>),+ $(, $r: &Stored<$R>)*) {
             $f($(&mut $w.0),+ $(, &$r.0)*);
         }
-        System::new(body)
+        body.into_systems()
     }};
 }
 
-peer!(split, ready_boids, component(split));
-peer!(whole, whole_boids);
+/// A `Quat` is one SSE register, which cannot be split. The manual says to use `Rot3`.
+#[derive(swathe::Component, Clone, Copy)]
+#[component(split)]
+struct Spin(Rot3);
+
+#[kernel]
+fn plain_spin(spin: &mut Spin) {
+    spin.0 = spin.0 * Rot3::from(TURN);
+}
+
+/// Setting `SWATHE_UNFUSED` shows what fusion gains.
+fn scheduled<P: 'static>(
+    world: &mut World,
+    systems: Vec<Systems>,
+    parallelism: Parallelism,
+    world_of: fn(&mut P) -> &mut World,
+) -> Step<P> {
+    static POOL: LazyLock<Executor> = LazyLock::new(|| Executor::with_threads(THREADS).unwrap());
+    if parallelism != Parallelism::Serial {
+        world.set_executor(POOL.clone());
+    }
+    let mut schedule =
+        Schedule::new().add(systems).fusion(std::env::var_os("SWATHE_UNFUSED").is_none());
+    Box::new(move |peer| schedule.run(world_of(peer)).unwrap())
+}
+
+peer!(split, ready_boids, true, component(split));
+peer!(whole, whole_boids, false);
 
 fn ready_boids(peer: &mut split::Swathe, flock: Flock, count: usize) -> Step<split::Swathe> {
     peer.0.spawn_batch(flock.scatter(count, boids::SEED));
     peer.0.insert_resource(flock);
-    let mut flocking = Flocking::new();
-    Box::new(move |peer| flocking.tick(&mut peer.0).unwrap())
+    peer.0.insert_resource(Time::fixed(60));
+    scheduled(&mut peer.0, vec![swathe_sim::boids::systems()], Parallelism::Serial, |peer| {
+        &mut peer.0
+    })
 }
 
 /// Shows each ready boid as the [`Body`] that the other peers keep for it.
@@ -131,7 +186,7 @@ fn whole_boids(peer: &mut whole::Swathe, flock: Flock, count: usize) -> Step<who
         let steering = flock.steer_all(&grid, &Executor::serial());
         let mut steering = steering.iter();
         peer.each_mover(|position, velocity| {
-            flock.fly(&mut position.value, &mut velocity.value, *steering.next().unwrap());
+            flock.fly(&mut position.value, &mut velocity.value, *steering.next().unwrap(), DT);
         });
     })
 }

@@ -92,6 +92,21 @@ impl Peer for Tables {
         over_slices!(visit, &mut table.positions, &mut table.velocities);
     }
 
+    fn touch_every_byte(&mut self) -> Option<Step<Self>> {
+        Some(Box::new(|tables| {
+            let table = &mut tables.0[0];
+            table.positions.iter_mut().for_each(|position| position.value = -position.value);
+            for (velocity, acceleration) in table.velocities.iter_mut().zip(&table.accelerations) {
+                velocity.value += acceleration.value;
+            }
+            table
+                .lives
+                .iter_mut()
+                .for_each(|life| *life = Life { age: -life.age, span: -life.span });
+            table.rotations.iter_mut().for_each(|rotation| rotation.value = -rotation.value);
+        }))
+    }
+
     fn query(&mut self, kernel: Kernel) -> Step<Self> {
         macro_rules! system {
             ($f:ident; $($w:ident: $W:ty),+; $($r:ident: $R:ty),*) => {{

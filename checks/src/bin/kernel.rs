@@ -10,7 +10,7 @@ fn long(ship: &mut Split) {
 
 fn main() -> swathe::Result {
     for level in Simd::supported() {
-        let (mut world, mut system) = (World::new(), System::new(long));
+        let (mut world, mut system) = (World::new(), Schedule::new().add(long));
         world.set_executor(Executor::serial().with_simd(level)?);
         world.spawn_batch(ships().map(Split));
         compare(&mut [(&level.to_string(), &mut || system.run(&mut world).unwrap())]);

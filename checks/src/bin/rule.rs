@@ -2,7 +2,7 @@
 
 use checks::{compare, ships};
 use swathe::prelude::*;
-use swathe_sim::grid::{Grid, Space, Total};
+use swathe_sim::grid::{Grid, Space};
 
 #[derive(Clone, Copy)]
 struct Nearest(f32, u32);

@@ -6,7 +6,7 @@ use swathe::{Executor, Simd};
 
 use crate::scenes::SceneName;
 
-/// About 3 GB of boids.
+/// About 4 GB of entities.
 const MAX_COUNT: u64 = 20_000_000;
 /// The time of every tick is kept.
 const MAX_TICKS: u64 = 100_000_000;
@@ -48,6 +48,9 @@ pub struct RunOptions {
     /// Never open a window
     #[arg(long)]
     pub headless: bool,
+    /// Also print what each system costs; with --json, on standard error
+    #[arg(long)]
+    pub profile: bool,
     /// Print one JSON object in place of the summary
     #[arg(long)]
     pub json: bool,

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod counters;
 mod report;
 mod run;
 mod scenes;
@@ -21,8 +22,14 @@ fn main() -> ExitCode {
         Err(error) => return fail(&arguments::one_line(&error), 2),
     };
     let text = match run::run(&options) {
-        Ok(report) if options.json => report.json(),
-        Ok(report) => report.summary(),
+        Ok(report) if options.json => {
+            report.profile.iter().for_each(|profile| _ = writeln!(io::stderr(), "{profile}"));
+            report.json()
+        }
+        Ok(report) => report
+            .profile
+            .iter()
+            .fold(report.summary(), |text, profile| format!("{text}\n\n{profile}")),
         Err(error) => return fail(&error.to_string(), 1),
     };
     match writeln!(io::stdout(), "{text}") {

@@ -13,6 +13,7 @@ pub struct Report {
     pub median: f32,
     pub p99: f32,
     pub hash: u64,
+    pub profile: Option<String>,
 }
 
 impl Report {

@@ -4,17 +4,26 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use swathe::Executor;
+use swathe::schedule::Profiler;
 
-use crate::Result;
 use crate::arguments::RunOptions;
 use crate::report::Report;
 use crate::scenes::Scene;
+use crate::{Result, counters};
 
 pub fn run(options: &RunOptions) -> Result<Report> {
     let executor = executor(options)?;
     let mut scene =
-        Scene::new(options.scene, options.count.map(|count| count as usize), options.seed);
+        Scene::new(options.scene, options.count.map(|count| count as usize), options.seed)?;
     scene.world.set_executor(executor.clone());
+    let counter = options.profile.then(|| {
+        let counter = counters::cache_misses();
+        let profiler = Profiler::default();
+        scene
+            .schedule
+            .start_profile(counter.as_ref().map_or(profiler, |&read| profiler.cache_misses(read)));
+        counter
+    });
 
     // It draws on standard error, and only if that is a terminal.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
@@ -41,6 +50,10 @@ pub fn run(options: &RunOptions) -> Result<Report> {
         median: percentile(50),
         p99: percentile(99),
         hash: scene.hash(),
+        profile: scene.schedule.profile().map(|profile| match counter {
+            Some(Err(reason)) => format!("{profile}\ncache misses are not shown: {reason}"),
+            _ => profile.to_string(),
+        }),
     })
 }
 

@@ -4,6 +4,7 @@ mod bundle;
 mod component;
 mod kernel;
 mod reflect;
+mod total;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
@@ -22,6 +23,18 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     finish(reflect::derive(&parse_macro_input!(input), "resource"))
+}
+
+/// Makes a type an `Event`, by implementing `Reflect`. Takes `#[event(name = "...")]`.
+#[proc_macro_derive(Event, attributes(event))]
+pub fn derive_event(input: TokenStream) -> TokenStream {
+    finish(reflect::derive(&parse_macro_input!(input), "event"))
+}
+
+/// Implements `Total` for a struct of totals, field by field.
+#[proc_macro_derive(Total)]
+pub fn derive_total(input: TokenStream) -> TokenStream {
+    finish(total::derive(&parse_macro_input!(input)))
 }
 
 /// Implements `Reflect`, for a struct that is nested in a component or resource.

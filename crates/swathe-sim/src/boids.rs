@@ -35,8 +35,6 @@ pub struct Flock {
     pub min_speed: f32,
     /// The greatest speed.
     pub max_speed: f32,
-    /// The seconds in a tick.
-    pub dt: f32,
 }
 
 /// What a boid adds up over its neighbours: their number, offsets, velocities and pushes.
@@ -57,7 +55,6 @@ impl Flock {
             cohesion: 16.0,
             min_speed: 1.5,
             max_speed: 3.0,
-            dt: 1.0 / 60.0,
         }
     }
 
@@ -69,6 +66,7 @@ impl Flock {
     }
 
     fn check(&self) -> Result {
+        self.space()?;
         for (name, value) in [("`Flock::radius`", self.radius), ("`Flock::spacing`", self.spacing)]
         {
             require((1e-9..=1e9).contains(&value), name, value, "from 1e-9 to 1e9")?;
@@ -79,7 +77,6 @@ impl Flock {
             ("`Flock::cohesion`", self.cohesion),
             ("`Flock::min_speed`", self.min_speed),
             ("`Flock::max_speed`", self.max_speed),
-            ("`Flock::dt`", self.dt),
         ] {
             require((0.0..=1e9).contains(&value), name, value, "from 0 to 1e9")?;
         }
@@ -136,87 +133,79 @@ impl Flock {
         )
     }
 
-    /// Moves a boid on by one tick. Steering that is not finite is ignored.
+    /// Moves a boid on by `dt` seconds. Steering that is not finite is ignored.
     #[inline(always)]
-    pub fn fly(&self, position: &mut Vec3, velocity: &mut Vec3, steering: Vec3) {
+    pub fn fly(&self, position: &mut Vec3, velocity: &mut Vec3, steering: Vec3, dt: f32) {
         let steered = steering.length_squared() < f32::INFINITY;
-        let wanted = *velocity + if steered { steering * self.dt } else { Vec3::ZERO };
+        let wanted = *velocity + if steered { steering * dt } else { Vec3::ZERO };
         let speed = wanted.length();
         let allowed = if speed < self.min_speed { self.min_speed } else { speed };
         let allowed = if allowed > self.max_speed { self.max_speed } else { allowed };
         *velocity = wanted * if speed > 1e-18 { allowed / speed } else { 1.0 };
 
-        let (moved, half) = (*position + *velocity * self.dt, self.size * 0.5);
+        let (moved, half) = (*position + *velocity * dt, self.size * 0.5);
         let lap = |at: f32| if at.abs() > half { at - self.size.copysign(at) } else { at };
         *position = Vec3::new(lap(moved.x), lap(moved.y), lap(moved.z));
     }
 }
 
-#[kernel]
-fn fly(position: &mut Position, velocity: &mut Velocity, boid: &Boid, flock: Res<Flock>) {
-    flock.fly(&mut position.0, &mut velocity.0, boid.steering);
-}
-
-/// Runs the [`Flock`] of one world.
+/// Steers and moves every boid. The world needs a [`Flock`] and a [`Time`]. If a rule is out of
+/// range, that is an error, and nothing moves.
 ///
 /// ```
 /// use swathe::prelude::*;
-/// use swathe_sim::boids::{Flock, Flocking};
+/// use swathe_sim::boids::{self, Flock};
 ///
 /// let mut world = World::new();
 /// let flock = Flock::new(1000);
 /// world.spawn_batch(flock.scatter(1000, 7));
 /// world.insert_resource(flock);
+/// world.insert_resource(Time::fixed(60));
 ///
-/// let mut flocking = Flocking::new();
+/// let mut schedule = Schedule::new().add(boids::systems());
 /// for _ in 0..60 {
-///     flocking.tick(&mut world)?;
+///     schedule.run(&mut world)?;
 /// }
-/// # Ok::<(), swathe_sim::Error>(())
+/// # Ok::<(), swathe::Error>(())
 /// ```
-pub struct Flocking {
-    grid: Option<Grid<Vec3, Vec3>>,
-    fly: System,
+pub fn systems() -> Systems {
+    (steer, fly.run_if(|flock: Res<Flock>| flock.check().is_ok())).into_systems()
 }
 
-impl Flocking {
-    /// It keeps only memory, and nothing that a result depends on.
-    pub fn new() -> Self {
-        Self { grid: None, fly: System::new(fly) }
-    }
-
-    /// Steers and moves every boid. If a rule is out of range, nothing moves.
-    pub fn tick(&mut self, world: &mut World) -> Result {
-        let (flock, executor) = (*world.resource::<Flock>()?, world.executor().clone());
-        flock.check()?;
-        let space = flock.space()?;
-        let grid = match &mut self.grid {
-            Some(grid) if (grid.space(), grid.radius()) == (space, flock.radius) => grid,
-            stale => stale.insert(Grid::new(space, flock.radius)?),
-        };
-        let mut boids = world.query::<(&Position, &Velocity, &mut Boid)>();
-        grid.rebuild(
-            &executor,
-            boids.iter().map(|(position, velocity, _)| (position.0, velocity.0)),
-        );
-        let steering = flock.steer_all(grid, &executor);
-        let mut blocks: Vec<_> = boids
-            .slices_mut()
-            .scan(0, |first, (_, _, block)| {
-                *first += block.len();
-                Some((*first - block.len(), block))
-            })
-            .collect();
-        executor.for_each(&mut blocks, |_, (first, block)| {
-            (0..block.len())
-                .for_each(|row| block.set(row, Boid { steering: steering[*first + row] }));
-        });
-        Ok(self.fly.run(world)?)
-    }
+fn steer(
+    mut boids: Query<(&Position, &Velocity, &mut Boid)>,
+    flock: Res<Flock>,
+    mut grid: Scratch<Option<Grid<Vec3, Vec3>>>,
+    executor: &Executor,
+) -> Result {
+    flock.check()?;
+    let space = flock.space()?;
+    let grid = match &mut *grid {
+        Some(grid) if (grid.space(), grid.radius()) == (space, flock.radius) => grid,
+        stale => stale.insert(Grid::new(space, flock.radius)?),
+    };
+    grid.rebuild(executor, boids.iter().map(|(position, velocity, _)| (position.0, velocity.0)));
+    let steering = flock.steer_all(grid, executor);
+    let mut blocks: Vec<_> = boids
+        .slices_mut()
+        .scan(0, |first, (_, _, block)| {
+            *first += block.len();
+            Some((*first - block.len(), block))
+        })
+        .collect();
+    executor.for_each(&mut blocks, |_, (first, block)| {
+        (0..block.len()).for_each(|row| block.set(row, Boid { steering: steering[*first + row] }));
+    });
+    Ok(())
 }
 
-impl Default for Flocking {
-    fn default() -> Self {
-        Self::new()
-    }
+#[kernel]
+fn fly(
+    position: &mut Position,
+    velocity: &mut Velocity,
+    boid: &Boid,
+    flock: Res<Flock>,
+    time: Res<Time>,
+) {
+    flock.fly(&mut position.0, &mut velocity.0, boid.steering, time.dt);
 }

@@ -2,11 +2,14 @@
 //! thread count and vector level.
 //!
 //! [`grid`] has radius and nearest queries, and vectorised sums over each point's neighbours.
-//! [`boids`] is flocking, and [`motion`] has the components that the systems share.
+//! [`boids`] is flocking, [`motion`] turns and moves things, and [`combat`] has them fight.
+//! [`battle`] sets up two armies from those.
 
 #![forbid(unsafe_code)]
 
+pub mod battle;
 pub mod boids;
+pub mod combat;
 mod error;
 pub mod grid;
 pub mod motion;
@@ -20,6 +23,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../../docs/systems.md")]
+    struct Systems;
     #[doc = include_str!("../../../docs/ready-systems.md")]
     struct ReadySystems;
 }

@@ -1,6 +1,9 @@
-//! Where things are and how they move.
+//! Where things are and how they move. Y is up, and the ground is the XZ plane.
 
+use swathe::math::sin_cos;
 use swathe::prelude::*;
+
+use crate::boids::Boid;
 
 /// A place in space.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -11,3 +14,81 @@ pub struct Position(pub Vec3);
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(split, name = "swathe::Velocity")]
 pub struct Velocity(pub Vec3);
+
+/// The direction that something faces on the ground, as X and Z. Its length is 1.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(split, name = "swathe::Heading")]
+pub struct Heading(pub Vec2);
+
+/// Where a [`Walker`] turns to and walks to.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Goal")]
+pub struct Goal {
+    /// The place. Its height is ignored.
+    pub point: Vec3,
+    /// How near is near enough to stop.
+    pub within: f32,
+}
+
+/// Makes an entity with a [`Position`], a [`Heading`] and a [`Goal`] turn, and walk if it also has a
+/// [`Velocity`].
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Walker")]
+pub struct Walker {
+    /// The distance in a second.
+    pub speed: f32,
+    /// The radians in a second.
+    pub turn_rate: f32,
+}
+
+/// A point or direction as seen from above.
+#[inline(always)]
+pub fn on_ground(vector: Vec3) -> Vec2 {
+    Vec2::new(vector.x, vector.z)
+}
+
+/// [`turn`], [`walk`] and [`integrate`]. The world needs a [`Time`].
+pub fn systems() -> Systems {
+    (turn, walk, integrate).into_systems()
+}
+
+/// Turns towards the goal, the shorter way round.
+#[kernel]
+pub fn turn(
+    heading: &mut Heading,
+    position: &Position,
+    goal: &Goal,
+    walker: &Walker,
+    time: Res<Time>,
+) {
+    let offset = on_ground(goal.point - position.0);
+    let length = offset.length();
+    let wanted = if length > 1e-9 { offset / length } else { heading.0 };
+    let (sin, cos) = sin_cos((walker.turn_rate * time.dt).min(std::f32::consts::PI));
+    let sin = if heading.0.perp_dot(wanted) < 0.0 { -sin } else { sin };
+    let turned = Vec2::new(cos, sin).rotate(heading.0);
+    heading.0 = if heading.0.dot(wanted) >= cos { wanted } else { turned };
+}
+
+/// Sets the velocity: ahead, and slower while the goal is off to the side, so that nothing orbits.
+#[kernel]
+pub fn walk(
+    velocity: &mut Velocity,
+    (position, heading): (&Position, &Heading),
+    goal: &Goal,
+    walker: &Walker,
+    time: Res<Time>,
+) {
+    let offset = on_ground(goal.point - position.0);
+    let (length, ahead) = (offset.length(), heading.0.dot(offset));
+    let (wanted, reaching) = (walker.speed * (ahead / length), ahead / time.dt);
+    let speed = if reaching < wanted { reaching } else { wanted };
+    let speed = if (length > goal.within) & (ahead > 0.0) { speed } else { 0.0 };
+    velocity.0 = Vec3::new(heading.0.x * speed, velocity.0.y, heading.0.y * speed);
+}
+
+/// Moves all that has a velocity, except boids, which move themselves.
+#[kernel]
+pub fn integrate(position: &mut Position, velocity: &Velocity, time: Res<Time>, _: Without<Boid>) {
+    position.0 += velocity.0 * time.dt;
+}

@@ -1,19 +1,20 @@
 //! Flocking.
 
 use swathe::prelude::*;
-use swathe_sim::boids::{Boid, Flock, Flocking, Surroundings};
+use swathe_sim::boids::{self, Boid, Flock, Surroundings};
 use swathe_sim::motion::{Position, Velocity};
 
 fn flock_of(count: usize) -> World {
     let (mut world, flock) = (World::new(), Flock::new(count));
     world.spawn_batch(flock.scatter(count, 5));
     world.insert_resource(flock);
+    world.insert_resource(Time::fixed(60));
     world
 }
 
 fn run(world: &mut World, ticks: usize) -> Vec<(Vec3, Vec3)> {
-    let mut flocking = Flocking::new();
-    (0..ticks).for_each(|_| flocking.tick(world).unwrap());
+    let mut flocking = Schedule::new().add(boids::systems());
+    (0..ticks).for_each(|_| flocking.run(world).unwrap());
     world.query::<(&Position, &Velocity)>().iter().map(|(p, v)| (p.0, v.0)).collect()
 }
 
@@ -95,7 +96,10 @@ fn a_bad_rule_is_refused_by_name_and_nothing_moves() {
     let mut world = flock_of(10);
     let before = run(&mut world, 0);
     world.resource_mut::<Flock>().unwrap().cohesion = f32::NAN;
-    let message = Flocking::new().tick(&mut world).unwrap_err().to_string();
-    assert_eq!(message, "`Flock::cohesion` is NaN, and has to be from 0 to 1e9");
+    let message = world.run(boids::systems()).unwrap_err().to_string();
+    assert_eq!(
+        message,
+        "system `steer` failed: `Flock::cohesion` is NaN, and has to be from 0 to 1e9"
+    );
     assert_eq!(run(&mut world, 0), before);
 }

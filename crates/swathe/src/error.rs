@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::{Entity, Simd};
 
@@ -53,6 +54,37 @@ impl fmt::Debug for Name {
     }
 }
 
+/// The error that a system returned. It dereferences to that, so `downcast_ref` gives it back.
+#[derive(Clone, Debug)]
+pub struct Cause(Arc<dyn std::error::Error + Send + Sync>);
+
+impl Cause {
+    pub(crate) fn new(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self(error.into().into())
+    }
+}
+
+impl std::ops::Deref for Cause {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Causes are equal if their messages are.
+impl PartialEq for Cause {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
 /// A refused operation. Unless its documentation says otherwise, the world is as it was before.
 ///
 /// `Debug` prints the same message as `Display`, so that `?` in `main` and `unwrap` read well.
@@ -83,8 +115,24 @@ pub enum Error {
     SameEntity { entity: Entity, query: Name },
     /// `query` writes `component` and also names it a second time.
     Aliasing { query: Name, component: Name },
+    /// The kernel `system` asks for nothing of its entity.
+    NoRows { system: Name },
+    /// `query` was expected to match one entity, and matches `count`.
+    NotOne { query: Name, count: usize },
+    /// The `component` of `entity` is the logic that is being updated.
+    InUse { entity: Entity, component: Name },
     /// Two parameters of `system` can reach the same `subject`, and one writes it.
-    Conflict { system: Name, subject: Name, is_resource: bool },
+    Conflict { system: Name, subject: Name, is_component: bool },
+    /// Each of `systems` is ordered before the next, and the last before the first.
+    Cycle { systems: Vec<Name> },
+    /// `system` is ordered against `label`, which is nothing in its schedule.
+    UnknownLabel { system: Name, label: Name },
+    /// Two systems, each with its stage. The first is ordered before the second, whose stage is earlier.
+    StageOrder(Box<[(Name, Name); 2]>),
+    /// `system` is [pinned](crate::system::pinned) to another thread.
+    WrongThread { system: Name },
+    /// `system` returned the error `cause`.
+    System { system: Name, cause: Cause },
     /// `user`, a query or system, was prepared for another world.
     WrongWorld { user: Name },
     /// `bundle` holds `component` twice.
@@ -114,6 +162,10 @@ impl Error {
     pub(crate) fn dead<T>(entity: Entity, operation: &'static str) -> Self {
         unlikely();
         Self::NoSuchEntity { entity, operation, subject: Some(Name::of::<T>()) }
+    }
+
+    pub(crate) fn missing<T>() -> Self {
+        Self::MissingResource { resource: Name::of::<T>(), system: None }
     }
 
     /// For the few operations whose only failures are mistakes in the program text.
@@ -147,17 +199,55 @@ impl fmt::Display for Error {
                 "query `{query}` writes `{component}` and also names it a second time\n\
                  help: keep one `&mut {component}`, which can also read"
             ),
-            Self::Conflict { system, subject, is_resource: true } => write!(
+            Self::NoRows { system } => write!(
                 f,
-                "system `{system}` takes the resource `{subject}` twice, and writes it\n\
-                 help: keep one parameter for it"
+                "kernel `{system}` takes nothing of its entity, so it would run for every entity\n\
+                 help: remove `#[kernel]` to run it once, or take a component, a filter or `Entity`"
             ),
-            Self::Conflict { system, subject, is_resource: false } => write!(
+            Self::NotOne { query, count } => {
+                write!(f, "the query `{query}` matches {count} entities, and not exactly one")
+            }
+            Self::InUse { entity, component } => write!(
+                f,
+                "the `{component}` of entity {entity} is being updated\nhelp: use `self` to reach it"
+            ),
+            Self::Conflict { system, subject, is_component: false } => write!(
+                f,
+                "system `{system}` takes `{subject}` twice, and writes it\n\
+                 help: keep one parameter for it, or split the system in two"
+            ),
+            Self::Conflict { system, subject, is_component: true } => write!(
                 f,
                 "system `{system}` reads and writes `{subject}` through two queries that can \
                  match the same entity\n\
-                 help: make them disjoint, with `With<T>` in one and `Without<T>` in the other"
+                 help: make them disjoint, with `With<T>` in one and `Without<T>` in the other; \
+                 a kernel can instead write another component, or send `Effects`"
             ),
+            Self::Cycle { systems } => {
+                let names: Vec<_> =
+                    systems.iter().chain(systems.first()).map(|name| format!("`{name}`")).collect();
+                write!(f, "systems are ordered in a circle: {}", names.join(" before "))?;
+                write!(f, "\nhelp: remove one of those `before` or `after` constraints")
+            }
+            Self::UnknownLabel { system, label } => write!(
+                f,
+                "system `{system}` is ordered against `{label}`, which is not in the schedule\n\
+                 help: add that system, or give one that `label`"
+            ),
+            Self::StageOrder(places) => {
+                let [(first, late), (second, early)] = &**places;
+                write!(
+                    f,
+                    "system `{first}` is ordered before `{second}`, but its stage `{late}` comes after \
+                     `{early}`\nhelp: move one of them to the other's stage, or remove the constraint"
+                )
+            }
+            Self::WrongThread { system } => write!(
+                f,
+                "system `{system}` is pinned to another thread\n\
+                 help: run the schedule on the thread that called `pinned`"
+            ),
+            Self::System { system, cause } => write!(f, "system `{system}` failed: {cause}"),
             Self::WrongWorld { user } => {
                 write!(f, "`{user}` was prepared for another world\nhelp: make one for each world")
             }

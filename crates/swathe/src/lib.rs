@@ -8,24 +8,23 @@
 //! #[component(split)]
 //! struct Body { position: Vec3, velocity: Vec3 }
 //!
-//! #[derive(Resource)]
-//! struct Step(f32);
-//!
 //! #[kernel]
-//! fn fall(body: &mut Body, step: Res<Step>) {
-//!     body.velocity.y -= 9.81 * step.0;
-//!     body.position += body.velocity * step.0;
+//! fn fall(body: &mut Body, time: Res<Time>) {
+//!     body.velocity.y -= 9.81 * time.dt;
+//!     body.position += body.velocity * time.dt;
 //! }
 //!
 //! let mut world = World::new();
-//! world.insert_resource(Step(1.0 / 60.0));
+//! world.insert_resource(Time::fixed(60));
 //! world.spawn_batch((0..100_000).map(|_| Body { position: Vec3::Y, velocity: Vec3::ZERO }));
-//! world.run(fall)?;
+//! let mut schedule = Schedule::new().add(fall);
+//! schedule.run(&mut world)?;
 //! assert!(world.query::<&Body>().iter().all(|body| body.position.y < 1.0));
 //! # Ok::<(), swathe::Error>(())
 //! ```
 //!
-//! Start with [`World`], [`Component`](trait@Component), [`Query`] and [`kernel`](macro@kernel).
+//! Start with [`World`], [`Component`](trait@Component), [`Query`], [`kernel`](macro@kernel) and
+//! [`Schedule`].
 
 extern crate self as swathe;
 
@@ -41,32 +40,41 @@ macro_rules! for_tuples {
     ($callback:ident [$($done:tt)*]) => {};
 }
 
+pub mod commands;
 pub mod component;
 mod entity;
 mod error;
+mod event;
 mod executor;
+pub mod logic;
 pub mod math;
 pub mod query;
 mod raw;
 mod resource;
+pub mod schedule;
 pub mod system;
+mod time;
 mod world;
 
+pub use commands::{Commands, ParCommands};
 pub use component::Component;
 pub use entity::Entity;
-pub use error::{Error, Name, Result};
+pub use error::{Cause, Error, Name, Result};
+pub use event::{Event, EventReader, EventWriter};
 pub use executor::{Executor, ThreadPool};
 pub use query::Query;
 pub use raw::bundle::Bundle;
 pub use raw::guard::{Mut, Ref};
 pub use raw::reflect::Reflect;
 pub use raw::simd::Simd;
-pub use resource::{Res, Resource};
-pub use swathe_derive::{Bundle, Component, Reflect, Resource};
+pub use resource::{Res, ResMut, Resource};
+pub use schedule::Schedule;
+pub use swathe_derive::{Bundle, Component, Event, Reflect, Resource};
+pub use time::{Interpolation, Time};
 pub use world::World;
 
 /// The function gets one entity's data, and the world runs it over every entity that has that data.
-/// Its parameters are any [`QueryData`](query::QueryData), filters included, and [`Res`].
+/// [`KernelParam`](system::KernelParam) lists what else it can take.
 ///
 /// The loop is compiled for each [`Simd`] level, and the world's [`Executor`] picks one at run time
 /// and spreads the rows over its threads. No build flags are needed. It vectorises if the
@@ -105,11 +113,14 @@ pub use swathe_derive::kernel;
 
 /// The names that most programs use.
 pub mod prelude {
-    pub use crate::math::{Affine, Random, Rot3, Vec2, Vec3};
+    pub use crate::math::{Affine, Random, Rot3, Total, Vec2, Vec3};
     pub use crate::query::{Or, With, Without};
-    pub use crate::system::System;
+    pub use crate::schedule::{IntoSystems, Systems};
+    pub use crate::system::{Effect, Effects, Local, Reduce, Scratch};
     pub use crate::{
-        Bundle, Component, Entity, Executor, Query, Reflect, Res, Resource, Simd, World, kernel,
+        Bundle, Commands, Component, Entity, Event, EventReader, EventWriter, Executor,
+        Interpolation, ParCommands, Query, Reflect, Res, ResMut, Resource, Schedule, Simd, Time,
+        World, kernel,
     };
 }
 

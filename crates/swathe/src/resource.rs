@@ -1,8 +1,5 @@
 //! Data that a world has one of.
 
-use std::fmt;
-use std::ops::Deref;
-
 use crate::Reflect;
 
 /// A value that a world has at most one of, such as a clock or the settings of a simulation.
@@ -50,17 +47,47 @@ impl<T> Clone for Res<'_, T> {
 
 impl<T> Copy for Res<'_, T> {}
 
-impl<T> Deref for Res<'_, T> {
-    type Target = T;
+/// A parameter that reads and writes the resource `T`.
+pub struct ResMut<'w, T>(&'w mut T);
 
+impl<'w, T> ResMut<'w, T> {
+    /// Wraps a value, for calling a system as a plain function.
     #[inline(always)]
-    fn deref(&self) -> &T {
-        self.0
+    pub fn new(value: &'w mut T) -> Self {
+        Self(value)
     }
 }
 
-impl<T: fmt::Debug> fmt::Debug for Res<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
+/// Makes a parameter that holds a reference act as that reference.
+macro_rules! wrapper {
+    ($Wrapper:ident) => {
+        impl<T> std::ops::Deref for $Wrapper<'_, T> {
+            type Target = T;
+
+            #[inline(always)]
+            fn deref(&self) -> &T {
+                self.0
+            }
+        }
+
+        impl<T: std::fmt::Debug> std::fmt::Debug for $Wrapper<'_, T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+    (mut $Wrapper:ident) => {
+        wrapper!($Wrapper);
+
+        impl<T> std::ops::DerefMut for $Wrapper<'_, T> {
+            #[inline(always)]
+            fn deref_mut(&mut self) -> &mut T {
+                self.0
+            }
+        }
+    };
 }
+pub(crate) use wrapper;
+
+wrapper!(Res);
+wrapper!(mut ResMut);

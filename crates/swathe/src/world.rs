@@ -2,11 +2,16 @@
 
 use std::fmt;
 
+use crate::commands::Deferred;
 use crate::component::Table;
+use crate::event::Logs;
 use crate::query::{PreparedQuery, QueryData, QueryFilter, ReadOnlyData};
 use crate::raw::store::Store;
-use crate::system::{IntoSystem, System};
-use crate::{Bundle, Component, Entity, Error, Executor, Mut, Name, Query, Ref, Resource, Result};
+use crate::schedule::IntoSystems;
+use crate::system::local::Locals;
+use crate::{
+    Bundle, Component, Entity, Error, Executor, Mut, Query, Ref, Resource, Result, Schedule,
+};
 
 /// Entities, their components, and resources. A program can have any number of worlds.
 ///
@@ -32,10 +37,19 @@ use crate::{Bundle, Component, Entity, Error, Executor, Mut, Name, Query, Ref, R
 /// assert!(world.is_empty());
 /// # Ok::<(), swathe::Error>(())
 /// ```
-#[derive(Default)]
 pub struct World {
     pub(crate) store: Store,
     pub(crate) executor: Executor,
+    pub(crate) locals: Locals,
+    pub(crate) logs: Logs,
+    pub(crate) deferred: Deferred,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        let (mut store, executor, locals, logs): (Store, _, _, _) = Default::default();
+        Self { deferred: Deferred::new(store.slots()), store, executor, locals, logs }
+    }
 }
 
 impl World {
@@ -176,29 +190,36 @@ impl World {
         Query::new(self.store.shared_view::<D, ()>(), &self.executor)
     }
 
-    /// Runs a [`kernel`](macro@crate::kernel) once. Keep a [`System`] to run it every tick.
-    pub fn run<M>(&mut self, system: impl IntoSystem<M>) -> Result {
-        System::new(system).run(self)
+    /// Runs systems once, as an [untimed](Schedule::untimed) schedule. It plans on every call, so
+    /// keep a [`Schedule`] for what runs every tick.
+    #[track_caller]
+    pub fn run<M>(&mut self, systems: impl IntoSystems<M>) -> Result {
+        Schedule::untimed().add(systems).run(self)
     }
 
     /// Adds a resource, and returns the one of that type that was there before.
     pub fn insert_resource<T: Resource>(&mut self, resource: T) -> Option<T> {
-        self.store.replace_resource(Some(resource))
+        self.replace_resource(Some(resource))
     }
 
     /// Takes a resource out of the world.
     pub fn remove_resource<T: Resource>(&mut self) -> Result<T> {
-        self.store.replace_resource(None).ok_or_else(missing::<T>)
+        self.replace_resource(None).ok_or_else(Error::missing::<T>)
+    }
+
+    fn replace_resource<T: Resource>(&mut self, value: Option<T>) -> Option<T> {
+        let slot = self.store.slots().of::<T>();
+        self.store.slots().get_mut(slot).replace(value)
     }
 
     /// Reads a resource.
     pub fn resource<T: Resource>(&self) -> Result<&T> {
-        self.store.resource().ok_or_else(missing::<T>)
+        self.store.resource().ok_or_else(Error::missing::<T>)
     }
 
     /// Reads and writes a resource.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
-        self.store.resource_mut().ok_or_else(missing::<T>)
+        self.store.resource_mut().ok_or_else(Error::missing::<T>)
     }
 
     /// The threads and vector level that this world's loops use.
@@ -210,10 +231,6 @@ impl World {
     pub fn set_executor(&mut self, executor: Executor) {
         self.executor = executor;
     }
-}
-
-fn missing<T>() -> Error {
-    Error::MissingResource { resource: Name::of::<T>(), system: None }
 }
 
 #[inline]

@@ -8,14 +8,12 @@ mod cells;
 mod search;
 mod space;
 mod sums;
-mod total;
 
 use swathe::prelude::*;
 
 pub use search::Neighbour;
 pub use space::{Point, Space};
 pub use sums::PerPoint;
-pub use total::Total;
 
 use crate::error::{Result, require};
 use cells::Cells;

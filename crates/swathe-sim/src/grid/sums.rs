@@ -11,7 +11,7 @@ use swathe::math::Lanes;
 use swathe::math::glam::Vec3A;
 use swathe::prelude::*;
 
-use super::{Entry, Grid, Neighbour, Point, Total};
+use super::{Entry, Grid, Neighbour, Point};
 
 /// Some tens of microseconds of work.
 const BATCHES_PER_JOB: usize = 64;

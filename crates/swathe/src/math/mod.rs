@@ -16,6 +16,7 @@ mod affine;
 mod functions;
 mod random;
 mod rotation;
+mod total;
 
 pub use crate::raw::lanes::Lanes;
 pub use affine::Affine;
@@ -25,3 +26,5 @@ pub use glam;
 pub use glam::{Vec2, Vec3};
 pub use random::Random;
 pub use rotation::Rot3;
+pub use swathe_derive::Total;
+pub use total::Total;

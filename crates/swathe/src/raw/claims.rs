@@ -1,80 +1,202 @@
 //! What a system reads and writes, declared once and checked once.
 //!
-//! A [`Grant`] turns claims into references, and gives out nothing that was not claimed.
+//! No two parts of one [`Claims`] conflict. A [`Grant`] turns them into references, each at most
+//! once, and gives out nothing that was not claimed.
 
 use std::any::TypeId;
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use super::fetch::QueryData;
+use super::fetch::{QueryData, QueryFilter};
+use super::ledger::{Ledger, Subject, Use};
 use super::plan::QueryType;
+use super::slots::Value;
 use super::store::{Store, StoreId};
-use super::sweep::Sweep;
-use crate::{Error, Name, Resource, Result};
+use super::view::View;
+use crate::{Error, Name, Result};
 
-pub struct Claims {
-    store: StoreId,
-    system: Name,
-    /// The numbers of the resources that are read.
-    resources: Vec<usize>,
-    /// The plans that are run tile by tile.
-    rows: Vec<usize>,
+#[derive(Clone, Copy)]
+enum Claim {
+    Slot { number: usize, write: bool },
+    Query(usize),
 }
 
-/// Adds to the claims of a system.
+pub(super) struct Checked {
+    pub(super) store: StoreId,
+    pub(super) system: Name,
+    list: Vec<Claim>,
+    /// The plan that a kernel runs tile by tile. A grant never gives it out.
+    pub(super) rows: Option<usize>,
+    /// Every plan above.
+    pub(super) plans: Vec<usize>,
+    /// The uses of `list`, and from `first_row_use` those of `rows`.
+    uses: Vec<Use>,
+    first_row_use: usize,
+}
+
+#[derive(Clone)]
+pub struct Claims(pub(super) Arc<Checked>);
+
+/// How much memory some queries cover.
+#[derive(Default)]
+pub struct Extent {
+    pub entities: usize,
+    /// What is written counts twice, since it is read too.
+    pub bytes: usize,
+}
+
+impl Claims {
+    pub fn uses(&self) -> &[Use] {
+        &self.0.uses
+    }
+
+    /// The uses of all but a kernel's rows.
+    pub fn shared_uses(&self) -> &[Use] {
+        &self.0.uses[..self.0.first_row_use]
+    }
+
+    pub fn row_uses(&self) -> &[Use] {
+        &self.0.uses[self.0.first_row_use..]
+    }
+
+    /// Of a kernel's rows, or else of all the queries.
+    pub(super) fn extent(&self, store: &Store) -> Extent {
+        let plans = if self.0.rows.is_some() { self.0.rows.as_slice() } else { &self.0.plans };
+        let mut extent = Extent::default();
+        for plan in plans.iter().map(|&plan| &store.plans.all[plan]) {
+            for table in plan.order.iter().map(|&table| &store.tables[table]) {
+                let columns = plan.access().filter_map(|(component, write)| {
+                    let size =
+                        table.columns[table.column_of(component)?].descriptor().layout().size();
+                    Some(size << u8::from(write))
+                });
+                extent.entities += table.len();
+                extent.bytes += table.len() * columns.sum::<usize>();
+            }
+        }
+        extent
+    }
+}
+
+/// Collects the claims of a system.
 pub struct Claimer<'a> {
     store: &'a mut Store,
-    claims: Claims,
+    system: Name,
+    list: Vec<Claim>,
 }
 
 impl<'a> Claimer<'a> {
-    pub(crate) fn new(store: &'a mut Store, system: Name) -> Self {
-        let claims = Claims { store: store.id, system, resources: Vec::new(), rows: Vec::new() };
-        Self { store, claims }
+    pub fn new(store: &'a mut Store, system: Name) -> Self {
+        Self { store, system, list: Vec::new() }
     }
 
-    pub(crate) fn resource<T: Resource>(&mut self) {
-        self.claims.resources.push(self.store.resources.number(TypeId::of::<T>()));
+    /// Starts other claims of the same system.
+    pub fn another(&mut self) -> Claimer<'_> {
+        Claimer::new(self.store, self.system.clone())
     }
 
-    pub(crate) fn rows<D: QueryData + 'static>(&mut self) -> Result {
-        self.claims.rows.push(self.store.plan(QueryType::of::<D, ()>())?);
+    /// A claimer holds only numbers until it finishes, so the store may change meanwhile.
+    pub fn slots(&mut self) -> &mut super::slots::Slots {
+        &mut self.store.slots
+    }
+
+    pub fn slot(&mut self, number: usize, write: bool) {
+        self.list.push(Claim::Slot { number, write });
+    }
+
+    pub fn query(&mut self, query: QueryType) -> Result {
+        self.list.push(Claim::Query(self.store.plan(query)?));
         Ok(())
     }
 
-    pub(crate) fn finish(self) -> Claims {
-        self.claims
+    /// Checks the claims, together with the query of a kernel's rows.
+    pub fn finish(self, rows: Option<QueryType>) -> Result<Claims> {
+        let Self { store, system, list } = self;
+        let rows = rows.map(|query| store.plan(query)).transpose()?;
+        if rows.is_some_and(|plan| store.plans.all[plan].is_blank()) {
+            return Err(Error::NoRows { system });
+        }
+        let (mut ledger, mut uses, mut plans) = (Ledger::default(), Vec::new(), Vec::new());
+        let mut first_row_use = 0;
+        for (index, claim) in list.iter().copied().chain(rows.map(Claim::Query)).enumerate() {
+            let first = uses.len();
+            match claim {
+                Claim::Slot { number, write } => {
+                    uses.push(Use { subject: Subject::Slot(number), plan: None, write });
+                }
+                Claim::Query(plan) => {
+                    plans.push(plan);
+                    uses.extend(store.plans.all[plan].access().map(|(component, write)| Use {
+                        subject: Subject::Component(component),
+                        plan: Some(plan),
+                        write,
+                    }));
+                }
+            }
+            if let Some(clash) = ledger.clash(store, &uses[first..]) {
+                let (subject, is_component) = (clash.subject, clash.is_component);
+                return Err(Error::Conflict { system, subject, is_component });
+            }
+            ledger.add(&uses[first..], 0);
+            first_row_use = if index < list.len() { uses.len() } else { first };
+        }
+        let store = store.id;
+        Ok(Claims(Arc::new(Checked { store, system, list, rows, plans, uses, first_row_use })))
     }
 }
 
-/// Gives out what was claimed, in the order that it was claimed.
-#[derive(Clone)]
+/// Gives out what was claimed, in the order that it was claimed. Asking for anything else panics.
 pub struct Grant<'w> {
     store: &'w Store,
-    claims: &'w Claims,
-    next: usize,
-}
-
-impl Store {
-    #[inline]
-    pub fn grant<'w>(&'w mut self, claims: &'w Claims) -> Result<(Grant<'w>, Sweep<'w>)> {
-        if claims.store != self.id {
-            return Err(Error::WrongWorld { user: claims.system.clone() });
-        }
-        claims.rows.iter().for_each(|&plan| self.refresh_plan(plan));
-        // SAFETY: the plans are fresh, the store is borrowed, and the grant reaches no component.
-        let sweep = unsafe { Sweep::new(&self.tables, &self.plans.all, &claims.rows) };
-        Ok((Grant { store: self, claims, next: 0 }, sweep))
-    }
+    system: &'w Name,
+    left: std::slice::Iter<'w, Claim>,
 }
 
 impl<'w> Grant<'w> {
+    /// # Safety
+    /// The claims are of this store, and their plans are fresh. For `'w` no row moves, and nothing
+    /// else has access that conflicts with their shared uses.
     #[inline]
-    pub(crate) fn resource<T: Resource>(&mut self) -> Result<&'w T> {
-        let number = self.claims.resources[self.next];
-        self.next += 1;
-        // SAFETY: the store is borrowed for `'w`, and no claim writes a resource.
-        unsafe { self.store.resources.get(number) }.ok_or_else(|| Error::MissingResource {
-            resource: Name::of::<T>(),
-            system: Some(self.claims.system.clone()),
-        })
+    pub(super) unsafe fn new(store: &'w Store, claims: &'w Claims) -> Self {
+        Self { store, system: &claims.0.system, left: claims.0.list.iter() }
     }
+
+    pub fn system(&self) -> &'w Name {
+        self.system
+    }
+
+    #[inline]
+    pub fn ids(&self) -> &'w super::ids::Ids {
+        &self.store.ids
+    }
+
+    #[inline]
+    pub fn slot(&mut self) -> &'w Value {
+        let Some(&Claim::Slot { number, .. }) = self.left.next() else { unclaimed() };
+        // SAFETY: the slot was claimed, so nothing else writes it.
+        unsafe { &*self.store.slots.pointer(number) }
+    }
+
+    #[inline]
+    pub fn slot_mut(&mut self) -> &'w mut Value {
+        let Some(&Claim::Slot { number, write: true }) = self.left.next() else { unclaimed() };
+        // SAFETY: the slot was claimed for writing, and that claim is now spent.
+        unsafe { &mut *self.store.slots.pointer(number) }
+    }
+
+    #[inline]
+    pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(&mut self) -> View<'w, D> {
+        let Some(&Claim::Query(number)) = self.left.next() else { unclaimed() };
+        let plan = &self.store.plans.all[number];
+        if plan.ty != TypeId::of::<(D, F)>() {
+            unclaimed()
+        }
+        // SAFETY: the plan is fresh and is that of `D`, and its claim is now spent.
+        unsafe { View::new(self.store, Cow::Borrowed(plan)) }
+    }
+}
+
+#[cold]
+fn unclaimed() -> ! {
+    panic!("a parameter asked for something that it did not claim")
 }

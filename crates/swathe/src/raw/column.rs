@@ -19,6 +19,13 @@ struct Run {
     width: usize,
 }
 
+/// A row that takes the place of another.
+#[derive(Clone, Copy, Default)]
+pub struct Move {
+    pub from: u32,
+    pub to: u32,
+}
+
 pub struct Column {
     data: NonNull<u8>,
     /// The size of one whole value.
@@ -66,6 +73,13 @@ impl Column {
         self.allocation.size()
     }
 
+    /// The memory of some rows, which start a block.
+    pub fn addresses(&self, rows: std::ops::Range<usize>) -> std::ops::Range<usize> {
+        let end =
+            if self.runs.is_some() { rows.end.next_multiple_of(BLOCK_ROWS) } else { rows.end };
+        self.data().addr() + rows.start * self.size..self.data().addr() + end * self.size
+    }
+
     /// Makes room for `rows` rows and no more blocks than they need, keeping the first `rows`.
     pub fn resize(&mut self, rows: usize) {
         let unit = if self.runs.is_some() { BLOCK_ROWS } else { 1 };
@@ -110,6 +124,34 @@ impl Column {
             for &Run { start, width } in runs {
                 let (from, to) = (start + from_lane * width, start + to_lane * width);
                 copy(source.add(from), target.add(to), width);
+            }
+        }
+    }
+
+    /// Copies rows within the column, in order.
+    ///
+    /// # Safety
+    /// As for `copy_row`, for each move.
+    pub unsafe fn move_rows(&self, moves: &[Move]) {
+        let (data, size) = (self.data(), self.size);
+        // SAFETY: the caller's promise holds for each move. A row's lane in a run of four-byte
+        // fields is where `storage` puts it.
+        unsafe {
+            match &self.runs {
+                Some(runs) if runs.iter().all(|run| run.width == 4) => {
+                    let at = |row: usize| {
+                        data.add((row - row % BLOCK_ROWS) * size + row % BLOCK_ROWS * 4)
+                    };
+                    for &Move { from, to } in moves {
+                        let (from, to) = (at(from as usize), at(to as usize));
+                        for run in runs {
+                            ptr::copy_nonoverlapping(from.add(run.start), to.add(run.start), 4);
+                        }
+                    }
+                }
+                _ => moves
+                    .iter()
+                    .for_each(|row| self.copy_row(row.from as usize, self, row.to as usize)),
             }
         }
     }

@@ -21,4 +21,29 @@ impl Filter {
             Self::Any(filters) => filters.iter().any(|filter| filter.matches(table)),
         }
     }
+
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Self::All(filters) if filters.iter().all(Self::is_blank))
+    }
+
+    /// Whether any set of components that holds `component` passes both filters.
+    pub fn overlaps(&self, other: &Self, component: ComponentId) -> bool {
+        satisfiable(vec![self, other], vec![(component, true)])
+    }
+}
+
+/// Whether all of `left` can hold, given what is `known` to be present or absent.
+fn satisfiable(mut left: Vec<&Filter>, mut known: Vec<(ComponentId, bool)>) -> bool {
+    // Choices wait until all that is certain is known, since that usually decides.
+    let mut choices = Vec::new();
+    while let Some(filter) = left.pop() {
+        match filter {
+            &Filter::Has(id, present) if known.contains(&(id, !present)) => return false,
+            &Filter::Has(id, present) => known.push((id, present)),
+            Filter::All(all) => left.extend(all),
+            Filter::Any(_) => choices.push(filter),
+        }
+    }
+    let Some(Filter::Any(options)) = choices.pop() else { return true };
+    options.iter().any(|option| satisfiable([&choices[..], &[option]].concat(), known.clone()))
 }

@@ -50,7 +50,7 @@ impl Ids {
 
     /// Makes sure that the next `count` calls of `allocate` succeed.
     #[inline]
-    pub fn reserve(&mut self, count: usize) -> Result {
+    pub(super) fn reserve(&mut self, count: usize) -> Result {
         if count > self.available() {
             return Err(Error::TooManyEntities);
         }
@@ -64,7 +64,7 @@ impl Ids {
 
     /// Follows `reserve`.
     #[inline]
-    pub fn allocate(&mut self, location: Location) -> Entity {
+    pub(super) fn allocate(&mut self, location: Location) -> Entity {
         self.alive += 1;
         let index = self.next_free;
         if let Some(slot) = self.slots.get_mut(index as usize) {
@@ -77,7 +77,7 @@ impl Ids {
     }
 
     /// Pushes `count` ids on the id column of `table`, as `allocate` would. Follows `reserve`.
-    pub fn allocate_rows(&mut self, table: u32, entities: &mut Vec<Entity>, count: usize) {
+    pub(super) fn allocate_rows(&mut self, table: u32, entities: &mut Vec<Entity>, count: usize) {
         let reused = count.min(self.free);
         for _ in 0..reused {
             entities.push(self.allocate(Location { table, row: entities.len() as u32 }));
@@ -90,9 +90,23 @@ impl Ids {
         entities.extend(fresh.map(|i| Entity::new(index + i, 1)));
     }
 
+    /// The id that `allocate` will give after those that `cursor` has passed, if nothing else
+    /// happens first.
+    #[inline]
+    pub fn foresee(&self, cursor: &mut Foresight) -> Option<Entity> {
+        let index = cursor.next_free.unwrap_or(self.next_free);
+        if let Some(slot) = self.slots.get(index as usize) {
+            cursor.next_free = Some(slot.location.row);
+            return Some(Entity::new(index, slot.generation));
+        }
+        let index = Some(self.slots.len() + cursor.fresh).filter(|&index| index < self.limit)?;
+        cursor.fresh += 1;
+        Some(Entity::new(index as u32, 1))
+    }
+
     /// Takes a living entity.
     #[inline]
-    pub fn release(&mut self, entity: Entity) {
+    pub(super) fn release(&mut self, entity: Entity) {
         let slot = &mut self.slots[entity.index() as usize];
         slot.location = Location { table: NONE, row: self.next_free };
         self.alive -= 1;
@@ -115,14 +129,21 @@ impl Ids {
 
     /// Takes a living entity.
     #[inline]
-    pub fn relocate(&mut self, entity: Entity, location: Location) {
+    pub(super) fn relocate(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index() as usize].location = location;
     }
 
     /// Dead slots stay, because their generations keep old ids dead.
-    pub fn shrink(&mut self) {
+    pub(super) fn shrink(&mut self) {
         self.slots.shrink_to_fit();
     }
+}
+
+/// A place in the series of ids that are still to be handed out. The default is its start.
+#[derive(Clone, Copy, Default)]
+pub struct Foresight {
+    next_free: Option<u32>,
+    fresh: usize,
 }
 
 /// The slots by value, so that a loop of look-ups keeps them in registers.

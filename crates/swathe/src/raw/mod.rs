@@ -3,13 +3,14 @@
 //! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
 //! types and borrows are checked here, once per loop or tile. From the bottom up:
 //!
-//! - one value: `reflect`, `descriptor`, `storage`, `guard`, `slice`, `lanes`
-//! - the store: `ids`, `column`, `table`, `registry`, `bundle`, `edges`, `store`, `resources`
-//! - reading it: `filter`, `fetch`, `plan`, `view`, `iter`, `rows`, `simd`
-//! - sharing it: `claims`, `sweep`
+//! - one value: `reflect`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
+//! - the store: `ids`, `column`, `table`, `registry`, `bundle`, `edges`, `store`, `slots`
+//! - reading it: `filter`, `fetch`, `plan`, `view`, `iter`, `rows`, `ahead`, `simd`, `focus`
+//! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
 #![allow(unsafe_code)]
 
+pub mod ahead;
 pub mod bundle;
 pub mod claims;
 mod column;
@@ -17,18 +18,22 @@ pub mod descriptor;
 mod edges;
 pub mod fetch;
 pub mod filter;
+pub mod focus;
 pub mod guard;
-mod ids;
+pub mod ids;
 pub mod iter;
 pub mod lanes;
+pub mod ledger;
 mod map;
+pub mod permit;
+pub mod pinned;
 pub mod plan;
 pub mod reflect;
-mod registry;
-pub mod resources;
+pub mod registry;
 pub mod rows;
 pub mod simd;
 pub mod slice;
+pub mod slots;
 pub mod storage;
 pub mod store;
 pub mod sweep;

@@ -36,7 +36,7 @@ pub struct Plan {
     pub(super) ty: TypeId,
     pub(super) name: &'static str,
     slots: Vec<Slot>,
-    filter: Filter,
+    pub(super) filter: Filter,
     /// For each table number, a pointer that is null unless the table is in `order`, and then one
     /// for each slot. Tables past the end are not in `order`.
     pointers: Vec<*mut u8>,
@@ -119,6 +119,11 @@ impl Plan {
             Slot::Column { component, write } => Some((component, write)),
             _ => None,
         })
+    }
+
+    /// Whether the query has no terms at all.
+    pub(super) fn is_blank(&self) -> bool {
+        self.slots.is_empty() && self.filter.is_blank()
     }
 
     fn aliased(&self) -> Option<ComponentId> {

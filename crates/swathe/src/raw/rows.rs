@@ -7,6 +7,7 @@
 
 use std::mem::MaybeUninit;
 
+use super::ahead::{Ahead, STRIDE};
 use super::fetch::{QueryData, Source};
 use super::plan::Columns;
 use super::simd::Simd;
@@ -16,6 +17,43 @@ type Bytes<'a> = &'a mut [MaybeUninit<u8>];
 
 /// The number of slots that are passed as parameters. Later ones work too, without the hint.
 const LENT: usize = 8;
+
+/// How a loop runs. Neither choice changes its result.
+pub struct Style<'a> {
+    pub level: Simd,
+    pub ahead: Option<&'a mut Ahead>,
+}
+
+/// What a loop does with each row.
+pub trait Body<D: QueryData> {
+    /// Whether the rows have to come block by block, even if nothing is split.
+    const BLOCKED: bool;
+    /// What is kept on the stack during a block.
+    type Block;
+
+    fn begin(&mut self) -> Self::Block;
+    fn row(&mut self, block: &mut Self::Block, lane: usize, arg: D::Arg<'_>);
+    fn end(&mut self, block: &mut Self::Block, lanes: usize);
+}
+
+/// A closure as a [`Body`].
+pub struct Each<F>(pub F);
+
+impl<D: QueryData, F: FnMut(D::Arg<'_>)> Body<D> for Each<F> {
+    const BLOCKED: bool = false;
+    type Block = ();
+
+    #[inline(always)]
+    fn begin(&mut self) {}
+
+    #[inline(always)]
+    fn row(&mut self, (): &mut (), _: usize, arg: D::Arg<'_>) {
+        (self.0)(arg);
+    }
+
+    #[inline(always)]
+    fn end(&mut self, (): &mut (), _: usize) {}
+}
 
 /// [`Columns`] whose first written slots come from the loop's own parameters.
 struct Lent<'a> {
@@ -38,17 +76,33 @@ impl Source for Lent<'_> {
 /// # Safety
 /// `source` is for a matching table that has `len` rows from there, with the access of `D` granted.
 #[inline(always)]
-unsafe fn each_row<D: QueryData>(source: Lent, len: usize, body: &mut impl FnMut(D::Arg<'_>)) {
-    let pointers = D::pointers(&source, 0);
+unsafe fn each_row<D: QueryData, B: Body<D>>(
+    source: Lent,
+    len: usize,
+    mut ahead: Option<&mut Ahead>,
+    body: &mut B,
+) {
+    let (pointers, blocked) = (D::pointers(&source, 0), D::BLOCKED || B::BLOCKED);
     let mut first = 0;
     while first < len {
-        let lanes = if D::BLOCKED { BLOCK_ROWS.min(len - first) } else { len };
-        for lane in 0..lanes {
-            // SAFETY: the row is granted, and its item is gone before the next is made.
-            let mut item = unsafe { D::item(pointers, Row { first, lane }) };
-            body(D::arg(&mut item));
+        let lanes = if blocked { BLOCK_ROWS.min(len - first) } else { len };
+        let mut block = body.begin();
+        let mut start = 0;
+        while start < lanes {
+            let mut end = lanes;
+            if let Some(ahead) = &mut ahead {
+                ahead.step();
+                end = lanes.min(start + STRIDE);
+            }
+            for lane in start..end {
+                // SAFETY: the row is granted, and its item is gone before the next is made.
+                let mut item = unsafe { D::item(pointers, Row { first, lane }) };
+                body.row(&mut block, lane, D::arg(&mut item));
+            }
+            start = end;
         }
-        first += if D::BLOCKED { BLOCK_ROWS } else { len };
+        body.end(&mut block, lanes);
+        first += if blocked { BLOCK_ROWS } else { len };
     }
 }
 
@@ -63,16 +117,17 @@ macro_rules! entry {
             #[inline(never)]
             #[allow(clippy::too_many_arguments)]
             unsafe fn $name<D: QueryData>(
-                body: &mut impl FnMut(D::Arg<'_>),
+                body: &mut impl Body<D>,
                 slots: *const *mut u8,
                 start: usize,
                 len: usize,
+                ahead: Option<&mut Ahead>,
                 $($lent: Bytes,)+
             ) {
                 // SAFETY: these are the parts of the caller's `Columns`, and its promise holds.
                 unsafe {
                     let rest = Columns { slots: std::slice::from_raw_parts(slots, D::SLOTS), start };
-                    each_row::<D>(Lent { written: [$($lent.as_mut_ptr().cast()),+], rest }, len, body);
+                    each_row::<D, _>(Lent { written: [$($lent.as_mut_ptr().cast()),+], rest }, len, ahead, body);
                 }
             }
         );
@@ -114,10 +169,10 @@ unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> B
 /// `level`.
 #[inline(always)]
 pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
-    level: Simd,
+    Style { level, ahead }: Style,
     columns: Columns,
     len: usize,
-    body: &mut impl FnMut(D::Arg<'_>),
+    body: &mut impl Body<D>,
 ) {
     macro_rules! call {
         ($entry:ident) => { call!($entry 0 1 2 3 4 5 6 7) };
@@ -125,7 +180,7 @@ pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
             // SAFETY: the caller's promise holds, and a plan writes no column through two slots.
             unsafe {
                 let slots = columns.slots.as_ptr();
-                $entry::<D>(body, slots, columns.start, len, $(lend::<D>(columns, $slot, len)),+)
+                $entry::<D>(body, slots, columns.start, len, if WIDE { ahead } else { None }, $(lend::<D>(columns, $slot, len)),+)
             }
         };
     }

@@ -6,12 +6,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::bundle::{Bundle, Parts};
+use super::column::Move;
 use super::edges::{Change, Edges, Request};
 use super::guard::{Mut, Ref};
 use super::ids::{Ids, Location};
 use super::plan::Plans;
 use super::registry::{ComponentType, Registry};
-use super::resources::Resources;
+use super::slots::Slots;
 use super::storage::{Place, Row, Storage};
 use super::table::{Table, Tables};
 use crate::{Component, Entity, Error, Name, Result};
@@ -30,7 +31,7 @@ pub struct Store {
     pub(super) tables: Tables,
     pub(super) registry: Registry,
     pub(super) plans: Plans,
-    pub(super) resources: Resources,
+    pub(super) slots: Slots,
     insertions: Edges,
     removals: Edges,
 }
@@ -46,7 +47,7 @@ impl Default for Store {
             tables: Tables::new(&registry),
             registry,
             plans: Plans::default(),
-            resources: Resources::default(),
+            slots: Slots::default(),
             insertions: Edges::default(),
             removals: Edges::default(),
         }
@@ -54,6 +55,16 @@ impl Default for Store {
 }
 
 impl Store {
+    #[inline]
+    pub fn id(&self) -> StoreId {
+        self.id
+    }
+
+    #[inline]
+    pub fn ids(&self) -> &Ids {
+        &self.ids
+    }
+
     pub fn len(&self) -> usize {
         self.ids.len()
     }
@@ -148,6 +159,40 @@ impl Store {
         Ok(())
     }
 
+    /// Like `despawn` for each, but neighbours in one table are moved column by column. It stops
+    /// at the first id that is dead, and returns how many came before it.
+    pub fn despawn_batch(&mut self, entities: &[Entity]) -> usize {
+        let (mut done, mut moves) = (0, [Move::default(); 256]);
+        while let Some(first) = entities.get(done).and_then(|&entity| self.ids.locate(entity)) {
+            let table = &mut self.tables[first.table];
+            if table.needs_drop {
+                self.remove_row(entities[done], first);
+                done += 1;
+                continue;
+            }
+            let mut count = 0;
+            for &entity in entities[done..].iter().take(moves.len()) {
+                let Some(at) = self.ids.locate(entity).filter(|at| at.table == first.table) else {
+                    break;
+                };
+                self.ids.release(entity);
+                table.entities.swap_remove(at.row as usize);
+                if let Some(&moved) = table.entities.get(at.row as usize) {
+                    self.ids.relocate(moved, at);
+                    moves[count] = Move { from: table.len() as u32, to: at.row };
+                    count += 1;
+                }
+                done += 1;
+            }
+            for column in &table.columns {
+                // SAFETY: each move is between two different rows that the table had, and we have
+                // it alone. What is overwritten has no destructor.
+                unsafe { column.move_rows(&moves[..count]) };
+            }
+        }
+        done
+    }
+
     fn remove_row(&mut self, entity: Entity, location: Location) {
         let table = &mut self.tables[location.table];
         self.ids.release(entity);
@@ -200,7 +245,7 @@ impl Store {
     }
 
     #[inline]
-    fn place<T: Component>(&self, entity: Entity) -> Result<Place> {
+    pub(super) fn place<T: Component>(&self, entity: Entity) -> Result<Place> {
         let location = self.ids.locate(entity).ok_or_else(|| Error::dead::<T>(entity, "get"))?;
         let table = &self.tables[location.table];
         let Some(column) = table.column_of(self.registry.find(ComponentType::of::<T>())) else {

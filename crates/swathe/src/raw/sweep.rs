@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use super::fetch::QueryData;
 use super::plan::{Columns, Plan};
-use super::rows;
+use super::registry::ComponentId;
+use super::rows::{self, Body, Style};
 use super::simd::Simd;
 use super::storage::BLOCK_ROWS;
 use super::table::Tables;
@@ -42,6 +43,7 @@ impl<'w> Sweep<'w> {
     }
 
     /// The number of rows that plan `index` visits.
+    #[inline]
     pub fn len(&self, index: usize) -> usize {
         let Scope { tables, all, chosen } = self.scope;
         all[chosen[index]].order.iter().map(|&table| tables[table].len()).sum()
@@ -56,9 +58,10 @@ impl<'w> Sweep<'w> {
     /// Tiles of about `rows` rows each, in the order of iteration.
     pub fn tiles(&mut self, rows: usize) -> Vec<Tile<'_>> {
         let Scope { tables, all, chosen } = self.scope;
-        let mut order: Vec<u32> =
-            chosen.iter().flat_map(|&plan| &all[plan].order).copied().collect();
-        if chosen.len() > 1 {
+        let mut orders: Vec<_> = chosen.iter().map(|&plan| &all[plan].order[..]).collect();
+        orders.dedup();
+        let mut order = orders.concat();
+        if orders.len() > 1 {
             tables.sort(&mut order);
             order.dedup();
         }
@@ -92,29 +95,44 @@ pub struct Tile<'w> {
 }
 
 impl Tile<'_> {
+    /// The number of rows, if this is not the whole sweep.
+    pub fn len(&self) -> usize {
+        self.spans.into_iter().flatten().map(|span| span.rows.len()).sum()
+    }
+
+    /// The addresses of its rows of some components, if this is not the whole sweep.
+    pub fn addresses(&self, components: &[ComponentId]) -> impl Iterator<Item = Range<usize>> {
+        self.spans.into_iter().flatten().flat_map(move |Span { table, rows }| {
+            let table = &self.scope.tables[*table];
+            let columns = components.iter().filter_map(|&id| table.column_of(id));
+            columns.map(|column| table.columns[column].addresses(rows.clone()))
+        })
+    }
+
     /// Calls `body` for each row of plan `index`, which has to be that of the query `D`.
     #[inline]
-    pub fn run<D: QueryData + 'static>(
-        &mut self,
-        index: usize,
-        level: Simd,
-        body: impl FnMut(D::Arg<'_>),
-    ) {
+    pub fn run<D: QueryData + 'static>(&mut self, index: usize, style: Style, body: impl Body<D>) {
         let plan = &self.scope.all[self.scope.chosen[index]];
         assert!(plan.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
         // SAFETY: the plan is that of `D` and is in scope, and the CPU has the level.
-        unsafe { self.run_plan::<D, true>(plan, level.min(Simd::widest()), body) }
+        unsafe {
+            self.run_plan::<D, true>(
+                plan,
+                Style { level: style.level.min(Simd::widest()), ..style },
+                body,
+            )
+        }
     }
 
     /// # Safety
     /// `plan` is one of the chosen and has the slots of `D`, with no less access. The CPU has
-    /// `level`.
+    /// the level.
     #[inline]
     unsafe fn run_plan<D: QueryData, const WIDE: bool>(
         &mut self,
         plan: &Plan,
-        level: Simd,
-        mut body: impl FnMut(D::Arg<'_>),
+        Style { level, mut ahead }: Style,
+        mut body: impl Body<D>,
     ) {
         for step in 0..self.spans.map_or(plan.order.len(), <[Span]>::len) {
             let (table, rows) = match self.spans {
@@ -126,8 +144,9 @@ impl Tile<'_> {
             let Some(Columns { slots, .. }) = columns else { continue };
             let columns = Columns { slots, start: rows.start };
             if !rows.is_empty() {
+                let style = Style { level, ahead: ahead.as_deref_mut() };
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
-                unsafe { rows::run::<D, WIDE>(level, columns, rows.len(), &mut body) };
+                unsafe { rows::run::<D, WIDE>(style, columns, rows.len(), &mut body) };
             }
         }
     }
@@ -139,9 +158,15 @@ pub struct ViewTile<'w, D>(Tile<'w>, std::marker::PhantomData<fn(D) -> D>);
 impl<D: QueryData> ViewTile<'_, D> {
     /// Calls `body` for each row, from a single call site.
     #[inline]
-    pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
+    pub fn for_each(&mut self, body: impl Body<D>) {
         // SAFETY: the only plan is that of a `View<D>`, and every CPU has the baseline.
-        unsafe { self.0.run_plan::<D, false>(&self.0.scope.all[0], Simd::Baseline, body) }
+        unsafe {
+            self.0.run_plan::<D, false>(
+                &self.0.scope.all[0],
+                Style { level: Simd::Baseline, ahead: None },
+                body,
+            )
+        }
     }
 }
 
@@ -154,14 +179,14 @@ impl<D: QueryData> View<'_, D> {
     }
 
     #[inline]
-    pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
+    pub fn for_each(&mut self, body: impl Body<D>) {
         ViewTile::<D>(self.sweep().whole(), std::marker::PhantomData).for_each(body);
     }
 
     /// Passes tiles of about `rows` rows to `work`.
-    pub fn with_tiles(&mut self, rows: usize, work: impl FnOnce(&mut [ViewTile<D>])) {
+    pub fn with_tiles<R>(&mut self, rows: usize, work: impl FnOnce(&mut [ViewTile<D>]) -> R) -> R {
         let mut sweep = self.sweep();
         let tiles = sweep.tiles(rows).into_iter();
-        work(&mut tiles.map(|tile| ViewTile(tile, std::marker::PhantomData)).collect::<Vec<_>>());
+        work(&mut tiles.map(|tile| ViewTile(tile, std::marker::PhantomData)).collect::<Vec<_>>())
     }
 }

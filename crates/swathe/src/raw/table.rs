@@ -19,7 +19,7 @@ pub struct Table {
     /// The component of each column.
     pub(super) components: Box<[ComponentId]>,
     capacity: usize,
-    needs_drop: bool,
+    pub(super) needs_drop: bool,
     rank: u128,
 }
 

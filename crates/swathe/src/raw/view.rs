@@ -86,6 +86,23 @@ impl<'w, D: QueryData> View<'w, D> {
         unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) }
     }
 
+    /// Like `read_only`, with no loads, for a loop that makes a view for each row.
+    #[inline(always)]
+    pub fn share(&self) -> View<'_, D>
+    where
+        D: ReadOnlyData,
+    {
+        View { plan: Cow::Borrowed(&self.plan), ..*self }
+    }
+
+    /// Divides the entities among `count` views that can write at the same time.
+    pub fn shards(&mut self, count: u32) -> Vec<Shard<'_, D>> {
+        // SAFETY: this view cannot be used until they are gone, and each gives access only to
+        // entities that no other one does.
+        let view = || unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) };
+        (0..count).map(|number| Shard { view: view(), number, count }).collect()
+    }
+
     /// The number of entities in each matching table.
     #[inline]
     pub fn table_lengths(&self) -> impl Iterator<Item = usize> {
@@ -156,5 +173,27 @@ impl<'w, D: QueryData> View<'w, D> {
             // SAFETY: as in `get_mut`, and different entities have different rows.
             unsafe { D::item(pointers, row) }
         }))
+    }
+}
+
+/// Access by id to some of the entities of a view.
+pub struct Shard<'w, D> {
+    view: View<'w, D>,
+    number: u32,
+    count: u32,
+}
+
+impl<D: QueryData> Shard<'_, D> {
+    /// `None` if the entity is another shard's, or is not in the view at all.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        // Neighbouring slots tend to be neighbouring rows, which two threads should not share.
+        let mixed = (entity.index() >> 8).wrapping_mul(0x9e37_79b9);
+        if (u64::from(mixed) * u64::from(self.count)) >> 32 != u64::from(self.number) {
+            return None;
+        }
+        let (pointers, row) = self.view.find::<D>(entity)?;
+        // SAFETY: the row is in a matching table and is this shard's, and the item borrows it.
+        Some(unsafe { D::item(pointers, row) })
     }
 }

@@ -1,17 +1,32 @@
 //! Turns a `#[kernel]` function into a loop over tiles.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::{IntoSystem, System};
-use crate::query::QueryData;
-use crate::raw::claims::{Claimer, Grant};
+use super::SystemParam;
+use super::setup::{Setup, Supply};
+use crate::query::{QueryData, QueryFilter, ReadOnlyData};
+use crate::raw::plan::QueryType;
+use crate::raw::rows::{self, Style};
 use crate::raw::sweep::Tile;
-use crate::{Executor, Name, Res, Resource, Result};
+use crate::schedule::{Body, IntoSystems, Systems};
+use crate::{Name, Query, Res, Resource, Result};
 
-/// A parameter of a [`kernel`](macro@crate::kernel): any [`QueryData`], or a [`Res`].
+/// What a [`kernel`](macro@crate::kernel) can take.
+///
+/// | Parameter | Gives |
+/// | --- | --- |
+/// | Any [`QueryData`], filters included | This entity's components and id |
+/// | [`Res`], or an `Option` of one | A resource |
+/// | A [`Query`] that only reads | Other entities, by id |
+/// | [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
+/// | [`EventWriter`](crate::EventWriter) | Events |
+/// | [`Reduce`](super::Reduce) | A total over all entities |
+/// | [`Effects`](super::Effects) | Changes to other entities |
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
-    note = "it can take `&T` or `&mut T` where `T` derives `Component`, an `Option` of one, `Entity`, a filter such as `With<T>`, or `Res<T>`"
+    note = "for its entity, it can take `&T` or `&mut T` where `T` derives `Component`, an `Option` of one, `Entity` and filters; it can read `Res<T>` and `Query<&T>`",
+    note = "it runs in parallel, so use `ParCommands` for `Commands`, `Reduce` for `ResMut`, and `Effects` for a `Query` that writes"
 )]
 pub trait KernelParam {
     /// What it reads from the row.
@@ -19,58 +34,104 @@ pub trait KernelParam {
     type Data: QueryData;
     /// What it keeps for a whole tile.
     #[doc(hidden)]
-    type Shared<'w>: Copy;
+    type Held<'w>;
+    /// What it keeps on the stack for a block. Unless that is nothing, rows come block by block.
+    #[doc(hidden)]
+    type Block: Default;
     #[doc(hidden)]
     type Item<'row, 'tile>;
 
     #[doc(hidden)]
-    fn claim(_: &mut Claimer) {}
+    fn claim(setup: &mut Setup) -> Result;
     #[doc(hidden)]
-    fn fetch<'w>(grant: &mut Grant<'w>) -> Result<Self::Shared<'w>>;
+    fn hold<'w>(supply: &mut Supply<'w>) -> Result<Self::Held<'w>>;
     #[doc(hidden)]
     fn item<'row, 'tile>(
         arg: <Self::Data as QueryData>::Arg<'row>,
-        shared: &'tile Self::Shared<'_>,
+        held: &'tile mut Self::Held<'_>,
+        block: (&'tile mut Self::Block, usize),
     ) -> Self::Item<'row, 'tile>;
+    #[doc(hidden)]
+    #[inline(always)]
+    fn end(_: &mut Self::Held<'_>, _: &mut Self::Block, _lanes: usize) {}
 }
 
 #[diagnostic::do_not_recommend]
 impl<D: QueryData> KernelParam for D {
     type Data = D;
-    type Shared<'w> = ();
+    type Held<'w> = ();
+    type Block = ();
     type Item<'row, 'tile> = D::Arg<'row>;
 
-    fn fetch(_: &mut Grant) -> Result {
+    fn claim(_: &mut Setup) -> Result {
         Ok(())
     }
 
     #[inline(always)]
-    fn item<'row, 'tile>(arg: D::Arg<'row>, (): &'tile ()) -> Self::Item<'row, 'tile> {
-        arg
-    }
-}
-
-impl<T: Resource> KernelParam for Res<'_, T> {
-    type Data = ();
-    type Shared<'w> = &'w T;
-    type Item<'row, 'tile> = Res<'tile, T>;
-
-    fn claim(claimer: &mut Claimer) {
-        claimer.resource::<T>();
-    }
-
-    #[inline]
-    fn fetch<'w>(grant: &mut Grant<'w>) -> Result<&'w T> {
-        grant.resource()
+    fn hold(_: &mut Supply) -> Result {
+        Ok(())
     }
 
     #[inline(always)]
     fn item<'row, 'tile>(
-        _: <() as QueryData>::Arg<'row>,
-        resource: &'tile &T,
+        arg: D::Arg<'row>,
+        (): &'tile mut (),
+        _: (&'tile mut (), usize),
     ) -> Self::Item<'row, 'tile> {
-        Res::new(resource)
+        arg
     }
+}
+
+/// Fills in a [`KernelParam`] that reads nothing from the row, and is lent anew for each.
+macro_rules! lent_to_rows {
+    ($Held:ty, $Item:ty, |$held:ident| $lend:expr) => {
+        type Data = ();
+        type Held<'w> = $Held;
+        type Block = ();
+        type Item<'row, 'tile> = $Item;
+
+        #[inline(always)]
+        fn item<'row, 'tile>(
+            _: <() as $crate::query::QueryData>::Arg<'row>,
+            $held: &'tile mut Self::Held<'_>,
+            _: (&'tile mut (), usize),
+        ) -> Self::Item<'row, 'tile> {
+            $lend
+        }
+    };
+}
+pub(crate) use lent_to_rows;
+
+/// Fills in the rest, for a parameter that is set up as it is in a plain system.
+macro_rules! as_in_systems {
+    () => {
+        fn claim(setup: &mut Setup) -> Result {
+            Self::prepare(setup)
+        }
+
+        #[inline]
+        fn hold<'w>(supply: &mut Supply<'w>) -> Result<Self::Held<'w>> {
+            Self::fetch(supply)
+        }
+    };
+}
+pub(crate) use as_in_systems;
+
+impl<T: Resource> KernelParam for Res<'_, T> {
+    lent_to_rows!(Res<'w, T>, Res<'tile, T>, |resource| *resource);
+    as_in_systems!();
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Resource> KernelParam for Option<Res<'_, T>> {
+    lent_to_rows!(Option<Res<'w, T>>, Option<Res<'tile, T>>, |resource| *resource);
+    as_in_systems!();
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Query<'_, D, F> {
+    lent_to_rows!(Query<'w, D, F>, Query<'tile, D, F>, |query| query.share());
+    as_in_systems!();
 }
 
 /// Compiles if a kernel may have a parameter of type `P`.
@@ -84,50 +145,76 @@ pub trait KernelBody<S>: 'static {
 }
 
 /// A kernel with its type erased.
-pub(crate) trait Kernel: Send + Sync {
-    fn claim(&self, claimer: &mut Claimer) -> Result;
-    fn run(&self, grant: Grant, tile: &mut Tile, executor: &Executor) -> Result;
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    pub prepare: fn(&mut Setup) -> Result,
+    pub rows: QueryType,
+    /// Whether a vector loop would have to pick whole structs apart.
+    pub strided: bool,
+    /// Runs the rows of a tile, as the kernel with the given place in the tile's sweep.
+    pub run: fn(&mut Supply, &mut Tile, usize, Style) -> Result,
 }
 
-pub struct Loop<K, S, P>(PhantomData<fn(K, S, P)>);
+/// The body of the loop of kernel `K`, with what its parameters `P` hold.
+pub struct Loop<K, S, P, H = ()>(H, PhantomData<fn(K, S, P)>);
 
 macro_rules! kernel {
     ($($P:ident $i:tt),+) => {
-        impl<K, S, $($P),+> Kernel for Loop<K, S, ($($P,)+)>
+        impl<'w, K, S, $($P),+> rows::Body<($($P::Data,)+)>
+            for Loop<K, S, ($($P,)+), ($($P::Held<'w>,)+)>
         where
             K: KernelBody<S>,
             S: for<'row, 'tile> Fn($($P::Item<'row, 'tile>),+),
-            $($P: KernelParam + 'static,)+
+            $($P: KernelParam,)+
         {
-            fn claim(&self, claimer: &mut Claimer) -> Result {
-                $($P::claim(claimer);)+
-                claimer.rows::<($($P::Data,)+)>()
+            const BLOCKED: bool = size_of::<Self::Block>() > 0;
+            type Block = ($($P::Block,)+);
+
+            #[inline(always)]
+            fn begin(&mut self) -> Self::Block {
+                ($($P::Block::default(),)+)
             }
 
-            fn run(&self, mut grant: Grant, tile: &mut Tile, executor: &Executor) -> Result {
-                let shared = ($($P::fetch(&mut grant)?,)+);
-                let level = executor.simd_for(<($($P::Data,)+)>::STRIDED);
-                tile.run::<($($P::Data,)+)>(
-                    0,
-                    level,
-                    #[inline(always)]
-                    move |args| (K::BODY)($($P::item(args.$i, &shared.$i)),+),
-                );
-                Ok(())
+            #[inline(always)]
+            fn row(
+                &mut self,
+                block: &mut Self::Block,
+                lane: usize,
+                args: <($($P::Data,)+) as QueryData>::Arg<'_>,
+            ) {
+                (K::BODY)($($P::item(args.$i, &mut self.0.$i, (&mut block.$i, lane))),+);
+            }
+
+            #[inline(always)]
+            fn end(&mut self, block: &mut Self::Block, lanes: usize) {
+                $($P::end(&mut self.0.$i, &mut block.$i, lanes);)+
             }
         }
 
         #[diagnostic::do_not_recommend]
-        impl<Function, K, S, $($P),+> IntoSystem<Loop<K, S, ($($P,)+)>> for Function
+        impl<Function, K, S, $($P),+> IntoSystems<Loop<K, S, ($($P,)+)>> for Function
         where
             Function: Fn($($P),+) -> K,
             K: KernelBody<S>,
             S: for<'row, 'tile> Fn($($P::Item<'row, 'tile>),+) + 'static,
             $($P: KernelParam + 'static,)+
         {
-            fn into_system(self) -> System {
-                let kernel = Loop::<K, S, ($($P,)+)>(PhantomData);
-                System::from_kernel(kernel_name(Name::of::<Function>()), Box::new(kernel))
+            fn into_systems(self) -> Systems {
+                let kernel = Kernel {
+                    prepare: |setup| {
+                        $($P::claim(setup)?;)+
+                        Ok(())
+                    },
+                    rows: QueryType::of::<($($P::Data,)+), ()>(),
+                    strided: <($($P::Data,)+)>::STRIDED,
+                    run: |supply, tile, place, style| {
+                        let held = ($($P::hold(supply)?,)+);
+                        let body = Loop::<K, S, ($($P,)+), _>(held, PhantomData);
+                        tile.run::<($($P::Data,)+)>(place, style, body);
+                        Ok(())
+                    },
+                };
+                kernel.into_systems(Name::of::<Function>(), TypeId::of::<K>())
             }
         }
     };
@@ -135,12 +222,14 @@ macro_rules! kernel {
 
 for_tuples!(kernel);
 
-/// A closure that ends by calling a kernel returns its marker too, and would be taken for it.
-fn kernel_name(function: Name) -> Name {
-    assert!(
-        !function.full().ends_with('}'),
-        "the closure `{function}` wraps a kernel, and cannot be run as one\n\
-         help: pass the kernel itself, or give the closure to `Query::for_each`"
-    );
-    function
+impl Kernel {
+    fn into_systems(self, function: Name, id: TypeId) -> Systems {
+        // A closure that ends by calling a kernel returns its marker too, and would be taken for it.
+        assert!(
+            !function.full().ends_with('}'),
+            "the closure `{function}` wraps a kernel, and cannot be run as one\n\
+             help: pass the kernel itself, or give the closure to `Query::for_each`"
+        );
+        Systems::one(function, id, Body::Kernel(self))
+    }
 }

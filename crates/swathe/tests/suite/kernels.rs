@@ -73,9 +73,9 @@ fn a_kernel_gives_the_bits_of_a_plain_loop() {
         world.spawn_batch((0..3001).map(both));
         world.spawn_batch((0..77).map(|n| (both(n), B(n))));
         world.spawn_batch((0..5).map(|n| (both(n), Tag)));
-        let mut systems = [System::new(fly_whole), System::new(fly_split)];
+        let mut schedule = Schedule::new().add((fly_whole, fly_split));
         for _ in 0..3 {
-            systems.iter_mut().for_each(|system| system.run(&mut world).unwrap());
+            schedule.run(&mut world).unwrap();
         }
         let mut all = world.query::<(Entity, &A, &Whole, &Split, Option<&B>, Option<&Tag>)>();
         all.for_each(|(entity, a, whole, split, boost, tag)| {

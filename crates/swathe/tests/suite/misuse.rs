@@ -61,7 +61,7 @@ fn aliasing_is_refused_at_every_entry_point() {
 }
 
 #[test]
-fn what_was_prepared_for_one_world_refuses_another() {
+fn in_another_world_a_query_is_refused_and_a_schedule_plans_anew() {
     #[kernel]
     fn bump(a: &mut A) {
         a.0 += 1;
@@ -71,12 +71,12 @@ fn what_was_prepared_for_one_world_refuses_another() {
     first.spawn((A(0), B(0)));
     let entity = second.spawn((B(5), A(5)));
     let query = PreparedQuery::<&A>::new(&mut first).unwrap();
-    let mut system = System::new(bump);
-    system.run(&mut first).unwrap();
-    let message = |error: Option<Error>| error.unwrap().to_string();
-    assert!(message(query.query(&mut second).err()).starts_with("`&A` was prepared for another"));
-    assert!(message(system.run(&mut second).err()).starts_with("`bump` was prepared for another"));
-    assert_eq!(*second.get::<A>(entity).unwrap(), A(5));
+    let mut schedule = Schedule::new().add(bump);
+    schedule.run(&mut first).unwrap();
+    let message = query.query(&mut second).err().unwrap().to_string();
+    assert!(message.starts_with("`&A` was prepared for another"));
+    schedule.run(&mut second).unwrap();
+    assert_eq!(second.remove::<(A, B)>(entity), Ok((A(6), B(5))));
 }
 
 #[test]

@@ -1,14 +1,15 @@
-//! What a neighbour rule can add up.
+//! What a parallel loop can add up.
 
 use std::hint::select_unpredictable;
 
-use swathe::prelude::*;
+use super::{Vec2, Vec3};
 
-/// What [`Grid::sum_neighbours`](super::Grid::sum_neighbours) adds up: `f32`, `f64`, `u32` and
-/// `i32` (which wrap), [`Vec2`], [`Vec3`], a tuple of up to six totals, or a type of your own.
+/// What a [`Reduce`](crate::system::Reduce) or a parallel sum adds up: floats, integers of 32 bits and
+/// more (which wrap), [`Vec2`], [`Vec3`], an array or a tuple of totals, or a type of your own.
+/// `#[derive(Total)]` adds a struct field by field. A least or greatest value is a total too:
 ///
 /// ```
-/// use swathe_sim::grid::Total;
+/// use swathe::math::Total;
 ///
 /// #[derive(Clone, Copy)]
 /// struct Least(f32);
@@ -22,11 +23,16 @@ use swathe::prelude::*;
 ///     }
 /// }
 /// ```
-pub trait Total: Copy {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be added up",
+    note = "add `#[derive(Clone, Copy, Total)]` to it, or implement `Total`"
+)]
+pub trait Total: Copy + Send + Sync + 'static {
     /// The total of no terms.
     const ZERO: Self;
 
-    /// The total with one more term. Terms come in a fixed order, so this need not be associative.
+    /// The total of two totals. They meet in a fixed pattern, so the result is exact even if this
+    /// rounds. That pattern need not be the order of iteration.
     #[must_use]
     fn plus(self, term: Self) -> Self;
 
@@ -57,6 +63,9 @@ sums! {
     f64: 0.0, std::ops::Add::add;
     u32: 0, u32::wrapping_add;
     i32: 0, i32::wrapping_add;
+    u64: 0, u64::wrapping_add;
+    usize: 0, usize::wrapping_add;
+    i64: 0, i64::wrapping_add;
 }
 
 macro_rules! compound {
@@ -87,3 +96,15 @@ compound!(A 0, B 1, C 2);
 compound!(A 0, B 1, C 2, D 3);
 compound!(A 0, B 1, C 2, D 3, E 4);
 compound!(A 0, B 1, C 2, D 3, E 4, F 5);
+
+impl<T: Total, const N: usize> Total for [T; N] {
+    const ZERO: Self = [T::ZERO; N];
+
+    #[inline(always)]
+    fn plus(mut self, term: Self) -> Self {
+        for index in 0..N {
+            self[index] = self[index].plus(term[index]);
+        }
+        self
+    }
+}

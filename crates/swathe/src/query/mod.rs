@@ -1,12 +1,15 @@
 //! Finding entities by the components that they have.
 
+mod parallel;
+
 use std::marker::PhantomData;
 
 pub use crate::raw::fetch::{Or, QueryData, QueryFilter, ReadOnlyData, With, Without};
 pub use crate::raw::iter::{Iter, Slices};
 
+use crate::raw::rows::Each;
 use crate::raw::view::{PlanKey, View};
-use crate::{Entity, Executor, Result, World};
+use crate::{Entity, Error, Executor, Name, Result, World};
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -86,6 +89,30 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.view.get_disjoint_mut(entities)
     }
 
+    /// Reads the only entity. It is an error if there are none or several.
+    pub fn single(&self) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
+        let count = self.len();
+        self.iter().next().filter(|_| count == 1).ok_or_else(|| Self::not_one(count))
+    }
+
+    /// Reads and writes the only entity.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>> {
+        let count = self.len();
+        self.iter_mut().next().filter(|_| count == 1).ok_or_else(|| Self::not_one(count))
+    }
+
+    fn not_one(count: usize) -> Error {
+        Error::NotOne { query: Name::of::<D>(), count }
+    }
+
+    #[inline(always)]
+    pub(crate) fn share(&self) -> Query<'_, D, F>
+    where
+        D: ReadOnlyData,
+    {
+        Query::new(self.view.share(), self.executor)
+    }
+
     /// Reads each entity.
     #[inline]
     pub fn iter(&self) -> Iter<'_, D::ReadOnly> {
@@ -116,17 +143,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The loop is compiled for the baseline level. A [`kernel`](macro@crate::kernel) gets them all.
     #[inline]
     pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
-        self.view.for_each(body);
-    }
-
-    /// Like [`for_each`](Self::for_each), on the threads of the world's [`Executor`]. A thread
-    /// takes at least a [block](crate::component::BLOCK_ROWS) of rows at a time.
-    #[allow(clippy::redundant_closure, reason = "`&body` would be called through a second shim")]
-    pub fn par_for_each(&mut self, body: impl Fn(D::Arg<'_>) + Sync) {
-        let (rows, executor) = (self.executor.tile_rows(self.len()), self.executor);
-        self.view.with_tiles(rows, |tiles| {
-            executor.for_each(tiles, |_, tile| tile.for_each(|arg| body(arg)));
-        });
+        self.view.for_each(Each(body));
     }
 }
 

@@ -1,0 +1,118 @@
+//! Damage, healing and death.
+
+use swathe::prelude::*;
+
+use super::{Roster, Team};
+use crate::motion::{Position, on_ground};
+
+/// An entity dies when this runs out.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Health")]
+pub struct Health {
+    /// What is left.
+    pub now: f32,
+    /// The most that healing gives it.
+    pub full: f32,
+}
+
+/// The effect that takes health.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Damage(pub f32);
+
+impl Effect for Damage {
+    type Target = Health;
+
+    #[inline]
+    fn apply(&self, health: &mut Health) {
+        health.now -= self.0;
+    }
+}
+
+/// The effect that gives health back, to those that have any left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Healing(pub f32);
+
+impl Effect for Healing {
+    type Target = Health;
+
+    #[inline]
+    fn apply(&self, health: &mut Health) {
+        if health.now > 0.0 && health.now < health.full {
+            health.now = health.full.min(health.now + self.0);
+        }
+    }
+}
+
+/// Damages every enemy nearby.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(name = "swathe::Harms")]
+pub struct Harms {
+    /// How far it reaches.
+    pub radius: f32,
+    /// The health that it takes from each in a second.
+    pub rate: f32,
+}
+
+/// Heals every friend nearby.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(name = "swathe::Heals")]
+pub struct Heals {
+    /// How far it reaches.
+    pub radius: f32,
+    /// The health that it gives to each in a second.
+    pub rate: f32,
+}
+
+/// The event that an entity's health has run out. It is despawned when commands are next applied.
+#[derive(Event, Clone, Copy, Debug, PartialEq)]
+#[event(name = "swathe::Died")]
+#[non_exhaustive]
+pub struct Died {
+    /// Who died.
+    pub entity: Entity,
+    /// Its side.
+    pub team: Team,
+    /// Where it was.
+    pub position: Vec3,
+}
+
+/// Runs [`Harms`].
+#[kernel]
+pub fn harm(
+    (aura, position, team): (&Harms, &Position, &Team),
+    roster: Res<Roster>,
+    time: Res<Time>,
+    mut effects: Effects<Damage>,
+) {
+    let damage = Damage(aura.rate * time.dt);
+    for enemies in roster.enemies(*team) {
+        enemies
+            .within(on_ground(position.0), aura.radius, |enemy| effects.send(*enemy.item, damage));
+    }
+}
+
+/// Runs [`Heals`].
+#[kernel]
+pub fn heal(
+    (aura, position, team): (&Heals, &Position, &Team),
+    roster: Res<Roster>,
+    time: Res<Time>,
+    mut effects: Effects<Healing>,
+) {
+    let (friends, healing) = (roster.team(*team), Healing(aura.rate * time.dt));
+    friends
+        .within(on_ground(position.0), aura.radius, |friend| effects.send(*friend.item, healing));
+}
+
+/// Despawns those with no health left, and sends [`Died`].
+#[kernel]
+pub fn die(
+    (entity, health, position, team): (Entity, &Health, &Position, &Team),
+    mut deaths: EventWriter<Died>,
+    mut commands: ParCommands,
+) {
+    if health.now <= 0.0 {
+        deaths.send(Died { entity, team: *team, position: position.0 });
+        commands.despawn(entity);
+    }
+}

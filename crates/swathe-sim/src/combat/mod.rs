@@ -1,0 +1,30 @@
+//! Teams that find, shoot, harm and heal one another.
+//!
+//! What an entity does follows from its components alone. Each row adds to a
+//! [`Position`](crate::motion::Position) and a [`Team`]:
+//!
+//! | With | It |
+//! | --- | --- |
+//! | [`Health`] | can be seen, hit, harmed and healed, and dies |
+//! | [`Sight`] and [`Target`] | keeps the nearest enemy as its target |
+//! | those, [`Orders`] and a [`Goal`](crate::motion::Goal) | goes for its target, or else follows its orders |
+//! | a `Target`, a [`Weapon`] and a [`Heading`](crate::motion::Heading) | fires [`Projectile`]s |
+//! | [`Harms`], [`Heals`] | damages the enemies, or heals the friends, around it |
+
+mod health;
+mod roster;
+mod targets;
+mod weapons;
+
+pub use health::{Damage, Died, Harms, Healing, Heals, Health, die, harm, heal};
+pub use roster::{Roster, Team, muster};
+use swathe::prelude::*;
+pub use targets::{Orders, Sight, Target, chase, search, track};
+pub use weapons::{Projectile, Weapon, fire, reload, strike};
+
+/// All of combat, around the systems that move things, such as
+/// [`motion::systems`](crate::motion::systems). The world needs a [`Roster`] and a [`Time`].
+pub fn systems<M>(movement: impl IntoSystems<M>) -> Systems {
+    ((muster, track, search, chase), movement, (reload, fire, strike, harm, heal, die))
+        .into_systems()
+}

@@ -1,0 +1,82 @@
+//! Who is where, team by team.
+
+use swathe::prelude::*;
+
+use super::Health;
+use crate::Result;
+use crate::grid::{Grid, Neighbour, Space};
+use crate::motion::{Position, on_ground};
+
+/// A side. Every other side is its enemy.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(split, name = "swathe::Team")]
+pub struct Team(pub u8);
+
+/// A grid of each team's entities that have [`Health`], as a resource. [`muster`] fills it anew on
+/// every tick. Distances are measured on the ground.
+#[derive(Resource, Clone, Debug)]
+#[resource(name = "swathe::Roster")]
+pub struct Roster {
+    empty: Grid<Vec2>,
+    teams: Vec<Ranks>,
+}
+
+#[derive(Clone, Debug)]
+struct Ranks {
+    grid: Grid<Vec2>,
+    /// The input of the grid, kept for its memory.
+    points: Vec<(Vec2, Entity)>,
+}
+
+impl Roster {
+    /// An empty roster for the ground that `space` covers, tuned for searches of about `radius`.
+    pub fn new(space: Space<Vec2>, radius: f32) -> Result<Self> {
+        Ok(Self { empty: Grid::new(space, radius)?, teams: Vec::new() })
+    }
+
+    /// The grid of one team.
+    #[inline]
+    pub fn team(&self, team: Team) -> &Grid<Vec2> {
+        self.teams.get(usize::from(team.0)).map_or(&self.empty, |ranks| &ranks.grid)
+    }
+
+    /// The grids of all the other teams.
+    #[inline]
+    pub fn enemies(&self, team: Team) -> impl Iterator<Item = &Grid<Vec2>> {
+        let others =
+            self.teams.iter().enumerate().filter(move |(index, _)| *index != usize::from(team.0));
+        others.map(|(_, ranks)| &ranks.grid).filter(|grid| !grid.is_empty())
+    }
+
+    /// The enemy of `team` that is nearest to `place`, at most `radius` away.
+    pub fn nearest_enemy(
+        &self,
+        team: Team,
+        place: Vec3,
+        radius: f32,
+    ) -> Option<Neighbour<'_, Vec2, Entity>> {
+        let nearest =
+            self.enemies(team).filter_map(|grid| grid.nearest(on_ground(place), radius, |_| true));
+        nearest.min_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared))
+    }
+}
+
+/// Fills the [`Roster`].
+pub fn muster(
+    mut units: Query<(Entity, &Position, &Team), With<Health>>,
+    mut roster: ResMut<Roster>,
+    executor: &Executor,
+) {
+    let Roster { empty, teams } = &mut *roster;
+    units.for_each(|(entity, position, team)| {
+        let team = usize::from(team.0);
+        if team >= teams.len() {
+            teams.resize(team + 1, Ranks { grid: empty.clone(), points: Vec::new() });
+        }
+        teams[team].points.push((on_ground(position.0), entity));
+    });
+    let serial = Executor::serial();
+    let within_team = if executor.threads() > teams.len() { executor } else { &serial };
+    executor
+        .for_each(teams, |_, Ranks { grid, points }| grid.rebuild(within_team, points.drain(..)));
+}

@@ -1,0 +1,79 @@
+//! Choosing an enemy, and going for it.
+
+use swathe::prelude::*;
+
+use super::{Health, Roster, Team};
+use crate::motion::{Goal, Position};
+
+/// An entity looks for a nearer enemy once in this many ticks.
+const SEARCH_PERIOD: u32 = 16;
+
+/// How far an entity sees.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Sight")]
+pub struct Sight(pub f32);
+
+/// The enemy that an entity has chosen. It is the nearest in sight at the latest search, which comes
+/// every 16 ticks, and at once when the target dies.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Target")]
+pub struct Target {
+    /// [`Entity::NULL`] if there is none.
+    pub entity: Entity,
+    /// Where it is in this tick.
+    pub point: Vec3,
+    /// Whether it has died, and no search has been made since.
+    pub lost: bool,
+}
+
+/// What an entity does about its [`Goal`].
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split, name = "swathe::Orders")]
+pub struct Orders {
+    /// Where it goes while it has no target.
+    pub march_to: Vec3,
+    /// How near it gets to a target.
+    pub engage_at: f32,
+}
+
+/// Looks up where each target is.
+#[kernel]
+pub fn track(target: &mut Target, units: Query<&Position, With<Health>>) {
+    if target.entity != Entity::NULL {
+        match units.get(target.entity) {
+            Ok(position) => target.point = position.0,
+            Err(_) => target.lost = true,
+        }
+    }
+}
+
+/// Finds the nearest enemy, for those whose turn it is.
+#[kernel]
+pub fn search(
+    entity: Entity,
+    target: &mut Target,
+    (position, team, sight): (&Position, &Team, &Sight),
+    units: Query<&Position>,
+    roster: Res<Roster>,
+    time: Res<Time>,
+) {
+    // Runs of slots take their turns together, which keeps the branch predictable.
+    if target.lost
+        || (entity.index() / 32).wrapping_add(time.tick as u32).is_multiple_of(SEARCH_PERIOD)
+    {
+        let entity = roster
+            .nearest_enemy(*team, position.0, sight.0)
+            .map_or(Entity::NULL, |enemy| *enemy.item);
+        let point = units.get(entity).map_or(Vec3::ZERO, |position| position.0);
+        *target = Target { entity, point, lost: false };
+    }
+}
+
+/// Sets the goal to the target, or else to the end of the march.
+#[kernel]
+pub fn chase(goal: &mut Goal, target: &Target, orders: &Orders) {
+    *goal = match target.entity == Entity::NULL {
+        true => Goal { point: orders.march_to, within: 0.0 },
+        false => Goal { point: target.point, within: orders.engage_at },
+    };
+}

@@ -1,0 +1,148 @@
+//! Applies commands, and keeps the promises that [`Commands::spawn`] has made.
+//!
+//! A promised id is one that the world would give out next. Nothing else spawns or despawns until
+//! the promised spawns have been made, in order, so each gets its id.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use super::queue::Queue;
+use super::{Commands, ParCommands};
+use crate::raw::ids::Foresight;
+use crate::raw::slots::Slots;
+use crate::{Entity, Error, Name, World};
+
+/// The most failures that a world keeps until they are taken.
+const KEPT_FAILURES: usize = 1024;
+
+/// A command that could not be carried out. Its payload was dropped.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FailedCommand {
+    /// The system that queued it, where that is known.
+    pub system: Option<Name>,
+    /// Why it failed.
+    pub error: Error,
+}
+
+/// The spawns whose ids have been promised.
+#[derive(Default)]
+pub struct Births {
+    pub queue: Queue,
+    pub next: Foresight,
+    pub count: usize,
+}
+
+/// What a world keeps for commands.
+pub struct Deferred {
+    /// The slot of the [`Births`].
+    pub births: usize,
+    /// Empty entities that stand in for promised spawns that failed.
+    held: Vec<Entity>,
+    /// Kept for its memory.
+    spare: Queue,
+    failed: Vec<FailedCommand>,
+}
+
+impl Deferred {
+    pub fn new(slots: &mut Slots) -> Self {
+        let births = slots.add("Commands".into());
+        Self { births, held: Vec::new(), spare: Queue::default(), failed: Vec::new() }
+    }
+}
+
+impl World {
+    /// Lends `work` the world to read and commands to change it with, and then applies those.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Follows(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let leader = world.spawn(());
+    /// let followers: Vec<_> = world.defer(|world, commands| {
+    ///     world.query_ref::<Entity>().iter().map(|entity| commands.spawn(Follows(entity))).collect()
+    /// });
+    /// assert_eq!(world.get::<Follows>(followers[0])?.0, leader);
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn defer<R>(&mut self, work: impl FnOnce(&World, &mut Commands) -> R) -> R {
+        self.with_queue(None, |world, queue| {
+            let mut births = std::mem::take(world.births());
+            let result = panic::catch_unwind(AssertUnwindSafe(|| {
+                work(world, &mut Commands::new(world.store.ids(), &mut births, ParCommands(queue)))
+            }));
+            *world.births() = births;
+            result.unwrap_or_else(|payload| panic::resume_unwind(payload))
+        })
+    }
+
+    /// Applies what `work` queues. If it panics, that is dropped.
+    pub(crate) fn with_queue<R>(
+        &mut self,
+        system: Option<&Name>,
+        work: impl FnOnce(&mut World, &mut Queue) -> R,
+    ) -> R {
+        let mut queue = std::mem::take(&mut self.deferred.spare);
+        let result = panic::catch_unwind(AssertUnwindSafe(|| work(self, &mut queue)));
+        let result = result.unwrap_or_else(|payload| {
+            self.cancel_births();
+            panic::resume_unwind(payload)
+        });
+        self.apply_births();
+        self.apply_queue(&mut queue, system);
+        self.deferred.spare = queue;
+        result
+    }
+
+    /// The commands that have failed since the last call, oldest first, and at most 1,024.
+    ///
+    /// In a game it is normal for some to fail, as when two systems despawn one entity. So a failure
+    /// does not stop the schedule.
+    pub fn take_failed_commands(&mut self) -> Vec<FailedCommand> {
+        std::mem::take(&mut self.deferred.failed)
+    }
+
+    fn births(&mut self) -> &mut Births {
+        self.store.slots().get_mut(self.deferred.births).or_default()
+    }
+
+    pub(crate) fn apply_queue(&mut self, queue: &mut Queue, system: Option<&Name>) {
+        if !queue.is_empty() {
+            queue.apply(self, &mut |world, error| {
+                if world.deferred.failed.len() < KEPT_FAILURES {
+                    world.deferred.failed.push(FailedCommand { system: system.cloned(), error });
+                }
+            });
+        }
+    }
+
+    pub(crate) fn apply_births(&mut self) {
+        if self.births().count == 0 {
+            return;
+        }
+        let (Births { mut queue, count, .. }, before) = (std::mem::take(self.births()), self.len());
+        let result = panic::catch_unwind(AssertUnwindSafe(|| self.apply_queue(&mut queue, None)));
+        self.hold_ids(count.saturating_sub(self.len() - before));
+        self.release_ids();
+        self.births().queue = queue;
+        result.unwrap_or_else(|payload| panic::resume_unwind(payload));
+    }
+
+    /// Drops the promised spawns. Their ids are used up, since they may have been stored.
+    pub(crate) fn cancel_births(&mut self) {
+        let births = std::mem::take(self.births());
+        self.hold_ids(births.count);
+        self.release_ids();
+    }
+
+    pub(super) fn hold_ids(&mut self, count: usize) {
+        let held = self.store.spawn_batch(std::iter::repeat_n((), count));
+        self.deferred.held.extend(held.unwrap_or_default());
+    }
+
+    fn release_ids(&mut self) {
+        self.store.despawn_batch(&std::mem::take(&mut self.deferred.held));
+    }
+}

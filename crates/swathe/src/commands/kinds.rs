@@ -1,0 +1,104 @@
+//! The commands themselves.
+
+use std::collections::vec_deque::Drain;
+use std::marker::PhantomData;
+
+use super::queue::{Command, Report};
+use crate::{Bundle, Entity, Error, Result, World};
+
+pub struct Spawn<B>(pub B);
+
+impl<B: Bundle> Command for Spawn<B> {
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        if let Err(error) = world.try_spawn_batch(batch.map(|spawn| spawn.0)) {
+            report(world, error);
+        }
+    }
+}
+
+/// A spawn whose id has been promised.
+pub struct Birth<B>(pub B);
+
+impl<B: Bundle> Command for Birth<B> {
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        let (count, before) = (batch.len(), world.len());
+        if let Err(error) = world.try_spawn_batch(batch.map(|birth| birth.0)) {
+            world.hold_ids(count - (world.len() - before));
+            report(world, error);
+        }
+    }
+}
+
+pub struct Despawn(pub Entity);
+
+impl Command for Despawn {
+    fn apply(mut batch: Drain<Self>, world: &mut World, report: Report) {
+        let mut ids = [Entity::NULL; 256];
+        while batch.len() > 0 {
+            let count = ids.iter_mut().zip(&mut batch).map(|(id, despawn)| *id = despawn.0).count();
+            let mut left = &ids[..count];
+            while let [entity, rest @ ..] = &left[world.store.despawn_batch(left)..] {
+                let (entity, operation) = (*entity, "despawn");
+                report(world, Error::NoSuchEntity { entity, operation, subject: None });
+                left = rest;
+            }
+        }
+    }
+}
+
+#[inline]
+fn each<C>(
+    batch: Drain<C>,
+    world: &mut World,
+    report: Report,
+    run: impl Fn(C, &mut World) -> Result,
+) {
+    for command in batch {
+        if let Err(error) = run(command, world) {
+            report(world, error);
+        }
+    }
+}
+
+pub struct Insert<B>(pub Entity, pub B);
+
+impl<B: Bundle> Command for Insert<B> {
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        each(batch, world, report, |Insert(entity, bundle), world| world.insert(entity, bundle));
+    }
+}
+
+pub struct Remove<B>(pub Entity, pub PhantomData<B>);
+
+impl<B: Bundle> Command for Remove<B> {
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        each(batch, world, report, |Remove(entity, _), world| world.remove::<B>(entity).map(drop));
+    }
+}
+
+pub struct Custom<F>(pub F);
+
+impl<F: FnOnce(&mut World) -> Result + Send + Sync + 'static> Command for Custom<F> {
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        each(batch, world, report, |Custom(command), world| command(world));
+    }
+}
+
+/// A tuple of `N` bundles, each for an entity of its own. See [`ParCommands::spawn_linked`](crate::ParCommands::spawn_linked).
+pub trait Bundles<const N: usize> {
+    #[doc(hidden)]
+    fn insert(self, world: &mut World, entities: [Entity; N]) -> Result;
+}
+
+macro_rules! bundles {
+    ($($B:ident $i:tt),+) => {
+        impl<$($B: Bundle),+> Bundles<{ [$($i),+].len() }> for ($($B,)+) {
+            fn insert(self, world: &mut World, entities: [Entity; [$($i),+].len()]) -> Result {
+                $(world.insert(entities[$i], self.$i)?;)+
+                Ok(())
+            }
+        }
+    };
+}
+
+for_tuples!(bundles);

@@ -1,0 +1,243 @@
+//! Changes to the structure of a world that are queued now and made later.
+
+mod deferred;
+mod kinds;
+mod queue;
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+pub use deferred::FailedCommand;
+pub(crate) use deferred::{Births, Deferred};
+pub use kinds::Bundles;
+use kinds::{Birth, Custom, Despawn, Insert, Remove, Spawn};
+pub(crate) use queue::Queue;
+
+use crate::raw::ids::Ids;
+use crate::system::kernel::{as_in_systems, lent_to_rows};
+use crate::system::setup::{Setup, Supply};
+use crate::system::{KernelParam, Output, SystemParam};
+use crate::{Bundle, Entity, Error, Result, World};
+
+/// Commands from a kernel or a parallel loop. Their spawns get ids when they are applied.
+///
+/// They are applied as [`Commands`] are, in the order of the rows that queued them, whatever thread
+/// those ran on. A plain system can take this too, and then runs beside others that spawn.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Fuse(u32);
+/// #[derive(Component)]
+/// struct Spark;
+///
+/// #[kernel]
+/// fn burn(entity: Entity, fuse: &mut Fuse, mut commands: ParCommands) {
+///     fuse.0 -= 1;
+///     if fuse.0 == 0 {
+///         commands.despawn(entity);
+///         commands.spawn(Spark);
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([Fuse(1), Fuse(2)]);
+/// world.run(burn)?;
+/// assert_eq!((world.query::<&Fuse>().len(), world.query::<&Spark>().len()), (1, 1));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct ParCommands<'a>(pub(crate) &'a mut Queue);
+
+impl ParCommands<'_> {
+    /// Queues a [`World::spawn`].
+    #[inline]
+    pub fn spawn(&mut self, bundle: impl Bundle) {
+        self.0.push(Spawn(bundle));
+    }
+
+    /// Queues the spawn of up to 12 entities that refer to one another. `bundles` gets their ids.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Twin(Entity);
+    ///
+    /// let mut world = World::new();
+    /// world.run(|mut commands: ParCommands| commands.spawn_linked(|[a, b]| (Twin(b), Twin(a))))?;
+    /// assert!(world.query::<(Entity, &Twin)>().iter().all(|(me, twin)| twin.0 != me));
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn spawn_linked<const N: usize, B: Bundles<N>>(
+        &mut self,
+        bundles: impl FnOnce([Entity; N]) -> B + Send + Sync + 'static,
+    ) {
+        self.queue(move |world| {
+            let mut entities = [Entity::NULL; N];
+            entities.copy_from_slice(world.try_spawn_batch([(); N])?);
+            bundles(entities).insert(world, entities).inspect_err(|_| {
+                entities.into_iter().for_each(|entity| _ = world.despawn(entity));
+            })
+        });
+    }
+
+    /// Queues a [`World::despawn`].
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.0.push(Despawn(entity));
+    }
+
+    /// Queues a [`World::insert`].
+    #[inline]
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.0.push(Insert(entity, bundle));
+    }
+
+    /// Queues a [`World::remove`].
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        self.0.push(Remove::<B>(entity, PhantomData));
+    }
+
+    /// Queues any other change.
+    #[inline]
+    pub fn queue(&mut self, command: impl FnOnce(&mut World) -> Result + Send + Sync + 'static) {
+        self.0.push(Custom(command));
+    }
+}
+
+/// Commands from a plain system. They are [`ParCommands`], but `spawn` gives the id at once.
+///
+/// A schedule applies commands at the end of each stage, before a system that takes the whole
+/// world, and before one that is ordered [`after`](crate::schedule::IntoSystems::after) a system
+/// with commands. The spawns of `Commands` go first. The rest follow in the order of their systems,
+/// and then as they were queued. One that fails goes to [`World::take_failed_commands`].
+///
+/// Ids are given out in order, so two systems that take this never run at the same time.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Rider { horse: Entity }
+/// #[derive(Component)]
+/// struct Horse { rider: Entity }
+///
+/// fn mount(mut commands: Commands) {
+///     let horse = commands.spawn(());
+///     let rider = commands.spawn(Rider { horse });
+///     commands.insert(horse, Horse { rider });
+/// }
+///
+/// let mut world = World::new();
+/// world.run(mount)?;
+/// let horse = world.query::<&Rider>().single()?.horse;
+/// assert!(world.has::<Horse>(horse));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct Commands<'a> {
+    ids: &'a Ids,
+    births: &'a mut Births,
+    rest: ParCommands<'a>,
+}
+
+impl<'a> Commands<'a> {
+    #[inline]
+    pub(crate) fn new(ids: &'a Ids, births: &'a mut Births, rest: ParCommands<'a>) -> Self {
+        Self { ids, births, rest }
+    }
+
+    /// Queues a [`World::spawn`], and returns the id that the entity will have.
+    ///
+    /// # Panics
+    /// If the world has no slots left.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        let Some(entity) = self.ids.foresee(&mut self.births.next) else {
+            Error::TooManyEntities.raise()
+        };
+        self.births.queue.push(Birth(bundle));
+        self.births.count += 1;
+        entity
+    }
+
+    /// Queues a spawn for each bundle.
+    pub fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) {
+        bundles.into_iter().for_each(|bundle| _ = self.spawn(bundle));
+    }
+}
+
+impl<'a> Deref for Commands<'a> {
+    type Target = ParCommands<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.rest
+    }
+}
+
+impl DerefMut for Commands<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.rest
+    }
+}
+
+impl SystemParam for ParCommands<'_> {
+    type Item<'w> = ParCommands<'w>;
+
+    fn prepare(setup: &mut Setup) -> Result {
+        setup.queue();
+        Ok(())
+    }
+
+    #[inline]
+    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<ParCommands<'w>> {
+        Ok(ParCommands(supply.buffer()))
+    }
+}
+
+impl SystemParam for Commands<'_> {
+    type Item<'w> = Commands<'w>;
+
+    fn prepare(setup: &mut Setup) -> Result {
+        setup.births();
+        ParCommands::prepare(setup)
+    }
+
+    #[inline]
+    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Commands<'w>> {
+        let (ids, births) = (supply.grant.ids(), supply.grant.slot_mut().or_default());
+        Ok(Commands::new(ids, births, ParCommands::fetch(supply)?))
+    }
+}
+
+impl KernelParam for ParCommands<'_> {
+    lent_to_rows!(ParCommands<'w>, ParCommands<'tile>, |commands| ParCommands(commands.0));
+    as_in_systems!();
+}
+
+macro_rules! output {
+    ($Commands:ident) => {
+        impl Output for &mut $Commands<'_> {
+            type Part<'a> = ParCommands<'a>;
+            type Buffer = Queue;
+
+            #[inline(always)]
+            fn part(buffer: &mut Queue) -> ParCommands<'_> {
+                ParCommands(buffer)
+            }
+
+            fn merge(&mut self, buffer: Queue) {
+                if !buffer.is_empty() {
+                    self.0.push(buffer);
+                }
+            }
+        }
+    };
+}
+
+output!(Commands);
+output!(ParCommands);

@@ -1,0 +1,153 @@
+//! Components that have behaviour of their own, for the few entities that are one of a kind.
+//!
+//! ```
+//! use swathe::logic::{self, Context, Logic, Script};
+//! use swathe::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Height(f32);
+//!
+//! #[derive(Component)]
+//! struct Lift { top: f32 }
+//!
+//! impl Logic for Lift {
+//!     fn update(&mut self, context: &mut Context) -> swathe::Result {
+//!         let mut height = context.get_mut::<Height>(context.entity())?;
+//!         height.0 = self.top.min(height.0 + 1.0);
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let mut world = World::new();
+//! let as_component = world.spawn((Height(0.0), Lift { top: 5.0 }));
+//! let boxed = world.spawn((Height(0.0), Script::new(Lift { top: 0.5 })));
+//! world.run((logic::update::<Lift>, logic::update::<Script>))?;
+//! assert_eq!(world.get::<Height>(as_component)?.0, 1.0);
+//! assert_eq!(world.get::<Height>(boxed)?.0, 0.5);
+//! # Ok::<(), swathe::Error>(())
+//! ```
+
+use std::any::Any;
+use std::collections::BTreeMap;
+
+use crate::commands::Queue;
+use crate::event::Logs;
+use crate::raw::focus::Rest;
+use crate::{
+    Commands, Component, Entity, Error, Event, Mut, Name, ParCommands, Ref, Reflect, Resource,
+    Result, World,
+};
+
+/// Behaviour that runs once a tick for one entity, with the rest of the world in reach.
+pub trait Logic: Any + Send + Sync {
+    /// Runs it. An error does not stop the others; [`update`] returns the first.
+    fn update(&mut self, context: &mut Context) -> Result;
+
+    /// The name of the concrete type, if this wraps a trait object. Values are updated in the order
+    /// of these names, so that one kind's code stays in the cache and its calls are predicted.
+    fn kind(&self) -> &str {
+        ""
+    }
+}
+
+/// A component that holds any [`Logic`]. One [`update`] runs them all, type by type.
+#[derive(Component)]
+#[component(name = "swathe::Script")]
+pub struct Script {
+    kind: Box<str>,
+    logic: Box<dyn Logic>,
+}
+
+impl Script {
+    /// Boxes a value whose type derives `Reflect` or `Component`.
+    pub fn new<L: Logic + Reflect>(logic: L) -> Self {
+        Self { kind: L::stable_name().into(), logic: Box::new(logic) }
+    }
+
+    /// The value, if it is an `L`.
+    pub fn get<L: Logic>(&self) -> Option<&L> {
+        <dyn Any>::downcast_ref(&*self.logic)
+    }
+
+    /// The value, if it is an `L`.
+    pub fn get_mut<L: Logic>(&mut self) -> Option<&mut L> {
+        <dyn Any>::downcast_mut(&mut *self.logic)
+    }
+}
+
+impl Logic for Script {
+    fn update(&mut self, context: &mut Context) -> Result {
+        self.logic.update(context)
+    }
+
+    fn kind(&self) -> &str {
+        &self.kind
+    }
+}
+
+/// The system that updates every `L`, by [kind](Logic::kind) and then in the order of iteration.
+/// It takes the whole world, and applies their commands when all are done.
+pub fn update<L: Logic + Component>(world: &mut World) -> Result {
+    let mut kinds = BTreeMap::<Box<str>, Vec<Entity>>::new();
+    world.query::<(Entity, &L)>().for_each(|(entity, logic)| match kinds.get_mut(logic.kind()) {
+        Some(entities) => entities.push(entity),
+        None => _ = kinds.insert(logic.kind().into(), vec![entity]),
+    });
+    world.with_queue(Some(&Name::of::<L>()), |world, queue| {
+        let World { store, logs, deferred, .. } = world;
+        let mut outcome = Ok(());
+        for entity in kinds.into_values().flatten() {
+            let (mut logic, rest) = store.focus::<L>(entity)?;
+            let mut context = Context { entity, rest, logs, births: deferred.births, queue };
+            outcome = outcome.and(logic.update(&mut context));
+        }
+        outcome
+    })
+}
+
+/// The world, as a [`Logic`] sees it: everything but the value that is being updated.
+pub struct Context<'w> {
+    entity: Entity,
+    rest: Rest<'w>,
+    logs: &'w mut Logs,
+    births: usize,
+    queue: &'w mut Queue,
+}
+
+impl Context<'_> {
+    /// The entity that is being updated.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// Reads a component of any entity.
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
+        self.rest.get(entity)
+    }
+
+    /// Reads and writes a component of any entity.
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
+        self.rest.get_mut(entity)
+    }
+
+    /// Reads a resource.
+    pub fn resource<T: Resource>(&self) -> Result<&T> {
+        self.rest.resource().ok_or_else(Error::missing::<T>)
+    }
+
+    /// Reads and writes a resource.
+    pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
+        self.rest.resource_mut().ok_or_else(Error::missing::<T>)
+    }
+
+    /// Sends an event.
+    pub fn send<E: Event>(&mut self, event: E) {
+        self.logs.send(self.rest.slots(), event);
+    }
+
+    /// Queues spawns, despawns, inserts and removes.
+    pub fn commands(&mut self) -> Commands<'_> {
+        let (ids, births) = self.rest.ids_and_slot(self.births);
+        Commands::new(ids, births.or_default(), ParCommands(self.queue))
+    }
+}

@@ -1,0 +1,122 @@
+//! Loops over a query on the world's threads, with the result of a loop on one.
+
+use super::{Query, QueryData, QueryFilter};
+use crate::Entity;
+use crate::math::Total;
+use crate::raw::rows::{Body, Each};
+use crate::raw::sweep::ViewTile;
+use crate::system::{BlockSum, Output, sum_in_order};
+
+/// A shard reads every change to find its own, so it needs this many to be worth a thread.
+const CHANGES_PER_SHARD: usize = 4096;
+
+/// Adds up what a closure returns, block by block.
+struct Sum<'a, F, T>(&'a F, &'a mut Vec<T>);
+
+impl<D: QueryData, T: Total, F: Fn(D::Arg<'_>) -> T> Body<D> for Sum<'_, F, T> {
+    const BLOCKED: bool = true;
+    type Block = BlockSum<T>;
+
+    #[inline(always)]
+    fn begin(&mut self) -> BlockSum<T> {
+        BlockSum::default()
+    }
+
+    #[inline(always)]
+    fn row(&mut self, block: &mut BlockSum<T>, lane: usize, arg: D::Arg<'_>) {
+        block.set(lane, T::ZERO.plus((self.0)(arg)));
+    }
+
+    #[inline(always)]
+    fn end(&mut self, block: &mut BlockSum<T>, lanes: usize) {
+        self.1.push(block.total(lanes));
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    /// Runs `work` on each tile with a buffer of its own, and returns those in the order of the rows.
+    fn par_tiles<B: Default + Send>(
+        &mut self,
+        work: impl Fn(&mut ViewTile<D>, &mut B) + Sync,
+    ) -> Vec<B> {
+        let (rows, executor) = (self.executor.tile_rows(self.len()), self.executor);
+        self.view.with_tiles(rows, |tiles| {
+            let mut jobs: Vec<_> = tiles.iter_mut().map(|tile| (tile, B::default())).collect();
+            executor.for_each(&mut jobs, |_, (tile, buffer)| work(tile, buffer));
+            jobs.into_iter().map(|(_, buffer)| buffer).collect()
+        })
+    }
+
+    /// Like [`for_each`](Self::for_each), on the threads of the world's [`Executor`](crate::Executor).
+    /// A thread takes at least a [block](crate::component::BLOCK_ROWS) of rows at a time.
+    #[allow(clippy::redundant_closure, reason = "`&body` would be called through a second shim")]
+    pub fn par_for_each(&mut self, body: impl Fn(D::Arg<'_>) + Sync) {
+        self.par_tiles(|tile, ()| tile.for_each(Each(|arg: D::Arg<'_>| body(arg))));
+    }
+
+    /// Like [`par_for_each`](Self::par_for_each), with commands, events or a list to write to. They
+    /// end up as if the loop had run in order.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// fn bury(mut all: Query<(Entity, &Health)>, mut commands: Commands) {
+    ///     all.par_for_each_with(&mut commands, |(entity, health), mut commands| {
+    ///         if health.0 == 0 {
+    ///             commands.despawn(entity);
+    ///         }
+    ///     });
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..1000).map(|n| Health(n % 2)));
+    /// world.run(bury)?;
+    /// assert_eq!(world.len(), 500);
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn par_for_each_with<O: Output>(
+        &mut self,
+        mut output: O,
+        body: impl Fn(D::Arg<'_>, O::Part<'_>) + Sync,
+    ) {
+        let buffers = self.par_tiles(|tile, buffer| {
+            tile.for_each(Each(|arg: D::Arg<'_>| body(arg, O::part(buffer))));
+        });
+        buffers.into_iter().for_each(|buffer| output.merge(buffer));
+    }
+
+    /// Adds up a term for each entity in parallel, to the same bits as a kernel's
+    /// [`Reduce`](crate::system::Reduce).
+    pub fn par_sum<T: Total>(&mut self, term: impl Fn(D::Arg<'_>) -> T + Sync) -> T {
+        sum_in_order(&self.par_tiles(|tile, blocks| tile.for_each(Sum(&term, blocks))).concat())
+    }
+
+    /// Calls `apply` for each change and its entity, in parallel. An entity gets its changes in the
+    /// order of the list. One that is dead or does not match is passed over.
+    pub fn par_apply<C: Sync>(
+        &mut self,
+        changes: &[(Entity, C)],
+        apply: impl Fn(D::Arg<'_>, &C) + Sync,
+    ) {
+        self.apply_all(&[changes], apply);
+    }
+
+    pub(crate) fn apply_all<C: Sync>(
+        &mut self,
+        lists: &[&[(Entity, C)]],
+        apply: impl Fn(D::Arg<'_>, &C) + Sync,
+    ) {
+        let total: usize = lists.iter().map(|list| list.len()).sum();
+        let count = (total / CHANGES_PER_SHARD).clamp(1, self.executor.threads());
+        self.executor.for_each(&mut self.view.shards(count as u32), |_, shard| {
+            for (entity, change) in lists.iter().copied().flatten() {
+                if let Some(mut item) = shard.get_mut(*entity) {
+                    apply(D::arg(&mut item), change);
+                }
+            }
+        });
+    }
+}

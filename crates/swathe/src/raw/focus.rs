@@ -1,0 +1,63 @@
+//! Lends one component of one entity, together with everything else in the store.
+
+use std::any::TypeId;
+
+use super::guard::{Mut, Ref};
+use super::ids::Ids;
+use super::slots::Value;
+use super::store::Store;
+use crate::{Component, Entity, Error, Name, Resource, Result};
+
+/// A store without one value. Nothing here moves a row.
+pub struct Rest<'w> {
+    store: &'w mut Store,
+    lent: (Entity, TypeId),
+}
+
+impl Store {
+    #[inline]
+    pub fn focus<T: Component>(&mut self, entity: Entity) -> Result<(Mut<'_, T>, Rest<'_>)> {
+        // SAFETY: the row is initialised, and its memory is not within the `Store` itself. All other
+        // access goes through the `Rest`, which refuses this value and keeps it in its place.
+        let value = unsafe { Mut::new(self.place::<T>(entity)?) };
+        Ok((value, Rest { store: self, lent: (entity, TypeId::of::<T>()) }))
+    }
+}
+
+impl Rest<'_> {
+    #[inline]
+    fn check<T: Component>(&self, entity: Entity) -> Result {
+        match self.lent == (entity, TypeId::of::<T>()) {
+            true => Err(Error::InUse { entity, component: Name::of::<T>() }),
+            false => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
+        self.check::<T>(entity)?;
+        self.store.get(entity)
+    }
+
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
+        self.check::<T>(entity)?;
+        self.store.get_mut(entity)
+    }
+
+    pub fn resource<T: Resource>(&self) -> Option<&T> {
+        self.store.resource()
+    }
+
+    pub fn resource_mut<T: Resource>(&mut self) -> Option<&mut T> {
+        self.store.resource_mut()
+    }
+
+    pub fn slots(&mut self) -> &mut super::slots::Slots {
+        &mut self.store.slots
+    }
+
+    pub fn ids_and_slot(&mut self, number: usize) -> (&Ids, &mut Value) {
+        self.store.ids_and_slot(number)
+    }
+}

@@ -1,0 +1,79 @@
+//! Finds conflicts: two uses of one value, of which one is a write.
+
+use super::map::Map;
+use super::registry::ComponentId;
+use super::store::Store;
+use crate::Name;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Component(ComponentId),
+    Slot(usize),
+}
+
+/// A read or a write of a slot, or of a component in the tables of a plan.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Use {
+    pub(super) subject: Subject,
+    pub(super) plan: Option<usize>,
+    pub(super) write: bool,
+}
+
+/// An earlier use that a new one conflicts with.
+pub struct Clash {
+    /// The number that the earlier use was added with.
+    pub tag: usize,
+    pub subject: Name,
+    pub is_component: bool,
+}
+
+/// Uses of one store. Equal ones are kept once, so a check does not grow with the number of systems.
+#[derive(Default)]
+pub struct Ledger(Map<Subject, Vec<(Use, usize)>>);
+
+impl Ledger {
+    pub fn add(&mut self, uses: &[Use], tag: usize) {
+        for &new in uses {
+            let known = self.0.entry(new.subject).or_default();
+            match known.iter_mut().find(|(old, _)| *old == new) {
+                Some((_, highest)) => *highest = tag.max(*highest),
+                None => known.push((new, tag)),
+            }
+        }
+    }
+
+    /// Of the uses that conflict with `uses`, one with the highest tag.
+    pub fn clash(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
+        let mut found = None::<(usize, Subject)>;
+        for new in uses {
+            for (old, tag) in self.0.get(&new.subject).into_iter().flatten() {
+                if found.is_none_or(|(highest, _)| *tag > highest) && store.conflict(old, new) {
+                    found = Some((*tag, new.subject));
+                }
+            }
+        }
+        found.map(|(tag, subject)| match subject {
+            Subject::Component(id) => Clash {
+                tag,
+                subject: store.registry.descriptor(id).type_name(),
+                is_component: true,
+            },
+            Subject::Slot(number) => {
+                Clash { tag, subject: store.slots.name(number).clone(), is_component: false }
+            }
+        })
+    }
+}
+
+impl Store {
+    /// Takes two uses of one subject. It looks at no table, so the answer holds for all later ones.
+    fn conflict(&self, a: &Use, b: &Use) -> bool {
+        (a.write || b.write)
+            && match (a.subject, a.plan, b.plan) {
+                (Subject::Component(id), Some(a), Some(b)) => {
+                    self.plans.all[a].filter.overlaps(&self.plans.all[b].filter, id)
+                }
+                _ => true,
+            }
+    }
+}

@@ -1,0 +1,175 @@
+//! Lets several systems use one store at once, after checking that they cannot meet.
+//!
+//! The checks are made when a [`Fusion`] or a [`Wave`] is built, and not on every run.
+
+use std::sync::Arc;
+
+use super::claims::{Claims, Extent, Grant};
+use super::ledger::{Clash, Ledger, Subject};
+use super::registry::ComponentId;
+use super::store::Store;
+use super::sweep::Sweep;
+use crate::{Error, Result};
+
+impl Store {
+    #[inline]
+    fn owns(&self, claims: &Claims) -> Result {
+        match claims.0.store == self.id {
+            true => Ok(()),
+            false => Err(Error::WrongWorld { user: claims.0.system.clone() }),
+        }
+    }
+
+    #[inline]
+    fn refresh(&mut self, claims: &Claims) -> Result {
+        self.owns(claims)?;
+        claims.0.plans.iter().for_each(|&plan| self.refresh_plan(plan));
+        Ok(())
+    }
+}
+
+/// Kernels that can take turns on one tile while other threads do the same on others.
+///
+/// Apart from their rows they only read, and nothing that they read that way is written as a row.
+#[derive(Default)]
+pub struct Fusion {
+    kernels: Vec<Claims>,
+    /// The plan of each kernel's rows.
+    plans: Vec<usize>,
+    rows: Ledger,
+    shared: Ledger,
+}
+
+impl Fusion {
+    /// The tag of a clash is the place of the earlier kernel.
+    pub fn push(&mut self, store: &Store, kernel: &Claims) -> Result<(), Clash> {
+        for claims in [self.kernels.first().unwrap_or(kernel), kernel] {
+            assert!(store.owns(claims).is_ok(), "kernels of two worlds");
+        }
+        assert!(kernel.shared_uses().iter().all(|used| !used.write), "a kernel writes only rows");
+        let plan = kernel.0.rows.expect("a kernel has rows");
+        let clash = self.rows.clash(store, kernel.shared_uses());
+        if let Some(clash) = clash.or_else(|| self.shared.clash(store, kernel.row_uses())) {
+            return Err(clash);
+        }
+        self.rows.add(kernel.row_uses(), self.kernels.len());
+        self.shared.add(kernel.shared_uses(), self.kernels.len());
+        self.kernels.push(kernel.clone());
+        self.plans.push(plan);
+        Ok(())
+    }
+
+    /// The components of all the kernels' rows, and the sum of their sizes.
+    pub fn components(&self, store: &Store) -> (Vec<ComponentId>, usize) {
+        let uses = self.kernels.iter().flat_map(Claims::row_uses);
+        let components = uses.filter_map(|used| match used.subject {
+            Subject::Component(id) => Some(id),
+            Subject::Slot(_) => None,
+        });
+        let components: std::collections::BTreeSet<_> = components.collect();
+        let bytes =
+            components.iter().map(|&id| store.registry.descriptor(id).layout().size()).sum();
+        (components.into_iter().collect(), bytes)
+    }
+}
+
+/// What the kernels of a running [`Fusion`] read besides their rows.
+#[derive(Clone, Copy)]
+pub struct Reads<'w> {
+    store: &'w Store,
+    kernels: &'w [Claims],
+}
+
+impl<'w> Reads<'w> {
+    #[inline]
+    pub fn grant(self, kernel: usize) -> Grant<'w> {
+        // SAFETY: `Permit::sweep` admitted the claims for `'w`. They only read, and by the fusion's
+        // invariant no tile writes what they read.
+        unsafe { Grant::new(self.store, &self.kernels[kernel]) }
+    }
+}
+
+/// Jobs that can run at the same time: no claims of one conflict with those of another.
+#[derive(Default)]
+pub struct Wave {
+    jobs: Vec<Vec<Claims>>,
+    ledger: Ledger,
+    first: Option<Claims>,
+}
+
+impl Wave {
+    /// # Panics
+    /// If the job conflicts with one in the wave.
+    pub fn push(&mut self, store: &Store, job: Vec<Claims>) {
+        for claims in self.first.iter().chain(&job) {
+            assert!(store.owns(claims).is_ok(), "systems of two worlds");
+        }
+        for claims in &job {
+            assert!(self.ledger.clash(store, claims.uses()).is_none(), "the systems conflict");
+        }
+        job.iter().for_each(|claims| self.ledger.add(claims.uses(), 0));
+        self.first = self.first.take().or_else(|| job.first().cloned());
+        self.jobs.push(job);
+    }
+}
+
+/// The right to use claims, one at a time.
+pub struct Permit<'w>(Scope<'w>);
+
+enum Scope<'w> {
+    Everything(&'w mut Store),
+    /// The claims of one job of a wave. Their plans are fresh.
+    Job(&'w Store, &'w [Claims]),
+}
+
+impl Store {
+    #[inline]
+    pub fn permit(&mut self) -> Permit<'_> {
+        Permit(Scope::Everything(self))
+    }
+
+    /// A permit for each job of a wave.
+    pub fn permits<'w>(&'w mut self, wave: &'w Wave) -> Result<Vec<Permit<'w>>> {
+        wave.jobs.iter().flatten().try_for_each(|claims| self.refresh(claims))?;
+        Ok(wave.jobs.iter().map(|job| Permit(Scope::Job(self, job))).collect())
+    }
+}
+
+impl Permit<'_> {
+    /// After this the claims are of this store, their plans are fresh, and only this permit can
+    /// reach what they write or write what they read.
+    #[inline]
+    fn admit(&mut self, wanted: &[Claims]) -> Result<&Store> {
+        match &mut self.0 {
+            Scope::Everything(store) => {
+                wanted.iter().try_for_each(|claims| store.refresh(claims))?;
+                Ok(store)
+            }
+            Scope::Job(store, job) => {
+                let held = |claims: &Claims| job.iter().any(|held| Arc::ptr_eq(&held.0, &claims.0));
+                assert!(wanted.iter().all(held), "the claims are of another job");
+                Ok(store)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn grant<'a>(&'a mut self, claims: &'a Claims) -> Result<Grant<'a>> {
+        let store = self.admit(std::slice::from_ref(claims))?;
+        // SAFETY: the claims are admitted, and the grant borrows the permit.
+        Ok(unsafe { Grant::new(store, claims) })
+    }
+
+    #[inline]
+    pub fn sweep<'a>(&'a mut self, fusion: &'a Fusion) -> Result<(Sweep<'a>, Reads<'a>)> {
+        let store = self.admit(&fusion.kernels)?;
+        // SAFETY: the plans are admitted, both results borrow the permit, and by the fusion's
+        // invariant they do not conflict with each other.
+        let sweep = unsafe { Sweep::new(&store.tables, &store.plans.all, &fusion.plans) };
+        Ok((sweep, Reads { store, kernels: &fusion.kernels }))
+    }
+
+    pub fn extent(&mut self, claims: &Claims) -> Result<Extent> {
+        Ok(claims.extent(self.admit(std::slice::from_ref(claims))?))
+    }
+}

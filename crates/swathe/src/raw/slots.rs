@@ -1,0 +1,108 @@
+//! The values that a world has one of: resources, event logs and the state of systems.
+
+use std::any::{Any, TypeId};
+use std::cell::UnsafeCell;
+
+use super::ids::Ids;
+use super::map::Map;
+use super::store::Store;
+use crate::{Name, Resource};
+
+/// The contents of a slot.
+#[derive(Default)]
+pub struct Value(Option<Box<dyn Any + Send + Sync>>);
+
+impl Value {
+    #[inline]
+    pub fn get<T: 'static>(&self) -> Option<&T> {
+        self.0.as_ref()?.downcast_ref()
+    }
+
+    #[inline]
+    pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        self.0.as_mut()?.downcast_mut()
+    }
+
+    /// # Panics
+    /// If it holds another type.
+    #[inline]
+    pub fn or_default<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
+        let value = self.0.get_or_insert_with(|| Box::new(T::default()));
+        value.downcast_mut().expect("a slot keeps its type")
+    }
+
+    pub fn replace<T: Send + Sync + 'static>(&mut self, value: Option<T>) -> Option<T> {
+        let old = std::mem::replace(&mut self.0, value.map(|value| Box::new(value) as _))?;
+        old.downcast().ok().map(|old| *old)
+    }
+}
+
+/// A slot's number stays the same while its value comes and goes.
+#[derive(Default)]
+pub struct Slots {
+    all: Vec<(UnsafeCell<Value>, Name)>,
+    resources: Map<TypeId, usize>,
+}
+
+// SAFETY: the values are `Send + Sync`, and one is written through a shared reference only under a
+// claim, which starts from a `&mut Store`.
+unsafe impl Sync for Slots {}
+
+impl Slots {
+    /// The number of a new, empty slot. The name is for messages.
+    pub fn add(&mut self, name: Name) -> usize {
+        self.all.push((UnsafeCell::default(), name));
+        self.all.len() - 1
+    }
+
+    /// The number of the slot for a resource.
+    pub fn of<T: Resource>(&mut self) -> usize {
+        if let Some(&number) = self.resources.get(&TypeId::of::<T>()) {
+            return number;
+        }
+        self.resources.insert(TypeId::of::<T>(), self.all.len());
+        self.add(Name::of::<T>())
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, number: usize) -> &mut Value {
+        self.all[number].0.get_mut()
+    }
+
+    pub(super) fn name(&self, number: usize) -> &Name {
+        &self.all[number].1
+    }
+
+    #[inline]
+    pub(super) fn pointer(&self, number: usize) -> *mut Value {
+        self.all[number].0.get()
+    }
+}
+
+impl Store {
+    #[inline]
+    pub fn slots(&mut self) -> &mut Slots {
+        &mut self.slots
+    }
+
+    #[inline]
+    pub fn ids_and_slot(&mut self, number: usize) -> (&Ids, &mut Value) {
+        (&self.ids, self.slots.get_mut(number))
+    }
+
+    #[inline]
+    pub fn slot(&self, number: usize) -> &Value {
+        // SAFETY: every write starts from a `&mut Store`, and no `&Store` leaves a grant.
+        unsafe { &*self.slots.pointer(number) }
+    }
+
+    #[inline]
+    pub fn resource<T: Resource>(&self) -> Option<&T> {
+        self.slot(*self.slots.resources.get(&TypeId::of::<T>())?).get()
+    }
+
+    #[inline]
+    pub fn resource_mut<T: Resource>(&mut self) -> Option<&mut T> {
+        self.slots.get_mut(*self.slots.resources.get(&TypeId::of::<T>())?).get_mut()
+    }
+}

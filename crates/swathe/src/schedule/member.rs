@@ -1,0 +1,214 @@
+//! One system, set up for one world.
+
+use std::any::{Any, TypeId};
+use std::panic::{self, AssertUnwindSafe};
+
+use super::profile::{Meter, Sample};
+use super::systems::{Body, System};
+use crate::commands::Queue;
+use crate::error::Cause;
+use crate::raw::claims::Claims;
+use crate::raw::permit::Permit;
+use crate::raw::plan::QueryType;
+use crate::system::function::Input;
+use crate::system::setup::{Buffer, Prepared, Setup, Supply};
+use crate::{Error, Executor, Name, Result, World};
+
+/// A panic on its way to the caller of the schedule.
+pub struct Blamed {
+    pub system: Name,
+    pub payload: Box<dyn Any + Send>,
+}
+
+/// Runs code of a system, and marks a panic as that system's.
+#[inline(always)]
+pub fn blame<R>(system: &Name, work: impl FnOnce() -> R) -> R {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        panic::resume_unwind(Box::new(Blamed { system: system.clone(), payload }))
+    })
+}
+
+/// What all the systems of a tick share.
+#[derive(Clone, Copy)]
+pub struct Tick<'a> {
+    pub executor: &'a Executor,
+    pub threads: usize,
+    pub meter: Option<&'a Meter>,
+}
+
+/// A function's requests, with a set of buffers for each share of its work.
+pub struct Bound {
+    pub prepared: Prepared,
+    pub buffers: Vec<Vec<Buffer>>,
+}
+
+impl Bound {
+    fn new(
+        world: &mut World,
+        system: &Name,
+        owner: (&str, TypeId),
+        prepare: Option<fn(&mut Setup) -> Result>,
+        rows: Option<QueryType>,
+    ) -> Result<Self> {
+        let mut setup = Setup::new(world, system.clone(), owner);
+        let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
+        let prepared = prepared.and_then(|()| setup.finish(rows)).map_err(|error| match error {
+            Error::Conflict { .. } | Error::NoRows { .. } => error,
+            _ => Error::System { system: system.clone(), cause: Cause::new(error) },
+        })?;
+        let mut bound = Self { prepared, buffers: Vec::new() };
+        blame(system, || bound.reserve(1));
+        Ok(bound)
+    }
+
+    pub fn reserve(&mut self, shares: usize) {
+        let new = || self.prepared.outlets.iter().map(|outlet| (outlet.new)()).collect();
+        self.buffers.resize_with(shares.max(self.buffers.len()), new);
+    }
+
+    #[inline]
+    fn input<'a>(&'a mut self, permit: &'a mut Permit, tick: Tick<'a>) -> Result<Input<'a>> {
+        let grant = permit.grant(&self.prepared.claims)?;
+        Ok(Input::Supply(Supply::new(grant, tick.executor, &mut self.buffers[0])))
+    }
+}
+
+pub struct Member {
+    pub system: System,
+    /// Its place in the order of running.
+    pub place: usize,
+    pub body: Bound,
+    conditions: Vec<Bound>,
+    /// Whether it runs in this tick, and has not failed.
+    pub active: bool,
+    pub sample: Sample,
+}
+
+impl Member {
+    pub fn new(system: &System, world: &mut World) -> Result<Self> {
+        let (name, owner) = (&system.name, (system.name.full(), system.id));
+        let body = match &system.body {
+            Body::Function { function, .. } => {
+                Bound::new(world, name, owner, function.prepare, None)
+            }
+            Body::Kernel(kernel) => {
+                Bound::new(world, name, owner, Some(kernel.prepare), Some(kernel.rows))
+            }
+        }?;
+        let conditions = system.conditions.iter().map(|condition| {
+            let owner = format!("{} if {}", name.full(), condition.name.full());
+            Bound::new(world, name, (&owner, condition.id), condition.prepare, None)
+        });
+        let conditions = conditions.collect::<Result<_>>()?;
+        let (system, sample) = (system.clone(), Sample::default());
+        Ok(Self { system, place: 0, body, conditions, active: false, sample })
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        matches!(self.system.body, Body::Kernel(_))
+    }
+
+    pub fn takes_world(&self) -> bool {
+        matches!(&self.system.body, Body::Function { function, .. } if function.prepare.is_none())
+    }
+
+    pub fn defers(&self) -> bool {
+        self.conditions.iter().chain([&self.body]).any(|bound| bound.prepared.defers)
+    }
+
+    pub fn condition_claims(&self) -> impl Iterator<Item = &Claims> {
+        self.conditions.iter().map(|bound| &bound.prepared.claims)
+    }
+
+    /// What a kernel touches once its rows are done.
+    pub fn merge_claims(&self) -> impl Iterator<Item = &Claims> {
+        self.body.prepared.outlets.iter().filter_map(|outlet| Some(&outlet.merge.as_ref()?.1))
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &Claims> {
+        self.condition_claims().chain([&self.body.prepared.claims]).chain(self.merge_claims())
+    }
+
+    /// Calls the conditions, and sets `active`.
+    #[inline(always)]
+    pub fn decide(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+        self.active = self.conditions.is_empty() && tick.meter.is_none();
+        if self.active { Ok(()) } else { self.consider(permit, tick) }
+    }
+
+    fn consider(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+        let mut active = true;
+        for (condition, bound) in self.system.conditions.iter().zip(&mut self.conditions) {
+            let input = bound.input(permit, tick)?;
+            active &= blame(&self.system.name, || (condition.invoke)(input))?;
+        }
+        if active && tick.meter.is_some() {
+            self.sample.start(permit.extent(&self.body.prepared.claims)?);
+        }
+        self.active = active;
+        Ok(())
+    }
+
+    /// Runs a plain function that takes parameters.
+    #[inline]
+    pub fn call(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+        self.decide(permit, tick)?;
+        match self.active {
+            true => {
+                invoke(&self.system, self.body.input(permit, tick)?, tick.meter, &mut self.sample)
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Runs a plain function that takes the world, once `decide` has.
+    pub fn call_with_world(&mut self, world: &mut World, meter: Option<&Meter>) -> Result {
+        if self.defers() {
+            world.apply_births();
+            self.apply_commands(world);
+        }
+        match self.active {
+            true => invoke(&self.system, Input::World(world), meter, &mut self.sample),
+            false => Ok(()),
+        }
+    }
+
+    /// Hands on what a kernel's rows have left in its buffers.
+    pub fn merge(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+        let Bound { prepared, buffers } = &mut self.body;
+        for (index, outlet) in prepared.outlets.iter().enumerate() {
+            let Some((merge, claims)) = &outlet.merge else { continue };
+            let supply = Supply::new(permit.grant(claims)?, tick.executor, &mut []);
+            let mut buffers = buffers.iter_mut().map(|share| &mut share[index]);
+            let _measuring = tick.meter.map(|meter| meter.start(&mut self.sample.alone));
+            blame(&self.system.name, || merge(&mut buffers, supply))?;
+        }
+        Ok(())
+    }
+
+    pub fn apply_commands(&mut self, world: &mut World) {
+        let name = &self.system.name;
+        for Bound { prepared, buffers } in self.conditions.iter_mut().chain([&mut self.body]) {
+            for index in 0..if prepared.defers { prepared.outlets.len() } else { 0 } {
+                for queue in
+                    buffers.iter_mut().filter_map(|share| share[index].downcast_mut::<Queue>())
+                {
+                    blame(name, || world.apply_queue(queue, Some(name)));
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn invoke(system: &System, input: Input, meter: Option<&Meter>, sample: &mut Sample) -> Result {
+    let Body::Function { function, .. } = &system.body else { unreachable!("kernels are swept") };
+    span!("system", name = %system.name);
+    let _measuring = meter.map(|meter| meter.start(&mut sample.alone));
+    let cause = blame(
+        &system.name,
+        #[inline(always)]
+        || (function.invoke)(input),
+    )?;
+    cause.map_or(Ok(()), |cause| Err(Error::System { system: system.name.clone(), cause }))
+}

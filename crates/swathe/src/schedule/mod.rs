@@ -1,0 +1,331 @@
+//! Runs a list of systems on every core, with the result of running them one by one.
+
+/// Enters a `tracing` span until the end of the block, if that feature is on.
+macro_rules! span {
+    ($($fields:tt)+) => {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!($($fields)+).entered();
+    };
+}
+
+mod explain;
+mod member;
+mod order;
+mod pace;
+mod planner;
+mod profile;
+mod segment;
+mod systems;
+mod table;
+mod tiles;
+mod unit;
+
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+pub use explain::{Apart, Explanation, Placement};
+use member::{Blamed, Tick};
+use profile::{Cost, Meter};
+pub use profile::{Profile, Profiler, SystemProfile};
+use segment::{Segment, open};
+pub(crate) use systems::Body;
+use systems::System;
+pub use systems::{IntoLabels, IntoSystems, Systems};
+use unit::FirstError;
+
+use crate::raw::store::StoreId;
+use crate::{Interpolation, Name, Result, Simd, Time, World};
+
+/// A list of systems in named stages.
+///
+/// Its result is that of running them in order on one thread. Within that, it runs systems that do
+/// not conflict side by side, shares the rows of kernels among threads, and runs neighbouring
+/// kernels tile by tile, so that their data passes through the cache once.
+///
+/// A schedule keeps nothing that a result depends on. It can run any world, and plans anew when it
+/// is given another.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// #[component(split)]
+/// struct Body { position: Vec3, velocity: Vec3 }
+///
+/// #[kernel]
+/// fn fall(body: &mut Body, time: Res<Time>) {
+///     body.velocity.y -= 9.81 * time.dt;
+/// }
+///
+/// #[kernel]
+/// fn fly(body: &mut Body, time: Res<Time>) {
+///     body.position += body.velocity * time.dt;
+/// }
+///
+/// fn throw(mut commands: Commands) {
+///     commands.spawn(Body { position: Vec3::ZERO, velocity: Vec3::Y });
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_resource(Time::fixed(60));
+/// let mut schedule = Schedule::new()
+///     .stage("spawn").add(throw.every(10))
+///     .stage("move").add((fall, fly));
+/// for _ in 0..60 {
+///     schedule.run(&mut world)?;
+/// }
+/// assert_eq!((world.len(), world.resource::<Time>()?.tick), (6, 60));
+/// println!("{}", schedule.explain(&mut world)?);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[must_use = "a schedule does nothing until it is run"]
+pub struct Schedule {
+    systems: Vec<System>,
+    stages: Vec<Name>,
+    /// The stage that systems are added to.
+    current: Name,
+    ends_ticks: bool,
+    fuse: bool,
+    catch_up: u32,
+    plan: Option<Plan>,
+    meter: Option<Meter>,
+}
+
+struct Plan {
+    store: StoreId,
+    segments: Vec<Segment>,
+    placements: Vec<Placement>,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Schedule {
+    /// An empty schedule, each run of which is a tick of the simulation.
+    pub fn new() -> Self {
+        let (systems, stages, current) = (Vec::new(), Vec::new(), "update".into());
+        Self {
+            systems,
+            stages,
+            current,
+            ends_ticks: true,
+            fuse: true,
+            catch_up: 8,
+            plan: None,
+            meter: None,
+        }
+    }
+
+    /// An empty schedule whose runs do not [end a tick](World::end_tick): one for each drawn frame,
+    /// say, or one that runs several times within a tick.
+    pub fn untimed() -> Self {
+        Self { ends_ticks: false, ..Self::new() }
+    }
+
+    /// Makes `add` use the stage `name`, which goes last if it is new. The first is `"update"`
+    /// unless you name another. A stage ends, and its commands are applied, before the next starts.
+    pub fn stage(mut self, name: impl Into<Name>) -> Self {
+        self.current = name.into();
+        self.current_stage();
+        self
+    }
+
+    fn current_stage(&mut self) -> usize {
+        self.stages.iter().position(|stage| *stage == self.current).unwrap_or_else(|| {
+            self.stages.push(self.current.clone());
+            self.stages.len() - 1
+        })
+    }
+
+    /// Adds systems to the end of the current stage.
+    #[allow(clippy::should_implement_trait, reason = "it is not arithmetic")]
+    pub fn add<M>(mut self, systems: impl IntoSystems<M>) -> Self {
+        self.push(systems);
+        self
+    }
+
+    /// Like [`add`](Self::add), in place.
+    pub fn push<M>(&mut self, systems: impl IntoSystems<M>) {
+        self.extend(systems.into_systems());
+    }
+
+    fn extend(&mut self, systems: Systems) {
+        let stage = self.current_stage();
+        self.systems.extend(systems.0.into_iter().map(|system| System { stage, ..system }));
+        self.plan = None;
+    }
+
+    /// Switches the fusion of neighbouring kernels on or off. It changes no result.
+    pub fn fusion(self, fuse: bool) -> Self {
+        Self { fuse, plan: None, ..self }
+    }
+
+    /// Sets the most ticks that one [`advance`](Self::advance) runs. The default is 8.
+    pub fn catch_up(self, ticks: u32) -> Self {
+        Self { catch_up: ticks, ..self }
+    }
+
+    /// Runs every system once.
+    ///
+    /// If a system fails, the rest of its stage still runs, as it might have on another thread.
+    /// Then the first error is returned: later stages do not run, and the tick does not end.
+    ///
+    /// # Panics
+    /// If a system does, with its name and message. The world is then consistent, but how much of
+    /// the stage has run is not specified, and commands that were still queued are dropped.
+    #[track_caller]
+    pub fn run(&mut self, world: &mut World) -> Result {
+        match panic::catch_unwind(AssertUnwindSafe(|| self.tick(world))) {
+            Ok(result) => result,
+            Err(payload) => {
+                world.cancel_births();
+                self.plan = None;
+                let Blamed { system, payload } = match payload.downcast() {
+                    Ok(blamed) => *blamed,
+                    Err(payload) => panic::resume_unwind(payload),
+                };
+                let text = payload.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(payload.downcast_ref::<&str>().copied());
+                panic!("system `{system}` panicked: {}", text.unwrap_or("(no message)"))
+            }
+        }
+    }
+
+    /// Runs the ticks that are due after `elapsed` of real time, at the rate of the world's [`Time`],
+    /// and returns their number. The rest of the time is kept in the resource [`Interpolation`].
+    ///
+    /// Ticks beyond the [limit](Self::catch_up) are dropped, so a slow machine runs slowly instead
+    /// of falling ever further behind.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use swathe::prelude::*;
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// world.insert_resource(Time::fixed(100));
+    /// assert_eq!(schedule.advance(&mut world, Duration::from_millis(25))?, 2);
+    /// assert_eq!(world.resource::<Interpolation>()?.factor(), 0.5);
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn advance(&mut self, world: &mut World, elapsed: Duration) -> Result<u32> {
+        let rate = world.resource::<Time>()?.rate();
+        let mut interpolation = world.resource::<Interpolation>().copied().unwrap_or_default();
+        let ticks = interpolation.add(elapsed, rate).min(self.catch_up.into()) as u32;
+        world.insert_resource(interpolation);
+        for _ in 0..ticks {
+            self.run(world)?;
+        }
+        Ok(ticks)
+    }
+
+    /// Checks the schedule as a first run would, and says what is fused and what runs side by side.
+    pub fn explain(&mut self, world: &mut World) -> Result<Explanation> {
+        self.prepare(world)?;
+        Ok(Explanation {
+            systems: self.plan.iter().flat_map(|plan| &plan.placements).cloned().collect(),
+        })
+    }
+
+    /// Measures each system from now on, forgetting any earlier measurements.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    /// use swathe::schedule::Profiler;
+    ///
+    /// let mut schedule = Schedule::new().add((|| ()).named("idle"));
+    /// schedule.start_profile(Profiler::default());
+    /// schedule.run(&mut World::new())?;
+    /// let profile = schedule.profile().unwrap();
+    /// assert_eq!(profile.systems[0].runs, 1);
+    /// println!("{profile}");
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn start_profile(&mut self, profiler: Profiler) {
+        self.meter = Some(Meter::new(profiler));
+    }
+
+    /// Stops measuring, and forgets the measurements.
+    pub fn stop_profile(&mut self) {
+        self.meter = None;
+    }
+
+    /// The measurements so far, if it is measuring. They start again when it plans anew.
+    pub fn profile(&self) -> Option<Profile> {
+        Some(self.meter.as_ref()?.report(self.plan.as_ref().map_or(&[], |plan| &plan.placements)))
+    }
+
+    #[inline]
+    fn prepare(&mut self, world: &mut World) -> Result {
+        if self.plan.as_ref().is_none_or(|plan| plan.store != world.store.id()) {
+            self.plan = None;
+            let (segments, placements) =
+                planner::plan(&self.systems, &self.stages, self.fuse, world)?;
+            self.plan = Some(Plan { store: world.store.id(), segments, placements });
+            self.meter.iter_mut().for_each(Meter::restart);
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, world: &mut World) -> Result {
+        span!("schedule");
+        self.prepare(world)?;
+        let Some(plan) = &mut self.plan else { return Ok(()) };
+        let mut commands = Cost::default();
+        let result = plan.run(world, self.meter.as_ref(), &mut commands);
+        if let Some(meter) = &mut self.meter {
+            let units = plan.segments.iter_mut().flat_map(|segment| &mut segment.units);
+            let samples = units.flat_map(|unit| &mut open(unit).members).map(|member| {
+                let level = match &member.system.body {
+                    Body::Kernel(kernel) => Some(world.executor.simd_for(kernel.strided)),
+                    Body::Function { .. } => None,
+                };
+                (std::mem::take(&mut member.sample), level)
+            });
+            meter.end_tick(samples, commands);
+        }
+        if result.is_ok() && self.ends_ticks {
+            world.end_tick();
+        }
+        result
+    }
+}
+
+impl Plan {
+    #[inline]
+    fn run(&mut self, world: &mut World, meter: Option<&Meter>, commands: &mut Cost) -> Result {
+        let (mut errors, mut stage) = (FirstError::default(), 0);
+        let baseline = meter.filter(|meter| meter.wants_baseline());
+        let baseline = baseline.and_then(|_| world.executor.clone().with_simd(Simd::Baseline).ok());
+        for segment in &mut self.segments {
+            if std::mem::replace(&mut stage, segment.stage) != segment.stage {
+                errors.take()?;
+            }
+            let executor = baseline.as_ref().unwrap_or(&world.executor);
+            let tick = Tick { executor, threads: executor.threads(), meter };
+            let member = &mut open(&mut segment.units[0]).members[0];
+            if member.takes_world() {
+                let decided = member.decide(&mut world.store.permit(), tick);
+                let called = member.call_with_world(world, meter);
+                errors.note(member.place, decided.and(called));
+                continue;
+            }
+            segment.run(&mut world.store, tick, &mut errors);
+            if !segment.deferring.is_empty() {
+                let _measuring = meter.map(|meter| meter.start(commands));
+                segment.apply_commands(world);
+            }
+        }
+        errors.take()
+    }
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.systems.iter().map(|system| &system.name)).finish()
+    }
+}

@@ -1,0 +1,180 @@
+//! What runs as one: a plain system, or a group of kernels that take turns on each tile.
+
+use super::member::{Member, Tick, blame};
+use super::pace::{Clock, Pace};
+use super::profile::Cost;
+use super::systems::{Body, System};
+use super::tiles::{Fetch, Tiling, Tuning};
+use crate::component::BLOCK_ROWS;
+use crate::raw::ahead::Ahead;
+use crate::raw::permit::{Fusion, Permit, Reads};
+use crate::raw::registry::ComponentId;
+use crate::raw::rows::Style;
+use crate::raw::sweep::Tile;
+use crate::system::setup::{Buffer, Supply};
+use crate::{Error, Result};
+
+/// A tile holds this much, so that it and the next one stay in the second-level cache.
+const TILE_BYTES: usize = 128 << 10;
+/// Less than this is taken to be in a cache already, and is never fetched ahead.
+const CACHED_BYTES: usize = 4 << 20;
+
+/// Of the errors so far, that of the system that comes first in the order of running.
+#[derive(Default)]
+pub struct FirstError(Option<Box<(usize, Error)>>);
+
+impl FirstError {
+    #[inline(always)]
+    pub fn note(&mut self, place: usize, result: Result) {
+        if let Err(error) = result {
+            crate::error::unlikely();
+            self.add(Self(Some(Box::new((place, error)))));
+        }
+    }
+
+    pub fn add(&mut self, Self(other): Self) {
+        self.0 = self.0.take().into_iter().chain(other).min_by_key(|error| error.0);
+    }
+
+    #[inline]
+    pub fn take(&mut self) -> Result {
+        self.0.take().map_or(Ok(()), |error| Err(error.1))
+    }
+}
+
+pub struct Unit {
+    pub members: Vec<Member>,
+    /// Present if the members are kernels.
+    pub fusion: Option<Fusion>,
+    pub components: Vec<ComponentId>,
+    pub row_bytes: usize,
+    pace: Pace,
+    tuning: Tuning,
+}
+
+/// Runs the kernel with the given place in its group over one tile.
+#[inline(always)]
+pub fn take_turn(
+    system: &System,
+    buffers: &mut [Buffer],
+    (index, tile, reads): (usize, &mut Tile, Reads),
+    ahead: Option<&mut Ahead>,
+    tick: Tick,
+    cost: &mut Cost,
+) -> Result {
+    let Body::Kernel(kernel) = &system.body else { unreachable!("only kernels take turns") };
+    span!("system", name = %system.name);
+    let _measuring = tick.meter.map(|meter| meter.start(cost));
+    let style = Style { level: tick.executor.simd_for(kernel.strided), ahead };
+    let mut supply = Supply::new(reads.grant(index), tick.executor, buffers);
+    blame(
+        &system.name,
+        #[inline(always)]
+        || (kernel.run)(&mut supply, tile, index, style),
+    )
+}
+
+impl Member {
+    #[inline(always)]
+    pub fn record(&mut self, result: Result, errors: &mut FirstError) {
+        self.active &= result.is_ok();
+        errors.note(self.place, result);
+    }
+}
+
+impl Unit {
+    pub fn new(member: Member) -> Self {
+        let fusion = member.is_kernel().then(Fusion::default);
+        Self {
+            members: vec![member],
+            fusion,
+            components: Vec::new(),
+            row_bytes: 0,
+            pace: Pace::default(),
+            tuning: Tuning::default(),
+        }
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        matches!(self.members[0].system.body, Body::Function { pinned: true, .. })
+    }
+
+    #[inline]
+    pub fn run(&mut self, permit: &mut Permit, tick: Tick, errors: &mut FirstError) {
+        let result = match self.fusion {
+            Some(_) => self.run_kernels(permit, tick, errors),
+            None => self.members[0].call(permit, tick),
+        };
+        errors.note(self.members[0].place, result);
+    }
+
+    fn run_kernels(&mut self, permit: &mut Permit, tick: Tick, errors: &mut FirstError) -> Result {
+        let Self { members, fusion: Some(fusion), row_bytes, pace, components, tuning } = self
+        else {
+            return Ok(());
+        };
+        for member in members.iter_mut() {
+            errors.note(member.place, member.decide(permit, tick));
+        }
+        let (mut sweep, reads) = permit.sweep(fusion)?;
+        let clock = tick.meter.map(|_| Clock::start());
+
+        let (mut longest, mut work, mut kernels) = (0, 0, 0);
+        for index in (0..members.len()).filter(|&index| members[index].active) {
+            let rows = sweep.len(index);
+            (longest, work, kernels) = (rows.max(longest), work + rows, kernels + 1);
+        }
+        let fetch = if longest.saturating_mul(*row_bytes) > CACHED_BYTES {
+            tuning.next()
+        } else {
+            Fetch::No
+        };
+        let tiled = kernels > 1 || fetch != Fetch::No;
+        let rows = if tiled { (TILE_BYTES / (*row_bytes).max(1)).max(BLOCK_ROWS) } else { longest };
+        let may_share = tick.threads > 1 && longest > BLOCK_ROWS;
+        let tiling = Tiling { shares: 1, fetch, components, tuning, pace, work };
+        if may_share && pace.is_worth_sharing(work) {
+            let tiles = sweep.tiles(rows.min(tick.executor.tile_rows(longest)));
+            Tiling { shares: tick.threads.saturating_mul(8), ..tiling }
+                .run(members, tiles, reads, tick, errors);
+        } else if longest > rows {
+            tiling.run(members, sweep.tiles(rows), reads, tick, errors);
+        } else {
+            pace.time(if may_share { work } else { 0 }, || {
+                let mut tile = sweep.whole();
+                for (index, member) in
+                    members.iter_mut().enumerate().filter(|(_, member)| member.active)
+                {
+                    let (buffers, cost) = (&mut member.body.buffers[0], &mut member.sample.swept);
+                    let result = take_turn(
+                        &member.system,
+                        buffers,
+                        (index, &mut tile, reads),
+                        None,
+                        tick,
+                        cost,
+                    );
+                    member.record(result, errors);
+                }
+            });
+        }
+
+        if let Some(clock) = clock {
+            share_out(members, clock.nanos());
+        }
+        for member in members.iter_mut().filter(|member| member.active) {
+            if !member.body.prepared.outlets.is_empty() {
+                errors.note(member.place, member.merge(permit, tick));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Divides the real time of a sweep among its kernels, by the time that the threads gave to each.
+fn share_out(members: &mut [Member], nanos: f64) {
+    let total: f64 = members.iter().map(|member| member.sample.swept.nanos).sum();
+    for member in members {
+        member.sample.swept_share = nanos * member.sample.swept.nanos / total.max(1.0);
+    }
+}

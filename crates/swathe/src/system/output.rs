@@ -1,0 +1,71 @@
+//! What the threads of a parallel loop can write to, as if they ran in order.
+
+/// What [`Query::par_for_each_with`](crate::Query::par_for_each_with) can write to.
+///
+/// | Pass | The loop gets |
+/// | --- | --- |
+/// | `&mut` [`Commands`](crate::Commands) or `&mut` [`ParCommands`](crate::ParCommands) | `ParCommands` |
+/// | `&mut` [`EventWriter`](crate::EventWriter) | `EventWriter` |
+/// | `&mut Vec<T>` | [`Appender`] |
+/// | A tuple of those | A tuple |
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot write to `{Self}`",
+    note = "pass `&mut` of `Commands`, an `EventWriter` or a `Vec`, or a tuple of those"
+)]
+pub trait Output {
+    /// What the loop gets.
+    type Part<'a>;
+    #[doc(hidden)]
+    type Buffer: Default + Send;
+
+    #[doc(hidden)]
+    fn part(buffer: &mut Self::Buffer) -> Self::Part<'_>;
+    #[doc(hidden)]
+    fn merge(&mut self, buffer: Self::Buffer);
+}
+
+/// The end of a list. What is already in it depends on the threads, so it cannot be read.
+pub struct Appender<'a, T>(&'a mut Vec<T>);
+
+impl<T> Appender<'_, T> {
+    /// Adds an item.
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        self.0.push(item);
+    }
+}
+
+impl<T: Send + 'static> Output for &mut Vec<T> {
+    type Part<'a> = Appender<'a, T>;
+    type Buffer = Vec<T>;
+
+    #[inline(always)]
+    fn part(buffer: &mut Vec<T>) -> Appender<'_, T> {
+        Appender(buffer)
+    }
+
+    fn merge(&mut self, buffer: Vec<T>) {
+        self.extend(buffer);
+    }
+}
+
+macro_rules! tuple {
+    ($($T:ident $i:tt),+) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($T: Output),+> Output for ($($T,)+) {
+            type Part<'a> = ($($T::Part<'a>,)+);
+            type Buffer = ($($T::Buffer,)+);
+
+            #[inline(always)]
+            fn part(buffer: &mut Self::Buffer) -> Self::Part<'_> {
+                ($($T::part(&mut buffer.$i),)+)
+            }
+
+            fn merge(&mut self, buffer: Self::Buffer) {
+                $(self.$i.merge(buffer.$i);)+
+            }
+        }
+    };
+}
+
+for_tuples!(tuple);

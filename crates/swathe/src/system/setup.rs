@@ -1,0 +1,129 @@
+//! How parameters say what they need, and how they get it.
+//!
+//! A parameter makes its requests to a [`Setup`] once. On each run it takes the same things, in the
+//! same order, from a [`Supply`].
+
+use std::any::{Any, TypeId};
+
+use super::local::{Lease, Locals};
+use crate::commands::Queue;
+use crate::event::Logs;
+use crate::raw::claims::{Claimer, Claims, Grant};
+use crate::raw::plan::QueryType;
+use crate::{Error, Executor, Name, Resource, Result, World};
+
+/// Memory that belongs to the schedule. A kernel has one for each share of its rows.
+pub type Buffer = Box<dyn Any + Send + Sync>;
+
+/// Takes the buffers of one parameter of a kernel, in the order of their rows, and empties them.
+pub type Merge = fn(&mut dyn Iterator<Item = &mut Buffer>, Supply) -> Result;
+
+/// A request for a buffer.
+pub struct Outlet {
+    pub new: fn() -> Buffer,
+    /// What runs once the rows are done, and what that may touch.
+    pub merge: Option<(Merge, Claims)>,
+}
+
+/// All that a function asked for.
+pub struct Prepared {
+    pub claims: Claims,
+    pub outlets: Vec<Outlet>,
+    /// Whether it can queue commands.
+    pub defers: bool,
+    _leases: Vec<Lease>,
+}
+
+pub struct Setup<'a> {
+    pub(crate) claimer: Claimer<'a>,
+    pub(crate) logs: &'a mut Logs,
+    locals: &'a mut Locals,
+    births: usize,
+    /// What the function's state is filed under.
+    owner: (&'a str, TypeId),
+    outlets: Vec<Outlet>,
+    leases: Vec<Lease>,
+    defers: bool,
+}
+
+impl<'a> Setup<'a> {
+    pub(crate) fn new(world: &'a mut World, system: Name, owner: (&'a str, TypeId)) -> Self {
+        let World { store, logs, locals, deferred, .. } = world;
+        let (claimer, births) = (Claimer::new(store, system), deferred.births);
+        let (outlets, leases) = (Vec::new(), Vec::new());
+        Self { claimer, logs, locals, births, owner, outlets, leases, defers: false }
+    }
+
+    pub(crate) fn resource<T: Resource>(&mut self, write: bool) {
+        let slot = self.claimer.slots().of::<T>();
+        self.claimer.slot(slot, write);
+    }
+
+    /// Claims a slot of the world that no other living system has.
+    pub(crate) fn local(&mut self) -> &Lease {
+        let lease = self.locals.lease(self.claimer.slots(), self.owner, self.leases.len());
+        self.claimer.slot(lease.slot(), true);
+        self.leases.push(lease);
+        &self.leases[self.leases.len() - 1]
+    }
+
+    pub(crate) fn buffer<T: Default + Send + Sync + 'static>(&mut self) {
+        self.outlets.push(Outlet { new: || Box::new(T::default()), merge: None });
+    }
+
+    /// A buffer that goes to `merge`, which gets what `claim` asks for.
+    pub(crate) fn merged<T: Default + Send + Sync + 'static>(
+        &mut self,
+        merge: Merge,
+        claim: impl FnOnce(&mut Claimer) -> Result,
+    ) -> Result {
+        let mut claimer = self.claimer.another();
+        claim(&mut claimer)?;
+        let merge = Some((merge, claimer.finish(None)?));
+        self.outlets.push(Outlet { new: || Box::new(T::default()), merge });
+        Ok(())
+    }
+
+    pub(crate) fn queue(&mut self) {
+        self.buffer::<Queue>();
+        self.defers = true;
+    }
+
+    pub(crate) fn births(&mut self) {
+        self.claimer.slot(self.births, true);
+    }
+
+    pub(crate) fn finish(self, rows: Option<QueryType>) -> Result<Prepared> {
+        let Self { claimer, outlets, defers, leases, .. } = self;
+        Ok(Prepared { claims: claimer.finish(rows)?, outlets, defers, _leases: leases })
+    }
+}
+
+pub struct Supply<'w> {
+    pub(crate) grant: Grant<'w>,
+    pub(crate) executor: &'w Executor,
+    buffers: std::slice::IterMut<'w, Buffer>,
+}
+
+impl<'w> Supply<'w> {
+    #[inline]
+    pub(crate) fn new(grant: Grant<'w>, executor: &'w Executor, buffers: &'w mut [Buffer]) -> Self {
+        Self { grant, executor, buffers: buffers.iter_mut() }
+    }
+
+    #[inline]
+    pub(crate) fn buffer<T: 'static>(&mut self) -> &'w mut T {
+        contents(self.buffers.next().expect("a buffer that was asked for"))
+    }
+
+    #[cold]
+    pub(crate) fn missing<T>(&self) -> Error {
+        let system = Some(self.grant.system().clone());
+        Error::MissingResource { resource: Name::of::<T>(), system }
+    }
+}
+
+#[inline]
+pub fn contents<T: 'static>(buffer: &mut Buffer) -> &mut T {
+    buffer.downcast_mut().expect("a buffer keeps its type")
+}

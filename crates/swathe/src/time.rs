@@ -1,0 +1,77 @@
+//! The simulation's clock, and how real time is turned into ticks.
+
+use std::time::Duration;
+
+use crate::{Resource, World};
+
+/// The clock of a simulation, as a resource. It never reads the real time.
+#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[resource(name = "swathe::Time")]
+pub struct Time {
+    /// The simulated seconds in a tick.
+    pub dt: f32,
+    /// The number of ticks that have ended.
+    pub tick: u64,
+    rate: u32,
+}
+
+impl Time {
+    /// A clock with `rate` ticks in a second.
+    ///
+    /// # Panics
+    /// If `rate` is zero.
+    #[track_caller]
+    pub fn fixed(rate: u32) -> Self {
+        assert!(rate > 0, "`Time::fixed` needs at least one tick in a second");
+        Self { dt: 1.0 / rate as f32, tick: 0, rate }
+    }
+
+    /// The ticks in a real second, for [`Schedule::advance`](crate::Schedule::advance).
+    pub fn rate(&self) -> u32 {
+        self.rate
+    }
+}
+
+impl Default for Time {
+    /// 60 ticks in a second.
+    fn default() -> Self {
+        Self::fixed(60)
+    }
+}
+
+/// How far real time has got into the next tick. [`Schedule::advance`](crate::Schedule::advance)
+/// keeps this resource. It is for drawing: no system of the simulation should read it.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq)]
+#[resource(name = "swathe::Interpolation")]
+pub struct Interpolation {
+    /// In billionths of a tick, so that no time is lost to rounding.
+    part: u32,
+}
+
+impl Interpolation {
+    const TICK: u128 = 1_000_000_000;
+
+    /// From 0 up to 1. Draw `previous.lerp(current, factor)`.
+    pub fn factor(&self) -> f32 {
+        (f64::from(self.part) / Self::TICK as f64) as f32
+    }
+
+    /// Adds real time, and returns the number of ticks that are due.
+    pub(crate) fn add(&mut self, elapsed: Duration, rate: u32) -> u128 {
+        let total = u128::from(self.part) + elapsed.as_nanos() * u128::from(rate);
+        self.part = (total % Self::TICK) as u32;
+        total / Self::TICK
+    }
+}
+
+impl World {
+    /// Counts a tick in [`Time`], if the world has that, and drops old events.
+    /// [`Schedule::run`](crate::Schedule::run) does this; call it if you run systems without one.
+    #[inline]
+    pub fn end_tick(&mut self) {
+        if let Some(time) = self.store.resource_mut::<Time>() {
+            time.tick = time.tick.wrapping_add(1);
+        }
+        self.logs.end_tick(self.store.slots());
+    }
+}
