@@ -31,14 +31,29 @@ fn json_is_one_object_with_the_documented_keys() {
 
 #[test]
 fn the_hash_follows_the_seed_and_never_the_threads_or_vector_level() {
-    let hash = |rest: &str| json(&format!("boids --count 3000 --ticks 12 {rest}"))["hash"].clone();
-    let expected = hash("--seed 1");
-    for threads in [1, 2, 8] {
-        for level in Simd::supported() {
-            assert_eq!(hash(&format!("--seed 1 --threads {threads} --simd {level}")), expected);
+    for scene in ["boids --count 3000 --ticks 12", "battle --count 2000 --ticks 90"] {
+        let hash = |rest: &str| json(&format!("{scene} {rest}"))["hash"].clone();
+        let expected = hash("--seed 1");
+        for threads in [1, 2, 8] {
+            for level in Simd::supported() {
+                assert_eq!(hash(&format!("--seed 1 --threads {threads} --simd {level}")), expected);
+            }
         }
+        assert_ne!(hash("--seed 2"), expected);
     }
-    assert_ne!(hash("--seed 2"), expected);
+}
+
+#[test]
+fn a_profile_lists_the_systems_and_changes_no_result() {
+    let output = swathe("run battle --count 500 --ticks 30 --headless --profile --json");
+    let profile = String::from_utf8(output.stderr).unwrap();
+    let row = profile.lines().find(|line| line.starts_with("walk ")).unwrap();
+    assert!(
+        profile.starts_with("system ") && row.split_whitespace().any(|cell| cell == "496"),
+        "{profile}"
+    );
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["hash"], json("battle --count 500 --ticks 30")["hash"]);
 }
 
 #[test]

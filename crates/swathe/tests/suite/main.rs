@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod commands;
 mod common;
 mod ids;
 mod kernels;
@@ -7,5 +8,7 @@ mod layout;
 mod math;
 mod misuse;
 mod model;
+mod oracle;
 mod panics;
 mod queries;
+mod schedule;

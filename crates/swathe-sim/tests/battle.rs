@@ -1,0 +1,91 @@
+//! Motion and combat, alone and as the battle.
+
+use swathe::prelude::*;
+use swathe_sim::battle::{self, Battle, Strength};
+use swathe_sim::combat::{
+    self, Died, Harms, Heals, Health, Projectile, Roster, Sight, Target, Team, Weapon,
+};
+use swathe_sim::grid::Space;
+use swathe_sim::motion::{self, Goal, Heading, Position, Velocity, Walker};
+
+fn field() -> World {
+    let mut world = World::new();
+    let space = Space::bounded(Vec2::splat(-20.0), Vec2::splat(20.0)).unwrap();
+    world.insert_resource(Roster::new(space, 5.0).unwrap());
+    world.insert_resource(Time::fixed(60));
+    world
+}
+
+fn run(world: &mut World, systems: Systems, ticks: usize) {
+    let mut schedule = Schedule::new().add(systems);
+    (0..ticks).for_each(|_| schedule.run(world).unwrap());
+}
+
+fn unit(x: f32, team: u8) -> impl Bundle {
+    (Position(Vec3::X * x), Team(team), Health { now: 50.0, full: 100.0 })
+}
+
+#[test]
+fn a_walker_turns_round_arrives_and_stops() {
+    let (mut world, goal) = (field(), Goal { point: Vec3::new(-5.0, 0.0, 1.0), within: 0.1 });
+    let body = (Position::default(), Velocity::default(), Heading(Vec2::X));
+    let walker = world.spawn((body, goal, Walker { speed: 4.0, turn_rate: 2.0 }));
+    run(&mut world, motion::systems(), 240);
+    assert!(world.get::<Position>(walker).unwrap().0.distance(goal.point) <= 0.1);
+    assert_eq!(world.get::<Velocity>(walker).unwrap().0, Vec3::ZERO);
+}
+
+#[test]
+fn towers_harm_enemies_and_healers_heal_friends_in_range() {
+    let mut world = field();
+    world.spawn((Position::default(), Team(0), Harms { radius: 3.0, rate: 20.0 }));
+    world.spawn((Position::default(), Team(0), Heals { radius: 3.0, rate: 80.0 }));
+    let units =
+        [(2.0, 0), (4.0, 0), (2.0, 1), (4.0, 1)].map(|(x, team)| world.spawn(unit(x, team)));
+    run(&mut world, combat::systems(motion::systems()), 60);
+    let health = units.map(|unit| world.get::<Health>(unit).unwrap().now.round());
+    assert_eq!(health, [100.0, 50.0, 30.0, 50.0]);
+}
+
+#[test]
+fn a_weapon_kills_the_nearest_enemy_first() {
+    let mut world = field();
+    let weapon = Weapon {
+        range: 9.0,
+        damage: 25.0,
+        shot_speed: 30.0,
+        hit_radius: 1.0,
+        period: 0.5,
+        cooldown: 0.0,
+    };
+    world.spawn((unit(0.0, 0), weapon, Heading(Vec2::X), Sight(10.0), Target::default()));
+    let [friend, far, near] =
+        [(1.0, 0), (8.0, 1), (5.0, 1)].map(|(x, team)| world.spawn(unit(x, team)));
+    let (mut schedule, mut dead) =
+        (Schedule::new().add(combat::systems(motion::systems())), Vec::new());
+    for _ in 0..240 {
+        schedule.run(&mut world).unwrap();
+        dead.extend(world.events::<Died>().iter().map(|death| death.entity));
+    }
+    assert_eq!((dead, world.contains(friend)), (vec![near, far], true));
+    assert!(world.query::<&Projectile>().is_empty());
+}
+
+#[test]
+fn the_battle_is_reinforced_and_no_thread_count_or_level_changes_it() {
+    let mut results = Vec::new();
+    for (threads, level) in
+        [1, 2, 3, 8].into_iter().zip(Simd::supported().collect::<Vec<_>>().into_iter().cycle())
+    {
+        let mut world = World::new();
+        world.set_executor(Executor::with_threads(threads).unwrap().with_simd(level).unwrap());
+        battle::deploy(&mut world, 3000, 3).unwrap();
+        run(&mut world, battle::systems(), 200);
+        assert!(world.resource::<Battle>().unwrap().fallen.iter().all(|&fallen| fallen > 20));
+        assert_eq!(world.query_filtered::<&Team, Without<Projectile>>().len(), 3000);
+        let all: Vec<_> =
+            world.query::<(Entity, &Position)>().iter().map(|(id, at)| (id, *at)).collect();
+        results.push((all, *world.resource::<Strength>().unwrap()));
+    }
+    assert!(results.iter().all(|result| *result == results[0]));
+}
