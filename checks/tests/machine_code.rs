@@ -57,3 +57,9 @@ fn a_neighbour_rule_is_vectorised_without_gathers() {
         assert!(found.iter().all(|function| count(function, "vgather", "") == 0), "{level}");
     }
 }
+
+#[test]
+fn a_kernel_that_adds_to_a_total_is_vectorised() {
+    let found = functions(env!("CARGO_BIN_EXE_total"), "rows::avx2");
+    assert!(count(&found[0], "vsqrtps", "ymm") > 0);
+}
