@@ -135,7 +135,7 @@ struct Spin(Rot3);
 
 #[kernel]
 fn plain_spin(spin: &mut Spin) {
-    spin.0 = spin.0 * Rot3::from(TURN);
+    spin.0 *= Rot3::from(TURN);
 }
 
 /// Setting `SWATHE_UNFUSED` shows what fusion gains.

@@ -67,7 +67,8 @@ pub fn turn(
     let (sin, cos) = sin_cos((walker.turn_rate * time.dt).min(std::f32::consts::PI));
     let sin = if heading.0.perp_dot(wanted) < 0.0 { -sin } else { sin };
     let turned = Vec2::new(cos, sin).rotate(heading.0);
-    heading.0 = if heading.0.dot(wanted) >= cos { wanted } else { turned };
+    let there = (heading.0.dot(wanted) >= cos) | (heading.0 == Vec2::ZERO);
+    heading.0 = if there { wanted } else { turned };
 }
 
 /// Sets the velocity: ahead, and slower while the goal is off to the side, so that nothing orbits.

@@ -214,7 +214,7 @@ impl fmt::Display for Error {
             Self::Conflict { system, subject, is_component: false } => write!(
                 f,
                 "system `{system}` takes `{subject}` twice, and writes it\n\
-                 help: keep one parameter for it, or split the system in two"
+                 help: split the system in two, or keep only the parameter that writes"
             ),
             Self::Conflict { system, subject, is_component: true } => write!(
                 f,
@@ -232,7 +232,7 @@ impl fmt::Display for Error {
             Self::UnknownLabel { system, label } => write!(
                 f,
                 "system `{system}` is ordered against `{label}`, which is not in the schedule\n\
-                 help: add that system, or give one that `label`"
+                 help: add that system, or give one that `label`; the name of a stage is not a label"
             ),
             Self::StageOrder(places) => {
                 let [(first, late), (second, early)] = &**places;

@@ -182,12 +182,15 @@ impl Executor {
                 }
             }
         };
-        pool.run(workers, &|worker| {
+        let help = |worker: usize| {
             std::iter::from_fn(|| lock(&shares[worker]).next()).for_each(attempt);
             for other in shares[worker + 1..].iter().chain(&shares[..worker]) {
                 std::iter::from_fn(|| lock(other).next_back()).for_each(attempt);
             }
-        });
+        };
+        pool.run(workers, &help);
+        // Nothing is left, unless the pool skipped every job.
+        help(0);
         if let Some(panic) = lock(&payload).take() {
             panic::resume_unwind(panic);
         }

@@ -12,7 +12,7 @@ const AIMED: f32 = 0.99;
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(split, name = "swathe::Weapon")]
 pub struct Weapon {
-    /// How far it shoots.
+    /// How far it shoots, measured on the ground.
     pub range: f32,
     /// The health that a hit takes.
     pub damage: f32,
@@ -43,7 +43,8 @@ pub struct Projectile {
 /// Counts down to the next shot.
 #[kernel]
 pub fn reload(weapon: &mut Weapon, time: Res<Time>) {
-    weapon.cooldown = if weapon.cooldown > time.dt { weapon.cooldown - time.dt } else { 0.0 };
+    // It dips below zero for one tick, so that the next shot makes up for the rounding.
+    weapon.cooldown = if weapon.cooldown > 0.0 { weapon.cooldown - time.dt } else { 0.0 };
 }
 
 /// Spawns projectiles.
@@ -59,12 +60,12 @@ pub fn fire(
     }
     let offset = target.point - position.0;
     let (ground, distance) = (on_ground(offset), offset.length());
-    if distance <= weapon.range && heading.0.dot(ground) >= AIMED * ground.length() {
+    if ground.length() <= weapon.range && heading.0.dot(ground) >= AIMED * ground.length() {
         let Weapon { damage, hit_radius, shot_speed, .. } = *weapon;
         let shot =
             Projectile { target: target.entity, damage, hit_radius, flight: distance / shot_speed };
         commands.spawn((shot, *position, Velocity(offset.normalize_or_zero() * shot_speed), *team));
-        weapon.cooldown = weapon.period;
+        weapon.cooldown += weapon.period;
     }
 }
 

@@ -8,11 +8,22 @@ use crate::{Bundle, Entity, Error, Result, World};
 
 pub struct Spawn<B>(pub B);
 
+/// Reports each bundle that is not spawned, however they were batched, and returns their number.
+fn spawn(
+    bundles: impl ExactSizeIterator<Item: Bundle>,
+    world: &mut World,
+    report: Report,
+) -> usize {
+    let end = world.len() + bundles.len();
+    let Err(error) = world.try_spawn_batch(bundles) else { return 0 };
+    let failed = end - world.len();
+    (0..failed).for_each(|_| report(world, error.clone()));
+    failed
+}
+
 impl<B: Bundle> Command for Spawn<B> {
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
-        if let Err(error) = world.try_spawn_batch(batch.map(|spawn| spawn.0)) {
-            report(world, error);
-        }
+        spawn(batch.map(|spawn| spawn.0), world, report);
     }
 }
 
@@ -21,10 +32,9 @@ pub struct Birth<B>(pub B);
 
 impl<B: Bundle> Command for Birth<B> {
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
-        let (count, before) = (batch.len(), world.len());
-        if let Err(error) = world.try_spawn_batch(batch.map(|birth| birth.0)) {
-            world.hold_ids(count - (world.len() - before));
-            report(world, error);
+        let failed = spawn(batch.map(|birth| birth.0), world, report);
+        if failed > 0 {
+            world.hold_ids(failed);
         }
     }
 }

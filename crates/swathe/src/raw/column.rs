@@ -138,7 +138,7 @@ impl Column {
         // fields is where `storage` puts it.
         unsafe {
             match &self.runs {
-                Some(runs) if runs.iter().all(|run| run.width == 4) => {
+                Some(runs) if size > 0 && runs.iter().all(|run| run.width == 4) => {
                     let at = |row: usize| {
                         data.add((row - row % BLOCK_ROWS) * size + row % BLOCK_ROWS * 4)
                     };

@@ -1,6 +1,6 @@
 //! One system, set up for one world.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::profile::{Meter, Sample};
@@ -11,6 +11,7 @@ use crate::raw::claims::Claims;
 use crate::raw::permit::Permit;
 use crate::raw::plan::QueryType;
 use crate::system::function::Input;
+use crate::system::local::{Owner, ScheduleId};
 use crate::system::setup::{Buffer, Prepared, Setup, Supply};
 use crate::{Error, Executor, Name, Result, World};
 
@@ -46,7 +47,7 @@ impl Bound {
     fn new(
         world: &mut World,
         system: &Name,
-        owner: (&str, TypeId),
+        owner: Owner,
         prepare: Option<fn(&mut Setup) -> Result>,
         rows: Option<QueryType>,
     ) -> Result<Self> {
@@ -85,8 +86,9 @@ pub struct Member {
 }
 
 impl Member {
-    pub fn new(system: &System, world: &mut World) -> Result<Self> {
-        let (name, owner) = (&system.name, (system.name.full(), system.id));
+    pub fn new(system: &System, schedule: ScheduleId, world: &mut World) -> Result<Self> {
+        let name = &system.name;
+        let owner = Owner { name: name.full(), function: system.id, schedule };
         let body = match &system.body {
             Body::Function { function, .. } => {
                 Bound::new(world, name, owner, function.prepare, None)
@@ -97,7 +99,13 @@ impl Member {
         }?;
         let conditions = system.conditions.iter().map(|condition| {
             let owner = format!("{} if {}", name.full(), condition.name.full());
-            Bound::new(world, name, (&owner, condition.id), condition.prepare, None)
+            Bound::new(
+                world,
+                name,
+                Owner { name: &owner, function: condition.id, schedule },
+                condition.prepare,
+                None,
+            )
         });
         let conditions = conditions.collect::<Result<_>>()?;
         let (system, sample) = (system.clone(), Sample::default());
@@ -143,7 +151,7 @@ impl Member {
             active &= blame(&self.system.name, || (condition.invoke)(input))?;
         }
         if active && tick.meter.is_some() {
-            self.sample.start(permit.extent(&self.body.prepared.claims)?);
+            self.sample.start(permit.extent(&self.body.prepared.claims).unwrap_or_default());
         }
         self.active = active;
         Ok(())

@@ -35,6 +35,7 @@ pub use systems::{IntoLabels, IntoSystems, Systems};
 use unit::FirstError;
 
 use crate::raw::store::StoreId;
+use crate::system::local::ScheduleId;
 use crate::{Interpolation, Name, Result, Simd, Time, World};
 
 /// A list of systems in named stages.
@@ -81,6 +82,7 @@ use crate::{Interpolation, Name, Result, Simd, Time, World};
 /// ```
 #[must_use = "a schedule does nothing until it is run"]
 pub struct Schedule {
+    id: ScheduleId,
     systems: Vec<System>,
     stages: Vec<Name>,
     /// The stage that systems are added to.
@@ -109,6 +111,7 @@ impl Schedule {
     pub fn new() -> Self {
         let (systems, stages, current) = (Vec::new(), Vec::new(), "update".into());
         Self {
+            id: ScheduleId::default(),
             systems,
             stages,
             current,
@@ -223,7 +226,7 @@ impl Schedule {
         Ok(ticks)
     }
 
-    /// Checks the schedule as a first run would, and says what is fused and what runs side by side.
+    /// Checks the parameters and constraints, and says what is fused and what runs side by side.
     pub fn explain(&mut self, world: &mut World) -> Result<Explanation> {
         self.prepare(world)?;
         Ok(Explanation {
@@ -263,8 +266,7 @@ impl Schedule {
     fn prepare(&mut self, world: &mut World) -> Result {
         if self.plan.as_ref().is_none_or(|plan| plan.store != world.store.id()) {
             self.plan = None;
-            let (segments, placements) =
-                planner::plan(&self.systems, &self.stages, self.fuse, world)?;
+            let (segments, placements) = planner::plan(self, world)?;
             self.plan = Some(Plan { store: world.store.id(), segments, placements });
             self.meter.iter_mut().for_each(Meter::restart);
         }

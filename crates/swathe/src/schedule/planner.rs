@@ -7,11 +7,11 @@ use super::member::Member;
 use super::order::order;
 use super::pace::WORTH_SHARING;
 use super::segment::{Segment, Team};
-use super::systems::System;
+
 use super::unit::Unit;
 use crate::raw::ledger::{Clash, Ledger};
 use crate::raw::store::Store;
-use crate::{Name, Result, World};
+use crate::{Result, Schedule, World};
 
 /// Every kernel of a group looks at every tile, even those of tables that it does not match.
 pub const MAX_GROUP: usize = 32;
@@ -39,15 +39,11 @@ struct Planner<'a> {
     groups: usize,
 }
 
-pub fn plan(
-    systems: &[System],
-    stages: &[Name],
-    fuse: bool,
-    world: &mut World,
-) -> Result<(Vec<Segment>, Vec<Placement>)> {
+pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec<Placement>)> {
+    let Schedule { systems, stages, fuse, id, .. } = schedule;
     let order = order(systems, stages)?;
     // In the order of the list, so that adding a system leaves the others their own state.
-    let members = systems.iter().map(|system| Member::new(system, world).map(Some));
+    let members = systems.iter().map(|system| Member::new(system, *id, world).map(Some));
     let mut members = members.collect::<Result<Vec<_>>>()?;
     let defers: Vec<_> = members.iter().flatten().map(Member::defers).collect();
     let mut places = vec![0; systems.len()];
@@ -167,7 +163,12 @@ impl Planner<'_> {
         };
         let job: Vec<_> = unit.members.iter().flat_map(Member::claims).cloned().collect();
         let clashes = job.iter().filter_map(|claims| self.ledger.clash(self.store, claims.uses()));
-        let wave = clashes.map(|clash| clash.tag + 1).fold(wave, usize::max);
+        let mut wave = clashes.map(|clash| clash.tag + 1).fold(wave, usize::max);
+        if unit.is_pinned() {
+            // They may share state that no claim shows, so they keep their order.
+            wave = wave.max(segment.last_pinned);
+            segment.last_pinned = wave;
+        }
         job.iter().for_each(|claims| self.ledger.add(claims.uses(), wave));
 
         segment.teams.resize_with(segment.teams.len().max(wave + 1), Team::default);

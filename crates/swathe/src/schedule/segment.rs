@@ -31,6 +31,8 @@ pub struct Segment {
     pub teams: Vec<Team>,
     /// The units that can queue commands.
     pub deferring: Vec<usize>,
+    /// The wave of the latest pinned unit.
+    pub last_pinned: usize,
     pub runs: u32,
 }
 

@@ -11,10 +11,10 @@ use crate::raw::pinned::Pinned;
 use crate::schedule::{Body, IntoSystems, Systems};
 use crate::{Error, Name, Result, World};
 
-/// What a system may return: nothing, or a `Result<(), E>` for any error type.
+/// What a system may return: nothing, or a `Result<(), E>` for any error type that is `Send + Sync`.
 #[diagnostic::on_unimplemented(
     message = "a system cannot return `{Self}`",
-    note = "it returns nothing, or a `Result<(), E>`"
+    note = "it returns nothing, or a `Result<(), E>` whose error is `Send + Sync`"
 )]
 pub trait Outcome {
     #[doc(hidden)]

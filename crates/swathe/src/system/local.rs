@@ -5,6 +5,7 @@
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::SystemParam;
@@ -15,8 +16,8 @@ use crate::{Resource, Result};
 
 /// A value that a system keeps from one run to the next. It starts as the default.
 ///
-/// It is part of the world. So it outlives the schedule, and a new schedule with the same function
-/// goes on from it.
+/// It is part of the world. Once its schedule is dropped, a new schedule with the same function goes
+/// on from it. Schedules that exist together each have their own.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -86,9 +87,30 @@ impl Lease {
     }
 }
 
+/// Tells one schedule from every other in the process.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ScheduleId(usize);
+
+impl Default for ScheduleId {
+    fn default() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// What a function's state is filed under.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub name: &'a str,
+    pub function: TypeId,
+    pub schedule: ScheduleId,
+}
+
 struct Filed {
     slot: usize,
     function: TypeId,
+    /// The schedule that had it last, which gets it again when it plans anew.
+    schedule: ScheduleId,
     lease: Weak<usize>,
 }
 
@@ -97,17 +119,18 @@ struct Filed {
 pub struct Locals(BTreeMap<(String, usize), Vec<Filed>>);
 
 impl Locals {
-    pub fn lease(&mut self, slots: &mut Slots, owner: (&str, TypeId), parameter: usize) -> Lease {
-        let (name, function) = owner;
+    pub fn lease(&mut self, slots: &mut Slots, owner: Owner, parameter: usize) -> Lease {
+        let Owner { name, function, schedule } = owner;
         let namesakes = self.0.entry((name.into(), parameter)).or_default();
         let free = |filed: &Filed| filed.function == function && filed.lease.strong_count() == 0;
-        let index = namesakes.iter().position(free).unwrap_or_else(|| {
+        let own = namesakes.iter().position(|filed| free(filed) && filed.schedule == schedule);
+        let index = own.or_else(|| namesakes.iter().position(free)).unwrap_or_else(|| {
             let slot = slots.add("Local".into());
-            namesakes.push(Filed { slot, function, lease: Weak::new() });
+            namesakes.push(Filed { slot, function, schedule, lease: Weak::new() });
             namesakes.len() - 1
         });
         let lease = Lease(Arc::new(namesakes[index].slot));
-        namesakes[index].lease = lease.watch();
+        (namesakes[index].lease, namesakes[index].schedule) = (lease.watch(), schedule);
         lease
     }
 }

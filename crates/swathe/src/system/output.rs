@@ -12,7 +12,7 @@
     message = "a parallel loop cannot write to `{Self}`",
     note = "pass `&mut` of `Commands`, an `EventWriter` or a `Vec`, or a tuple of those"
 )]
-pub trait Output {
+pub trait Output: Sealed {
     /// What the loop gets.
     type Part<'a>;
     #[doc(hidden)]
@@ -23,6 +23,14 @@ pub trait Output {
     #[doc(hidden)]
     fn merge(&mut self, buffer: Self::Buffer);
 }
+
+/// `merge` is called once for each share of the rows, which no result may depend on.
+pub trait Sealed {}
+
+impl<T> Sealed for &mut Vec<T> {}
+impl<E> Sealed for &mut crate::EventWriter<'_, E> {}
+impl Sealed for &mut crate::Commands<'_> {}
+impl Sealed for &mut crate::ParCommands<'_> {}
 
 /// The end of a list. What is already in it depends on the threads, so it cannot be read.
 pub struct Appender<'a, T>(&'a mut Vec<T>);
@@ -51,6 +59,8 @@ impl<T: Send + 'static> Output for &mut Vec<T> {
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
+        impl<$($T),+> Sealed for ($($T,)+) {}
+
         #[diagnostic::do_not_recommend]
         impl<$($T: Output),+> Output for ($($T,)+) {
             type Part<'a> = ($($T::Part<'a>,)+);

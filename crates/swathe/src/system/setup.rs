@@ -3,9 +3,9 @@
 //! A parameter makes its requests to a [`Setup`] once. On each run it takes the same things, in the
 //! same order, from a [`Supply`].
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 
-use super::local::{Lease, Locals};
+use super::local::{Lease, Locals, Owner};
 use crate::commands::Queue;
 use crate::event::Logs;
 use crate::raw::claims::{Claimer, Claims, Grant};
@@ -39,15 +39,14 @@ pub struct Setup<'a> {
     pub(crate) logs: &'a mut Logs,
     locals: &'a mut Locals,
     births: usize,
-    /// What the function's state is filed under.
-    owner: (&'a str, TypeId),
+    owner: Owner<'a>,
     outlets: Vec<Outlet>,
     leases: Vec<Lease>,
     defers: bool,
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(world: &'a mut World, system: Name, owner: (&'a str, TypeId)) -> Self {
+    pub(crate) fn new(world: &'a mut World, system: Name, owner: Owner<'a>) -> Self {
         let World { store, logs, locals, deferred, .. } = world;
         let (claimer, births) = (Claimer::new(store, system), deferred.births);
         let (outlets, leases) = (Vec::new(), Vec::new());

@@ -164,3 +164,18 @@ fn a_reader_that_falls_too_far_behind_is_told() {
     let [missed, read] = *world.resource::<[u64; 2]>().unwrap();
     assert!(missed > 0 && missed + read == 2_800_000, "{missed} missed, {read} read");
 }
+
+#[test]
+fn each_failed_spawn_is_reported_at_any_thread_count() {
+    #[kernel]
+    fn twice(b: &B, mut commands: ParCommands) {
+        commands.spawn((*b, *b));
+    }
+    for executor in executors() {
+        let mut world = World::new();
+        world.set_executor(executor.clone());
+        world.spawn_batch((0..1000).map(B));
+        world.run(twice).unwrap();
+        assert_eq!(world.take_failed_commands().len(), 1000);
+    }
+}

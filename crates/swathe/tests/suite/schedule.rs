@@ -295,3 +295,32 @@ fn a_float_total_is_accurate_and_the_same_from_a_kernel_and_a_query() {
     assert_eq!(world.query::<&B>().par_sum(|b| b.0 as f32 * 0.1), total);
     assert!((f64::from(total) / (100_003.0 * 100_002.0 * 0.05) - 1.0).abs() < 3e-7);
 }
+
+#[test]
+fn pinned_systems_keep_their_order() {
+    for executor in executors() {
+        let order = Rc::new(std::cell::RefCell::new(String::new()));
+        let (first, second) = (order.clone(), order.clone());
+        let waits = pinned(move |_: Res<Trace>| first.borrow_mut().push('a'));
+        let mut world = traced();
+        world.set_executor(executor.clone());
+        world.run((say::<'x'>, waits, pinned(move || second.borrow_mut().push('b')))).unwrap();
+        assert_eq!(*order.borrow(), "ab");
+    }
+}
+
+#[test]
+fn a_schedule_keeps_its_own_state_when_it_plans_anew() {
+    fn count(mut runs: Local<u32>, mut trace: ResMut<Trace>) {
+        *runs += 1;
+        trace.0 += &runs.to_string();
+    }
+    let (mut world, [mut first, mut second]) =
+        (traced(), [(); 2].map(|()| Schedule::new().add(count)));
+    first.run(&mut world).unwrap();
+    (0..3).for_each(|_| second.run(&mut world).unwrap());
+    drop(first);
+    second.push(|| ());
+    second.run(&mut world).unwrap();
+    assert_eq!(world.resource::<Trace>().unwrap().0, "11234");
+}
