@@ -26,6 +26,8 @@ enum Task {
     Commands,
     RandomGet,
     Changed,
+    Hierarchy,
+    Prefab,
     Memory,
     Iterate(Kernel, fn(usize) -> Body),
     Aim,
@@ -70,6 +72,8 @@ pub const WORKLOADS: &[Workload] = {
         new("commands", &[10_000], "ns/pair", Task::Commands),
         new("random_get", ALL, NS, Task::RandomGet),
         new("changed", ALL, NS, Task::Changed),
+        new("hierarchy", &[10_000, 100_000], NS, Task::Hierarchy),
+        new("prefab", &[10_000, 100_000], NS, Task::Prefab),
         new("memory", ALL, "bytes/entity", Task::Memory),
     ]
 };
@@ -123,6 +127,8 @@ fn sample<P: Peer>(task: Task, n: usize) -> Option<Sample> {
         Task::Commands => commands::<P>(n),
         Task::RandomGet => random_get::<P>(n),
         Task::Changed => changed::<P>(n),
+        Task::Hierarchy => hierarchy::<P>(n),
+        Task::Prefab => prefab::<P>(n),
         Task::Memory => memory::<P>(n),
         Task::Iterate(kernel, body) => {
             let mut peer = P::new();
@@ -244,6 +250,37 @@ fn changed<P: Peer>(n: usize) -> Option<Sample> {
         }
         Some(watch.time(n, || read(&mut peer)).into())
     })
+}
+
+/// Builds a tree with four children to a node, level by level, then walks it and despawns its root.
+fn hierarchy<P: Peer>(n: usize) -> Option<Sample> {
+    let (mut peer, mut ids) = world::<P>(1);
+    warmed_up(STRUCTURAL_WORK.div_ceil(n), |watch| {
+        ids.clear();
+        let walked = watch.time(n, || {
+            for index in 0..n {
+                let parent = index.checked_sub(1).map(|index| ids[index / 4]);
+                ids.push(peer.spawn_node(cheap_body(index).0, parent)?);
+            }
+            Some(peer.walk(ids[0]))
+        })?;
+        let built = checksum(&mut peer);
+        watch.time(0, || peer.despawn(ids[0]))?;
+        Some(mix(mix(walked.into()) ^ built) ^ checksum(&mut peer))
+    })
+}
+
+/// Fills a new world with instances of a template of four entities.
+fn prefab<P: Peer>(n: usize) -> Option<Sample> {
+    let (mut watch, mut sum) = (Stopwatch::default(), 0);
+    for _ in 0..STRUCTURAL_WORK.div_ceil(n) {
+        let mut peer = P::new();
+        let mut step =
+            peer.prefab(fast_body(0), [1, 2, 3].map(|index| fast_body(index).0), n.div_ceil(4))?;
+        watch.time(n, || step(&mut peer));
+        sum = checksum(&mut peer);
+    }
+    Some(watch.sample(sum))
 }
 
 /// Heap held after spawning one by one, spare capacity included and the empty world excluded.

@@ -1,6 +1,8 @@
 //! `bevy_ecs`, with table storage and three ways to iterate.
 
-use bevy_ecs::prelude::{Changed, Entity, IntoScheduleConfigs, Query, Schedule, World};
+use bevy_ecs::prelude::{
+    Changed, ChildOf, Children, Entity, IntoScheduleConfigs, Query, Schedule, World,
+};
 use bevy_ecs::schedule::{MultiThreadedExecutor, ScheduleConfigs, SingleThreadedExecutor};
 use bevy_ecs::system::ScheduleSystem;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
@@ -148,6 +150,33 @@ impl<const STYLE: u8> Peer for Bevy<STYLE> {
             let sum = state.iter(&peer.0).fold(0, |sum, tracked| consume(sum, tracked.value));
             peer.0.clear_trackers();
             sum
+        }))
+    }
+
+    #[inline]
+    fn spawn_node(&mut self, position: Position, parent: Option<Entity>) -> Option<Entity> {
+        Some(match parent {
+            Some(parent) => self.0.spawn((position, ChildOf(parent))).id(),
+            None => self.0.spawn(position).id(),
+        })
+    }
+
+    fn walk(&mut self, root: Entity) -> u32 {
+        let (mut children, mut positions) =
+            (self.0.query::<&Children>(), self.0.query::<&Position>());
+        let (children, positions) = (children.query(&self.0), positions.query(&self.0));
+        children
+            .iter_descendants(root)
+            .fold(0, |sum, id| consume(sum, positions.get(id).unwrap().value))
+    }
+
+    /// A prefab is code here, which spawns bundles.
+    fn prefab(&mut self, body: Body, children: [Position; 3], count: usize) -> Option<Step<Self>> {
+        Some(Box::new(move |peer| {
+            let roots: Vec<_> = peer.0.spawn_batch((0..count).map(|_| body)).collect();
+            peer.0.spawn_batch(
+                (0..3 * count).map(|index| (children[index % 3], ChildOf(roots[index / 3]))),
+            );
         }))
     }
 

@@ -134,6 +134,33 @@ impl Peer for Flecs {
         }))
     }
 
+    #[inline]
+    fn spawn_node(&mut self, position: Position, parent: Option<Entity>) -> Option<Entity> {
+        let entity = self.0.entity();
+        Some(parent.map_or(entity, |parent| entity.child_of(parent)).set(position).id())
+    }
+
+    fn walk(&mut self, root: Entity) -> u32 {
+        let mut ids = vec![root];
+        let mut next = 0;
+        while let Some(&parent) = ids.get(next) {
+            self.0.entity_from_id(parent).each_child(|child| ids.push(child.id()));
+            next += 1;
+        }
+        self.read_positions(&ids[1..])
+    }
+
+    fn prefab(
+        &mut self,
+        (position, velocity, acceleration, life): Body,
+        children: [Position; 3],
+        count: usize,
+    ) -> Option<Step<Self>> {
+        let root = self.0.prefab().set(position).set(velocity).set(acceleration).set(life).id();
+        children.into_iter().for_each(|child| _ = self.0.prefab().child_of(root).set(child));
+        Some(Box::new(move |peer| (0..count).for_each(|_| _ = peer.0.entity().is_a(root))))
+    }
+
     fn spawn_deferred(
         &mut self,
         bodies: impl Iterator<Item = Body>,

@@ -137,6 +137,26 @@ pub trait Peer: Sized + 'static {
         self.insert(id, tracked);
     }
 
+    /// Spawns an entity with a position alone, as a child of `parent`.
+    fn spawn_node(&mut self, _position: Position, _parent: Option<Self::Id>) -> Option<Self::Id> {
+        None
+    }
+
+    /// Folds, with [`consume`](crate::kernels::consume), the position of each descendant.
+    fn walk(&mut self, _root: Self::Id) -> u32 {
+        0
+    }
+
+    /// Prepares a template: a body with a child for each position. The step spawns `count` of them.
+    fn prefab(
+        &mut self,
+        _body: Body,
+        _children: [Position; 3],
+        _count: usize,
+    ) -> Option<Step<Self>> {
+        None
+    }
+
     /// Queues a spawn for each body, pushing its id on `ids`, then applies the queue.
     fn spawn_deferred(
         &mut self,

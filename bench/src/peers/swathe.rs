@@ -1,16 +1,17 @@
 //! Swathe, twice: with every component split, and with none. The two differ in one attribute, and
-//! in that only the split one can use the ready boids.
+//! in that only the split one uses the ready boids and sparse storage.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::LazyLock;
 
 use swathe::prelude::*;
+use swathe::query::Version;
 use swathe_sim::boids::Flock;
 use swathe_sim::motion;
 
 use super::{Parallelism, Peer, Step, THREADS};
 use crate::boids;
-use crate::components::{Body, Component, Position, Rotation, Velocity};
+use crate::components::{Body, Component, Health, Position, Rotation, Tracked, Velocity};
 use crate::kernels::{DT, Kernel, TURN, consume, dispatch};
 
 macro_rules! peer {
@@ -55,15 +56,22 @@ macro_rules! peer {
 
                 #[inline]
                 fn insert<C: Component>(&mut self, id: Entity, component: C) {
-                    match <dyn Any>::downcast_ref::<Rotation>(&component) {
-                        Some(rotation) if $split => self.0.insert(id, Spin(rotation.value.into())).unwrap(),
-                        _ => self.0.insert(id, Stored(component)).unwrap(),
+                    let any: &dyn Any = &component;
+                    match (any.downcast_ref::<Rotation>(), any.downcast_ref(), any.downcast_ref()) {
+                        (Some(rotation), ..) if $split => self.0.insert(id, Spin(rotation.value.into())),
+                        (_, Some(&health), _) if $split => self.0.insert(id, Status(health)),
+                        (.., Some(&tracked)) => self.0.insert(id, Watched(tracked)),
+                        _ => self.0.insert(id, Stored(component)),
                     }
+                    .unwrap();
                 }
 
                 #[inline]
                 fn remove<C: Component>(&mut self, id: Entity) -> Option<()> {
-                    self.0.remove::<Stored<C>>(id).unwrap();
+                    match $split && TypeId::of::<C>() == TypeId::of::<Health>() {
+                        true => _ = self.0.remove::<Status>(id).unwrap(),
+                        false => _ = self.0.remove::<Stored<C>>(id).unwrap(),
+                    }
                     Some(())
                 }
 
@@ -73,6 +81,7 @@ macro_rules! peer {
                         let rotation = Rotation { value: spin.0.into() };
                         <dyn Any>::downcast_ref(&rotation).map(&mut visit);
                     });
+                    self.0.query::<&Status>().for_each(|status| _ = <dyn Any>::downcast_ref(&status.0).map(&mut visit));
                     inspect_ready_boids(&mut self.0, visit);
                 }
 
@@ -104,6 +113,37 @@ macro_rules! peer {
                     Some(scheduled(&mut self.0, systems.collect(), parallelism, |peer| &mut peer.0))
                 }
 
+                fn read_changed(&mut self) -> Option<Step<Self, u32>> {
+                    let mut seen = Version::default();
+                    Some(Box::new(move |peer| {
+                        let (since, mut sum) = (std::mem::replace(&mut seen, peer.0.version()), 0);
+                        let changed = peer.0.query_filtered::<&Watched, Changed<Watched>>();
+                        changed.since(since).for_each(|watched| sum = consume(sum, watched.0.value));
+                        sum
+                    }))
+                }
+
+                #[inline]
+                fn spawn_node(&mut self, position: Position, parent: Option<Entity>) -> Option<Entity> {
+                    Some(match parent {
+                        Some(parent) => self.0.spawn((Stored(position), ChildOf(parent))),
+                        None => self.0.spawn(Stored(position)),
+                    })
+                }
+
+                fn walk(&mut self, root: Entity) -> u32 {
+                    let positions = self.0.query_ref::<&Stored<Position>>();
+                    let found = positions.iter_many(self.0.related::<ChildOf>().descendants(root));
+                    found.fold(0, |sum, position| consume(sum, position.0.value))
+                }
+
+                fn prefab(&mut self, body: Body, children: [Position; 3], count: usize) -> Option<Step<Self>> {
+                    let mut prefab = Prefab::new(stored(body));
+                    let root = prefab.root();
+                    prefab.spawn_batch(children.map(|child| (Stored(child), ChildOf(root))));
+                    Some(Box::new(move |peer| _ = peer.0.instantiate(&prefab, count).unwrap()))
+                }
+
                 fn spawn_deferred(&mut self, bodies: impl Iterator<Item = Body>, ids: &mut Vec<Entity>) -> Option<()> {
                     self.0.defer(|_, commands| ids.extend(bodies.map(|body| commands.spawn(stored(body)))));
                     Some(())
@@ -132,6 +172,16 @@ macro_rules! system {
 #[derive(swathe::Component, Clone, Copy)]
 #[component(split)]
 struct Spin(Rot3);
+
+/// The manual says to make data that comes and goes sparse.
+#[derive(swathe::Component, Clone, Copy)]
+#[component(sparse)]
+struct Status(Health);
+
+/// Exact changes are opt-in.
+#[derive(swathe::Component, Clone, Copy, PartialEq)]
+#[component(tracked)]
+struct Watched(Tracked);
 
 #[kernel]
 fn plain_spin(spin: &mut Spin) {

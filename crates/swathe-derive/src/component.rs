@@ -1,38 +1,157 @@
-//! `Component`: the choice of storage, and the checks that make splitting sound.
+//! `Component`: its options, and the checks that make splitting sound.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::meta::ParseNestedMeta;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Result};
+use syn::{Data, DeriveInput, Expr, Ident, Result, Token, Type};
 
 use crate::reflect;
 
-pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
-    let mut split = false;
-    let name = reflect::options(input, "component", |meta| {
-        if !meta.path.is_ident("split") {
-            return Err(meta.error("expected `split` or `name = \"...\"`"));
-        }
-        split = true;
-        Ok(())
-    })?;
-    let reflect = reflect::implement(input, name)?;
-    let (storage, proof) =
-        if split { (quote!(Split), splittable(input)?) } else { (quote!(Whole), quote!()) };
+#[derive(Default)]
+struct Options {
+    storage: Option<Ident>,
+    tracked: bool,
+    /// The policy, and whether it is acyclic.
+    relationship: Option<(TokenStream, bool)>,
+    required: Vec<(Type, Option<Expr>)>,
+    hooks: Vec<Expr>,
+}
 
-    let ident = &input.ident;
+impl Options {
+    fn read(&mut self, meta: ParseNestedMeta) -> Result<()> {
+        let word = meta.path.require_ident()?;
+        match &*word.to_string() {
+            "split" | "sparse" if self.storage.is_some() => return Err(meta.error("a component has one storage")),
+            "split" | "sparse" => self.storage = Some(word.clone()),
+            "tracked" => self.tracked = true,
+            "relationship" => self.relationship = Some(rules(meta)?),
+            "require" => self.required.extend(list(meta, |input| {
+                let ty = input.parse()?;
+                Ok((ty, input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?))
+            })?),
+            "hooks" => self.hooks.extend(list(meta, |input| input.parse())?),
+            _ => return Err(meta.error("expected `split`, `sparse`, `tracked`, `relationship`, `require`, `hooks`, `name`, `transient` or `via`")),
+        }
+        Ok(())
+    }
+}
+
+fn list<T>(
+    meta: ParseNestedMeta,
+    item: fn(syn::parse::ParseStream) -> Result<T>,
+) -> Result<Vec<T>> {
+    let content;
+    syn::parenthesized!(content in meta.input);
+    Ok(content.parse_terminated(item, Token![,])?.into_iter().collect())
+}
+
+fn rules(meta: ParseNestedMeta) -> Result<(TokenStream, bool)> {
+    let (mut policy, mut acyclic) = (None, false);
+    let words = if meta.input.peek(syn::token::Paren) {
+        list::<Ident>(meta, |input| input.parse())?
+    } else {
+        Vec::new()
+    };
+    for word in words {
+        match (&*word.to_string(), &policy) {
+            ("acyclic", _) => acyclic = true,
+            ("cascade", None) => policy = Some(quote!(Cascade)),
+            ("restrict", None) => policy = Some(quote!(Restrict)),
+            _ => {
+                return Err(syn::Error::new(
+                    word.span(),
+                    "expected `acyclic`, or one of `cascade` and `restrict`",
+                ));
+            }
+        }
+    }
+    Ok((policy.unwrap_or(quote!(Unlink)), acyclic))
+}
+
+pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let mut options = Options::default();
+    let common = reflect::options(input, "component", |meta| options.read(meta))?;
+    let Options { storage, tracked, relationship, required, hooks } = options;
+    let (ident, split) = (&input.ident, storage.as_ref().is_some_and(|word| word == "split"));
+    let refuse = |message| Err(syn::Error::new(ident.span(), message));
+    if common.transient && (split || relationship.is_some()) {
+        return refuse(
+            "a transient component is stored sparse, and cannot be split or a relationship",
+        );
+    }
+    let (storage, proof) = match split {
+        true => (quote!(Split), splittable(input)?),
+        false if storage.is_some() || common.transient => (quote!(Sparse), quote!()),
+        false => (quote!(Whole), quote!()),
+    };
+
     let bounds = quote!(::core::marker::Send + ::core::marker::Sync + 'static);
     let generics = reflect::bounded(input, bounds);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    Ok(quote! {
-        #reflect
-        #proof
-
-        #[automatically_derived]
-        impl #impl_generics ::swathe::Component for #ident #type_generics #where_clause {
-            type Storage = ::swathe::component::#storage;
+    let implement = |name: TokenStream, items: TokenStream| {
+        quote! {
+            #[automatically_derived]
+            impl #impl_generics #name for #ident #type_generics #where_clause { #items }
         }
-    })
+    };
+    let (mut items, mut others, mut declarations) =
+        (quote!(), quote!(), quote!(#(__declaration.hook(#hooks);)*));
+    if let Some((policy, acyclic)) = relationship {
+        let first = match &input.data {
+            Data::Struct(data) if common.via.is_none() => {
+                data.fields.members().zip(&data.fields).next()
+            }
+            _ => None,
+        };
+        let Some((member, field)) =
+            first.filter(|(_, field)| matches!(crate::data::is_transient(field), Ok(false)))
+        else {
+            return refuse(
+                "a relationship is a struct whose first field is an `Entity` or a `Vec<Entity>`",
+            );
+        };
+        let targets = quote_spanned!(field.ty.span()=> ::swathe::relation::Targets::targets);
+        items = quote! {
+            const RELATIONSHIP: ::core::option::Option<::swathe::relation::Rules> =
+                ::core::option::Option::Some(::swathe::relation::Rules::new(::swathe::relation::Policy::#policy, #acyclic));
+
+            #[inline]
+            fn targets(&self) -> &[::swathe::Entity] { #targets(&self.#member) }
+        };
+        others.extend(implement(quote!(::swathe::relation::Relationship), quote!()));
+    }
+    for (number, (ty, value)) in required.iter().enumerate() {
+        let value = value.as_ref().map_or_else(
+            || quote_spanned!(ty.span()=> ::core::default::Default::default()),
+            |value| quote!(#value),
+        );
+        others.extend(implement(
+            quote!(::swathe::react::Requirement<#number>),
+            quote!(type Required = #ty; fn make() -> #ty { #value }),
+        ));
+        declarations.extend(quote!(__declaration.require::<Self, #number>();));
+    }
+    let reactive = !declarations.is_empty();
+    if tracked {
+        others.extend(implement(quote!(::swathe::component::Tracked), quote!()));
+        declarations.extend(quote!(__declaration.track::<Self>();));
+    }
+    let tracking = if tracked { quote!(ByEntity) } else { quote!(ByBlock) };
+    let component = implement(
+        quote!(::swathe::Component),
+        quote! {
+            type Storage = ::swathe::component::#storage;
+            type Tracking = ::swathe::__private::#tracking;
+            const REACTIVE: bool = #reactive;
+            #items
+
+            #[inline]
+            fn declare(__declaration: &mut ::swathe::react::Declaration) { #declarations }
+        },
+    );
+    let reflect = reflect::implement(input, common)?;
+    Ok(quote!(#reflect #proof #component #others))
 }
 
 /// Implements `Splittable`, with code that only compiles if the type keeps that promise.

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod component;
+mod data;
 mod kernel;
 mod reflect;
 mod total;
@@ -13,20 +14,20 @@ fn finish(output: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     output.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Implements `Component` and `Reflect`. Takes `#[component(split, name = "...")]`.
-#[proc_macro_derive(Component, attributes(component))]
+/// Implements `Component` and `Reflect`.  The trait lists what `#[component(...)]` takes.
+#[proc_macro_derive(Component, attributes(component, reflect))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     finish(component::derive(&parse_macro_input!(input)))
 }
 
 /// Makes a type a `Resource`, by implementing `Reflect`. Takes `#[resource(name = "...")]`.
-#[proc_macro_derive(Resource, attributes(resource))]
+#[proc_macro_derive(Resource, attributes(resource, reflect))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     finish(reflect::derive(&parse_macro_input!(input), "resource"))
 }
 
 /// Makes a type an `Event`, by implementing `Reflect`. Takes `#[event(name = "...")]`.
-#[proc_macro_derive(Event, attributes(event))]
+#[proc_macro_derive(Event, attributes(event, reflect))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     finish(reflect::derive(&parse_macro_input!(input), "event"))
 }

@@ -4,34 +4,54 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::{Data, DeriveInput, GenericParam, Generics, LitStr, Member, Result, parse_quote};
+use syn::{Data, DeriveInput, GenericParam, Generics, LitStr, Result, Type, parse_quote};
 
-pub fn derive(input: &DeriveInput, attribute: &str) -> Result<TokenStream> {
-    let name = options(input, attribute, |meta| Err(meta.error("expected `name = \"...\"`")))?;
-    implement(input, name)
+use crate::data;
+
+/// The options that every derive takes.
+#[derive(Default)]
+pub struct Options {
+    name: Option<LitStr>,
+    pub transient: bool,
+    pub via: Option<Type>,
 }
 
-/// Reads `#[attribute(...)]`, returning the `name` option and passing the rest to `other`.
+pub fn derive(input: &DeriveInput, attribute: &str) -> Result<TokenStream> {
+    let refuse = |meta: ParseNestedMeta| {
+        Err(meta.error("expected `name = \"...\"`, `transient` or `via = Type`"))
+    };
+    implement(input, options(input, attribute, refuse)?)
+}
+
+/// Reads `#[attribute(...)]`, and passes what is not a common option to `other`.
 pub fn options(
     input: &DeriveInput,
     attribute: &str,
     mut other: impl FnMut(ParseNestedMeta) -> Result<()>,
-) -> Result<Option<LitStr>> {
-    let mut name = None;
-    for attribute in input.attrs.iter().filter(|found| found.path().is_ident(attribute)) {
+) -> Result<Options> {
+    let mut options = Options::default();
+    let ours = |found: &&syn::Attribute| {
+        found.path().is_ident(attribute) || found.path().is_ident("reflect")
+    };
+    for attribute in input.attrs.iter().filter(ours) {
         attribute.parse_nested_meta(|meta| {
-            if !meta.path.is_ident("name") {
-                return other(meta);
+            if meta.path.is_ident("transient") {
+                options.transient = true;
+            } else if meta.path.is_ident("via") {
+                options.via = Some(meta.value()?.parse()?);
+            } else if meta.path.is_ident("name") {
+                let text: LitStr = meta.value()?.parse()?;
+                if text.value().trim().is_empty() {
+                    return Err(syn::Error::new(text.span(), "a stable name cannot be empty"));
+                }
+                options.name = Some(text);
+            } else {
+                other(meta)?;
             }
-            let text: LitStr = meta.value()?.parse()?;
-            if text.value().trim().is_empty() {
-                return Err(syn::Error::new(text.span(), "a stable name cannot be empty"));
-            }
-            name = Some(text);
             Ok(())
         })?;
     }
-    Ok(name)
+    Ok(options)
 }
 
 pub fn is_packed(input: &DeriveInput) -> bool {
@@ -49,7 +69,10 @@ pub fn bounded(input: &DeriveInput, bounds: TokenStream) -> Generics {
     generics
 }
 
-pub fn implement(input: &DeriveInput, name: Option<LitStr>) -> Result<TokenStream> {
+pub fn implement(
+    input: &DeriveInput,
+    Options { name, transient, via }: Options,
+) -> Result<TokenStream> {
     if let Some(lifetime) = input.generics.lifetimes().next() {
         let message =
             "a world cannot hold a type that borrows\nhelp: own the data, or use an `Arc`";
@@ -58,23 +81,29 @@ pub fn implement(input: &DeriveInput, name: Option<LitStr>) -> Result<TokenStrea
     let ident = &input.ident;
     let generics = bounded(input, quote!('static));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let (name, visit) = (stable_name(input, name), visit(input));
+    let (name, data) = (stable_name(input, name), data::items(input, via.as_ref(), transient)?);
+    let visit = if via.is_some() { quote!() } else { visit(input)? };
     // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset.
     Ok(quote! {
-        #[automatically_derived]
-        unsafe impl #impl_generics ::swathe::Reflect for #ident #type_generics #where_clause {
-            fn stable_name() -> ::std::string::String {
-                #name
-            }
+        #[allow(unused_imports)]
+        const _: () = {
+            use ::swathe::__private::{self as __p, Fallback as _, Unknown as _};
 
-            fn cloner() -> ::core::option::Option<fn(&Self) -> Self> {
-                #[allow(unused_imports)]
-                use ::swathe::__private::Fallback as _;
-                <::swathe::__private::Probe<Self>>::cloner()
-            }
+            #[automatically_derived]
+            impl #impl_generics __p::Data for #ident #type_generics #where_clause { #data }
 
-            #visit
-        }
+            #[automatically_derived]
+            unsafe impl #impl_generics ::swathe::Reflect for #ident #type_generics #where_clause {
+                const COPY: bool = <__p::Probe<Self>>::COPY;
+
+                #[inline]
+                fn stable_name() -> ::std::string::String {
+                    #name
+                }
+
+                #visit
+            }
+        };
     })
 }
 
@@ -86,7 +115,7 @@ fn stable_name(input: &DeriveInput, name: Option<LitStr>) -> TokenStream {
     };
     let arguments = input.generics.params.iter().filter_map(|parameter| match parameter {
         GenericParam::Type(syn::TypeParam { ident, .. }) => {
-            Some(quote!(&::core::any::type_name::<#ident>()))
+            Some(quote!(&<__p::Probe<#ident>>::stable_name()))
         }
         GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(&#ident)),
         GenericParam::Lifetime(_) => None,
@@ -94,41 +123,37 @@ fn stable_name(input: &DeriveInput, name: Option<LitStr>) -> TokenStream {
     quote!(::swathe::__private::generic_name(#base, &[#(#arguments),*]))
 }
 
-/// Enums, unions and packed structs keep the trait's default: one opaque field.
-fn visit(input: &DeriveInput) -> TokenStream {
-    let Data::Struct(data) = &input.data else { return quote!() };
+/// Enums, unions and packed structs keep the trait's default: one field.
+fn visit(input: &DeriveInput) -> Result<TokenStream> {
+    let Data::Struct(data) = &input.data else { return Ok(quote!()) };
     if is_packed(input) {
-        return quote!();
+        return Ok(quote!());
     }
     let fields = data.fields.iter().zip(data.fields.members()).map(|(field, member)| {
-        let ty = &field.ty;
-        let name = match &member {
-            Member::Named(ident) => ident.unraw().to_string(),
-            Member::Unnamed(index) => index.index.to_string(),
+        let (ty, name) = (&field.ty, data::field_name(&member));
+        let visit = match data::is_transient(field)? {
+            true => quote!(__p::visit_transient::<#ty, __V>),
+            false => quote!(<__p::Probe<#ty>>::visit),
         };
-        quote! {
+        Ok(quote! {
             __visitor.enter(&#name);
-            <::swathe::__private::Probe<#ty>>::visit(
-                __visitor,
-                __offset + ::core::mem::offset_of!(Self, #member),
-            );
+            #visit(__visitor, __offset + ::core::mem::offset_of!(Self, #member));
             __visitor.leave();
-        }
+        })
     });
+    let fields = fields.collect::<Result<Vec<_>>>()?;
     let members: Vec<_> = data.fields.members().collect();
     let types = data.fields.iter().map(|field| &field.ty);
     // Another macro may change the struct after this one has seen it. The closure is never called,
     // and compiles only if these are all the fields, with these types, and none is packed.
-    quote! {
+    Ok(quote! {
         #[inline(always)]
         fn visit<__V: ::swathe::__private::Visitor>(__visitor: &mut __V, __offset: usize) {
-            #[allow(unused_imports)]
-            use ::swathe::__private::Fallback as _;
             let _ = |__value: &Self| {
                 let Self { #(#members: _),* } = __value;
                 #(let _: ::core::marker::PhantomData<*mut #types> = ::swathe::__private::type_of(&__value.#members);)*
             };
             #(#fields)*
         }
-    }
+    })
 }

@@ -23,6 +23,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../../docs/data-model.md")]
+    struct DataModel;
     #[doc = include_str!("../../../docs/systems.md")]
     struct Systems;
     #[doc = include_str!("../../../docs/ready-systems.md")]

@@ -1,13 +1,30 @@
 //! Components, the ways to store them, and their run-time descriptions.
 
-pub use crate::raw::descriptor::{Descriptor, Field, FieldKind};
+pub use crate::definition::Definition;
+pub use crate::raw::descriptor::Descriptor;
+pub use crate::raw::guard::Tracked;
+pub use crate::raw::leaf::{Field, FieldKind};
 pub use crate::raw::slice::{FieldKey, SplitSlice, SplitSliceMut};
-pub use crate::raw::storage::{BLOCK_ROWS, Split, Storage, Whole};
+pub use crate::raw::storage::{BLOCK_ROWS, Sparse, Split, Storage, StorageKind, Whole};
 pub use crate::raw::table::Table;
+pub use crate::raw::values::Values;
 
-use crate::Reflect;
+use crate::raw::guard::Tracking;
+use crate::react::Declaration;
+use crate::relation::Rules;
+use crate::{Entity, Reflect};
 
 /// Data that an entity can have. Derive it on any `Send + Sync + 'static` type.
+///
+/// | `#[component(...)]` | Effect |
+/// | --- | --- |
+/// | `split` | A run of memory for each field, for fast loops |
+/// | `sparse` | Kept beside the tables, so that adding or removing it moves no row |
+/// | `tracked` | Exact [changes](Tracked) for each entity |
+/// | `require(A, B = B(1))` | Adds each that the entity lacks, as its `Default` or as given |
+/// | `hooks(f, g)` | [Observers](crate::react) of this component, in every world |
+/// | `relationship` | Makes it a [link](crate::relation) to other entities |
+/// | `name`, `transient`, `via` | As for [`Reflect`](trait@Reflect). A transient component is sparse |
 ///
 /// `#[component(split)]` stores each scalar field in its own run of memory, so that a
 /// [`kernel`](macro@crate::kernel) vectorises and touches only the fields that it uses. It needs a
@@ -43,6 +60,21 @@ use crate::Reflect;
     note = "add `#[derive(Component)]` to it, or wrap it in a struct that has that"
 )]
 pub trait Component: Reflect + Send + Sync {
-    /// [`Whole`] or [`Split`].
+    /// [`Whole`], [`Split`] or [`Sparse`].
     type Storage: Storage<Self>;
+    #[doc(hidden)]
+    type Tracking: Tracking<Self>;
+    /// Whether it declares hooks or requirements.
+    #[doc(hidden)]
+    const REACTIVE: bool = false;
+    #[doc(hidden)]
+    const RELATIONSHIP: Option<Rules> = None;
+
+    #[doc(hidden)]
+    fn targets(&self) -> &[Entity] {
+        &[]
+    }
+
+    #[doc(hidden)]
+    fn declare(_: &mut Declaration) {}
 }

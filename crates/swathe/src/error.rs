@@ -143,6 +143,28 @@ pub enum Error {
     MissingResource { resource: Name, system: Option<Name> },
     /// `component` has no field `path` of type `expected`; `fields` lists those that it has.
     NoSuchField { component: Name, path: Name, expected: Name, fields: Box<str> },
+    /// There is no `kind` of thing called `name`. `hint` says what there is.
+    Unknown { kind: &'static str, name: Box<str>, hint: Box<str> },
+    /// A value does not fit `place`, a component or one of its fields, because of `reason`.
+    BadValue { place: Box<str>, reason: Box<str> },
+    /// The component `name` cannot be defined, because of `reason`.
+    BadDefinition { name: Box<str>, reason: Box<str> },
+    /// A dynamic query does not read `component`, or with `write` does not write it.
+    NotInQuery { component: Name, write: bool },
+    /// `subject` has to be copied, and is not `Clone`.
+    NotClone { subject: Name },
+    /// `component` is a relationship, and cannot be borrowed for writing.
+    ReadOnly { component: Name },
+    /// The link from `source` to `target` is refused, because of `reason`. A new entity is `NULL`.
+    BadLink { relationship: Name, source: Entity, target: Entity, reason: &'static str },
+    /// `target` has to stay while `source` is linked to it.
+    Restricted { relationship: Name, source: Entity, target: Entity },
+    /// `system` is not an observer, or if a `component` is given, not one of that.
+    NotObserver { system: Name, component: Option<Name> },
+    /// `system` is an observer, and cannot be in a schedule.
+    IsObserver { system: Name },
+    /// Observers kept setting off one another, and `observer` was the last. What they did so far stays.
+    Runaway { observer: Name },
     /// The world has given out all of its entity slots.
     TooManyEntities,
     /// This CPU cannot run `level`.
@@ -162,6 +184,26 @@ impl Error {
     pub(crate) fn dead<T>(entity: Entity, operation: &'static str) -> Self {
         unlikely();
         Self::NoSuchEntity { entity, operation, subject: Some(Name::of::<T>()) }
+    }
+
+    #[cold]
+    pub(crate) fn unknown<'a>(
+        kind: &'static str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let known: Vec<_> =
+            known.map(|full| (Name::from(full.to_owned()).to_string(), full)).collect();
+        let alike: Vec<_> =
+            known.iter().filter(|known| known.0 == name).map(|known| known.1).collect();
+        let hint = match alike.is_empty() {
+            true => crate::reflect::suggest(
+                &Name::from(name.to_owned()).to_string(),
+                known.iter().map(|known| &*known.0),
+            ),
+            false => format!("it could be `{}`", alike.join("` or `")),
+        };
+        Self::Unknown { kind, name: name.chars().take(256).collect(), hint: hint.into() }
     }
 
     pub(crate) fn missing<T>() -> Self {
@@ -274,6 +316,57 @@ impl fmt::Display for Error {
                 f,
                 "`{component}` has no field {path:?} of type `{expected}`\n\
                  help: its fields are {fields}; a nested struct shows its own if it derives `Reflect`"
+            ),
+            Self::Unknown { kind, name, hint } => {
+                write!(f, "no {kind} is known as `{name}`; {hint}")
+            }
+            Self::BadValue { place, reason } => write!(f, "`{place}`: {reason}"),
+            Self::BadDefinition { name, reason } => write!(f, "cannot define {name:?}: {reason}"),
+            Self::NotInQuery { component, write } => write!(
+                f,
+                "the query does not {} `{component}`",
+                if *write { "write" } else { "read" }
+            ),
+            Self::NotClone { subject } => write!(
+                f,
+                "`{subject}` cannot be copied\nhelp: derive `Clone` on it, or mark it `transient` if no result depends on it"
+            ),
+            Self::ReadOnly { component } => write!(
+                f,
+                "`{component}` is a relationship, and cannot be borrowed for writing\n\
+                 help: insert a new value, or use `link` and `unlink`"
+            ),
+            Self::BadLink { relationship, source, target, reason } => {
+                let source = if *source == Entity::NULL {
+                    "a new entity".into()
+                } else {
+                    format!("entity {source}")
+                };
+                write!(f, "`{relationship}` from {source} to {target} is refused: {reason}")
+            }
+            Self::Restricted { relationship, source, target } => write!(
+                f,
+                "entity {target} has to stay while {source} has a `{relationship}` to it\n\
+                 help: unlink or despawn that one first"
+            ),
+            Self::NotObserver { system, component: None } => write!(
+                f,
+                "`{system}` is not an observer\n\
+                 help: it has to take exactly one of `On`, `OnAdd`, `OnInsert`, `OnDiscard` and `OnRemove`"
+            ),
+            Self::NotObserver { system, component: Some(component) } => write!(
+                f,
+                "`{system}` is a hook of `{component}`, and observes something else\n\
+                 help: pass it to `World::observe`"
+            ),
+            Self::IsObserver { system } => write!(
+                f,
+                "`{system}` is an observer, and cannot be in a schedule\nhelp: pass it to `World::observe`"
+            ),
+            Self::Runaway { observer } => write!(
+                f,
+                "observers keep setting off one another, last of all `{observer}`\n\
+                 help: make one of them stop when there is nothing left to do"
             ),
             Self::TooManyEntities => write!(f, "the world has used all of its entity slots"),
             Self::UnsupportedSimd { level } => {

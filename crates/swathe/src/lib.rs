@@ -40,16 +40,24 @@ macro_rules! for_tuples {
     ($callback:ident [$($done:tt)*]) => {};
 }
 
+mod by_name;
+mod cargo;
 pub mod commands;
 pub mod component;
+mod definition;
 mod entity;
 mod error;
 mod event;
 mod executor;
+mod index;
 pub mod logic;
 pub mod math;
+mod prefab;
 pub mod query;
 mod raw;
+pub mod react;
+mod reflect;
+pub mod relation;
 mod resource;
 pub mod schedule;
 pub mod system;
@@ -62,11 +70,14 @@ pub use entity::Entity;
 pub use error::{Cause, Error, Name, Result};
 pub use event::{Event, EventReader, EventWriter};
 pub use executor::{Executor, ThreadPool};
+pub use index::Index;
+pub use prefab::Prefab;
 pub use query::Query;
 pub use raw::bundle::Bundle;
 pub use raw::guard::{Mut, Ref};
 pub use raw::reflect::Reflect;
 pub use raw::simd::Simd;
+pub use reflect::Value;
 pub use resource::{Res, ResMut, Resource};
 pub use schedule::Schedule;
 pub use swathe_derive::{Bundle, Component, Event, Reflect, Resource};
@@ -114,20 +125,28 @@ pub use swathe_derive::kernel;
 /// The names that most programs use.
 pub mod prelude {
     pub use crate::math::{Affine, Random, Rot3, Total, Vec2, Vec3};
-    pub use crate::query::{Or, With, Without};
+    pub use crate::query::{Added, Changed, MaybeChanged, Or, With, Without};
+    pub use crate::react::{On, OnAdd, OnDiscard, OnInsert, OnRemove, Removed};
+    pub use crate::relation::{ChildOf, Related};
     pub use crate::schedule::{IntoSystems, Systems};
     pub use crate::system::{Effect, Effects, Local, Reduce, Scratch};
     pub use crate::{
-        Bundle, Commands, Component, Entity, Event, EventReader, EventWriter, Executor,
-        Interpolation, ParCommands, Query, Reflect, Res, ResMut, Resource, Schedule, Simd, Time,
-        World, kernel,
+        Bundle, Commands, Component, Entity, Event, EventReader, EventWriter, Executor, Index,
+        Interpolation, ParCommands, Prefab, Query, Reflect, Res, ResMut, Resource, Schedule, Simd,
+        Time, Value, World, kernel,
     };
 }
 
 /// What the macros expand to. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::raw::reflect::{Fallback, Probe, Visitor, generic_name, type_of};
+    pub use crate::raw::guard::{ByBlock, ByEntity};
+    pub use crate::raw::reflect::{
+        Fallback, Probe, Visitor, generic_name, type_of, visit_transient,
+    };
     pub use crate::raw::storage::{Splittable, split_field};
+    pub use crate::reflect::bytes::{Decoder, Encoder};
+    pub use crate::reflect::data::{Data, Remap, Unknown, remapped};
+    pub use crate::reflect::schema::{Schema, Shape};
     pub use crate::system::kernel::{KernelBody, kernel_parameter};
 }

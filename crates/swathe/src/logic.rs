@@ -33,6 +33,7 @@ use std::collections::BTreeMap;
 use crate::commands::Queue;
 use crate::event::Logs;
 use crate::raw::focus::Rest;
+use crate::relation::{Related, Relationship};
 use crate::{
     Commands, Component, Entity, Error, Event, Mut, Name, ParCommands, Ref, Reflect, Resource,
     Result, World,
@@ -138,6 +139,11 @@ impl Context<'_> {
     /// Reads and writes a resource.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
         self.rest.resource_mut().ok_or_else(Error::missing::<T>)
+    }
+
+    /// The links of a relationship.
+    pub fn related<R: Relationship>(&self) -> Related<'_, R> {
+        self.rest.relations().of()
     }
 
     /// Sends an event.

@@ -5,8 +5,11 @@ use std::fmt;
 use crate::commands::Deferred;
 use crate::component::Table;
 use crate::event::Logs;
+use crate::query::Version;
 use crate::query::{PreparedQuery, QueryData, QueryFilter, ReadOnlyData};
+use crate::raw::bundle::Parts;
 use crate::raw::store::Store;
+use crate::react::Reactions;
 use crate::schedule::IntoSystems;
 use crate::system::local::Locals;
 use crate::{
@@ -43,12 +46,23 @@ pub struct World {
     pub(crate) locals: Locals,
     pub(crate) logs: Logs,
     pub(crate) deferred: Deferred,
+    pub(crate) reactions: Reactions,
+    /// The ids of the latest batch that was spawned one by one.
+    spawned: Vec<Entity>,
 }
 
 impl Default for World {
     fn default() -> Self {
         let (mut store, executor, locals, logs): (Store, _, _, _) = Default::default();
-        Self { deferred: Deferred::new(store.slots()), store, executor, locals, logs }
+        Self {
+            deferred: Deferred::new(store.slots()),
+            store,
+            executor,
+            locals,
+            logs,
+            reactions: Reactions::default(),
+            spawned: Vec::new(),
+        }
     }
 }
 
@@ -85,10 +99,22 @@ impl World {
     }
 
     /// Makes an entity. Fails if the bundle holds a type twice, if two types have one stable name,
-    /// or if all 2³² − 1 slots are taken.
+    /// if a [link](crate::relation) is refused, or if all 2³² − 1 slots are taken.
     #[inline]
-    pub fn try_spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
-        self.store.spawn(bundle)
+    pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
+        if B::Parts::REACTIVE || self.reactions.observed {
+            let entity = self.spawn_quietly(bundle)?;
+            return self.settle().map(|()| entity);
+        }
+        self.store.spawn::<B>(bundle.into_parts())
+    }
+
+    /// Whether a batch of a bundle can go straight into a table.
+    #[inline]
+    pub(crate) fn spawns_in_bulk<B: Bundle>(&mut self) -> bool {
+        !B::Parts::SPARSE
+            && !B::Parts::REACTIVE
+            && (!self.reactions.observed || self.is_watched::<B>() == Ok(false))
     }
 
     /// Makes an entity for each bundle, faster than one by one, and returns their ids.
@@ -101,29 +127,51 @@ impl World {
     }
 
     /// Makes an entity for each bundle, and fails as [`try_spawn`](Self::try_spawn) does. If the
-    /// slots run out or the iterator panics, the entities made so far stay.
-    pub fn try_spawn_batch(
+    /// slots run out, a link is refused or the iterator panics, the entities made so far stay. Observers
+    /// run once all are there.
+    pub fn try_spawn_batch<B: Bundle>(
         &mut self,
-        bundles: impl IntoIterator<Item: Bundle>,
+        bundles: impl IntoIterator<Item = B>,
     ) -> Result<&[Entity]> {
-        self.store.spawn_batch(bundles.into_iter())
+        if self.spawns_in_bulk::<B>() {
+            return self.store.spawn_batch(bundles.into_iter());
+        }
+        let mut spawned = std::mem::take(&mut self.spawned);
+        spawned.clear();
+        let result = bundles
+            .into_iter()
+            .try_for_each(|bundle| self.spawn_quietly(bundle).map(|entity| spawned.push(entity)));
+        result.and(self.settle())?;
+        self.spawned = spawned;
+        Ok(&self.spawned)
     }
 
     /// Ends an entity and drops its components. The last entity of its table takes its row.
+    /// [Relationships](crate::relation) decide what becomes of entities that are linked to it.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result {
-        self.store.despawn(entity)
+        if self.despawns_react() {
+            self.despawn_one_reacting(entity)
+        } else {
+            self.store.despawn(entity)
+        }
     }
 
     /// Adds components to an entity, replacing any that it has of the same types.
     #[inline]
-    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) -> Result {
-        self.store.insert(entity, bundle)
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result {
+        if B::Parts::REACTIVE || self.reactions.observed {
+            return self.insert_reacting(entity, bundle);
+        }
+        self.store.insert::<B>(entity, bundle.into_parts())
     }
 
     /// Takes components from an entity. If it lacks any of them, none is taken.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
+        if B::Parts::REACTIVE || B::Parts::TRACKED || self.reactions.observed {
+            return self.remove_reacting(entity);
+        }
         self.store.remove(entity)
     }
 
@@ -145,15 +193,25 @@ impl World {
         self.get::<T>(entity).is_ok()
     }
 
-    /// Despawns every entity. Resources and allocated memory stay.
+    /// Despawns every entity. Resources stay, and so does what observers spawn meanwhile.
+    ///
+    /// # Panics
+    /// If observers [run away](Error::Runaway).
+    #[track_caller]
     pub fn clear(&mut self) {
-        self.store.clear();
+        or_raise(self.despawn_all::<()>());
+    }
+
+    /// The present moment, for [`Query::since`].
+    pub fn version(&self) -> Version {
+        Version(self.store.advance_clock())
     }
 
     /// Gives back spare rows and empty tables. Ids and the order of iteration do not change. Each
     /// slot that was ever used keeps 12 bytes, so that its old ids stay dead.
     pub fn shrink(&mut self) {
         self.store.shrink();
+        self.spawned = Vec::new();
     }
 
     /// The tables that have entities, in the order that queries visit them.

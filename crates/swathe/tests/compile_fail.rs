@@ -24,7 +24,15 @@ const CASES: &[(&str, &str)] = &[
         "which is not `Copy`",
         "#[derive(Component)] #[component(split)] struct S(std::sync::atomic::AtomicU32);",
     ),
-    ("expected `split` or", "#[derive(Component)] #[component(spilt)] struct S(f32);"),
+    ("are not tracked for each entity", "world.query_filtered::<&A, Changed<A>>();"),
+    ("cannot be `u32`", "#[derive(Component)] #[component(relationship)] struct S(u32);"),
+    ("has one storage", "#[derive(Component)] #[component(split, sparse)] struct S(u32);"),
+    (
+        "lifetime may not live long enough",
+        "fn o(on: On<A>, mut kept: Scratch<Option<On<'static, A>>>) { *kept = Some(on); }",
+    ),
+    ("not general enough", "fn o(_: On<'static, A>) {} world.observe(o);"),
+    ("expected `split`,", "#[derive(Component)] #[component(spilt)] struct S(f32);"),
     ("cannot be sent between threads", "#[derive(Component)] struct S(std::rc::Rc<u8>);"),
     (
         "is not a resource",

@@ -198,7 +198,12 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
                 }
             },
         );
-        std::array::from_fn(|lane| totals.get(lane))
+        // A closure might not be inlined, and then the loop above would have to assume that it aliases.
+        let mut sums = [S::ZERO; LANES];
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum = totals.get(lane);
+        }
+        sums
     }
 
     #[inline(never)]

@@ -9,6 +9,7 @@ use super::queue::Queue;
 use super::{Commands, ParCommands};
 use crate::raw::ids::Foresight;
 use crate::raw::slots::Slots;
+use crate::raw::store::Store;
 use crate::{Entity, Error, Name, World};
 
 /// The most failures that a world keeps until they are taken.
@@ -47,6 +48,17 @@ impl Deferred {
     pub fn new(slots: &mut Slots) -> Self {
         let births = slots.add("Commands".into());
         Self { births, held: Vec::new(), spare: Queue::default(), failed: Vec::new() }
+    }
+
+    #[inline]
+    pub fn births<'a>(&self, store: &'a mut Store) -> &'a mut Births {
+        store.slots().get_mut(self.births).or_default()
+    }
+
+    pub fn fail(&mut self, system: Option<&Name>, error: Error) {
+        if self.failed.len() < KEPT_FAILURES {
+            self.failed.push(FailedCommand { system: system.cloned(), error });
+        }
     }
 }
 
@@ -105,20 +117,22 @@ impl World {
     }
 
     fn births(&mut self) -> &mut Births {
-        self.store.slots().get_mut(self.deferred.births).or_default()
+        self.deferred.births(&mut self.store)
     }
 
     pub(crate) fn apply_queue(&mut self, queue: &mut Queue, system: Option<&Name>) {
         if !queue.is_empty() {
-            queue.apply(self, &mut |world, error| {
-                if world.deferred.failed.len() < KEPT_FAILURES {
-                    world.deferred.failed.push(FailedCommand { system: system.cloned(), error });
-                }
-            });
+            queue.apply(self, &mut |world, error| world.deferred.fail(system, error));
         }
     }
 
     pub(crate) fn apply_births(&mut self) {
+        self.make_births();
+        self.settle().unwrap_or_else(|error| self.deferred.fail(None, error));
+    }
+
+    /// Makes the promised spawns, and calls no observer.
+    pub(crate) fn make_births(&mut self) {
         if self.births().count == 0 {
             return;
         }

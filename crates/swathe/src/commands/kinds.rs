@@ -9,13 +9,13 @@ use crate::{Bundle, Entity, Error, Result, World};
 pub struct Spawn<B>(pub B);
 
 /// Reports each bundle that is not spawned, however they were batched, and returns their number.
-fn spawn(
+fn spawn_in_bulk(
     bundles: impl ExactSizeIterator<Item: Bundle>,
     world: &mut World,
     report: Report,
 ) -> usize {
     let end = world.len() + bundles.len();
-    let Err(error) = world.try_spawn_batch(bundles) else { return 0 };
+    let Err(error) = world.store.spawn_batch(bundles) else { return 0 };
     let failed = end - world.len();
     (0..failed).for_each(|_| report(world, error.clone()));
     failed
@@ -23,7 +23,12 @@ fn spawn(
 
 impl<B: Bundle> Command for Spawn<B> {
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
-        spawn(batch.map(|spawn| spawn.0), world, report);
+        match world.spawns_in_bulk::<B>() {
+            true => _ = spawn_in_bulk(batch.map(|spawn| spawn.0), world, report),
+            false => {
+                each(batch, world, report, |Spawn(bundle), world| world.try_spawn(bundle).map(drop))
+            }
+        }
     }
 }
 
@@ -32,7 +37,12 @@ pub struct Birth<B>(pub B);
 
 impl<B: Bundle> Command for Birth<B> {
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
-        let failed = spawn(batch.map(|birth| birth.0), world, report);
+        if !world.spawns_in_bulk::<B>() {
+            return each(batch, world, report, |Birth(bundle), world| {
+                world.spawn_quietly(bundle).map(drop).inspect_err(|_| world.hold_ids(1))
+            });
+        }
+        let failed = spawn_in_bulk(batch.map(|birth| birth.0), world, report);
         if failed > 0 {
             world.hold_ids(failed);
         }
@@ -43,6 +53,9 @@ pub struct Despawn(pub Entity);
 
 impl Command for Despawn {
     fn apply(mut batch: Drain<Self>, world: &mut World, report: Report) {
+        if world.despawns_react() {
+            return each(batch, world, report, |Despawn(entity), world| world.despawn(entity));
+        }
         let mut ids = [Entity::NULL; 256];
         while batch.len() > 0 {
             let count = ids.iter_mut().zip(&mut batch).map(|(id, despawn)| *id = despawn.0).count();

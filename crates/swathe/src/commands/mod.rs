@@ -17,7 +17,7 @@ use crate::raw::ids::Ids;
 use crate::system::kernel::{as_in_systems, lent_to_rows};
 use crate::system::setup::{Setup, Supply};
 use crate::system::{KernelParam, Output, SystemParam};
-use crate::{Bundle, Entity, Error, Result, World};
+use crate::{Bundle, Entity, Error, Event, Result, World};
 
 /// Commands from a kernel or a parallel loop. Their spawns get ids when they are applied.
 ///
@@ -100,7 +100,12 @@ impl ParCommands<'_> {
         self.0.push(Remove::<B>(entity, PhantomData));
     }
 
-    /// Queues any other change.
+    /// Queues a [`World::trigger`].
+    pub fn trigger(&mut self, entity: Entity, event: impl Event) {
+        self.queue(move |world| world.trigger(entity, event));
+    }
+
+    /// Queues any other change, such as [`World::link`], [`World::instantiate`] or [`World::despawn_all`].
     #[inline]
     pub fn queue(&mut self, command: impl FnOnce(&mut World) -> Result + Send + Sync + 'static) {
         self.0.push(Custom(command));

@@ -1,12 +1,16 @@
 //! Finding entities by the components that they have.
 
+mod dynamic;
 mod parallel;
+mod whole;
 
-use std::marker::PhantomData;
-
-pub use crate::raw::fetch::{Or, QueryData, QueryFilter, ReadOnlyData, With, Without};
+pub use crate::raw::chunk::{Chunk, FieldView, FieldViewMut};
+pub use crate::raw::fetch::{QueryData, QueryFilter, ReadOnlyData};
 pub use crate::raw::iter::{Iter, Slices};
+pub use crate::raw::watch::{Added, Changed, MaybeChanged, Or, With, Without};
+pub use dynamic::DynamicQuery;
 
+use crate::raw::fetch::{Filtered, SIEVED};
 use crate::raw::rows::Each;
 use crate::raw::view::{PlanKey, View};
 use crate::{Entity, Error, Executor, Name, Result, World};
@@ -42,25 +46,45 @@ use crate::{Entity, Error, Executor, Name, Result, World};
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
-    view: View<'w, D>,
+    view: View<'w, Filtered<D, F>>,
     executor: &'w Executor,
-    filter: PhantomData<fn(F)>,
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
-    pub(crate) fn new(view: View<'w, D>, executor: &'w Executor) -> Self {
-        Self { view, executor, filter: PhantomData }
+    pub(crate) fn new(view: View<'w, Filtered<D, F>>, executor: &'w Executor) -> Self {
+        Self { view, executor }
     }
 
-    /// The number of entities. It takes a step for each matching table.
+    /// The number of entities. It takes a step for each matching table, and with a sparse component or
+    /// a change filter, one for every 64 of their rows.
     pub fn len(&self) -> usize {
-        self.view.table_lengths().sum()
+        self.iter().len()
+    }
+
+    /// Makes [`Changed`] and its like match what has happened after a [`World::version`]. Without this, a
+    /// query outside a system takes everything as changed.
+    #[must_use]
+    pub fn since(mut self, version: Version) -> Self {
+        self.view.window.since = version.0;
+        self
+    }
+
+    /// Reads each of these entities that matches, such as the [sources](crate::relation::Related::sources) of a target.
+    pub fn iter_many(
+        &self,
+        entities: impl IntoIterator<Item = Entity>,
+    ) -> impl Iterator<Item = <D::ReadOnly as QueryData>::Item<'_>> {
+        entities.into_iter().filter_map(|entity| self.get(entity).ok())
     }
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        self.view.table_lengths().all(|len| len == 0)
+        if (D::TRAITS | F::TRAITS) & SIEVED == 0 {
+            self.view.table_lengths().all(|len| len == 0)
+        } else {
+            self.iter().next().is_none()
+        }
     }
 
     /// Whether `entity` is alive and matches.
@@ -115,26 +139,26 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Reads each entity.
     #[inline]
-    pub fn iter(&self) -> Iter<'_, D::ReadOnly> {
+    pub fn iter(&self) -> Iter<'_, Filtered<D::ReadOnly, F>> {
         Iter::new(self.view.read_only())
     }
 
     /// Reads and writes each entity.
     #[inline]
-    pub fn iter_mut(&mut self) -> Iter<'_, D> {
+    pub fn iter_mut(&mut self) -> Iter<'_, Filtered<D, F>> {
         Iter::new(self.view.reborrow())
     }
 
     /// Reads the columns. This and [`slices_mut`](Self::slices_mut) are the only calls whose types
-    /// depend on whether a component is split.
+    /// depend on whether a component is split. They do not compile with a sparse component or a change filter.
     #[inline]
-    pub fn slices(&self) -> Slices<'_, D::ReadOnly> {
+    pub fn slices(&self) -> Slices<'_, Filtered<D::ReadOnly, F>> {
         Slices::new(self.view.read_only())
     }
 
     /// Reads and writes the columns.
     #[inline]
-    pub fn slices_mut(&mut self) -> Slices<'_, D> {
+    pub fn slices_mut(&mut self) -> Slices<'_, Filtered<D, F>> {
         Slices::new(self.view.reborrow())
     }
 
@@ -149,7 +173,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
 impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     type Item = D::Item<'w>;
-    type IntoIter = Iter<'w, D>;
+    type IntoIter = Iter<'w, Filtered<D, F>>;
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
@@ -159,7 +183,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
     type Item = <D::ReadOnly as QueryData>::Item<'a>;
-    type IntoIter = Iter<'a, D::ReadOnly>;
+    type IntoIter = Iter<'a, Filtered<D::ReadOnly, F>>;
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
@@ -169,13 +193,17 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> {
     type Item = D::Item<'a>;
-    type IntoIter = Iter<'a, D>;
+    type IntoIter = Iter<'a, Filtered<D, F>>;
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
     }
 }
+
+/// A moment in the life of one world. The default is before everything. See [`Query::since`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Version(pub(crate) u64);
 
 /// A query that has been checked and looked up once, for one world.
 ///
@@ -199,15 +227,14 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> 
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub struct PreparedQuery<D, F = ()> {
-    key: PlanKey<D>,
-    filter: PhantomData<fn(F)>,
+    key: PlanKey<Filtered<D, F>>,
 }
 
 impl<D: QueryData + 'static, F: QueryFilter + 'static> PreparedQuery<D, F> {
     /// Fails if `D` writes a component and also names it a second time.
     #[inline]
     pub fn new(world: &mut World) -> Result<Self> {
-        Ok(Self { key: world.store.prepare::<D, F>()?, filter: PhantomData })
+        Ok(Self { key: world.store.prepare::<D, F>()? })
     }
 
     /// Fails if `world` is not the one that this was made for.

@@ -3,6 +3,7 @@
 use super::{Query, QueryData, QueryFilter};
 use crate::Entity;
 use crate::math::Total;
+use crate::raw::fetch::Filtered;
 use crate::raw::rows::{Body, Each};
 use crate::raw::sweep::ViewTile;
 use crate::system::{BlockSum, Output, sum_in_order};
@@ -37,9 +38,10 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Runs `work` on each tile with a buffer of its own, and returns those in the order of the rows.
     fn par_tiles<B: Default + Send>(
         &mut self,
-        work: impl Fn(&mut ViewTile<D>, &mut B) + Sync,
+        work: impl Fn(&mut ViewTile<Filtered<D, F>>, &mut B) + Sync,
     ) -> Vec<B> {
-        let (rows, executor) = (self.executor.tile_rows(self.len()), self.executor);
+        let (rows, executor) =
+            (self.executor.tile_rows(self.view.table_lengths().sum()), self.executor);
         self.view.with_tiles(rows, |tiles| {
             let mut jobs: Vec<_> = tiles.iter_mut().map(|tile| (tile, B::default())).collect();
             executor.for_each(&mut jobs, |_, (tile, buffer)| work(tile, buffer));

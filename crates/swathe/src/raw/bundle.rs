@@ -3,9 +3,10 @@
 //! A bundle is first turned into its parts, which are plain tuples. No user code runs after that,
 //! so a row is never left half written.
 
+use super::guard::Tracking;
 use super::registry::ComponentType;
 use super::storage::{Place, Row, Storage};
-use crate::Component;
+use crate::{Component, Entity};
 
 /// Components that are added or removed together: a component, a tuple of up to 12 bundles, or a
 /// struct of bundles that derives this trait.
@@ -49,6 +50,23 @@ pub struct Target {
     pub(super) column: *mut u8,
     /// Whether the row already has a value there.
     pub(super) occupied: bool,
+    /// For a sparse component, the row of its set.
+    pub(super) row: usize,
+}
+
+impl Target {
+    /// # Safety
+    /// This is a target of `T`, and `row` is the entity's row in its table.
+    #[inline(always)]
+    unsafe fn place<T: Component>(self, row: Row) -> Place {
+        // SAFETY: the column has room for the row that it goes by.
+        unsafe {
+            Place::new::<T>(
+                self.column,
+                if T::Storage::SPARSE { Row::of(self.row, false) } else { row },
+            )
+        }
+    }
 }
 
 /// Nested tuples of components. The trait cannot be named outside the crate.
@@ -60,9 +78,17 @@ pub unsafe trait Parts: Sized + Send + Sync + 'static {
     type Targets: Copy;
     /// The values that `replace` pushed out.
     type Old;
+    /// Whether any part is in a table, is sparse, is tracked, or needs the world to react.
+    const DENSE: bool;
+    const SPARSE: bool;
+    const TRACKED: bool;
+    const REACTIVE: bool;
 
+    /// Shows the targets of each relationship.
+    fn links(&self, visit: &mut impl FnMut(ComponentType, &[Entity]));
     fn types(list: &mut Vec<ComponentType>);
-    fn targets(next: &mut impl FnMut() -> Target) -> Self::Targets;
+    /// `next` is told whether the part is sparse.
+    fn targets(next: &mut impl FnMut(bool) -> Target) -> Self::Targets;
     /// # Safety
     /// See the trait. An occupied target holds a value.
     unsafe fn replace(self, targets: Self::Targets, row: Row) -> Self::Old;
@@ -93,21 +119,32 @@ impl<T: Component> Bundle for T {
 unsafe impl<T: Component> Parts for One<T> {
     type Targets = Target;
     type Old = Option<T>;
+    const DENSE: bool = !T::Storage::SPARSE;
+    const SPARSE: bool = T::Storage::SPARSE;
+    const TRACKED: bool = T::Tracking::EXACT;
+    const REACTIVE: bool = T::REACTIVE || T::RELATIONSHIP.is_some();
+
+    #[inline(always)]
+    fn links(&self, visit: &mut impl FnMut(ComponentType, &[Entity])) {
+        if T::RELATIONSHIP.is_some() {
+            visit(ComponentType::of::<T>(), self.0.targets());
+        }
+    }
 
     fn types(list: &mut Vec<ComponentType>) {
         list.push(ComponentType::of::<T>());
     }
 
     #[inline(always)]
-    fn targets(next: &mut impl FnMut() -> Target) -> Target {
-        next()
+    fn targets(next: &mut impl FnMut(bool) -> Target) -> Target {
+        next(T::Storage::SPARSE)
     }
 
     #[inline(always)]
     unsafe fn replace(self, target: Target, row: Row) -> Option<T> {
         // SAFETY: the row is ours in a column of `T`, and an old value is moved out exactly once.
         unsafe {
-            let place = Place::new::<T>(target.column, row);
+            let place = target.place::<T>(row);
             let old = if target.occupied { Some(T::Storage::read(place)) } else { None };
             T::Storage::write(place, self.0);
             old
@@ -117,7 +154,7 @@ unsafe impl<T: Component> Parts for One<T> {
     #[inline(always)]
     unsafe fn take(target: Target, row: Row) -> Self {
         // SAFETY: the row holds a `T`, which the caller forgets.
-        One(unsafe { T::Storage::read(Place::new::<T>(target.column, row)) })
+        One(unsafe { T::Storage::read(target.place::<T>(row)) })
     }
 }
 
@@ -144,13 +181,22 @@ macro_rules! tuple {
         unsafe impl<$($T: Parts),*> Parts for ($($T,)*) {
             type Targets = ($($T::Targets,)*);
             type Old = ($($T::Old,)*);
+            const DENSE: bool = false $(|| $T::DENSE)*;
+            const SPARSE: bool = false $(|| $T::SPARSE)*;
+            const TRACKED: bool = false $(|| $T::TRACKED)*;
+            const REACTIVE: bool = false $(|| $T::REACTIVE)*;
+
+            #[inline(always)]
+            fn links(&self, visit: &mut impl FnMut(ComponentType, &[Entity])) {
+                $(self.$i.links(visit);)*
+            }
 
             fn types(list: &mut Vec<ComponentType>) {
                 $($T::types(list);)*
             }
 
             #[inline(always)]
-            fn targets(next: &mut impl FnMut() -> Target) -> Self::Targets {
+            fn targets(next: &mut impl FnMut(bool) -> Target) -> Self::Targets {
                 ($($T::targets(next),)*)
             }
 

@@ -6,11 +6,15 @@
 use std::any::TypeId;
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::fetch::{QueryData, QueryFilter};
+use super::fetch::{Filtered, QueryData, QueryFilter};
 use super::ledger::{Ledger, Subject, Use};
 use super::plan::QueryType;
-use super::slots::Value;
+use super::registry::{ComponentId, ComponentType};
+use super::slots::{Slots, Value};
+use super::stamps::Window;
 use super::store::{Store, StoreId};
 use super::view::View;
 use crate::{Error, Name, Result};
@@ -32,6 +36,10 @@ pub(super) struct Checked {
     /// The uses of `list`, and from `first_row_use` those of `rows`.
     uses: Vec<Use>,
     first_row_use: usize,
+    /// The slot that records the last run, if a query asks what has changed since then.
+    cursor: Option<usize>,
+    /// The `since` and `now` of the present run.
+    window: [AtomicU64; 2],
 }
 
 #[derive(Clone)]
@@ -46,6 +54,19 @@ pub struct Extent {
 }
 
 impl Claims {
+    #[inline]
+    pub(super) fn open_window(&self, store: &Store) {
+        let [since, now] = &self.0.window;
+        let Some(cursor) = self.0.cursor else { return now.store(store.tables.now(), Relaxed) };
+        now.store(store.tables.advance(), Relaxed);
+        since.store(store.slots.cursor(cursor).swap(now.load(Relaxed), Relaxed), Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn window(&self) -> Window {
+        Window { since: self.0.window[0].load(Relaxed), now: self.0.window[1].load(Relaxed) }
+    }
+
     pub fn uses(&self) -> &[Use] {
         &self.0.uses
     }
@@ -65,7 +86,7 @@ impl Claims {
         let mut extent = Extent::default();
         for plan in plans.iter().map(|&plan| &store.plans.all[plan]) {
             for table in plan.order.iter().map(|&table| &store.tables[table]) {
-                let columns = plan.access().filter_map(|(component, write)| {
+                let columns = plan.values().filter_map(|(component, write)| {
                     let size =
                         table.columns[table.column_of(component)?].descriptor().layout().size();
                     Some(size << u8::from(write))
@@ -96,8 +117,12 @@ impl<'a> Claimer<'a> {
     }
 
     /// A claimer holds only numbers until it finishes, so the store may change meanwhile.
-    pub fn slots(&mut self) -> &mut super::slots::Slots {
+    pub fn slots(&mut self) -> &mut Slots {
         &mut self.store.slots
+    }
+
+    pub fn register(&mut self, ty: ComponentType) -> Result<ComponentId> {
+        self.store.registry.register(ty)
     }
 
     pub fn slot(&mut self, number: usize, write: bool) {
@@ -109,8 +134,13 @@ impl<'a> Claimer<'a> {
         Ok(())
     }
 
-    /// Checks the claims, together with the query of a kernel's rows.
-    pub fn finish(self, rows: Option<QueryType>) -> Result<Claims> {
+    /// Checks the claims, together with the query of a kernel's rows. `cursor` is asked for a slot if
+    /// one is needed.
+    pub fn finish(
+        self,
+        rows: Option<QueryType>,
+        cursor: impl FnOnce(&mut Slots) -> Option<usize>,
+    ) -> Result<Claims> {
         let Self { store, system, list } = self;
         let rows = rows.map(|query| store.plan(query)).transpose()?;
         if rows.is_some_and(|plan| store.plans.all[plan].is_blank()) {
@@ -140,15 +170,27 @@ impl<'a> Claimer<'a> {
             ledger.add(&uses[first..], 0);
             first_row_use = if index < list.len() { uses.len() } else { first };
         }
-        let store = store.id;
-        Ok(Claims(Arc::new(Checked { store, system, list, rows, plans, uses, first_row_use })))
+        let watches = plans.iter().any(|&plan| store.plans.all[plan].watches());
+        let cursor = if watches { cursor(&mut store.slots) } else { None };
+        let (store, window) = (store.id, Default::default());
+        Ok(Claims(Arc::new(Checked {
+            store,
+            system,
+            list,
+            rows,
+            plans,
+            uses,
+            first_row_use,
+            cursor,
+            window,
+        })))
     }
 }
 
 /// Gives out what was claimed, in the order that it was claimed. Asking for anything else panics.
 pub struct Grant<'w> {
     store: &'w Store,
-    system: &'w Name,
+    claims: &'w Claims,
     left: std::slice::Iter<'w, Claim>,
 }
 
@@ -158,11 +200,22 @@ impl<'w> Grant<'w> {
     /// else has access that conflicts with their shared uses.
     #[inline]
     pub(super) unsafe fn new(store: &'w Store, claims: &'w Claims) -> Self {
-        Self { store, system: &claims.0.system, left: claims.0.list.iter() }
+        Self { store, claims, left: claims.0.list.iter() }
     }
 
     pub fn system(&self) -> &'w Name {
-        self.system
+        &self.claims.0.system
+    }
+
+    /// Only a `&mut Store` changes them, so they need no claim.
+    #[inline]
+    pub fn relations(&self) -> &'w crate::relation::Relations {
+        &self.store.relations
+    }
+
+    /// See [`Tables::advance`](super::tables::Tables::advance).
+    pub fn advance_clock(&self) -> u64 {
+        self.store.tables.advance()
     }
 
     #[inline]
@@ -185,14 +238,16 @@ impl<'w> Grant<'w> {
     }
 
     #[inline]
-    pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(&mut self) -> View<'w, D> {
+    pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(
+        &mut self,
+    ) -> View<'w, Filtered<D, F>> {
         let Some(&Claim::Query(number)) = self.left.next() else { unclaimed() };
         let plan = &self.store.plans.all[number];
         if plan.ty != TypeId::of::<(D, F)>() {
             unclaimed()
         }
         // SAFETY: the plan is fresh and is that of `D`, and its claim is now spent.
-        unsafe { View::new(self.store, Cow::Borrowed(plan)) }
+        unsafe { View::new(self.store, Cow::Borrowed(plan), self.claims.window()) }
     }
 }
 

@@ -8,6 +8,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::descriptor::Descriptor;
+use super::erased::Rows;
 use super::storage::BLOCK_ROWS;
 
 /// Columns start on a cache line, so that no vector load straddles two.
@@ -59,8 +60,17 @@ impl Column {
         }
     }
 
-    pub fn descriptor(&self) -> &Descriptor {
+    #[inline]
+    pub fn descriptor(&self) -> &Arc<Descriptor> {
         &self.descriptor
+    }
+
+    /// # Safety
+    /// The first `len` rows are initialised, and nothing writes them while they are borrowed.
+    #[inline]
+    pub unsafe fn rows(&self, len: usize) -> Rows<'_> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Rows::new(self.data(), &self.descriptor, len) }
     }
 
     /// Never null, and aligned even if nothing is allocated.

@@ -1,15 +1,21 @@
 //! What the store knows about a type once the type itself is erased.
 //!
-//! A descriptor can only be made from the type that it describes, so its sizes and functions can
-//! be trusted.
+//! A descriptor can only be made from the type that it describes, or from a list of scalars, so its
+//! sizes and functions can be trusted.
 
 use std::alloc::Layout;
 use std::any::TypeId;
 use std::fmt::Display;
+use std::sync::OnceLock;
 
+use super::guard::Tracking;
+use super::leaf::{Codec, Field, FieldKind};
 use super::reflect::{Reflect, Visitor};
-use super::storage::Storage;
-use crate::{Component, Name};
+use super::storage::{Place, Row, Storage, StorageKind};
+use crate::react::Declaration;
+use crate::reflect::edit::Outline;
+use crate::relation::Rules;
+use crate::{Component, Error, Name, Result};
 
 /// A component's stable name, memory layout, fields, and drop and clone functions.
 ///
@@ -24,23 +30,53 @@ use crate::{Component, Name};
 /// let route = Descriptor::of::<Route>();
 /// assert_eq!(route.name(), "Route");
 /// assert_eq!(route.field("start.y").unwrap().kind(), FieldKind::F32);
-/// assert_eq!(route.field("stops").unwrap().kind(), FieldKind::Opaque);
+/// assert_eq!(route.field("stops").unwrap().kind(), FieldKind::Other);
 /// assert!(route.drop_fn().is_some() && route.clone_fn().is_some());
 /// ```
 #[derive(Clone, Debug)]
 pub struct Descriptor {
     name: String,
-    type_name: &'static str,
+    type_name: Name,
+    /// `None` if it was defined at run time.
+    pub(super) type_id: Option<TypeId>,
     layout: Layout,
-    split: bool,
     fields: Vec<Field>,
+    /// A zero-sized field whose type is not `Reflect`, so that only its own code may make one.
+    pub(super) token: Option<&'static str>,
+    /// Whether a copy of the bits is a valid, independent value.
+    bitwise: bool,
     drop: Option<unsafe fn(*mut u8)>,
-    clone: Option<unsafe fn(*const u8, *mut u8)>,
+    clone: Option<CloneFn>,
+    /// Writes the type's default to a row of a column.
+    pub(super) default: Option<unsafe fn(*mut u8, usize)>,
+    options: Options,
+    pub(crate) declare: fn(&mut Declaration),
+    /// Whether `declare` does anything.
+    pub(super) declares: bool,
+    pub(crate) outline: OnceLock<Outline>,
+}
+
+type CloneFn = unsafe fn(*const u8, *mut u8);
+
+/// What the attributes of a component choose.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Options {
+    pub storage: StorageKind,
+    pub tracked: bool,
+    pub transient: bool,
+    pub relationship: Option<Rules>,
 }
 
 impl Descriptor {
     /// Describes the component `T`.
     pub fn of<T: Component>() -> Self {
+        let mut descriptor = Self::stored::<T, T::Storage>();
+        (descriptor.options.tracked, descriptor.options.relationship) =
+            (T::Tracking::EXACT, T::RELATIONSHIP);
+        Self { declare: T::declare, declares: T::REACTIVE || T::Tracking::EXACT, ..descriptor }
+    }
+
+    fn stored<T: Reflect, S: Storage<T>>() -> Self {
         /// # Safety
         /// As for [`Descriptor::drop_fn`].
         unsafe fn drop<T>(value: *mut u8) {
@@ -56,17 +92,123 @@ impl Descriptor {
             unsafe { to.cast::<T>().write(clone(&*from.cast())) }
         }
 
+        /// # Safety
+        /// `row` is a spare row of a column of `T` with the storage `S`.
+        unsafe fn default<T: Reflect, S: Storage<T>>(column: *mut u8, row: usize) {
+            let value = T::defaulter().expect("checked when the descriptor was made")();
+            // SAFETY: the caller gives room for a `T`.
+            unsafe { S::write(Place::new::<T>(column, Row::new(row)), value) }
+        }
+
         let mut list = FieldList::default();
         T::visit(&mut list, 0);
+        let options = Options { storage: S::KIND, transient: T::TRANSIENT, ..Options::default() };
+        let mut descriptor = Self::new(T::stable_name(), Layout::new::<T>(), list, options);
+        (descriptor.type_name, descriptor.type_id) = (Name::of::<T>(), Some(TypeId::of::<T>()));
+        descriptor.drop = std::mem::needs_drop::<T>().then_some(drop::<T>);
+        descriptor.clone = T::cloner().is_some().then_some(clone::<T>);
+        descriptor.default = T::defaulter().is_some().then_some(default::<T, S>);
+        descriptor.bitwise =
+            S::SPLIT || T::COPY || (descriptor.bitwise && descriptor.drop.is_none());
+        descriptor
+    }
+
+    fn new(
+        name: String,
+        layout: Layout,
+        FieldList { fields, token, .. }: FieldList,
+        options: Options,
+    ) -> Self {
+        // `Reflect` lets anyone put a value together from its scalars, and a copy is no more than that.
+        let bitwise =
+            token.is_none() && fields.iter().all(|field| field.kind() != FieldKind::Other);
+        let (type_name, outline) = (name.clone().into(), OnceLock::new());
+        let (type_id, drop, clone, default) = (None, None, None, None);
         Self {
-            name: T::stable_name(),
-            type_name: std::any::type_name::<T>(),
-            layout: Layout::new::<T>(),
-            split: T::Storage::SPLIT,
-            fields: list.fields,
-            drop: std::mem::needs_drop::<T>().then_some(drop::<T>),
-            clone: T::cloner().is_some().then_some(clone::<T>),
+            name,
+            type_name,
+            type_id,
+            layout,
+            fields,
+            token,
+            bitwise,
+            drop,
+            clone,
+            default,
+            options,
+            declare: |_| (),
+            declares: false,
+            outline,
         }
+    }
+
+    /// Lays scalars out as C does. `None` if one is not a scalar.
+    #[inline]
+    pub(crate) fn of_scalars(
+        name: String,
+        scalars: &[(String, FieldKind)],
+        options: Options,
+    ) -> Option<Self> {
+        let (mut layout, mut list) = (Layout::new::<()>(), FieldList::default());
+        for (path, kind) in scalars {
+            let mut field = Field::scalar(*kind)?;
+            (layout, field.offset) =
+                layout.extend(Layout::from_size_align(field.size(), field.align).ok()?).ok()?;
+            field.path.clone_from(path);
+            list.fields.push(field);
+        }
+        Some(Self::new(name, layout.pad_to_align(), list, options))
+    }
+
+    /// Whether columns of the two are interchangeable.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        let alike = |(a, b): (&Field, &Field)| (a.path(), a.kind()) == (b.path(), b.kind());
+        let defined_alike = || {
+            self.name == other.name
+                && self.fields.len() == other.fields.len()
+                && self.fields.iter().zip(&other.fields).all(alike)
+        };
+        std::ptr::eq(self, other)
+            || (self.type_id, self.options) == (other.type_id, other.options)
+                && (self.type_id.is_some() || defined_alike())
+    }
+
+    /// The clone function that a copy needs, or `None` if the bits will do.
+    pub(crate) fn copier(&self) -> Result<Option<CloneFn>> {
+        match (self.bitwise, self.clone) {
+            (true, _) => Ok(None),
+            (false, Some(clone)) => Ok(Some(clone)),
+            (false, None) => Err(Error::NotClone { subject: self.type_name() }),
+        }
+    }
+
+    /// Whether it describes the Rust type `T`.
+    #[inline]
+    pub fn is<T: 'static>(&self) -> bool {
+        self.type_id == Some(TypeId::of::<T>())
+    }
+
+    /// How it is stored.
+    #[inline]
+    pub fn storage(&self) -> StorageKind {
+        self.options.storage
+    }
+
+    /// Whether its changes are recorded for each entity.
+    #[inline]
+    pub fn is_tracked(&self) -> bool {
+        self.options.tracked
+    }
+
+    /// Whether snapshots, hashes and saves leave it out.
+    pub fn is_transient(&self) -> bool {
+        self.options.transient
+    }
+
+    /// Its rules, if it is a relationship.
+    #[inline]
+    pub fn relationship(&self) -> Option<Rules> {
+        self.options.relationship
     }
 
     /// The stable name: the type's path, unless `#[component(name = "...")]` gives another.
@@ -76,21 +218,24 @@ impl Descriptor {
 
     /// The name of the Rust type, for messages.
     pub fn type_name(&self) -> Name {
-        self.type_name.into()
+        self.type_name.clone()
     }
 
     /// The size and alignment of one whole value.
+    #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
     }
 
     /// Whether each field is stored in a run of its own.
-    pub fn is_split(&self) -> bool {
-        self.split
+    #[inline]
+    pub(crate) fn is_split(&self) -> bool {
+        self.storage() == StorageKind::Split
     }
 
-    /// The fields, with nested ones flattened, in the order of declaration. Padding and zero-sized
-    /// fields are left out. An enum, a union or a packed struct is one opaque field.
+    /// The fields, with nested ones flattened, in the order of declaration. Padding and empty
+    /// structs are left out. An enum, a union or a packed struct is one field.
+    #[inline]
     pub fn fields(&self) -> &[Field] {
         &self.fields
     }
@@ -98,6 +243,27 @@ impl Descriptor {
     /// The field with this [path](Field::path).
     pub fn field(&self, path: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.path == path)
+    }
+
+    pub(crate) fn typed_field(
+        &self,
+        path: &str,
+        is: fn(&Field) -> bool,
+        expected: Name,
+    ) -> Result<&Field> {
+        self.field(path).filter(|field| is(field)).ok_or_else(|| {
+            let fields = self
+                .fields
+                .iter()
+                .map(|field| format!("`{}: {}`", field.path(), field.type_name()));
+            let fields = fields.collect::<Vec<_>>().join(", ").into();
+            Error::NoSuchField {
+                component: self.type_name(),
+                path: path.to_owned().into(),
+                expected,
+                fields,
+            }
+        })
     }
 
     /// The destructor, if there is one. It needs a pointer to a whole value that the caller owns.
@@ -112,82 +278,18 @@ impl Descriptor {
     }
 }
 
-/// A field that is not divided further.
-#[derive(Clone, Debug)]
-pub struct Field {
-    path: String,
-    offset: usize,
-    size: usize,
-    kind: FieldKind,
-    type_id: TypeId,
-    type_name: &'static str,
-}
-
-impl Field {
-    /// The names that lead to the field, such as `position.x` or `weights.2`.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// Where the field starts in a whole value, in bytes.
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-
-    /// The size in bytes.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    /// What the bytes mean.
-    pub fn kind(&self) -> FieldKind {
-        self.kind
-    }
-
-    /// The name of the field's Rust type.
-    pub fn type_name(&self) -> Name {
-        self.type_name.into()
-    }
-
-    /// Whether the field's type is `T`.
-    pub fn is<T: 'static>(&self) -> bool {
-        self.type_id == TypeId::of::<T>()
-    }
-}
-
-/// The type of a [`Field`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "named after the Rust types")]
-pub enum FieldKind {
-    Bool,
-    Char,
-    U8,
-    U16,
-    U32,
-    U64,
-    Usize,
-    I8,
-    I16,
-    I32,
-    I64,
-    Isize,
-    F32,
-    F64,
-    Entity,
-    /// Any other type. Its bytes may hold padding or pointers, so they are only ever moved.
-    Opaque,
-}
-
 #[derive(Default)]
 struct FieldList {
     path: Vec<String>,
     fields: Vec<Field>,
+    token: Option<&'static str>,
 }
 
 impl FieldList {
-    fn push(&mut self, mut field: Field) {
-        if field.size > 0 {
+    fn push(&mut self, mut field: Field, type_name: &'static str) {
+        if field.size() == 0 && field.codec.is_none() {
+            self.token = Some(type_name);
+        } else {
             field.path = self.path.join(".");
             self.fields.push(field);
         }
@@ -203,9 +305,12 @@ impl Visitor for FieldList {
         self.path.pop();
     }
 
-    fn leaf<T: 'static>(&mut self, offset: usize, kind: FieldKind) {
-        let (type_id, type_name) = (TypeId::of::<T>(), std::any::type_name::<T>());
-        let size = size_of::<T>();
-        self.push(Field { path: String::new(), offset, size, kind, type_id, type_name });
+    fn leaf<T: 'static>(
+        &mut self,
+        offset: usize,
+        kind: FieldKind,
+        codec: impl FnOnce() -> Option<Codec>,
+    ) {
+        self.push(Field::new::<T>(offset, kind, codec()), std::any::type_name::<T>());
     }
 }

@@ -1,12 +1,16 @@
-//! Cached plans for moving a row between tables when a bundle is added or removed.
+//! Cached plans for moving a row between tables when components are added or removed.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use super::bundle::{Bundle, Parts, Target};
+use super::erased::copy_rows;
 use super::ids::{Ids, Location};
 use super::map::Map;
-use super::registry::{ComponentType, Registry};
-use super::table::{Table, Tables};
+use super::registry::{ComponentId, ComponentType, Registry};
+use super::storage::StorageKind;
+use super::table::Table;
+use super::tables::Tables;
 use crate::{Entity, Error, Name, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,25 +19,59 @@ pub enum Change {
     Remove,
 }
 
+/// A component that is added or removed.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub component: ComponentId,
+    /// Unless it is sparse: its column (in the target if inserted, in the source if removed), and
+    /// whether the source has it.
+    pub column: u32,
+    pub occupied: bool,
+    pub sparse: bool,
+}
+
 pub struct Edge {
     /// The table that the row ends up in.
     pub target: u32,
     /// For each column of the source table, its column in the target, unless it is removed.
     moves: Box<[Option<u32>]>,
-    /// For each part, its column (in the target if inserted, in the source if removed), and
-    /// whether the source has that component.
-    parts: Box<[(u32, bool)]>,
+    pub parts: Box<[Part]>,
 }
 
 impl Edge {
-    /// The columns of `table` that the parts go to or come from. With `fresh`, none is occupied.
     #[inline(always)]
-    pub fn targets<P: Parts>(&self, table: &Table, fresh: bool) -> P::Targets {
+    pub fn sparse(&self) -> impl Iterator<Item = ComponentId> {
+        self.parts.iter().filter(|part| part.sparse).map(|part| part.component)
+    }
+
+    /// The columns of table `home` that the parts go to or come from. With `fresh`, none is occupied.
+    /// `in_set` gives the column, the row and whether it is occupied for a sparse part.
+    #[inline(always)]
+    pub fn targets<P: Parts>(
+        &self,
+        tables: &mut Tables,
+        (home, fresh): (u32, bool),
+        mut in_set: impl FnMut(&mut Tables, ComponentId) -> (*mut u8, usize, bool),
+    ) -> P::Targets {
         let mut parts = self.parts.iter();
-        P::targets(&mut || {
-            let &(column, occupied) = parts.next().expect("an edge of this bundle");
-            Target { column: table.columns[column as usize].data(), occupied: occupied && !fresh }
+        P::targets(&mut |sparse| {
+            let part = parts.next().expect("an edge of this bundle");
+            let (column, row, occupied) = match sparse {
+                true => in_set(tables, part.component),
+                false => {
+                    (tables[home].columns[part.column as usize].data(), 0, part.occupied && !fresh)
+                }
+            };
+            Target { column, occupied, row }
         })
+    }
+
+    /// Records that the parts were written to some rows of the target.
+    #[inline]
+    pub fn stamp(&self, target: &Table, rows: Range<usize>, now: u64) {
+        for part in self.parts.iter().filter(|part| !part.sparse) {
+            target.stamps[part.column as usize].write(rows.clone(), part.occupied, now);
+        }
     }
 
     /// Moves an entity to the end of the target table, and returns its row there. Columns that the
@@ -44,6 +82,7 @@ impl Edge {
     /// fills in the new columns before anything can panic or read them.
     #[inline]
     pub unsafe fn follow(&self, tables: &mut Tables, ids: &mut Ids, from: Location) -> usize {
+        let now = tables.now_mut();
         let [source, target] = tables.pair(from.table, self.target);
         let (row, new_row) = (from.row as usize, target.len());
         let entity = source.entities.swap_remove(row);
@@ -61,11 +100,61 @@ impl Edge {
             }
         }
         target.entities.push(entity);
+        target.touch(new_row, now);
         ids.relocate(entity, Location { table: self.target, row: new_row as u32 });
         if let Some(&moved) = source.entities.get(row) {
+            source.touch(row, now);
             ids.relocate(moved, from);
         }
+        if source.noted {
+            self.carry_notes(tables, from, new_row);
+            tables[from.table].move_notes(last, row);
+        }
+        tables.emptied += usize::from(last == 0);
         new_row
+    }
+
+    /// Like `follow` for every row of `from`, column by column. Returns their new rows.
+    ///
+    /// # Safety
+    /// As for `follow`, with a spare row for each.
+    pub unsafe fn follow_all(&self, tables: &mut Tables, ids: &mut Ids, from: u32) -> Range<usize> {
+        let now = tables.now_mut();
+        let [source, target] = tables.pair(from, self.target);
+        let rows = target.len()..target.len() + source.len();
+        for (column, to) in source.columns.iter().zip(&self.moves) {
+            let Some(to) = to.map(|to| target.columns[to as usize].data()) else { continue };
+            // SAFETY: the edge pairs columns of one component, and the target's rows are spare.
+            unsafe { copy_rows(column.descriptor(), column.data(), 0..rows.len(), to, rows.start) };
+        }
+        for (&entity, row) in source.entities.iter().zip(rows.clone()) {
+            ids.relocate(entity, Location { table: self.target, row: row as u32 });
+        }
+        target.entities.append(&mut source.entities);
+        target.touch_new(rows.clone(), now);
+        if source.noted {
+            for (row, new_row) in (0..).zip(rows.clone()) {
+                self.carry_notes(tables, Location { table: from, row }, new_row);
+            }
+            tables[from].marks.iter_mut().for_each(|marks| marks.words.fill(0));
+        }
+        tables.emptied += 1;
+        rows
+    }
+
+    fn carry_notes(&self, tables: &mut Tables, from: Location, new_row: usize) {
+        let (source, row) = (&tables[from.table], from.row as usize);
+        for (stamps, to) in source.stamps.iter().zip(&self.moves) {
+            to.inspect(|&to| {
+                stamps.copy_row(row, &tables[self.target].stamps[to as usize], new_row)
+            });
+        }
+        for place in 0..source.marks.len() {
+            let marks = &tables[from.table].marks[place];
+            if marks.get(row) {
+                tables.mark(marks.component, Location { table: self.target, row: new_row as u32 });
+            }
+        }
     }
 }
 
@@ -73,7 +162,8 @@ impl Edge {
 #[derive(Default)]
 pub struct Edges {
     edges: Vec<Edge>,
-    index: Map<(TypeId, u32), usize>,
+    by_type: Map<(TypeId, u32), usize>,
+    by_component: Map<(ComponentId, u32), usize>,
     /// The latest look-up, since a loop tends to repeat it.
     recent: Option<((TypeId, u32), usize)>,
 }
@@ -88,6 +178,30 @@ pub struct Request<'a> {
     pub registry: &'a mut Registry,
 }
 
+impl Registry {
+    /// The components of a bundle, in its order.
+    pub fn bundle(
+        &mut self,
+        bundle: &'static str,
+        list_types: fn(&mut Vec<ComponentType>),
+    ) -> Result<Vec<ComponentId>> {
+        let mut types = Vec::new();
+        list_types(&mut types);
+        let parts = types.into_iter().map(|ty| self.register(ty)).collect::<Result<Vec<_>>>()?;
+        self.check_distinct(bundle, &parts).map(|()| parts)
+    }
+
+    pub fn check_distinct(&self, bundle: &'static str, parts: &[ComponentId]) -> Result {
+        match parts.iter().enumerate().find(|(index, id)| parts[..*index].contains(id)) {
+            Some((_, &id)) => Err(Error::DuplicateComponent {
+                bundle: Name::from(bundle),
+                component: self.descriptor(id).type_name(),
+            }),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Edges {
     #[inline(always)]
     pub fn get<B: Bundle>(&mut self, request: Request) -> Result<&Edge> {
@@ -95,9 +209,9 @@ impl Edges {
         let index = match self.recent {
             Some((recent, index)) if recent == key => index,
             _ => {
-                let index = match self.index.get(&key) {
+                let index = match self.by_type.get(&key) {
                     Some(&index) => index,
-                    None => self.add(key, request, Name::of::<B>(), B::Parts::types)?,
+                    None => self.add(key, request, std::any::type_name::<B>(), B::Parts::types)?,
                 };
                 self.recent = Some((key, index));
                 index
@@ -110,38 +224,51 @@ impl Edges {
     fn add(
         &mut self,
         key: (TypeId, u32),
-        Request { change, source, entity, tables, registry }: Request,
-        bundle: Name,
+        request: Request,
+        bundle: &'static str,
         list_types: fn(&mut Vec<ComponentType>),
     ) -> Result<usize> {
-        let (mut types, mut parts) = (Vec::new(), Vec::new());
-        list_types(&mut types);
-        let before = tables[source].components.clone();
-        for ty in types {
-            let id = registry.register(ty)?;
-            let component = registry.descriptor(id).type_name();
-            if parts.contains(&id) {
-                return Err(Error::DuplicateComponent { bundle, component });
-            }
-            if change == Change::Remove && !before.contains(&id) {
-                return Err(Error::MissingComponent { entity, component });
-            }
-            parts.push(id);
+        let parts = request.registry.bundle(bundle, list_types)?;
+        self.edges.push(request.edge(&parts)?);
+        self.by_type.insert(key, self.edges.len() - 1);
+        Ok(self.edges.len() - 1)
+    }
+
+    pub fn get_one(&mut self, component: ComponentId, request: Request) -> Result<&Edge> {
+        let key = (component, request.source);
+        if !self.by_component.contains_key(&key) {
+            self.edges.push(request.edge(&[component])?);
+            self.by_component.insert(key, self.edges.len() - 1);
         }
+        Ok(&self.edges[self.by_component[&key]])
+    }
+}
+
+impl Request<'_> {
+    /// `parts` holds no component twice.
+    pub fn edge(self, parts: &[ComponentId]) -> Result<Edge> {
+        let Self { change, source, entity, tables, registry } = self;
+        let before = tables[source].components.clone();
+        let sparse = |id| registry.descriptor(id).storage() == StorageKind::Sparse;
         let mut after: Vec<_> = before.iter().copied().filter(|id| !parts.contains(id)).collect();
-        if change == Change::Insert {
-            after.extend(&parts);
+        for &id in parts {
+            match change {
+                _ if sparse(id) => tables.add_set(id, registry),
+                Change::Insert => after.push(id),
+                Change::Remove if before.contains(&id) => {}
+                Change::Remove => return Err(registry.missing(entity, id)),
+            }
         }
         let target = tables.find_or_add(after, registry);
         let column = |table: u32, id| tables[table].column_of(id).map(|column| column as u32);
         let home = if change == Change::Insert { target } else { source };
-        let part = |id| (column(home, id).expect("the table has it"), before.contains(&id));
-        self.edges.push(Edge {
-            target,
-            moves: before.iter().map(|&id| column(target, id)).collect(),
-            parts: parts.into_iter().map(part).collect(),
-        });
-        self.index.insert(key, self.edges.len() - 1);
-        Ok(self.edges.len() - 1)
+        let part = |&component| Part {
+            component,
+            column: column(home, component).unwrap_or(u32::MAX),
+            occupied: before.contains(&component),
+            sparse: sparse(component),
+        };
+        let moves = before.iter().map(|&id| column(target, id)).collect();
+        Ok(Edge { target, moves, parts: parts.iter().map(part).collect() })
     }
 }

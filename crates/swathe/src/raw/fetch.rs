@@ -4,25 +4,42 @@
 //! the terms take theirs from left to right.
 
 use std::marker::PhantomData;
+use std::ptr;
 
 use super::filter::Filter;
-use super::guard::{Mut, Ref};
+use super::guard::{Mut, Ref, Tracking};
+use super::plan::Site;
 use super::registry::{ComponentId, ComponentType};
+use super::stamps::CHANGED;
 use super::storage::{BLOCK_ROWS, Place, Row, Storage};
+use super::watch::Home;
 use crate::{Component, Entity, Result};
 
 /// What a plan's pointer points to.
 #[derive(Clone)]
 pub enum Slot {
     Entities,
-    /// Null if the table lacks the component.
+    /// Null if the table lacks the component, as it always does a sparse one.
     Column {
         component: ComponentId,
         write: bool,
     },
     /// Null unless the table matches. It is never dereferenced.
     Flag(Filter),
+    /// It has no pointer, and only names a sparse component whose marks are read.
+    Marks(ComponentId),
+    /// It has no pointer, and only names a component whose stamps are read.
+    Watch(ComponentId),
 }
+
+/// The term finds things through the [`Site`].
+pub const SITED: u8 = 1;
+/// Some rows of a matching table may not match, so [`QueryData::sieve`] has to be asked.
+pub const SIEVED: u8 = 2;
+/// It cannot give slices.
+pub const SCATTERED: u8 = 4;
+/// It writes something.
+pub const WRITES: u8 = 8;
 
 /// Collects the slots of a query.
 pub struct Terms<'a> {
@@ -31,14 +48,29 @@ pub struct Terms<'a> {
 }
 
 impl Terms<'_> {
-    fn has<T: Component>(&mut self, present: bool) -> Result<Filter> {
-        Ok(Filter::Has((self.resolve)(ComponentType::of::<T>())?, present))
+    pub(super) fn has<T: Component>(&mut self, present: bool) -> Result<Filter> {
+        let component = (self.resolve)(ComponentType::of::<T>())?;
+        self.slots.extend(T::Storage::SPARSE.then_some(Slot::Marks(component)));
+        Ok(Filter::has(component, T::Storage::SPARSE, present))
     }
 
-    fn column<T: Component>(&mut self, write: bool) -> Result<Filter> {
+    pub(super) fn watch<T: Component>(&mut self) -> Result<Filter> {
+        self.add::<T>(Slot::Watch)
+    }
+
+    fn add<T: Component>(&mut self, slot: impl FnOnce(ComponentId) -> Slot) -> Result<Filter> {
         let component = (self.resolve)(ComponentType::of::<T>())?;
-        self.slots.push(Slot::Column { component, write });
-        Ok(Filter::Has(component, true))
+        self.slots.push(slot(component));
+        Ok(Filter::has(component, T::Storage::SPARSE, true))
+    }
+
+    /// Adds a flag for whether a table matches a query, and then that query's slots.
+    pub(super) fn flagged(&mut self, describe: fn(&mut Terms) -> Result<Filter>) -> Result<Filter> {
+        let flag = self.slots.len();
+        self.slots.push(Slot::Entities);
+        let filter = describe(self)?;
+        self.slots[flag] = Slot::Flag(filter.clone());
+        Ok(filter)
     }
 }
 
@@ -46,6 +78,8 @@ impl Terms<'_> {
 pub trait Source {
     /// The pointer for a slot whose rows are `size` bytes each.
     fn pointer(&self, slot: usize, size: usize, write: bool) -> *mut u8;
+    /// The table, and the row that the pointers start at. Only a query that is [`SITED`] has one.
+    fn site(&self) -> Option<(&Site<'_>, usize)>;
 }
 
 /// What a query yields for each entity.
@@ -91,8 +125,23 @@ pub unsafe trait QueryData {
     #[doc(hidden)]
     const FIRST_REQUIRED: bool = false;
 
+    /// Any of `SITED`, `SIEVED`, `SCATTERED` and `WRITES`.
+    #[doc(hidden)]
+    const TRAITS: u8 = 0;
+
     #[doc(hidden)]
     fn describe(terms: &mut Terms) -> Result<Filter>;
+
+    /// Of the `wanted` rows among the 64 from `word * 64` on, those that match.
+    ///
+    /// # Safety
+    /// The pointers are those of a matching table that has the wanted rows and the first of the 64.
+    /// Nothing else is writing what this reads of the wanted ones.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn sieve(_: Self::Pointers, _word: usize, wanted: u64) -> u64 {
+        wanted
+    }
 
     /// The bytes that hold the first `rows` rows of a slot, if this writes it. Otherwise zero.
     #[doc(hidden)]
@@ -105,7 +154,7 @@ pub unsafe trait QueryData {
     fn pointers(source: &impl Source, first_slot: usize) -> Self::Pointers;
 
     /// # Safety
-    /// The pointers are those of a matching table that has `row`. For `'a`, nothing else writes
+    /// The pointers are those of a matching table, and `row` passes the sieve. For `'a`, nothing else writes
     /// what this reads of the row, or uses what this writes.
     #[doc(hidden)]
     unsafe fn item<'a>(pointers: Self::Pointers, row: Row) -> Self::Item<'a>;
@@ -115,8 +164,17 @@ pub unsafe trait QueryData {
 
     /// # Safety
     /// As for `item`, for `len` rows from `first`. If `BLOCKED`, they are the start of one block.
+    /// The query is not `SCATTERED`.
     #[doc(hidden)]
     unsafe fn slice<'a>(pointers: Self::Pointers, first: usize, len: usize) -> Self::Slice<'a>;
+}
+
+/// # Safety
+/// As for [`QueryData::sieve`], for one row.
+#[inline(always)]
+pub(super) unsafe fn passes<D: QueryData>(pointers: D::Pointers, row: usize) -> bool {
+    // SAFETY: the caller's promise is the same.
+    D::TRAITS & SIEVED == 0 || unsafe { D::sieve(pointers, row / 64, 1 << (row % 64)) != 0 }
 }
 
 /// [`QueryData`] that writes nothing.
@@ -129,16 +187,25 @@ pub unsafe trait QueryData {
 )]
 pub unsafe trait ReadOnlyData: QueryData {}
 
-/// A condition on which components an entity has: [`With`], [`Without`], [`Or`], or a tuple of
-/// conditions that must all hold. It reads nothing.
+/// A condition on which components an entity has: `With`, `Without`, `Added`, `Changed`,
+/// `MaybeChanged`, `Or`, or a tuple of conditions that must all hold.
 ///
 /// # Safety
-/// It has no slots.
+/// It reads no value.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     note = "use `With<T>`, `Without<T>`, `Or<(..)>` or a tuple of them; several components to fetch go in one tuple, as in `Query<(&A, &B)>`"
 )]
 pub unsafe trait QueryFilter: ReadOnlyData {}
+
+macro_rules! guard {
+    (Ref, $place:expr, $stamp:expr, $now:expr) => {
+        Ref::new($place)
+    };
+    (Mut, $place:expr, $stamp:expr, $now:expr) => {
+        Mut::new($place, $stamp, $now)
+    };
+}
 
 macro_rules! reference {
     ($write:literal, $guard:ident, $slice:ident, $make_slice:ident $(, $mutable:tt)?) => {
@@ -148,31 +215,49 @@ macro_rules! reference {
             type Item<'a> = $guard<'a, T>;
             type Slice<'a> = <T::Storage as Storage<T>>::$slice<'a>;
             type ReadOnly = &'r T;
-            type Pointers = *mut u8;
+            type Pointers = (*mut u8, Home, *mut u64);
             const SLOTS: usize = 1;
             const BLOCKED: bool = T::Storage::SPLIT;
-            const FIRST_REQUIRED: bool = true;
-            const STRIDED: bool = !T::Storage::SPLIT && (size_of::<T>() > align_of::<T>() || size_of::<T>() > 8);
+            const FIRST_REQUIRED: bool = !T::Storage::SPARSE;
+            const STRIDED: bool =
+                !T::Storage::SPLIT && (size_of::<T>() > align_of::<T>() || size_of::<T>() > 8);
+            const TRAITS: u8 = ($write as u8 * WRITES) | match T::Storage::SPARSE {
+                true => SITED | SIEVED | SCATTERED,
+                false if $write && T::Tracking::EXACT => SITED,
+                false => 0,
+            };
 
             fn describe(terms: &mut Terms) -> Result<Filter> {
-                terms.column::<T>($write)
+                terms.add::<T>(|component| Slot::Column { component, write: $write })
             }
 
             #[inline(always)]
             fn written_bytes(_: usize, rows: usize) -> usize {
                 let rows = if Self::BLOCKED { rows.div_ceil(BLOCK_ROWS) * BLOCK_ROWS } else { rows };
-                if $write { rows * size_of::<T>() } else { 0 }
+                if $write && !T::Storage::SPARSE { rows * size_of::<T>() } else { 0 }
             }
 
             #[inline(always)]
-            fn pointers(source: &impl Source, slot: usize) -> *mut u8 {
-                source.pointer(slot, size_of::<T>(), $write)
+            fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+                let home = if Self::TRAITS & SITED == 0 { Home::NONE } else { Home::of::<T>(source, slot) };
+                let column = if T::Storage::SPARSE { home.data() } else { source.pointer(slot, size_of::<T>(), $write) };
+                (column, home, if $write && T::Tracking::EXACT { home.stamps(CHANGED) } else { ptr::null_mut() })
             }
 
             #[inline(always)]
-            unsafe fn item<'a>(column: *mut u8, row: Row) -> $guard<'a, T> {
-                // SAFETY: the caller grants this access to the row, in the column of `T`.
-                unsafe { $guard::new(Place::new::<T>(column, row)) }
+            unsafe fn sieve((_, home, _): Self::Pointers, word: usize, wanted: u64) -> u64 {
+                // SAFETY: the table has a row in this word.
+                if T::Storage::SPARSE { wanted & unsafe { home.marks(word) } } else { wanted }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>((column, home, _stamps): Self::Pointers, row: Row) -> $guard<'a, T> {
+                // SAFETY: the entity has a `T`, and the caller grants this access to it and its stamp.
+                unsafe {
+                    let held = home.row::<T>(row.first + row.lane);
+                    let place = Place::new::<T>(column, if T::Storage::SPARSE { Row::of(held, false) } else { row });
+                    guard!($guard, place, _stamps.wrapping_add(held), home.now)
+                }
             }
 
             #[inline(always)]
@@ -181,7 +266,12 @@ macro_rules! reference {
             }
 
             #[inline(always)]
-            unsafe fn slice<'a>(column: *mut u8, first: usize, len: usize) -> Self::Slice<'a> {
+            unsafe fn slice<'a>((column, home, stamps): Self::Pointers, first: usize, len: usize) -> Self::Slice<'a> {
+                if $write && T::Tracking::EXACT {
+                    // SAFETY: the rows are ours, and so are their stamps. Nothing compares their
+                    // values afterwards, so they all count as changed.
+                    unsafe { std::slice::from_raw_parts_mut(stamps.add(home.row::<T>(first)), len).fill(home.now) };
+                }
                 // SAFETY: the caller grants this access to the rows, in the column of `T`.
                 unsafe { T::Storage::$make_slice(column.cast::<T>().add(first).cast(), len) }
             }
@@ -245,12 +335,10 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     const SLOTS: usize = 1 + Q::SLOTS;
     const BLOCKED: bool = Q::BLOCKED;
     const STRIDED: bool = Q::STRIDED;
+    const TRAITS: u8 = Q::TRAITS & !SIEVED;
 
     fn describe(terms: &mut Terms) -> Result<Filter> {
-        let flag = terms.slots.len();
-        terms.slots.push(Slot::Entities);
-        terms.slots[flag] = Slot::Flag(Q::describe(terms)?);
-        Ok(Filter::ALWAYS)
+        terms.flagged(Q::describe).map(|_| Filter::ALWAYS)
     }
 
     #[inline(always)]
@@ -265,8 +353,14 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
 
     #[inline(always)]
     unsafe fn item<'a>((matches, pointers): Self::Pointers, row: Row) -> Self::Item<'a> {
-        // SAFETY: the table matches `Q` too, and the caller grants its access.
-        if matches { Some(unsafe { Q::item(pointers, row) }) } else { None }
+        // SAFETY: the table and then the row match `Q` too, and the caller grants its access.
+        unsafe {
+            if matches && passes::<Q>(pointers, row.first + row.lane) {
+                Some(Q::item(pointers, row))
+            } else {
+                None
+            }
+        }
     }
 
     #[inline(always)]
@@ -288,76 +382,61 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
 // SAFETY: neither the flag nor `Q` is written.
 unsafe impl<Q: ReadOnlyData> ReadOnlyData for Option<Q> {}
 
-/// Matches entities that have a `T`, without reading it.
-pub struct With<T>(PhantomData<fn(T)>);
+/// The rows of `D` that pass the filter `F`.
+pub struct Filtered<D, F>(PhantomData<(D, F)>);
 
-/// Matches entities that have no `T`.
-pub struct Without<T>(PhantomData<fn(T)>);
+// SAFETY: it is the pair, with the filter's marker left out of what it yields.
+unsafe impl<D: QueryData, F: QueryFilter> QueryData for Filtered<D, F> {
+    type Arg<'a> = D::Arg<'a>;
+    type Item<'a> = D::Item<'a>;
+    type Slice<'a> = D::Slice<'a>;
+    type ReadOnly = Filtered<D::ReadOnly, F>;
+    type Pointers = <(D, F) as QueryData>::Pointers;
+    const SLOTS: usize = D::SLOTS + F::SLOTS;
+    const BLOCKED: bool = D::BLOCKED;
+    const FIRST_REQUIRED: bool = D::FIRST_REQUIRED;
+    const TRAITS: u8 = D::TRAITS | F::TRAITS;
 
-/// Matches entities that pass any filter in a tuple, as in `Or<(With<A>, Without<B>)>`.
-pub struct Or<T>(PhantomData<fn(T)>);
+    fn describe(terms: &mut Terms) -> Result<Filter> {
+        <(D, F)>::describe(terms)
+    }
 
-macro_rules! filter {
-    (<$($T:ident: $bound:ident),+> $ty:ty, |$terms:ident| $filter:expr) => {
-        /// The marker, for calling a kernel as a plain function.
-        impl<$($T: $bound),+> Default for $ty {
-            #[inline(always)]
-            fn default() -> Self {
-                Self(PhantomData)
-            }
-        }
+    #[inline(always)]
+    fn written_bytes(slot: usize, rows: usize) -> usize {
+        <(D, F)>::written_bytes(slot, rows)
+    }
 
-        // SAFETY: it has no slots and reads nothing.
-        unsafe impl<$($T: $bound),+> QueryData for $ty {
-            type Arg<'a> = Self;
-            type Item<'a> = Self;
-            type Slice<'a> = Self;
-            type ReadOnly = Self;
-            type Pointers = ();
-            const SLOTS: usize = 0;
+    #[inline(always)]
+    fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+        <(D, F)>::pointers(source, slot)
+    }
 
-            fn describe($terms: &mut Terms) -> Result<Filter> {
-                $filter
-            }
+    #[inline(always)]
+    unsafe fn sieve(pointers: Self::Pointers, word: usize, wanted: u64) -> u64 {
+        // SAFETY: the caller's promise covers the pair.
+        unsafe { <(D, F)>::sieve(pointers, word, wanted) }
+    }
 
-            #[inline(always)]
-            fn pointers(_: &impl Source, _: usize) {}
+    #[inline(always)]
+    unsafe fn item<'a>(pointers: Self::Pointers, row: Row) -> Self::Item<'a> {
+        // SAFETY: the caller's promise covers `D`.
+        unsafe { D::item(pointers.0, row) }
+    }
 
-            #[inline(always)]
-            unsafe fn item<'a>((): (), _: Row) -> Self::Item<'a> {
-                Self::default()
-            }
+    #[inline(always)]
+    fn arg<'a>(item: &'a mut Self::Item<'_>) -> Self::Arg<'a> {
+        D::arg(item)
+    }
 
-            #[inline(always)]
-            fn arg(_: &mut Self) -> Self {
-                Self::default()
-            }
-
-            #[inline(always)]
-            unsafe fn slice<'a>((): (), _: usize, _: usize) -> Self::Slice<'a> {
-                Self::default()
-            }
-        }
-
-        // SAFETY: it has no slots.
-        unsafe impl<$($T: $bound),+> ReadOnlyData for $ty {}
-        // SAFETY: it has no slots.
-        unsafe impl<$($T: $bound),+> QueryFilter for $ty {}
-    };
+    #[inline(always)]
+    unsafe fn slice<'a>(pointers: Self::Pointers, first: usize, len: usize) -> Self::Slice<'a> {
+        // SAFETY: the caller's promise covers `D`.
+        unsafe { D::slice(pointers.0, first, len) }
+    }
 }
 
-filter!(<T: Component> With<T>, |terms| terms.has::<T>(true));
-filter!(<T: Component> Without<T>, |terms| terms.has::<T>(false));
-
-macro_rules! any_of {
-    ($($T:ident $i:tt),+) => {
-        filter!(<$($T: QueryFilter),+> Or<($($T,)+)>, |terms| {
-            Ok(Filter::Any(vec![$($T::describe(terms)?),+]))
-        });
-    };
-}
-
-for_tuples!(any_of);
+// SAFETY: neither part writes.
+unsafe impl<D: ReadOnlyData, F: QueryFilter> ReadOnlyData for Filtered<D, F> {}
 
 macro_rules! tuple {
     ($($T:ident $i:tt),*) => {
@@ -373,6 +452,14 @@ macro_rules! tuple {
             const FIRST_REQUIRED: bool = [$($T::FIRST_REQUIRED,)* false][0];
             const BLOCKED: bool = false $(|| $T::BLOCKED)*;
             const STRIDED: bool = false $(|| $T::STRIDED)*;
+            const TRAITS: u8 = 0 $(| $T::TRAITS)*;
+
+            #[inline(always)]
+            unsafe fn sieve(pointers: Self::Pointers, word: usize, mut wanted: u64) -> u64 {
+                // SAFETY: the caller's promise covers each element.
+                $(wanted = unsafe { $T::sieve(pointers.$i, word, wanted) };)*
+                wanted
+            }
 
             fn describe(terms: &mut Terms) -> Result<Filter> {
                 Ok(Filter::All(vec![$($T::describe(terms)?),*]))
@@ -417,7 +504,7 @@ macro_rules! tuple {
 
         // SAFETY: no element writes.
         unsafe impl<$($T: ReadOnlyData),*> ReadOnlyData for ($($T,)*) {}
-        // SAFETY: no element has a slot.
+        // SAFETY: no element reads a value.
         unsafe impl<$($T: QueryFilter),*> QueryFilter for ($($T,)*) {}
     };
 }

@@ -19,7 +19,7 @@ impl Store {
     pub fn focus<T: Component>(&mut self, entity: Entity) -> Result<(Mut<'_, T>, Rest<'_>)> {
         // SAFETY: the row is initialised, and its memory is not within the `Store` itself. All other
         // access goes through the `Rest`, which refuses this value and keeps it in its place.
-        let value = unsafe { Mut::new(self.place::<T>(entity)?) };
+        let value = unsafe { self.write::<T>(entity)? };
         Ok((value, Rest { store: self, lent: (entity, TypeId::of::<T>()) }))
     }
 }
@@ -51,6 +51,10 @@ impl Rest<'_> {
 
     pub fn resource_mut<T: Resource>(&mut self) -> Option<&mut T> {
         self.store.resource_mut()
+    }
+
+    pub fn relations(&self) -> &crate::relation::Relations {
+        &self.store.relations
     }
 
     pub fn slots(&mut self) -> &mut super::slots::Slots {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU64;
 
 use super::storage::{Place, Storage};
 use crate::Component;
@@ -43,18 +44,90 @@ impl<T: Component> Deref for Ref<'_, T> {
     }
 }
 
+/// The default for a component: changes are only recorded for whole blocks.
+pub struct ByBlock;
+
+/// What `#[component(tracked)]` chooses: changes are recorded for each entity.
+pub struct ByEntity;
+
+/// How a guard finds out that a `T` has changed. The trait cannot be named outside the crate.
+pub trait Tracking<T> {
+    const EXACT: bool;
+    type Before: Send + Sync;
+
+    fn before(value: &T) -> Self::Before;
+    fn differs(before: &Self::Before, value: &T) -> bool;
+}
+
+impl<T> Tracking<T> for ByBlock {
+    const EXACT: bool = false;
+    type Before = ();
+
+    #[inline(always)]
+    fn before(_: &T) {}
+
+    #[inline(always)]
+    fn differs((): &(), _: &T) -> bool {
+        false
+    }
+}
+
+impl<T: Clone + PartialEq + Send + Sync> Tracking<T> for ByEntity {
+    const EXACT: bool = true;
+    type Before = T;
+
+    #[inline(always)]
+    fn before(value: &T) -> T {
+        value.clone()
+    }
+
+    #[inline(always)]
+    fn differs(before: &T, value: &T) -> bool {
+        before != value
+    }
+}
+
+/// A component with `#[component(tracked)]`, whose changes are recorded for each entity.
+///
+/// It has to be `Clone` and `PartialEq`: a write counts as a change if it leaves an unequal value.
+/// See [`Changed`](crate::query::Changed).
+#[diagnostic::on_unimplemented(
+    message = "changes of `{Self}` are not tracked for each entity",
+    note = "add `#[component(tracked)]` to it, or use `MaybeChanged`, which works for every component"
+)]
+pub trait Tracked: Component<Tracking = ByEntity> {}
+
 /// Write access to one component. It dereferences to `T`.
 ///
-/// For a split component it holds a copy, and writes it back when dropped.
-pub struct Mut<'a, T: Component>(Ref<'a, T>, PhantomData<&'a mut T>);
+/// For a split component it holds a copy, and writes it back when dropped. For a [`Tracked`] one it
+/// keeps a clone, to compare with then.
+pub struct Mut<'a, T: Component>(Ref<'a, T>, Option<Watch<'a, T>>, PhantomData<&'a mut T>);
+
+struct Watch<'a, T: Component> {
+    before: <T::Tracking as Tracking<T>>::Before,
+    stamp: &'a AtomicU64,
+    now: u64,
+}
 
 impl<T: Component> Mut<'_, T> {
     /// # Safety
-    /// `place` holds a `T` that nothing else reads or writes during the guard's lifetime.
+    /// `place` holds a `T` that nothing else reads or writes during the guard's lifetime. If `T` is
+    /// tracked, the same goes for `stamp`.
     #[inline(always)]
-    pub(super) unsafe fn new(place: Place) -> Self {
-        // SAFETY: the caller promises more than `Ref` needs.
-        Self(unsafe { Ref::new(place) }, PhantomData)
+    pub(super) unsafe fn new(place: Place, stamp: *mut u64, now: u64) -> Self {
+        // SAFETY: the caller promises more than `Ref` needs, and gives the stamp if it is used.
+        unsafe {
+            let value = Ref::<T>::new(place);
+            let watch = match T::Tracking::EXACT {
+                true => Some(Watch {
+                    before: T::Tracking::before(&value),
+                    stamp: AtomicU64::from_ptr(stamp),
+                    now,
+                }),
+                false => None,
+            };
+            Self(value, watch, PhantomData)
+        }
     }
 }
 
@@ -79,7 +152,13 @@ impl<T: Component> Drop for Mut<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the row is ours alone until the guard is gone.
-        unsafe { T::Storage::release(self.0.place, &self.0.held) }
+        unsafe { T::Storage::release(self.0.place, &self.0.held) };
+        if let (true, Some(Watch { before, stamp, now })) = (T::Tracking::EXACT, &mut self.1)
+            && T::Tracking::differs(before, &self.0)
+        {
+            // SAFETY: no other thread uses the stamp meanwhile. A plain store can be vectorised.
+            unsafe { stamp.as_ptr().write(*now) };
+        }
     }
 }
 

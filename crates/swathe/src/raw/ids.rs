@@ -29,15 +29,39 @@ pub struct Ids {
     alive: usize,
     /// No slot has this index or a higher one, which keeps [`Entity::NULL`] dead.
     limit: usize,
+    /// The generation of a new slot.
+    first_generation: u32,
+    /// Goes up with every change.
+    pub(super) edits: u64,
 }
 
 impl Default for Ids {
     fn default() -> Self {
-        Self { slots: Vec::new(), next_free: NONE, free: 0, alive: 0, limit: NONE as usize }
+        Self {
+            slots: Vec::new(),
+            next_free: NONE,
+            free: 0,
+            alive: 0,
+            limit: NONE as usize,
+            first_generation: 1,
+            edits: 0,
+        }
     }
 }
 
 impl Ids {
+    /// Returns the bytes that it copied.
+    pub(super) fn copy_from(&mut self, other: &Self) -> usize {
+        self.slots.clone_from(&other.slots);
+        *self = Self { slots: std::mem::take(&mut self.slots), ..*other };
+        size_of_val(&self.slots[..])
+    }
+
+    /// Gives new slots generations that no ordinary world reaches.
+    pub(super) fn set_apart(&mut self) {
+        self.first_generation = 0xf000_0000;
+    }
+
     pub fn len(&self) -> usize {
         self.alive
     }
@@ -66,14 +90,15 @@ impl Ids {
     #[inline]
     pub(super) fn allocate(&mut self, location: Location) -> Entity {
         self.alive += 1;
+        self.edits += 1;
         let index = self.next_free;
         if let Some(slot) = self.slots.get_mut(index as usize) {
             self.next_free = std::mem::replace(&mut slot.location, location).row;
             self.free -= 1;
             return Entity::new(index, slot.generation);
         }
-        self.slots.push(Slot { generation: 1, location });
-        Entity::new(self.slots.len() as u32 - 1, 1)
+        self.slots.push(Slot { generation: self.first_generation, location });
+        Entity::new(self.slots.len() as u32 - 1, self.first_generation)
     }
 
     /// Pushes `count` ids on the id column of `table`, as `allocate` would. Follows `reserve`.
@@ -84,10 +109,12 @@ impl Ids {
         }
         let fresh = 0..(count - reused) as u32;
         let (index, row) = (self.slots.len() as u32, entities.len() as u32);
-        let slot = |i| Slot { generation: 1, location: Location { table, row: row + i } };
+        let generation = self.first_generation;
+        let slot = |i| Slot { generation, location: Location { table, row: row + i } };
         self.alive += fresh.len();
+        self.edits += 1;
         self.slots.extend(fresh.clone().map(slot));
-        entities.extend(fresh.map(|i| Entity::new(index + i, 1)));
+        entities.extend(fresh.map(|i| Entity::new(index + i, generation)));
     }
 
     /// The id that `allocate` will give after those that `cursor` has passed, if nothing else
@@ -101,7 +128,7 @@ impl Ids {
         }
         let index = Some(self.slots.len() + cursor.fresh).filter(|&index| index < self.limit)?;
         cursor.fresh += 1;
-        Some(Entity::new(index as u32, 1))
+        Some(Entity::new(index as u32, self.first_generation))
     }
 
     /// Takes a living entity.
@@ -110,6 +137,7 @@ impl Ids {
         let slot = &mut self.slots[entity.index() as usize];
         slot.location = Location { table: NONE, row: self.next_free };
         self.alive -= 1;
+        self.edits += 1;
         if let Some(generation) = slot.generation.checked_add(1) {
             slot.generation = generation;
             self.next_free = entity.index();
@@ -131,6 +159,7 @@ impl Ids {
     #[inline]
     pub(super) fn relocate(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index() as usize].location = location;
+        self.edits += 1;
     }
 
     /// Dead slots stay, because their generations keep old ids dead.

@@ -3,9 +3,11 @@
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::fetch::{QueryData, Source};
+use super::fetch::{QueryData, SCATTERED, SIEVED, Source};
+use super::plan::Site;
 use super::storage::{BLOCK_ROWS, Row};
 use super::view::View;
+use super::watch::low_bits;
 
 /// Walks the tables of a view.
 struct Cursor<'w, D: QueryData> {
@@ -14,6 +16,8 @@ struct Cursor<'w, D: QueryData> {
     /// The rows that are left in the table that `pointers` are for.
     rows: Range<usize>,
     pointers: D::Pointers,
+    /// With a sieve: the rows that have passed it and are still to come, among the 64 from a row on.
+    sifted: (usize, u64),
 }
 
 // SAFETY: a view is `Send`, and the pointers only stand for the access that it has.
@@ -27,12 +31,18 @@ impl Source for Nowhere {
     fn pointer(&self, _: usize, _: usize, _: bool) -> *mut u8 {
         std::ptr::null_mut()
     }
+
+    #[inline(always)]
+    fn site(&self) -> Option<(&Site<'_>, usize)> {
+        None
+    }
 }
 
 impl<'w, D: QueryData> Cursor<'w, D> {
     #[inline(always)]
     fn new(view: View<'w, D>) -> Self {
-        Self { view, next_table: 0, rows: 0..0, pointers: D::pointers(&Nowhere, 0) }
+        view.touch_all();
+        Self { view, next_table: 0, rows: 0..0, pointers: D::pointers(&Nowhere, 0), sifted: (0, 0) }
     }
 
     /// Moves on until `rows` is not empty.
@@ -41,10 +51,51 @@ impl<'w, D: QueryData> Cursor<'w, D> {
         while self.rows.is_empty() {
             let &table = self.view.plan.order.get(self.next_table)?;
             self.next_table += 1;
-            self.pointers = D::pointers(&self.view.columns(table)?, 0);
+            self.pointers = self.view.pointers::<D>(table)?;
             self.rows = 0..self.view.store.tables[table].len();
         }
         Some(())
+    }
+
+    #[inline(always)]
+    fn next_row(&mut self) -> Option<usize> {
+        if D::TRAITS & SIEVED == 0 {
+            self.fill()?;
+            self.rows.start += 1;
+            return Some(self.rows.start - 1);
+        }
+        while self.sifted.1 == 0 {
+            self.fill()?;
+            let (first, count) = (self.rows.start, self.rows.len().min(64));
+            self.rows.start += count;
+            // SAFETY: the table matches and has these rows, none of which has been yielded.
+            self.sifted = (first, unsafe { D::sieve(self.pointers, first / 64, low_bits(count)) });
+        }
+        let (first, mask) = self.sifted;
+        self.sifted.1 &= mask - 1;
+        Some(first + mask.trailing_zeros() as usize)
+    }
+
+    /// The number of rows that are still to come.
+    #[inline]
+    fn len(&self) -> usize {
+        let Self { view, next_table, rows, .. } = self;
+        if D::TRAITS & SIEVED == 0 {
+            return rows.len() + view.table_lengths().skip(*next_table).sum::<usize>();
+        }
+        let count = |pointers, rows: Range<usize>| {
+            // SAFETY: as in `next_row`.
+            let sift = |first: usize| unsafe {
+                D::sieve(pointers, first / 64, low_bits(rows.end - first))
+            };
+            rows.clone().step_by(64).map(|first| sift(first).count_ones() as usize).sum::<usize>()
+        };
+        let tables = view.plan.order.iter().zip(view.table_lengths()).skip(*next_table);
+        let later =
+            tables.filter_map(|(&table, len)| Some(count(view.pointers::<D>(table)?, 0..len)));
+        self.sifted.1.count_ones() as usize
+            + count(self.pointers, rows.clone())
+            + later.sum::<usize>()
     }
 }
 
@@ -66,22 +117,23 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let cursor = &mut self.cursor;
-        cursor.fill()?;
-        let row = cursor.rows.start;
-        cursor.rows.start += 1;
-        let row = Row::of(row, D::BLOCKED);
+        let row = Row::of(cursor.next_row()?, D::BLOCKED);
         // SAFETY: the row is in the table of the pointers, the view grants it, and it is now spent.
         Some(unsafe { D::item(cursor.pointers, row) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let Cursor { view, next_table, rows, .. } = &self.cursor;
-        let len = rows.len() + view.table_lengths().skip(*next_table).sum::<usize>();
+        let len = self.cursor.len();
         (len, Some(len))
     }
 
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut fold: F) -> B {
+        if D::TRAITS & SIEVED != 0 {
+            for item in &mut self {
+                sum = fold(sum, item);
+            }
+        }
         while self.cursor.fill().is_some() {
             let Range { start, end } = self.cursor.rows;
             let first = Row::of(start, D::BLOCKED).first;
@@ -108,6 +160,12 @@ pub struct Slices<'w, D: QueryData> {
 impl<'w, D: QueryData> Slices<'w, D> {
     #[inline(always)]
     pub(crate) fn new(view: View<'w, D>) -> Self {
+        const {
+            assert!(
+                D::TRAITS & SCATTERED == 0,
+                "a query with a sparse component or a change filter has no slices; use `for_each`"
+            )
+        };
         Self { cursor: Cursor::new(view) }
     }
 }

@@ -71,7 +71,9 @@ impl Store {
         (a.write || b.write)
             && match (a.subject, a.plan, b.plan) {
                 (Subject::Component(id), Some(a), Some(b)) => {
-                    self.plans.all[a].filter.overlaps(&self.plans.all[b].filter, id)
+                    let (a, b) = (&self.plans.all[a], &self.plans.all[b]);
+                    // Stamps may be read in rows that a sparse term then turns down.
+                    a.filter.overlaps(&b.filter, id, !a.watches() && !b.watches())
                 }
                 _ => true,
             }

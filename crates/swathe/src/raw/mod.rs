@@ -3,28 +3,34 @@
 //! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
 //! types and borrows are checked here, once per loop or tile. From the bottom up:
 //!
-//! - one value: `reflect`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
-//! - the store: `ids`, `column`, `table`, `registry`, `bundle`, `edges`, `store`, `slots`
-//! - reading it: `filter`, `fetch`, `plan`, `view`, `iter`, `rows`, `ahead`, `simd`, `focus`
+//! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
+//! - many of one type: `column`, `erased`, `values`, `stamps`
+//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`
+//! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `ahead`, `simd`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
 #![allow(unsafe_code)]
 
 pub mod ahead;
+mod bulk;
 pub mod bundle;
+pub mod chunk;
 pub mod claims;
 mod column;
 pub mod descriptor;
 mod edges;
+pub mod erased;
 pub mod fetch;
 pub mod filter;
 pub mod focus;
 pub mod guard;
 pub mod ids;
+pub mod image;
 pub mod iter;
 pub mod lanes;
+pub mod leaf;
 pub mod ledger;
-mod map;
+pub mod map;
 pub mod permit;
 pub mod pinned;
 pub mod plan;
@@ -34,11 +40,16 @@ pub mod rows;
 pub mod simd;
 pub mod slice;
 pub mod slots;
+mod sparse;
+mod stamps;
 pub mod storage;
 pub mod store;
 pub mod sweep;
 pub mod table;
+mod tables;
+pub mod values;
 pub mod view;
+pub mod watch;
 
 /// Ties a value to exactly `T`, so that subtyping cannot swap it for a type with other lifetimes.
 type Invariant<T> = std::marker::PhantomData<fn(T) -> T>;

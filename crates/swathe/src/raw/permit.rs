@@ -8,7 +8,7 @@ use super::claims::{Claims, Extent, Grant};
 use super::ledger::{Clash, Ledger, Subject};
 use super::registry::ComponentId;
 use super::store::Store;
-use super::sweep::Sweep;
+use super::sweep::{Sweep, Windows};
 use crate::{Error, Result};
 
 impl Store {
@@ -81,6 +81,12 @@ pub struct Reads<'w> {
 }
 
 impl<'w> Reads<'w> {
+    /// Starts a run of a kernel. Kernels have to be started in their order.
+    #[inline]
+    pub fn open_window(self, kernel: usize) {
+        self.kernels[kernel].open_window(self.store);
+    }
+
     #[inline]
     pub fn grant(self, kernel: usize) -> Grant<'w> {
         // SAFETY: `Permit::sweep` admitted the claims for `'w`. They only read, and by the fusion's
@@ -156,6 +162,7 @@ impl Permit<'_> {
     #[inline]
     pub fn grant<'a>(&'a mut self, claims: &'a Claims) -> Result<Grant<'a>> {
         let store = self.admit(std::slice::from_ref(claims))?;
+        claims.open_window(store);
         // SAFETY: the claims are admitted, and the grant borrows the permit.
         Ok(unsafe { Grant::new(store, claims) })
     }
@@ -165,7 +172,14 @@ impl Permit<'_> {
         let store = self.admit(&fusion.kernels)?;
         // SAFETY: the plans are admitted, both results borrow the permit, and by the fusion's
         // invariant they do not conflict with each other.
-        let sweep = unsafe { Sweep::new(&store.tables, &store.plans.all, &fusion.plans) };
+        let sweep = unsafe {
+            Sweep::new(
+                &store.tables,
+                &store.plans.all,
+                &fusion.plans,
+                Windows::Kernels(&fusion.kernels),
+            )
+        };
         Ok((sweep, Reads { store, kernels: &fusion.kernels }))
     }
 

@@ -6,13 +6,17 @@
 use std::any::{TypeId, type_name};
 use std::ptr;
 
-use super::fetch::{QueryData, Slot, Source, Terms};
+use super::chunk::Term;
+use super::fetch::{QueryData, SITED, Slot, Source, Terms};
 use super::filter::Filter;
+use super::ids::Location;
 use super::map::Map;
 use super::registry::{ComponentId, ComponentType};
+use super::stamps::{START, Window};
 use super::store::Store;
-use super::table::{Table, Tables};
-use crate::{Error, Name, Result};
+use super::table::Table;
+use super::tables::Tables;
+use crate::{Entity, Error, Name, Result};
 
 /// A query type, as a value.
 #[derive(Clone, Copy)]
@@ -35,7 +39,7 @@ impl QueryType {
 pub struct Plan {
     pub(super) ty: TypeId,
     pub(super) name: &'static str,
-    slots: Vec<Slot>,
+    pub(super) slots: Vec<Slot>,
     pub(super) filter: Filter,
     /// For each table number, a pointer that is null unless the table is in `order`, and then one
     /// for each slot. Tables past the end are not in `order`.
@@ -56,6 +60,23 @@ unsafe impl Sync for Plan {}
 pub struct Columns<'a> {
     pub(super) slots: &'a [*mut u8],
     pub(super) start: usize,
+    pub(super) site: Option<&'a Site<'a>>,
+}
+
+/// A table as a plan meets it, for terms that need more than a column.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub(super) tables: &'a Tables,
+    pub(super) plan: &'a Plan,
+    pub(super) table: u32,
+    pub(super) window: Window,
+}
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    pub(super) fn at<D: QueryData>(self, site: &'a Site<'a>) -> Self {
+        Self { site: (D::TRAITS & SITED != 0).then_some(site), ..self }
+    }
 }
 
 impl Source for Columns<'_> {
@@ -63,6 +84,11 @@ impl Source for Columns<'_> {
     fn pointer(&self, slot: usize, size: usize, _: bool) -> *mut u8 {
         // The pointer of an absent component is null, and is never used.
         self.slots[slot].wrapping_add(self.start * size)
+    }
+
+    #[inline(always)]
+    fn site(&self) -> Option<(&Site<'_>, usize)> {
+        self.site.map(|site| (site, self.start))
     }
 }
 
@@ -89,8 +115,11 @@ impl<'a> Directory<'a> {
         // SAFETY: the length is a multiple of `SLOTS + 1`, and so is `first`.
         let row = unsafe { self.0.get_unchecked(first..first + D::SLOTS + 1) };
         // Every pointer of a table that is not visited is null, so test one that is needed anyway.
-        (!row[usize::from(D::FIRST_REQUIRED)].is_null())
-            .then(|| Columns { slots: &row[1..], start: 0 })
+        (!row[usize::from(D::FIRST_REQUIRED)].is_null()).then(|| Columns {
+            slots: &row[1..],
+            start: 0,
+            site: None,
+        })
     }
 }
 
@@ -101,24 +130,73 @@ impl Plan {
     ) -> Result<Self> {
         let mut terms = Terms { resolve, slots: Vec::new() };
         let filter = (ty.describe)(&mut terms)?;
-        let (pointers, order) = (Vec::new(), Vec::new());
-        Ok(Self {
-            ty: ty.id,
-            name: ty.name,
-            slots: terms.slots,
-            filter,
-            pointers,
-            order,
-            read: (0, 0),
-        })
+        Ok(Self::of(ty.id, ty.name, terms.slots, filter))
     }
 
-    /// Each component that the plan reads, and whether it writes it too.
-    pub(super) fn access(&self) -> impl Iterator<Item = (ComponentId, bool)> + Clone {
+    pub(super) fn of(ty: TypeId, name: &'static str, slots: Vec<Slot>, filter: Filter) -> Self {
+        Self { ty, name, slots, filter, pointers: Vec::new(), order: Vec::new(), read: (0, 0) }
+    }
+
+    /// Each component whose values the plan reads, and whether it writes them too.
+    #[inline]
+    pub(super) fn values(&self) -> impl Iterator<Item = (ComponentId, bool)> + Clone {
         self.slots.iter().filter_map(|slot| match *slot {
             Slot::Column { component, write } => Some((component, write)),
             _ => None,
         })
+    }
+
+    fn watched(&self) -> impl Iterator<Item = ComponentId> {
+        self.slots
+            .iter()
+            .filter_map(|slot| if let Slot::Watch(id) = *slot { Some(id) } else { None })
+    }
+
+    /// Whether it asks what has changed.
+    pub(super) fn watches(&self) -> bool {
+        self.watched().next().is_some()
+    }
+
+    /// Its values, and as reads the components that it watches.
+    pub(super) fn access(&self) -> impl Iterator<Item = (ComponentId, bool)> {
+        self.values().chain(self.watched().map(|component| (component, false)))
+    }
+
+    #[inline(always)]
+    pub(super) fn component(&self, slot: usize) -> ComponentId {
+        match self.slots[slot] {
+            Slot::Column { component, .. } | Slot::Marks(component) | Slot::Watch(component) => {
+                component
+            }
+            Slot::Entities | Slot::Flag(_) => ComponentId::UNKNOWN,
+        }
+    }
+
+    /// Stamps all that the plan can write.
+    #[inline(always)]
+    pub(super) fn touch_all(&self, tables: &Tables, now: u64) {
+        if now != START {
+            self.stamp_tables(tables, now);
+        }
+    }
+
+    fn stamp_tables(&self, tables: &Tables, now: u64) {
+        for (component, _) in self.values().filter(|&(_, write)| write) {
+            tables.set(component).inspect(|set| set.table.stamps[0].touch_all(now));
+            for table in self.order.iter().map(|&table| &tables[table]) {
+                table.column_of(component).inspect(|&column| table.stamps[column].touch_all(now));
+            }
+        }
+    }
+
+    /// Stamps what the plan can write of one entity.
+    #[inline(never)]
+    pub(super) fn touch(&self, tables: &Tables, entity: Entity, at: Location, now: u64) {
+        for (component, _) in self.values().filter(|&(_, write)| write) {
+            tables
+                .find(component, entity, at)
+                .inspect(|&(table, column, row)| table.stamps[column].touch(row, now));
+        }
     }
 
     /// Whether the query has no terms at all.
@@ -127,8 +205,8 @@ impl Plan {
     }
 
     fn aliased(&self) -> Option<ComponentId> {
-        let twice = |component| self.access().filter(|&(other, _)| other == component).count() > 1;
-        self.access().find(|&(component, write)| write && twice(component)).map(|found| found.0)
+        let twice = |component| self.values().filter(|&(other, _)| other == component).count() > 1;
+        self.values().find(|&(component, write)| write && twice(component)).map(|found| found.0)
     }
 
     #[inline(always)]
@@ -178,6 +256,7 @@ fn locate(slot: &Slot, table: &Table) -> Option<*mut u8> {
         Slot::Entities => Some(table.entities.as_ptr().cast_mut().cast()),
         Slot::Column { component, .. } => Some(table.columns[table.column_of(*component)?].data()),
         Slot::Flag(filter) => filter.matches(table).then(ptr::dangling_mut),
+        Slot::Marks(_) | Slot::Watch(_) => None,
     }
 }
 
@@ -186,6 +265,7 @@ fn locate(slot: &Slot, table: &Table) -> Option<*mut u8> {
 pub struct Plans {
     pub(super) all: Vec<Plan>,
     by_type: Map<TypeId, usize>,
+    pub(super) by_terms: Map<Vec<(ComponentId, Term)>, usize>,
 }
 
 impl Plans {
@@ -207,17 +287,29 @@ impl Store {
     #[cold]
     fn add_plan(&mut self, ty: QueryType) -> Result<usize> {
         let plan = Plan::new(ty, &mut |component| self.registry.register(component))?;
+        let number = self.push_plan(plan)?;
+        self.plans.by_type.insert(ty.id, number);
+        Ok(number)
+    }
+
+    pub(super) fn push_plan(&mut self, plan: Plan) -> Result<usize> {
         if let Some(component) = plan.aliased() {
             let component = self.registry.descriptor(component).type_name();
-            return Err(Error::Aliasing { query: Name::from(ty.name), component });
+            return Err(Error::Aliasing { query: Name::from(plan.name), component });
         }
-        self.plans.by_type.insert(ty.id, self.plans.all.len());
+        let mut written =
+            plan.values().filter(|&(_, write)| write).map(|(id, _)| self.registry.descriptor(id));
+        if let Some(descriptor) = written.find(|descriptor| descriptor.relationship().is_some()) {
+            return Err(Error::ReadOnly { component: descriptor.type_name() });
+        }
+        drop(written);
         self.plans.all.push(plan);
         Ok(self.plans.all.len() - 1)
     }
 
     #[inline]
     pub(super) fn refresh_plan(&mut self, number: usize) {
+        self.tables.retire_idle();
         let plan = &mut self.plans.all[number];
         if !plan.is_fresh(&self.tables) {
             plan.refresh(&self.tables);

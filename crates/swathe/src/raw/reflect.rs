@@ -6,16 +6,31 @@
 use std::fmt::Display;
 use std::marker::PhantomData;
 
-use glam::{Vec2, Vec3};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
-use super::descriptor::FieldKind;
+use glam::{Quat, Vec2, Vec3, Vec4};
+
+use super::leaf::{Codec, FieldKind};
 use crate::Entity;
+use crate::reflect::bytes::{Decoder, Encoder, Fault};
+use crate::reflect::data::{Data, Remap, Transient, Unknown};
+use crate::reflect::schema::Schema;
 
 /// A type whose name and fields Swathe knows. Derive it; `Component` and `Resource` do so too.
 ///
-/// A struct nested in a component needs this for its own fields to be split and described. A field
-/// of any other type still works, as one opaque value. Arrays count element by element up to a
-/// length of 64, and as one opaque value beyond.
+/// A struct or enum nested in a component needs this for its own fields to be split, edited by name,
+/// hashed and saved, and for the ids in it to be remapped. Numbers, `bool`, `char`, `String`, `Entity`,
+/// `Duration`, glam's vectors and `Quat` have it, and so have arrays, tuples of up to 4, `Option`, `Box`,
+/// `Arc` and the standard collections of such types. A field of any other type works too, but is opaque.
+/// A type parameter counts as opaque unless it has the bound `Reflect`.
+///
+/// | Attribute | Effect |
+/// | --- | --- |
+/// | `name = "..."` | Sets the stable name, which is otherwise the type's path |
+/// | `transient` | Leaves the type out of snapshots, hashes and saves |
+/// | `via = Other` | Shows, hashes and saves it as an `Other`. It needs `Other: From<&Self>` and `Self: From<Other>` |
+/// | `#[reflect(transient)]`, on a field | Leaves the field out of hashes and saves. It loads as its `Default` |
 ///
 /// Deriving it lets any code read and write the fields by name, private ones too. So keep fields
 /// whose invariant your own unsafe code relies on in a nested type that does not derive it.
@@ -39,23 +54,25 @@ use crate::Entity;
 ///
 /// `visit` reports the same leaves on every call. They are disjoint, aligned fields of the stated
 /// types and kinds, and together they hold every byte of the value that is not padding.
+/// `COPY` is true only for a type that is `Copy`.
 #[diagnostic::on_unimplemented(
     message = "Swathe does not know the type `{Self}`",
     note = "derive `Component`, `Resource` or `Reflect` on it, or wrap it in a struct that does"
 )]
-pub unsafe trait Reflect: Sized + 'static {
+pub unsafe trait Reflect: Data {
+    /// Whether a copy of the bits is a valid, independent value.
+    #[doc(hidden)]
+    const COPY: bool = false;
+
     /// The name that identifies the type across builds and processes.
     fn stable_name() -> String {
         std::any::type_name::<Self>().into()
     }
 
     #[doc(hidden)]
-    fn cloner() -> Option<fn(&Self) -> Self>;
-
-    #[doc(hidden)]
     #[inline(always)]
     fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
-        visitor.leaf::<Self>(offset, FieldKind::Opaque);
+        visitor.data::<Self, Self>(offset, FieldKind::Other);
     }
 }
 
@@ -70,10 +87,27 @@ pub trait Visitor {
     fn leave(&mut self) {}
 
     /// A field of type `T` that is not divided further.
-    fn leaf<T: 'static>(&mut self, offset: usize, kind: FieldKind);
+    fn leaf<T: 'static>(
+        &mut self,
+        offset: usize,
+        kind: FieldKind,
+        codec: impl FnOnce() -> Option<Codec>,
+    );
+
+    /// A leaf of type `T` whose bytes are those of `D`: `T` itself, or a transparent wrapper.
+    #[inline(always)]
+    fn data<T: 'static, D: Data>(&mut self, offset: usize, kind: FieldKind) {
+        self.leaf::<T>(offset, kind, || Some(Codec::of::<D>()));
+    }
 }
 
-/// Lets a derive ask whether `T` has a trait: the inherent function wins if its bound holds, and
+/// Visits a field with `#[reflect(transient)]`.
+#[inline(always)]
+pub fn visit_transient<T: Default + 'static, V: Visitor>(visitor: &mut V, offset: usize) {
+    visitor.data::<T, Transient<T>>(offset, FieldKind::Other);
+}
+
+/// Lets a derive ask whether `T` has a trait: the inherent item wins if its bound holds, and
 /// [`Fallback`] answers otherwise.
 pub struct Probe<T>(PhantomData<T>);
 
@@ -82,6 +116,29 @@ impl<T: Reflect> Probe<T> {
     #[inline(always)]
     pub fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         T::visit(visitor, offset);
+    }
+
+    pub fn stable_name() -> String {
+        T::stable_name()
+    }
+
+    pub fn describe(schema: &mut Schema) -> usize {
+        schema.add::<T>()
+    }
+
+    #[inline]
+    pub fn encode(value: &T, out: &mut Encoder) {
+        value.encode(out);
+    }
+
+    #[inline]
+    pub fn decode(input: &mut Decoder) -> Result<T, Fault> {
+        T::decode(input)
+    }
+
+    #[inline]
+    pub fn remap(value: &mut T, map: Remap) {
+        value.remap(map);
     }
 }
 
@@ -93,16 +150,32 @@ impl<T: Clone> Probe<T> {
 }
 
 #[allow(missing_docs)]
+impl<T: Default> Probe<T> {
+    pub fn defaulter() -> Option<fn() -> T> {
+        Some(T::default)
+    }
+}
+
+#[allow(missing_docs)]
+impl<T: Copy> Probe<T> {
+    pub const COPY: bool = true;
+}
+
+#[allow(missing_docs)]
 pub trait Fallback<T: 'static>: Sealed<T> {
+    const COPY: bool = false;
+
     #[inline(always)]
     fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
-        visitor.leaf::<T>(offset, FieldKind::Opaque);
+        visitor.leaf::<T>(offset, FieldKind::Other, || None);
     }
 
     fn cloner() -> Option<fn(&T) -> T> {
         None
     }
 }
+
+impl<T: 'static> Unknown<T> for Probe<T> {}
 
 /// A derive trusts the answer of a [`Fallback`], so no other may exist.
 pub trait Sealed<T> {}
@@ -124,19 +197,18 @@ pub fn generic_name(base: &str, arguments: &[&dyn Display]) -> String {
 
 macro_rules! scalars {
     ($($ty:ident $kind:ident),+) => {$(
-        // SAFETY: the one leaf is the value itself.
+        // SAFETY: the one leaf is the value itself, which is `Copy`.
         unsafe impl Reflect for $ty {
+            const COPY: bool = true;
+
+            #[inline]
             fn stable_name() -> String {
                 stringify!($ty).into()
             }
 
-            fn cloner() -> Option<fn(&Self) -> Self> {
-                Some(Self::clone)
-            }
-
             #[inline(always)]
             fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
-                visitor.leaf::<Self>(offset, FieldKind::$kind);
+                visitor.data::<Self, Self>(offset, FieldKind::$kind);
             }
         }
     )+};
@@ -145,44 +217,58 @@ macro_rules! scalars {
 scalars!(bool Bool, char Char, f32 F32, f64 F64, Entity Entity);
 scalars!(u8 U8, u16 U16, u32 U32, u64 U64, usize Usize, i8 I8, i16 I16, i32 I32, i64 I64, isize Isize);
 
-macro_rules! vector {
-    ($ty:ident: $($axis:ident),+) => {
-        const _: () = assert!(size_of::<$ty>() == [$(stringify!($axis)),+].len() * 4);
-
-        // SAFETY: the axes are public `f32` fields, and by the size check there are no others.
-        unsafe impl Reflect for $ty {
-            fn stable_name() -> String {
-                stringify!($ty).into()
-            }
-
-            fn cloner() -> Option<fn(&Self) -> Self> {
-                Some(Self::clone)
-            }
+macro_rules! floats {
+    ($(<$T:ident>)? for $ty:ty: $($axis:ident $index:literal),*) => {
+        // SAFETY: the type is `Copy`, and is nothing but these floats in this order. glam lays its
+        // vectors out so on every platform.
+        unsafe impl$(<$T: 'static>)? Reflect for $ty {
+            const COPY: bool = true;
 
             #[inline(always)]
-            fn visit<V: Visitor>(visitor: &mut V, offset: usize) {$(
-                visitor.enter(&stringify!($axis));
-                f32::visit(visitor, offset + std::mem::offset_of!($ty, $axis));
-                visitor.leave();
-            )+}
+            #[allow(unused_variables)]
+            fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
+                const { assert!(size_of::<Self>() == size_of::<[f32; <[usize]>::len(&[$($index),*])]>()) };
+                $(
+                    visitor.enter(&stringify!($axis));
+                    f32::visit(visitor, offset + size_of::<[f32; $index]>());
+                    visitor.leave();
+                )*
+            }
         }
     };
 }
 
-vector!(Vec2: x, y);
-vector!(Vec3: x, y, z);
+floats!(for Vec2: x 0, y 1);
+floats!(for Vec3: x 0, y 1, z 2);
+floats!(for Vec4: x 0, y 1, z 2, w 3);
+floats!(for Quat: x 0, y 1, z 2, w 3);
+floats!(for ():);
+floats!(<T> for PhantomData<T>:);
+
+macro_rules! undivided {
+    ($($(<$($T:ident),+>)? for $ty:ty;)+) => {$(
+        // SAFETY: the one leaf is the value itself.
+        unsafe impl$(<$($T),+>)? Reflect for $ty where Self: Data {}
+    )+};
+}
+
+undivided! {
+    for String; for std::time::Duration;
+    <T> for Option<T>; <T> for Box<T>; <T> for Arc<T>;
+    <T> for Vec<T>; <T> for VecDeque<T>; <T> for BTreeSet<T>; <K, V> for BTreeMap<K, V>;
+    <T, S> for HashSet<T, S>; <K, V, S> for HashMap<K, V, S>;
+    <A> for (A,); <A, B> for (A, B); <A, B, C> for (A, B, C); <A, B, C, D> for (A, B, C, D);
+}
 
 // SAFETY: element `i` lies at `i * size_of::<T>()`, and each of the `N` is visited once; or the one
 // leaf is the array itself.
-unsafe impl<T: Reflect + Clone, const N: usize> Reflect for [T; N] {
-    fn cloner() -> Option<fn(&Self) -> Self> {
-        Some(Self::clone)
-    }
+unsafe impl<T: Reflect, const N: usize> Reflect for [T; N] {
+    const COPY: bool = T::COPY;
 
     #[inline(always)]
     fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         if const { N > 64 } {
-            return visitor.leaf::<Self>(offset, FieldKind::Opaque);
+            return visitor.data::<Self, Self>(offset, FieldKind::Other);
         }
         // Written out, because a loop that is not unrolled would keep unused elements alive.
         macro_rules! elements {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::descriptor::Descriptor;
 use super::map::Map;
-use crate::{Component, Error, Result};
+use crate::{Component, Entity, Error, Name, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ComponentId(u32);
@@ -17,6 +17,11 @@ pub struct ComponentId(u32);
 impl ComponentId {
     /// Stands for a type that the world has never seen. No table has it.
     pub const UNKNOWN: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// A component type, as a value.
@@ -36,8 +41,10 @@ impl ComponentType {
 #[derive(Default)]
 pub struct Registry {
     descriptors: Vec<Arc<Descriptor>>,
+    reactive: bool,
     by_type: Map<TypeId, ComponentId>,
     by_name: HashMap<String, ComponentId>,
+    by_short_name: HashMap<String, Vec<ComponentId>>,
 }
 
 impl Registry {
@@ -45,19 +52,69 @@ impl Registry {
         if let Some(&id) = self.by_type.get(&ty.id) {
             return Ok(id);
         }
-        let descriptor = (ty.describe)();
-        if let Some(&other) = self.by_name.get(descriptor.name()) {
+        self.adopt(&Arc::new((ty.describe)()))
+    }
+
+    /// Finds or registers a component that may come from another world.
+    pub fn adopt(&mut self, descriptor: &Arc<Descriptor>) -> Result<ComponentId> {
+        let known = descriptor.type_id.and_then(|ty| self.by_type.get(&ty));
+        if let Some(&id) = known.or_else(|| self.by_name.get(descriptor.name())) {
+            if self.descriptor(id).is_same(descriptor) {
+                return Ok(id);
+            }
             return Err(Error::DuplicateName {
                 name: descriptor.name().to_owned().into(),
-                first: self.descriptor(other).type_name(),
+                first: self.descriptor(id).type_name(),
                 second: descriptor.type_name(),
             });
         }
         let id = ComponentId(self.descriptors.len() as u32);
-        self.by_type.insert(ty.id, id);
+        self.by_type.extend(descriptor.type_id.map(|ty| (ty, id)));
         self.by_name.insert(descriptor.name().into(), id);
-        self.descriptors.push(Arc::new(descriptor));
+        self.by_short_name
+            .entry(Name::from(descriptor.name().to_owned()).to_string())
+            .or_default()
+            .push(id);
+        self.reactive |= descriptor.declares || descriptor.relationship().is_some();
+        self.descriptors.push(descriptor.clone());
         Ok(id)
+    }
+
+    /// Finds a component by its stable name, or by that without module paths if only one has it.
+    pub fn resolve(&self, name: &str) -> Result<ComponentId> {
+        match (self.by_name.get(name), self.by_short_name.get(name).map(Vec::as_slice)) {
+            (Some(&id), _) | (None, Some(&[id])) => Ok(id),
+            _ => Err(Error::unknown(
+                "component",
+                name,
+                self.descriptors.iter().map(|known| known.name()),
+            )),
+        }
+    }
+
+    #[cold]
+    pub fn missing(&self, entity: Entity, component: ComponentId) -> Error {
+        Error::MissingComponent { entity, component: self.descriptor(component).type_name() }
+    }
+
+    /// Whether the world has to react to any component.
+    #[inline]
+    pub fn is_reactive(&self) -> bool {
+        self.reactive
+    }
+
+    /// Sorts by stable name.
+    pub fn sort(&self, components: &mut [ComponentId]) {
+        components.sort_by_key(|&id| self.descriptor(id).name());
+    }
+
+    /// In the order of registration.
+    #[inline]
+    pub fn all(&self) -> impl ExactSizeIterator<Item = (ComponentId, &Arc<Descriptor>)> + Clone {
+        self.descriptors
+            .iter()
+            .enumerate()
+            .map(|(index, descriptor)| (ComponentId(index as u32), descriptor))
     }
 
     #[inline]
@@ -65,6 +122,7 @@ impl Registry {
         self.by_type.get(&ty.id).copied().unwrap_or(ComponentId::UNKNOWN)
     }
 
+    #[inline]
     pub fn descriptor(&self, id: ComponentId) -> &Arc<Descriptor> {
         &self.descriptors[id.0 as usize]
     }

@@ -8,10 +8,11 @@
 use std::mem::MaybeUninit;
 
 use super::ahead::{Ahead, STRIDE};
-use super::fetch::{QueryData, Source};
-use super::plan::Columns;
+use super::fetch::{QueryData, SIEVED, Source};
+use super::plan::{Columns, Site};
 use super::simd::Simd;
 use super::storage::{BLOCK_ROWS, Row};
+use super::watch::{bits, low_bits};
 
 type Bytes<'a> = &'a mut [MaybeUninit<u8>];
 
@@ -71,6 +72,11 @@ impl Source for Lent<'_> {
             self.rest.pointer(slot, size, write)
         }
     }
+
+    #[inline(always)]
+    fn site(&self) -> Option<(&Site<'_>, usize)> {
+        self.rest.site()
+    }
 }
 
 /// # Safety
@@ -120,13 +126,14 @@ macro_rules! entry {
                 body: &mut impl Body<D>,
                 slots: *const *mut u8,
                 start: usize,
+                site: Option<&Site>,
                 len: usize,
                 ahead: Option<&mut Ahead>,
                 $($lent: Bytes,)+
             ) {
                 // SAFETY: these are the parts of the caller's `Columns`, and its promise holds.
                 unsafe {
-                    let rest = Columns { slots: std::slice::from_raw_parts(slots, D::SLOTS), start };
+                    let rest = Columns { slots: std::slice::from_raw_parts(slots, D::SLOTS), start, site };
                     each_row::<D, _>(Lent { written: [$($lent.as_mut_ptr().cast()),+], rest }, len, ahead, body);
                 }
             }
@@ -169,6 +176,65 @@ unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> B
 /// `level`.
 #[inline(always)]
 pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
+    style: Style,
+    columns: Columns,
+    len: usize,
+    body: &mut impl Body<D>,
+) {
+    // SAFETY: the caller's promise is the same, and without a sieve every row matches.
+    unsafe {
+        if const { D::TRAITS & SIEVED == 0 } {
+            run_all::<D, WIDE>(style, columns, len, body)
+        } else {
+            run_sieved::<D, WIDE>(style.level, columns, len, body)
+        }
+    }
+}
+
+/// Nothing is lent unless a whole block matches, since another query may be writing its other rows.
+///
+/// # Safety
+/// As for `run`.
+#[inline(never)]
+unsafe fn run_sieved<D: QueryData, const WIDE: bool>(
+    level: Simd,
+    columns: Columns,
+    len: usize,
+    body: &mut impl Body<D>,
+) {
+    let pointers = D::pointers(&columns, 0);
+    for first in (0..len).step_by(BLOCK_ROWS) {
+        let (lanes, mut masks) = (BLOCK_ROWS.min(len - first), [0; BLOCK_ROWS / 64]);
+        let (mut any, mut all) = (false, true);
+        for (word, mask) in masks.iter_mut().enumerate().take(lanes.div_ceil(64)) {
+            let wanted = low_bits(lanes - word * 64);
+            // SAFETY: the wanted rows are granted.
+            *mask = unsafe { D::sieve(pointers, first / 64 + word, wanted) };
+            (any, all) = (any | (*mask != 0), all & (*mask == wanted));
+        }
+        if WIDE && all {
+            let columns = Columns { start: columns.start + first, ..columns };
+            // SAFETY: these rows are a block, and they all match.
+            unsafe { run_all::<D, WIDE>(Style { level, ahead: None }, columns, lanes, body) };
+        } else if any {
+            let mut block = body.begin();
+            for (word, mask) in masks.into_iter().enumerate() {
+                for bit in bits(mask) {
+                    // SAFETY: the row matches, and its item is gone before the next is made.
+                    let mut item =
+                        unsafe { D::item(pointers, Row { first, lane: word * 64 + bit }) };
+                    body.row(&mut block, word * 64 + bit, D::arg(&mut item));
+                }
+            }
+            body.end(&mut block, lanes);
+        }
+    }
+}
+
+/// # Safety
+/// As for `run`, and every row passes the sieve.
+#[inline(always)]
+unsafe fn run_all<D: QueryData, const WIDE: bool>(
     Style { level, ahead }: Style,
     columns: Columns,
     len: usize,
@@ -180,7 +246,7 @@ pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
             // SAFETY: the caller's promise holds, and a plan writes no column through two slots.
             unsafe {
                 let slots = columns.slots.as_ptr();
-                $entry::<D>(body, slots, columns.start, len, if WIDE { ahead } else { None }, $(lend::<D>(columns, $slot, len)),+)
+                $entry::<D>(body, slots, columns.start, columns.site, len, if WIDE { ahead } else { None }, $(lend::<D>(columns, $slot, len)),+)
             }
         };
     }

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use super::Invariant;
 use super::descriptor::Descriptor;
 use super::storage::{BLOCK_ROWS, Place, Split, Splittable, Storage};
-use crate::{Component, Error, Name, Result};
+use crate::{Component, Name, Result};
 
 /// Names a field of type `F` in the component `T`. Make it once, outside the loop.
 ///
@@ -35,20 +35,11 @@ pub struct FieldKey<T, F> {
 }
 
 impl<T: Component, F: 'static> FieldKey<T, F> {
-    /// Finds the field by its [path](super::descriptor::Field::path), and checks its type.
+    /// Finds the field by its [path](super::leaf::Field::path), and checks its type.
     pub fn new(path: &str) -> Result<Self> {
         let descriptor = Descriptor::of::<T>();
-        if let Some(field) = descriptor.field(path).filter(|field| field.is::<F>()) {
-            return Ok(Self { offset: field.offset(), types: PhantomData });
-        }
-        let fields = descriptor.fields().iter();
-        let fields = fields.map(|field| format!("`{}: {}`", field.path(), field.type_name()));
-        Err(Error::NoSuchField {
-            component: Name::of::<T>(),
-            path: path.to_owned().into(),
-            expected: Name::of::<F>(),
-            fields: fields.collect::<Vec<_>>().join(", ").into(),
-        })
+        let field = descriptor.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;
+        Ok(Self { offset: field.offset(), types: PhantomData })
     }
 }
 

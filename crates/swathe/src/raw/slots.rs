@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::cell::UnsafeCell;
+use std::sync::atomic::AtomicU64;
 
 use super::ids::Ids;
 use super::map::Map;
@@ -40,7 +41,7 @@ impl Value {
 /// A slot's number stays the same while its value comes and goes.
 #[derive(Default)]
 pub struct Slots {
-    all: Vec<(UnsafeCell<Value>, Name)>,
+    all: Vec<(UnsafeCell<Value>, Name, AtomicU64)>,
     resources: Map<TypeId, usize>,
 }
 
@@ -51,22 +52,33 @@ unsafe impl Sync for Slots {}
 impl Slots {
     /// The number of a new, empty slot. The name is for messages.
     pub fn add(&mut self, name: Name) -> usize {
-        self.all.push((UnsafeCell::default(), name));
+        self.all.push((UnsafeCell::default(), name, AtomicU64::new(0)));
         self.all.len() - 1
     }
 
     /// The number of the slot for a resource.
     pub fn of<T: Resource>(&mut self) -> usize {
+        self.cache::<T>(Name::of::<T>())
+    }
+
+    /// The number of the one slot for a type.
+    pub fn cache<T: 'static>(&mut self, name: Name) -> usize {
         if let Some(&number) = self.resources.get(&TypeId::of::<T>()) {
             return number;
         }
         self.resources.insert(TypeId::of::<T>(), self.all.len());
-        self.add(Name::of::<T>())
+        self.add(name)
     }
 
     #[inline]
     pub fn get_mut(&mut self, number: usize) -> &mut Value {
         self.all[number].0.get_mut()
+    }
+
+    /// When the system that has the slot last asked what had changed.
+    #[inline]
+    pub(super) fn cursor(&self, number: usize) -> &AtomicU64 {
+        &self.all[number].2
     }
 
     pub(super) fn name(&self, number: usize) -> &Name {

@@ -7,7 +7,7 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use super::descriptor::FieldKind;
+use super::leaf::{Codec, FieldKind};
 use super::reflect::{Reflect, Visitor};
 use super::slice::{SplitSlice, SplitSliceMut};
 
@@ -60,26 +60,47 @@ impl Place {
     }
 }
 
+/// Values that are stored whole: in their tables, or with `SPARSE` in a set.
+pub struct Unsplit<const SPARSE: bool>;
+
 /// The default storage: an array of whole values.
-pub struct Whole;
+pub type Whole = Unsplit<false>;
+
+/// The storage of `#[component(sparse)]`: whole values in a set beside the tables.
+pub type Sparse = Unsplit<true>;
 
 /// The storage of `#[component(split)]`: blocks with an array for each field.
 pub struct Split;
 
+/// A [`Storage`], as a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "named after the types")]
+pub enum StorageKind {
+    #[default]
+    Whole,
+    Split,
+    Sparse,
+}
+
 mod sealed {
     pub trait Sealed {}
-    impl Sealed for super::Whole {}
+    impl<const SPARSE: bool> Sealed for super::Unsplit<SPARSE> {}
     impl Sealed for super::Split {}
 }
 
-/// A way to store components of type `T`: [`Whole`] or [`Split`].
+/// A way to store components of type `T`: [`Whole`], [`Split`] or [`Sparse`].
 ///
 /// Every unsafe function here needs a place in a column of `T` with this storage. Those that read
 /// need it initialised and not written by anyone else; those that write need it to themselves.
 #[allow(clippy::missing_safety_doc, reason = "stated once, on the trait")]
 pub trait Storage<T: 'static>: sealed::Sealed + 'static {
-    /// Whether this is [`Split`].
-    const SPLIT: bool;
+    /// Which it is.
+    const KIND: StorageKind;
+    #[doc(hidden)]
+    const SPLIT: bool = matches!(Self::KIND, StorageKind::Split);
+    #[doc(hidden)]
+    const SPARSE: bool = matches!(Self::KIND, StorageKind::Sparse);
     /// Neighbouring rows: `&[T]`, or a [`SplitSlice`].
     type Slice<'a>;
     /// Neighbouring rows: `&mut [T]`, or a [`SplitSliceMut`].
@@ -110,8 +131,8 @@ pub trait Storage<T: 'static>: sealed::Sealed + 'static {
     unsafe fn slice_mut<'a>(block: *mut u8, len: usize) -> Self::SliceMut<'a>;
 }
 
-impl<T: 'static> Storage<T> for Whole {
-    const SPLIT: bool = false;
+impl<T: 'static, const SPARSE: bool> Storage<T> for Unsplit<SPARSE> {
+    const KIND: StorageKind = if SPARSE { StorageKind::Sparse } else { StorageKind::Whole };
     type Slice<'a> = &'a [T];
     type SliceMut<'a> = &'a mut [T];
     type Held = ();
@@ -186,7 +207,7 @@ struct Transfer<const LOAD: bool> {
 
 impl<const LOAD: bool> Visitor for Transfer<LOAD> {
     #[inline(always)]
-    fn leaf<F: 'static>(&mut self, offset: usize, _: FieldKind) {
+    fn leaf<F: 'static>(&mut self, offset: usize, _: FieldKind, _: impl FnOnce() -> Option<Codec>) {
         // SAFETY: a `Transfer` only visits the type that both of its pointers are for, from offset
         // zero, so by `Reflect` each has an `F` here. The source is initialised, and `F` is `Copy`.
         unsafe {
@@ -197,9 +218,9 @@ impl<const LOAD: bool> Visitor for Transfer<LOAD> {
 }
 
 impl<T: Splittable> Storage<T> for Split {
-    const SPLIT: bool = {
+    const KIND: StorageKind = {
         let () = T::CHECKED;
-        true
+        StorageKind::Split
     };
     type Slice<'a> = SplitSlice<'a, T>;
     type SliceMut<'a> = SplitSliceMut<'a, T>;

@@ -8,13 +8,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::bundle::{Bundle, Parts};
 use super::column::Move;
 use super::edges::{Change, Edges, Request};
-use super::guard::{Mut, Ref};
+use super::guard::{Mut, Ref, Tracking};
 use super::ids::{Ids, Location};
 use super::plan::Plans;
-use super::registry::{ComponentType, Registry};
+use super::registry::{ComponentId, ComponentType, Registry};
 use super::slots::Slots;
+use super::stamps::CHANGED;
 use super::storage::{Place, Row, Storage};
-use super::table::{Table, Tables};
+use super::table::Table;
+use super::tables::Tables;
+use crate::relation::Relations;
 use crate::{Component, Entity, Error, Name, Result};
 
 /// The most that a batch reserves on the word of its iterator alone. Beyond that, it reserves a
@@ -32,8 +35,10 @@ pub struct Store {
     pub(super) registry: Registry,
     pub(super) plans: Plans,
     pub(super) slots: Slots,
-    insertions: Edges,
-    removals: Edges,
+    pub(super) insertions: Edges,
+    pub(super) removals: Edges,
+    /// No proof rests on these.
+    pub relations: Relations,
 }
 
 impl Default for Store {
@@ -50,6 +55,7 @@ impl Default for Store {
             slots: Slots::default(),
             insertions: Edges::default(),
             removals: Edges::default(),
+            relations: Relations::default(),
         }
     }
 }
@@ -63,6 +69,15 @@ impl Store {
     #[inline]
     pub fn ids(&self) -> &Ids {
         &self.ids
+    }
+
+    pub fn set_ids_apart(&mut self) {
+        self.ids.set_apart();
+    }
+
+    /// See [`Tables::advance`].
+    pub fn advance_clock(&self) -> u64 {
+        self.tables.advance()
     }
 
     pub fn len(&self) -> usize {
@@ -79,23 +94,38 @@ impl Store {
     }
 
     #[inline]
-    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
-        let parts = bundle.into_parts();
+    pub fn spawn<B: Bundle>(&mut self, parts: B::Parts) -> Result<Entity> {
         let Self { ids, tables, registry, insertions, .. } = self;
         let (change, source, entity) = (Change::Insert, Tables::ROOT, Entity::NULL);
         let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
         ids.reserve(1)?;
         tables.reserve(edge.target, 1);
-        let table = &mut tables[edge.target];
+        if B::Parts::SPARSE {
+            let slot =
+                ids.foresee(&mut Default::default()).map_or(0, |entity| entity.index() as usize);
+            edge.sparse().for_each(|component| tables.reserve_in_set(component, slot));
+        }
+        let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
         let row = table.len();
-        // SAFETY: the edge is this bundle's, and the row is a spare one. Coming from the root, the
-        // parts fill every column.
-        unsafe { parts.replace(edge.targets::<B::Parts>(table, true), Row::new(row)) };
-        let entity = ids.allocate(Location { table: edge.target, row: row as u32 });
+        let at = Location { table: edge.target, row: row as u32 };
+        let entity = ids.allocate(at);
+        table.touch(row, now);
         table.entities.push(entity);
+        // SAFETY: the edge is this bundle's, and the row and those in the sets were spare ones. Coming
+        // from the root, the parts fill every column at once.
+        unsafe {
+            let targets = edge.targets::<B::Parts>(tables, (edge.target, true), |tables, id| {
+                tables.enter(id, entity, at)
+            });
+            parts.replace(targets, Row::new(row));
+        }
+        if B::Parts::TRACKED {
+            edge.stamp(&tables[edge.target], row..row + 1, now);
+        }
         Ok(entity)
     }
 
+    /// The bundle has no sparse part.
     pub fn spawn_batch<B: Bundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
@@ -106,12 +136,15 @@ impl Store {
             table: &'a mut Table,
             number: u32,
             count: usize,
+            now: u64,
         }
 
         impl Drop for Written<'_> {
             #[inline(always)]
             fn drop(&mut self) {
+                let first = self.table.len();
                 self.ids.allocate_rows(self.number, &mut self.table.entities, self.count);
+                self.table.touch_new(first..first + self.count, self.now);
             }
         }
 
@@ -128,9 +161,11 @@ impl Store {
             ids.reserve(room)?;
             tables.reserve(number, room);
 
-            let table = &mut tables[number];
-            let (targets, start) = (edge.targets::<B::Parts>(table, true), table.len());
-            let mut written = Written { ids, table, number, count: 0 };
+            let targets =
+                edge.targets::<B::Parts>(tables, (number, true), |_, _| panic!("a sparse part"));
+            let (now, table) = (tables.now_mut(), &mut tables[number]);
+            let start = table.len();
+            let mut written = Written { ids, table, number, count: 0, now };
             let mut bundle = next;
             loop {
                 let parts = bundle.into_parts();
@@ -164,8 +199,8 @@ impl Store {
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> usize {
         let (mut done, mut moves) = (0, [Move::default(); 256]);
         while let Some(first) = entities.get(done).and_then(|&entity| self.ids.locate(entity)) {
-            let table = &mut self.tables[first.table];
-            if table.needs_drop {
+            let (now, table) = (self.tables.now_mut(), &mut self.tables[first.table]);
+            if table.needs_drop || table.noted {
                 self.remove_row(entities[done], first);
                 done += 1;
                 continue;
@@ -179,6 +214,7 @@ impl Store {
                 table.entities.swap_remove(at.row as usize);
                 if let Some(&moved) = table.entities.get(at.row as usize) {
                     self.ids.relocate(moved, at);
+                    table.touch(at.row as usize, now);
                     moves[count] = Move { from: table.len() as u32, to: at.row };
                     count += 1;
                 }
@@ -189,36 +225,77 @@ impl Store {
                 // it alone. What is overwritten has no destructor.
                 unsafe { column.move_rows(&moves[..count]) };
             }
+            self.tables.note_if_empty(first.table);
         }
         done
     }
 
-    fn remove_row(&mut self, entity: Entity, location: Location) {
-        let table = &mut self.tables[location.table];
-        self.ids.release(entity);
-        if let Some(moved) = table.swap_remove(location.row as usize) {
-            self.ids.relocate(moved, location);
+    fn remove_row(&mut self, entity: Entity, at: Location) {
+        let sets = if self.tables[at.table].marks.is_empty() {
+            self.detach(entity, at);
+            Vec::new()
+        } else {
+            self.detach_marked(entity, at)
+        };
+        // SAFETY: the entity's values were left there, and they belong to no row.
+        unsafe {
+            self.tables[at.table].drop_past_end(1);
+            sets.into_iter().for_each(|set| self.tables.set_mut(set).table.drop_past_end(1));
         }
-        // SAFETY: `swap_remove` left the entity's values there, and they belong to no row.
-        unsafe { table.drop_past_end(1) };
+    }
+
+    /// Ends an entity that is in no set. Its values are left as `Table::swap_remove` leaves them.
+    #[inline(always)]
+    fn detach(&mut self, entity: Entity, at: Location) {
+        self.ids.release(entity);
+        let now = self.tables.now_mut();
+        match self.tables[at.table].swap_remove(at.row as usize, now) {
+            Some(moved) => self.ids.relocate(moved, at),
+            None => self.tables.note_if_empty(at.table),
+        }
+    }
+
+    /// Like `detach`, for any entity. Returns the sets in which a value was left that needs dropping.
+    pub(super) fn detach_marked(&mut self, entity: Entity, at: Location) -> Vec<ComponentId> {
+        let mut sets = Vec::new();
+        for place in 0..self.tables[at.table].marks.len() {
+            let marks = &self.tables[at.table].marks[place];
+            if let (true, component) = (marks.get(at.row as usize), marks.component) {
+                self.tables.leave(component, entity, at);
+                sets.extend(self.tables.set_mut(component).table.needs_drop.then_some(component));
+            }
+        }
+        self.detach(entity, at);
+        sets
     }
 
     #[inline]
-    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result {
-        let parts = bundle.into_parts();
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, parts: B::Parts) -> Result {
         let Self { ids, tables, registry, insertions, .. } = self;
         let from = ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "insert"))?;
         let (change, source) = (Change::Insert, from.table);
         let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
-        let moves = edge.target != source;
-        tables.reserve(edge.target, moves.into());
-        let targets = edge.targets::<B::Parts>(&tables[edge.target], false);
-        // SAFETY: the edge starts at the entity's table, and there is room. The columns that are
-        // new to the row are the parts that are not occupied, and `replace` fills them at once.
-        let old = unsafe {
+        let moves = B::Parts::DENSE && edge.target != source;
+        if moves {
+            tables.reserve(edge.target, 1);
+        }
+        if B::Parts::SPARSE {
+            edge.sparse()
+                .for_each(|component| tables.reserve_in_set(component, entity.index() as usize));
+        }
+        // SAFETY: the edge starts at the entity's table, and there is room. The places that are new to the
+        // entity are the parts that are not occupied, and `replace` fills them at once.
+        let (row, old) = unsafe {
             let row = if moves { edge.follow(tables, ids, from) } else { from.row as usize };
-            parts.replace(targets, Row::new(row))
+            let at = Location { table: edge.target, row: row as u32 };
+            let targets = edge.targets::<B::Parts>(tables, (edge.target, false), |tables, id| {
+                tables.enter(id, entity, at)
+            });
+            (row, parts.replace(targets, Row::new(row)))
         };
+        if B::Parts::DENSE && (B::Parts::TRACKED || !moves) {
+            edge.stamp(&tables[edge.target], row..row + 1, tables.now());
+        }
         drop(old);
         Ok(())
     }
@@ -229,13 +306,26 @@ impl Store {
         let from = ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "remove"))?;
         let (change, source) = (Change::Remove, from.table);
         let edge = removals.get::<B>(Request { change, source, entity, tables, registry })?;
-        let moves = edge.target != source;
-        tables.reserve(edge.target, moves.into());
-        let targets = edge.targets::<B::Parts>(&tables[source], false);
-        // SAFETY: the source has every part, and those are the values that `follow` forgets. It
-        // leaves no column to fill. Only a bundle with no parts stays in its table.
+        let (moves, row) = (B::Parts::DENSE && edge.target != source, from.row as usize);
+        if B::Parts::SPARSE
+            && let Some(absent) = edge.sparse().find(|&id| !tables[source].is_marked(id, row))
+        {
+            return Err(registry.missing(entity, absent));
+        }
+        if moves {
+            tables.reserve(edge.target, 1);
+        }
+        let targets = edge.targets::<B::Parts>(tables, (source, false), |tables, component| {
+            let set = tables.set_mut(component);
+            (set.table.columns[0].data(), set.row(entity), true)
+        });
+        // SAFETY: the entity has every part, and those are the values that the sets and `follow` forget.
+        // That leaves no column to fill. Only a bundle with no column stays in its table.
         let parts = unsafe {
-            let parts = B::Parts::take(targets, Row::new(from.row as usize));
+            let parts = B::Parts::take(targets, Row::new(row));
+            if B::Parts::SPARSE {
+                edge.sparse().for_each(|component| tables.leave(component, entity, from));
+            }
             if moves {
                 edge.follow(tables, ids, from);
             }
@@ -244,41 +334,50 @@ impl Store {
         Ok(B::from_parts(parts))
     }
 
+    /// Where a component is: its table or set, its column and row there, and its place.
     #[inline]
-    pub(super) fn place<T: Component>(&self, entity: Entity) -> Result<Place> {
-        let location = self.ids.locate(entity).ok_or_else(|| Error::dead::<T>(entity, "get"))?;
-        let table = &self.tables[location.table];
-        let Some(column) = table.column_of(self.registry.find(ComponentType::of::<T>())) else {
+    fn place<T: Component>(&self, entity: Entity) -> Result<(&Table, usize, usize, Place)> {
+        let at = self.ids.locate(entity).ok_or_else(|| Error::dead::<T>(entity, "get"))?;
+        let Some((table, column, row)) =
+            self.tables.find(self.registry.find(ComponentType::of::<T>()), entity, at)
+        else {
             return Err(Error::MissingComponent { entity, component: Name::of::<T>() });
         };
-        // SAFETY: this is the column of `T`, and a living entity's row is in its table.
-        Ok(unsafe {
-            Place::new::<T>(
-                table.columns[column].data(),
-                Row::of(location.row as usize, T::Storage::SPLIT),
-            )
-        })
+        // SAFETY: this is the column of `T`, and it has the row.
+        Ok((table, column, row, unsafe {
+            Place::new::<T>(table.columns[column].data(), Row::of(row, T::Storage::SPLIT))
+        }))
     }
 
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
         // SAFETY: the row is initialised, and every write starts from a `&mut Store`.
-        self.place::<T>(entity).map(|place| unsafe { Ref::new(place) })
+        self.place::<T>(entity).map(|(.., place)| unsafe { Ref::new(place) })
     }
 
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
-        // SAFETY: the row is initialised, and the guard borrows the whole store.
-        self.place::<T>(entity).map(|place| unsafe { Mut::new(place) })
+        // SAFETY: the guard borrows the whole store.
+        unsafe { self.write(entity) }
     }
 
-    pub fn clear(&mut self) {
-        // Backwards, so that the free list hands slots out again in the order of iteration.
-        for table in self.tables.occupied().into_iter().rev() {
-            let table = &mut self.tables[table];
-            table.entities.iter().rev().for_each(|&entity| self.ids.release(entity));
-            table.clear();
+    /// # Safety
+    /// For `'a`, no row moves and nothing else uses this value.
+    #[inline]
+    pub(super) unsafe fn write<'a, T: Component>(&self, entity: Entity) -> Result<Mut<'a, T>> {
+        if T::RELATIONSHIP.is_some() {
+            return Err(Error::ReadOnly { component: Name::of::<T>() });
         }
+        let ((table, column, row, place), now) = (self.place::<T>(entity)?, self.tables.now());
+        table.stamps[column].touch(row, now);
+        let stamp = match T::Tracking::EXACT {
+            true => {
+                table.stamps[column].rows.as_ref().expect("it is tracked")[CHANGED][row].as_ptr()
+            }
+            false => std::ptr::null_mut(),
+        };
+        // SAFETY: the row is initialised, and the caller has it and its stamp alone.
+        Ok(unsafe { Mut::new(place, stamp, now) })
     }
 
     pub fn shrink(&mut self) {

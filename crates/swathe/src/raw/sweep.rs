@@ -6,13 +6,15 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::fetch::QueryData;
-use super::plan::{Columns, Plan};
+use super::claims::Claims;
+use super::fetch::{QueryData, SITED};
+use super::plan::{Columns, Plan, Site};
 use super::registry::ComponentId;
 use super::rows::{self, Body, Style};
 use super::simd::Simd;
+use super::stamps::Window;
 use super::storage::BLOCK_ROWS;
-use super::table::Tables;
+use super::tables::Tables;
 use super::view::View;
 
 /// Rows of one table, from the start of a block to the end of one or of the table.
@@ -27,6 +29,24 @@ struct Scope<'w> {
     tables: &'w Tables,
     all: &'w [Plan],
     chosen: &'w [usize],
+    windows: Windows<'w>,
+}
+
+/// The window of each chosen plan.
+#[derive(Clone, Copy)]
+pub enum Windows<'w> {
+    One(Window),
+    Kernels(&'w [Claims]),
+}
+
+impl Windows<'_> {
+    #[inline(always)]
+    fn get(self, index: usize) -> Window {
+        match self {
+            Self::One(window) => window,
+            Self::Kernels(claims) => claims[index].window(),
+        }
+    }
 }
 
 pub struct Sweep<'w> {
@@ -38,15 +58,22 @@ impl<'w> Sweep<'w> {
     /// # Safety
     /// The chosen plans are fresh for `tables`, and their access is granted for `'w`.
     #[inline]
-    pub(super) unsafe fn new(tables: &'w Tables, all: &'w [Plan], chosen: &'w [usize]) -> Self {
-        Self { scope: Scope { tables, all, chosen }, spans: Vec::new() }
+    pub(super) unsafe fn new(
+        tables: &'w Tables,
+        all: &'w [Plan],
+        chosen: &'w [usize],
+        windows: Windows<'w>,
+    ) -> Self {
+        Self { scope: Scope { tables, all, chosen, windows }, spans: Vec::new() }
     }
 
-    /// The number of rows that plan `index` visits.
+    /// Starts a run of plan `index`, and returns the number of rows in its tables.
     #[inline]
-    pub fn len(&self, index: usize) -> usize {
-        let Scope { tables, all, chosen } = self.scope;
-        all[chosen[index]].order.iter().map(|&table| tables[table].len()).sum()
+    pub fn begin(&mut self, index: usize) -> usize {
+        let Scope { tables, all, chosen, windows } = self.scope;
+        let plan = &all[chosen[index]];
+        plan.touch_all(tables, windows.get(index).now);
+        plan.order.iter().map(|&table| tables[table].len()).sum()
     }
 
     /// One tile of everything.
@@ -57,7 +84,7 @@ impl<'w> Sweep<'w> {
 
     /// Tiles of about `rows` rows each, in the order of iteration.
     pub fn tiles(&mut self, rows: usize) -> Vec<Tile<'_>> {
-        let Scope { tables, all, chosen } = self.scope;
+        let Scope { tables, all, chosen, .. } = self.scope;
         let mut orders: Vec<_> = chosen.iter().map(|&plan| &all[plan].order[..]).collect();
         orders.dedup();
         let mut order = orders.concat();
@@ -117,7 +144,7 @@ impl Tile<'_> {
         // SAFETY: the plan is that of `D` and is in scope, and the CPU has the level.
         unsafe {
             self.run_plan::<D, true>(
-                plan,
+                index,
                 Style { level: style.level.min(Simd::widest()), ..style },
                 body,
             )
@@ -125,15 +152,19 @@ impl Tile<'_> {
     }
 
     /// # Safety
-    /// `plan` is one of the chosen and has the slots of `D`, with no less access. The CPU has
+    /// Plan `index` has the slots of `D`, with no less access. The CPU has
     /// the level.
     #[inline]
     unsafe fn run_plan<D: QueryData, const WIDE: bool>(
         &mut self,
-        plan: &Plan,
+        index: usize,
         Style { level, mut ahead }: Style,
         mut body: impl Body<D>,
     ) {
+        let Scope { tables, all, chosen, windows } = self.scope;
+        let plan = &all[chosen[index]];
+        let window =
+            if D::TRAITS & SITED == 0 { Window { since: 0, now: 0 } } else { windows.get(index) };
         for step in 0..self.spans.map_or(plan.order.len(), <[Span]>::len) {
             let (table, rows) = match self.spans {
                 Some(spans) => (spans[step].table, spans[step].rows.clone()),
@@ -141,8 +172,9 @@ impl Tile<'_> {
             };
             // SAFETY: the plan has the slots of `D`.
             let columns = unsafe { plan.directory().columns::<D>(table) };
-            let Some(Columns { slots, .. }) = columns else { continue };
-            let columns = Columns { slots, start: rows.start };
+            let Some(columns) = columns else { continue };
+            let site = Site { tables, plan, table, window };
+            let columns = Columns { start: rows.start, ..columns }.at::<D>(&site);
             if !rows.is_empty() {
                 let style = Style { level, ahead: ahead.as_deref_mut() };
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
@@ -161,11 +193,7 @@ impl<D: QueryData> ViewTile<'_, D> {
     pub fn for_each(&mut self, body: impl Body<D>) {
         // SAFETY: the only plan is that of a `View<D>`, and every CPU has the baseline.
         unsafe {
-            self.0.run_plan::<D, false>(
-                &self.0.scope.all[0],
-                Style { level: Simd::Baseline, ahead: None },
-                body,
-            )
+            self.0.run_plan::<D, false>(0, Style { level: Simd::Baseline, ahead: None }, body)
         }
     }
 }
@@ -173,9 +201,17 @@ impl<D: QueryData> ViewTile<'_, D> {
 impl<D: QueryData> View<'_, D> {
     #[inline]
     fn sweep(&mut self) -> Sweep<'_> {
+        self.touch_all();
         // SAFETY: the plan is fresh and the view is borrowed. A read-only view may have a plan that
         // writes, but its tiles are only ever run as `D`.
-        unsafe { Sweep::new(&self.store.tables, std::slice::from_ref(&self.plan), &[0]) }
+        unsafe {
+            Sweep::new(
+                &self.store.tables,
+                std::slice::from_ref(&self.plan),
+                &[0],
+                Windows::One(self.window),
+            )
+        }
     }
 
     #[inline]

@@ -4,12 +4,15 @@
 //! Columns are ordered by stable name, and tables by a hash of those names. Neither order depends
 //! on when a type or a table was first used.
 
-use std::ops::{Index, IndexMut};
+use std::ops::Range;
 
 use super::column::Column;
 use super::descriptor::Descriptor;
-use super::map::Map;
+use super::erased::Rows;
 use super::registry::{ComponentId, Registry};
+use super::stamps::{Marks, START, Stamps, blocks_of, fit};
+use super::storage::BLOCK_ROWS;
+use super::values::Values;
 use crate::Entity;
 
 /// The entities that have exactly one set of components. See [`World::tables`](crate::World::tables).
@@ -18,15 +21,32 @@ pub struct Table {
     pub(super) columns: Box<[Column]>,
     /// The component of each column.
     pub(super) components: Box<[ComponentId]>,
-    capacity: usize,
+    pub(super) capacity: usize,
+    /// The stamps of each column.
+    pub(super) stamps: Box<[Stamps]>,
+    /// For each block, when a row last came into it.
+    pub(super) arrivals: Vec<u64>,
+    pub(super) marks: Vec<Marks>,
+    /// Whether a row has marks or stamps of its own, which have to move with it.
+    pub(super) noted: bool,
     pub(super) needs_drop: bool,
-    rank: u128,
+    pub(super) rank: u128,
 }
 
 impl Table {
-    fn new(components: Box<[ComponentId]>, registry: &Registry) -> Self {
+    pub(super) fn new(components: Box<[ComponentId]>, registry: &Registry) -> Self {
         let column = |&id| Column::new(registry.descriptor(id).clone());
-        let columns: Box<[Column]> = components.iter().map(column).collect();
+        Self::of(components.iter().map(column).collect(), components)
+    }
+
+    pub(super) fn empty_like(&self) -> Self {
+        Self::of(
+            self.columns.iter().map(|column| Column::new(column.descriptor().clone())).collect(),
+            self.components.clone(),
+        )
+    }
+
+    fn of(columns: Box<[Column]>, components: Box<[ComponentId]>) -> Self {
         // FNV-1a, with each name ended by a byte that UTF-8 never holds.
         let names =
             columns.iter().flat_map(|column| column.descriptor().name().bytes().chain([0xff]));
@@ -34,7 +54,22 @@ impl Table {
             (hash ^ u128::from(byte)).wrapping_mul(1 << 88 | 0x13b)
         });
         let needs_drop = columns.iter().any(Column::needs_drop);
-        Self { entities: Vec::new(), columns, components, capacity: 0, needs_drop, rank }
+        let stamps: Box<[_]> =
+            columns.iter().map(|column| Stamps::new(column.descriptor().is_tracked())).collect();
+        let noted = stamps.iter().any(|stamps| stamps.rows.is_some());
+        let (entities, arrivals, marks) = Default::default();
+        Self {
+            entities,
+            columns,
+            components,
+            capacity: 0,
+            stamps,
+            arrivals,
+            marks,
+            noted,
+            needs_drop,
+            rank,
+        }
     }
 
     /// The entities, in the order that queries visit them.
@@ -43,9 +78,9 @@ impl Table {
         &self.entities
     }
 
-    /// The components that each of them has, ordered by stable name.
+    /// The components that each of them has, ordered by stable name. Sparse ones are in no table.
     pub fn components(&self) -> impl ExactSizeIterator<Item = &Descriptor> {
-        self.columns.iter().map(Column::descriptor)
+        self.columns.iter().map(|column| &**column.descriptor())
     }
 
     /// The bytes allocated for ids and components, spare rows included.
@@ -69,22 +104,86 @@ impl Table {
         self.components.iter().position(|&id| id == component)
     }
 
+    #[inline]
+    pub(crate) fn rows(&self, column: usize) -> Rows<'_> {
+        // SAFETY: the rows are initialised. Every write starts from a `&mut Store`, and no `&Table` leaves
+        // a grant.
+        unsafe { self.columns[column].rows(self.len()) }
+    }
+
+    #[inline]
+    pub(super) fn marks(&self, component: ComponentId) -> Option<&Marks> {
+        self.marks.iter().find(|marks| marks.component == component)
+    }
+
+    #[inline]
+    pub(super) fn is_marked(&self, component: ComponentId, row: usize) -> bool {
+        self.marks(component).is_some_and(|marks| marks.get(row))
+    }
+
+    /// The sparse components of a row.
+    #[inline]
+    pub(super) fn marked(&self, row: usize) -> impl Iterator<Item = ComponentId> {
+        self.marks.iter().filter(move |marks| marks.get(row)).map(|marks| marks.component)
+    }
+
+    /// Records that an entity has come into a row.
+    #[inline(always)]
+    pub(super) fn touch(&mut self, row: usize, now: u64) {
+        self.arrivals[row / BLOCK_ROWS] = now;
+    }
+
+    /// Records that entities have come into rows, and that the values there are new.
+    pub(super) fn touch_new(&mut self, rows: Range<usize>, now: u64) {
+        self.arrivals[blocks_of(rows.clone())].fill(now);
+        self.stamps
+            .iter()
+            .filter(|stamps| stamps.rows.is_some())
+            .for_each(|stamps| stamps.write(rows.clone(), false, now));
+    }
+
+    /// When a block of a column may last have been written.
+    #[inline]
+    pub(super) fn version(&self, column: usize, block: usize) -> u64 {
+        self.stamps[column].block(block).max(self.arrivals[block])
+    }
+
+    /// Gives `row` the marks and stamps of `last`, which may be the same, and clears the marks there.
+    pub(super) fn move_notes(&mut self, last: usize, row: usize) {
+        self.stamps.iter().for_each(|stamps| stamps.copy_row(last, stamps, row));
+        for marks in &mut self.marks {
+            let mark = marks.set(last, false);
+            marks.set(row, mark && row != last);
+        }
+    }
+
+    pub(super) fn grow(&mut self, count: usize) {
+        self.resize(super::grown(self.capacity, self.len().saturating_add(count)));
+    }
+
     /// `capacity` is at least the length.
-    fn resize(&mut self, capacity: usize) {
+    pub(super) fn resize(&mut self, capacity: usize) {
         // If a column panics, the others have room for the smaller of the two capacities.
         self.capacity = self.capacity.min(capacity);
         self.columns.iter_mut().for_each(|column| column.resize(capacity));
         self.entities.shrink_to(capacity);
         self.entities.reserve_exact(capacity - self.len());
+        self.stamps.iter_mut().for_each(|stamps| stamps.resize(capacity));
+        fit(&mut self.arrivals, capacity.div_ceil(BLOCK_ROWS), || START);
+        self.marks.iter_mut().for_each(|marks| fit(&mut marks.words, capacity.div_ceil(64), || 0));
         self.capacity = capacity;
     }
 
     /// Takes `row` out of the table, and returns the entity that now has that row, if any. The
     /// values that need dropping are left just past the end.
-    #[inline]
-    pub(super) fn swap_remove(&mut self, row: usize) -> Option<Entity> {
+    #[inline(always)]
+    pub(super) fn swap_remove(&mut self, row: usize, now: u64) -> Option<Entity> {
         self.entities.swap_remove(row);
+        if self.noted {
+            self.move_notes(self.len(), row);
+        }
         let (&moved, last) = (self.entities.get(row)?, self.len());
+        self.touch(row, now);
         for column in &self.columns {
             // SAFETY: `row < last`, which was a row until just now, and we have the table alone.
             unsafe { column.replace_with_last(row, last) };
@@ -106,10 +205,23 @@ impl Table {
         }
     }
 
+    /// Empties the table, and hands over the values that need dropping.
+    pub(super) fn take_all(&mut self, values: &mut Vec<Values>) {
+        let len = self.len();
+        self.entities.clear();
+        for column in self.columns.iter().filter(|column| len > 0 && column.needs_drop()) {
+            let mut list = Values::new(column.descriptor());
+            // SAFETY: those rows were initialised, and nothing can reach them now.
+            unsafe { list.push_bits(column.data(), 0..len) };
+            values.push(list);
+        }
+    }
+
     pub(super) fn clear(&mut self) {
         // Shorten first: if a destructor panics, the rest leak instead of dropping twice.
         let len = self.len();
         self.entities.clear();
+        self.marks.iter_mut().for_each(|marks| marks.words.fill(0));
         // SAFETY: those rows were initialised, and nothing can reach them now.
         unsafe { self.drop_past_end(len) };
     }
@@ -118,112 +230,5 @@ impl Table {
 impl Drop for Table {
     fn drop(&mut self) {
         self.clear();
-    }
-}
-
-/// All the tables of a world, and a log that lets queries cache pointers into them.
-pub struct Tables {
-    tables: Vec<Table>,
-    by_components: Map<Box<[ComponentId]>, u32>,
-    /// A table is logged before its memory moves, which includes its first allocation.
-    moved: Vec<u32>,
-    /// Goes up when tables are renumbered and the log starts again.
-    epoch: u64,
-}
-
-impl Tables {
-    /// The table with no components, which always exists.
-    pub const ROOT: u32 = 0;
-
-    pub fn new(registry: &Registry) -> Self {
-        let mut tables =
-            Self { tables: Vec::new(), by_components: Map::default(), moved: Vec::new(), epoch: 0 };
-        tables.find_or_add(Vec::new(), registry);
-        tables
-    }
-
-    #[inline]
-    pub fn all(&self) -> &[Table] {
-        &self.tables
-    }
-
-    /// The epoch, and the tables that have moved during it.
-    #[inline]
-    pub fn log(&self) -> (u64, &[u32]) {
-        (self.epoch, &self.moved)
-    }
-
-    /// Puts table numbers in the order of iteration. Equal numbers end up side by side.
-    pub fn sort(&self, tables: &mut [u32]) {
-        tables.sort_by_key(|&table| (self[table].rank, table));
-    }
-
-    /// The tables that have entities, in the order of iteration.
-    pub fn occupied(&self) -> Vec<u32> {
-        let all = 0..self.tables.len() as u32;
-        let mut occupied: Vec<_> = all.filter(|&table| self[table].len() > 0).collect();
-        self.sort(&mut occupied);
-        occupied
-    }
-
-    /// `components` holds no id twice.
-    pub(super) fn find_or_add(
-        &mut self,
-        mut components: Vec<ComponentId>,
-        registry: &Registry,
-    ) -> u32 {
-        components.sort_by_key(|&id| registry.descriptor(id).name());
-        *self.by_components.entry(components.into()).or_insert_with_key(|components| {
-            let number = u32::try_from(self.tables.len() + 1).expect("too many tables") - 1;
-            self.tables.push(Table::new(components.clone(), registry));
-            number
-        })
-    }
-
-    /// Makes room for `count` more rows.
-    #[inline]
-    pub(super) fn reserve(&mut self, table: u32, count: usize) {
-        if self[table].spare() < count {
-            self.grow(table, count);
-        }
-    }
-
-    #[cold]
-    fn grow(&mut self, table: u32, count: usize) {
-        self.moved.push(table);
-        let table = &mut self[table];
-        table.resize(super::grown(table.capacity, table.len().saturating_add(count)));
-    }
-
-    #[inline]
-    pub(super) fn pair(&mut self, a: u32, b: u32) -> [&mut Table; 2] {
-        self.tables.get_disjoint_mut([a as usize, b as usize]).expect("two different tables")
-    }
-
-    /// Removes empty tables and spare rows. The remaining tables get new numbers.
-    pub(super) fn shrink(&mut self) {
-        self.epoch += 1;
-        self.tables.retain(|table| table.len() > 0 || table.columns.is_empty());
-        self.tables.shrink_to_fit();
-        self.tables.iter_mut().for_each(|table| table.resize(table.len()));
-        self.moved = (0..self.tables.len() as u32).collect();
-        let components = self.tables.iter().map(|table| table.components.clone());
-        self.by_components = components.zip(0..).collect();
-    }
-}
-
-impl Index<u32> for Tables {
-    type Output = Table;
-
-    #[inline(always)]
-    fn index(&self, table: u32) -> &Table {
-        &self.tables[table as usize]
-    }
-}
-
-impl IndexMut<u32> for Tables {
-    #[inline(always)]
-    fn index_mut(&mut self, table: u32) -> &mut Table {
-        &mut self.tables[table as usize]
     }
 }

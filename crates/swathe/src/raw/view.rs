@@ -7,17 +7,19 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
-use super::fetch::{QueryData, QueryFilter, ReadOnlyData};
+use super::fetch::{Filtered, QueryData, QueryFilter, ReadOnlyData, WRITES, passes};
 use super::ids::Finder;
-use super::plan::{Columns, Directory, Plan, QueryType};
+use super::plan::{Columns, Directory, Plan, QueryType, Site};
+use super::stamps::{START, Window};
 use super::storage::Row;
 use super::store::{Store, StoreId};
 use crate::error::unlikely;
-use crate::{Entity, Error, Name, Result};
+use crate::{Entity, Error, Result};
 
 pub struct View<'w, D> {
     pub(super) store: &'w Store,
     pub(super) plan: Cow<'w, Plan>,
+    pub window: Window,
     /// Copies of what a look-up needs.
     finder: Finder<'w>,
     directory: Pointers,
@@ -37,31 +39,40 @@ unsafe impl Sync for Pointers {}
 pub struct PlanKey<D> {
     store: StoreId,
     number: usize,
+    name: &'static str,
     data: PhantomData<fn(D) -> D>,
 }
 
 impl Store {
+    /// Outside a system, everything is news.
+    #[inline]
+    pub(super) fn window(&self) -> Window {
+        Window { since: 0, now: self.tables.now() }
+    }
+
     #[inline]
     pub fn prepare<D: QueryData + 'static, F: QueryFilter + 'static>(
         &mut self,
-    ) -> Result<PlanKey<D>> {
+    ) -> Result<PlanKey<Filtered<D, F>>> {
         let number = self.plan(QueryType::of::<D, F>())?;
-        Ok(PlanKey { store: self.id, number, data: PhantomData })
+        Ok(PlanKey { store: self.id, number, name: std::any::type_name::<D>(), data: PhantomData })
     }
 
     #[inline]
     pub fn view<D: QueryData>(&mut self, key: &PlanKey<D>) -> Result<View<'_, D>> {
         if key.store != self.id {
-            return Err(Error::WrongWorld { user: Name::of::<D>() });
+            return Err(Error::WrongWorld { user: key.name.into() });
         }
         self.refresh_plan(key.number);
         // SAFETY: the plan is fresh and ours, it does not alias, and the view borrows everything.
-        Ok(unsafe { View::new(self, Cow::Borrowed(&self.plans.all[key.number])) })
+        Ok(unsafe { View::new(self, Cow::Borrowed(&self.plans.all[key.number]), self.window()) })
     }
 
-    pub fn shared_view<D: ReadOnlyData + 'static, F: QueryFilter + 'static>(&self) -> View<'_, D> {
+    pub fn shared_view<D: ReadOnlyData + 'static, F: QueryFilter + 'static>(
+        &self,
+    ) -> View<'_, Filtered<D, F>> {
         // SAFETY: the plan is fresh and only reads, and every write starts from a `&mut Store`.
-        unsafe { View::new(self, self.shared_plan(QueryType::of::<D, F>())) }
+        unsafe { View::new(self, self.shared_plan(QueryType::of::<D, F>()), self.window()) }
     }
 }
 
@@ -69,21 +80,21 @@ impl<'w, D: QueryData> View<'w, D> {
     /// # Safety
     /// The module's invariant holds.
     #[inline(always)]
-    pub(super) unsafe fn new(store: &'w Store, plan: Cow<'w, Plan>) -> Self {
+    pub(super) unsafe fn new(store: &'w Store, plan: Cow<'w, Plan>, window: Window) -> Self {
         let directory = Pointers(plan.directory().0);
-        Self { store, plan, finder: store.ids.finder(), directory, data: PhantomData }
+        Self { store, plan, window, finder: store.ids.finder(), directory, data: PhantomData }
     }
 
     #[inline(always)]
     pub fn reborrow(&mut self) -> View<'_, D> {
         // SAFETY: this view cannot be used until the new one is gone.
-        unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) }
+        unsafe { View::new(self.store, Cow::Borrowed(&self.plan), self.window) }
     }
 
     #[inline(always)]
     pub fn read_only(&self) -> View<'_, D::ReadOnly> {
         // SAFETY: the slots are the same, and this view cannot write until the new one is gone.
-        unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) }
+        unsafe { View::new(self.store, Cow::Borrowed(&self.plan), self.window) }
     }
 
     /// Like `read_only`, with no loads, for a loop that makes a view for each row.
@@ -99,18 +110,44 @@ impl<'w, D: QueryData> View<'w, D> {
     pub fn shards(&mut self, count: u32) -> Vec<Shard<'_, D>> {
         // SAFETY: this view cannot be used until they are gone, and each gives access only to
         // entities that no other one does.
-        let view = || unsafe { View::new(self.store, Cow::Borrowed(&self.plan)) };
+        let view = || unsafe { View::new(self.store, Cow::Borrowed(&self.plan), self.window) };
         (0..count).map(|number| Shard { view: view(), number, count }).collect()
     }
 
-    /// The number of entities in each matching table.
+    /// The number of rows in each matching table.
     #[inline]
     pub fn table_lengths(&self) -> impl Iterator<Item = usize> {
         self.plan.order.iter().map(|&table| self.store.tables[table].len())
     }
 
+    /// The matching tables that have entities.
+    pub fn tables(&self) -> Vec<u32> {
+        self.plan
+            .order
+            .iter()
+            .copied()
+            .filter(|&table| self.store.tables[table].len() > 0)
+            .collect()
+    }
+
+    /// Precedes a loop over everything.
     #[inline(always)]
-    pub(super) fn columns(&self, table: u32) -> Option<Columns<'_>> {
+    pub(super) fn touch_all(&self) {
+        if D::TRAITS & WRITES != 0 {
+            self.plan.touch_all(&self.store.tables, self.window.now);
+        }
+    }
+
+    /// The pointers of a table, if the plan visits it. `Q` has the slots of `D`.
+    #[inline(always)]
+    pub(super) fn pointers<Q: QueryData>(&self, table: u32) -> Option<Q::Pointers> {
+        let site =
+            Site { tables: &self.store.tables, plan: &self.plan, table, window: self.window };
+        Some(Q::pointers(&self.columns(table)?.at::<Q>(&site), 0))
+    }
+
+    #[inline(always)]
+    fn columns(&self, table: u32) -> Option<Columns<'_>> {
         // SAFETY: the pointers are on the heap, where the view keeps them alive and unchanged. The
         // plan has the slots of `D`.
         unsafe { Directory(&*self.directory.0).columns::<D>(table) }
@@ -120,8 +157,15 @@ impl<'w, D: QueryData> View<'w, D> {
     #[inline(always)]
     fn find<Q: QueryData>(&self, entity: Entity) -> Option<(Q::Pointers, Row)> {
         let location = self.finder.locate_or_free(entity)?;
-        let columns = self.columns(location.table)?;
-        Some((Q::pointers(&columns, 0), Row::of(location.row as usize, D::BLOCKED)))
+        let (pointers, row) = (self.pointers::<Q>(location.table)?, location.row as usize);
+        // SAFETY: the table matches and has the row, which the caller may use and has not yet lent.
+        if !unsafe { passes::<Q>(pointers, row) } {
+            return None;
+        }
+        if Q::TRAITS & WRITES != 0 && self.window.now != START {
+            self.plan.touch(&self.store.tables, entity, location, self.window.now);
+        }
+        Some((pointers, Row::of(row, D::BLOCKED)))
     }
 
     #[inline(always)]
@@ -130,12 +174,12 @@ impl<'w, D: QueryData> View<'w, D> {
             unlikely();
             return Error::QueryMismatch { entity, query: self.plan.name.into() };
         }
-        Error::dead::<D>(entity, "get")
+        Error::NoSuchEntity { entity, operation: "get", subject: Some(self.plan.name.into()) }
     }
 
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.find::<D>(entity).is_some()
+        self.find::<D::ReadOnly>(entity).is_some()
     }
 
     #[inline(always)]
@@ -165,7 +209,7 @@ impl<'w, D: QueryData> View<'w, D> {
                 return Err(self.refusal(entity));
             }
             if entities[..index].contains(&entity) {
-                return Err(Error::SameEntity { entity, query: Name::of::<D>() });
+                return Err(Error::SameEntity { entity, query: self.plan.name.into() });
             }
         }
         Ok(entities.map(|entity| {

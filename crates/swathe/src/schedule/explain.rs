@@ -23,7 +23,7 @@ pub enum Apart {
     AwaitsCommands,
     /// The group before it has 32 kernels.
     GroupFull,
-    /// Its condition uses `subject`, and so does `other`.
+    /// Its condition or an index uses `subject`, and so does `other`.
     Condition { other: Name, subject: Name },
     /// It uses `subject`, which `other` writes once all rows are done.
     AwaitsOutput { other: Name, subject: Name },
@@ -41,7 +41,7 @@ impl fmt::Display for Apart {
             Self::AwaitsCommands => write!(f, "it waits for commands to be applied"),
             Self::GroupFull => write!(f, "a group holds {MAX_GROUP} kernels"),
             Self::Condition { other, subject } => {
-                write!(f, "its condition needs `{subject}` after `{other}`")
+                write!(f, "its condition or index needs `{subject}` after `{other}`")
             }
             Self::AwaitsOutput { other, subject } => {
                 write!(f, "it uses `{subject}`, which `{other}` writes after its last row")

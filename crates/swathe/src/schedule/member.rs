@@ -10,6 +10,7 @@ use crate::error::Cause;
 use crate::raw::claims::Claims;
 use crate::raw::permit::Permit;
 use crate::raw::plan::QueryType;
+use crate::react::{Cue, Trigger};
 use crate::system::function::Input;
 use crate::system::local::{Owner, ScheduleId};
 use crate::system::setup::{Buffer, Prepared, Setup, Supply};
@@ -29,12 +30,23 @@ pub fn blame<R>(system: &Name, work: impl FnOnce() -> R) -> R {
     })
 }
 
+/// Passes a panic on, with the name of the system or observer that it came from.
+#[track_caller]
+pub fn raise(role: &str, payload: Box<dyn Any + Send>) -> ! {
+    let Blamed { system, payload } =
+        *payload.downcast().unwrap_or_else(|other| panic::resume_unwind(other));
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(payload.downcast_ref::<&str>().copied());
+    panic!("{role} `{system}` panicked: {}", text.unwrap_or("(no message)"))
+}
+
 /// What all the systems of a tick share.
 #[derive(Clone, Copy)]
 pub struct Tick<'a> {
     pub executor: &'a Executor,
     pub threads: usize,
     pub meter: Option<&'a Meter>,
+    pub(crate) trigger: Option<&'a Trigger<'a>>,
 }
 
 /// A function's requests, with a set of buffers for each share of its work.
@@ -69,8 +81,17 @@ impl Bound {
 
     #[inline]
     fn input<'a>(&'a mut self, permit: &'a mut Permit, tick: Tick<'a>) -> Result<Input<'a>> {
-        let grant = permit.grant(&self.prepared.claims)?;
-        Ok(Input::Supply(Supply::new(grant, tick.executor, &mut self.buffers[0])))
+        let mut supply =
+            Supply::new(permit.grant(&self.prepared.claims)?, tick.executor, &mut self.buffers[0]);
+        supply.trigger = tick.trigger;
+        Ok(Input::Supply(supply))
+    }
+
+    fn run_preludes(&self, system: &Name, permit: &mut Permit, tick: Tick) -> Result {
+        self.prepared.preludes.iter().try_for_each(|(prelude, claims)| {
+            let supply = Supply::new(permit.grant(claims)?, tick.executor, &mut []);
+            blame(system, || prelude(supply))
+        })
     }
 }
 
@@ -121,11 +142,22 @@ impl Member {
     }
 
     pub fn defers(&self) -> bool {
-        self.conditions.iter().chain([&self.body]).any(|bound| bound.prepared.defers)
+        self.bounds().any(|prepared| prepared.defers)
     }
 
+    fn bounds(&self) -> impl Iterator<Item = &Prepared> {
+        self.conditions.iter().chain([&self.body]).map(|bound| &bound.prepared)
+    }
+
+    pub(crate) fn cues(&self) -> impl Iterator<Item = &Cue> {
+        self.bounds().flat_map(|prepared| &prepared.cues)
+    }
+
+    /// What it touches before its function runs.
     pub fn condition_claims(&self) -> impl Iterator<Item = &Claims> {
-        self.conditions.iter().map(|bound| &bound.prepared.claims)
+        let preludes =
+            self.bounds().flat_map(|prepared| &prepared.preludes).map(|prelude| &prelude.1);
+        self.conditions.iter().map(|bound| &bound.prepared.claims).chain(preludes)
     }
 
     /// What a kernel touches once its rows are done.
@@ -140,15 +172,21 @@ impl Member {
     /// Calls the conditions, and sets `active`.
     #[inline(always)]
     pub fn decide(&mut self, permit: &mut Permit, tick: Tick) -> Result {
-        self.active = self.conditions.is_empty() && tick.meter.is_none();
+        self.active = self.conditions.is_empty()
+            && self.body.prepared.preludes.is_empty()
+            && tick.meter.is_none();
         if self.active { Ok(()) } else { self.consider(permit, tick) }
     }
 
     fn consider(&mut self, permit: &mut Permit, tick: Tick) -> Result {
         let mut active = true;
         for (condition, bound) in self.system.conditions.iter().zip(&mut self.conditions) {
+            bound.run_preludes(&self.system.name, permit, tick)?;
             let input = bound.input(permit, tick)?;
             active &= blame(&self.system.name, || (condition.invoke)(input))?;
+        }
+        if active {
+            self.body.run_preludes(&self.system.name, permit, tick)?;
         }
         if active && tick.meter.is_some() {
             self.sample.start(permit.extent(&self.body.prepared.claims).unwrap_or_default());
@@ -194,17 +232,24 @@ impl Member {
         Ok(())
     }
 
+    /// In the order of the parameters, and then of the rows.
+    pub fn queues(&mut self) -> impl Iterator<Item = &mut Queue> {
+        let bounds = self
+            .conditions
+            .iter_mut()
+            .chain([&mut self.body])
+            .filter(|bound| bound.prepared.defers);
+        bounds.flat_map(|bound| {
+            let mut queues: Vec<_> =
+                bound.buffers.iter_mut().flat_map(|share| share.iter_mut().enumerate()).collect();
+            queues.sort_by_key(|queue| queue.0);
+            queues.into_iter().filter_map(|(_, buffer)| buffer.downcast_mut::<Queue>())
+        })
+    }
+
     pub fn apply_commands(&mut self, world: &mut World) {
-        let name = &self.system.name;
-        for Bound { prepared, buffers } in self.conditions.iter_mut().chain([&mut self.body]) {
-            for index in 0..if prepared.defers { prepared.outlets.len() } else { 0 } {
-                for queue in
-                    buffers.iter_mut().filter_map(|share| share[index].downcast_mut::<Queue>())
-                {
-                    blame(name, || world.apply_queue(queue, Some(name)));
-                }
-            }
-        }
+        let name = self.system.name.clone();
+        self.queues().for_each(|queue| blame(&name, || world.apply_queue(queue, Some(&name))));
     }
 }
 

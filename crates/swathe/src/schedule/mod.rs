@@ -9,7 +9,7 @@ macro_rules! span {
 }
 
 mod explain;
-mod member;
+pub(crate) mod member;
 mod order;
 mod pace;
 mod planner;
@@ -25,7 +25,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 pub use explain::{Apart, Explanation, Placement};
-use member::{Blamed, Tick};
+use member::{Tick, raise};
 use profile::{Cost, Meter};
 pub use profile::{Profile, Profiler, SystemProfile};
 use segment::{Segment, open};
@@ -187,13 +187,7 @@ impl Schedule {
             Err(payload) => {
                 world.cancel_births();
                 self.plan = None;
-                let Blamed { system, payload } = match payload.downcast() {
-                    Ok(blamed) => *blamed,
-                    Err(payload) => panic::resume_unwind(payload),
-                };
-                let text = payload.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(payload.downcast_ref::<&str>().copied());
-                panic!("system `{system}` panicked: {}", text.unwrap_or("(no message)"))
+                raise("system", payload)
             }
         }
     }
@@ -308,7 +302,7 @@ impl Plan {
                 errors.take()?;
             }
             let executor = baseline.as_ref().unwrap_or(&world.executor);
-            let tick = Tick { executor, threads: executor.threads(), meter };
+            let tick = Tick { executor, threads: executor.threads(), meter, trigger: None };
             let member = &mut open(&mut segment.units[0]).members[0];
             if member.takes_world() {
                 let decided = member.decide(&mut world.store.permit(), tick);

@@ -45,6 +45,9 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
     // In the order of the list, so that adding a system leaves the others their own state.
     let members = systems.iter().map(|system| Member::new(system, *id, world).map(Some));
     let mut members = members.collect::<Result<Vec<_>>>()?;
+    if let Some(observer) = members.iter().flatten().find(|member| member.cues().next().is_some()) {
+        return Err(crate::Error::IsObserver { system: observer.system.name.clone() });
+    }
     let defers: Vec<_> = members.iter().flatten().map(Member::defers).collect();
     let mut places = vec![0; systems.len()];
 

@@ -39,7 +39,7 @@ pub struct System {
 /// to hand out a feature as one thing; [`IntoSystems`] makes it.
 #[derive(Clone, Default)]
 #[must_use = "systems do nothing until a schedule or a world runs them"]
-pub struct Systems(pub(super) Vec<System>);
+pub struct Systems(pub(crate) Vec<System>);
 
 impl Systems {
     pub(crate) fn one(name: Name, id: TypeId, body: Body) -> Self {

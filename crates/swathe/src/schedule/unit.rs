@@ -121,7 +121,8 @@ impl Unit {
 
         let (mut longest, mut work, mut kernels) = (0, 0, 0);
         for index in (0..members.len()).filter(|&index| members[index].active) {
-            let rows = sweep.len(index);
+            reads.open_window(index);
+            let rows = sweep.begin(index);
             (longest, work, kernels) = (rows.max(longest), work + rows, kernels + 1);
         }
         let fetch = if longest.saturating_mul(*row_bytes) > CACHED_BYTES {

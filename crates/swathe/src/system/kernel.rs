@@ -19,6 +19,7 @@ use crate::{Name, Query, Res, Resource, Result};
 /// | Any [`QueryData`], filters included | This entity's components and id |
 /// | [`Res`], or an `Option` of one | A resource |
 /// | A [`Query`] that only reads | Other entities, by id |
+/// | [`Related`](crate::relation::Related), [`Index`](crate::Index) | Entities by their links, and by value |
 /// | [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
 /// | [`EventWriter`](crate::EventWriter) | Events |
 /// | [`Reduce`](super::Reduce) | A total over all entities |

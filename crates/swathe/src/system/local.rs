@@ -88,7 +88,7 @@ impl Lease {
 }
 
 /// Tells one schedule from every other in the process.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScheduleId(usize);
 
 impl Default for ScheduleId {

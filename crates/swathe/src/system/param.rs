@@ -14,6 +14,7 @@ use crate::{Executor, Query, Res, ResMut, Resource, Result};
 /// | [`Local`](super::Local), [`Scratch`](super::Scratch) | The system's own state, and spare memory |
 /// | [`Commands`](crate::Commands), [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
 /// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | Events |
+/// | [`Related`](crate::relation::Related), [`Index`](crate::Index) | Entities by their links, and by value |
 /// | `&`[`Executor`] | The threads and the vector level |
 /// | A tuple of up to 12 | Each of them |
 #[diagnostic::on_unimplemented(

@@ -69,7 +69,10 @@ impl<T: Total> Default for BlockSum<T> {
 impl<T: Total> BlockSum<T> {
     #[inline(always)]
     pub fn set(&mut self, lane: usize, total: T) {
-        self.0[lane.min(BLOCK_ROWS - 1)] = total;
+        // Indexing could panic, and then the loop would not vectorise.
+        if let Some(place) = self.0.get_mut(lane) {
+            *place = total;
+        }
     }
 
     /// Folds the upper half of the first `lanes` onto the lower, until one is left.

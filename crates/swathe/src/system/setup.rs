@@ -10,6 +10,7 @@ use crate::commands::Queue;
 use crate::event::Logs;
 use crate::raw::claims::{Claimer, Claims, Grant};
 use crate::raw::plan::QueryType;
+use crate::react::{Cue, Trigger};
 use crate::{Error, Executor, Name, Resource, Result, World};
 
 /// Memory that belongs to the schedule. A kernel has one for each share of its rows.
@@ -17,6 +18,8 @@ pub type Buffer = Box<dyn Any + Send + Sync>;
 
 /// Takes the buffers of one parameter of a kernel, in the order of their rows, and empties them.
 pub type Merge = fn(&mut dyn Iterator<Item = &mut Buffer>, Supply) -> Result;
+
+pub type Prelude = fn(Supply) -> Result;
 
 /// A request for a buffer.
 pub struct Outlet {
@@ -31,6 +34,10 @@ pub struct Prepared {
     pub outlets: Vec<Outlet>,
     /// Whether it can queue commands.
     pub defers: bool,
+    /// What runs just before it, and what that may touch.
+    pub preludes: Vec<(Prelude, Claims)>,
+    /// What it observes.
+    pub(crate) cues: Vec<Cue>,
     _leases: Vec<Lease>,
 }
 
@@ -42,6 +49,8 @@ pub struct Setup<'a> {
     owner: Owner<'a>,
     outlets: Vec<Outlet>,
     leases: Vec<Lease>,
+    preludes: Vec<(Prelude, Claims)>,
+    pub(crate) cues: Vec<Cue>,
     defers: bool,
 }
 
@@ -49,8 +58,19 @@ impl<'a> Setup<'a> {
     pub(crate) fn new(world: &'a mut World, system: Name, owner: Owner<'a>) -> Self {
         let World { store, logs, locals, deferred, .. } = world;
         let (claimer, births) = (Claimer::new(store, system), deferred.births);
-        let (outlets, leases) = (Vec::new(), Vec::new());
-        Self { claimer, logs, locals, births, owner, outlets, leases, defers: false }
+        let (outlets, leases, preludes, cues) = Default::default();
+        Self {
+            claimer,
+            logs,
+            locals,
+            births,
+            owner,
+            outlets,
+            leases,
+            preludes,
+            cues,
+            defers: false,
+        }
     }
 
     pub(crate) fn resource<T: Resource>(&mut self, write: bool) {
@@ -76,11 +96,25 @@ impl<'a> Setup<'a> {
         merge: Merge,
         claim: impl FnOnce(&mut Claimer) -> Result,
     ) -> Result {
-        let mut claimer = self.claimer.another();
-        claim(&mut claimer)?;
-        let merge = Some((merge, claimer.finish(None)?));
+        let merge = Some((merge, self.apart(claim)?));
         self.outlets.push(Outlet { new: || Box::new(T::default()), merge });
         Ok(())
+    }
+
+    pub(crate) fn prelude(
+        &mut self,
+        prelude: Prelude,
+        claim: impl FnOnce(&mut Claimer) -> Result,
+    ) -> Result {
+        let claims = self.apart(claim)?;
+        self.preludes.push((prelude, claims));
+        Ok(())
+    }
+
+    fn apart(&mut self, claim: impl FnOnce(&mut Claimer) -> Result) -> Result<Claims> {
+        let mut claimer = self.claimer.another();
+        claim(&mut claimer)?;
+        claimer.finish(None, |_| None)
     }
 
     pub(crate) fn queue(&mut self) {
@@ -93,8 +127,12 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn finish(self, rows: Option<QueryType>) -> Result<Prepared> {
-        let Self { claimer, outlets, defers, leases, .. } = self;
-        Ok(Prepared { claims: claimer.finish(rows)?, outlets, defers, _leases: leases })
+        let Self { claimer, outlets, defers, mut leases, preludes, cues, locals, owner, .. } = self;
+        let claims = claimer.finish(rows, |slots| {
+            leases.push(locals.lease(slots, owner, leases.len()));
+            leases.last().map(Lease::slot)
+        })?;
+        Ok(Prepared { claims, outlets, defers, preludes, cues, _leases: leases })
     }
 }
 
@@ -102,12 +140,18 @@ pub struct Supply<'w> {
     pub(crate) grant: Grant<'w>,
     pub(crate) executor: &'w Executor,
     buffers: std::slice::IterMut<'w, Buffer>,
+    pub(crate) trigger: Option<&'w Trigger<'w>>,
 }
 
 impl<'w> Supply<'w> {
     #[inline]
     pub(crate) fn new(grant: Grant<'w>, executor: &'w Executor, buffers: &'w mut [Buffer]) -> Self {
-        Self { grant, executor, buffers: buffers.iter_mut() }
+        Self { grant, executor, buffers: buffers.iter_mut(), trigger: None }
+    }
+
+    #[inline]
+    pub(crate) fn trigger(&self) -> &'w Trigger<'w> {
+        self.trigger.expect("a schedule refuses observers")
     }
 
     #[inline]

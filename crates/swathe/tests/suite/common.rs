@@ -19,7 +19,7 @@ pub struct Tag;
 
 /// Counts the [`Counted`] values that are alive. A double drop takes it too low.
 #[derive(Clone, Default)]
-pub struct Census(Arc<AtomicIsize>);
+pub struct Census(Arc<AtomicIsize>, Arc<AtomicIsize>);
 
 impl Census {
     pub fn value(&self, number: u32) -> Counted {
@@ -33,6 +33,11 @@ impl Census {
         value
     }
 
+    /// Makes the clone after the next `count` panic.
+    pub fn panic_after_clones(&self, count: isize) {
+        self.1.store(count + 1, Ordering::Relaxed);
+    }
+
     pub fn alive(&self) -> isize {
         self.0.load(Ordering::Relaxed)
     }
@@ -43,6 +48,13 @@ pub struct Counted {
     census: Census,
     pub heap: Box<u32>,
     panics: bool,
+}
+
+impl Clone for Counted {
+    fn clone(&self) -> Self {
+        assert!(self.census.1.fetch_sub(1, Ordering::Relaxed) != 1, "the clone failed");
+        self.census.value(*self.heap)
+    }
 }
 
 impl Drop for Counted {
@@ -78,4 +90,8 @@ pub fn executors() -> &'static [Executor] {
         };
         pools.flat_map(levels).collect()
     })
+}
+
+pub fn on_a_small_stack(work: fn()) {
+    std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
 }

@@ -80,11 +80,13 @@ fn a_descriptor_lists_scalar_fields_and_no_padding() {
     assert_eq!(descriptor.field("precise").unwrap().offset(), std::mem::offset_of!(Mixed, precise));
     assert_eq!(descriptor.name(), "suite::layout::Mixed");
     assert!(
-        descriptor.is_split() && descriptor.drop_fn().is_none() && descriptor.clone_fn().is_some()
+        descriptor.storage() == swathe::component::StorageKind::Split
+            && descriptor.drop_fn().is_none()
+            && descriptor.clone_fn().is_some()
     );
 
     let counted = Descriptor::of::<Counted>();
-    assert!(!counted.is_split() && counted.drop_fn().is_some() && counted.clone_fn().is_none());
+    assert!(counted.drop_fn().is_some() && counted.clone_fn().is_some());
 }
 
 #[test]

@@ -1,14 +1,19 @@
 //! The library, through its public API.
 
+mod by_name;
+mod changes;
 mod commands;
 mod common;
+mod everything;
 mod ids;
 mod kernels;
 mod layout;
 mod math;
 mod misuse;
 mod model;
+mod observers;
 mod oracle;
 mod panics;
 mod queries;
+mod relations;
 mod schedule;

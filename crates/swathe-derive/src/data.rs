@@ -1,0 +1,132 @@
+//! `Data`: a type as bytes, and the ids within it.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, Field, Fields, Member, Result, Type};
+
+pub fn field_name(member: &Member) -> String {
+    match member {
+        Member::Named(ident) => ident.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+pub fn is_transient(field: &Field) -> Result<bool> {
+    let mut transient = false;
+    for attribute in field.attrs.iter().filter(|found| found.path().is_ident("reflect")) {
+        attribute.parse_nested_meta(|meta| {
+            transient = meta.path.is_ident("transient");
+            if transient { Ok(()) } else { Err(meta.error("expected `transient`")) }
+        })?;
+    }
+    Ok(transient)
+}
+
+/// The code for a struct or a variant.
+struct Parts {
+    pattern: TokenStream,
+    shape: TokenStream,
+    encode: TokenStream,
+    decode: TokenStream,
+    remap: TokenStream,
+}
+
+fn parts(path: TokenStream, fields: &Fields) -> Result<Parts> {
+    let (mut kept, mut skipped) = (Vec::new(), Vec::new());
+    for (field, member) in fields.iter().zip(fields.members()) {
+        if is_transient(field)? { skipped.push(member) } else { kept.push((member, &field.ty)) }
+    }
+    let (members, types): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
+    let names = members.iter().map(field_name);
+    let locals: Vec<_> = (0..members.len()).map(|index| format_ident!("__{index}")).collect();
+    Ok(Parts {
+        pattern: quote!(#path { #(#members: #locals,)* .. }),
+        shape: quote!(&[#((#names, <__p::Probe<#types>>::describe)),*]),
+        encode: quote!(#(<__p::Probe<#types>>::encode(#locals, __out);)*),
+        decode: quote!(#path {
+            #(#members: <__p::Probe<#types>>::decode(__input)?,)*
+            #(#skipped: ::core::default::Default::default(),)*
+        }),
+        remap: quote!(#(<__p::Probe<#types>>::remap(#locals, __map);)*),
+    })
+}
+
+/// The bodies of `shape`, `encode`, `decode` and `remap`.
+fn bodies(input: &DeriveInput, via: Option<&Type>) -> Result<[TokenStream; 4]> {
+    let ok = quote!(::core::result::Result::Ok);
+    Ok(match (&input.data, via) {
+        (_, Some(via)) => {
+            let (data, proxy) = (
+                quote!(<#via as __p::Data>),
+                quote!(<#via as ::core::convert::From<&Self>>::from(&*self)),
+            );
+            [
+                quote!(#data::shape(__schema)),
+                quote!(#data::encode(&#proxy, __out)),
+                quote!(#data::decode(__input).map(::core::convert::From::from)),
+                quote!(if let ::core::option::Option::Some(new) = __p::remapped(#proxy, __map) { *self = new.into(); }),
+            ]
+        }
+        (Data::Struct(data), _) if !crate::reflect::is_packed(input) => {
+            let Parts { pattern, shape, encode, decode, remap } =
+                parts(quote!(Self), &data.fields)?;
+            [
+                quote!(__schema.record(#shape)),
+                quote!(let #pattern = self; #encode),
+                quote!(#ok(#decode)),
+                quote!(let #pattern = self; #remap),
+            ]
+        }
+        (Data::Enum(data), _) if !data.variants.is_empty() => {
+            let (mut shapes, mut encodes, mut decodes, mut remaps) =
+                (vec![], vec![], vec![], vec![]);
+            for (number, syn::Variant { ident, fields, .. }) in data.variants.iter().enumerate() {
+                let (Parts { pattern, shape, encode, decode, remap }, name) =
+                    (parts(quote!(Self::#ident), fields)?, ident.unraw().to_string());
+                shapes.push(quote!((#name, #shape)));
+                encodes.push(quote!(#pattern => { __out.count(#number); #encode }));
+                decodes.push(quote!(#number => #ok(#decode),));
+                remaps.push(quote!(#pattern => { #remap }));
+            }
+            [
+                quote!(__schema.variants(&[#(#shapes),*])),
+                quote!(match self { #(#encodes)* }),
+                quote!(match __input.count()? { #(#decodes)* __other => __p::Decoder::no_variant(__other) }),
+                quote!(match self { #(#remaps)* }),
+            ]
+        }
+        _ => [
+            quote!(__p::Shape::Opaque(::core::any::type_name::<Self>().into())),
+            quote!(),
+            quote!(<__p::Probe<Self> as __p::Unknown<Self>>::decode(__input)),
+            quote!(),
+        ],
+    })
+}
+
+/// The items of the implementation. `__p` is the library's private module.
+pub fn items(input: &DeriveInput, via: Option<&Type>, transient: bool) -> Result<TokenStream> {
+    let [shape, encode, decode, remap] = bodies(input, via)?;
+    Ok(quote! {
+        const TRANSIENT: bool = #transient;
+
+        #[inline]
+        fn cloner() -> ::core::option::Option<fn(&Self) -> Self> { <__p::Probe<Self>>::cloner() }
+
+        #[inline]
+        fn defaulter() -> ::core::option::Option<fn() -> Self> { <__p::Probe<Self>>::defaulter() }
+
+        #[inline]
+        fn shape(__schema: &mut __p::Schema) -> __p::Shape { #shape }
+
+        #[inline]
+        fn encode(&self, __out: &mut __p::Encoder) { #encode }
+
+        #[inline]
+        fn decode(__input: &mut __p::Decoder<'_>) -> ::core::result::Result<Self, ::std::string::String> { #decode }
+
+        #[inline]
+        fn remap(&mut self, __map: __p::Remap<'_>) { #remap }
+    })
+}

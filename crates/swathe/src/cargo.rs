@@ -1,0 +1,254 @@
+//! Entities on their way into a world, as copies or from another one.
+
+use std::sync::Arc;
+
+use crate::component::{Descriptor, FieldKind, Values};
+use crate::raw::map::Map;
+use crate::raw::registry::ComponentId;
+use crate::raw::store::Store;
+use crate::react::Step;
+use crate::{Entity, Error, Result, World};
+
+/// The members that have one set of components.
+struct Group {
+    members: Vec<usize>,
+    /// By ascending id in the world that they come from.
+    lists: Vec<(ComponentId, Values)>,
+}
+
+pub struct Cargo {
+    /// The place of each member, by its old id.
+    places: Map<Entity, usize>,
+    groups: Vec<Group>,
+    /// For each relationship, sources and their targets, in the order that each target has them.
+    links: Vec<(Arc<Descriptor>, Vec<(Entity, Entity)>)>,
+}
+
+/// What becomes of an id that is not one of the cargo's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outside {
+    Kept,
+    Nulled,
+}
+
+impl Cargo {
+    /// Sorts living, distinct entities into groups, with no values yet.
+    fn new(store: &Store, members: &[Entity], keep: impl Fn(&Descriptor) -> bool) -> Result<Self> {
+        let places: Map<_, _> = members.iter().copied().zip(0..).collect();
+        let (mut groups, mut by_components, mut key) =
+            (Vec::<Group>::new(), Map::default(), Vec::new());
+        for (place, &member) in members.iter().enumerate() {
+            key.clear();
+            key.extend(
+                store
+                    .components(store.locate(member, "copy")?)
+                    .filter(|&id| keep(store.registry().descriptor(id))),
+            );
+            key.sort_unstable();
+            if !by_components.contains_key(&key) {
+                by_components.insert(key.clone(), groups.len());
+                let lists =
+                    key.iter().map(|&id| (id, Values::new(store.registry().descriptor(id))));
+                groups.push(Group { members: Vec::new(), lists: lists.collect() });
+            }
+            groups[by_components[&key]].members.push(place);
+        }
+        let links = store.relations.0.iter().map(|relation| {
+            let mut links = Vec::new();
+            for &member in members {
+                let sources =
+                    relation.view().sources(member).filter(|source| places.contains_key(source));
+                links.extend(sources.map(|source| (source, member)));
+                let outside =
+                    relation.targets(member).iter().filter(|target| !places.contains_key(target));
+                links.extend(outside.map(|&target| (member, target)));
+            }
+            (relation.descriptor.clone(), links)
+        });
+        let links = links.filter(|links| !links.1.is_empty()).collect();
+        Ok(Self { places, groups, links })
+    }
+
+    /// Clones of the members. A transient component that cannot be cloned is left out.
+    pub fn copy(store: &Store, members: &[Entity]) -> Result<Self> {
+        let mut cargo = Self::new(store, members, |descriptor| {
+            !descriptor.is_transient() || descriptor.copier().is_ok()
+        })?;
+        for Group { members: places, lists } in &mut cargo.groups {
+            for (component, list) in lists {
+                for &place in &*places {
+                    let (rows, row) = store.rows(members[place], *component)?;
+                    list.push_copies(rows, row..row + 1)?;
+                }
+            }
+        }
+        Ok(cargo)
+    }
+
+    /// Takes the members out of their store. No other entity may be linked to them.
+    pub fn take(store: &mut Store, members: &[Entity]) -> Result<Self> {
+        let mut cargo = Self::new(store, members, |_| true)?;
+        for Group { members: places, lists } in &mut cargo.groups {
+            for &place in &*places {
+                store.relations.0.iter_mut().for_each(|relation| relation.forget(members[place]));
+                store.despawn_into(members[place], lists)?;
+            }
+        }
+        Ok(cargo)
+    }
+}
+
+impl World {
+    /// Spawns the cargo `copies` times, with the ids in each copy pointing at that copy. Returns the new
+    /// ids, copy after copy. A link to a target that is not alive here is cut. `settle` has to follow.
+    pub(crate) fn admit(
+        &mut self,
+        cargo: Cargo,
+        copies: usize,
+        outside: Outside,
+    ) -> Result<Vec<Entity>> {
+        let Cargo { places, mut groups, links } = cargo;
+        let (size, mut next) = (places.len(), Default::default());
+        let total = size.checked_mul(copies).filter(|&total| total <= self.store.ids().available());
+        let mut ids = vec![Entity::NULL; total.ok_or(Error::TooManyEntities)?];
+        if ids.is_empty() {
+            return Ok(ids);
+        }
+        for group in &mut groups {
+            for copy in ids.chunks_mut(size) {
+                group.members.iter().for_each(|&place| {
+                    copy[place] = self.store.ids().foresee(&mut next).unwrap_or_default()
+                });
+            }
+            for (component, list) in &mut group.lists {
+                *component = self.store.registry_mut().adopt(list.shared_descriptor())?;
+                list.repeat(copies)?;
+            }
+        }
+        self.announce()?;
+        let renamed = |copy: &[Entity], old| match places.get(&old) {
+            Some(&place) => copy[place],
+            None if outside == Outside::Kept => old,
+            None => Entity::NULL,
+        };
+        for Group { members, lists } in &mut groups {
+            let may_hold_ids = |list: &Values| {
+                list.descriptor()
+                    .fields()
+                    .iter()
+                    .any(|field| matches!(field.kind(), FieldKind::Entity | FieldKind::Other))
+            };
+            for (_, list) in lists.iter_mut().filter(|(_, list)| may_hold_ids(list)) {
+                for (copy, first) in ids.chunks(size).zip((0..).step_by(members.len())) {
+                    list.rows_mut()
+                        .remap(first..first + members.len(), &mut |old| renamed(copy, old));
+                }
+            }
+        }
+
+        for Group { members, lists } in groups {
+            let (mut components, lists): (Vec<_>, Vec<_>) = lists.into_iter().unzip();
+            self.store.spawn_values(lists, members.len() * copies)?;
+            self.store.registry().sort(&mut components);
+            if self.reactions.observes(&components) {
+                for entity in
+                    ids.chunks(size).flat_map(|copy| members.iter().map(|&place| copy[place]))
+                {
+                    self.post(Step::Add, entity, &components);
+                    self.post(Step::Insert, entity, &components);
+                }
+            }
+        }
+        for (descriptor, links) in links {
+            let component = self.store.registry_mut().adopt(&descriptor)?;
+            let links: Vec<_> = links
+                .into_iter()
+                .map(|(source, target)| (places[&source], places.get(&target), target))
+                .collect();
+            for copy in ids.chunks(size) {
+                let ends = links.iter().map(|&(source, inside, target)| {
+                    (
+                        copy[source],
+                        inside.map_or_else(|| renamed(copy, target), |&place| copy[place]),
+                    )
+                });
+                self.link_all(component, ends)?;
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Indexes links that new entities already hold.
+    fn link_all(
+        &mut self,
+        component: ComponentId,
+        ends: impl Iterator<Item = (Entity, Entity)> + Clone,
+    ) -> Result {
+        let (mut relations, mut dead) = (std::mem::take(&mut self.store.relations), Vec::new());
+        let relation = relations.get_mut(component).expect("it was announced");
+        for (source, target) in ends.clone() {
+            if self.contains(target) {
+                relation.add(source, target)
+            } else {
+                dead.push((source, target))
+            }
+        }
+        let is_many = relation.is_many();
+        self.store.relations = relations;
+        for cuts in dead.chunk_by(|a, b| a.0 == b.0) {
+            let gone: Map<_, _> = cuts.iter().map(|cut| (cut.1, ())).collect();
+            self.store.cut(cuts[0].0, component, &|target| gone.contains_key(&target))?;
+        }
+        if is_many {
+            // The index has to hold each source's targets in the order of its component.
+            let sources: std::collections::BTreeSet<_> = ends.map(|(source, _)| source).collect();
+            sources.into_iter().for_each(|source| self.store.relink(source, component));
+        }
+        Ok(())
+    }
+
+    /// Clones an entity and all that would be despawned with it, such as its children. Ids within that
+    /// tree are remapped and others kept, so the clone of a child is its last sibling.
+    pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
+        let cargo = Cargo::copy(&self.store, &self.tree(&[entity], "clone")?)?;
+        let root = self.admit(cargo, 1, Outside::Kept)?[0];
+        self.settle().map(|()| root)
+    }
+
+    /// Moves entities, and all that would be despawned with them, to another world. Returns their ids
+    /// there. No component has to be `Clone`.
+    ///
+    /// Ids among those that move are remapped. Any other becomes [`Entity::NULL`], and links to entities
+    /// that stay are cut. To this world it is a despawn, and to the other a spawn.
+    pub fn move_to(&mut self, other: &mut World, entities: &[Entity]) -> Result<Vec<Entity>> {
+        let tree = self.tree(entities, "move")?;
+        other.make_room(&self.store, &tree)?;
+        let members = self.condemn(entities, "move")?.entities;
+        if members.len() > tree.len() {
+            other.make_room(&self.store, &members).inspect_err(|_| _ = self.settle())?;
+        }
+        let cargo = Cargo::take(&mut self.store, &members)?;
+        let places: Vec<_> = entities.iter().map(|entity| cargo.places[entity]).collect();
+        let ids = other.admit(cargo, 1, Outside::Nulled)?;
+        self.settle()
+            .and(other.settle())
+            .map(|()| places.into_iter().map(|place| ids[place]).collect())
+    }
+
+    /// Makes sure that these entities of another store can be admitted.
+    fn make_room(&mut self, from: &Store, entities: &[Entity]) -> Result {
+        let mut components = Map::default();
+        for &entity in entities {
+            components.extend(from.components(from.locate(entity, "move")?).map(|id| (id, ())));
+        }
+        for (_, descriptor) in from.registry().all().filter(|(id, _)| components.contains_key(id)) {
+            self.store.registry_mut().adopt(descriptor)?;
+        }
+        self.announce()?;
+        if entities.len() > self.store.ids().available() {
+            Err(Error::TooManyEntities)
+        } else {
+            Ok(())
+        }
+    }
+}

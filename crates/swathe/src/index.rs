@@ -1,0 +1,156 @@
+//! Finding entities by the value of a component.
+//!
+//! An index catches up just before it is used, by looking at the blocks that may have changed. So
+//! writers pay nothing for it, and it holds no state of its own: its answers follow from the values.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
+
+use crate::query::{MaybeChanged, PreparedQuery, Version};
+use crate::raw::plan::QueryType;
+use crate::system::kernel::{as_in_systems, lent_to_rows};
+use crate::system::setup::{Setup, Supply};
+use crate::system::{KernelParam, SystemParam};
+use crate::{Component, Entity, Query, Result, World};
+
+struct Entries<T> {
+    by_value: HashMap<T, BTreeSet<Entity>>,
+    by_slot: Vec<Option<(Entity, T)>>,
+    len: usize,
+    seen: Version,
+}
+
+impl<T> Default for Entries<T> {
+    fn default() -> Self {
+        Self { by_value: HashMap::new(), by_slot: Vec::new(), len: 0, seen: Version::default() }
+    }
+}
+
+type Recent<'w, T> = Query<'w, (Entity, &'static T), MaybeChanged<T>>;
+
+impl<T: Component + Clone + Eq + Hash> Entries<T> {
+    fn catch_up(&mut self, recent: Recent<T>, now: Version) {
+        let mut recent = recent.since(self.seen);
+        recent.for_each(|(entity, value)| {
+            let slot = entity.index() as usize;
+            self.by_slot.resize_with(self.by_slot.len().max(slot + 1), || None);
+            if self.by_slot[slot].as_ref().is_none_or(|old| old.0 != entity || old.1 != *value) {
+                self.forget(slot);
+                self.by_value.entry(value.clone()).or_default().insert(entity);
+                self.by_slot[slot] = Some((entity, value.clone()));
+                self.len += 1;
+            }
+        });
+        let all = recent.since(Version::default());
+        if all.len() < self.len {
+            for slot in 0..self.by_slot.len() {
+                if self.by_slot[slot].as_ref().is_some_and(|entry| !all.contains(entry.0)) {
+                    self.forget(slot);
+                }
+            }
+        }
+        self.seen = now;
+    }
+
+    fn forget(&mut self, slot: usize) {
+        let Some((entity, value)) = self.by_slot[slot].take() else { return };
+        self.len -= 1;
+        if self
+            .by_value
+            .get_mut(&value)
+            .is_some_and(|entities| entities.remove(&entity) && entities.is_empty())
+        {
+            self.by_value.remove(&value);
+        }
+    }
+}
+
+/// The entities that have each value of `T`, from [`World::index`] or as a parameter of a system or a
+/// kernel. Any component that is `Clone + Eq + Hash` has one, from its first use on.
+///
+/// It shows the values as they were when the system started, however they were written. So the system
+/// itself may write `T`.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+/// struct Cell(i32, i32);
+///
+/// #[kernel]
+/// fn step(cell: &mut Cell, cells: Index<Cell>) {
+///     if cells.count(&Cell(cell.0 + 1, cell.1)) == 0 {
+///         cell.0 += 1;
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let [behind, ahead] = [Cell(0, 0), Cell(1, 0)].map(|cell| world.spawn(cell));
+/// world.run(step)?;
+/// assert!(world.index::<Cell>().get(&Cell(0, 0)).eq([behind]));
+/// assert!(world.index::<Cell>().get(&Cell(2, 0)).eq([ahead]));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct Index<'w, T>(&'w Entries<T>);
+
+impl<'w, T: Eq + Hash> Index<'w, T> {
+    /// The entities that have this value, in the order of their ids.
+    pub fn get(&self, value: &T) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
+        self.0.by_value.get(value).map(BTreeSet::iter).unwrap_or_default().copied()
+    }
+
+    /// How many have it.
+    pub fn count(&self, value: &T) -> usize {
+        self.get(value).len()
+    }
+}
+
+impl World {
+    /// The index of a component. It panics as [`query`](Self::query) does.
+    #[track_caller]
+    pub fn index<T: Component + Clone + Eq + Hash>(&mut self) -> Index<'_, T> {
+        let (slot, now) =
+            (self.store.slots().cache::<Entries<T>>(crate::Name::of::<T>()), self.version());
+        let mut entries =
+            std::mem::take(self.store.slots().get_mut(slot).or_default::<Entries<T>>());
+        match PreparedQuery::new(self).and_then(|recent| recent.query(self)) {
+            Ok(recent) => entries.catch_up(recent, now),
+            Err(error) => error.raise(),
+        }
+        let kept = self.store.slots().get_mut(slot).or_default();
+        *kept = entries;
+        Index(kept)
+    }
+}
+
+impl<T: Component + Clone + Eq + Hash> SystemParam for Index<'_, T> {
+    type Item<'w> = Index<'w, T>;
+
+    fn prepare(setup: &mut Setup) -> Result {
+        let slot = setup.claimer.slots().cache::<Entries<T>>(crate::Name::of::<T>());
+        setup.claimer.slot(slot, false);
+        let catch_up = |mut supply: Supply| {
+            let now = Version(supply.grant.advance_clock());
+            supply
+                .grant
+                .slot_mut()
+                .or_default::<Entries<T>>()
+                .catch_up(Recent::<T>::fetch(&mut supply)?, now);
+            Ok(())
+        };
+        setup.prelude(catch_up, |claimer| {
+            claimer.slot(slot, true);
+            claimer.query(QueryType::of::<(Entity, &'static T), MaybeChanged<T>>())
+        })
+    }
+
+    #[inline]
+    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Index<'w, T>> {
+        Ok(Index(supply.grant.slot().get().expect("the prelude has filled it")))
+    }
+}
+
+impl<T: Component + Clone + Eq + Hash> KernelParam for Index<'_, T> {
+    lent_to_rows!(Index<'w, T>, Index<'tile, T>, |index| Index(index.0));
+    as_in_systems!();
+}

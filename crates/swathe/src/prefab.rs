@@ -1,0 +1,108 @@
+//! Templates of entities.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::cargo::{Cargo, Outside};
+use crate::{Bundle, Entity, Executor, Result, World};
+
+/// A template of an entity and those that belong with it.
+///
+/// It is a small [`World`] of its own, and dereferences to that, so it is built and edited like one.
+/// No hook runs in it, and no query of another world sees it. Its ids differ from those of any ordinary
+/// world: in each instance they are remapped, and any other id is kept.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Armour(u32);
+/// #[derive(Component, Clone)]
+/// struct Gun { owner: Entity }
+///
+/// let mut tank = Prefab::new(Armour(10));
+/// let root = tank.root();
+/// tank.spawn((Gun { owner: root }, ChildOf(root)));
+///
+/// let mut heavy = tank.variant()?;
+/// heavy.insert(root, Armour(30))?;
+///
+/// let mut world = World::new();
+/// let tanks = world.instantiate(&heavy, 10_000)?;
+/// let gun = world.related::<ChildOf>().sources(tanks[7]).next().unwrap();
+/// assert_eq!((world.get::<Gun>(gun)?.owner, world.get::<Armour>(tanks[7])?.0), (tanks[7], 30));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Prefab {
+    world: World,
+    root: Entity,
+}
+
+impl Prefab {
+    fn empty_world() -> World {
+        let mut world = World::new();
+        world.set_executor(Executor::serial());
+        world.store.set_ids_apart();
+        world.reactions.inert = true;
+        world
+    }
+
+    /// A prefab whose root has these components. It panics as [`World::spawn`] does.
+    #[track_caller]
+    pub fn new(root: impl Bundle) -> Self {
+        let mut world = Self::empty_world();
+        Self { root: world.spawn(root), world }
+    }
+
+    /// A prefab of an entity and all that would be despawned with it. Links to others are cut.
+    pub fn from_entity(world: &World, root: Entity) -> Result<Self> {
+        let (cargo, mut world) =
+            (Cargo::copy(&world.store, &world.tree(&[root], "copy")?)?, Self::empty_world());
+        Ok(Self { root: world.admit(cargo, 1, Outside::Kept)?[0], world })
+    }
+
+    /// The entity whose instances [`World::instantiate`] returns.
+    pub fn root(&self) -> Entity {
+        self.root
+    }
+
+    /// A copy with the same ids, in which to override what differs. Later edits of one leave the other alone.
+    pub fn variant(&self) -> Result<Self> {
+        let (mut image, mut world) = (Default::default(), Self::empty_world());
+        self.store.capture(&mut image)?;
+        world.store.restore(&image)?;
+        world.announce()?;
+        world.store.relations.copy_from(&self.store.relations);
+        Ok(Self { world, root: self.root })
+    }
+}
+
+impl Deref for Prefab {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.world
+    }
+}
+
+impl DerefMut for Prefab {
+    fn deref_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+}
+
+impl World {
+    /// Spawns every entity of a prefab `count` times, and returns the roots. Observers run once all are there.
+    pub fn instantiate(&mut self, prefab: &Prefab, count: usize) -> Result<Vec<Entity>> {
+        let mut members = prefab.tree(&[prefab.root], "instantiate")?;
+        if members.len() < prefab.len() {
+            let all: Vec<_> = [prefab.root]
+                .into_iter()
+                .chain(prefab.tables().flat_map(|table| table.entities()).copied())
+                .collect();
+            members = prefab.tree(&all, "instantiate")?;
+        }
+        let ids = self.admit(Cargo::copy(&prefab.store, &members)?, count, Outside::Kept)?;
+        self.settle().map(|()| ids.into_iter().step_by(members.len()).collect())
+    }
+}

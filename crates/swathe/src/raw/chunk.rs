@@ -1,0 +1,216 @@
+//! Queries whose components are only known at run time.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+
+use super::erased::runs;
+use super::fetch::Slot;
+use super::filter::Filter;
+use super::leaf::Run;
+use super::plan::{Plan, Site};
+use super::registry::{ComponentId, Registry};
+use super::storage::{BLOCK_ROWS, StorageKind};
+use super::store::Store;
+use crate::{Entity, Error, Name, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Data { write: bool, required: bool },
+    With,
+    Without,
+}
+
+/// Neighbouring entities that a [`DynamicQuery`](crate::query::DynamicQuery) matches.
+pub struct Chunk<'a> {
+    site: Site<'a>,
+    registry: &'a Registry,
+    rows: Range<usize>,
+    /// Its views may overlap, so they have to stay on one thread.
+    local: PhantomData<*mut ()>,
+}
+
+impl Store {
+    pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, Term)>) -> Result<usize> {
+        if let Some(&number) = self.plans.by_terms.get(&terms) {
+            return Ok(number);
+        }
+        let (mut slots, mut filters) = (Vec::new(), Vec::new());
+        for &(component, term) in &terms {
+            let sparse = self.registry.descriptor(component).storage() == StorageKind::Sparse;
+            if let Term::Data { write, .. } = term {
+                slots.push(Slot::Column { component, write });
+            }
+            if !matches!(term, Term::Data { required: false, .. }) {
+                filters.push(Filter::has(component, sparse, term != Term::Without));
+            }
+        }
+        let number = self.push_plan(Plan::of(
+            TypeId::of::<Term>(),
+            "DynamicQuery",
+            slots,
+            Filter::All(filters),
+        ))?;
+        self.plans.by_terms.insert(terms, number);
+        Ok(number)
+    }
+
+    pub fn each_chunk(&mut self, plan: usize, visit: &mut dyn FnMut(&Chunk) -> Result) -> Result {
+        self.refresh_plan(plan);
+        let (tables, plan, window) = (&self.tables, &self.plans.all[plan], self.window());
+        let site = |&table| Site { tables, plan, table, window };
+        // SAFETY: the plan is fresh, and we have the whole store.
+        plan.order.iter().map(site).try_for_each(|site| unsafe {
+            chunks(site, &self.registry, 0..tables[site.table].len(), visit)
+        })
+    }
+}
+
+/// # Safety
+/// The site's plan matches its table, which has the rows, and its access to them is granted.
+pub(super) unsafe fn chunks(
+    site: Site,
+    registry: &Registry,
+    mut rows: Range<usize>,
+    visit: &mut dyn FnMut(&Chunk) -> Result,
+) -> Result {
+    let table = &site.tables[site.table];
+    let storages = || site.plan.values().map(|(id, _)| registry.descriptor(id).storage());
+    let uses = |kind| storages().any(|storage| storage == kind);
+    let unit = if uses(StorageKind::Sparse) {
+        1
+    } else if uses(StorageKind::Split) {
+        BLOCK_ROWS
+    } else {
+        usize::MAX
+    };
+    let sieved = !table.marks.is_empty();
+    let passes = |row: &usize| !sieved || site.plan.filter.matches_row(table, *row);
+    while let Some(start) = rows.clone().find(passes) {
+        let end = rows.end.min((start - start % unit).saturating_add(unit));
+        rows.start =
+            if sieved { (start..end).find(|row| !passes(row)).unwrap_or(end) } else { end };
+        visit(&Chunk { site, registry, rows: start..rows.start, local: PhantomData })?;
+    }
+    Ok(())
+}
+
+impl Chunk<'_> {
+    /// The entities. There is at least one.
+    pub fn entities(&self) -> &[Entity] {
+        &self.site.tables[self.site.table].entities[self.rows.clone()]
+    }
+
+    /// Whether they have a component that the query reads or writes, which matters if it is optional.
+    pub fn has(&self, component: &str) -> bool {
+        self.find(component, false).is_ok()
+    }
+
+    /// One field of a component that the query reads or writes.
+    pub fn field<F: Copy + 'static>(
+        &self,
+        component: &str,
+        path: &str,
+    ) -> Result<FieldView<'_, F>> {
+        self.view(component, path, false)
+    }
+
+    /// One field of a component that the query writes. All its values count as changed.
+    pub fn field_mut<F: Copy + 'static>(
+        &self,
+        component: &str,
+        path: &str,
+    ) -> Result<FieldViewMut<'_, F>> {
+        self.view(component, path, true).map(FieldViewMut)
+    }
+
+    fn find(&self, name: &str, write: bool) -> Result<(&super::table::Table, usize, usize)> {
+        let (Site { tables, plan, table, .. }, entity) = (self.site, self.entities()[0]);
+        let id = self.registry.resolve(name)?;
+        if !plan.values().any(|(claimed, writes)| claimed == id && writes >= write) {
+            return Err(Error::NotInQuery {
+                component: self.registry.descriptor(id).type_name(),
+                write,
+            });
+        }
+        let at = super::ids::Location { table, row: self.rows.start as u32 };
+        tables.find(id, entity, at).ok_or_else(|| self.registry.missing(entity, id))
+    }
+
+    fn view<F: 'static>(
+        &self,
+        component: &str,
+        path: &str,
+        write: bool,
+    ) -> Result<FieldView<'_, F>> {
+        let (holder, column, first) = self.find(component, write)?;
+        let (descriptor, rows) =
+            (holder.columns[column].descriptor(), first..first + self.rows.len());
+        let field = descriptor.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;
+        if write {
+            holder.stamps[column].write(rows.clone(), true, self.site.window.now);
+        }
+        // A chunk lies within one block if the component is split, and is one row if it is sparse.
+        let run =
+            runs(holder.columns[column].data(), descriptor, field, rows).next().expect("a row");
+        Ok(FieldView { run, borrow: PhantomData })
+    }
+}
+
+/// Read access to one field of the entities of a [`Chunk`]. Values are copied out.
+pub struct FieldView<'a, F> {
+    /// Places of type `F` that the chunk may use. No reference to one is ever made.
+    run: Run,
+    borrow: PhantomData<(&'a (), super::Invariant<F>)>,
+}
+
+impl<F: Copy> FieldView<'_, F> {
+    #[inline]
+    #[track_caller]
+    fn place(&self, row: usize) -> *mut F {
+        assert!(row < self.run.len, "row {row} is outside a chunk of {} rows", self.run.len);
+        self.run.first.wrapping_add(row * self.run.stride).cast()
+    }
+
+    /// The value of the entity with this place in the chunk.
+    ///
+    /// # Panics
+    /// If there is no such entity.
+    #[inline]
+    #[track_caller]
+    pub fn get(&self, row: usize) -> F {
+        // SAFETY: the place is one of the run's.
+        unsafe { self.place(row).read() }
+    }
+
+    /// The value of each entity.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = F> {
+        (0..self.run.len).map(|row| self.get(row))
+    }
+
+    /// The address of the first value, and the bytes from one to the next.
+    pub fn raw_parts(&self) -> (*const F, usize) {
+        (self.run.first.cast(), self.run.stride)
+    }
+}
+
+/// Write access to one field of the entities of a [`Chunk`]. Like a `Cell`, it needs no `&mut`.
+pub struct FieldViewMut<'a, F>(FieldView<'a, F>);
+
+impl<F: Copy> FieldViewMut<'_, F> {
+    /// Overwrites a value. It panics as [`get`](FieldView::get) does.
+    #[inline]
+    #[track_caller]
+    pub fn set(&self, row: usize, value: F) {
+        // SAFETY: the place is one of the run's, which the plan writes.
+        unsafe { self.0.place(row).write(value) }
+    }
+}
+
+impl<'a, F> Deref for FieldViewMut<'a, F> {
+    type Target = FieldView<'a, F>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}

@@ -1,0 +1,178 @@
+//! Reads and writes initialised values through their descriptor.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::descriptor::Descriptor;
+use super::leaf::{Field, FieldKind, Run, Staged};
+use super::storage::BLOCK_ROWS;
+use crate::Entity;
+use crate::reflect::bytes::Encoder;
+use crate::reflect::data::Remap;
+
+/// Read access to `len` values, laid out as a column. Fields are named by their place in the
+/// descriptor, and a row or a field that is out of range panics.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub(super) data: *mut u8,
+    descriptor: &'a Descriptor,
+    len: usize,
+}
+
+// SAFETY: it acts as a slice of values that are `Send + Sync`.
+unsafe impl Send for Rows<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Rows<'_> {}
+
+impl<'a> Rows<'a> {
+    /// # Safety
+    /// `data` holds `len` values of the descriptor, which nothing else writes for `'a`.
+    #[inline]
+    pub(super) unsafe fn new(data: *mut u8, descriptor: &'a Descriptor, len: usize) -> Self {
+        Self { data, descriptor, len }
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> &'a Descriptor {
+        self.descriptor
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn runs(self, field: &'a Field, rows: Range<usize>) -> impl Iterator<Item = Run> {
+        assert!(rows.end <= self.len, "no such row");
+        runs(self.data, self.descriptor, field, rows)
+    }
+
+    /// Writes the bytes of one field of each row. An opaque field has none.
+    pub fn encode(self, field: usize, rows: Range<usize>, out: &mut Encoder) {
+        let field = &self.descriptor.fields()[field];
+        if let Some(codec) = field.codec {
+            // SAFETY: the runs are of this field, in rows that may be read.
+            self.runs(field, rows).for_each(|run| unsafe { (codec.encode)(run, out) });
+        }
+    }
+
+    /// The first field of a row, if it is an `Entity` or a `Vec` of them.
+    #[inline]
+    pub fn targets(self, row: usize) -> &'a [Entity] {
+        let field = &self.descriptor.fields()[0];
+        let place = self.runs(field, row..row + 1).next().expect("one row").first;
+        // SAFETY: the place holds a value of the field's type, and may be read for `'a`.
+        unsafe {
+            match field.kind() {
+                FieldKind::Entity => std::slice::from_ref(&*place.cast()),
+                _ if field.is::<Vec<Entity>>() => &*place.cast::<Vec<Entity>>(),
+                _ => &[],
+            }
+        }
+    }
+}
+
+/// The places of a field in some rows of a column. Using them is up to the caller.
+#[inline]
+pub(super) fn runs(
+    data: *mut u8,
+    descriptor: &Descriptor,
+    field: &Field,
+    mut rows: Range<usize>,
+) -> impl Iterator<Item = Run> + use<> {
+    let (size, split, offset, width) =
+        (descriptor.layout().size(), descriptor.is_split(), field.offset(), field.size());
+    std::iter::from_fn(move || {
+        let (row, lane) = (rows.start, rows.start % BLOCK_ROWS);
+        let (at, stride, len) = match split {
+            true => (
+                (row - lane) * size + offset * BLOCK_ROWS + lane * width,
+                width,
+                rows.len().min(BLOCK_ROWS - lane),
+            ),
+            false => (row * size + offset, size, rows.len()),
+        };
+        rows.start += len;
+        (len > 0).then(|| Run { first: data.wrapping_add(at), stride, len })
+    })
+}
+
+/// Copies the bits of `rows` to another place, from its row `first` on.
+///
+/// # Safety
+/// Both are columns of the descriptor that have those rows, the rows do not overlap, and the caller
+/// may read the ones and write the others.
+pub(super) unsafe fn copy_rows(
+    descriptor: &Descriptor,
+    from: *mut u8,
+    mut rows: Range<usize>,
+    to: *mut u8,
+    mut first: usize,
+) {
+    let size = descriptor.layout().size();
+    let unit = if descriptor.is_split() { BLOCK_ROWS } else { 1 };
+    while !rows.is_empty() {
+        let lane = (rows.start % unit).max(first % unit);
+        let count = if lane == 0 && rows.len() >= unit {
+            rows.len() - rows.len() % unit
+        } else {
+            rows.len().min(unit - lane)
+        };
+        // SAFETY: whole units are contiguous, and otherwise these rows are in one block of each.
+        unsafe {
+            if count >= unit {
+                from.add(rows.start * size)
+                    .copy_to_nonoverlapping(to.add(first * size), count * size);
+            } else {
+                for field in descriptor.fields() {
+                    let sources = runs(from, descriptor, field, rows.start..rows.start + count);
+                    for (from, to) in sources.zip(runs(to, descriptor, field, first..first + count))
+                    {
+                        from.first.copy_to_nonoverlapping(to.first, count * field.size());
+                    }
+                }
+            }
+        }
+        (rows.start, first) = (rows.start + count, first + count);
+    }
+}
+
+/// Write access to [`Rows`].
+pub struct RowsMut<'a>(Rows<'a>, PhantomData<&'a mut ()>);
+
+impl<'a> RowsMut<'a> {
+    /// # Safety
+    /// Nothing else uses the rows for `'a`.
+    #[inline]
+    pub(super) unsafe fn new(rows: Rows<'a>) -> Self {
+        Self(rows, PhantomData)
+    }
+
+    /// Replaces each id in some rows.
+    pub fn remap(&mut self, rows: Range<usize>, map: Remap) {
+        for field in self.0.descriptor.fields() {
+            if let (FieldKind::Entity | FieldKind::Other, Some(codec)) = (field.kind(), field.codec)
+            {
+                // SAFETY: the runs are of this field, in rows that are ours alone.
+                self.0.runs(field, rows.clone()).for_each(|run| unsafe { (codec.remap)(run, map) });
+            }
+        }
+    }
+
+    /// Exchanges one field of the rows from `first` on with `staged`.
+    pub fn exchange(&mut self, field: usize, first: usize, staged: &mut Staged) {
+        let field = &self.0.descriptor.fields()[field];
+        assert!(field.accepts(staged), "the values are for another field");
+        let end = first.checked_add(staged.len()).expect("no such row");
+        // SAFETY: there is a place for each value, in rows that are initialised and ours alone.
+        unsafe { staged.put(&mut self.0.runs(field, first..end), true) };
+    }
+
+    /// The first field of a row, if it has the type `F`.
+    pub fn first_field<F: 'static>(&mut self, row: usize) -> Option<&mut F> {
+        let field = self.0.descriptor.fields().first().filter(|field| field.is::<F>())?;
+        // SAFETY: the place holds an `F`, and is ours alone while `self` is borrowed.
+        self.0.runs(field, row..row + 1).next().map(|run| unsafe { &mut *run.first.cast() })
+    }
+}

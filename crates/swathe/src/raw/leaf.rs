@@ -1,0 +1,224 @@
+//! A field that is not divided further, and the functions of its type.
+
+use std::any::{TypeId, type_name};
+
+use crate::reflect::bytes::{Decoder, Encoder, Fault};
+use crate::reflect::data::{Data, Remap};
+use crate::reflect::schema::{Describe, Schema};
+use crate::{Entity, Name};
+
+/// A field that is not divided further.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub(super) path: String,
+    pub(super) offset: usize,
+    size: usize,
+    pub(super) align: usize,
+    kind: FieldKind,
+    type_id: TypeId,
+    type_name: &'static str,
+    /// `None` if the type is not `Reflect`.
+    pub(super) codec: Option<Codec>,
+}
+
+impl Field {
+    /// The codec has to be that of `T`, or of a transparent wrapper around it.
+    pub(super) fn new<T: 'static>(offset: usize, kind: FieldKind, codec: Option<Codec>) -> Self {
+        let (size, align, type_id, type_name) =
+            (size_of::<T>(), align_of::<T>(), TypeId::of::<T>(), type_name::<T>());
+        Self { path: String::new(), offset, size, align, kind, type_id, type_name, codec }
+    }
+
+    #[inline]
+    pub(super) fn scalar(kind: FieldKind) -> Option<Self> {
+        macro_rules! by_kind {
+            ($($kind:ident $ty:ty),+) => {
+                match kind {
+                    $(FieldKind::$kind => Some(Self::new::<$ty>(0, kind, Some(Codec::of::<$ty>()))),)+
+                    FieldKind::Other => None,
+                }
+            };
+        }
+        by_kind!(
+            Bool bool, Char char, F32 f32, F64 f64, Entity Entity,
+            U8 u8, U16 u16, U32 u32, U64 u64, Usize usize, I8 i8, I16 i16, I32 i32, I64 i64, Isize isize
+        )
+    }
+
+    /// The names that lead to the field, such as `position.x` or `weights.2`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Where the field starts in a whole value, in bytes.
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The size in bytes.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// What the bytes mean.
+    #[inline]
+    pub fn kind(&self) -> FieldKind {
+        self.kind
+    }
+
+    /// The name of the field's Rust type.
+    pub fn type_name(&self) -> Name {
+        self.type_name.into()
+    }
+
+    /// Whether the field's type is `T`.
+    pub fn is<T: 'static>(&self) -> bool {
+        self.type_id == TypeId::of::<T>()
+    }
+
+    pub(crate) fn describe(&self, schema: &mut Schema) -> usize {
+        match &self.codec {
+            Some(codec) => (codec.describe)(schema),
+            None => schema.push(crate::reflect::schema::Shape::Opaque(self.type_name.into())),
+        }
+    }
+
+    /// An empty list of values for this field.
+    pub(crate) fn stage(&self) -> Result<Staged, Fault> {
+        let codec = self.codec.ok_or_else(|| crate::reflect::data::opaque(self.type_name))?;
+        Ok(Staged { list: (codec.list)(), ty: self.type_id })
+    }
+
+    pub(super) fn accepts(&self, staged: &Staged) -> bool {
+        self.type_id == staged.ty
+    }
+}
+
+/// The type of a [`Field`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "named after the Rust types")]
+pub enum FieldKind {
+    Bool,
+    Char,
+    U8,
+    U16,
+    U32,
+    U64,
+    Usize,
+    I8,
+    I16,
+    I32,
+    I64,
+    Isize,
+    F32,
+    F64,
+    Entity,
+    /// Any other type, such as an enum or a `Vec`. Its bytes may hold padding or pointers.
+    Other,
+}
+
+/// Places of one field that are `stride` bytes apart.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub(super) first: *mut u8,
+    pub(super) stride: usize,
+    pub(super) len: usize,
+}
+
+impl Run {
+    #[inline(always)]
+    pub(super) fn places<T>(self) -> impl ExactSizeIterator<Item = *mut T> {
+        (0..self.len).map(move |row| self.first.wrapping_add(row * self.stride).cast())
+    }
+}
+
+/// The functions need a run of values of the type, which the caller may read or, for `remap`, write.
+#[derive(Clone, Copy, Debug)]
+pub struct Codec {
+    describe: Describe,
+    pub(super) encode: unsafe fn(Run, &mut Encoder),
+    pub(super) remap: unsafe fn(Run, Remap),
+    list: fn() -> Box<dyn List>,
+}
+
+impl Codec {
+    #[inline(always)]
+    pub(super) fn of<T: Data>() -> Self {
+        Self {
+            describe: Schema::add::<T>,
+            // SAFETY: the caller may read the run.
+            encode: |run, out| run.places::<T>().for_each(|value| unsafe { &*value }.encode(out)),
+            // SAFETY: the caller may write the run.
+            remap: |run, map| run.places::<T>().for_each(|value| unsafe { &mut *value }.remap(map)),
+            list: || Box::new(Vec::<T>::new()),
+        }
+    }
+}
+
+trait List {
+    fn len(&self) -> usize;
+    fn decode(&mut self, count: usize, input: &mut Decoder) -> Result<(), Fault>;
+    /// # Safety
+    /// As for [`Staged::put`].
+    unsafe fn put(&mut self, runs: &mut dyn Iterator<Item = Run>, swap: bool);
+}
+
+impl<T: Data> List for Vec<T> {
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    fn decode(&mut self, count: usize, input: &mut Decoder) -> Result<(), Fault> {
+        input.spend(count.saturating_mul(size_of::<T>()))?;
+        T::decode_many(count, input, self)
+    }
+
+    unsafe fn put(&mut self, runs: &mut dyn Iterator<Item = Run>, swap: bool) {
+        let mut from = self.as_mut_ptr();
+        // SAFETY: the runs have a place for each value, and no more. A value that is moved is
+        // forgotten here, and one that is swapped is replaced by the place's own.
+        unsafe {
+            for run in runs {
+                let pairs = run.places::<T>().enumerate().map(|(row, to)| (from.add(row), to));
+                match swap {
+                    true => pairs.for_each(|(from, to)| to.swap(from)),
+                    false if run.stride == size_of::<T>() => {
+                        from.copy_to_nonoverlapping(run.first.cast(), run.len)
+                    }
+                    false => pairs.for_each(|(from, to)| to.write(from.read())),
+                }
+                from = from.add(run.len);
+            }
+            self.set_len(if swap { self.len() } else { 0 });
+        }
+    }
+}
+
+/// Values of one field that are not yet in a column.
+pub struct Staged {
+    list: Box<dyn List>,
+    ty: TypeId,
+}
+
+impl Staged {
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn decode(&mut self, count: usize, input: &mut Decoder) -> Result<(), Fault> {
+        self.list.decode(count, input)
+    }
+
+    /// Moves the values out, or with `swap` exchanges them for those that are there.
+    ///
+    /// # Safety
+    /// The runs are of a field that accepts this, and have `len` places in all, which the caller may
+    /// write. With `swap`, they hold values.
+    pub(super) unsafe fn put(&mut self, runs: &mut dyn Iterator<Item = Run>, swap: bool) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.list.put(runs, swap) }
+    }
+}

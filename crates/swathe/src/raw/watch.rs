@@ -1,0 +1,324 @@
+//! Query terms that decide row by row: those of sparse components, and those about changes.
+
+use std::marker::PhantomData;
+use std::ptr;
+
+use super::fetch::{QueryData, QueryFilter, ReadOnlyData, SCATTERED, SIEVED, SITED, Source, Terms};
+use super::filter::Filter;
+use super::guard::Tracked;
+use super::plan::Site;
+use super::simd::Simd;
+use super::stamps::{ADDED, CHANGED};
+use super::storage::{BLOCK_ROWS, Row, Storage};
+use super::table::Table;
+use crate::{Component, Entity, Result};
+
+/// Where a component is for the rows of one table, counted from `start`.
+#[derive(Clone, Copy)]
+pub struct Home {
+    /// The table itself, or the set of a sparse component. Null if there is none.
+    holder: *const Table,
+    column: usize,
+    start: usize,
+    /// For a sparse component: the table's marks, or null if it has none; its ids; the set's index.
+    marks: *const u64,
+    ids: *const Entity,
+    index: *const u32,
+    pub(super) since: u64,
+    pub(super) now: u64,
+}
+
+impl Home {
+    pub(super) const NONE: Self = Self {
+        holder: ptr::null(),
+        column: 0,
+        start: 0,
+        marks: ptr::null(),
+        ids: ptr::null(),
+        index: ptr::null(),
+        since: 0,
+        now: 0,
+    };
+
+    #[inline(always)]
+    pub(super) fn of<T: Component>(source: &impl Source, slot: usize) -> Self {
+        let Some((&Site { tables, plan, table, window }, start)) = source.site() else {
+            return Self::NONE;
+        };
+        let (component, table) = (plan.component(slot), &tables[table]);
+        let home = Self { start, since: window.since, now: window.now, ..Self::NONE };
+        if !T::Storage::SPARSE {
+            return table.column_of(component).map_or(home, |column| Self {
+                holder: table,
+                column,
+                ..home
+            });
+        }
+        let Some((set, marks)) = tables.set(component).zip(table.marks(component)) else {
+            return home;
+        };
+        let (marks, ids) = (marks.words.as_ptr(), table.entities.as_ptr());
+        Self { holder: &set.table, marks, ids, index: set.index.as_ptr(), ..home }
+    }
+
+    /// # Safety
+    /// The component is sparse, and the table has a row in this word.
+    #[inline(always)]
+    pub(super) unsafe fn marks(self, word: usize) -> u64 {
+        // SAFETY: marks have a bit for each row that the table has room for.
+        if self.marks.is_null() { 0 } else { unsafe { *self.marks.add(self.start / 64 + word) } }
+    }
+
+    /// The row in the holder.
+    ///
+    /// # Safety
+    /// The table has the row, and its entity has the component.
+    #[inline(always)]
+    pub(super) unsafe fn row<T: Component>(self, row: usize) -> usize {
+        let row = self.start + row;
+        // SAFETY: the index has an entry for each entity that is in the set.
+        if T::Storage::SPARSE {
+            unsafe { *self.index.add((*self.ids.add(row)).index() as usize) as usize }
+        } else {
+            row
+        }
+    }
+
+    /// The holder's column, or null if there is none.
+    #[inline(always)]
+    pub(super) fn data(self) -> *mut u8 {
+        // SAFETY: no row leaves or enters the holder while pointers are in use.
+        unsafe { self.holder.as_ref() }
+            .map_or(ptr::null_mut(), |table| table.columns[self.column].data())
+    }
+
+    /// The stamps of each row of the holder, or null if the component is untracked or absent.
+    #[inline(always)]
+    pub(super) fn stamps(self, which: usize) -> *mut u64 {
+        // SAFETY: as in `data`.
+        let rows = unsafe { self.holder.as_ref() }
+            .and_then(|table| table.stamps[self.column].rows.as_ref());
+        rows.map_or(ptr::null_mut(), |rows| rows[which].as_ptr().cast_mut().cast())
+    }
+
+    /// # Safety
+    /// The holder has the row.
+    #[inline(always)]
+    unsafe fn maybe_changed(self, row: usize) -> bool {
+        // SAFETY: as in `data`.
+        unsafe { (*self.holder).version(self.column, row / BLOCK_ROWS) > self.since }
+    }
+}
+
+/// Keeps the bits of `mask` whose number passes `test`.
+#[inline(always)]
+fn keep(mask: u64, test: impl Fn(usize) -> bool) -> u64 {
+    bits(mask).fold(0, |kept, bit| kept | u64::from(test(bit)) << bit)
+}
+
+/// The numbers of the set bits, lowest first.
+#[inline(always)]
+pub(super) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
+/// The lowest `count` bits, or all of them.
+#[inline(always)]
+pub(super) fn low_bits(count: usize) -> u64 {
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+}
+
+fn newer(stamps: &[u64; 64], since: u64) -> u64 {
+    Simd::widest().run(
+        #[inline(always)]
+        move || (0..64).fold(0, |mask, bit| mask | (since.wrapping_sub(stamps[bit]) >> 63) << bit),
+    )
+}
+
+/// # Safety
+/// As for [`QueryData::sieve`], with `home` for a table that the term matches.
+#[inline(always)]
+unsafe fn news<T: Component>(home: Home, which: Option<usize>, word: usize, wanted: u64) -> u64 {
+    // SAFETY: only wanted rows that have the component are looked at. The term's claim lets it read
+    // their stamps, which a tracked component has for every row of its holder.
+    unsafe {
+        let stamps = which.map(|which| home.stamps(which));
+        let row = |bit| home.row::<T>(word * 64 + bit);
+        let wanted = if T::Storage::SPARSE { wanted & home.marks(word) } else { wanted };
+        match stamps {
+            None if T::Storage::SPARSE => keep(wanted, |bit| home.maybe_changed(row(bit))),
+            _ if !T::Storage::SPARSE && !home.maybe_changed(row(0)) => 0,
+            None => wanted,
+            Some(stamps) if !T::Storage::SPARSE && wanted == u64::MAX => {
+                newer(&*stamps.add(row(0)).cast(), home.since)
+            }
+            Some(stamps) => keep(wanted, |bit| *stamps.add(row(bit)) > home.since),
+        }
+    }
+}
+
+/// Matches entities that have a `T`, without reading it.
+pub struct With<T>(PhantomData<fn(T)>);
+
+/// Matches entities that have no `T`.
+pub struct Without<T>(PhantomData<fn(T)>);
+
+/// Matches entities that have gained a [`Tracked`] component since the system last ran.
+pub struct Added<T>(PhantomData<fn(T)>);
+
+/// Matches entities whose [`Tracked`] component has been inserted, or left with an unequal value,
+/// since the system last ran. A system sees everything on its first run, and never its own writes.
+/// Outside a system, see [`Query::since`](crate::Query::since).
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Clone, PartialEq)]
+/// #[component(tracked)]
+/// struct Health(u32);
+///
+/// fn count(hurt: Query<&Health, Changed<Health>>, mut count: ResMut<usize>) {
+///     *count = hurt.len();
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new().add(count));
+/// world.insert_resource(0usize);
+/// world.spawn_batch((0..100).map(Health));
+/// schedule.run(&mut world)?;
+/// world.query::<&mut Health>().for_each(|health| health.0 = health.0.min(96));
+/// schedule.run(&mut world)?;
+/// assert_eq!(*world.resource::<usize>()?, 3);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct Changed<T>(PhantomData<fn(T)>);
+
+/// Matches at least the entities whose `T` has been written since the system last ran. It works for
+/// every component and costs writers nothing for each row, since it goes by whole
+/// [blocks](crate::component::BLOCK_ROWS) and by the access that a query asked for.
+///
+/// Which others it matches can change with a rollback. So use it only to skip work that would have
+/// had no effect.
+pub struct MaybeChanged<T>(PhantomData<fn(T)>);
+
+/// Matches entities that pass any filter in a tuple, as in `Or<(With<A>, Without<B>)>`.
+pub struct Or<T>(PhantomData<fn(T)>);
+
+macro_rules! marker {
+    (<$($T:ident: $bound:path),+> $ty:ty { $($body:tt)* }) => {
+        /// The marker, for calling a kernel as a plain function.
+        impl<$($T: $bound),+> Default for $ty {
+            #[inline(always)]
+            fn default() -> Self {
+                Self(PhantomData)
+            }
+        }
+
+        // SAFETY: it reads no value, and its slots cover the stamps that it looks at.
+        unsafe impl<$($T: $bound),+> QueryData for $ty {
+            type Arg<'a> = Self;
+            type Item<'a> = Self;
+            type Slice<'a> = Self;
+            type ReadOnly = Self;
+
+            $($body)*
+
+            #[inline(always)]
+            unsafe fn item<'a>(_: Self::Pointers, _: Row) -> Self::Item<'a> {
+                Self::default()
+            }
+
+            #[inline(always)]
+            fn arg(_: &mut Self) -> Self {
+                Self::default()
+            }
+
+            #[inline(always)]
+            unsafe fn slice<'a>(_: Self::Pointers, _: usize, _: usize) -> Self::Slice<'a> {
+                Self::default()
+            }
+        }
+
+        // SAFETY: no slot is written.
+        unsafe impl<$($T: $bound),+> ReadOnlyData for $ty {}
+        // SAFETY: it reads no value.
+        unsafe impl<$($T: $bound),+> QueryFilter for $ty {}
+    };
+}
+
+macro_rules! term {
+    ($Term:ident<$bound:ident>, $sieved:expr, $describe:ident($($argument:expr)?), |$home:ident, $word:ident, $wanted:ident| $sieve:expr) => {
+        marker!(<T: $bound> $Term<T> {
+            type Pointers = Home;
+            const SLOTS: usize = $sieved as usize;
+            const TRAITS: u8 = if $sieved { SITED | SIEVED | SCATTERED } else { 0 };
+
+            fn describe(terms: &mut Terms) -> Result<Filter> {
+                terms.$describe::<T>($($argument)?)
+            }
+
+            #[inline(always)]
+            fn pointers(source: &impl Source, slot: usize) -> Home {
+                if const { $sieved } { Home::of::<T>(source, slot) } else { Home::NONE }
+            }
+
+            #[inline(always)]
+            unsafe fn sieve($home: Home, $word: usize, $wanted: u64) -> u64 {
+                // SAFETY: the caller's promise is the same.
+                if const { $sieved } { unsafe { $sieve } } else { $wanted }
+            }
+        });
+    };
+}
+
+term!(With<Component>, T::Storage::SPARSE, has(true), |home, word, wanted| wanted
+    & home.marks(word));
+term!(Without<Component>, T::Storage::SPARSE, has(false), |home, word, wanted| wanted
+    & !home.marks(word));
+term!(Added<Tracked>, true, watch(), |home, word, wanted| news::<T>(
+    home,
+    Some(ADDED),
+    word,
+    wanted
+));
+term!(Changed<Tracked>, true, watch(), |home, word, wanted| news::<T>(
+    home,
+    Some(CHANGED),
+    word,
+    wanted
+));
+term!(MaybeChanged<Component>, true, watch(), |home, word, wanted| news::<T>(
+    home, None, word, wanted
+));
+
+macro_rules! any_of {
+    ($($T:ident $i:tt),+) => {
+        marker!(<$($T: QueryFilter),+> Or<($($T,)+)> {
+            // Row by row, it has to know which options the table matches, as an `Option` does.
+            type Pointers = Option<<($(Option<$T>,)+) as QueryData>::Pointers>;
+            const SLOTS: usize = if Self::TRAITS == 0 { 0 } else { <($(Option<$T>,)+)>::SLOTS };
+            const TRAITS: u8 = 0 $(| $T::TRAITS)+;
+
+            fn describe(terms: &mut Terms) -> Result<Filter> {
+                Ok(Filter::Any(vec![$(if Self::TRAITS == 0 { $T::describe(terms)? } else { terms.flagged($T::describe)? }),+]))
+            }
+
+            #[inline(always)]
+            fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+                if Self::TRAITS == 0 { None } else { Some(<($(Option<$T>,)+)>::pointers(source, slot)) }
+            }
+
+            #[inline(always)]
+            unsafe fn sieve(options: Self::Pointers, word: usize, wanted: u64) -> u64 {
+                let Some(options) = options else { return wanted };
+                // SAFETY: an option is only asked if the table matches it.
+                0 $(| if options.$i.0 { unsafe { $T::sieve(options.$i.1, word, wanted) } } else { 0 })+
+            }
+        });
+    };
+}
+
+for_tuples!(any_of);

@@ -1,0 +1,163 @@
+//! Spawns, inserts and removes that something reacts to.
+
+use super::Step;
+use crate::raw::bundle::Parts;
+use crate::raw::registry::ComponentId;
+use crate::raw::store::Store;
+use crate::{Bundle, Entity, Result, World};
+
+impl World {
+    #[inline]
+    fn check_parts(&self, source: Entity, parts: &impl Parts) -> Result {
+        let mut result = Ok(());
+        parts.links(&mut |ty, targets| {
+            if result.is_ok() {
+                result = self.check_links(self.store.registry().find(ty), source, targets);
+            }
+        });
+        result
+    }
+
+    /// Calls no observer. `settle` has to follow.
+    pub(crate) fn spawn_quietly<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
+        let (components, parts) = (self.bundle::<B>()?, bundle.into_parts());
+        self.check_parts(Entity::NULL, &parts)?;
+        let entity = self.store.spawn::<B>(parts)?;
+        self.after_spawn(entity, &components).map(|()| entity)
+    }
+
+    pub(crate) fn after_spawn(&mut self, entity: Entity, components: &[ComponentId]) -> Result {
+        self.post(Step::Add, entity, components);
+        self.post(Step::Insert, entity, components);
+        self.after_insert(entity, components)
+    }
+
+    /// Notes calls for when the operation is done.
+    #[inline]
+    pub(crate) fn post(&mut self, step: Step, entity: Entity, components: &[ComponentId]) {
+        for &component in components {
+            if !self.reactions.watchers[component.index()].observers[step as usize].is_empty() {
+                self.reactions.notices.push_back((step, component, entity));
+            }
+        }
+    }
+
+    pub(crate) fn insert_reacting<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result {
+        let (components, parts) = (self.bundle::<B>()?, bundle.into_parts());
+        if !self.reactions.watches(&components) || !self.contains(entity) {
+            return self.store.insert::<B>(entity, parts);
+        }
+        self.check_parts(entity, &parts)?;
+        self.inserting(entity, &components, |store| store.insert::<B>(entity, parts))
+    }
+
+    /// Does all that goes with `insert`, once the links are checked.
+    #[inline]
+    pub(crate) fn inserting(
+        &mut self,
+        entity: Entity,
+        components: &[ComponentId],
+        insert: impl FnOnce(&mut Store) -> Result,
+    ) -> Result {
+        self.before_insert(entity, components);
+        insert(&mut self.store)?;
+        self.after_insert(entity, components)?;
+        self.settle()
+    }
+
+    pub(crate) fn before_insert(&mut self, entity: Entity, components: &[ComponentId]) {
+        if self.reactions.observes(components) {
+            let (old, new): (Vec<_>, Vec<_>) =
+                components.iter().partition(|&&id| self.store.has(entity, id));
+            old.into_iter()
+                .for_each(|component| self.notify_step(Step::Discard, component, entity));
+            self.make_births();
+            self.post(Step::Add, entity, &new);
+            self.post(Step::Insert, entity, components);
+        }
+    }
+
+    /// Makes the links, and adds what is required: first what these ask for, then what that asks for.
+    #[inline]
+    fn after_insert(&mut self, entity: Entity, components: &[ComponentId]) -> Result {
+        let (mut added, mut done) = (Vec::new(), 0usize);
+        while let Some(&component) =
+            components.get(done).or_else(|| added.get(done - components.len()))
+        {
+            let watchers = &self.reactions.watchers[component.index()];
+            if watchers.is_relationship {
+                self.store.relink(entity, component);
+            }
+            for &(required, supply) in &watchers.required {
+                if !self.store.has(entity, required) {
+                    supply(&mut self.store, entity)?;
+                    added.push(required);
+                }
+            }
+            done += 1;
+        }
+        if !added.is_empty() {
+            self.store.registry().sort(&mut added);
+            self.post(Step::Add, entity, &added);
+            self.post(Step::Insert, entity, &added);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn remove_reacting<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
+        let components = self.bundle::<B>()?;
+        self.before_remove(entity, &components);
+        let bundle = self.store.remove(entity)?;
+        self.settle().map(|()| bundle)
+    }
+
+    pub(crate) fn remove_component(&mut self, entity: Entity, component: ComponentId) -> Result {
+        self.announce()?;
+        self.before_remove(entity, &[component]);
+        self.store.remove_one(entity, component)?;
+        self.settle()
+    }
+
+    /// It does nothing if the removal is going to fail.
+    fn before_remove(&mut self, entity: Entity, components: &[ComponentId]) {
+        if self.reactions.watches(components)
+            && components.iter().all(|&id| self.store.has(entity, id))
+        {
+            self.notify_removal(entity, components);
+            self.make_births();
+            for &component in components {
+                self.store
+                    .relations
+                    .get_mut(component)
+                    .into_iter()
+                    .for_each(|relation| relation.set(entity, &[]));
+            }
+        }
+    }
+
+    pub(super) fn notify_removal(&mut self, entity: Entity, components: &[ComponentId]) {
+        for step in [Step::Discard, Step::Remove] {
+            components.iter().for_each(|&component| self.notify_step(step, component, entity));
+        }
+    }
+
+    /// Precedes [`Store::cut`]. `make_births` has to follow.
+    pub(crate) fn before_cut(
+        &mut self,
+        source: Entity,
+        component: ComponentId,
+        gone: &dyn Fn(Entity) -> bool,
+    ) {
+        let targets = self
+            .store
+            .relations
+            .get(component)
+            .map_or(&[][..], |relation| relation.targets(source));
+        if targets.iter().all(|&target| gone(target)) {
+            self.notify_removal(source, &[component]);
+        } else {
+            self.notify_step(Step::Discard, component, source);
+            self.post(Step::Insert, source, &[component]);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Despawns that reach other entities, or that something reacts to.
+//!
+//! First everything that has to go is found, then observers are told while all of it still stands, and
+//! then it is removed, sources before their targets.
+
+use crate::raw::map::Map;
+use crate::raw::registry::ComponentId;
+use crate::relation::{Policy, Relations};
+use crate::{Entity, Error, Result, World};
+
+/// Some entities, and all that would be despawned with them, depth first.
+#[derive(Default)]
+pub struct Doom {
+    pub entities: Vec<Entity>,
+    /// A bit for each slot that is in `entities`.
+    marks: Vec<u64>,
+    stack: Vec<Entity>,
+}
+
+impl Doom {
+    /// The entity is alive.
+    #[inline]
+    fn contains(&self, entity: Entity) -> bool {
+        self.marks
+            .get(entity.index() as usize / 64)
+            .is_some_and(|word| word >> (entity.index() % 64) & 1 == 1)
+    }
+
+    fn gather(&mut self, relations: &Relations, roots: &[Entity]) {
+        self.entities.drain(..).for_each(|entity| self.marks[entity.index() as usize / 64] = 0);
+        self.stack.extend(roots.iter().rev());
+        while let Some(entity) = self.stack.pop() {
+            if self.contains(entity) {
+                continue;
+            }
+            let word = entity.index() as usize / 64;
+            self.marks.resize(self.marks.len().max(word + 1), 0);
+            self.marks[word] |= 1 << (entity.index() % 64);
+            self.entities.push(entity);
+            for relation in
+                relations.0.iter().rev().filter(|relation| relation.rules.policy == Policy::Cascade)
+            {
+                self.stack.extend(relation.view().sources(entity).rev());
+            }
+        }
+    }
+
+    /// Each entity that stays and loses links, once for each relationship, with one of those targets.
+    fn bereaved(&self, relations: &Relations) -> Vec<(ComponentId, Entity, Entity)> {
+        let (mut found, mut seen) = (Vec::new(), Map::default());
+        for relation in
+            relations.0.iter().filter(|relation| relation.rules.policy != Policy::Cascade)
+        {
+            for &target in &self.entities {
+                let sources =
+                    relation.view().sources(target).filter(|&source| !self.contains(source));
+                let once = sources.filter(|&source| {
+                    !relation.is_many() || seen.insert((relation.component, source), ()).is_none()
+                });
+                found.extend(once.map(|source| (relation.component, source, target)));
+            }
+        }
+        found
+    }
+}
+
+impl World {
+    /// Whether a despawn may be more than the removal of a row.
+    #[inline]
+    pub(crate) fn despawns_react(&self) -> bool {
+        self.reactions.observed | self.store.registry().is_reactive()
+    }
+
+    /// Whether it may be more for some entity of these tables.
+    pub(crate) fn watches_tables(&mut self, tables: &[u32]) -> Result<bool> {
+        self.announce()?;
+        let watched = |&entity: &Entity| self.is_despawn_watched(entity);
+        Ok(self.despawns_react()
+            && tables.iter().any(|&table| self.store.entities_of(table).iter().any(watched)))
+    }
+
+    #[inline]
+    fn is_despawn_watched(&self, entity: Entity) -> bool {
+        let watched = |id: ComponentId| {
+            let watchers = &self.reactions.watchers[id.index()];
+            watchers.is_relationship || watchers.at_removal()
+        };
+        self.store.relations.is_target(entity)
+            || self
+                .store
+                .ids()
+                .locate(entity)
+                .is_some_and(|at| self.store.components(at).any(watched))
+    }
+
+    pub(crate) fn despawn_one_reacting(&mut self, entity: Entity) -> Result {
+        self.announce()?;
+        if self.is_despawn_watched(entity) {
+            self.despawn_reacting(&[entity])
+        } else {
+            self.store.despawn(entity)
+        }
+    }
+
+    pub(crate) fn despawn_reacting(&mut self, roots: &[Entity]) -> Result {
+        let doom = self.condemn(roots, "despawn")?;
+        for &entity in doom.entities.iter().rev() {
+            self.store.relations.0.iter_mut().for_each(|relation| relation.forget(entity));
+            self.store.despawn(entity)?;
+        }
+        self.reactions.doom = doom;
+        self.settle()
+    }
+
+    /// The roots and all that would be despawned with them.
+    pub(crate) fn tree(&self, roots: &[Entity], operation: &'static str) -> Result<Vec<Entity>> {
+        roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
+        let mut doom = Doom::default();
+        doom.gather(&self.store.relations, roots);
+        Ok(doom.entities)
+    }
+
+    /// Does all that precedes the removal of the roots and what goes with them. `settle` follows that.
+    pub(crate) fn condemn(&mut self, roots: &[Entity], operation: &'static str) -> Result<Doom> {
+        self.announce()?;
+        roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
+        let mut doom = std::mem::take(&mut self.reactions.doom);
+        doom.gather(&self.store.relations, roots);
+        let mut bereaved = doom.bereaved(&self.store.relations);
+        for &(component, source, target) in &bereaved {
+            if let Some(relation) = self
+                .store
+                .relations
+                .get(component)
+                .filter(|found| found.rules.policy == Policy::Restrict)
+            {
+                return Err(Error::Restricted {
+                    relationship: relation.descriptor.type_name(),
+                    source,
+                    target,
+                });
+            }
+        }
+
+        let (len, mut components) = (self.len(), Vec::new());
+        if self.reactions.watchers.iter().any(super::Watchers::at_removal) {
+            for &entity in &doom.entities {
+                let all = self.store.components(self.store.locate(entity, operation)?);
+                components
+                    .extend(all.filter(|id| self.reactions.watchers[id.index()].at_removal()));
+                self.store.registry().sort(&mut components);
+                self.notify_removal(entity, &components);
+                components.clear();
+            }
+        }
+        bereaved.iter().for_each(|&(component, source, _)| {
+            self.before_cut(source, component, &|target| doom.contains(target))
+        });
+        self.make_births();
+        if self.len() > len {
+            // What the observers have spawned may be linked to the doomed. It goes with no notice.
+            doom.gather(&self.store.relations, roots);
+            bereaved = doom.bereaved(&self.store.relations);
+        }
+        for (component, source, _) in bereaved {
+            self.store.cut(source, component, &|target| doom.contains(target))?;
+        }
+        Ok(doom)
+    }
+}

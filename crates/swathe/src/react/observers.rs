@@ -1,0 +1,223 @@
+//! Keeps and calls observers, and works off what they cause.
+//!
+//! Nothing here recurses. Calls that are due and commands that are queued wait in two lists, which the
+//! outermost operation empties. The ids that an observer's `Commands` promise are given out before any
+//! other spawn or despawn.
+
+use std::any::TypeId;
+use std::panic::{self, AssertUnwindSafe};
+
+use super::{Cue, Step, Trigger};
+use crate::raw::map::Map;
+use crate::raw::registry::ComponentId;
+use crate::schedule::member::{Member, Tick, raise};
+use crate::schedule::{IntoSystems, Systems};
+use crate::system::local::ScheduleId;
+use crate::{Entity, Error, Event, Result, World};
+
+const BUDGET: usize = 1 << 20;
+const BUDGET_PER_ENTITY: usize = 16;
+
+/// Names what one call of [`World::observe`] added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ObserverId(ScheduleId);
+
+pub(super) struct Observer {
+    id: ScheduleId,
+    cue: Cue,
+    member: Member,
+}
+
+#[derive(Default)]
+pub(super) struct Observers {
+    all: Vec<Option<Observer>>,
+    by_event: Map<TypeId, Vec<usize>>,
+    /// The last that queued a command.
+    latest: Option<crate::Name>,
+}
+
+impl World {
+    /// Adds [observers](crate::react). They are code and not state: no snapshot or save holds them.
+    pub fn observe<M>(&mut self, observers: impl IntoSystems<M>) -> Result<ObserverId> {
+        self.add_observers(observers.into_systems())
+    }
+
+    fn add_observers(&mut self, systems: Systems) -> Result<ObserverId> {
+        let id = ScheduleId::default();
+        let observers = self.prepare_observers(systems, id)?;
+        self.announce()?;
+        self.reactions.observed |=
+            observers.iter().any(|observer| matches!(observer.cue, Cue::Step(..)));
+        self.enlist(observers);
+        Ok(ObserverId(id))
+    }
+
+    fn prepare_observers(&mut self, systems: Systems, id: ScheduleId) -> Result<Vec<Observer>> {
+        let observers = systems.0.iter().map(|system| {
+            let member = Member::new(system, id, self)?;
+            let agree = member.cues().all(|cue| member.body.prepared.cues.contains(cue));
+            match (&member.body.prepared.cues[..], agree) {
+                (&[cue], true) => Ok(Observer { id, cue, member }),
+                _ => Err(Error::NotObserver { system: system.name.clone(), component: None }),
+            }
+        });
+        observers.collect()
+    }
+
+    pub(super) fn prepare_hooks(
+        &mut self,
+        hooks: Vec<Systems>,
+        component: ComponentId,
+    ) -> Result<Vec<Observer>> {
+        let hooks = self.prepare_observers(hooks.into_systems(), ScheduleId::default())?;
+        match hooks
+            .iter()
+            .find(|hook| !matches!(hook.cue, Cue::Step(_, other) if other == component))
+        {
+            Some(stray) => {
+                let component = Some(self.store.registry().descriptor(component).type_name());
+                Err(Error::NotObserver { system: stray.member.system.name.clone(), component })
+            }
+            None => Ok(hooks),
+        }
+    }
+
+    fn list_for(&mut self, cue: Cue) -> &mut Vec<usize> {
+        match cue {
+            Cue::Step(step, component) => {
+                &mut self.reactions.watchers[component.index()].observers[step as usize]
+            }
+            Cue::Event(event) => self.reactions.observers.by_event.entry(event).or_default(),
+        }
+    }
+
+    pub(super) fn enlist(&mut self, observers: Vec<Observer>) {
+        for observer in observers {
+            let all = &mut self.reactions.observers.all;
+            let (place, cue) =
+                (all.iter().take_while(|place| place.is_some()).count(), observer.cue);
+            all.resize_with(all.len().max(place + 1), || None);
+            all[place] = Some(observer);
+            self.list_for(cue).push(place);
+        }
+    }
+
+    /// Removes observers, and returns whether the world had them.
+    pub fn unobserve(&mut self, id: ObserverId) -> bool {
+        let mut found = false;
+        for place in 0..self.reactions.observers.all.len() {
+            if let Some(observer) =
+                self.reactions.observers.all[place].take_if(|observer| observer.id == id.0)
+            {
+                self.list_for(observer.cue).retain(|&other| other != place);
+                found = true;
+            }
+        }
+        found
+    }
+
+    /// Calls the observers that take [`On<E>`](super::On), and applies their commands.
+    pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result {
+        self.store.locate(entity, "trigger an event").map(drop)?;
+        self.notify(Cue::Event(TypeId::of::<E>()), &Trigger { entity, event: &event });
+        self.make_births();
+        self.settle()
+    }
+
+    #[inline]
+    pub(super) fn notify_step(&mut self, step: Step, component: ComponentId, entity: Entity) {
+        let watchers = &self.reactions.watchers[component.index()];
+        let (observed, log) = (!watchers.observers[step as usize].is_empty(), watchers.log_removal);
+        if let (Step::Remove, Some(log)) = (step, log) {
+            log(self, entity);
+        }
+        if observed {
+            self.notify(Cue::Step(step, component), &Trigger { entity, event: &() });
+        }
+    }
+
+    /// Calls observers. Their commands wait, and `make_births` has to follow.
+    fn notify(&mut self, cue: Cue, trigger: &Trigger) {
+        for turn in 0..self.list_for(cue).len() {
+            let place = self.list_for(cue)[turn];
+            let Self { store, executor, reactions, deferred, .. } = self;
+            let Some(Observer { member, .. }) = &mut reactions.observers.all[place] else {
+                continue;
+            };
+            let tick =
+                Tick { executor, threads: executor.threads(), meter: None, trigger: Some(trigger) };
+            let promised = deferred.births(store).count;
+            let outcome =
+                panic::catch_unwind(AssertUnwindSafe(|| member.call(&mut store.permit(), tick)));
+            let (name, waiting) = (member.system.name.clone(), reactions.queues.len());
+            let queues = member.queues().filter(|queue| !queue.is_empty());
+            reactions.queues.extend(queues.map(|queue| (name.clone(), std::mem::take(queue))));
+            if reactions.queues.len() > waiting || deferred.births(store).count > promised {
+                reactions.budget = reactions.budget.map(|budget| budget.saturating_sub(1));
+                reactions.observers.latest = Some(name.clone());
+            }
+            match outcome {
+                Ok(result) => result.unwrap_or_else(|error| deferred.fail(Some(&name), error)),
+                Err(payload) => {
+                    self.abandon();
+                    raise("observer", payload)
+                }
+            }
+        }
+    }
+
+    fn abandon(&mut self) {
+        self.cancel_births();
+        self.reactions.notices.clear();
+        self.reactions.queues.clear();
+    }
+
+    /// Ends an operation: makes the calls that are due, and if it is the outermost, applies the commands.
+    #[inline]
+    pub(crate) fn settle(&mut self) -> Result {
+        if self.reactions.notices.is_empty() && self.reactions.queues.is_empty() {
+            Ok(())
+        } else {
+            self.work_off()
+        }
+    }
+
+    fn work_off(&mut self) -> Result {
+        if self.reactions.budget.is_some() {
+            self.deliver();
+            return Ok(());
+        }
+        self.reactions.budget =
+            Some(BUDGET.saturating_add(self.len().saturating_mul(BUDGET_PER_ENTITY)));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            self.deliver();
+            while self.reactions.budget != Some(0)
+                && let Some((name, mut queue)) = self.reactions.queues.pop_front()
+            {
+                self.apply_queue(&mut queue, Some(&name));
+            }
+        }));
+        let spent = self.reactions.budget.take() == Some(0);
+        if spent || outcome.is_err() {
+            self.abandon();
+        }
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        self.reactions
+            .observers
+            .latest
+            .take()
+            .filter(|_| spent)
+            .map_or(Ok(()), |observer| Err(Error::Runaway { observer }))
+    }
+
+    fn deliver(&mut self) {
+        while self.reactions.budget != Some(0)
+            && let Some((step, component, entity)) = self.reactions.notices.pop_front()
+        {
+            if self.store.has(entity, component) {
+                self.notify_step(step, component, entity);
+                self.make_births();
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The safe half of `Reflect`: a type as bytes, and the ids within it.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+
+use glam::{Quat, Vec2, Vec3, Vec4};
+
+use super::bytes::{Decoder, Encoder, Fault};
+use super::schema::{Schema, Shape};
+use crate::component::FieldKind;
+use crate::{Entity, Name};
+
+/// Gives the new value of an id.
+pub type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
+
+/// The derives implement this. No unsafe code relies on it.
+#[allow(missing_docs)]
+pub trait Data: Sized + 'static {
+    /// Whether snapshots, hashes and saves leave it out.
+    const TRANSIENT: bool = false;
+
+    fn cloner() -> Option<fn(&Self) -> Self>;
+
+    #[inline]
+    fn defaulter() -> Option<fn() -> Self> {
+        None
+    }
+
+    fn shape(schema: &mut Schema) -> Shape;
+    fn encode(&self, out: &mut Encoder);
+    fn decode(input: &mut Decoder) -> Result<Self, Fault>;
+
+    #[inline]
+    fn decode_many(count: usize, input: &mut Decoder, list: &mut Vec<Self>) -> Result<(), Fault> {
+        (0..count).try_for_each(|_| Self::decode(input).map(|value| list.push(value)))
+    }
+
+    #[inline]
+    fn remap(&mut self, _: Remap) {}
+}
+
+pub fn opaque(name: &str) -> Fault {
+    format!("`{}` does not derive `Reflect`", Name::from(name.to_owned()))
+}
+
+/// The value with its ids replaced, if it has any.
+pub fn remapped<T: Data>(mut value: T, map: Remap) -> Option<T> {
+    let mut any = false;
+    value.remap(&mut |entity| {
+        any = true;
+        map(entity)
+    });
+    any.then_some(value)
+}
+
+/// What a derive uses for a field whose type is not `Reflect`.
+#[allow(missing_docs)]
+pub trait Unknown<T: 'static> {
+    fn stable_name() -> String {
+        type_name::<T>().into()
+    }
+
+    fn describe(schema: &mut Schema) -> usize {
+        schema.push(Shape::Opaque(type_name::<T>().into()))
+    }
+
+    fn encode(_: &T, _: &mut Encoder) {}
+
+    fn decode(_: &mut Decoder) -> Result<T, Fault> {
+        Err(opaque(type_name::<T>()))
+    }
+
+    fn remap(_: &mut T, _: Remap) {}
+
+    fn defaulter() -> Option<fn() -> T> {
+        None
+    }
+}
+
+/// A field with `#[reflect(transient)]`: it has no bytes, and is read as its default.
+#[repr(transparent)]
+#[allow(missing_docs)]
+pub struct Transient<T>(pub T);
+
+impl<T: Default + 'static> Data for Transient<T> {
+    fn cloner() -> Option<fn(&Self) -> Self> {
+        None
+    }
+
+    fn shape(schema: &mut Schema) -> Shape {
+        schema.record(&[])
+    }
+
+    fn encode(&self, _: &mut Encoder) {}
+
+    fn decode(_: &mut Decoder) -> Result<Self, Fault> {
+        Ok(Self(T::default()))
+    }
+}
+
+/// Implements [`Data`] for a type that is `Clone`, from expressions.
+macro_rules! cloned {
+    (
+        $(<$($T:ident),+>)? for $ty:ty, |$schema:pat_param| $shape:expr,
+        |$value:pat_param, $out:pat_param| $encode:expr, |$input:pat_param| $decode:expr $(, $($rest:tt)*)?
+    ) => {
+        impl$(<$($T: 'static),+>)? Data for $ty {
+            #[inline]
+            fn cloner() -> Option<fn(&Self) -> Self> {
+                Some(Self::clone)
+            }
+
+            #[inline]
+            fn defaulter() -> Option<fn() -> Self> {
+                Some(Self::default)
+            }
+
+            #[inline]
+            fn shape($schema: &mut Schema) -> Shape {
+                $shape
+            }
+
+            #[inline]
+            fn encode(&self, $out: &mut Encoder) {
+                let $value = self;
+                $encode
+            }
+
+            #[inline]
+            fn decode($input: &mut Decoder) -> Result<Self, Fault> {
+                $decode
+            }
+
+            $($($rest)*)?
+        }
+    };
+}
+
+macro_rules! numbers {
+    ($($ty:ident $kind:ident),+) => {$(
+        cloned!(
+            for $ty, |_| Shape::Scalar(FieldKind::$kind),
+            |value, out| out.put(&value.to_le_bytes()), |input| input.array().map($ty::from_le_bytes),
+            #[inline]
+            fn decode_many(count: usize, input: &mut Decoder, list: &mut Vec<Self>) -> Result<(), Fault> {
+                let bytes = input.take(count.saturating_mul(size_of::<Self>()))?;
+                list.extend(bytes.as_chunks().0.iter().map(|&bytes| $ty::from_le_bytes(bytes)));
+                Ok(())
+            }
+        );
+    )+};
+}
+
+numbers!(u8 U8, u16 U16, u32 U32, u64 U64, i8 I8, i16 I16, i32 I32, i64 I64, f32 F32, f64 F64);
+
+/// Scalars that are stored as a number, of which only some are valid.
+macro_rules! checked {
+    ($ty:ident $kind:ident as $number:ident, $to:expr, $from:expr $(, $($rest:tt)*)?) => {
+        cloned!(
+            for $ty, |_| Shape::Scalar(FieldKind::$kind), |&value, out| $number::encode(&$to(value), out),
+            |input| {
+                let number = $number::decode(input)?;
+                $from(number).ok_or_else(|| format!("{number} is not a valid `{}`", stringify!($ty)))
+            } $(, $($rest)*)?
+        );
+    };
+}
+
+checked!(bool Bool as u8, u8::from, |byte| (byte < 2).then_some(byte == 1));
+checked!(char Char as u32, u32::from, char::from_u32);
+checked!(usize Usize as u64, |value| value as u64, |number| usize::try_from(number).ok());
+checked!(isize Isize as i64, |value| value as i64, |number| isize::try_from(number).ok());
+checked!(
+    Entity Entity as u64, Entity::to_bits, Entity::from_bits,
+    #[inline]
+    fn remap(&mut self, map: Remap) {
+        *self = map(*self);
+    }
+);
+
+macro_rules! vector {
+    ($ty:ident $new:ident: $($axis:ident),+) => {
+        cloned!(
+            for $ty, |schema| schema.record(&[$((stringify!($axis), Schema::add::<f32>)),+]),
+            |value, out| { $(value.$axis.encode(out);)+ },
+            |input| { $(let $axis = f32::decode(input)?;)+ Ok($ty::$new($($axis),+)) }
+        );
+    };
+}
+
+vector!(Vec2 new: x, y);
+vector!(Vec3 new: x, y, z);
+vector!(Vec4 new: x, y, z, w);
+vector!(Quat from_xyzw: x, y, z, w);
+
+cloned!(for String, |_| Shape::Text, |text, out| out.text(text), |input| input.text().map(Self::from));
+cloned!(for (), |schema| schema.record(&[]), |_, _| {}, |_| Ok(()));
+cloned!(<T> for PhantomData<T>, |schema| schema.record(&[]), |_, _| {}, |_| Ok(PhantomData));
+cloned!(
+    for std::time::Duration,
+    |schema| schema.record(&[("seconds", Schema::add::<u64>), ("nanos", Schema::add::<u32>)]),
+    |time, out| (time.as_secs(), time.subsec_nanos()).encode(out),
+    |input| <(u64, u32)>::decode(input).map(|(seconds, nanos)| Self::new(seconds, nanos.min(999_999_999)))
+);

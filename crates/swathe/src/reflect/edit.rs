@@ -1,0 +1,196 @@
+//! Reads and writes stored values as [`Value`]s.
+
+use std::sync::Arc;
+
+use super::bytes::{Decoder, Encoder, Fault};
+use super::schema::{Schema, Shape};
+use super::{Fit, Value};
+use crate::component::{Descriptor, Field, Values};
+use crate::raw::erased::{Rows, RowsMut};
+use crate::raw::leaf::Staged;
+use crate::{Error, Name, Reflect, Result};
+
+/// The schema of a descriptor. A value's bytes are those of its fields, one after another.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub schema: Schema,
+    pub root: usize,
+    /// The shape of each field.
+    pub leaves: Vec<usize>,
+}
+
+/// Adds the records that lead to some fields, each given by the rest of its path and its shape.
+pub fn nest(schema: &mut Schema, fields: &[(&str, usize)]) -> usize {
+    if let [("", shape)] = fields {
+        return *shape;
+    }
+    let split = |path| str::split_once(path, '.').unwrap_or((path, ""));
+    let groups = fields.chunk_by(|a, b| split(a.0).0 == split(b.0).0).map(|group| {
+        let inner: Vec<_> = group.iter().map(|&(path, shape)| (split(path).1, shape)).collect();
+        (split(group[0].0).0.to_owned(), nest(schema, &inner))
+    });
+    let record = Shape::Record(groups.collect());
+    schema.push(record)
+}
+
+impl Outline {
+    fn new(fields: &[Field]) -> Self {
+        let mut schema = Schema::default();
+        let leaves: Vec<_> = fields.iter().map(|field| field.describe(&mut schema)).collect();
+        let paths: Vec<_> = fields.iter().map(Field::path).zip(leaves.iter().copied()).collect();
+        Self { root: nest(&mut schema, &paths), schema, leaves }
+    }
+
+    /// The bytes of each field of a value.
+    pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, Fault> {
+        let mut input = Decoder::new(bytes);
+        let fields = self.leaves.iter().map(|&shape| {
+            let start = input.left;
+            self.schema.read(shape, &mut input).map(|_| &start[..start.len() - input.left.len()])
+        });
+        fields.collect()
+    }
+}
+
+impl Descriptor {
+    pub(crate) fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::new(self.fields()))
+    }
+
+    pub(crate) fn bad_value(&self, path: &str, reason: Fault) -> Error {
+        let dot = if path.is_empty() { "" } else { "." };
+        Error::BadValue {
+            place: format!("{}{dot}{path}", self.type_name()).into(),
+            reason: reason.into(),
+        }
+    }
+}
+
+/// New values for some fields.
+pub struct Edit(Vec<(usize, Staged)>);
+
+impl Edit {
+    pub fn apply(self, mut rows: RowsMut, row: usize) {
+        self.0.into_iter().for_each(|(field, mut staged)| rows.exchange(field, row, &mut staged));
+    }
+}
+
+impl Rows<'_> {
+    pub fn bytes(self, row: usize) -> Result<Vec<u8>> {
+        let mut out = Encoder::default();
+        (0..self.descriptor().fields().len())
+            .for_each(|field| self.encode(field, row..row + 1, &mut out));
+        if out.too_deep {
+            Err(self.descriptor().bad_value("", super::bytes::too_deep()))
+        } else {
+            Ok(out.bytes)
+        }
+    }
+
+    pub fn value(self, row: usize) -> Result<Value> {
+        let Outline { schema, root, .. } = self.descriptor().outline();
+        schema
+            .read(*root, &mut Decoder::new(&self.bytes(row)?))
+            .map_err(|fault| self.descriptor().bad_value("", fault))
+    }
+
+    pub fn get(self, row: usize, path: &str) -> Result<Value> {
+        let whole = self.value(row)?;
+        let mut part = &whole;
+        for name in path.split('.').filter(|_| !path.is_empty()) {
+            part = part
+                .part(name)
+                .ok_or_else(|| self.descriptor().bad_value(path, part.lacks(name)))?;
+        }
+        Ok(part.clone())
+    }
+
+    /// Works out the edit that sets `path`, without making it.
+    pub fn edit(self, row: usize, path: &str, value: Value) -> Result<Edit> {
+        self.edit_with(row, &value.nested(path), &mut Fit::new(&self.descriptor().outline().schema))
+    }
+
+    pub fn edit_with(self, row: usize, value: &Value, fit: &mut Fit) -> Result<Edit> {
+        let (descriptor, outline) = (self.descriptor(), self.descriptor().outline());
+        let new = fit.bytes(outline.root, Some(value), Some(&self.value(row)?));
+        let (new, old) = (
+            new.map_err(|fault| descriptor.bad_value(&fit.path.join("."), fault))?,
+            self.bytes(row)?,
+        );
+        let split = |bytes| outline.split(bytes).map_err(|fault| descriptor.bad_value("", fault));
+        let changed = split(&new)?
+            .into_iter()
+            .zip(split(&old)?)
+            .enumerate()
+            .filter(|(_, (new, old))| new != old);
+        let staged =
+            changed.map(|(field, (new, _))| Ok((field, stage(descriptor, field, new, 1)?)));
+        staged.collect::<Result<_>>().map(Edit)
+    }
+}
+
+/// `count` values of a field from their bytes.
+pub fn stage(descriptor: &Descriptor, field: usize, bytes: &[u8], count: usize) -> Result<Staged> {
+    let field = &descriptor.fields()[field];
+    let staged = field
+        .stage()
+        .and_then(|mut staged| staged.decode(count, &mut Decoder::new(bytes)).map(|()| staged));
+    staged.map_err(|fault| descriptor.bad_value(field.path(), fault))
+}
+
+impl Values {
+    /// `count` values of the type's `Default`, or else with each field at its own default or zero.
+    pub(crate) fn blank(descriptor: &Arc<Descriptor>, count: usize) -> Result<Self> {
+        if let Some(values) = Self::defaults(descriptor, count) {
+            return Ok(values);
+        }
+        let Outline { schema, leaves, .. } = descriptor.outline();
+        let lists = leaves.iter().enumerate().map(|(field, &shape)| {
+            let bytes = Fit::new(schema)
+                .bytes(shape, None, None)
+                .map_err(|fault| descriptor.bad_value("", fault))?;
+            stage(descriptor, field, &bytes.repeat(count), count)
+        });
+        Self::assemble(descriptor, count, lists.collect::<Result<_>>()?)
+            .map_err(|fault| descriptor.bad_value("", fault))
+    }
+
+    fn check_row(&self, row: usize) -> Result {
+        let fault =
+            || self.descriptor().bad_value("", format!("{} values have no row {row}", self.len()));
+        if row < self.len() { Ok(()) } else { Err(fault()) }
+    }
+
+    /// Reads a part of one value, as [`World::get_field`](crate::World::get_field) does.
+    pub fn get(&self, row: usize, path: &str) -> Result<Value> {
+        self.check_row(row)?;
+        self.rows().get(row, path)
+    }
+
+    /// Writes a part of one value, as [`World::set_field`](crate::World::set_field) does.
+    pub fn set(&mut self, row: usize, path: &str, value: impl Into<Value>) -> Result {
+        self.check_row(row)?;
+        self.rows().edit(row, path, value.into())?.apply(self.rows_mut(), row);
+        Ok(())
+    }
+
+    /// Writes one [field](Descriptor::fields) of every value. There has to be an item for each.
+    pub fn fill<F: Reflect>(&mut self, path: &str, items: impl IntoIterator<Item = F>) -> Result {
+        let (descriptor, mut out) = (self.descriptor(), Encoder::default());
+        descriptor.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;
+        let field = descriptor.fields().iter().take_while(|field| field.path() != path).count();
+        let count = items
+            .into_iter()
+            .take(self.len().saturating_add(1))
+            .map(|item| item.encode(&mut out))
+            .count();
+        if count != self.len() {
+            return Err(
+                descriptor.bad_value(path, format!("expected exactly {} items", self.len()))
+            );
+        }
+        let mut staged = stage(descriptor, field, &out.bytes, count)?;
+        self.rows_mut().exchange(field, 0, &mut staged);
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! Describes the bytes of a type, so that they can be read without the type.
+
+use std::any::TypeId;
+
+use super::Value;
+use super::bytes::{Decoder, Encoder, Fault};
+use super::data::Data;
+use crate::Entity;
+use crate::component::FieldKind;
+
+/// One type. It refers to others by their numbers in the schema, so it can hold itself.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Shape {
+    Scalar(FieldKind),
+    Text,
+    /// Its items, and their number if that is fixed.
+    List(usize, Option<usize>),
+    Boxed(usize),
+    Record(Vec<(String, usize)>),
+    /// Each variant has a record.
+    Variants(Vec<(String, usize)>),
+    /// It has no bytes, and cannot be made from them.
+    Opaque(String),
+}
+
+/// Adds a type to a schema, and returns its number.
+pub type Describe = fn(&mut Schema) -> usize;
+
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Schema {
+    pub(crate) shapes: Vec<Shape>,
+    /// The Rust types so far, each with its number and a function that writes its default.
+    types: Vec<(TypeId, usize, fn(&mut Encoder) -> bool)>,
+}
+
+/// Records nest without using up any input, so they have a limit of their own.
+pub(super) const MAX_LEVELS: usize = 400;
+
+#[allow(missing_docs)]
+impl Schema {
+    pub fn add<T: Data>(&mut self) -> usize {
+        let default = |out: &mut Encoder| T::defaulter().map(|new| new().encode(out)).is_some();
+        self.add_type(TypeId::of::<T>(), T::shape, default)
+    }
+
+    fn add_type(
+        &mut self,
+        ty: TypeId,
+        shape: fn(&mut Self) -> Shape,
+        default: fn(&mut Encoder) -> bool,
+    ) -> usize {
+        if let Some(known) = self.types.iter().find(|known| known.0 == ty) {
+            return known.1;
+        }
+        let number = self.push(Shape::Text);
+        self.types.push((ty, number, default));
+        self.shapes[number] = shape(self);
+        number
+    }
+
+    pub fn push(&mut self, shape: Shape) -> usize {
+        self.shapes.push(shape);
+        self.shapes.len() - 1
+    }
+
+    pub fn record(&mut self, fields: &[(&str, Describe)]) -> Shape {
+        Shape::Record(
+            fields.iter().map(|(name, describe)| ((*name).into(), describe(self))).collect(),
+        )
+    }
+
+    pub fn variants(&mut self, variants: &[(&str, &[(&str, Describe)])]) -> Shape {
+        let variants = variants.iter().map(|(name, fields)| {
+            let record = self.record(fields);
+            ((*name).into(), self.push(record))
+        });
+        Shape::Variants(variants.collect())
+    }
+
+    /// The value of a type's `Default`, if it has one.
+    pub(crate) fn default_of(&self, shape: usize) -> Option<Value> {
+        let mut out = Encoder::default();
+        self.types.iter().find(|known| known.1 == shape)?.2(&mut out).then_some(())?;
+        self.read(shape, &mut Decoder::new(&out.bytes)).ok()
+    }
+
+    /// The name of a type within this schema that does not derive `Reflect`.
+    pub(crate) fn opaque(&self) -> Option<&str> {
+        self.shapes
+            .iter()
+            .find_map(|shape| if let Shape::Opaque(name) = shape { Some(&**name) } else { None })
+    }
+
+    pub(crate) fn read(&self, shape: usize, input: &mut Decoder) -> Result<Value, Fault> {
+        self.read_at(shape, input, 0)
+    }
+
+    fn read_at(&self, shape: usize, input: &mut Decoder, level: usize) -> Result<Value, Fault> {
+        if level == MAX_LEVELS {
+            return Err(super::bytes::too_deep());
+        }
+        input.spend(2 * size_of::<Value>())?;
+        let part = |shape, input: &mut Decoder| self.read_at(shape, input, level + 1);
+        Ok(match &self.shapes[shape] {
+            Shape::Scalar(kind) => read_scalar(*kind, input)?,
+            Shape::Text => input.text()?.into(),
+            Shape::List(item, _) => {
+                let items = (0..input.len(0)?).map(|_| input.item(|input| part(*item, input)));
+                Value::List(items.collect::<Result<_, _>>()?)
+            }
+            Shape::Boxed(inner) => input.item(|input| part(*inner, input))?,
+            Shape::Record(fields) => {
+                let mut record = Vec::new();
+                for (name, shape) in fields {
+                    input.spend(name.len())?;
+                    record.push((name.clone(), part(*shape, input)?));
+                }
+                Value::Record(record)
+            }
+            Shape::Variants(variants) => {
+                let number = input.count()?;
+                let Some((name, fields)) = variants.get(number) else {
+                    return Decoder::no_variant(number);
+                };
+                input.spend(name.len())?;
+                Value::Variant(name.clone(), Box::new(part(*fields, input)?))
+            }
+            Shape::Opaque(_) => Value::Opaque,
+        })
+    }
+}
+
+fn read_scalar(kind: FieldKind, input: &mut Decoder) -> Result<Value, Fault> {
+    macro_rules! by_kind {
+        ($($kind:pat => $ty:ty),+) => {{
+            use FieldKind::*;
+            match kind { $($kind => <$ty>::decode(input)?.into(),)+ Other => Value::Opaque }
+        }};
+    }
+    Ok(by_kind!(
+        Bool => bool, Char => char, F32 => f32, F64 => f64, Entity => self::Entity,
+        U8 => u8, U16 => u16, U32 => u32, U64 | Usize => u64,
+        I8 => i8, I16 => i16, I32 => i32, I64 | Isize => i64
+    ))
+}
