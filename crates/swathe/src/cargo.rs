@@ -16,12 +16,14 @@ struct Group {
     lists: Vec<(ComponentId, Values)>,
 }
 
+type Link = (Entity, Entity);
+
 pub struct Cargo {
     /// The place of each member, by its old id.
     places: Map<Entity, usize>,
     groups: Vec<Group>,
     /// For each relationship, sources and their targets, in the order that each target has them.
-    links: Vec<(Arc<Descriptor>, Vec<(Entity, Entity)>)>,
+    links: Vec<(Arc<Descriptor>, Vec<Link>)>,
 }
 
 /// What becomes of an id that is not one of the cargo's.

@@ -31,7 +31,7 @@ const CASES: &[(&str, &str)] = &[
         "lifetime may not live long enough",
         "fn o(on: On<A>, mut kept: Scratch<Option<On<'static, A>>>) { *kept = Some(on); }",
     ),
-    ("not general enough", "fn o(_: On<'static, A>) {} world.observe(o);"),
+    ("cannot be run as a system", "fn o(_: On<'static, A>) {} world.observe(o);"),
     ("expected `split`,", "#[derive(Component)] #[component(spilt)] struct S(f32);"),
     ("cannot be sent between threads", "#[derive(Component)] struct S(std::rc::Rc<u8>);"),
     (

@@ -84,6 +84,9 @@ pub unsafe trait Parts: Sized + Send + Sync + 'static {
     const TRACKED: bool;
     const REACTIVE: bool;
 
+    /// The one part, if there is only one and it is sparse and untracked.
+    const LONE: Option<fn() -> ComponentType> = None;
+
     /// Shows the targets of each relationship.
     fn links(&self, visit: &mut impl FnMut(ComponentType, &[Entity]));
     fn types(list: &mut Vec<ComponentType>);
@@ -119,6 +122,8 @@ impl<T: Component> Bundle for T {
 unsafe impl<T: Component> Parts for One<T> {
     type Targets = Target;
     type Old = Option<T>;
+    const LONE: Option<fn() -> ComponentType> =
+        if Self::SPARSE && !Self::TRACKED { Some(ComponentType::of::<T>) } else { None };
     const DENSE: bool = !T::Storage::SPARSE;
     const SPARSE: bool = T::Storage::SPARSE;
     const TRACKED: bool = T::Tracking::EXACT;

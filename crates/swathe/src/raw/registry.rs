@@ -27,7 +27,7 @@ impl ComponentId {
 /// A component type, as a value.
 #[derive(Clone, Copy)]
 pub struct ComponentType {
-    id: TypeId,
+    pub(super) id: TypeId,
     describe: fn() -> Descriptor,
 }
 

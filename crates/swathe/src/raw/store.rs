@@ -37,6 +37,8 @@ pub struct Store {
     pub(super) slots: Slots,
     pub(super) insertions: Edges,
     pub(super) removals: Edges,
+    /// The latest sparse component that was inserted or removed alone.
+    pub(super) recent_sparse: Option<(std::any::TypeId, ComponentId)>,
     /// No proof rests on these.
     pub relations: Relations,
 }
@@ -55,6 +57,7 @@ impl Default for Store {
             slots: Slots::default(),
             insertions: Edges::default(),
             removals: Edges::default(),
+            recent_sparse: None,
             relations: Relations::default(),
         }
     }
@@ -231,13 +234,18 @@ impl Store {
     }
 
     fn remove_row(&mut self, entity: Entity, at: Location) {
-        let sets = if self.tables[at.table].marks.is_empty() {
-            self.detach(entity, at);
-            Vec::new()
-        } else {
-            self.detach_marked(entity, at)
-        };
+        if !self.tables[at.table].marks.is_empty() {
+            return self.remove_marked_row(entity, at);
+        }
+        self.detach(entity, at);
         // SAFETY: the entity's values were left there, and they belong to no row.
+        unsafe { self.tables[at.table].drop_past_end(1) };
+    }
+
+    #[inline(never)]
+    fn remove_marked_row(&mut self, entity: Entity, at: Location) {
+        let sets = self.detach_marked(entity, at);
+        // SAFETY: as in `remove_row`, for the table and for each set.
         unsafe {
             self.tables[at.table].drop_past_end(1);
             sets.into_iter().for_each(|set| self.tables.set_mut(set).table.drop_past_end(1));
@@ -269,10 +277,21 @@ impl Store {
         sets
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, parts: B::Parts) -> Result {
+        let from = self.ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "insert"))?;
+        let Some(parts) = self.insert_lone(entity, from, parts) else { return Ok(()) };
+        self.insert_by_edge::<B>(entity, from, parts)
+    }
+
+    #[inline]
+    fn insert_by_edge<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        from: Location,
+        parts: B::Parts,
+    ) -> Result {
         let Self { ids, tables, registry, insertions, .. } = self;
-        let from = ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "insert"))?;
         let (change, source) = (Change::Insert, from.table);
         let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
         let moves = B::Parts::DENSE && edge.target != source;
@@ -300,10 +319,16 @@ impl Store {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
+        let from = self.ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "remove"))?;
+        self.remove_lone(entity, from)
+            .map_or_else(|| self.remove_by_edge(entity, from), |parts| Ok(B::from_parts(parts)))
+    }
+
+    #[inline]
+    fn remove_by_edge<B: Bundle>(&mut self, entity: Entity, from: Location) -> Result<B> {
         let Self { ids, tables, registry, removals, .. } = self;
-        let from = ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "remove"))?;
         let (change, source) = (Change::Remove, from.table);
         let edge = removals.get::<B>(Request { change, source, entity, tables, registry })?;
         let (moves, row) = (B::Parts::DENSE && edge.target != source, from.row as usize);

@@ -14,7 +14,7 @@ const IDLE_TABLES: usize = 32;
 
 /// All the tables of a world, and a log that lets queries cache pointers into them.
 pub struct Tables {
-    tables: Vec<Table>,
+    pub(super) tables: Vec<Table>,
     /// By component.
     pub(super) sets: Vec<Option<Set>>,
     clock: AtomicU64,

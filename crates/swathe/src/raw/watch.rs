@@ -76,12 +76,11 @@ impl Home {
     #[inline(always)]
     pub(super) unsafe fn row<T: Component>(self, row: usize) -> usize {
         let row = self.start + row;
-        // SAFETY: the index has an entry for each entity that is in the set.
-        if T::Storage::SPARSE {
-            unsafe { *self.index.add((*self.ids.add(row)).index() as usize) as usize }
-        } else {
-            row
+        if !T::Storage::SPARSE {
+            return row;
         }
+        // SAFETY: the index has an entry for each entity that is in the set.
+        unsafe { *self.index.add((*self.ids.add(row)).index() as usize) as usize }
     }
 
     /// The holder's column, or null if there is none.

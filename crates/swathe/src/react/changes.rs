@@ -42,6 +42,7 @@ impl World {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn insert_reacting<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result {
         let (components, parts) = (self.bundle::<B>()?, bundle.into_parts());
         if !self.reactions.watches(&components) || !self.contains(entity) {
@@ -104,6 +105,7 @@ impl World {
         Ok(())
     }
 
+    #[inline(never)]
     pub(crate) fn remove_reacting<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let components = self.bundle::<B>()?;
         self.before_remove(entity, &components);

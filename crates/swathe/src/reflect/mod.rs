@@ -22,7 +22,7 @@ pub(crate) fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> S
         if near { strsim::osa_distance(&name, &other.to_lowercase()) } else { usize::MAX }
     };
     match known.iter().min_by_key(|other| distance(other)) {
-        Some(best) if distance(best) <= (name.len() + 2) / 3 => format!("did you mean `{best}`?"),
+        Some(best) if distance(best) <= name.len().div_ceil(3) => format!("did you mean `{best}`?"),
         Some(_) => {
             let more = if known.len() > 12 { " and more" } else { "" };
             format!("there are `{}`{more}", known[..known.len().min(12)].join("`, `"))

@@ -24,6 +24,9 @@ pub enum Shape {
     Opaque(String),
 }
 
+/// Returns whether the type has a default.
+type WriteDefault = fn(&mut Encoder) -> bool;
+
 /// Adds a type to a schema, and returns its number.
 pub type Describe = fn(&mut Schema) -> usize;
 
@@ -32,7 +35,7 @@ pub type Describe = fn(&mut Schema) -> usize;
 pub struct Schema {
     pub(crate) shapes: Vec<Shape>,
     /// The Rust types so far, each with its number and a function that writes its default.
-    types: Vec<(TypeId, usize, fn(&mut Encoder) -> bool)>,
+    types: Vec<(TypeId, usize, WriteDefault)>,
 }
 
 /// Records nest without using up any input, so they have a limit of their own.
@@ -49,7 +52,7 @@ impl Schema {
         &mut self,
         ty: TypeId,
         shape: fn(&mut Self) -> Shape,
-        default: fn(&mut Encoder) -> bool,
+        default: WriteDefault,
     ) -> usize {
         if let Some(known) = self.types.iter().find(|known| known.0 == ty) {
             return known.1;

@@ -100,7 +100,8 @@ fn a_rare_reader_misses_nothing_and_fusion_changes_nothing() {
 fn every_way_to_write_marks_its_block_and_reading_marks_none() {
     let mut world = World::new();
     let ids = world.spawn_batch((0..2000).map(|n| (A(n), B(n)))).to_vec();
-    let writes: [(usize, fn(&mut World, Entity)); 9] = [
+    type Write = fn(&mut World, Entity);
+    let writes: [(usize, Write); 9] = [
         (0, |world, _| world.query::<(&B, &mut A)>().for_each(|_| ())),
         (BLOCK_ROWS, |world, id| world.get_mut::<B>(id).unwrap().0 = 1),
         (BLOCK_ROWS, |world, id| world.query::<&mut B>().get_mut(id).unwrap().0 = 2),
