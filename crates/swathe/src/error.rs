@@ -151,6 +151,8 @@ pub enum Error {
     BadDefinition { name: Box<str>, reason: Box<str> },
     /// A dynamic query does not read `component`, or with `write` does not write it.
     NotInQuery { component: Name, write: bool },
+    /// `filter` asks what has changed, where there is no last run to compare with.
+    NoLastRun { filter: Name },
     /// `subject` has to be copied, and is not `Clone`.
     NotClone { subject: Name },
     /// `component` is a relationship, and cannot be borrowed for writing.
@@ -326,6 +328,10 @@ impl fmt::Display for Error {
                 f,
                 "the query does not {} `{component}`",
                 if *write { "write" } else { "read" }
+            ),
+            Self::NoLastRun { filter } => write!(
+                f,
+                "`{filter}` needs a last run to compare with\nhelp: find the entities with a system's query"
             ),
             Self::NotClone { subject } => write!(
                 f,

@@ -3,6 +3,8 @@
 //! A promised id is one that the world would give out next. Nothing else spawns or despawns until
 //! the promised spawns have been made, in order, so each gets its id.
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::queue::Queue;
@@ -25,6 +27,13 @@ pub struct FailedCommand {
     pub error: Error,
 }
 
+impl fmt::Display for FailedCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.system.iter().try_for_each(|system| write!(f, "from `{system}`: "))?;
+        self.error.fmt(f)
+    }
+}
+
 /// The spawns whose ids have been promised.
 #[derive(Default)]
 pub struct Births {
@@ -38,7 +47,7 @@ pub struct Deferred {
     /// The slot of the [`Births`].
     pub births: usize,
     /// Empty entities that stand in for promised spawns that failed.
-    held: Vec<Entity>,
+    pub held: BTreeSet<Entity>,
     /// Kept for its memory.
     spare: Queue,
     failed: Vec<FailedCommand>,
@@ -47,7 +56,7 @@ pub struct Deferred {
 impl Deferred {
     pub fn new(slots: &mut Slots) -> Self {
         let births = slots.add("Commands".into());
-        Self { births, held: Vec::new(), spare: Queue::default(), failed: Vec::new() }
+        Self { births, held: BTreeSet::new(), spare: Queue::default(), failed: Vec::new() }
     }
 
     #[inline]
@@ -157,6 +166,6 @@ impl World {
     }
 
     fn release_ids(&mut self) {
-        self.store.despawn_batch(&std::mem::take(&mut self.deferred.held));
+        self.store.despawn_batch(&Vec::from_iter(std::mem::take(&mut self.deferred.held)));
     }
 }

@@ -14,6 +14,7 @@ use kinds::{Birth, Custom, Despawn, Insert, Remove, Spawn};
 pub(crate) use queue::Queue;
 
 use crate::raw::ids::Ids;
+use crate::relation::Relationship;
 use crate::system::kernel::{as_in_systems, lent_to_rows};
 use crate::system::setup::{Setup, Supply};
 use crate::system::{KernelParam, Output, SystemParam};
@@ -105,7 +106,17 @@ impl ParCommands<'_> {
         self.queue(move |world| world.trigger(entity, event));
     }
 
-    /// Queues any other change, such as [`World::link`], [`World::instantiate`] or [`World::despawn_all`].
+    /// Queues a [`World::link`].
+    pub fn link<R: Relationship>(&mut self, source: Entity, target: Entity) {
+        self.queue(move |world| world.link::<R>(source, target));
+    }
+
+    /// Queues a [`World::unlink`].
+    pub fn unlink<R: Relationship>(&mut self, source: Entity, target: Entity) {
+        self.queue(move |world| world.unlink::<R>(source, target).map(drop));
+    }
+
+    /// Queues any other change, such as  [`World::instantiate`] or [`World::despawn_all`].
     #[inline]
     pub fn queue(&mut self, command: impl FnOnce(&mut World) -> Result + Send + Sync + 'static) {
         self.0.push(Custom(command));

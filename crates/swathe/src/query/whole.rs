@@ -14,7 +14,11 @@ impl World {
     }
 
     fn matching<F: QueryFilter + 'static>(&mut self) -> Result<Vec<Entity>> {
-        Ok(PreparedQuery::<Entity, F>::new(self)?.query(self)?.iter().collect())
+        let query = PreparedQuery::<Entity, F>::new(self)?.query(self)?;
+        if query.view.watches() {
+            return Err(crate::Error::NoLastRun { filter: crate::Name::of::<F>() });
+        }
+        Ok(query.iter().collect())
     }
 
     fn goes_by_table<F: QueryFilter, B: Bundle>(&mut self) -> Result<bool> {

@@ -120,6 +120,10 @@ impl<'w, D: QueryData> View<'w, D> {
         self.plan.order.iter().map(|&table| self.store.tables[table].len())
     }
 
+    pub fn watches(&self) -> bool {
+        self.plan.watches()
+    }
+
     /// The matching tables that have entities.
     pub fn tables(&self) -> Vec<u32> {
         self.plan

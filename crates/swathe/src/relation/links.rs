@@ -75,8 +75,8 @@ impl World {
     /// Moves `source` among the sources of `target`: ahead of `before`, or else to the end.
     pub fn reorder<R: Relationship>(
         &mut self,
-        target: Entity,
         source: Entity,
+        target: Entity,
         before: Option<Entity>,
     ) -> Result {
         let relation =
@@ -104,7 +104,9 @@ impl World {
         let Some(relation) = self.store.relations.get(component) else { return Ok(()) };
         for &target in targets {
             let reason = match relation.rules.acyclic {
-                _ if !self.contains(target) => "the target is not alive in this world",
+                _ if !self.contains(target) || self.deferred.held.contains(&target) => {
+                    "the target is not alive in this world"
+                }
                 true if source == target
                     || (relation.has_sources(source)
                         && leads_to(relation.view(), target, source)) =>

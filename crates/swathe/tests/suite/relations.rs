@@ -37,9 +37,9 @@ fn children_keep_their_order_and_make_no_tables() {
     world.insert(a, ChildOf(parents[0])).unwrap();
     world.despawn(b).unwrap();
     assert_eq!((children(&world, parents[0]), world.tables().count()), (vec![a, c, d], 2));
-    world.reorder::<ChildOf>(parents[0], d, Some(a)).unwrap();
-    world.reorder::<ChildOf>(parents[0], a, None).unwrap();
-    assert!(world.reorder::<ChildOf>(parents[0], all[1], None).is_err());
+    world.reorder::<ChildOf>(d, parents[0], Some(a)).unwrap();
+    world.reorder::<ChildOf>(a, parents[0], None).unwrap();
+    assert!(world.reorder::<ChildOf>(all[1], parents[0], None).is_err());
     assert!(world.related::<ChildOf>().sources(parents[0]).rev().eq([a, c, d]));
 }
 
@@ -170,4 +170,14 @@ fn a_clone_that_panics_leaves_no_copy_behind() {
         panic_message(|| world.instantiate(&prefab, 3));
         assert_eq!((world.len(), census.alive()), (0, 3));
     }
+}
+
+#[test]
+fn the_child_of_a_spawn_that_failed_is_refused_too() {
+    let mut world = World::new();
+    world.defer(|_, commands| {
+        let orphan = commands.spawn(ChildOf(Entity::NULL));
+        commands.spawn(ChildOf(orphan));
+    });
+    assert_eq!((world.len(), world.take_failed_commands().len()), (0, 2));
 }
