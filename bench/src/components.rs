@@ -29,6 +29,7 @@ macro_rules! components {
     ($($(#[$meta:meta])* $name:ident { $($field:ident: $ty:ty),+ } $tracking:ident)+) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Default, PartialEq, swathe::Reflect)]
+        #[cfg_attr(feature = "hecs", derive(serde::Serialize, serde::Deserialize))]
         #[cfg_attr(feature = "bevy", derive(bevy_ecs::component::Component))]
         #[cfg_attr(feature = "flecs", derive(flecs_ecs::macros::Component))]
         pub struct $name { $(pub $field: $ty),+ }

@@ -8,7 +8,7 @@ use swathe_sim::boids::Flock;
 use crate::components::*;
 use crate::harness::{Sample, Stopwatch, heap_bytes};
 use crate::kernels::Kernel;
-use crate::peers::{Parallelism, Peer, Step};
+use crate::peers::{Parallelism, Peer, Persist, Step};
 
 pub struct Workload {
     pub name: &'static str,
@@ -28,6 +28,7 @@ enum Task {
     Changed,
     Hierarchy,
     Prefab,
+    Persist(Persist),
     Memory,
     Iterate(Kernel, fn(usize) -> Body),
     Aim,
@@ -74,6 +75,11 @@ pub const WORKLOADS: &[Workload] = {
         new("changed", ALL, NS, Task::Changed),
         new("hierarchy", &[10_000, 100_000], NS, Task::Hierarchy),
         new("prefab", &[10_000, 100_000], NS, Task::Prefab),
+        new("snapshot", &[100_000], NS, Task::Persist(Persist::Snapshot)),
+        new("restore", &[100_000], NS, Task::Persist(Persist::Restore)),
+        new("hash", &[100_000], NS, Task::Persist(Persist::Hash)),
+        new("save", &[100_000], NS, Task::Persist(Persist::Save)),
+        new("load", &[100_000], NS, Task::Persist(Persist::Load)),
         new("memory", ALL, "bytes/entity", Task::Memory),
     ]
 };
@@ -129,6 +135,7 @@ fn sample<P: Peer>(task: Task, n: usize) -> Option<Sample> {
         Task::Changed => changed::<P>(n),
         Task::Hierarchy => hierarchy::<P>(n),
         Task::Prefab => prefab::<P>(n),
+        Task::Persist(operation) => persist::<P>(n, operation),
         Task::Memory => memory::<P>(n),
         Task::Iterate(kernel, body) => {
             let mut peer = P::new();
@@ -281,6 +288,18 @@ fn prefab<P: Peer>(n: usize) -> Option<Sample> {
         sum = checksum(&mut peer);
     }
     Some(watch.sample(sum))
+}
+
+fn persist<P: Peer>(n: usize, operation: Persist) -> Option<Sample> {
+    P::new().persist(operation).map(drop)?;
+    let (mut peer, _) = world::<P>(n);
+    let mut step = peer.persist(operation)?;
+    warmed_up(LOOKUP_WORK.div_ceil(n), |watch| {
+        peer.disturb();
+        watch.time(n, || step(&mut peer));
+        Some(0)
+    })
+    .map(|sample| Sample { checksum: checksum(&mut peer), ..sample })
 }
 
 /// Heap held after spawning one by one, spare capacity included and the empty world excluded.

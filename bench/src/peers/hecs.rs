@@ -1,8 +1,17 @@
 //! `hecs`. It has no scheduler, and it finds changes by comparing with a stored copy.
 
-use hecs::{ChangeTracker, CommandBuffer, Entity, PreparedQuery, World};
+use std::hint::black_box;
 
-use super::{Peer, Step};
+use bincode::Options;
+use hecs::serialize::column;
+use hecs::{
+    Archetype, ChangeTracker, ColumnBatchBuilder, ColumnBatchType, CommandBuffer, Entity,
+    PreparedQuery, World,
+};
+use serde::de::SeqAccess;
+use serde::ser::SerializeTuple;
+
+use super::{Peer, Persist, Step};
 use crate::components::*;
 use crate::kernels::{Kernel, consume, dispatch};
 
@@ -79,6 +88,35 @@ impl Peer for Hecs {
         }))
     }
 
+    /// Its column serialisation, with bincode's fixed-width numbers, into memory of the right size.
+    fn persist(&mut self, operation: Persist) -> Option<Step<Self>> {
+        let options = bincode::options().with_fixint_encoding();
+        let save = move |world: &World, size| {
+            let mut bytes = Vec::with_capacity(size);
+            column::serialize(
+                world,
+                &mut Bodies,
+                &mut bincode::Serializer::new(&mut bytes, options),
+            )
+            .unwrap();
+            bytes
+        };
+        let bytes = save(&self.world, 0);
+        match operation {
+            Persist::Save => {
+                Some(Box::new(move |peer| _ = black_box(save(&peer.world, bytes.len()))))
+            }
+            Persist::Load => Some(Box::new(move |peer| {
+                peer.world = column::deserialize(
+                    &mut Bodies,
+                    &mut bincode::Deserializer::from_slice(&bytes, options),
+                )
+                .unwrap();
+            })),
+            _ => None,
+        }
+    }
+
     fn spawn_deferred(
         &mut self,
         bodies: impl Iterator<Item = Body>,
@@ -97,5 +135,59 @@ impl Peer for Hecs {
         ids.iter().for_each(|&id| self.commands.despawn(id));
         self.commands.run_on(&mut self.world);
         Some(())
+    }
+}
+
+/// Serialises a world whose entities are all a [`Body`].
+struct Bodies;
+
+impl column::SerializeContext for Bodies {
+    fn component_count(&self, _: &Archetype) -> usize {
+        4
+    }
+
+    fn serialize_component_ids<S: SerializeTuple>(
+        &mut self,
+        _: &Archetype,
+        mut out: S,
+    ) -> Result<S::Ok, S::Error> {
+        (0..4u8).try_for_each(|id| out.serialize_element(&id))?;
+        out.end()
+    }
+
+    fn serialize_components<S: SerializeTuple>(
+        &mut self,
+        archetype: &Archetype,
+        mut out: S,
+    ) -> Result<S::Ok, S::Error> {
+        column::try_serialize::<Position, _>(archetype, &mut out)?;
+        column::try_serialize::<Velocity, _>(archetype, &mut out)?;
+        column::try_serialize::<Acceleration, _>(archetype, &mut out)?;
+        column::try_serialize::<Life, _>(archetype, &mut out)?;
+        out.end()
+    }
+}
+
+impl column::DeserializeContext for Bodies {
+    fn deserialize_component_ids<'de, A: SeqAccess<'de>>(
+        &mut self,
+        mut ids: A,
+    ) -> Result<ColumnBatchType, A::Error> {
+        while ids.next_element::<u8>()?.is_some() {}
+        let mut types = ColumnBatchType::new();
+        types.add::<Position>().add::<Velocity>().add::<Acceleration>().add::<Life>();
+        Ok(types)
+    }
+
+    fn deserialize_components<'de, A: SeqAccess<'de>>(
+        &mut self,
+        count: u32,
+        mut columns: A,
+        batch: &mut ColumnBatchBuilder,
+    ) -> Result<(), A::Error> {
+        column::deserialize_column::<Position, _>(count, &mut columns, batch)?;
+        column::deserialize_column::<Velocity, _>(count, &mut columns, batch)?;
+        column::deserialize_column::<Acceleration, _>(count, &mut columns, batch)?;
+        column::deserialize_column::<Life, _>(count, &mut columns, batch)
     }
 }

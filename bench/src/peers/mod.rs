@@ -64,6 +64,19 @@ pub enum Parallelism {
     Entities,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Persist {
+    /// Copies the world over an older copy.
+    Snapshot,
+    /// Puts back the state that the world had when this was prepared.
+    Restore,
+    Hash,
+    /// Writes the world to new memory.
+    Save,
+    /// Replaces the world by one from the bytes that it had when this was prepared.
+    Load,
+}
+
 /// One world of one library. `None` from a method means that the library has no such feature.
 pub trait Peer: Sized + 'static {
     type Id: Copy;
@@ -154,6 +167,18 @@ pub trait Peer: Sized + 'static {
         _children: [Position; 3],
         _count: usize,
     ) -> Option<Step<Self>> {
+        None
+    }
+
+    /// Changes the components, and makes all count as written. Never timed.
+    fn disturb(&mut self) {
+        [Kernel::Gravity, Kernel::Integrate, Kernel::Age]
+            .into_iter()
+            .for_each(|kernel| self.query(kernel)(self));
+    }
+
+    /// Prepares one of the operations on a whole world.
+    fn persist(&mut self, _operation: Persist) -> Option<Step<Self>> {
         None
     }
 

@@ -2,6 +2,7 @@
 //! in that only the split one uses the ready boids and sparse storage.
 
 use std::any::{Any, TypeId};
+use std::hint::black_box;
 use std::sync::LazyLock;
 
 use swathe::prelude::*;
@@ -9,9 +10,11 @@ use swathe::query::Version;
 use swathe_sim::boids::Flock;
 use swathe_sim::motion;
 
-use super::{Parallelism, Peer, Step, THREADS};
+use super::{Parallelism, Peer, Persist, Step, THREADS};
 use crate::boids;
-use crate::components::{Body, Component, Health, Position, Rotation, Tracked, Velocity};
+use crate::components::{
+    Acceleration, Body, Component, Health, Position, Rotation, Tracked, Velocity,
+};
 use crate::kernels::{DT, Kernel, TURN, consume, dispatch};
 
 macro_rules! peer {
@@ -142,6 +145,22 @@ macro_rules! peer {
                     let root = prefab.root();
                     prefab.spawn_batch(children.map(|child| (Stored(child), ChildOf(root))));
                     Some(Box::new(move |peer| _ = peer.0.instantiate(&prefab, count).unwrap()))
+                }
+
+                fn disturb(&mut self) {
+                    [Kernel::Gravity, Kernel::Integrate, Kernel::Age].into_iter().for_each(|kernel| self.query(kernel)(self));
+                    self.0.query::<&mut Stored<Acceleration>>().for_each(|_| ());
+                }
+
+                fn persist(&mut self, operation: Persist) -> Option<Step<Self>> {
+                    let (mut snapshot, bytes) = (self.0.snapshot().unwrap(), self.0.save().unwrap());
+                    Some(Box::new(move |Self(world)| match operation {
+                        Persist::Snapshot => world.snapshot_into(&mut snapshot).unwrap(),
+                        Persist::Restore => world.restore(&snapshot).unwrap(),
+                        Persist::Hash => _ = black_box(world.hash().unwrap()),
+                        Persist::Save => _ = black_box(world.save().unwrap()),
+                        Persist::Load => world.load(&bytes).unwrap(),
+                    }))
                 }
 
                 fn spawn_deferred(&mut self, bodies: impl Iterator<Item = Body>, ids: &mut Vec<Entity>) -> Option<()> {

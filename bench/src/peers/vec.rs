@@ -1,8 +1,9 @@
 //! The reference: no ECS, just one `Vec` per component and plain loops.
 
 use std::any::Any;
+use std::hint::black_box;
 
-use super::{Peer, Step};
+use super::{Peer, Persist, Step};
 use crate::components::*;
 use crate::kernels::{Kernel, consume, dispatch, over_slices};
 
@@ -23,6 +24,13 @@ impl Table {
         self.velocities.push(velocity);
         self.accelerations.push(acceleration);
         self.lives.push(life);
+    }
+
+    fn copy_from(&mut self, other: &Self) {
+        self.positions.clone_from(&other.positions);
+        self.velocities.clone_from(&other.velocities);
+        self.accelerations.clone_from(&other.accelerations);
+        self.lives.clone_from(&other.lives);
     }
 
     fn column<C: Component>(&mut self) -> Option<&mut Vec<C>> {
@@ -90,6 +98,19 @@ impl Peer for Tables {
     fn each_mover(&mut self, mut visit: impl FnMut(&mut Position, &mut Velocity)) {
         let table = &mut self.0[0];
         over_slices!(visit, &mut table.positions, &mut table.velocities);
+    }
+
+    /// A plain copy of the components, which is the yardstick for a hash too.
+    fn persist(&mut self, operation: Persist) -> Option<Step<Self>> {
+        let mut copy = Table::default();
+        copy.copy_from(&self.0[0]);
+        match operation {
+            Persist::Snapshot | Persist::Hash => {
+                Some(Box::new(move |peer| black_box(&mut copy).copy_from(&peer.0[0])))
+            }
+            Persist::Restore => Some(Box::new(move |peer| peer.0[0].copy_from(&copy))),
+            Persist::Save | Persist::Load => None,
+        }
     }
 
     fn touch_every_byte(&mut self) -> Option<Step<Self>> {

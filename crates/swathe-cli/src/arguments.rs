@@ -1,15 +1,21 @@
 //! The command line.
 
+use std::path::PathBuf;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use swathe::{Executor, Simd};
 
-use crate::scenes::SceneName;
+use crate::scenes::Source;
 
 /// About 4 GB of entities.
 const MAX_COUNT: u64 = 20_000_000;
 /// The time of every tick is kept.
 const MAX_TICKS: u64 = 100_000_000;
+
+/// Two snapshots are kept for each.
+const MAX_ROLLBACK: u64 = 120;
 
 /// Runs the demo scenes of the Swathe entity component system.
 #[derive(Parser)]
@@ -23,22 +29,61 @@ pub struct Arguments {
 pub enum Command {
     /// Simulate a scene, and report its speed and the hash of its final state
     Run(RunOptions),
+    /// Turn a TOML scene into the native format, which loads faster
+    Bake(BakeOptions),
+    /// List the tables of a save or a baked scene, and print entities
+    Inspect(InspectOptions),
+}
+
+#[derive(Args)]
+pub struct BakeOptions {
+    /// The TOML file
+    pub scene: PathBuf,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// The seed of the scene's random ranges [default: the scene's own]
+    #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
+    pub seed: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct InspectOptions {
+    /// The save or baked scene
+    pub file: PathBuf,
+    /// Print only this entity, given as 12v1 or by its index alone; may be repeated
+    #[arg(long, value_name = "ID", value_parser = id)]
+    pub entity: Vec<(u32, Option<u32>)>,
+    /// How many entities of each table to print
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = whole(0, u32::MAX.into()))]
+    pub rows: u64,
+}
+
+fn id(text: &str) -> Result<(u32, Option<u32>), &'static str> {
+    let (index, generation) =
+        text.split_once('v').map_or((text, None), |(index, generation)| (index, Some(generation)));
+    index
+        .parse()
+        .ok()
+        .zip(generation.map(str::parse).transpose().ok())
+        .ok_or("expected an id such as 12v1, or 12")
 }
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct RunOptions {
-    /// The scene to run
-    pub scene: SceneName,
+    /// boids, battle, or a file: a TOML scene, a baked one, or a save to go on from
+    #[arg(value_parser = OsStringValueParser::new().try_map(Source::new))]
+    pub scene: Source,
     /// How many entities to start with [default: the scene's own]
     #[arg(long, value_name = "N", value_parser = whole(1, MAX_COUNT))]
     pub count: Option<u64>,
     /// How many ticks to run, each a 60th of a simulated second
     #[arg(long, value_name = "T", default_value_t = 600, value_parser = whole(1, MAX_TICKS))]
     pub ticks: u64,
-    /// The seed of the scene's random numbers
-    #[arg(long, value_name = "S", default_value_t = 0, value_parser = whole(0, u64::MAX))]
-    pub seed: u64,
+    /// The seed of the scene's random numbers [default: 0, or a TOML scene's own]
+    #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
+    pub seed: Option<u64>,
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "K", value_parser = whole(1, Executor::MAX_THREADS as u64))]
     pub threads: Option<u64>,
@@ -51,6 +96,12 @@ pub struct RunOptions {
     /// Also print what each system costs; with --json, on standard error
     #[arg(long)]
     pub profile: bool,
+    /// After every tick, roll back K ticks and check that replaying them gives the same state
+    #[arg(long, value_name = "K", value_parser = whole(1, MAX_ROLLBACK), conflicts_with = "profile")]
+    pub rollback: Option<u64>,
+    /// Save the world at the end
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
     /// Print one JSON object in place of the summary
     #[arg(long)]
     pub json: bool,

@@ -3,7 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod bake;
 mod counters;
+mod inspect;
 mod report;
 mod run;
 mod scenes;
@@ -17,19 +19,17 @@ use clap::Parser;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
-    let Command::Run(options) = match Arguments::try_parse() {
+    let command = match Arguments::try_parse() {
         Ok(arguments) => arguments.command,
         Err(error) => return fail(&arguments::one_line(&error), 2),
     };
-    let text = match run::run(&options) {
-        Ok(report) if options.json => {
-            report.profile.iter().for_each(|profile| _ = writeln!(io::stderr(), "{profile}"));
-            report.json()
-        }
-        Ok(report) => report
-            .profile
-            .iter()
-            .fold(report.summary(), |text, profile| format!("{text}\n\n{profile}")),
+    let text = match command {
+        Command::Run(options) => run::run(&options).map(|report| report.text(options.json)),
+        Command::Bake(options) => bake::bake(&options),
+        Command::Inspect(options) => inspect::inspect(&options),
+    };
+    let text = match text {
+        Ok(text) => text,
         Err(error) => return fail(&error.to_string(), 1),
     };
     match writeln!(io::stdout(), "{text}") {
@@ -40,7 +40,15 @@ fn main() -> ExitCode {
     }
 }
 
+/// Text from a file must not steer the terminal.
+fn printable(line: &str) -> String {
+    line.chars()
+        .flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] })
+        .collect()
+}
+
 fn fail(message: &str, code: u8) -> ExitCode {
+    let message = message.lines().map(printable).collect::<Vec<_>>().join("\n");
     // If this cannot be written either, the exit code still tells.
     let _ = writeln!(io::stderr(), "error: {message}");
     ExitCode::from(code)

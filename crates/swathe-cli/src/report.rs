@@ -1,5 +1,7 @@
 //! What a run prints.
 
+use std::io::Write;
+
 use serde_json::json;
 use swathe::Simd;
 
@@ -17,8 +19,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// With `json`, the profile goes to standard error.
+    pub fn text(&self, json: bool) -> String {
+        if json {
+            self.profile.iter().for_each(|profile| _ = writeln!(std::io::stderr(), "{profile}"));
+            return self.json();
+        }
+        self.profile.iter().fold(self.summary(), |text, profile| format!("{text}\n\n{profile}"))
+    }
+
     /// The hash is a string, because many readers of JSON round large numbers.
-    pub fn json(&self) -> String {
+    fn json(&self) -> String {
         let rounded = |milliseconds: f32| (f64::from(milliseconds) * 1e6).round() / 1e6;
         let object = json!({
             "scene": self.scene,
@@ -33,7 +44,7 @@ impl Report {
         object.to_string()
     }
 
-    pub fn summary(&self) -> String {
+    fn summary(&self) -> String {
         let Self { scene, simd, median, p99, hash, .. } = self;
         format!(
             "{scene}: {}, {} on {} with {simd}\n\
@@ -47,6 +58,6 @@ impl Report {
     }
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

@@ -4,23 +4,28 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use swathe::Executor;
+use swathe::rollback::SelfCheck;
 use swathe::schedule::Profiler;
 
 use crate::arguments::RunOptions;
 use crate::report::Report;
-use crate::scenes::Scene;
+use crate::scenes::{self, Source};
 use crate::{Result, counters};
 
 pub fn run(options: &RunOptions) -> Result<Report> {
     let executor = executor(options)?;
-    let mut scene =
-        Scene::new(options.scene, options.count.map(|count| count as usize), options.seed)?;
-    scene.world.set_executor(executor.clone());
+    if let (Source::File(source), Some(output)) = (&options.scene, &options.save) {
+        crate::bake::refuse_overwrite(source, output)?;
+    }
+    options.save.iter().try_for_each(swathe::files::check_writable)?;
+    let mut world = options.scene.world(options.count.map(|count| count as usize), options.seed)?;
+    let (mut schedule, mut check) =
+        (scenes::schedule(&world), options.rollback.map(|depth| SelfCheck::new(depth as usize)));
+    world.set_executor(executor.clone());
     let counter = options.profile.then(|| {
         let counter = counters::cache_misses();
         let profiler = Profiler::default();
-        scene
-            .schedule
+        schedule
             .start_profile(counter.as_ref().map_or(profiler, |&read| profiler.cache_misses(read)));
         counter
     });
@@ -31,26 +36,30 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     let mut milliseconds = Vec::new();
     for _ in 0..options.ticks {
         let start = Instant::now();
-        scene.tick()?;
+        match &mut check {
+            Some(check) => check.run(&mut schedule, &mut world)?,
+            None => schedule.run(&mut world)?,
+        }
         milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
         progress.inc(1);
     }
     progress.finish_and_clear();
+    options.save.iter().try_for_each(|path| world.save_file(path))?;
 
     milliseconds.sort_by(f32::total_cmp);
     let percentile = |share: usize| {
         milliseconds[(milliseconds.len() as u64 * share as u64).div_ceil(100) as usize - 1]
     };
     Ok(Report {
-        scene: options.scene.text(),
-        entities: scene.world.len(),
+        scene: options.scene.to_string(),
+        entities: world.len(),
         ticks: options.ticks,
         threads: executor.threads(),
         simd: executor.simd(),
         median: percentile(50),
         p99: percentile(99),
-        hash: scene.hash(),
-        profile: scene.schedule.profile().map(|profile| match counter {
+        hash: world.hash()?,
+        profile: schedule.profile().map(|profile| match counter {
             Some(Err(reason)) => format!("{profile}\ncache misses are not shown: {reason}"),
             _ => profile.to_string(),
         }),

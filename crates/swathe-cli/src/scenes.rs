@@ -1,69 +1,99 @@
-//! The built-in scenes.
+//! The built-in scenes, and those from files.
 
-use clap::ValueEnum;
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use swathe::files::{self, Label, Scene};
 use swathe::prelude::*;
-use swathe_sim::battle;
+use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Flock};
-use swathe_sim::combat::Health;
-use swathe_sim::motion::{Position, Velocity};
-use xxhash_rust::xxh3::Xxh3;
+use swathe_sim::combat::{self, Roster};
+use swathe_sim::motion;
 
 use crate::Result;
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum SceneName {
-    /// 100,000 boids that flock in a wrapping cube
+#[derive(Clone)]
+pub enum Source {
     Boids,
-    /// Two armies of 50,000 units in all, with towers and healers
     Battle,
+    File(PathBuf),
 }
 
-impl SceneName {
-    pub fn text(self) -> String {
-        self.to_possible_value().expect("no scene is hidden").get_name().into()
+impl Source {
+    pub fn new(text: OsString) -> std::result::Result<Self, &'static str> {
+        let path = PathBuf::from(&text);
+        match text.to_str() {
+            Some("boids") => Ok(Self::Boids),
+            Some("battle") => Ok(Self::Battle),
+            _ if path.extension().is_some() || path.components().count() > 1 || path.exists() => {
+                Ok(Self::File(path))
+            }
+            _ => Err("possible values: boids, battle, or the path of a file"),
+        }
     }
-}
 
-pub struct Scene {
-    pub world: World,
-    pub schedule: Schedule,
-}
-
-impl Scene {
-    pub fn new(name: SceneName, count: Option<usize>, seed: u64) -> Result<Self> {
-        let mut world = World::new();
-        let systems = match name {
-            SceneName::Boids => {
+    pub fn world(&self, count: Option<usize>, seed: Option<u64>) -> Result<World> {
+        let mut world = empty_world()?;
+        match self {
+            Self::Boids => {
                 let count = count.unwrap_or(100_000);
                 let flock = Flock::new(count);
-                world.spawn_batch(flock.scatter(count, seed));
+                world.spawn_batch(flock.scatter(count, seed.unwrap_or(0)));
                 world.insert_resource(flock);
-                world.insert_resource(Time::fixed(60));
-                boids::systems()
             }
-            SceneName::Battle => {
-                battle::deploy(&mut world, count.unwrap_or(50_000), seed)?;
-                battle::systems()
+            Self::Battle => battle::deploy(&mut world, count.unwrap_or(50_000), seed.unwrap_or(0))?,
+            Self::File(_) if count.is_some() => {
+                return Err("--count is for the built-in scenes; a file has its own counts".into());
             }
-        };
-        Ok(Self { world, schedule: Schedule::new().add(systems) })
-    }
-
-    pub fn tick(&mut self) -> Result {
-        Ok(self.schedule.run(&mut self.world)?)
-    }
-
-    /// A hash of the id, position, velocity and health of everything that moves.
-    pub fn hash(&mut self) -> u64 {
-        let mut hasher = Xxh3::new();
-        let all = self.world.query::<(Entity, &Position, &Velocity, Option<&Health>)>();
-        for (entity, position, velocity, health) in all {
-            health.inspect(|health| hasher.update(&health.now.to_le_bytes()));
-            hasher.update(&entity.to_bits().to_le_bytes());
-            let floats =
-                [position.0, velocity.0].map(|vector| vector.to_array().map(f32::to_le_bytes));
-            hasher.update(floats.as_flattened().as_flattened());
+            Self::File(path) => match files::read(path)? {
+                bytes if !files::is_save(&bytes) => {
+                    _ = world.spawn_scene(&parse(path, &bytes, seed)?)?
+                }
+                _ if seed.is_some() => {
+                    return Err("--seed cannot change a save or a baked scene".into());
+                }
+                bytes => world.load(&bytes).map_err(|error| error.in_file(path))?,
+            },
         }
-        hasher.digest()
+        if world.resource::<Time>().is_err() {
+            world.insert_resource(Time::default());
+        }
+        Ok(world)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Boids => f.write_str("boids"),
+            Self::Battle => f.write_str("battle"),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}
+
+/// It knows every type that a file may hold.
+fn empty_world() -> swathe::Result<World> {
+    let mut world = World::new();
+    swathe_sim::register(&mut world)?;
+    world.register::<Label>().and(world.register::<ChildOf>()).map(|()| world)
+}
+
+/// Reads the TOML that came from `path`.
+pub fn parse(path: &Path, bytes: &[u8], seed: Option<u64>) -> swathe::Result<Scene> {
+    Scene::text(bytes)
+        .and_then(|text| Scene::parse_seeded(text, &empty_world()?, seed))
+        .map_err(|error| error.in_file(path))
+}
+
+/// The systems that a world's resources call for.
+pub fn schedule(world: &World) -> Schedule {
+    let flocks = world.resource::<Flock>().is_ok();
+    let schedule = Schedule::new().add(if flocks { boids::systems() } else { Systems::default() });
+    match (world.resource::<Battle>().is_ok(), world.resource::<Roster>().is_ok()) {
+        (true, _) => schedule.add(battle::systems()),
+        (false, true) => schedule.add(combat::systems(motion::systems())),
+        (false, false) => schedule.add(motion::systems()),
     }
 }

@@ -64,8 +64,8 @@ fn bodies(input: &DeriveInput, via: Option<&Type>) -> Result<[TokenStream; 4]> {
             [
                 quote!(#data::shape(__schema)),
                 quote!(#data::encode(&#proxy, __out)),
-                quote!(#data::decode(__input).map(::core::convert::From::from)),
-                quote!(if let ::core::option::Option::Some(new) = __p::remapped(#proxy, __map) { *self = new.into(); }),
+                quote!(#data::decode(__input).and_then(__p::from_proxy)),
+                quote!(if let ::core::option::Option::Some(new) = __p::remapped(#proxy, __map) { *self = new; }),
             ]
         }
         (Data::Struct(data), _) if !crate::reflect::is_packed(input) => {

@@ -120,7 +120,8 @@ pub fn reinforce(
     mut commands: Commands,
 ) {
     for death in deaths.read().filter(|death| death.team.0 < 2) {
-        battle.fallen[usize::from(death.team.0)] += 1;
+        let fallen = &mut battle.fallen[usize::from(death.team.0)];
+        *fallen = fallen.saturating_add(1);
         commands.spawn(battle.soldier(death.team, (0.95, 1.0), battle.random.entity(death.entity)));
     }
 }

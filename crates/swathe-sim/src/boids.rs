@@ -40,6 +40,13 @@ pub struct Flock {
 /// What a boid adds up over its neighbours: their number, offsets, velocities and pushes.
 pub type Surroundings = (f32, Vec3, Vec3, Vec3);
 
+impl Default for Flock {
+    /// For 1,000 boids.
+    fn default() -> Self {
+        Self::new(1000)
+    }
+}
+
 impl Flock {
     /// The default rules, in a cube where `count` scattered boids have 16 neighbours each.
     pub fn new(count: usize) -> Self {

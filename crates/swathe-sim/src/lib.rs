@@ -16,6 +16,21 @@ pub mod motion;
 
 pub use error::{Error, Result};
 
+/// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.
+pub fn register(world: &mut swathe::World) -> swathe::Result {
+    use combat::*;
+    use motion::*;
+    macro_rules! components { ($($component:ty),+) => { $(world.register::<$component>()?;)+ }; }
+    components!(Position, Velocity, Heading, Goal, Walker, boids::Boid);
+    components!(Team, Health, Sight, Target, Orders, Weapon, Projectile, Harms, Heals);
+    world.register_resource::<swathe::Time>();
+    world.register_resource::<boids::Flock>();
+    world.register_resource::<Roster>();
+    world.register_resource::<battle::Battle>();
+    world.register_resource::<battle::Strength>();
+    Ok(())
+}
+
 /// Runs the examples of the manual as tests.
 #[cfg(doctest)]
 mod manual {
@@ -23,6 +38,10 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../../docs/rollback.md")]
+    struct Rollback;
+    #[doc = include_str!("../../../docs/files.md")]
+    struct Files;
     #[doc = include_str!("../../../docs/data-model.md")]
     struct DataModel;
     #[doc = include_str!("../../../docs/systems.md")]

@@ -1,6 +1,7 @@
 //! Motion and combat, alone and as the battle.
 
 use swathe::prelude::*;
+use swathe::rollback::Snapshot;
 use swathe_sim::battle::{self, Battle, Strength};
 use swathe_sim::combat::{
     self, Died, Harms, Heals, Health, Projectile, Roster, Sight, Target, Team, Weapon,
@@ -88,4 +89,43 @@ fn the_battle_is_reinforced_and_no_thread_count_or_level_changes_it() {
         results.push((all, *world.resource::<Strength>().unwrap()));
     }
     assert!(results.iter().all(|result| *result == results[0]));
+}
+
+#[test]
+fn a_player_who_joins_late_or_mispredicts_stays_in_step_for_10_000_ticks() {
+    let [mut host, mut guesser] = [(); 2].map(|()| {
+        let mut world = World::new();
+        battle::deploy(&mut world, 200, 5).unwrap();
+        (world, Schedule::new().add(battle::systems()))
+    });
+    (0..50).for_each(|_| host.1.run(&mut host.0).and(guesser.1.run(&mut guesser.0)).unwrap());
+
+    // This one meets the types in another order, and has other threads.
+    let mut joiner = (World::new(), Schedule::new().add(battle::systems()));
+    joiner.0.spawn((Projectile::default(), Harms::default(), Team(1)));
+    joiner.0.set_executor(Executor::with_threads(3).unwrap().with_simd(Simd::Baseline).unwrap());
+    swathe_sim::register(&mut joiner.0).and(joiner.0.load(&host.0.save().unwrap())).unwrap();
+
+    let mut before = Snapshot::default();
+    for tick in 0..10_000 {
+        if tick % 500 == 0 {
+            guesser.0.snapshot_into(&mut before).unwrap();
+            guesser.0.spawn((
+                unit(0.0, 0),
+                Velocity(Vec3::X),
+                Harms { radius: 50.0, rate: 9000.0 },
+            ));
+            (0..3).for_each(|_| guesser.1.run(&mut guesser.0).unwrap());
+            guesser.0.restore(&before).unwrap();
+        }
+        let hashes = [&mut host, &mut guesser, &mut joiner]
+            .map(|(world, schedule)| schedule.run(world).and(world.hash()).unwrap());
+        assert_eq!(
+            hashes,
+            [hashes[0]; 3],
+            "{:?}",
+            host.0.diff(&guesser.0, 1).and(host.0.diff(&joiner.0, 1))
+        );
+    }
+    assert!(host.0.resource::<Battle>().unwrap().fallen.iter().sum::<u64>() > 2000);
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::component::{Descriptor, FieldKind, Values};
+use crate::component::{Descriptor, FieldKind, StorageKind, Values};
+use crate::raw::ids::APART;
 use crate::raw::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::raw::store::Store;
@@ -12,7 +13,7 @@ use crate::{Entity, Error, Result, World};
 /// The members that have one set of components.
 struct Group {
     members: Vec<usize>,
-    /// By ascending id in the world that they come from.
+    /// With their ids in the world that they come from.
     lists: Vec<(ComponentId, Values)>,
 }
 
@@ -30,6 +31,8 @@ pub struct Cargo {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outside {
     Kept,
+    /// Kept, unless it is of a prefab.
+    Ordinary,
     Nulled,
 }
 
@@ -39,21 +42,26 @@ impl Cargo {
         let places: Map<_, _> = members.iter().copied().zip(0..).collect();
         let (mut groups, mut by_components, mut key) =
             (Vec::<Group>::new(), Map::default(), Vec::new());
+        let (mut plain, mut group) = (None, 0);
         for (place, &member) in members.iter().enumerate() {
-            key.clear();
-            key.extend(
-                store
-                    .components(store.locate(member, "copy")?)
-                    .filter(|&id| keep(store.registry().descriptor(id))),
-            );
-            key.sort_unstable();
-            if !by_components.contains_key(&key) {
-                by_components.insert(key.clone(), groups.len());
+            let at = store.locate(member, "copy")?;
+            // Neighbours in a table with no sparse components have the same group.
+            if plain != Some(at.table) {
+                plain = (!store.has_marks(at.table)).then_some(at.table);
+                key.clear();
+                key.extend(
+                    store.components(at).filter(|&id| keep(store.registry().descriptor(id))),
+                );
+                key.sort_unstable();
+                group = by_components.get(&key).copied().unwrap_or(groups.len());
+            }
+            if group == groups.len() {
+                by_components.insert(key.clone(), group);
                 let lists =
                     key.iter().map(|&id| (id, Values::new(store.registry().descriptor(id))));
                 groups.push(Group { members: Vec::new(), lists: lists.collect() });
             }
-            groups[by_components[&key]].members.push(place);
+            groups[group].members.push(place);
         }
         let links = store.relations.0.iter().map(|relation| {
             let mut links = Vec::new();
@@ -77,10 +85,18 @@ impl Cargo {
             !descriptor.is_transient() || descriptor.copier().is_ok()
         })?;
         for Group { members: places, lists } in &mut cargo.groups {
+            lists.sort_by(|a, b| a.1.descriptor().name().cmp(b.1.descriptor().name()));
+            let spot = |place: &usize| {
+                store.ids().locate(members[*place]).map_or((0, 0), |at| (at.table, at.row))
+            };
+            let runs: Vec<_> =
+                places.chunk_by(|a, b| spot(b) == (spot(a).0, spot(a).1 + 1)).collect();
             for (component, list) in lists {
-                for &place in &*places {
-                    let (rows, row) = store.rows(members[place], *component)?;
-                    list.push_copies(rows, row..row + 1)?;
+                let step =
+                    if list.descriptor().storage() == StorageKind::Sparse { 1 } else { usize::MAX };
+                for run in runs.iter().flat_map(|run| run.chunks(step)) {
+                    let (rows, row) = store.rows(members[run[0]], *component)?;
+                    list.push_copies(rows, row..row + run.len())?;
                 }
             }
         }
@@ -130,7 +146,11 @@ impl World {
         self.announce()?;
         let renamed = |copy: &[Entity], old| match places.get(&old) {
             Some(&place) => copy[place],
-            None if outside == Outside::Kept => old,
+            None if outside == Outside::Kept
+                || (outside == Outside::Ordinary && old.generation() < APART) =>
+            {
+                old
+            }
             None => Entity::NULL,
         };
         for Group { members, lists } in &mut groups {
@@ -243,8 +263,10 @@ impl World {
         for &entity in entities {
             components.extend(from.components(from.locate(entity, "move")?).map(|id| (id, ())));
         }
-        for (_, descriptor) in from.registry().all().filter(|(id, _)| components.contains_key(id)) {
-            self.store.registry_mut().adopt(descriptor)?;
+        let mut components: Vec<_> = components.into_keys().collect();
+        from.registry().sort(&mut components);
+        for component in components {
+            self.store.registry_mut().adopt(from.registry().descriptor(component))?;
         }
         self.announce()?;
         if entities.len() > self.store.ids().available() {

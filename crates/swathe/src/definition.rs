@@ -70,7 +70,7 @@ impl Definition {
             return Err(refuse(format!("a name has 1 to {MAX_BYTES} bytes")));
         }
         let paths: Vec<_> = self.fields.iter().map(|field| &*field.0).collect();
-        check_paths(&paths).map_err(refuse)?;
+        check_paths(&paths, MAX_FIELDS).map_err(refuse)?;
         if self.options.relationship.is_some()
             && self.fields.first().is_none_or(|field| field.1 != FieldKind::Entity)
         {
@@ -82,9 +82,9 @@ impl Definition {
 }
 
 /// Checks that the paths are those of the leaves of a tree, in order.
-pub(crate) fn check_paths(paths: &[&str]) -> Result<(), String> {
-    if paths.len() > MAX_FIELDS {
-        return Err(format!("it has more than {MAX_FIELDS} fields"));
+pub(crate) fn check_paths(paths: &[&str], limit: usize) -> Result<(), String> {
+    if paths.len() > limit {
+        return Err(format!("it has more than {limit} fields"));
     }
     let (mut seen, mut previous) = (std::collections::HashSet::new(), "");
     for &path in paths {

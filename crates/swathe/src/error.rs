@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::component::Descriptor;
 use crate::{Entity, Simd};
 
 /// The result of an operation on a world.
@@ -155,6 +156,14 @@ pub enum Error {
     NoLastRun { filter: Name },
     /// `subject` has to be copied, and is not `Clone`.
     NotClone { subject: Name },
+    /// `place` has to be hashed or saved, and its type holds `ty`, which is not `Reflect`.
+    NotReflect { place: Box<str>, ty: Name },
+    /// A history has no snapshot of `tick`. `kept` are the first and last that it has.
+    NoSnapshot { tick: u64, kept: Option<(u64, u64)> },
+    /// A tick came out differently when it was replayed.
+    Desync(Box<crate::rollback::Desync>),
+    /// A save or a scene cannot be read or written, because of `reason`.
+    File { path: Option<Box<std::path::Path>>, line: Option<u32>, reason: Box<str> },
     /// `component` is a relationship, and cannot be borrowed for writing.
     ReadOnly { component: Name },
     /// The link from `source` to `target` is refused, because of `reason`. A new entity is `NULL`.
@@ -206,6 +215,15 @@ impl Error {
             false => format!("it could be `{}`", alike.join("` or `")),
         };
         Self::Unknown { kind, name: name.chars().take(256).collect(), hint: hint.into() }
+    }
+
+    #[cold]
+    pub(crate) fn namesakes(first: &Descriptor, second: &Descriptor) -> Self {
+        Self::DuplicateName {
+            name: second.name().to_owned().into(),
+            first: first.type_name(),
+            second: second.type_name(),
+        }
     }
 
     pub(crate) fn missing<T>() -> Self {
@@ -333,6 +351,25 @@ impl fmt::Display for Error {
                 f,
                 "`{filter}` needs a last run to compare with\nhelp: find the entities with a system's query"
             ),
+            Self::NotReflect { place, ty } => write!(
+                f,
+                "`{place}` cannot be hashed or saved, since `{ty}` does not derive `Reflect`\n\
+                 help: derive it, go `via` a type that does, or mark it `transient` if no result depends on it"
+            ),
+            Self::NoSnapshot { tick, kept: Some((first, last)) } => write!(
+                f,
+                "there is no snapshot of tick {tick}; those kept are from {first} to {last}"
+            ),
+            Self::NoSnapshot { tick, kept: None } => {
+                write!(f, "there is no snapshot of tick {tick}, or of any other")
+            }
+            Self::Desync(desync) => desync.fmt(f),
+            Self::File { path, line, reason } => match (path, line) {
+                (Some(path), Some(line)) => write!(f, "{}:{line}: {reason}", path.display()),
+                (Some(path), None) => write!(f, "{}: {reason}", path.display()),
+                (None, Some(line)) => write!(f, "line {line}: {reason}"),
+                (None, None) => f.write_str(reason),
+            },
             Self::NotClone { subject } => write!(
                 f,
                 "`{subject}` cannot be copied\nhelp: derive `Clone` on it, or mark it `transient` if no result depends on it"

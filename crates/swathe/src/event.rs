@@ -4,9 +4,12 @@
 //! stays until the tick after its own has ended and every reader has passed it.
 
 use std::any::TypeId;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
-use crate::raw::slots::Slots;
+use crate::component::Descriptor;
+use crate::raw::erased::Rows;
+use crate::raw::slots::{Slots, Value};
+use crate::rollback::catalog::{Kind, Role};
 use crate::system::kernel::lent_to_rows;
 use crate::system::setup::{Buffer, Setup, Supply, contents};
 use crate::system::{KernelParam, Output, SystemParam};
@@ -65,32 +68,65 @@ struct Log<E> {
     /// Where the tick that ended last began, and where the present one did.
     recent: u64,
     present: u64,
+    /// What lies before this is only kept for readers that are not state.
+    needed: u64,
 }
 
 impl<E> Default for Log<E> {
     fn default() -> Self {
-        Self { events: Vec::new(), first: 0, recent: 0, present: 0 }
+        Self { events: Vec::new(), first: 0, recent: 0, present: 0, needed: 0 }
     }
 }
 
 impl<E> Log<E> {
     fn from(&self, place: u64) -> &[E] {
-        self.events.get(place.saturating_sub(self.first) as usize..).unwrap_or_default()
+        self.events
+            .get(usize::try_from(place.saturating_sub(self.first)).unwrap_or(usize::MAX)..)
+            .unwrap_or_default()
     }
 }
+
+fn kind<E: Event>() -> Kind {
+    Kind {
+        descriptor: Arc::new(Descriptor::of_value::<E>()),
+        view: |value, descriptor| {
+            let log =
+                value.get::<Log<E>>().filter(|log| log.first > 0 || !log.events.is_empty())?;
+            Some((
+                Rows::of(log.from(log.needed), descriptor),
+                [log.needed, log.recent, log.present],
+            ))
+        },
+        build: |values, [first, recent, present]| {
+            let end = first.checked_add(values.len() as u64).filter(|&end| end < u64::MAX / 2)?;
+            let events =
+                values.into_vec::<E>().filter(|_| [first, recent, present, end].is_sorted())?;
+            Some(Value::new(Log { events, first, recent, present, needed: first }))
+        },
+    }
+}
+
+/// The slot of a reader's place, while it lives, and whether that is state.
+type Reader = (Weak<usize>, bool);
 
 /// A reader's place. A new reader starts with the tick that ended last.
 type Cursor = Option<u64>;
 
-fn end_tick<E: Event>(slots: &mut Slots, log: usize, readers: &[Weak<usize>]) {
+fn end_tick<E: Event>(slots: &mut Slots, log: usize, readers: &[Reader]) {
     let &mut Log { recent, present, .. } = slots.get_mut(log).or_default::<Log<E>>();
-    let place = |slot: usize| *slots.get_mut(slot).or_default::<Cursor>().get_or_insert(recent);
-    let readers = readers.iter().filter_map(|reader| Some(*reader.upgrade()?));
-    let slowest = readers.map(place).fold(present, u64::min);
+    let (mut slowest, mut needed) = (present, present);
+    for (slot, lasting) in
+        readers.iter().filter_map(|(reader, lasting)| Some((*reader.upgrade()?, *lasting)))
+    {
+        let place = *slots.get_mut(slot).or_default::<Cursor>().get_or_insert(recent);
+        (slowest, needed) = (slowest.min(place), if lasting { needed.min(place) } else { needed });
+    }
 
     let log = slots.get_mut(log).or_default::<Log<E>>();
-    let wanted = slowest.max(log.first);
-    let first = if present - wanted > BACKLOG { present - BACKLOG / 2 } else { wanted };
+    let capped =
+        |wanted: u64| if present - wanted > BACKLOG { present - BACKLOG / 2 } else { wanted };
+    log.needed = capped(needed.max(log.needed));
+    let first = capped(slowest.max(log.first)).min(log.needed);
     (log.recent, log.present) = (present, log.first + log.events.len() as u64);
     log.events.drain(..(first - std::mem::replace(&mut log.first, first)) as usize);
 }
@@ -98,8 +134,8 @@ fn end_tick<E: Event>(slots: &mut Slots, log: usize, readers: &[Weak<usize>]) {
 struct Registered {
     ty: TypeId,
     slot: usize,
-    readers: Vec<Weak<usize>>,
-    end_tick: fn(&mut Slots, usize, &[Weak<usize>]),
+    readers: Vec<Reader>,
+    end_tick: fn(&mut Slots, usize, &[Reader]),
 }
 
 /// The event types of a world.
@@ -114,6 +150,7 @@ impl Logs {
     fn register<E: Event>(&mut self, slots: &mut Slots) -> &mut Registered {
         let index = self.find::<E>().unwrap_or_else(|| {
             let (ty, slot) = (TypeId::of::<E>(), slots.add(Name::of::<E>()));
+            slots.file((Role::Events, E::stable_name().into()), slot, Some(kind::<E>()));
             self.0.push(Registered { ty, slot, readers: Vec::new(), end_tick: end_tick::<E> });
             self.0.len() - 1
         });
@@ -127,6 +164,7 @@ impl Logs {
 
     #[inline]
     pub fn end_tick(&mut self, slots: &mut Slots) {
+        slots.catalog.end_tick();
         self.0.iter().for_each(|log| (log.end_tick)(slots, log.slot, &log.readers));
     }
 }
@@ -226,7 +264,7 @@ pub struct EventReader<'w, E> {
 impl<'w, E: Event> EventReader<'w, E> {
     /// The events that it has not yet given, oldest first. They all count as read from now on.
     pub fn read(&mut self) -> std::slice::Iter<'w, E> {
-        *self.place += self.unread.len() as u64;
+        *self.place = self.place.saturating_add(self.unread.len() as u64);
         std::mem::take(&mut self.unread).iter()
     }
 
@@ -250,22 +288,24 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
     type Item<'w> = EventReader<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        let reader = setup.local().watch();
+        let reader = (setup.local(Kind::of::<Cursor>()).watch(), !setup.is_transient());
         let log = setup.logs.register::<E>(setup.claimer.slots());
-        log.readers.retain(|reader| reader.strong_count() > 0);
+        log.readers.retain(|reader| reader.0.strong_count() > 0);
         log.readers.push(reader);
         setup.claimer.slot(log.slot, false);
+        setup.flag(setup.is_transient());
         Ok(())
     }
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<EventReader<'w, E>> {
-        let cursor = supply.grant.slot_mut().or_default::<Cursor>();
+        let (cursor, lasting) =
+            (supply.grant.slot_mut().or_default::<Cursor>(), !*supply.buffer::<bool>());
         let Some(log) = supply.grant.slot().get::<Log<E>>() else {
             return Ok(EventReader { unread: &[], place: cursor.get_or_insert(0), missed: 0 });
         };
         let place = cursor.get_or_insert(log.recent);
-        let missed = log.first.saturating_sub(*place);
+        let missed = if lasting { log.needed } else { log.first }.saturating_sub(*place);
         *place += missed;
         Ok(EventReader { unread: log.from(*place), place, missed })
     }

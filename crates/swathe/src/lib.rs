@@ -49,6 +49,8 @@ mod entity;
 mod error;
 mod event;
 mod executor;
+#[cfg(feature = "files")]
+pub mod files;
 mod index;
 pub mod logic;
 pub mod math;
@@ -59,7 +61,9 @@ pub mod react;
 mod reflect;
 pub mod relation;
 mod resource;
+pub mod rollback;
 pub mod schedule;
+mod script;
 pub mod system;
 mod time;
 mod world;
@@ -146,7 +150,7 @@ pub mod __private {
     };
     pub use crate::raw::storage::{Splittable, split_field};
     pub use crate::reflect::bytes::{Decoder, Encoder};
-    pub use crate::reflect::data::{Data, Remap, Unknown, remapped};
+    pub use crate::reflect::data::{Data, Remap, Unknown, from_proxy, remapped};
     pub use crate::reflect::schema::{Schema, Shape};
     pub use crate::system::kernel::{KernelBody, kernel_parameter};
 }

@@ -7,7 +7,7 @@
 //! #[derive(Component)]
 //! struct Height(f32);
 //!
-//! #[derive(Component)]
+//! #[derive(Component, Clone)]
 //! struct Lift { top: f32 }
 //!
 //! impl Logic for Lift {
@@ -34,9 +34,9 @@ use crate::commands::Queue;
 use crate::event::Logs;
 use crate::raw::focus::Rest;
 use crate::relation::{Related, Relationship};
+pub use crate::script::Script;
 use crate::{
-    Commands, Component, Entity, Error, Event, Mut, Name, ParCommands, Ref, Reflect, Resource,
-    Result, World,
+    Commands, Component, Entity, Error, Event, Mut, Name, ParCommands, Ref, Resource, Result, World,
 };
 
 /// Behaviour that runs once a tick for one entity, with the rest of the world in reach.
@@ -48,41 +48,6 @@ pub trait Logic: Any + Send + Sync {
     /// of these names, so that one kind's code stays in the cache and its calls are predicted.
     fn kind(&self) -> &str {
         ""
-    }
-}
-
-/// A component that holds any [`Logic`]. One [`update`] runs them all, type by type.
-#[derive(Component)]
-#[component(name = "swathe::Script")]
-pub struct Script {
-    kind: Box<str>,
-    logic: Box<dyn Logic>,
-}
-
-impl Script {
-    /// Boxes a value whose type derives `Reflect` or `Component`.
-    pub fn new<L: Logic + Reflect>(logic: L) -> Self {
-        Self { kind: L::stable_name().into(), logic: Box::new(logic) }
-    }
-
-    /// The value, if it is an `L`.
-    pub fn get<L: Logic>(&self) -> Option<&L> {
-        <dyn Any>::downcast_ref(&*self.logic)
-    }
-
-    /// The value, if it is an `L`.
-    pub fn get_mut<L: Logic>(&mut self) -> Option<&mut L> {
-        <dyn Any>::downcast_mut(&mut *self.logic)
-    }
-}
-
-impl Logic for Script {
-    fn update(&mut self, context: &mut Context) -> Result {
-        self.logic.update(context)
-    }
-
-    fn kind(&self) -> &str {
-        &self.kind
     }
 }
 

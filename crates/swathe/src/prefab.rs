@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use crate::cargo::{Cargo, Outside};
+use crate::component::Values;
 use crate::{Bundle, Entity, Executor, Result, World};
 
 /// A template of an entity and those that belong with it.
@@ -58,7 +59,7 @@ impl Prefab {
     pub fn from_entity(world: &World, root: Entity) -> Result<Self> {
         let (cargo, mut world) =
             (Cargo::copy(&world.store, &world.tree(&[root], "copy")?)?, Self::empty_world());
-        Ok(Self { root: world.admit(cargo, 1, Outside::Kept)?[0], world })
+        Ok(Self { root: world.admit(cargo, 1, Outside::Ordinary)?[0], world })
     }
 
     /// The entity whose instances [`World::instantiate`] returns.
@@ -68,11 +69,25 @@ impl Prefab {
 
     /// A copy with the same ids, in which to override what differs. Later edits of one leave the other alone.
     pub fn variant(&self) -> Result<Self> {
-        let (mut image, mut world) = (Default::default(), Self::empty_world());
-        self.store.capture(&mut image)?;
-        world.store.restore(&image)?;
-        world.announce()?;
-        world.store.relations.copy_from(&self.store.relations);
+        let mut world = Self::empty_world();
+        world.restore(&self.snapshot()?)?;
+        for (id, descriptor) in self
+            .store
+            .registry()
+            .all()
+            .filter(|(_, found)| found.is_transient() && found.copier().is_ok())
+        {
+            for &entity in self
+                .tables()
+                .flat_map(|table| table.entities())
+                .filter(|&&entity| self.store.has(entity, id))
+            {
+                let ((rows, row), mut copy) =
+                    (self.store.rows(entity, id)?, Values::new(descriptor));
+                copy.push_copies(rows, row..row + 1)?;
+                world.store.insert_next(entity, &mut copy.feed())?;
+            }
+        }
         Ok(Self { world, root: self.root })
     }
 }
@@ -102,7 +117,7 @@ impl World {
                 .collect();
             members = prefab.tree(&all, "instantiate")?;
         }
-        let ids = self.admit(Cargo::copy(&prefab.store, &members)?, count, Outside::Kept)?;
+        let ids = self.admit(Cargo::copy(&prefab.store, &members)?, count, Outside::Ordinary)?;
         self.settle().map(|()| ids.into_iter().step_by(members.len()).collect())
     }
 }

@@ -42,7 +42,7 @@ impl Default for Time {
 /// How far real time has got into the next tick. [`Schedule::advance`](crate::Schedule::advance)
 /// keeps this resource. It is for drawing: no system of the simulation should read it.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq)]
-#[resource(name = "swathe::Interpolation")]
+#[resource(name = "swathe::Interpolation", transient)]
 pub struct Interpolation {
     /// In billionths of a tick, so that no time is lost to rounding.
     part: u32,

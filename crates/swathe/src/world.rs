@@ -47,6 +47,8 @@ pub struct World {
     pub(crate) logs: Logs,
     pub(crate) deferred: Deferred,
     pub(crate) reactions: Reactions,
+    #[cfg(feature = "files")]
+    pub(crate) migrations: crate::files::Migrations,
     /// The ids of the latest batch that was spawned one by one.
     spawned: Vec<Entity>,
 }
@@ -61,6 +63,8 @@ impl Default for World {
             locals,
             logs,
             reactions: Reactions::default(),
+            #[cfg(feature = "files")]
+            migrations: Default::default(),
             spawned: Vec::new(),
         }
     }
@@ -258,6 +262,11 @@ impl World {
     /// Adds a resource, and returns the one of that type that was there before.
     pub fn insert_resource<T: Resource>(&mut self, resource: T) -> Option<T> {
         self.replace_resource(Some(resource))
+    }
+
+    /// Makes a resource known by name, for files. Any use of the type with this world does so too.
+    pub fn register_resource<T: Resource>(&mut self) {
+        self.store.slots().of::<T>();
     }
 
     /// Takes a resource out of the world.

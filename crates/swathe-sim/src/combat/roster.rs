@@ -14,8 +14,11 @@ pub struct Team(pub u8);
 
 /// A grid of each team's entities that have [`Health`], as a resource. [`muster`] fills it anew on
 /// every tick. Distances are measured on the ground.
-#[derive(Resource, Clone, Debug)]
-#[resource(name = "swathe::Roster")]
+///
+/// Only the ground and the radius are state. So a clone, or one that is restored or loaded, is empty until the
+/// next `muster`.
+#[derive(Resource, Debug)]
+#[resource(name = "swathe::Roster", via = Ground)]
 pub struct Roster {
     empty: Grid<Vec2>,
     teams: Vec<Ranks>,
@@ -26,6 +29,49 @@ struct Ranks {
     grid: Grid<Vec2>,
     /// The input of the grid, kept for its memory.
     points: Vec<(Vec2, Entity)>,
+}
+
+#[derive(Reflect)]
+struct Ground {
+    min: Vec2,
+    max: Vec2,
+    wraps: bool,
+    radius: f32,
+}
+
+impl From<&Roster> for Ground {
+    fn from(roster: &Roster) -> Self {
+        let space = roster.empty.space();
+        Self {
+            min: space.min(),
+            max: space.max(),
+            wraps: space.wraps(),
+            radius: roster.empty.radius(),
+        }
+    }
+}
+
+impl TryFrom<Ground> for Roster {
+    type Error = crate::Error;
+
+    fn try_from(Ground { min, max, wraps, radius }: Ground) -> Result<Self> {
+        Self::new(if wraps { Space::wrapping(min, max) } else { Space::bounded(min, max) }?, radius)
+    }
+}
+
+impl Clone for Roster {
+    fn clone(&self) -> Self {
+        Self { empty: self.empty.clone(), teams: Vec::new() }
+    }
+}
+
+impl Default for Roster {
+    /// For the ground within 100 of the origin.
+    fn default() -> Self {
+        Ground { min: Vec2::splat(-100.0), max: Vec2::splat(100.0), wraps: false, radius: 6.0 }
+            .try_into()
+            .expect("these are in range")
+    }
 }
 
 impl Roster {

@@ -34,6 +34,11 @@ impl Store {
         self.ids.locate(entity).is_some_and(|at| self.tables.find(component, entity, at).is_some())
     }
 
+    #[inline]
+    pub fn has_marks(&self, table: u32) -> bool {
+        !self.tables[table].marks.is_empty()
+    }
+
     pub fn entities_of(&self, table: u32) -> &[Entity] {
         self.tables[table].entities()
     }

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use super::guard::Tracking;
 use super::leaf::{Codec, Field, FieldKind};
 use super::reflect::{Reflect, Visitor};
-use super::storage::{Place, Row, Storage, StorageKind};
+use super::storage::{Place, Row, Storage, StorageKind, Whole};
 use crate::react::Declaration;
 use crate::reflect::edit::Outline;
 use crate::relation::Rules;
@@ -38,7 +38,7 @@ pub struct Descriptor {
     name: String,
     type_name: Name,
     /// `None` if it was defined at run time.
-    pub(super) type_id: Option<TypeId>,
+    pub(crate) type_id: Option<TypeId>,
     layout: Layout,
     fields: Vec<Field>,
     /// A zero-sized field whose type is not `Reflect`, so that only its own code may make one.
@@ -74,6 +74,11 @@ impl Descriptor {
         (descriptor.options.tracked, descriptor.options.relationship) =
             (T::Tracking::EXACT, T::RELATIONSHIP);
         Self { declare: T::declare, declares: T::REACTIVE || T::Tracking::EXACT, ..descriptor }
+    }
+
+    /// Describes a type that is not in a column, such as a resource.
+    pub(crate) fn of_value<T: Reflect + Send + Sync>() -> Self {
+        Self::stored::<T, Whole>()
     }
 
     fn stored<T: Reflect, S: Storage<T>>() -> Self {

@@ -32,6 +32,32 @@ impl<'a> Rows<'a> {
         Self { data, descriptor, len }
     }
 
+    /// # Panics
+    /// Unless the descriptor is that of `T`, stored whole.
+    pub fn of<T: Send + Sync + 'static>(values: &'a [T], descriptor: &'a Descriptor) -> Self {
+        assert!(
+            descriptor.is::<T>() && !descriptor.is_split(),
+            "the descriptor is of another type"
+        );
+        Self { data: values.as_ptr().cast_mut().cast(), descriptor, len: values.len() }
+    }
+
+    /// What encoding each field of some rows would give, if it already lies in memory so.
+    #[inline]
+    pub fn in_place(self, rows: Range<usize>) -> Option<&'a [u8]> {
+        let (fields, size) = (self.descriptor.fields(), self.descriptor.layout().size());
+        let packed = fields.iter().try_fold(0, |end, field| {
+            (field.is_plain() && field.offset() == end).then(|| end + field.size())
+        });
+        let block = rows.start.is_multiple_of(BLOCK_ROWS) && rows.len() == BLOCK_ROWS;
+        let runs_follow = if self.descriptor.is_split() { block } else { fields.len() == 1 };
+        // SAFETY: these rows may be read for `'a`, and their scalars fill them with no padding.
+        (packed == Some(size) && runs_follow && rows.start <= rows.end && rows.end <= self.len)
+            .then(|| unsafe {
+                std::slice::from_raw_parts(self.data.add(rows.start * size), rows.len() * size)
+            })
+    }
+
     #[inline]
     pub fn descriptor(&self) -> &'a Descriptor {
         self.descriptor
@@ -51,7 +77,11 @@ impl<'a> Rows<'a> {
     /// Writes the bytes of one field of each row. An opaque field has none.
     pub fn encode(self, field: usize, rows: Range<usize>, out: &mut Encoder) {
         let field = &self.descriptor.fields()[field];
-        if let Some(codec) = field.codec {
+        if field.is_plain() {
+            // SAFETY: the runs are of this scalar, in rows that may be read.
+            self.runs(field, rows)
+                .for_each(|run| unsafe { run.gather(field.size(), &mut out.bytes) });
+        } else if let Some(codec) = field.codec {
             // SAFETY: the runs are of this field, in rows that may be read.
             self.runs(field, rows).for_each(|run| unsafe { (codec.encode)(run, out) });
         }

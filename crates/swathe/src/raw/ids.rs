@@ -9,6 +9,9 @@ use crate::{Entity, Error, Result};
 /// The table of a slot with no entity, and the end of the free list.
 const NONE: u32 = u32::MAX;
 
+/// The first generation in a prefab.
+pub const APART: u32 = 0xf000_0000;
+
 #[derive(Clone, Copy)]
 pub struct Location {
     pub table: u32,
@@ -59,11 +62,46 @@ impl Ids {
 
     /// Gives new slots generations that no ordinary world reaches.
     pub(super) fn set_apart(&mut self) {
-        self.first_generation = 0xf000_0000;
+        self.first_generation = APART;
     }
 
     pub fn len(&self) -> usize {
         self.alive
+    }
+
+    /// Ids of which none is alive, and that will be given out in this order. Other slots are retired. Fails with
+    /// an id that has no slot or no generation, or that shares a slot.
+    #[cfg(feature = "files")]
+    pub fn foretold<'a>(
+        slots: usize,
+        order: impl DoubleEndedIterator<Item = &'a [Entity]>,
+    ) -> Result<Self, Entity> {
+        let retired = Slot { generation: 0, location: Location { table: NONE, row: NONE } };
+        let (mut slots, mut next_free, mut free) =
+            (vec![retired; slots.min(NONE as usize)], NONE, 0);
+        for list in order.rev() {
+            for &entity in list.iter().rev() {
+                let slot = slots
+                    .get_mut(entity.index() as usize)
+                    .filter(|slot| slot.generation == 0 && entity.generation() > 0)
+                    .ok_or(entity)?;
+                (slot.generation, slot.location.row, next_free) =
+                    (entity.generation(), next_free, entity.index());
+            }
+            free += list.len();
+        }
+        Ok(Self { slots, next_free, free, ..Self::default() })
+    }
+
+    /// The number of slots that have ever been used.
+    pub fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The ids that are waiting to be reused, next first.
+    pub fn free(&self) -> impl ExactSizeIterator<Item = Entity> {
+        let mut cursor = Foresight::default();
+        (0..self.free).map(move |_| self.foresee(&mut cursor).unwrap_or_default())
     }
 
     /// How many more ids can be handed out.

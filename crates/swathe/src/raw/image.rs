@@ -57,8 +57,7 @@ impl Patch {
         for (index, column) in from.columns.iter().enumerate() {
             let (descriptor, cloned) =
                 (column.descriptor(), column.descriptor().copier()?.is_some());
-            // What Swathe cannot see into might be written through a shared reference.
-            let unseen = cloned && descriptor.outline().schema.opaque().is_some();
+            let unseen = descriptor.may_change_unseen();
             let ranges =
                 differing(&|block| if unseen { u64::MAX } else { live.version(index, block) });
             let mut clones = cloned.then(|| Values::new(descriptor));
@@ -173,7 +172,21 @@ pub struct Replaced {
     tables: Vec<Table>,
 }
 
+impl Image {
+    /// The number of entities.
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+}
+
 impl Store {
+    /// The tables that have entities in the order of iteration, and the lasting sets by stable name.
+    pub fn lasting_tables(&self) -> [Vec<&Table>; 2] {
+        let mut sets: Vec<_> = self.tables.lasting_sets().collect();
+        sets.sort_by_key(|set| set.columns[0].descriptor().name());
+        [self.tables().collect(), sets]
+    }
+
     pub fn capture(&self, image: &mut Image) -> Result<Replaced> {
         let source = Some((self.id, self.tables.numbering));
         let mut fresh = Image { source, ..Image::default() };

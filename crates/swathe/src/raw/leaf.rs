@@ -78,6 +78,13 @@ impl Field {
         self.type_id == TypeId::of::<T>()
     }
 
+    /// Whether it is a scalar whose bytes in memory are those that it is encoded as.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        let native = matches!(self.kind, FieldKind::Usize | FieldKind::Isize) && self.size < 8;
+        cfg!(target_endian = "little") && self.kind != FieldKind::Other && !native
+    }
+
     pub(crate) fn describe(&self, schema: &mut Schema) -> usize {
         match &self.codec {
             Some(codec) => (codec.describe)(schema),
@@ -129,6 +136,30 @@ pub struct Run {
 }
 
 impl Run {
+    /// Appends the bytes of each value.
+    ///
+    /// # Safety
+    /// The caller may read the run, whose values are scalars of `size` bytes.
+    pub(super) unsafe fn gather(self, size: usize, bytes: &mut Vec<u8>) {
+        bytes.reserve(self.len * size);
+        // SAFETY: scalars have no padding, and there is room for all of them.
+        unsafe {
+            let end = bytes.as_mut_ptr().add(bytes.len());
+            let each = |size: usize| {
+                self.places::<u8>()
+                    .enumerate()
+                    .for_each(|(row, from)| from.copy_to_nonoverlapping(end.add(row * size), size))
+            };
+            match size {
+                _ if self.stride == size => self.first.copy_to_nonoverlapping(end, self.len * size),
+                4 => each(4),
+                8 => each(8),
+                _ => each(size),
+            }
+            bytes.set_len(bytes.len() + self.len * size);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn places<T>(self) -> impl ExactSizeIterator<Item = *mut T> {
         (0..self.len).map(move |row| self.first.wrapping_add(row * self.stride).cast())
@@ -172,7 +203,6 @@ impl<T: Data> List for Vec<T> {
     }
 
     fn decode(&mut self, count: usize, input: &mut Decoder) -> Result<(), Fault> {
-        input.spend(count.saturating_mul(size_of::<T>()))?;
         T::decode_many(count, input, self)
     }
 

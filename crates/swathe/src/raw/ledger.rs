@@ -2,6 +2,7 @@
 
 use super::map::Map;
 use super::registry::ComponentId;
+use super::storage::StorageKind;
 use super::store::Store;
 use crate::Name;
 
@@ -73,7 +74,12 @@ impl Store {
                 (Subject::Component(id), Some(a), Some(b)) => {
                     let (a, b) = (&self.plans.all[a], &self.plans.all[b]);
                     // Stamps may be read in rows that a sparse term then turns down.
-                    a.filter.overlaps(&b.filter, id, !a.watches() && !b.watches())
+                    let (watches, sparse) = (
+                        a.watches() || b.watches(),
+                        self.registry.descriptor(id).storage() == StorageKind::Sparse,
+                    );
+                    // And all tables share the stamps of a sparse component.
+                    (watches && sparse) || a.filter.overlaps(&b.filter, id, !watches)
                 }
                 _ => true,
             }

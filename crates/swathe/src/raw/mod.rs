@@ -5,7 +5,7 @@
 //!
 //! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
 //! - many of one type: `column`, `erased`, `values`, `stamps`
-//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`
+//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`
 //! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `ahead`, `simd`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
@@ -36,6 +36,8 @@ pub mod pinned;
 pub mod plan;
 pub mod reflect;
 pub mod registry;
+#[cfg(feature = "files")]
+mod restart;
 pub mod rows;
 pub mod simd;
 pub mod slice;

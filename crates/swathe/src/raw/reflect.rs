@@ -29,7 +29,7 @@ use crate::reflect::schema::Schema;
 /// | --- | --- |
 /// | `name = "..."` | Sets the stable name, which is otherwise the type's path |
 /// | `transient` | Leaves the type out of snapshots, hashes and saves |
-/// | `via = Other` | Shows, hashes and saves it as an `Other`. It needs `Other: From<&Self>` and `Self: From<Other>` |
+/// | `via = Other` | Shows, hashes and saves it as an `Other`. It needs `Other: From<&Self>` and `Self: TryFrom<Other>` |
 /// | `#[reflect(transient)]`, on a field | Leaves the field out of hashes and saves. It loads as its `Default` |
 ///
 /// Deriving it lets any code read and write the fields by name, private ones too. So keep fields
@@ -258,6 +258,13 @@ undivided! {
     <T> for Vec<T>; <T> for VecDeque<T>; <T> for BTreeSet<T>; <K, V> for BTreeMap<K, V>;
     <T, S> for HashSet<T, S>; <K, V, S> for HashMap<K, V, S>;
     <A> for (A,); <A, B> for (A, B); <A, B, C> for (A, B, C); <A, B, C, D> for (A, B, C, D);
+}
+
+// SAFETY: the one leaf is the value itself.
+unsafe impl Reflect for crate::logic::Script {
+    fn stable_name() -> String {
+        "swathe::Script".into()
+    }
 }
 
 // SAFETY: element `i` lies at `i * size_of::<T>()`, and each of the `N` is visited once; or the one

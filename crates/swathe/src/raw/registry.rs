@@ -62,11 +62,7 @@ impl Registry {
             if self.descriptor(id).is_same(descriptor) {
                 return Ok(id);
             }
-            return Err(Error::DuplicateName {
-                name: descriptor.name().to_owned().into(),
-                first: self.descriptor(id).type_name(),
-                second: descriptor.type_name(),
-            });
+            return Err(Error::namesakes(self.descriptor(id), descriptor));
         }
         let id = ComponentId(self.descriptors.len() as u32);
         self.by_type.extend(descriptor.type_id.map(|ty| (ty, id)));

@@ -2,18 +2,28 @@
 
 use std::any::{Any, TypeId};
 use std::cell::UnsafeCell;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::ids::Ids;
 use super::map::Map;
 use super::store::Store;
+use crate::rollback::catalog::{Catalog, Kind, Role};
 use crate::{Name, Resource};
 
 /// The contents of a slot.
 #[derive(Default)]
-pub struct Value(Option<Box<dyn Any + Send + Sync>>);
+pub struct Value(Option<Box<dyn Any + Send + Sync>>, u64);
 
 impl Value {
+    pub fn new<T: Send + Sync + 'static>(value: T) -> Self {
+        Self(Some(Box::new(value)), 0)
+    }
+
+    /// Goes up whenever the slot may have been written.
+    pub fn edits(&self) -> u64 {
+        self.1
+    }
+
     #[inline]
     pub fn get<T: 'static>(&self) -> Option<&T> {
         self.0.as_ref()?.downcast_ref()
@@ -21,6 +31,7 @@ impl Value {
 
     #[inline]
     pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        self.1 += 1;
         self.0.as_mut()?.downcast_mut()
     }
 
@@ -28,11 +39,13 @@ impl Value {
     /// If it holds another type.
     #[inline]
     pub fn or_default<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
+        self.1 += 1;
         let value = self.0.get_or_insert_with(|| Box::new(T::default()));
         value.downcast_mut().expect("a slot keeps its type")
     }
 
     pub fn replace<T: Send + Sync + 'static>(&mut self, value: Option<T>) -> Option<T> {
+        self.1 += 1;
         let old = std::mem::replace(&mut self.0, value.map(|value| Box::new(value) as _))?;
         old.downcast().ok().map(|old| *old)
     }
@@ -43,6 +56,8 @@ impl Value {
 pub struct Slots {
     all: Vec<(UnsafeCell<Value>, Name, AtomicU64)>,
     resources: Map<TypeId, usize>,
+    /// No proof rests on this.
+    pub catalog: Catalog,
 }
 
 // SAFETY: the values are `Send + Sync`, and one is written through a shared reference only under a
@@ -58,7 +73,40 @@ impl Slots {
 
     /// The number of the slot for a resource.
     pub fn of<T: Resource>(&mut self) -> usize {
-        self.cache::<T>(Name::of::<T>())
+        self.resources
+            .get(&TypeId::of::<T>())
+            .copied()
+            .unwrap_or_else(|| self.resource(&Kind::of::<T>()))
+    }
+
+    /// Like `of`, for a kind of resource.
+    pub fn resource(&mut self, kind: &Kind) -> usize {
+        let ty = kind.descriptor.type_id.expect("a resource has a Rust type");
+        self.resources.get(&ty).copied().unwrap_or_else(|| {
+            let number = self.add(kind.descriptor.type_name());
+            self.resources.insert(ty, number);
+            self.file((Role::Resource, kind.descriptor.name().into()), number, Some(kind.clone()));
+            number
+        })
+    }
+
+    /// Returns what was there.
+    pub fn put(&mut self, number: usize, value: Value, last_run: u64) -> Value {
+        self.set_last_run(number, last_run);
+        let edits = self.get_mut(number).1 + 1;
+        std::mem::replace(self.get_mut(number), Value(value.0, edits))
+    }
+
+    pub fn last_run(&self, number: usize) -> u64 {
+        self.cursor(number).load(Ordering::Relaxed)
+    }
+
+    pub fn set_last_run(&mut self, number: usize, time: u64) {
+        *self.all[number].2.get_mut() = time;
+    }
+
+    pub fn forget_runs(&mut self) {
+        self.all.iter_mut().for_each(|slot| *slot.2.get_mut() = 0);
     }
 
     /// The number of the one slot for a type.
@@ -95,6 +143,10 @@ impl Store {
     #[inline]
     pub fn slots(&mut self) -> &mut Slots {
         &mut self.slots
+    }
+
+    pub fn shared_slots(&self) -> &Slots {
+        &self.slots
     }
 
     #[inline]

@@ -104,6 +104,12 @@ impl Table {
         self.components.iter().position(|&id| id == component)
     }
 
+    pub(crate) fn id_rows(&self) -> Rows<'_> {
+        static IDS: std::sync::LazyLock<Descriptor> =
+            std::sync::LazyLock::new(Descriptor::of_value::<Entity>);
+        Rows::of(&self.entities, &IDS)
+    }
+
     #[inline]
     pub(crate) fn rows(&self, column: usize) -> Rows<'_> {
         // SAFETY: the rows are initialised. Every write starts from a `&mut Store`, and no `&Table` leaves

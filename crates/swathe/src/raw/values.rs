@@ -123,6 +123,19 @@ impl Values {
         unsafe { self.copy_from(from.data, rows) }
     }
 
+    pub(crate) fn copy_of(from: Rows, descriptor: &Arc<Descriptor>) -> Result<Self> {
+        let mut values = Self::new(descriptor);
+        values.push_copies(from, 0..from.len()).map(|()| values)
+    }
+
+    /// `None` unless they are of the type `T`, stored whole.
+    pub(crate) fn into_vec<T: 'static>(mut self) -> Option<Vec<T>> {
+        (self.descriptor().is::<T>() && !self.descriptor().is_split()).then_some(())?;
+        let (data, len) = (self.column.data().cast::<T>(), std::mem::take(&mut self.len));
+        // SAFETY: the rows are an array of `T`, and the list has just forgotten them.
+        Some((0..len).map(|row| unsafe { data.add(row).read() }).collect())
+    }
+
     /// Makes the list `times` as long, with copies of what it holds.
     pub(crate) fn repeat(&mut self, times: usize) -> Result {
         let total = self.len.checked_mul(times).ok_or(Error::TooManyEntities)?;

@@ -1,5 +1,7 @@
 //! Spawns, inserts and removes that something reacts to.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use super::Step;
 use crate::raw::bundle::Parts;
 use crate::raw::registry::ComponentId;
@@ -61,8 +63,14 @@ impl World {
         insert: impl FnOnce(&mut Store) -> Result,
     ) -> Result {
         self.before_insert(entity, components);
-        insert(&mut self.store)?;
-        self.after_insert(entity, components)?;
+        // The destructor of an old value may panic, when the new one is already in.
+        let inserted = panic::catch_unwind(AssertUnwindSafe(|| insert(&mut self.store)));
+        let linked = if matches!(inserted, Ok(Err(_))) {
+            Ok(())
+        } else {
+            self.after_insert(entity, components)
+        };
+        inserted.unwrap_or_else(|payload| panic::resume_unwind(payload)).and(linked)?;
         self.settle()
     }
 

@@ -3,6 +3,8 @@
 //! First everything that has to go is found, then observers are told while all of it still stands, and
 //! then it is removed, sources before their targets.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use crate::raw::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Policy, Relations};
@@ -104,11 +106,15 @@ impl World {
 
     pub(crate) fn despawn_reacting(&mut self, roots: &[Entity]) -> Result {
         let doom = self.condemn(roots, "despawn")?;
+        let mut first_panic = None;
         for &entity in doom.entities.iter().rev() {
             self.store.relations.0.iter_mut().for_each(|relation| relation.forget(entity));
-            self.store.despawn(entity)?;
+            let despawned =
+                panic::catch_unwind(AssertUnwindSafe(|| _ = self.store.despawn(entity)));
+            first_panic = first_panic.or(despawned.err());
         }
         self.reactions.doom = doom;
+        first_panic.into_iter().for_each(|payload| panic::resume_unwind(payload));
         self.settle()
     }
 

@@ -103,7 +103,9 @@ impl<'a> Decoder<'a> {
 
     pub fn spend(&mut self, bytes: usize) -> Result<(), Fault> {
         let left = self.budget.checked_sub(bytes);
-        self.budget = left.ok_or("it would take memory out of proportion to its size")?;
+        self.budget = left.ok_or(
+            "it would take memory out of proportion to its size; see `Migrations::allowance`",
+        )?;
         Ok(())
     }
 

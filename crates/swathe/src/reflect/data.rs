@@ -43,14 +43,19 @@ pub fn opaque(name: &str) -> Fault {
     format!("`{}` does not derive `Reflect`", Name::from(name.to_owned()))
 }
 
-/// The value with its ids replaced, if it has any.
-pub fn remapped<T: Data>(mut value: T, map: Remap) -> Option<T> {
+/// Ends the decoding of a type that goes `via` another.
+pub fn from_proxy<P, T: TryFrom<P, Error: std::fmt::Display>>(proxy: P) -> Result<T, Fault> {
+    T::try_from(proxy).map_err(|error| error.to_string())
+}
+
+/// A value that goes `via` another, with its ids replaced, if it has any.
+pub fn remapped<P: Data, T: TryFrom<P>>(mut proxy: P, map: Remap) -> Option<T> {
     let mut any = false;
-    value.remap(&mut |entity| {
+    proxy.remap(&mut |entity| {
         any = true;
         map(entity)
     });
-    any.then_some(value)
+    T::try_from(any.then_some(proxy)?).ok()
 }
 
 /// What a derive uses for a field whose type is not `Reflect`.

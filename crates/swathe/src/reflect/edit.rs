@@ -1,6 +1,7 @@
 //! Reads and writes stored values as [`Value`]s.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use super::bytes::{Decoder, Encoder, Fault};
 use super::schema::{Schema, Shape};
@@ -17,6 +18,8 @@ pub struct Outline {
     pub root: usize,
     /// The shape of each field.
     pub leaves: Vec<usize>,
+    /// One that knows more kinds of script.
+    newer: OnceLock<Box<Outline>>,
 }
 
 /// Adds the records that lead to some fields, each given by the rest of its path and its shape.
@@ -38,7 +41,7 @@ impl Outline {
         let mut schema = Schema::default();
         let leaves: Vec<_> = fields.iter().map(|field| field.describe(&mut schema)).collect();
         let paths: Vec<_> = fields.iter().map(Field::path).zip(leaves.iter().copied()).collect();
-        Self { root: nest(&mut schema, &paths), schema, leaves }
+        Self { root: nest(&mut schema, &paths), schema, leaves, newer: OnceLock::new() }
     }
 
     /// The bytes of each field of a value.
@@ -54,15 +57,40 @@ impl Outline {
 
 impl Descriptor {
     pub(crate) fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::new(self.fields()))
+        let mut outline = self.outline.get_or_init(|| Outline::new(self.fields()));
+        while outline.schema.kinds.is_some_and(|kinds| kinds < crate::script::known_kinds()) {
+            outline = outline.newer.get_or_init(|| Box::new(Outline::new(self.fields())));
+        }
+        outline
+    }
+
+    /// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
+    pub(crate) fn may_change_unseen(&self) -> bool {
+        !matches!(self.copier(), Ok(None)) && self.outline().schema.opaque().is_some()
+    }
+
+    /// Fails unless the bytes of a value hold all of it.
+    pub(crate) fn check_reflected(&self) -> Result {
+        if self.outline().schema.opaque().is_none() {
+            return Ok(());
+        }
+        let opaque = self.fields().iter().find_map(|field| {
+            let mut schema = Schema::default();
+            field.describe(&mut schema);
+            Some(Error::NotReflect {
+                place: self.place(field.path()),
+                ty: schema.opaque()?.to_owned().into(),
+            })
+        });
+        opaque.map_or(Ok(()), Err)
+    }
+
+    fn place(&self, path: &str) -> Box<str> {
+        format!("{}{}{path}", self.type_name(), if path.is_empty() { "" } else { "." }).into()
     }
 
     pub(crate) fn bad_value(&self, path: &str, reason: Fault) -> Error {
-        let dot = if path.is_empty() { "" } else { "." };
-        Error::BadValue {
-            place: format!("{}{dot}{path}", self.type_name()).into(),
-            reason: reason.into(),
-        }
+        Error::BadValue { place: self.place(path), reason: reason.into() }
     }
 }
 
@@ -76,15 +104,20 @@ impl Edit {
 }
 
 impl Rows<'_> {
-    pub fn bytes(self, row: usize) -> Result<Vec<u8>> {
-        let mut out = Encoder::default();
+    /// Writes some rows, one field after another.
+    pub fn encode_all(self, rows: Range<usize>, out: &mut Encoder) -> Result {
         (0..self.descriptor().fields().len())
-            .for_each(|field| self.encode(field, row..row + 1, &mut out));
+            .for_each(|field| self.encode(field, rows.clone(), out));
         if out.too_deep {
             Err(self.descriptor().bad_value("", super::bytes::too_deep()))
         } else {
-            Ok(out.bytes)
+            Ok(())
         }
+    }
+
+    pub fn bytes(self, row: usize) -> Result<Vec<u8>> {
+        let mut out = Encoder::default();
+        self.encode_all(row..row + 1, &mut out).map(|()| out.bytes)
     }
 
     pub fn value(self, row: usize) -> Result<Value> {
@@ -107,10 +140,22 @@ impl Rows<'_> {
 
     /// Works out the edit that sets `path`, without making it.
     pub fn edit(self, row: usize, path: &str, value: Value) -> Result<Edit> {
-        self.edit_with(row, &value.nested(path), &mut Fit::new(&self.descriptor().outline().schema))
+        self.edit_with(
+            row,
+            &value.nested(path),
+            &mut Fit::new(&self.descriptor().outline().schema),
+            &mut { usize::MAX },
+        )
     }
 
-    pub fn edit_with(self, row: usize, value: &Value, fit: &mut Fit) -> Result<Edit> {
+    /// The new fields may take `memory` bytes, which counts down.
+    pub fn edit_with(
+        self,
+        row: usize,
+        value: &Value,
+        fit: &mut Fit,
+        memory: &mut usize,
+    ) -> Result<Edit> {
         let (descriptor, outline) = (self.descriptor(), self.descriptor().outline());
         let new = fit.bytes(outline.root, Some(value), Some(&self.value(row)?));
         let (new, old) = (
@@ -124,17 +169,24 @@ impl Rows<'_> {
             .enumerate()
             .filter(|(_, (new, old))| new != old);
         let staged =
-            changed.map(|(field, (new, _))| Ok((field, stage(descriptor, field, new, 1)?)));
+            changed.map(|(field, (new, _))| Ok((field, stage(descriptor, field, new, 1, memory)?)));
         staged.collect::<Result<_>>().map(Edit)
     }
 }
 
 /// `count` values of a field from their bytes.
-pub fn stage(descriptor: &Descriptor, field: usize, bytes: &[u8], count: usize) -> Result<Staged> {
-    let field = &descriptor.fields()[field];
-    let staged = field
-        .stage()
-        .and_then(|mut staged| staged.decode(count, &mut Decoder::new(bytes)).map(|()| staged));
+fn stage(
+    descriptor: &Descriptor,
+    field: usize,
+    bytes: &[u8],
+    count: usize,
+    memory: &mut usize,
+) -> Result<Staged> {
+    let (field, mut input) = (&descriptor.fields()[field], Decoder::new(bytes));
+    input.budget = *memory;
+    let staged =
+        field.stage().and_then(|mut staged| staged.decode(count, &mut input).map(|()| staged));
+    *memory = input.budget;
     staged.map_err(|fault| descriptor.bad_value(field.path(), fault))
 }
 
@@ -149,7 +201,7 @@ impl Values {
             let bytes = Fit::new(schema)
                 .bytes(shape, None, None)
                 .map_err(|fault| descriptor.bad_value("", fault))?;
-            stage(descriptor, field, &bytes.repeat(count), count)
+            stage(descriptor, field, &bytes.repeat(count), count, &mut { usize::MAX })
         });
         Self::assemble(descriptor, count, lists.collect::<Result<_>>()?)
             .map_err(|fault| descriptor.bad_value("", fault))
@@ -189,7 +241,7 @@ impl Values {
                 descriptor.bad_value(path, format!("expected exactly {} items", self.len()))
             );
         }
-        let mut staged = stage(descriptor, field, &out.bytes, count)?;
+        let mut staged = stage(descriptor, field, &out.bytes, count, &mut { usize::MAX })?;
         self.rows_mut().exchange(field, 0, &mut staged);
         Ok(())
     }

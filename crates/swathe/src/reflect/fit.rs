@@ -17,6 +17,8 @@ pub struct Fit<'a> {
     pub rewrite: Option<Rewrite<'a>>,
     /// The names that lead to the present part. After a fault, they lead to its cause.
     pub path: Vec<String>,
+    /// The same, as steps within the given value, which may be written more loosely.
+    pub trail: Vec<String>,
     level: usize,
 }
 
@@ -24,7 +26,14 @@ type Parts<'v> = (Option<&'v Value>, Option<&'v Value>);
 
 impl<'a> Fit<'a> {
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, lenient: false, rewrite: None, path: Vec::new(), level: 0 }
+        Self {
+            schema,
+            lenient: false,
+            rewrite: None,
+            path: Vec::new(),
+            trail: Vec::new(),
+            level: 0,
+        }
     }
 
     /// What `given` leaves out comes from `base`, or else from the type's default, or else is zero.
@@ -35,21 +44,24 @@ impl<'a> Fit<'a> {
         base: Option<&Value>,
     ) -> Result<Vec<u8>, Fault> {
         let mut out = Encoder::default();
-        (self.path, self.level) = Default::default();
+        (self.path, self.trail, self.level) = Default::default();
         self.write(shape, (given, base), &mut out)?;
         if out.too_deep { Err(too_deep()) } else { Ok(out.bytes) }
     }
 
     fn part(
         &mut self,
-        name: &str,
+        (name, step): (&str, Option<String>),
         shape: usize,
         parts: Parts,
         out: &mut Encoder,
     ) -> Result<(), Fault> {
+        let steps = self.trail.len();
         self.path.push(name.into());
+        self.trail.extend(step);
         self.write(shape, parts, out)?;
         self.path.pop();
+        self.trail.truncate(steps);
         Ok(())
     }
 
@@ -82,7 +94,9 @@ impl<'a> Fit<'a> {
             Shape::List(item, len) => self.list(*item, *len, (given, base), out)?,
             Shape::Boxed(inner) => item(out, |out| self.write(*inner, (given, base), out))?,
             Shape::Record(fields) => self.record(fields, (given, base), out)?,
-            Shape::Variants(variants) => self.variant(variants, (given, base), out)?,
+            Shape::Variants(variants) | Shape::Named(variants) => {
+                self.variant(variants, matches!(shape, Shape::Named(_)), (given, base), out)?
+            }
             Shape::Opaque(_) if given.is_none_or(|given| *given == Value::Opaque) => {}
             Shape::Opaque(name) => return Err(super::data::opaque(name)),
         }
@@ -116,7 +130,7 @@ impl<'a> Fit<'a> {
         out.count(len);
         for name in (0..len).map(|index| index.to_string()) {
             let [given, base] = [given, base].map(|list| list.and_then(|list| list.part(&name)));
-            item(out, |out| self.part(&name, shape, (given, base), out))?;
+            item(out, |out| self.part((&name, Some(name.clone())), shape, (given, base), out))?;
         }
         Ok(())
     }
@@ -135,6 +149,7 @@ impl<'a> Fit<'a> {
                 if let Some((name, _)) = given.iter().find(|field| !known(&field.0)) {
                     let hint = suggest(name, fields.iter().map(|field| &*field.0));
                     self.path.push(name.clone());
+                    self.trail.push(name.clone());
                     return Err(format!("there is no such field; {hint}"));
                 }
             }
@@ -151,14 +166,14 @@ impl<'a> Fit<'a> {
         }
         for (index, (name, shape)) in fields.iter().enumerate() {
             let scalar = matches!(self.schema.shapes[*shape], Shape::Scalar(_));
-            let given = match given {
-                Some(given) if by_name => given.part(name),
+            let (given, step) = match given {
+                Some(given) if by_name => (given.part(name), Some(name.clone())),
                 Some(Value::List(items)) if fields.len() > 1 || (scalar && items.len() == 1) => {
-                    items.get(index)
+                    (items.get(index), Some(index.to_string()))
                 }
-                alone => alone,
+                alone => (alone, None),
             };
-            self.part(name, *shape, (given, base.and_then(|base| base.part(name))), out)?;
+            self.part((name, step), *shape, (given, base.and_then(|base| base.part(name))), out)?;
         }
         Ok(())
     }
@@ -166,10 +181,16 @@ impl<'a> Fit<'a> {
     fn variant(
         &mut self,
         variants: &[(String, usize)],
+        named: bool,
         (given, base): Parts,
         out: &mut Encoder,
     ) -> Result<(), Fault> {
-        let find = |name: &str| variants.iter().position(|variant| variant.0 == name);
+        let short = |name: &str| {
+            variants.iter().position(|variant| named && variant.0.rsplit("::").next() == Some(name))
+        };
+        let find = |name: &str| {
+            variants.iter().position(|variant| variant.0 == name).or_else(|| short(name))
+        };
         let optional = variants.len() == 2 && find("None") == Some(0) && find("Some") == Some(1);
         let (now, base) = match base {
             Some(Value::Variant(name, fields)) => (find(name), Some(&**fields)),
@@ -184,6 +205,9 @@ impl<'a> Fit<'a> {
                 (&*one[0].0, Some(&one[0].1))
             }
             Some(_) if optional => ("Some", given),
+            Some(Value::Record(one)) if now.is_none() && one.len() == 1 => {
+                (&*one[0].0, Some(&one[0].1))
+            }
             Some(Value::Record(_)) | None => {
                 (variants.get(now.unwrap_or(0)).map_or("", |now| &*now.0), given)
             }
@@ -193,8 +217,16 @@ impl<'a> Fit<'a> {
             let hint = suggest(name, variants.iter().map(|variant| &*variant.0));
             return Err(format!("there is no variant `{name}`; {hint}"));
         };
+        // A fault within is found under this key if there is one, and a step that is not there is passed over.
+        self.trail.push(name.into());
+        let ((name, shape), parts) =
+            (&variants[number], (given, base.filter(|_| now == Some(number))));
+        if named {
+            out.text(name);
+            return item(out, |out| self.write(*shape, parts, out));
+        }
         out.count(number);
-        self.write(variants[number].1, (given, base.filter(|_| now == Some(number))), out)
+        self.write(*shape, parts, out)
     }
 }
 
@@ -208,9 +240,7 @@ fn item(
 }
 
 fn expected(what: &str, found: &Value) -> Fault {
-    let found = found.to_string();
-    let shown: String = found.chars().take(60).collect();
-    format!("expected {what}, found {shown}{}", if shown.len() < found.len() { "…" } else { "" })
+    format!("expected {what}, found {}", found.brief())
 }
 
 fn scalar(kind: FieldKind, value: Option<&Value>, out: &mut Encoder) -> Result<(), Fault> {

@@ -20,6 +20,8 @@ pub enum Shape {
     Record(Vec<(String, usize)>),
     /// Each variant has a record.
     Variants(Vec<(String, usize)>),
+    /// Like variants, each in a box, told apart by name since more can be added.
+    Named(Vec<(String, usize)>),
     /// It has no bytes, and cannot be made from them.
     Opaque(String),
 }
@@ -34,6 +36,8 @@ pub type Describe = fn(&mut Schema) -> usize;
 #[allow(missing_docs)]
 pub struct Schema {
     pub(crate) shapes: Vec<Shape>,
+    /// If it holds a script, how many kinds of those were known.
+    pub(crate) kinds: Option<usize>,
     /// The Rust types so far, each with its number and a function that writes its default.
     types: Vec<(TypeId, usize, WriteDefault)>,
 }
@@ -129,6 +133,14 @@ impl Schema {
                 };
                 input.spend(name.len())?;
                 Value::Variant(name.clone(), Box::new(part(*fields, input)?))
+            }
+            Shape::Named(variants) => {
+                let name = input.text()?;
+                let (_, inner) = variants
+                    .iter()
+                    .find(|variant| variant.0 == name)
+                    .ok_or_else(|| format!("there is no variant {name:?}"))?;
+                Value::Variant(name.into(), Box::new(input.item(|input| part(*inner, input))?))
             }
             Shape::Opaque(_) => Value::Opaque,
         })

@@ -53,6 +53,22 @@ impl Value {
         steps(path).try_fold(self, Self::part)
     }
 
+    /// Like [`get`](Self::get), for writing.
+    pub fn get_mut(&mut self, path: &str) -> Option<&mut Self> {
+        steps(path).try_fold(self, Self::part_mut)
+    }
+
+    fn part_mut(&mut self, name: &str) -> Option<&mut Self> {
+        match self {
+            Self::Record(fields) => {
+                fields.iter_mut().find(|field| field.0 == name).map(|field| &mut field.1)
+            }
+            Self::List(items) => items.get_mut(name.parse::<usize>().ok()?),
+            Self::Variant(_, fields) => fields.part_mut(name),
+            _ => None,
+        }
+    }
+
     pub(crate) fn part(&self, name: &str) -> Option<&Self> {
         match self {
             Self::Record(fields) => {
@@ -62,6 +78,13 @@ impl Value {
             Self::Variant(_, fields) => fields.part(name),
             _ => None,
         }
+    }
+
+    /// Its text, cut short if it is long.
+    pub(crate) fn brief(&self) -> String {
+        let text = self.to_string();
+        let shown: String = text.chars().take(60).collect();
+        if shown.len() < text.len() { shown + "…" } else { text }
     }
 
     /// Why it has no part of this name.

@@ -98,6 +98,16 @@ impl Relation {
         self.head(target).len > 0
     }
 
+    /// Each source and target, by the slot of the target and then in its order.
+    pub fn links(&self) -> impl Iterator<Item = (Entity, Entity)> {
+        let targets = self
+            .heads
+            .iter()
+            .filter(|head| head.len > 0)
+            .map(|head| self.nodes[head.first as usize].target);
+        targets.flat_map(|target| self.view().sources(target).map(move |source| (source, target)))
+    }
+
     #[inline]
     pub fn targets(&self, source: Entity) -> &[Entity] {
         match (&self.many, self.nodes.get(source.index() as usize)) {
@@ -222,18 +232,19 @@ impl Relation {
 pub struct Relations(pub Vec<Relation>);
 
 impl Relations {
-    /// Takes on the links of another world's, or of a copy.
-    pub fn copy_from(&mut self, other: &Self) {
+    /// Takes on the links of others. With `copied`, they were copied from these, with their `edits`.
+    pub fn copy_from(&mut self, other: &Self, copied: bool) {
         for relation in &mut self.0 {
             let blank =
                 Relation::new(relation.component, relation.descriptor.clone(), relation.rules);
-            relation.copy_from(
-                other
-                    .0
-                    .iter()
-                    .find(|other| other.descriptor.is_same(&blank.descriptor))
-                    .unwrap_or(&blank),
-            );
+            let other = other
+                .0
+                .iter()
+                .find(|other| other.descriptor.is_same(&blank.descriptor))
+                .unwrap_or(&blank);
+            if !copied || other.edits != relation.edits {
+                relation.copy_from(other);
+            }
         }
     }
 

@@ -65,10 +65,14 @@ impl Bound {
     ) -> Result<Self> {
         let mut setup = Setup::new(world, system.clone(), owner);
         let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
-        let prepared = prepared.and_then(|()| setup.finish(rows)).map_err(|error| match error {
-            Error::Conflict { .. } | Error::NoRows { .. } => error,
-            _ => Error::System { system: system.clone(), cause: Cause::new(error) },
-        })?;
+        let prepared = prepared.and_then(|()| setup.finish(rows));
+        let prepared =
+            world.store.shared_slots().catalog.misfit.clone().map_or(prepared, Err).map_err(
+                |error| match error {
+                    Error::Conflict { .. } | Error::NoRows { .. } => error,
+                    _ => Error::System { system: system.clone(), cause: Cause::new(error) },
+                },
+            )?;
         let mut bound = Self { prepared, buffers: Vec::new() };
         blame(system, || bound.reserve(1));
         Ok(bound)

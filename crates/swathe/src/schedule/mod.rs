@@ -15,6 +15,7 @@ mod pace;
 mod planner;
 mod profile;
 mod segment;
+mod steps;
 mod systems;
 mod table;
 mod tiles;
@@ -129,6 +130,13 @@ impl Schedule {
         Self { ends_ticks: false, ..Self::new() }
     }
 
+    /// Leaves what its systems keep, such as their `Local`s and their places in the events, out of
+    /// [snapshots](crate::rollback), hashes and saves. It is for drawing, sound and tools.
+    pub fn transient(mut self) -> Self {
+        (self.id.transient, self.plan) = (true, None);
+        self
+    }
+
     /// Makes `add` use the stage `name`, which goes last if it is new. The first is `"update"`
     /// unless you name another. A stage ends, and its commands are applied, before the next starts.
     pub fn stage(mut self, name: impl Into<Name>) -> Self {
@@ -182,7 +190,36 @@ impl Schedule {
     /// the stage has run is not specified, and commands that were still queued are dropped.
     #[track_caller]
     pub fn run(&mut self, world: &mut World) -> Result {
-        match panic::catch_unwind(AssertUnwindSafe(|| self.tick(world))) {
+        self.guard(world, Self::tick)
+    }
+
+    /// Like `run`, one system at a time. `visit` follows each system, and the commands of each.
+    pub(crate) fn run_in_steps(
+        &mut self,
+        world: &mut World,
+        visit: &mut dyn FnMut(&Name, &World),
+    ) -> Result {
+        self.guard(world, |schedule, world| {
+            schedule.prepare(world)?;
+            schedule
+                .plan
+                .iter_mut()
+                .try_for_each(|plan| steps::run(&mut plan.segments, world, visit))?;
+            if schedule.ends_ticks {
+                world.end_tick();
+            }
+            Ok(())
+        })
+    }
+
+    #[inline]
+    #[track_caller]
+    fn guard(
+        &mut self,
+        world: &mut World,
+        tick: impl FnOnce(&mut Self, &mut World) -> Result,
+    ) -> Result {
+        match panic::catch_unwind(AssertUnwindSafe(|| tick(self, world))) {
             Ok(result) => result,
             Err(payload) => {
                 world.cancel_births();
@@ -256,8 +293,9 @@ impl Schedule {
         Some(self.meter.as_ref()?.report(self.plan.as_ref().map_or(&[], |plan| &plan.placements)))
     }
 
+    /// Plans for a world, as the first run would. The world then knows every type that the systems name.
     #[inline]
-    fn prepare(&mut self, world: &mut World) -> Result {
+    pub fn prepare(&mut self, world: &mut World) -> Result {
         if self.plan.as_ref().is_none_or(|plan| plan.store != world.store.id()) {
             self.plan = None;
             let (segments, placements) = planner::plan(self, world)?;

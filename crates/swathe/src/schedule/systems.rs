@@ -107,7 +107,9 @@ pub trait IntoSystems<M>: Sized {
     /// If `period` is zero.
     #[track_caller]
     fn every(self, period: u32) -> Systems {
-        self.run_if(every(period))
+        // Its phase is filed under this name, which must not follow the layout of the library.
+        let condition = Erased { name: "every".into(), ..every(period).erase() };
+        self.into_systems().each(|system| system.conditions.push(condition.clone()))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What runs as one: a plain system, or a group of kernels that take turns on each tile.
 
+use std::ops::Range;
+
 use super::member::{Member, Tick, blame};
 use super::pace::{Clock, Pace};
 use super::profile::Cost;
@@ -101,20 +103,41 @@ impl Unit {
 
     #[inline]
     pub fn run(&mut self, permit: &mut Permit, tick: Tick, errors: &mut FirstError) {
+        self.run_some(0..usize::MAX, permit, tick, errors);
+    }
+
+    /// Runs the members with these places in the unit.
+    #[inline]
+    pub fn run_some(
+        &mut self,
+        places: Range<usize>,
+        permit: &mut Permit,
+        tick: Tick,
+        errors: &mut FirstError,
+    ) {
         let result = match self.fusion {
-            Some(_) => self.run_kernels(permit, tick, errors),
+            Some(_) => self.run_kernels(places, permit, tick, errors),
             None => self.members[0].call(permit, tick),
         };
         errors.note(self.members[0].place, result);
     }
 
-    fn run_kernels(&mut self, permit: &mut Permit, tick: Tick, errors: &mut FirstError) -> Result {
+    fn run_kernels(
+        &mut self,
+        places: Range<usize>,
+        permit: &mut Permit,
+        tick: Tick,
+        errors: &mut FirstError,
+    ) -> Result {
         let Self { members, fusion: Some(fusion), row_bytes, pace, components, tuning } = self
         else {
             return Ok(());
         };
-        for member in members.iter_mut() {
-            errors.note(member.place, member.decide(permit, tick));
+        for (index, member) in members.iter_mut().enumerate() {
+            member.active = false;
+            if places.contains(&index) {
+                errors.note(member.place, member.decide(permit, tick));
+            }
         }
         let (mut sweep, reads) = permit.sweep(fusion)?;
         let clock = tick.meter.map(|_| Clock::start());

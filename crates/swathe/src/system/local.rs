@@ -12,6 +12,7 @@ use super::SystemParam;
 use super::setup::{Setup, Supply};
 use crate::raw::slots::Slots;
 use crate::resource::wrapper;
+use crate::rollback::catalog::{Kind, Role};
 use crate::{Resource, Result};
 
 /// A value that a system keeps from one run to the next. It starts as the default.
@@ -49,7 +50,7 @@ impl<T: Resource + Default> SystemParam for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.local();
+        setup.local(Kind::of::<T>());
         Ok(())
     }
 
@@ -89,12 +90,16 @@ impl Lease {
 
 /// Tells one schedule from every other in the process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ScheduleId(usize);
+pub struct ScheduleId {
+    number: usize,
+    /// Whether what its systems keep is left out of the state.
+    pub transient: bool,
+}
 
 impl Default for ScheduleId {
     fn default() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), transient: false }
     }
 }
 
@@ -116,16 +121,29 @@ struct Filed {
 
 /// The slots of a world's systems, by name and parameter.
 #[derive(Default)]
-pub struct Locals(BTreeMap<(String, usize), Vec<Filed>>);
+pub struct Locals(BTreeMap<(String, usize, bool), Vec<Filed>>);
 
 impl Locals {
-    pub fn lease(&mut self, slots: &mut Slots, owner: Owner, parameter: usize) -> Lease {
+    pub fn lease(
+        &mut self,
+        slots: &mut Slots,
+        owner: Owner,
+        parameter: usize,
+        kind: Option<Kind>,
+    ) -> Lease {
         let Owner { name, function, schedule } = owner;
-        let namesakes = self.0.entry((name.into(), parameter)).or_default();
+        let namesakes = self.0.entry((name.into(), parameter, schedule.transient)).or_default();
         let free = |filed: &Filed| filed.function == function && filed.lease.strong_count() == 0;
         let own = namesakes.iter().position(|filed| free(filed) && filed.schedule == schedule);
         let index = own.or_else(|| namesakes.iter().position(free)).unwrap_or_else(|| {
             let slot = slots.add("Local".into());
+            if !schedule.transient {
+                slots.file(
+                    (Role::System, format!("{name} #{parameter}.{}", namesakes.len()).into()),
+                    slot,
+                    kind,
+                );
+            }
             namesakes.push(Filed { slot, function, schedule, lease: Weak::new() });
             namesakes.len() - 1
         });

@@ -11,6 +11,7 @@ use crate::event::Logs;
 use crate::raw::claims::{Claimer, Claims, Grant};
 use crate::raw::plan::QueryType;
 use crate::react::{Cue, Trigger};
+use crate::rollback::catalog::Kind;
 use crate::{Error, Executor, Name, Resource, Result, World};
 
 /// Memory that belongs to the schedule. A kernel has one for each share of its rows.
@@ -79,8 +80,9 @@ impl<'a> Setup<'a> {
     }
 
     /// Claims a slot of the world that no other living system has.
-    pub(crate) fn local(&mut self) -> &Lease {
-        let lease = self.locals.lease(self.claimer.slots(), self.owner, self.leases.len());
+    pub(crate) fn local(&mut self, kind: Kind) -> &Lease {
+        let lease =
+            self.locals.lease(self.claimer.slots(), self.owner, self.leases.len(), Some(kind));
         self.claimer.slot(lease.slot(), true);
         self.leases.push(lease);
         &self.leases[self.leases.len() - 1]
@@ -88,6 +90,18 @@ impl<'a> Setup<'a> {
 
     pub(crate) fn buffer<T: Default + Send + Sync + 'static>(&mut self) {
         self.outlets.push(Outlet { new: || Box::new(T::default()), merge: None });
+    }
+
+    pub(crate) fn is_transient(&self) -> bool {
+        self.owner.schedule.transient
+    }
+
+    /// A buffer that holds a constant.
+    pub(crate) fn flag(&mut self, flag: bool) {
+        self.outlets.push(Outlet {
+            new: if flag { || Box::new(true) } else { || Box::new(false) },
+            merge: None,
+        });
     }
 
     /// A buffer that goes to `merge`, which gets what `claim` asks for.
@@ -129,7 +143,7 @@ impl<'a> Setup<'a> {
     pub(crate) fn finish(self, rows: Option<QueryType>) -> Result<Prepared> {
         let Self { claimer, outlets, defers, mut leases, preludes, cues, locals, owner, .. } = self;
         let claims = claimer.finish(rows, |slots| {
-            leases.push(locals.lease(slots, owner, leases.len()));
+            leases.push(locals.lease(slots, owner, leases.len(), None));
             leases.last().map(Lease::slot)
         })?;
         Ok(Prepared { claims, outlets, defers, preludes, cues, _leases: leases })

@@ -304,6 +304,14 @@ macro_rules! model {
                 world.define(mana.storage(StorageKind::$kind)).unwrap();
                 for _ in 0..30 {
                     (0..random.below(60)).for_each(|_| step(&mut world, &mut model, &census, &mut random));
+                    if random.chance(0.3) {
+                        // A future that is then undone, perhaps after the tables were renumbered.
+                        let (before, mut unreal) = (world.snapshot().unwrap(), model.clone());
+                        (0..40).for_each(|_| step(&mut world, &mut unreal, &census, &mut random));
+                        reader.run(&mut world).unwrap();
+                        compare(&mut world, &unreal);
+                        world.restore(&before).unwrap();
+                    }
                     reader.run(&mut world).unwrap();
                     assert_eq!(world.resource::<News>().unwrap(), &std::mem::take(&mut model.news), "seed {seed}");
                     compare(&mut world, &model);

@@ -16,4 +16,9 @@ mod oracle;
 mod panics;
 mod queries;
 mod relations;
+mod rollback;
+#[cfg(feature = "files")]
+mod saves;
+#[cfg(feature = "files")]
+mod scenes;
 mod schedule;

@@ -11,7 +11,8 @@ use crate::common::*;
 #[component(split)]
 pub struct Body(Vec3, f32);
 
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(tracked)]
 pub struct Link(Entity);
 
 #[derive(Component, Clone, Copy, Debug)]
@@ -126,6 +127,10 @@ fn average(mut bodies: Query<&Body>, mut sum: ResMut<Sum>) {
     sum.0 = sum.0 * 0.5 + bodies.par_sum(|body| body.1);
 }
 
+fn follow(links: Query<(Entity, &Link), Changed<Link>>, mut mix: ResMut<Mix>) {
+    links.iter().for_each(|(entity, link)| mix.add(entity.to_bits() ^ link.0.to_bits() << 1));
+}
+
 fn census(world: &mut World) -> swathe::Result {
     let len = world.len() as u64;
     world.resource_mut::<Mix>()?.add(len);
@@ -148,6 +153,7 @@ pub fn random_schedule(mut random: Random) -> Schedule {
             breed.into_systems(),
             cull.into_systems(),
             average.into_systems(),
+            follow.into_systems(),
             census.into_systems(),
             logic::update::<Counter>.into_systems(),
         ];
@@ -165,6 +171,12 @@ pub fn random_schedule(mut random: Random) -> Schedule {
         schedule = schedule.stage(stage.to_string()).add(system);
     }
     schedule
+}
+
+#[cfg(feature = "files")]
+pub fn register(world: &mut World) {
+    world.register::<Link>().and(world.register::<Tag>()).and(world.register::<Body>()).unwrap();
+    world.register::<B>().and(world.register::<A>()).unwrap();
 }
 
 pub fn random_world(mut random: Random) -> World {

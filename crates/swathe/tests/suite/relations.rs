@@ -181,3 +181,30 @@ fn the_child_of_a_spawn_that_failed_is_refused_too() {
     });
     assert_eq!((world.len(), world.take_failed_commands().len()), (0, 2));
 }
+
+#[test]
+fn a_destructor_that_panics_leaves_links_and_trees_whole() {
+    let (mut world, census) = (World::new(), Census::default());
+    let [old, new] = [(); 2].map(|()| world.spawn(()));
+    let child = world.spawn((ChildOf(old), census.bomb()));
+    panic_message(|| world.insert(child, (ChildOf(new), census.bomb())));
+    assert_eq!((children(&world, old), children(&world, new)), (vec![], vec![child]));
+    panic_message(|| world.despawn(new));
+    assert_eq!((world.len(), census.alive()), (1, 0));
+}
+
+#[test]
+fn a_part_of_a_prefab_is_a_prefab_and_variants_keep_what_is_transient() {
+    #[derive(Component, Clone)]
+    #[component(transient)]
+    struct Glow;
+
+    let mut tank = Prefab::new(());
+    let root = tank.root();
+    let gun = tank.spawn((Glow, ChildOf(root)));
+    let mut world = World::new();
+    let gun = world
+        .instantiate(&Prefab::from_entity(&tank, gun).unwrap().variant().unwrap(), 1)
+        .unwrap()[0];
+    assert!(world.has::<Glow>(gun) && !world.has::<ChildOf>(gun));
+}

@@ -262,7 +262,7 @@ fn the_profile_counts_runs_entities_bytes_and_misses() {
 
 #[test]
 fn scripts_are_updated_type_by_type_and_cannot_reach_themselves_twice() {
-    #[derive(Reflect)]
+    #[derive(Reflect, Clone)]
     struct Says<const C: char>;
 
     impl<const C: char> Logic for Says<C> {

@@ -1,0 +1,112 @@
+//! Saves, scenes and rollback, through the `swathe` program.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const BATTLE: &str = include_str!("../../../scenes/battle.toml");
+
+/// What it printed, or else its error.
+fn swathe(folder: &Path, arguments: &str) -> Result<String, String> {
+    let output = Command::new(env!("CARGO_BIN_EXE_swathe"))
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    let [out, error] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(matches!(output.status.code(), Some(0..=2)), "{error}");
+    if output.status.success() { Ok(out) } else { Err(error) }
+}
+
+fn hash(folder: &Path, arguments: &str) -> String {
+    swathe(folder, &format!("run {arguments} --headless")).unwrap().lines().last().unwrap().into()
+}
+
+#[test]
+fn a_run_that_is_rolled_back_or_saved_and_resumed_ends_with_the_same_hash() {
+    let folder = tempfile::tempdir().unwrap();
+    let hash = |arguments: String| hash(folder.path(), &arguments);
+    for scene in ["boids --count 700", "battle --count 700"] {
+        let unbroken = hash(format!("{scene} --ticks 90"));
+        assert_eq!(hash(format!("{scene} --ticks 90 --rollback 3")), unbroken);
+        assert_ne!(hash(format!("{scene} --ticks 60 --save game")), unbroken);
+        hash("game --ticks 10 --threads 3 --save game".into());
+        assert_eq!(hash("game --ticks 20".into()), unbroken);
+    }
+}
+
+#[test]
+fn a_scene_runs_as_it_does_baked_and_can_be_inspected() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    fs::write(folder.join("battle.toml"), BATTLE.replace("24_850", "350")).unwrap();
+    assert!(
+        swathe(folder, "bake battle.toml -o baked").unwrap().starts_with("baked: 1000 entities")
+    );
+    assert_eq!(hash(folder, "battle.toml --ticks 20"), hash(folder, "baked --ticks 20"));
+    assert_ne!(hash(folder, "battle.toml --ticks 20 --seed 2"), hash(folder, "baked --ticks 20"));
+    let listing = swathe(folder, "inspect baked --rows 1000").unwrap();
+    for expected in [
+        "1000 entities in 2 tables",
+        "Harms, Heals, Position, Team",
+        "Battle { corner: { x: 158.0",
+        "Label (\"red champion\")",
+    ] {
+        assert!(listing.contains(expected), "{expected}");
+    }
+    assert!(swathe(folder, "inspect baked --entity 7").unwrap().starts_with("entity 7v1\n  "));
+}
+
+#[test]
+fn a_bad_file_gets_an_error_that_names_it_and_nothing_is_lost() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    hash(folder, "boids --count 10 --ticks 1 --save good");
+    fs::write(folder.join("short"), &fs::read(folder.join("good")).unwrap()[..99]).unwrap();
+    fs::write(folder.join("typo.toml"), BATTLE.replace("Sight", "Sihgt")).unwrap();
+    fs::write(folder.join("escape.toml"), "\"\\u001b[2J\" = 1").unwrap();
+    fs::write(folder.join("photo.png"), b"\x89PNG\r\n\x1a\n\0\0").unwrap();
+    for (arguments, expected) in [
+        ("run typo.toml", "typo.toml:14: no component is known as `Sihgt`; did you mean `Sight`?"),
+        ("run escape.toml", "escape.toml:1: a scene has no key `\\u{1b}[2J`"),
+        ("run short", "short: the save is cut short"),
+        ("inspect short", "short: the save is cut short"),
+        ("run photo.png", "photo.png: this is neither a Swathe save nor"),
+        ("run absent.toml", "absent.toml: cannot read it"),
+        ("run good --count 5", "--count is for the built-in scenes"),
+        ("run good --ticks 99999999 --save no/where", "no/where: cannot write it"),
+        ("inspect good --entity 10", "good: it has no entity 10"),
+        ("inspect typo.toml", "typo.toml: this is not a Swathe save"),
+        (
+            "bake typo.toml -o ./typo.toml",
+            "./typo.toml: writing to it would replace the scene's source",
+        ),
+    ] {
+        let message = swathe(folder, arguments).unwrap_err();
+        assert!(message.starts_with(&format!("error: {expected}")), "{message}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_full_disk_or_a_kill_leaves_the_old_save_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    hash(folder.path(), "boids --count 10 --ticks 1 --save game");
+    let old = fs::read(folder.path().join("game")).unwrap();
+    // Past the limit on a file's size, the system kills the process, or with the trap fails the write.
+    for (trap, code) in [("", None), ("trap '' XFSZ;", Some(1))] {
+        let script = format!(
+            "{trap} ulimit -c 0; ulimit -f 16; exec \"$0\" run boids --count 5000 --ticks 1 --headless --save game"
+        );
+        let output = Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_swathe")])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), fs::read(folder.path().join("game")).unwrap() == old),
+            (code, true)
+        );
+    }
+}

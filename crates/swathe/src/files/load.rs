@@ -1,0 +1,354 @@
+//! Makes a save the state of a world.
+//!
+//! All of it is decoded and checked first. Only then is the world touched, by steps that cannot fail.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::column::{Budget, Column, Parked};
+use super::parse::{SaveFile, SavedEntry, SavedTable};
+use super::{Migrations, damaged, refusal};
+use crate::component::{Descriptor, StorageKind, Values};
+use crate::raw::ids::Ids;
+use crate::raw::map::Map;
+use crate::raw::registry::ComponentId;
+use crate::relation::{Relation, Relations};
+use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
+use crate::{Entity, Error, Result, World};
+
+/// A table or a set, decoded.
+struct Section<'a> {
+    entities: &'a [Entity],
+    lists: Vec<Values>,
+    stamps: Vec<(Arc<Descriptor>, &'a [[u8; 16]])>,
+}
+
+struct Loader<'a, 'w> {
+    world: &'w World,
+    file: &'a SaveFile<'a>,
+    budget: Budget,
+    /// Components that were defined at run time, and that the world lacks.
+    defined: BTreeMap<String, Arc<Descriptor>>,
+    /// Each component so far, and whether a set holds it.
+    seen: HashMap<String, bool>,
+}
+
+fn unknown(error: Error) -> Error {
+    refusal(format_args!(
+        "{error}\nhelp: register the type before loading, or declare in `Migrations` that it was renamed or discarded"
+    ))
+}
+
+impl<'a> Loader<'a, '_> {
+    /// `None` if the values are to be dropped.
+    fn values(&mut self, column: &Column, in_set: bool) -> Result<Option<Values>> {
+        let (saved, registry) = (&column.layout, self.world.store.registry());
+        let Some(route) = self.world.migrations.route(&saved.name, saved.revision) else {
+            return Ok(None);
+        };
+        let renamed = route.name != saved.name;
+        let known = registry.resolve(&route.name).map(|id| registry.descriptor(id));
+        let descriptor = match (known, self.defined.get(&route.name), saved.definition(&route.name))
+        {
+            (Ok(known), _, definition)
+                if renamed || known.name() == route.name || definition.is_none() =>
+            {
+                known.clone()
+            }
+            (_, Some(defined), _) => defined.clone(),
+            (_, _, Some(definition)) => {
+                self.budget.spend(saved.fields.len() + 4, 1024).map_err(damaged)?;
+                self.defined
+                    .entry(route.name.clone())
+                    .or_insert(Arc::new(definition.build()?))
+                    .clone()
+            }
+            (known, ..) => {
+                return Err(unknown(known.err().unwrap_or_else(|| refusal(&route.name))));
+            }
+        };
+        if descriptor.is_transient() {
+            return Ok(None);
+        }
+        match self.seen.insert(descriptor.name().into(), in_set) {
+            Some(before) if before || in_set => {
+                return Err(damaged(format_args!("it holds `{}` twice", descriptor.type_name())));
+            }
+            None if descriptor.storage() == StorageKind::Sparse
+                || descriptor.relationship().is_some() =>
+            {
+                self.budget
+                    .spend(
+                        self.file.slots,
+                        if descriptor.relationship().is_some() { 48 } else { 8 },
+                    )
+                    .map_err(damaged)?;
+            }
+            _ => {}
+        }
+        if in_set && descriptor.storage() != StorageKind::Sparse {
+            // Each entity may then make a table of its own.
+            self.budget.spend(column.count, 64).map_err(damaged)?;
+        }
+        column.decode(&descriptor, &route, &mut self.budget).map(Some)
+    }
+
+    fn section(&mut self, table: &'a SavedTable, in_set: bool) -> Result<Section<'a>> {
+        let (mut section, mut names) = (
+            Section { entities: &table.entities, lists: Vec::new(), stamps: Vec::new() },
+            HashSet::new(),
+        );
+        if table.columns.len() > 4096 {
+            return Err(damaged("a table has more than 4,096 components"));
+        }
+        for column in &table.columns {
+            let Some(values) = self.values(column, in_set)? else { continue };
+            if !names.insert(Arc::as_ptr(values.shared_descriptor())) {
+                return Err(damaged(format_args!(
+                    "a table holds `{}` twice",
+                    values.descriptor().type_name()
+                )));
+            }
+            section.stamps.extend(
+                values
+                    .descriptor()
+                    .is_tracked()
+                    .then(|| (values.shared_descriptor().clone(), column.stamps)),
+            );
+            section.lists.push(values);
+        }
+        Ok(section)
+    }
+
+    fn entry(&mut self, saved: &SavedEntry) -> Result<Option<(Key, Entry)>> {
+        let (catalog, migrations) =
+            (&self.world.store.shared_slots().catalog, &self.world.migrations);
+        let mut entry = Entry {
+            payload: None,
+            numbers: saved.numbers,
+            cursor: saved.cursor.min(self.file.clock),
+        };
+        let end = saved.key.find(" if ").or(saved.key.find(" #")).unwrap_or(saved.key.len());
+        let Some(system) = migrations.route(&saved.key[..end], self.file.revision) else {
+            return Ok(None);
+        };
+        let of_system = (Role::System, Arc::from(system.name + &saved.key[end..]));
+        let Some(column) = &saved.column else {
+            return Ok((saved.role == Role::System).then_some((of_system, entry)));
+        };
+        let Some(route) = migrations.route(&column.layout.name, column.layout.revision) else {
+            return Ok(None);
+        };
+        let mut key = if saved.role == Role::System {
+            of_system
+        } else {
+            (saved.role, Arc::from(&*route.name))
+        };
+        if saved.role != Role::System {
+            match catalog.resolve(saved.role, &route.name) {
+                Ok(known) if catalog.transient.contains_key(known) => return Ok(None),
+                Ok(known) => key = known.clone(),
+                Err(error) if saved.role == Role::Resource => return Err(unknown(error)),
+                Err(_) => {}
+            }
+        }
+        entry.payload =
+            Some(Arc::new(match catalog.filed.get(&key).and_then(|filed| filed.kind.as_ref()) {
+                Some(kind) => Payload::Fresh(
+                    Some(column.decode(&kind.descriptor, &route, &mut self.budget)?).into(),
+                ),
+                None => Payload::Stored(Box::new(Parked::new(column, route, self.budget))),
+            }));
+        Ok(Some((key, entry)))
+    }
+
+    /// Indexes each relationship from its values, in the order that the save gives.
+    fn relations(&self, sections: &[Section], alive: &dyn Fn(Entity) -> bool) -> Result<Relations> {
+        let mut found = BTreeMap::<&str, (&Arc<Descriptor>, Vec<(Entity, &[Entity])>)>::new();
+        for Section { entities, lists, .. } in sections {
+            for list in lists.iter().filter(|list| list.descriptor().relationship().is_some()) {
+                let links = &mut found
+                    .entry(list.descriptor().name())
+                    .or_insert((list.shared_descriptor(), Vec::new()))
+                    .1;
+                links.extend(
+                    entities
+                        .iter()
+                        .enumerate()
+                        .map(|(row, &source)| (source, list.rows().targets(row))),
+                );
+            }
+        }
+        let mut orders = HashMap::new();
+        for (name, order) in &self.file.relations {
+            let name = self
+                .world
+                .migrations
+                .route(name, self.file.revision)
+                .map(|route| route.name)
+                .unwrap_or_default();
+            let registry = self.world.store.registry();
+            orders.insert(
+                registry.resolve(&name).map_or(name, |id| registry.descriptor(id).name().into()),
+                order,
+            );
+        }
+        let relations = found.into_iter().map(|(name, (descriptor, links))| {
+            let refuse = |fault| Err(damaged(format_args!("`{}` {fault}", descriptor.type_name())));
+            if !links.iter().flat_map(|link| link.1).all(|&target| alive(target)) {
+                return refuse("leads to an entity that is not in it");
+            }
+            let mut relation = Relation::new(
+                ComponentId::UNKNOWN,
+                descriptor.clone(),
+                descriptor.relationship().unwrap_or_default(),
+            );
+            let held: HashSet<_> = links
+                .iter()
+                .flat_map(|&(source, targets)| targets.iter().map(move |&target| (source, target)))
+                .collect();
+            orders
+                .get(name)
+                .copied()
+                .into_iter()
+                .flatten()
+                .filter(|link| held.contains(link))
+                .for_each(|&(source, target)| relation.add(source, target));
+            links.iter().for_each(|&(source, targets)| relation.set(source, targets));
+            if relation.rules.acyclic && has_circle(&relation) {
+                refuse("goes round in a circle")
+            } else {
+                Ok(relation)
+            }
+        });
+        relations.collect::<Result<_>>().map(Relations)
+    }
+}
+
+/// Peels off entities that have no targets left. What remains is in a circle, or leads into one.
+fn has_circle(relation: &Relation) -> bool {
+    let mut waiting = Map::<Entity, usize>::default();
+    relation.links().for_each(|(source, _)| *waiting.entry(source).or_default() += 1);
+    let mut free: Vec<_> = relation
+        .links()
+        .map(|link| link.1)
+        .filter(|target| !waiting.contains_key(target))
+        .collect();
+    free.dedup();
+    while let Some(target) = free.pop() {
+        for source in relation.view().sources(target) {
+            waiting.entry(source).and_modify(|count| *count -= 1);
+            free.extend((waiting[&source] == 0).then_some(source));
+        }
+    }
+    waiting.values().any(|&count| count > 0)
+}
+
+impl World {
+    /// Says how older saves differ from this program, and sets the revision that new ones get.
+    pub fn set_migrations(&mut self, migrations: Migrations) {
+        self.migrations = migrations;
+    }
+
+    /// Replaces the [state](crate::rollback) with that of a save or a baked scene. If it fails, nothing has
+    /// changed.
+    ///
+    /// The world has to know the save's components and resources; see [`register`](Self::register). Events and
+    /// the state of systems wait until their types turn up. No hook or observer runs. Transient components are
+    /// dropped, and transient resources stay.
+    pub fn load(&mut self, bytes: &[u8]) -> Result {
+        let file = SaveFile::parse_within(bytes, self.migrations.allowance)?;
+        if file.revision > self.migrations.revision {
+            let (theirs, ours) = (file.revision, self.migrations.revision);
+            return Err(refusal(format_args!(
+                "the save is of revision {theirs}, and this program is of revision {ours}; it needs a newer one"
+            )));
+        }
+        self.announce()?;
+        let order = file.tables.iter().map(|table| &table.entities[..]).chain([&file.free[..]]);
+        let ids = Ids::foretold(file.slots, order).map_err(|id| {
+            damaged(format_args!("it lists the id {id} twice, or has no slot for it"))
+        })?;
+
+        let mut loader = Loader {
+            world: self,
+            file: &file,
+            budget: file.budget,
+            defined: BTreeMap::new(),
+            seen: HashMap::new(),
+        };
+        let tables = file
+            .tables
+            .iter()
+            .map(|table| (table, false))
+            .chain(file.sets.iter().map(|set| (set, true)));
+        let mut tables = tables
+            .map(|(table, in_set)| loader.section(table, in_set))
+            .collect::<Result<Vec<_>>>()?;
+        let living = std::cell::LazyCell::new(|| {
+            let mut living = vec![Entity::NULL; file.slots];
+            file.tables
+                .iter()
+                .flat_map(|table| &table.entities)
+                .for_each(|&entity| living[entity.index() as usize] = entity);
+            living
+        });
+        let alive = |entity: Entity| living.get(entity.index() as usize) == Some(&entity);
+        for set in &file.sets {
+            let mut seen = HashSet::new();
+            if let Some(stray) =
+                set.entities.iter().find(|&&entity| !alive(entity) || !seen.insert(entity))
+            {
+                return Err(damaged(format_args!(
+                    "a sparse set lists {stray} twice, or it is not alive"
+                )));
+            }
+        }
+        let relations = loader.relations(&tables, &alive)?;
+        let entries = file
+            .entries
+            .iter()
+            .filter_map(|entry| loader.entry(entry).transpose())
+            .collect::<Result<_>>()?;
+        let refill = Refill::new(&self.store.shared_slots().catalog, &entries, |_, _| false)?;
+        let defined = loader.defined;
+
+        defined
+            .values()
+            .try_for_each(|descriptor| self.store.registry_mut().adopt(descriptor).map(drop))?;
+        let _replaced = (self.store.restart(ids, file.clock), refill.apply(self.store.slots()));
+        for (place, Section { entities, lists, .. }) in tables.iter_mut().enumerate() {
+            if place < file.tables.len() {
+                self.store.spawn_values(std::mem::take(lists), entities.len())?;
+            }
+            for mut feed in lists.drain(..).map(Values::feed) {
+                entities
+                    .iter()
+                    .try_for_each(|&entity| self.store.insert_next(entity, &mut feed))?;
+            }
+        }
+        for (entities, (descriptor, stamps)) in tables
+            .iter()
+            .flat_map(|table| table.stamps.iter().map(|stamps| (table.entities, stamps)))
+        {
+            let component = self.store.registry_mut().adopt(descriptor)?;
+            for (&entity, &stamps) in entities.iter().zip(*stamps) {
+                let both = u128::from_le_bytes(stamps);
+                self.store.set_row_stamps(
+                    entity,
+                    component,
+                    [both as u64, (both >> 64) as u64].map(|stamp| stamp.min(file.clock)),
+                );
+            }
+        }
+        self.announce()?;
+        self.store.relations.copy_from(&relations, false);
+        Ok(())
+    }
+
+    /// Loads a file, and names it in any error.
+    pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result {
+        self.load(&super::read(&path)?).map_err(|error| error.in_file(path))
+    }
+}

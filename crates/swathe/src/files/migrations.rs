@@ -1,0 +1,175 @@
+//! What has changed in a program's types since its older saves were written.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::reflect::bytes::Fault;
+use crate::{Name, Value};
+
+type Convert = Arc<dyn Fn(&mut Value) -> Result<(), String> + Send + Sync>;
+
+#[derive(Clone)]
+enum Change {
+    Rename(String),
+    Discard,
+    Convert(Convert),
+}
+
+/// The history of a program's saves, for [`World::set_migrations`](crate::World::set_migrations).
+///
+/// Adding, removing or reordering fields and variants, changing a number's type or changing the storage
+/// needs no entry here. Each entry belongs to the latest [`revision`](Self::revision), and applies, in order,
+/// to saves from before that. A name is a stable name as it was then, with or without module paths.
+///
+/// ```
+/// use swathe::files::Migrations;
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Hp { points: u8 }
+/// let mut old = World::new();
+/// let hero = old.spawn(Hp { points: 50 });
+///
+/// #[derive(Component)]
+/// struct Health { share: f32, shield: f32 }
+/// let mut new = World::new();
+/// new.register::<Health>()?;
+/// new.set_migrations(
+///     Migrations::new()
+///         .revision(1).rename("Hp", "Health").rename_field("Health", "points", "share")
+///         .revision(2).convert("Health", |health| {
+///             let share = health.get_mut("share").ok_or("it has no share")?;
+///             *share = (share.as_f64().unwrap_or(0.0) / 100.0).into();
+///             Ok(())
+///         }),
+/// );
+/// new.load(&old.save()?)?;
+/// assert_eq!(new.get::<Health>(hero)?.share, 0.5);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "they do nothing until a world has them"]
+pub struct Migrations {
+    pub(super) revision: u32,
+    pub(super) allowance: usize,
+    steps: Vec<(u32, String, Change)>,
+}
+
+impl Default for Migrations {
+    fn default() -> Self {
+        Self { revision: 0, allowance: 256 << 20, steps: Vec::new() }
+    }
+}
+
+/// What becomes of a saved type.
+#[derive(Clone)]
+pub(super) struct Route {
+    pub name: String,
+    pub conversions: Vec<Convert>,
+}
+
+impl Migrations {
+    /// Revision 0, in which nothing has changed.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts a revision. Saves are written with the last, and one from a later program is refused.
+    ///
+    /// # Panics
+    /// Unless it is above the one before.
+    #[track_caller]
+    pub fn revision(self, revision: u32) -> Self {
+        assert!(
+            revision > self.revision,
+            "revision {revision} has to be above the one before it, {}",
+            self.revision
+        );
+        Self { revision, ..self }
+    }
+
+    #[track_caller]
+    fn step(mut self, name: &str, change: Change) -> Self {
+        assert!(
+            self.revision > 0,
+            "the change of `{name}` would apply to no save\nhelp: call `revision(1)` first"
+        );
+        self.steps.push((self.revision, name.into(), change));
+        self
+    }
+
+    /// A component, resource, event or system has a new name; give a system's with its path.
+    /// Like the other entries, it panics before any revision.
+    #[track_caller]
+    pub fn rename(self, old: &str, new: &str) -> Self {
+        self.step(old, Change::Rename(new.into()))
+    }
+
+    /// A component, resource, event or system is gone, and its saved values are to be dropped.
+    #[track_caller]
+    pub fn discard(self, name: &str) -> Self {
+        self.step(name, Change::Discard)
+    }
+
+    /// The field at the path `old` is now called `new`, within the same struct.
+    #[track_caller]
+    pub fn rename_field(self, name: &str, old: &str, new: &str) -> Self {
+        let (parent, old) = old.rsplit_once('.').unwrap_or(("", old));
+        let [parent, old, new] =
+            [parent, old, new.rsplit('.').next().unwrap_or(new)].map(String::from);
+        self.convert(name, move |value| {
+            let Some(Value::Record(fields)) = value.get_mut(&parent) else {
+                return Err(format!("it has no struct at `{parent}`"));
+            };
+            fields
+                .iter_mut()
+                .filter(|field| field.0 == old)
+                .for_each(|field| field.0.clone_from(&new));
+            Ok(())
+        })
+    }
+
+    /// Each saved value of a type goes through `convert`. An error refuses the save.
+    #[track_caller]
+    pub fn convert(
+        self,
+        name: &str,
+        convert: impl Fn(&mut Value) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        self.step(name, Change::Convert(Arc::new(convert)))
+    }
+
+    /// Loading may take this many bytes of memory, and 64 more for each byte of the save. The default is 256 MiB.
+    pub fn allowance(self, allowance: usize) -> Self {
+        Self { allowance, ..self }
+    }
+
+    /// `None` if the type is discarded.
+    pub(super) fn route(&self, name: &str, revision: u32) -> Option<Route> {
+        let mut route = Route { name: name.into(), conversions: Vec::new() };
+        let short = |name: &str| Name::from(name.to_owned()).to_string();
+        for (_, name, change) in self.steps.iter().filter(|step| step.0 > revision) {
+            match change {
+                _ if *name != route.name
+                    && *name != short(&route.name)
+                    && short(name) != route.name => {}
+                Change::Rename(new) => route.name.clone_from(new),
+                Change::Discard => return None,
+                Change::Convert(convert) => route.conversions.push(convert.clone()),
+            }
+        }
+        Some(route)
+    }
+}
+
+impl Route {
+    pub fn convert(&self, value: &mut Value) -> Result<(), Fault> {
+        self.conversions.iter().try_for_each(|convert| convert(value))
+    }
+}
+
+impl fmt::Debug for Migrations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Migrations").field("revision", &self.revision).finish_non_exhaustive()
+    }
+}

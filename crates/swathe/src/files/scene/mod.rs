@@ -1,0 +1,221 @@
+//! Scenes: entities and resources that can be added to a world any number of times.
+
+mod build;
+mod nodes;
+mod source;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{is_save, refusal};
+use crate::cargo::{Cargo, Outside};
+use crate::component::Values;
+use crate::rollback::catalog::Role;
+use crate::{Component, Entity, Executor, Result, World};
+
+/// The longest text of a scene.
+pub(super) const MAX_TEXT: usize = 16 << 20;
+
+/// The `name` that an entity has in a scene.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[component(name = "swathe::Label", sparse)]
+pub struct Label(pub String);
+
+/// Entities and resources from a TOML file or a baked one. The manual's page on formats has the syntax.
+///
+/// ```
+/// use swathe::files::Scene;
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// struct Wolf { at: Vec2, den: Entity }
+///
+/// let mut world = World::new();
+/// world.register::<Wolf>()?;
+/// let text = r#"
+///     [[entities]]
+///     name = "cave"
+///
+///     [[entities]]
+///     count = 5
+///     Wolf = { at = [{ min = -9, max = 9 }, 0], den = "cave" }
+/// "#;
+/// let scene = Scene::parse(text, &world)?;
+/// let pack = world.spawn_scene(&scene)?;
+/// assert!(world.query::<&Wolf>().iter().all(|wolf| Some(wolf.den) == pack.get("cave")));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Scene {
+    /// No hook runs in it.
+    world: World,
+    /// In the order of iteration.
+    members: Vec<Entity>,
+    /// Places among the members.
+    names: Arc<HashMap<String, Vec<usize>>>,
+}
+
+/// The entities that one [`World::spawn_scene`] made.
+#[derive(Clone, Debug)]
+pub struct SceneInstance {
+    entities: Vec<Entity>,
+    names: Arc<HashMap<String, Vec<usize>>>,
+}
+
+impl SceneInstance {
+    /// All of them.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// Those with a name.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = Entity> {
+        self.names.get(name).into_iter().flatten().map(|&place| self.entities[place])
+    }
+
+    /// The first with a name.
+    pub fn get(&self, name: &str) -> Option<Entity> {
+        self.named(name).next()
+    }
+}
+
+/// An empty world that knows what another does, and in which no hook runs.
+fn workshop(types: &World) -> Result<World> {
+    let mut world = World::new();
+    world.set_executor(Executor::serial());
+    (world.reactions.inert, world.migrations) = (true, types.migrations.clone());
+    for (_, descriptor) in types.store.registry().all() {
+        world.store.registry_mut().adopt(descriptor)?;
+    }
+    let catalog = &types.store.shared_slots().catalog;
+    let resources =
+        catalog.filed.iter().chain(&catalog.transient).filter(|(key, _)| key.0 == Role::Resource);
+    resources
+        .filter_map(|(_, filed)| filed.kind.as_ref())
+        .for_each(|kind| _ = world.store.slots().resource(kind));
+    world.register_resource::<crate::Time>();
+    world.register::<Label>().and(world.register::<crate::relation::ChildOf>()).map(|()| world)
+}
+
+fn in_order(world: &World) -> Vec<Entity> {
+    world.tables().flat_map(|table| table.entities()).copied().collect()
+}
+
+impl Scene {
+    fn new(mut world: World) -> Self {
+        let (members, mut names) = (in_order(&world), HashMap::<_, Vec<_>>::new());
+        for (place, label) in world
+            .query::<Option<&Label>>()
+            .iter()
+            .enumerate()
+            .filter_map(|(place, label)| Some((place, label?)))
+        {
+            names.entry(label.0.clone()).or_default().push(place);
+        }
+        Self { world, members, names: Arc::new(names) }
+    }
+
+    /// Reads TOML, with the components and resources that `types` knows. A mistake is reported with its line.
+    pub fn parse(text: &str, types: &World) -> Result<Self> {
+        Self::parse_seeded(text, types, None)
+    }
+
+    /// Like [`parse`](Self::parse). A `seed` replaces the scene's own.
+    pub fn parse_seeded(text: &str, types: &World, seed: Option<u64>) -> Result<Self> {
+        if text.len() > MAX_TEXT {
+            return Err(too_long());
+        }
+        let (mut draft, mut world) = (workshop(types)?, workshop(types)?);
+        build::build(text.trim_start_matches('\u{feff}'), seed, &mut draft)?;
+        // Now its ids are those that an empty world would give it, so a baked scene loads as it spawns.
+        let (members, resources) = (in_order(&draft), resources(&draft)?);
+        let ids = world.admit(Cargo::take(&mut draft.store, &members)?, 1, Outside::Nulled)?;
+        world.put_resources(resources, &members, &ids);
+        Ok(Self::new(world))
+    }
+
+    /// Reads the bytes of a TOML file, a baked scene or a save. Of a save, it takes the entities and resources.
+    pub fn from_bytes(bytes: &[u8], types: &World) -> Result<Self> {
+        if is_save(bytes) {
+            let mut world = workshop(types)?;
+            return world.load(bytes).map(|()| Self::new(world));
+        }
+        Self::parse(Self::text(bytes)?, types)
+    }
+
+    /// The text of a TOML file, or the reason that these bytes are not one.
+    pub fn text(bytes: &[u8]) -> Result<&str> {
+        match str::from_utf8(bytes) {
+            _ if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
+                Err(refusal("this is UTF-16, and a scene has to be saved as UTF-8"))
+            }
+            _ if bytes.contains(&0) => {
+                Err(refusal("this is neither a Swathe save nor the text of a scene"))
+            }
+            _ if bytes.len() > MAX_TEXT => Err(too_long()),
+            Err(error) => Err(source::mistake(
+                bytes,
+                error.valid_up_to(),
+                "this is not UTF-8, which a scene has to be saved as",
+            )),
+            Ok(text) => Ok(text),
+        }
+    }
+
+    /// Reads a file of either kind, and names it in any error.
+    pub fn open(path: impl AsRef<Path>, types: &World) -> Result<Self> {
+        Self::from_bytes(&super::read(&path)?, types).map_err(|error| error.in_file(path))
+    }
+
+    /// The scene in the native format, with its random numbers drawn. [`World::load`] reads that too.
+    pub fn bake(&self) -> Result<Vec<u8>> {
+        self.world.save()
+    }
+
+    /// What it holds.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+}
+
+fn too_long() -> crate::Error {
+    refusal(format_args!("the text of a scene has at most {} MiB", MAX_TEXT >> 20))
+}
+
+type Resources = Vec<(crate::rollback::catalog::Kind, Values)>;
+
+fn resources(world: &World) -> Result<Resources> {
+    let catalog = world.store.catalog()?;
+    let filed = catalog.filed.iter().filter(|(key, _)| key.0 == Role::Resource);
+    let present =
+        filed.filter_map(|(_, filed)| Some((filed.kind.as_ref()?, world.store.contents(filed)?.0)));
+    present
+        .map(|(kind, rows)| Ok((kind.clone(), Values::copy_of(rows, &kind.descriptor)?)))
+        .collect()
+}
+
+impl World {
+    fn put_resources(&mut self, resources: Resources, old: &[Entity], new: &[Entity]) {
+        let renamed = std::cell::LazyCell::new(|| old.iter().zip(new).collect::<HashMap<_, _>>());
+        for (kind, mut values) in resources {
+            values
+                .rows_mut()
+                .remap(0..1, &mut |entity| renamed.get(&entity).map_or(Entity::NULL, |&&new| new));
+            let slot = self.store.slots().resource(&kind);
+            self.store.slots().put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
+        }
+    }
+
+    /// Adds a copy of a scene's entities, and inserts its resources in place of any that the world has.
+    ///
+    /// Ids within the scene are remapped to the copy, and any other becomes [`Entity::NULL`]. Hooks and
+    /// observers run once all is there. If it fails, nothing was added.
+    pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
+        let (cargo, resources) =
+            (Cargo::copy(&scene.world.store, &scene.members)?, resources(&scene.world)?);
+        let entities = self.admit(cargo, 1, Outside::Nulled)?;
+        self.put_resources(resources, &scene.members, &entities);
+        self.settle().map(|()| SceneInstance { entities, names: scene.names.clone() })
+    }
+}

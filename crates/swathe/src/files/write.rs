@@ -1,0 +1,142 @@
+//! Writes a save. docs/formats.md describes the bytes.
+
+use std::path::Path;
+
+use super::layout::Layout;
+use super::{HEADER, MAGIC, VERSION, checksum};
+use crate::component::Table;
+use crate::raw::erased::Rows;
+use crate::raw::map::Map;
+use crate::reflect::bytes::{Encoder, too_deep};
+use crate::reflect::data::Data;
+use crate::rollback::catalog::Contents;
+use crate::{Result, World};
+
+struct Writer {
+    out: Encoder,
+    revision: u32,
+    /// The number of each type so far, by the address of its description.
+    types: Map<usize, usize>,
+}
+
+impl Writer {
+    /// A type is described where it is first used.
+    fn ty<T>(&mut self, description: &T, write: impl FnOnce(&mut Encoder)) {
+        let next = self.types.len();
+        let number = *self.types.entry(std::ptr::from_ref(description).addr()).or_insert(next);
+        self.out.count(number);
+        if number == next {
+            write(&mut self.out);
+        }
+    }
+
+    fn sized(&mut self, write: impl FnOnce(&mut Encoder)) {
+        let start = self.out.bytes.len();
+        self.out.put(&[0; 8]);
+        write(&mut self.out);
+        let len = (self.out.bytes.len() - start - 8) as u64;
+        self.out.bytes[start..start + 8].copy_from_slice(&len.to_le_bytes());
+    }
+
+    fn column(&mut self, rows: Rows, stamps: impl Iterator<Item = [u64; 2]>) -> Result {
+        let (descriptor, revision) = (rows.descriptor(), self.revision);
+        descriptor.check_reflected()?;
+        self.ty(descriptor, |out| Layout::of(descriptor, revision).write(out));
+        (0..descriptor.fields().len())
+            .for_each(|field| self.sized(|out| rows.encode(field, 0..rows.len(), out)));
+        self.sized(|out| stamps.flatten().for_each(|stamp| stamp.encode(out)));
+        if self.out.too_deep { Err(descriptor.bad_value("", too_deep())) } else { Ok(()) }
+    }
+
+    fn tables(&mut self, tables: &[&Table]) -> Result {
+        self.out.count(tables.len());
+        tables.iter().try_for_each(|table| {
+            self.out.count(table.entities().len());
+            table.id_rows().encode_all(0..table.entities().len(), &mut self.out)?;
+            self.out.count(table.components().len());
+            (0..table.components().len())
+                .try_for_each(|column| self.column(table.rows(column), table.row_stamps(column)))
+        })
+    }
+}
+
+impl World {
+    /// The [state](crate::rollback) as the bytes of a save. It fails where [`hash`](Self::hash) does.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        let (store, revision) = (&self.store, self.migrations.revision);
+        let ([tables, sets], mut writer) = (
+            store.lasting_tables(),
+            Writer { out: Encoder::default(), revision, types: Map::default() },
+        );
+        let row_bytes = |table: &Table| {
+            table.components().map(|descriptor| descriptor.layout().size().min(256)).sum::<usize>()
+                + 8
+        };
+        writer.out.bytes.reserve(
+            tables
+                .iter()
+                .chain(&sets)
+                .map(|table| table.entities().len() * row_bytes(table))
+                .sum::<usize>()
+                + (64 << 10),
+        );
+        writer.out.put(&[0; HEADER]);
+
+        store.clock().encode(&mut writer.out);
+        writer.out.count(store.ids().slots());
+        writer.out.count(store.ids().free().len());
+        store.ids().free().for_each(|next| next.encode(&mut writer.out));
+        writer.tables(&tables)?;
+        writer.tables(&sets)?;
+
+        let relations: Vec<_> =
+            store.relations.0.iter().filter(|relation| relation.links().next().is_some()).collect();
+        writer.out.count(relations.len());
+        for relation in relations {
+            writer.out.text(relation.descriptor.name());
+            writer.sized(|out| relation.links().for_each(|link| link.encode(out)));
+        }
+
+        let items = store.items()?;
+        writer.out.count(items.len());
+        for item in items {
+            writer.out.count(item.key.0 as usize);
+            writer.out.text(&item.key.1);
+            item.numbers
+                .iter()
+                .chain([&item.cursor])
+                .for_each(|number| number.encode(&mut writer.out));
+            match item.contents {
+                None => writer.out.count(0),
+                Some(Contents::Rows(rows)) => {
+                    writer.out.count(rows.len() + 1);
+                    writer.column(rows, std::iter::empty())?;
+                }
+                Some(Contents::Stored(stored)) => {
+                    let column = stored.column();
+                    writer.out.count(column.count + 1);
+                    writer.ty(&*column.layout, |out| column.layout.write(out));
+                    column
+                        .fields
+                        .iter()
+                        .chain([&&[][..]])
+                        .for_each(|bytes| writer.sized(|out| out.put(bytes)));
+                }
+            }
+        }
+
+        let mut bytes = writer.out.bytes;
+        let (header, body) = bytes.split_at_mut(HEADER);
+        let (len, sum) =
+            ((body.len() as u64).to_le_bytes(), checksum(revision, body).to_le_bytes());
+        header.copy_from_slice(
+            &[&MAGIC[..], &VERSION.to_le_bytes(), &revision.to_le_bytes(), &len, &sum].concat(),
+        );
+        Ok(bytes)
+    }
+
+    /// Saves to a file, with [`files::write`](super::write).
+    pub fn save_file(&self, path: impl AsRef<Path>) -> Result {
+        super::write(path, &self.save()?)
+    }
+}

@@ -1,0 +1,321 @@
+//! The state in a world's slots, by names that hold in any process.
+//!
+//! A resource, a log of events and a system's local are all a list of values and a few numbers. An entry
+//! that has no slot yet, such as the state of a system that has not been planned, is parked. It counts
+//! as state all the same, and moves in when its slot is filed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::component::{Descriptor, Values};
+use crate::raw::erased::Rows;
+use crate::raw::slots::{Slots, Value};
+use crate::raw::store::Store;
+use crate::reflect::bytes::Encoder;
+use crate::{Error, Resource, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Resource,
+    Events,
+    System,
+}
+
+pub type Key = (Role, Arc<str>);
+pub type Numbers = [u64; 3];
+type View = for<'a> fn(&'a Value, &'a Descriptor) -> Option<(Rows<'a>, Numbers)>;
+
+/// How to take the contents of a slot apart, and put them together.
+#[derive(Clone)]
+pub struct Kind {
+    pub descriptor: Arc<Descriptor>,
+    pub view: View,
+    pub build: fn(Values, Numbers) -> Option<Value>,
+}
+
+impl Kind {
+    pub fn of<T: Resource>() -> Self {
+        Self {
+            descriptor: Arc::new(Descriptor::of_value::<T>()),
+            view: |value, descriptor| {
+                Some((Rows::of(std::slice::from_ref(value.get::<T>()?), descriptor), [0; 3]))
+            },
+            build: |values, _| {
+                <[T; 1]>::try_from(values.into_vec()?).ok().map(|[value]| Value::new(value))
+            },
+        }
+    }
+}
+
+/// Values from a file, whose type is not known yet.
+pub trait Stored: Send + Sync {
+    fn len(&self) -> usize;
+    /// The bytes of each field.
+    fn bytes(&self) -> Vec<&[u8]>;
+    fn decode(&self, descriptor: &Arc<Descriptor>) -> Result<Values>;
+    /// All but the first `count`. `None` if the bytes are not valid.
+    fn skip(&self, count: usize) -> Option<Box<dyn Stored>>;
+    #[cfg(feature = "files")]
+    fn column(&self) -> crate::files::Column<'_>;
+}
+
+pub enum Payload {
+    Values(Values, Kind),
+    /// Just loaded for a slot that is there. It is moved in, so it need not be `Clone`.
+    #[cfg(feature = "files")]
+    Fresh(std::sync::Mutex<Option<Values>>),
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
+    Stored(Box<dyn Stored>),
+}
+
+/// A copy of a slot.
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub payload: Option<Arc<Payload>>,
+    pub numbers: Numbers,
+    /// When its system last asked what had changed.
+    pub cursor: u64,
+}
+
+impl Entry {
+    /// New contents for a slot of this kind.
+    pub fn build(&self, kind: Option<&Kind>) -> Result<Value> {
+        let (Some(payload), Some(kind)) = (&self.payload, kind) else {
+            return Ok(Value::default());
+        };
+        let values = match &**payload {
+            Payload::Values(values, _) if values.descriptor().is_same(&kind.descriptor) => {
+                Values::copy_of(values.rows(), &kind.descriptor)?
+            }
+            Payload::Values(values, _) => {
+                return Err(Error::namesakes(values.descriptor(), &kind.descriptor));
+            }
+            #[cfg(feature = "files")]
+            Payload::Fresh(values) => {
+                crate::executor::lock(values).take().expect("it is built once")
+            }
+            Payload::Stored(stored) => stored.decode(&kind.descriptor)?,
+        };
+        (kind.build)(values, self.numbers)
+            .ok_or_else(|| kind.descriptor.bad_value("", "the saved state is not valid".into()))
+    }
+}
+
+impl Entry {
+    /// Does to a parked log what the end of a tick does to one with no readers.
+    fn age(&mut self) -> Option<()> {
+        let [first, _, present] = self.numbers;
+        let old = usize::try_from(present.checked_sub(first)?).ok()?;
+        let (len, rest) = match &**self.payload.as_ref()? {
+            Payload::Values(values, kind) => {
+                let mut rest = Values::new(&kind.descriptor);
+                rest.push_copies(values.rows(), old.min(values.len())..values.len()).ok()?;
+                (values.len(), Payload::Values(rest, kind.clone()))
+            }
+            #[cfg(feature = "files")]
+            Payload::Fresh(_) => return None,
+            Payload::Stored(stored) => (stored.len(), Payload::Stored(stored.skip(old)?)),
+        };
+        (self.numbers, self.payload) =
+            ([present, present, first.checked_add(len as u64)?], Some(Arc::new(rest)));
+        Some(())
+    }
+}
+
+pub struct Filed {
+    pub slot: usize,
+    /// `None` if the slot is only used for its cursor.
+    pub kind: Option<Kind>,
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    pub filed: BTreeMap<Key, Filed>,
+    pub parked: BTreeMap<Key, Entry>,
+    /// Resources that are not state.
+    pub transient: BTreeMap<Key, Filed>,
+    /// Two types with one name. The second is then missing here.
+    pub namesakes: Option<Error>,
+    /// A parked entry that did not fit its slot, and stays parked.
+    pub misfit: Option<Error>,
+}
+
+impl Catalog {
+    #[inline]
+    pub fn end_tick(&mut self) {
+        self.parked
+            .iter_mut()
+            .filter(|(key, _)| key.0 == Role::Events)
+            .for_each(|(_, log)| _ = log.age());
+    }
+
+    /// Finds a resource or an event by its stable name, or by that without module paths if only one has it.
+    #[cfg(feature = "files")]
+    pub fn resolve(&self, role: Role, name: &str) -> Result<&Key> {
+        let known =
+            || self.filed.keys().chain(self.transient.keys()).filter(move |key| key.0 == role);
+        let mut alike =
+            known().filter(|key| crate::Name::from(key.1.to_string()).to_string() == name);
+        let found = known()
+            .find(|key| *key.1 == *name)
+            .or_else(|| alike.next().filter(|_| alike.next().is_none()));
+        found.ok_or_else(|| Error::unknown("resource", name, known().map(|key| &*key.1)))
+    }
+}
+
+impl Slots {
+    /// Makes a slot part of the state.
+    pub fn file(&mut self, key: Key, slot: usize, kind: Option<Kind>) {
+        if kind.as_ref().is_some_and(|kind| kind.descriptor.is_transient()) {
+            self.catalog
+                .transient
+                .extend((key.0 == Role::Resource).then_some((key, Filed { slot, kind })));
+            return;
+        }
+        if let Some(Filed { kind: first, .. }) = self.catalog.filed.get(&key) {
+            let both = first.as_ref().zip(kind.as_ref());
+            self.catalog.namesakes =
+                both.map(|(first, second)| Error::namesakes(&first.descriptor, &second.descriptor));
+            return;
+        }
+        if let Some(entry) = self.catalog.parked.get(&key) {
+            match entry.build(kind.as_ref()) {
+                Ok(value) => _ = self.put(slot, value, entry.cursor),
+                Err(error) => self.catalog.misfit = Some(error),
+            }
+        }
+        if self.catalog.misfit.is_none() {
+            self.catalog.parked.remove(&key);
+        }
+        self.catalog.filed.insert(key, Filed { slot, kind });
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Contents<'a> {
+    Rows(Rows<'a>),
+    Stored(&'a dyn Stored),
+}
+
+/// A slot or a parked entry, borrowed.
+pub struct Item<'a> {
+    pub key: &'a Key,
+    pub contents: Option<Contents<'a>>,
+    pub numbers: Numbers,
+    pub cursor: u64,
+}
+
+impl Item<'_> {
+    /// All that it holds but its cursor, whether it is parked or not. Empty if it holds nothing.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let (mut out, Some(contents)) = (Encoder::default(), self.contents) else {
+            return Ok(Vec::new());
+        };
+        self.numbers.iter().for_each(|number| out.put(&number.to_le_bytes()));
+        match contents {
+            Contents::Rows(rows) => {
+                out.count(rows.len());
+                rows.descriptor().check_reflected()?;
+                rows.encode_all(0..rows.len(), &mut out)?;
+            }
+            Contents::Stored(stored) => {
+                out.count(stored.len());
+                stored.bytes().into_iter().for_each(|bytes| out.put(bytes));
+            }
+        }
+        Ok(out.bytes)
+    }
+}
+
+impl Store {
+    pub fn catalog(&self) -> Result<&Catalog> {
+        let catalog = &self.shared_slots().catalog;
+        catalog
+            .namesakes
+            .as_ref()
+            .or(catalog.misfit.as_ref())
+            .map_or(Ok(catalog), |error| Err(error.clone()))
+    }
+
+    pub fn contents<'a>(&'a self, Filed { slot, kind }: &'a Filed) -> Option<(Rows<'a>, Numbers)> {
+        kind.as_ref().and_then(|kind| (kind.view)(self.slot(*slot), &kind.descriptor))
+    }
+
+    /// Those that hold anything, ordered by key.
+    pub fn items(&self) -> Result<Vec<Item<'_>>> {
+        let catalog = self.catalog()?;
+        let filed = catalog.filed.iter().map(|(key, filed)| {
+            let (contents, cursor) =
+                (self.contents(filed), self.shared_slots().last_run(filed.slot));
+            Item {
+                key,
+                contents: contents.map(|found| Contents::Rows(found.0)),
+                numbers: contents.map_or([0; 3], |found| found.1),
+                cursor,
+            }
+        });
+        let parked = catalog.parked.iter().map(|(key, Entry { payload, numbers, cursor })| {
+            let contents = payload.as_deref().map(|payload| match payload {
+                Payload::Values(values, _) => Contents::Rows(values.rows()),
+                #[cfg(feature = "files")]
+                Payload::Fresh(..) => unreachable!("it is never parked"),
+                Payload::Stored(stored) => Contents::Stored(&**stored),
+            });
+            Item { key, contents, numbers: *numbers, cursor: *cursor }
+        });
+        let mut items: Vec<_> =
+            filed.chain(parked).filter(|item| item.contents.is_some() || item.cursor > 0).collect();
+        items.sort_by_key(|item| item.key);
+        Ok(items)
+    }
+}
+
+/// New contents for the slots of a world, all made before any is put in.
+#[derive(Default)]
+pub struct Refill {
+    /// `None` leaves the value as it is.
+    slots: Vec<(usize, Option<Value>, u64)>,
+    resources: Vec<(Kind, Value)>,
+    parked: BTreeMap<Key, Entry>,
+}
+
+impl Refill {
+    pub fn new(
+        catalog: &Catalog,
+        entries: &BTreeMap<Key, Entry>,
+        unchanged: impl Fn(&Key, usize) -> bool,
+    ) -> Result<Self> {
+        let (mut refill, empty) = (Self::default(), Entry::default());
+        for (key, Filed { slot, kind }) in &catalog.filed {
+            let entry = entries.get(key).unwrap_or(&empty);
+            let value =
+                if unchanged(key, *slot) { None } else { Some(entry.build(kind.as_ref())?) };
+            refill.slots.push((*slot, value, entry.cursor));
+        }
+        for (key, entry) in entries.iter().filter(|(key, _)| !catalog.filed.contains_key(key)) {
+            match (key.0, entry.payload.as_deref()) {
+                (Role::Resource, Some(Payload::Values(_, kind))) => {
+                    refill.resources.push((kind.clone(), entry.build(Some(kind))?))
+                }
+                _ => _ = refill.parked.insert(key.clone(), entry.clone()),
+            }
+        }
+        Ok(refill)
+    }
+
+    /// Returns the old values, to be dropped later. Systems that are not state see everything as changed.
+    pub fn apply(self, slots: &mut Slots) -> Vec<Value> {
+        (slots.catalog.parked, slots.catalog.misfit) = (self.parked, None);
+        slots.forget_runs();
+        let mut old = Vec::new();
+        for (slot, value, cursor) in self.slots {
+            slots.set_last_run(slot, cursor);
+            old.extend(value.map(|value| slots.put(slot, value, cursor)));
+        }
+        for (kind, value) in self.resources {
+            let slot = slots.resource(&kind);
+            old.push(slots.put(slot, value, 0));
+        }
+        old
+    }
+}

@@ -1,0 +1,225 @@
+//! Says where two worlds differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use super::catalog::{Contents, Item, Key, Role};
+use crate::raw::erased::Rows;
+use crate::{Entity, Name, Result, Value, World};
+
+/// One place in which two worlds differ. See [`World::diff`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The entity, unless it is about the world as a whole.
+    pub entity: Option<Entity>,
+    /// The component, or words for what else it is about.
+    pub subject: String,
+    /// The path of the first field that differs. It is empty if that is the whole.
+    pub field: String,
+    /// What each world has there, if anything.
+    pub values: [Option<Value>; 2],
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entity.iter().try_for_each(|entity| write!(f, "entity {entity}, "))?;
+        let [left, right] = self
+            .values
+            .each_ref()
+            .map(|value| value.as_ref().map_or("nothing".into(), Value::brief));
+        write!(
+            f,
+            "{}{}{}: {left} against {right}",
+            self.subject,
+            if self.field.is_empty() { "" } else { "." },
+            self.field
+        )
+    }
+}
+
+fn same(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Float(left), Value::Float(right)) => left.to_bits() == right.to_bits(),
+        _ => first_unequal(left, right).map_or(left == right, |part| part.is_none()),
+    }
+}
+
+/// If the two have parts that pair up: the first pair that differs.
+fn first_unequal<'a>(
+    left: &'a Value,
+    right: &'a Value,
+) -> Option<Option<(String, &'a Value, &'a Value)>> {
+    Some(match (left, right) {
+        (Value::Record(left), Value::Record(right)) if left.len() == right.len() => left
+            .iter()
+            .zip(right)
+            .find(|(a, b)| !same(&a.1, &b.1))
+            .map(|(a, b)| (a.0.clone(), &a.1, &b.1)),
+        (Value::List(left), Value::List(right)) if left.len() == right.len() => left
+            .iter()
+            .zip(right)
+            .enumerate()
+            .find(|(_, (a, b))| !same(a, b))
+            .map(|(at, (a, b))| (at.to_string(), a, b)),
+        (Value::Variant(a, left), Value::Variant(b, right)) if a == b => {
+            return first_unequal(left, right);
+        }
+        _ => return None,
+    })
+}
+
+impl Difference {
+    fn new(entity: Option<Entity>, subject: impl ToString, mut values: [Option<Value>; 2]) -> Self {
+        let mut path = Vec::new();
+        while let [Some(left), Some(right)] = &values
+            && let Some(Some((name, left, right))) = first_unequal(left, right)
+        {
+            path.push(name);
+            values = [Some(left.clone()), Some(right.clone())];
+        }
+        Self { entity, subject: subject.to_string(), field: path.join("."), values }
+    }
+
+    fn in_order(
+        entity: Option<Entity>,
+        subject: impl ToString,
+        lists: [Vec<Entity>; 2],
+    ) -> Option<Self> {
+        (lists[0] != lists[1])
+            .then(|| Self::new(entity, subject, lists.map(|list| Some(list.into()))))
+    }
+}
+
+fn components(world: &World, entity: Entity) -> Result<BTreeMap<&str, (Rows<'_>, usize)>> {
+    let found = world
+        .store
+        .components(world.store.locate(entity, "compare")?)
+        .map(|id| world.store.rows(entity, id));
+    let lasting = found
+        .filter(|found| !found.as_ref().is_ok_and(|(rows, _)| rows.descriptor().is_transient()));
+    lasting.map(|found| found.map(|found| (found.0.descriptor().name(), found))).collect()
+}
+
+fn compare_entity(worlds: [&World; 2], entity: Entity, found: &mut Vec<Difference>) -> Result {
+    let alive = worlds.map(|world| world.contains(entity));
+    if alive != [true; 2] {
+        found.push(Difference::new(
+            Some(entity),
+            "being alive",
+            alive.map(|alive| Some(alive.into())),
+        ));
+        return Ok(());
+    }
+    let sides = [components(worlds[0], entity)?, components(worlds[1], entity)?];
+    for name in sides.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+        let places = sides.each_ref().map(|side| side.get(name));
+        places.iter().flatten().try_for_each(|place| place.0.descriptor().check_reflected())?;
+        let [left, right] =
+            places.map(|place| place.map(|(rows, row)| rows.bytes(*row)).transpose());
+        if left? != right? {
+            let [left, right] =
+                places.map(|place| place.map(|(rows, row)| rows.value(*row)).transpose());
+            found.push(Difference::new(
+                Some(entity),
+                Name::from((*name).to_owned()),
+                [left?, right?],
+            ));
+        }
+    }
+    for relation in &worlds[0].store.relations.0 {
+        let sources = |world: &World| {
+            world
+                .related_by_name(relation.descriptor.name())
+                .map_or(Vec::new(), |links| links.sources(entity).collect())
+        };
+        found.extend(Difference::in_order(
+            Some(entity),
+            format_args!("sources of {}", relation.descriptor.type_name()),
+            worlds.map(sources),
+        ));
+    }
+    Ok(())
+}
+
+fn shown(item: Option<&Item>) -> Result<Option<Value>> {
+    let Some(Item { key, contents: Some(contents), .. }) = item else { return Ok(None) };
+    Ok(Some(match contents {
+        Contents::Rows(rows) if key.0 != Role::Events && rows.len() == 1 => rows.value(0)?,
+        Contents::Rows(rows) => {
+            Value::List((0..rows.len()).map(|row| rows.value(row)).collect::<Result<_>>()?)
+        }
+        Contents::Stored(_) => Value::Opaque,
+    }))
+}
+
+impl World {
+    /// Where the [state](crate::rollback) of two worlds differs, in up to `limit` places. Floats are compared
+    /// by their bits. It is empty only if their [hashes](Self::hash) are equal, and it fails where that does.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Body { position: Vec2 }
+    ///
+    /// let (mut mine, mut yours) = (World::new(), World::new());
+    /// mine.spawn(Body { position: Vec2::ZERO });
+    /// yours.spawn(Body { position: Vec2::Y });
+    /// assert_eq!(mine.diff(&yours, 10)?[0].to_string(), "entity 0v1, Body.position.y: 0.0 against 1.0");
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn diff(&self, other: &World, limit: usize) -> Result<Vec<Difference>> {
+        let (worlds, mut found) = ([self, other], Vec::new());
+        let orders = worlds.map(|world| {
+            world.store.lasting_tables().map(|tables| {
+                tables.iter().flat_map(|table| table.entities()).copied().collect::<Vec<_>>()
+            })
+        });
+        for &entity in
+            orders[0][0].iter().chain(orders[1][0].iter().filter(|&&entity| !self.contains(entity)))
+        {
+            if found.len() < limit {
+                compare_entity(worlds, entity, &mut found)?;
+            }
+        }
+        let [left, right] = worlds.map(|world| {
+            world.store.items().map(|items| {
+                items.into_iter().map(|item| (item.key, item)).collect::<BTreeMap<&Key, _>>()
+            })
+        });
+        let sides = [left?, right?];
+        for &key in sides.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+            let items = sides.each_ref().map(|side| side.get(key));
+            let [left, right] = items.map(|item| item.map_or(Ok(Vec::new()), Item::bytes));
+            if left? != right? {
+                let role = ["resource", "events", "state of"][key.0 as usize];
+                found.push(Difference::new(
+                    None,
+                    format_args!("{role} {}", Name::from(key.1.to_string())),
+                    [shown(items[0])?, shown(items[1])?],
+                ));
+            }
+        }
+        if found.is_empty() {
+            let next = |world: &World| {
+                world
+                    .store
+                    .ids()
+                    .free()
+                    .chain([Entity::new(world.store.ids().slots() as u32, 1)])
+                    .collect()
+            };
+            let [[left, left_sparse], [right, right_sparse]] = orders;
+            found.extend(Difference::in_order(None, "order of iteration", [left, right]));
+            found.extend(Difference::in_order(None, "next ids", worlds.map(next)));
+            found.extend(Difference::in_order(
+                None,
+                "order of sparse components",
+                [left_sparse, right_sparse],
+            ));
+        }
+        found.truncate(limit);
+        Ok(found)
+    }
+}

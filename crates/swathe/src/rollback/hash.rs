@@ -1,0 +1,79 @@
+//! One number for the state of a world.
+//!
+//! Each block of each column is hashed as its fields' bytes, one field after another, which is how a split
+//! block already lies in memory. The hashes of the blocks are then hashed in order. So neither the layout
+//! nor the threads play a part.
+
+use std::ops::Range;
+
+use twox_hash::XxHash3_64;
+
+use crate::component::{BLOCK_ROWS, Table};
+use crate::reflect::bytes::Encoder;
+use crate::{Result, World};
+
+/// The rows of a job, and the rows that make other threads worth waking.
+const JOB_ROWS: usize = 16 * BLOCK_ROWS;
+const PARALLEL_ROWS: usize = 4 * JOB_ROWS;
+
+fn hash_rows(table: &Table, rows: Range<usize>) -> Result<u64> {
+    let (mut hashes, mut buffer) = (Encoder::default(), Encoder::default());
+    for column in [table.id_rows()]
+        .into_iter()
+        .chain((0..table.components().len()).map(|column| table.rows(column)))
+    {
+        column.descriptor().check_reflected()?;
+        for first in rows.clone().step_by(BLOCK_ROWS) {
+            let block = first..rows.end.min(first + BLOCK_ROWS);
+            let bytes = match column.in_place(block.clone()) {
+                Some(bytes) => bytes,
+                None => {
+                    buffer.bytes.clear();
+                    column.encode_all(block, &mut buffer).map(|()| &buffer.bytes)?
+                }
+            };
+            hashes.put(&XxHash3_64::oneshot(bytes).to_le_bytes());
+        }
+    }
+    Ok(XxHash3_64::oneshot(&hashes.bytes))
+}
+
+impl World {
+    /// A hash of the [state](crate::rollback). It is the same at every thread count and vector level,
+    /// whole or split, in debug and release builds, and on x86-64, aarch64 and wasm32.
+    ///
+    /// A field whose type lacks `Reflect` is refused by name, unless it is `transient`. Which entities count
+    /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
+    pub fn hash(&self) -> Result<u64> {
+        let (mut out, tables) = (Encoder::default(), self.store.lasting_tables());
+        let mut jobs = Vec::new();
+        for table in tables.iter().flatten() {
+            let len = table.entities().len();
+            table.components().for_each(|descriptor| out.text(descriptor.name()));
+            out.text("");
+            out.count(len);
+            jobs.extend(
+                (0..len)
+                    .step_by(JOB_ROWS)
+                    .map(|first| (*table, first..len.min(first + JOB_ROWS), Ok(0))),
+            );
+        }
+        let serial = crate::Executor::serial();
+        let executor = if self.len() < PARALLEL_ROWS { &serial } else { &self.executor };
+        executor
+            .for_each(&mut jobs, |_, (table, rows, hash)| *hash = hash_rows(table, rows.clone()));
+        jobs.into_iter().try_for_each(|job| job.2.map(|hash| out.put(&hash.to_le_bytes())))?;
+
+        out.count(self.store.ids().slots());
+        self.store.ids().free().for_each(|next| out.put(&next.to_bits().to_le_bytes()));
+        for relation in &self.store.relations.0 {
+            relation.links().for_each(|(source, _)| out.put(&source.index().to_le_bytes()));
+        }
+        for item in self.store.items()?.into_iter().filter(|item| item.contents.is_some()) {
+            out.count(item.key.0 as usize);
+            out.text(&item.key.1);
+            out.put(&XxHash3_64::oneshot(&item.bytes()?).to_le_bytes());
+        }
+        Ok(XxHash3_64::oneshot(&out.bytes))
+    }
+}
