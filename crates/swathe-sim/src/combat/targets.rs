@@ -1,5 +1,7 @@
 //! Choosing an enemy, and going for it.
 
+use std::hint::select_unpredictable;
+
 use swathe::prelude::*;
 
 use super::{Health, Roster, Team};
@@ -72,8 +74,14 @@ pub fn search(
 /// Sets the goal to the target, or else to the end of the march.
 #[kernel]
 pub fn chase(goal: &mut Goal, target: &Target, orders: &Orders) {
-    *goal = match target.entity == Entity::NULL {
-        true => Goal { point: orders.march_to, within: 0.0 },
-        false => Goal { point: target.point, within: orders.engage_at },
-    };
+    // A choice between two places to read from would become a gather.
+    let (idle, (marching, engaging)) =
+        (target.entity == Entity::NULL, (orders.march_to, target.point));
+    let either = |idle_value: f32, value: f32| select_unpredictable(idle, idle_value, value);
+    let point = Vec3::new(
+        either(marching.x, engaging.x),
+        either(marching.y, engaging.y),
+        either(marching.z, engaging.z),
+    );
+    *goal = Goal { point, within: either(0.0, orders.engage_at) };
 }

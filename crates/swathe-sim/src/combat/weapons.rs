@@ -55,12 +55,15 @@ pub fn fire(
     target: &Target,
     mut commands: ParCommands,
 ) {
-    if (target.entity == Entity::NULL) | (weapon.cooldown > 0.0) {
-        return;
-    }
     let offset = target.point - position.0;
-    let (ground, distance) = (on_ground(offset), offset.length());
-    if ground.length() <= weapon.range && heading.0.dot(ground) >= AIMED * ground.length() {
+    let (ground, ready) =
+        (on_ground(offset), (target.entity != Entity::NULL) & (weapon.cooldown <= 0.0));
+    // One branch, which is rarely taken.
+    if ready
+        & (ground.length() <= weapon.range)
+        & (heading.0.dot(ground) >= AIMED * ground.length())
+    {
+        let distance = offset.length();
         let Weapon { damage, hit_radius, shot_speed, .. } = *weapon;
         let shot =
             Projectile { target: target.entity, damage, hit_radius, flight: distance / shot_speed };

@@ -1,8 +1,9 @@
 //! Queries around one place.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
-use super::{Grid, Point};
+use super::{Entry, Grid, Point};
 
 /// A point that a query found.
 #[derive(Debug, PartialEq)]
@@ -75,6 +76,9 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         mut accept: impl FnMut(&Neighbour<V, T>) -> bool,
     ) -> Option<Neighbour<'_, V, T>> {
         self.widening(radius).find_map(|radius| {
+            if !self.space().wraps() {
+                return self.nearest_within(centre, radius, &mut accept);
+            }
             let mut best = None::<Neighbour<V, T>>;
             self.within(centre, radius, |found| {
                 if best.is_none_or(|best| found.by_distance(&best).is_lt()) && accept(&found) {
@@ -83,6 +87,40 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
             });
             best
         })
+    }
+
+    /// For a bounded space. It keeps a least key, which needs no branch for each point.
+    #[inline]
+    fn nearest_within(
+        &self,
+        centre: V,
+        radius: f32,
+        accept: &mut impl FnMut(&Neighbour<V, T>) -> bool,
+    ) -> Option<Neighbour<'_, V, T>> {
+        (centre.widen().is_finite() && radius >= 0.0).then_some(())?;
+        let neighbour =
+            |index: u32, entry: &'_ Entry<V, T>| (index as usize, entry.position - centre);
+        // The bits of a square are ordered as it is.
+        let beyond = (u64::from((radius * radius).to_bits()) + 1) << 32;
+        let mut least = beyond;
+        self.cells.search(centre, centre, radius, |cells, _| {
+            let run = self.entries_in(cells);
+            for (entry, &index) in self.entries[run.clone()].iter().zip(&self.indices[run]) {
+                let (index, offset) = neighbour(index, entry);
+                let found = Neighbour {
+                    index,
+                    offset,
+                    distance_squared: offset.squared(),
+                    item: &entry.item,
+                };
+                let key = u64::from(found.distance_squared.to_bits()) << 32 | index as u64;
+                least = select_unpredictable(key < least && accept(&found), key, least);
+            }
+        });
+        let entry = &self.entries
+            [*self.slots.get(least as u32 as usize).filter(|_| least < beyond)? as usize];
+        let (index, offset) = neighbour(least as u32, entry);
+        Some(Neighbour { index, offset, distance_squared: offset.squared(), item: &entry.item })
     }
 
     /// Like [`nearest`](Self::nearest), for up to `count` points, nearest first.

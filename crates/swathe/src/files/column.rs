@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::layout::Layout;
 use super::migrations::Route;
 use crate::component::{BLOCK_ROWS, Descriptor, Values};
+use crate::raw::values::Part;
 use crate::reflect::Fit;
 use crate::reflect::bytes::{Decoder, Fault};
 use crate::rollback::catalog::Stored;
@@ -106,11 +107,16 @@ impl Column<'_> {
             sources.collect::<Option<Vec<_>>>().filter(|_| route.conversions.is_empty())
         {
             let lists = descriptor.fields().iter().zip(sources).map(|(field, source)| {
+                if field.is_number()
+                    && Some(self.fields[source].len()) == self.count.checked_mul(field.size())
+                {
+                    return Ok(Part::Numbers(self.fields[source]));
+                }
                 let mut input = Decoder::new(self.fields[source]);
                 let staged = field.stage().and_then(|mut staged| {
                     budget.with(&mut input, |input| staged.decode(self.count, input))?;
                     if input.left.is_empty() {
-                        Ok(staged)
+                        Ok(Part::Staged(staged))
                     } else {
                         Err("it has more bytes than its values".into())
                     }

@@ -14,6 +14,9 @@ use super::tables::Tables;
 use super::values::{Feed, Values};
 use crate::{Entity, Error, Result};
 
+/// Shorter lists are copied, so that the table keeps its memory.
+const ADOPTED_ROWS: usize = 16_384;
+
 impl Store {
     #[inline]
     pub fn registry(&self) -> &Registry {
@@ -83,15 +86,29 @@ impl Store {
         let (change, source, entity) = (Change::Insert, Tables::ROOT, Entity::NULL);
         let edge = Request { change, source, entity, tables, registry }.edge(&parts)?;
         ids.reserve(count)?;
-        tables.reserve(edge.target, count);
+        // A long list becomes the column of an empty table as it is.
+        let adopts = count >= ADOPTED_ROWS && tables[edge.target].len() == 0;
+        if adopts {
+            tables.make_way(edge.target);
+        } else {
+            tables.reserve(edge.target, count);
+        }
 
         let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
         let rows = table.len()..table.len() + count;
         for (part, list) in edge.parts.iter().zip(&mut lists).filter(|(part, _)| !part.sparse) {
-            let to = table.columns[part.column as usize].data();
+            let column = &mut table.columns[part.column as usize];
+            if adopts {
+                *column = list.take_column();
+                continue;
+            }
+            let to = column.data();
             list.len = 0;
             // SAFETY: the registry has checked the type, the rows are spare, and the list forgets them.
             unsafe { copy_rows(list.descriptor(), list.column.data(), 0..count, to, rows.start) };
+        }
+        if adopts {
+            table.resize(count);
         }
         // Coming from the root, the parts have filled every column.
         ids.allocate_rows(edge.target, &mut table.entities, count);

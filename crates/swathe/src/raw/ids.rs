@@ -142,9 +142,13 @@ impl Ids {
     /// Pushes `count` ids on the id column of `table`, as `allocate` would. Follows `reserve`.
     pub(super) fn allocate_rows(&mut self, table: u32, entities: &mut Vec<Entity>, count: usize) {
         let reused = count.min(self.free);
-        for _ in 0..reused {
-            entities.push(self.allocate(Location { table, row: entities.len() as u32 }));
-        }
+        let (slots, mut next, first) = (&mut self.slots[..], self.next_free, entities.len());
+        entities.extend((first..first + reused).map(|row| {
+            let (index, slot) = (next, &mut slots[next as usize]);
+            next = std::mem::replace(&mut slot.location, Location { table, row: row as u32 }).row;
+            Entity::new(index, slot.generation)
+        }));
+        (self.next_free, self.free, self.alive) = (next, self.free - reused, self.alive + reused);
         let fresh = 0..(count - reused) as u32;
         let (index, row) = (self.slots.len() as u32, entities.len() as u32);
         let generation = self.first_generation;

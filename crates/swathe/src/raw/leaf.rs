@@ -85,6 +85,12 @@ impl Field {
         cfg!(target_endian = "little") && self.kind != FieldKind::Other && !native
     }
 
+    /// Whether it is plain, and any bytes are a valid value.
+    pub(crate) fn is_number(&self) -> bool {
+        self.is_plain()
+            && !matches!(self.kind, FieldKind::Bool | FieldKind::Char | FieldKind::Entity)
+    }
+
     pub(crate) fn describe(&self, schema: &mut Schema) -> usize {
         match &self.codec {
             Some(codec) => (codec.describe)(schema),
@@ -144,19 +150,38 @@ impl Run {
         bytes.reserve(self.len * size);
         // SAFETY: scalars have no padding, and there is room for all of them.
         unsafe {
-            let end = bytes.as_mut_ptr().add(bytes.len());
-            let each = |size: usize| {
-                self.places::<u8>()
-                    .enumerate()
-                    .for_each(|(row, from)| from.copy_to_nonoverlapping(end.add(row * size), size))
-            };
-            match size {
-                _ if self.stride == size => self.first.copy_to_nonoverlapping(end, self.len * size),
-                4 => each(4),
-                8 => each(8),
-                _ => each(size),
-            }
+            self.transfer::<true>(size, bytes.as_mut_ptr().add(bytes.len()));
             bytes.set_len(bytes.len() + self.len * size);
+        }
+    }
+
+    /// Fills the run from the front of `bytes`.
+    ///
+    /// # Safety
+    /// The caller may write the run, whose values are numbers of `size` bytes.
+    pub(super) unsafe fn scatter(self, size: usize, bytes: &mut &[u8]) {
+        let front = bytes.split_off(..self.len * size).expect("a value for each place");
+        // SAFETY: those are enough bytes, and they are only read.
+        unsafe { self.transfer::<false>(size, front.as_ptr().cast_mut()) };
+    }
+
+    /// # Safety
+    /// The caller may copy `size` bytes for each place, to `packed` with `OUT` and otherwise from it.
+    #[inline(always)]
+    unsafe fn transfer<const OUT: bool>(self, size: usize, packed: *mut u8) {
+        // SAFETY: the caller's promise is the same.
+        let copy = |place: *mut u8, at: usize, len: usize| unsafe {
+            if OUT {
+                place.copy_to_nonoverlapping(packed.add(at), len)
+            } else {
+                place.copy_from_nonoverlapping(packed.add(at), len)
+            }
+        };
+        match size {
+            _ if self.stride == size => copy(self.first, 0, self.len * size),
+            4 => self.places().enumerate().for_each(|(row, place)| copy(place, row * 4, 4)),
+            8 => self.places().enumerate().for_each(|(row, place)| copy(place, row * 8, 8)),
+            _ => self.places().enumerate().for_each(|(row, place)| copy(place, row * size, size)),
         }
     }
 

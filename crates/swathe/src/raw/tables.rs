@@ -129,6 +129,17 @@ impl Tables {
         self.live.extend((!was_live).then_some(table));
     }
 
+    /// Lets the columns of an empty table be replaced. It has no room until it is resized.
+    pub(super) fn make_way(&mut self, table: u32) {
+        // This can happen any number of times, so the log starts again when it gets long.
+        if self.moved.len() > 64 * self.live.len() + 1024 {
+            (self.epoch, self.moved) = (self.epoch + 1, self.live.clone());
+        }
+        self.moved.push(table);
+        let was_live = std::mem::take(&mut self[table].capacity) > 0;
+        self.live.extend((!was_live).then_some(table));
+    }
+
     /// Follows the removal of rows.
     #[inline(always)]
     pub(super) fn note_if_empty(&mut self, table: u32) {

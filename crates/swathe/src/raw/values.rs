@@ -19,6 +19,14 @@ pub struct Values {
     capacity: usize,
 }
 
+/// The values of one field.
+pub enum Part<'a> {
+    Staged(Staged),
+    /// The bytes of numbers, as they lie in memory.
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
+    Numbers(&'a [u8]),
+}
+
 impl Values {
     pub(crate) fn new(descriptor: &Arc<Descriptor>) -> Self {
         Self { column: Column::new(descriptor.clone()), len: 0, capacity: 0 }
@@ -40,23 +48,30 @@ impl Values {
     pub(crate) fn assemble(
         descriptor: &Arc<Descriptor>,
         count: usize,
-        mut lists: Vec<Staged>,
+        mut lists: Vec<Part>,
     ) -> Result<Self, Fault> {
         if let Some(name) = descriptor.token {
             return Err(crate::reflect::data::opaque(name));
         }
         let (fields, mut values) = (descriptor.fields(), Self::new(descriptor));
-        let fits = fields
-            .iter()
-            .zip(&lists)
-            .all(|(field, list)| field.accepts(list) && list.len() == count);
+        let fits = fields.iter().zip(&lists).all(|(field, list)| match list {
+            Part::Staged(list) => field.accepts(list) && list.len() == count,
+            Part::Numbers(bytes) => {
+                field.is_number() && Some(bytes.len()) == count.checked_mul(field.size())
+            }
+        });
         assert!(fits && fields.len() == lists.len(), "the lists are not those of the fields");
         values.reserve(count);
         for (field, list) in fields.iter().zip(&mut lists) {
-            // SAFETY: the runs are this field's in `count` spare rows, and the list has that many.
+            let mut runs = runs(values.column.data(), descriptor, field, 0..count);
+            // SAFETY: the runs are this field's in `count` spare rows, and the list has that many values. Any
+            // bytes are a valid number.
             unsafe {
-                list.put(&mut runs(values.column.data(), descriptor, field, 0..count), false)
-            };
+                match list {
+                    Part::Staged(list) => list.put(&mut runs, false),
+                    Part::Numbers(bytes) => runs.for_each(|run| run.scatter(field.size(), bytes)),
+                }
+            }
         }
         // By `Reflect`, the fields are all that there is to a value.
         values.len = count;
@@ -165,6 +180,13 @@ impl Values {
             }
         }
         Ok(())
+    }
+
+    /// Gives up the memory, and forgets the values in it.
+    pub(super) fn take_column(&mut self) -> Column {
+        let empty = Column::new(self.shared_descriptor().clone());
+        (self.len, self.capacity) = (0, 0);
+        std::mem::replace(&mut self.column, empty)
     }
 
     pub(crate) fn feed(mut self) -> Feed {

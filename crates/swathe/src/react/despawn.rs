@@ -114,7 +114,9 @@ impl World {
             first_panic = first_panic.or(despawned.err());
         }
         self.reactions.doom = doom;
-        first_panic.into_iter().for_each(|payload| panic::resume_unwind(payload));
+        if let Some(payload) = first_panic {
+            panic::resume_unwind(payload);
+        }
         self.settle()
     }
 

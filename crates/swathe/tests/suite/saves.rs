@@ -242,7 +242,7 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
         [&good[..at], new, &good[at + new.len()..]].concat()
     });
     let id = |index: u64| (1 << 32 | index).to_le_bytes();
-    let [fifth, link] = [[id(5), id(2)].concat(), [id(0), id(0)].concat()]
+    let [fifth, link] = [[id(5), id(2)].concat(), [16u64.to_le_bytes(), id(0), id(0)].concat()]
         .map(|bytes| good.windows(bytes.len()).position(|found| found == bytes).unwrap());
     for (bytes, expected) in [
         (vec![], "empty"),
@@ -259,8 +259,8 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
             reseal([&good[..40], &[0xf0, 0xff, 0xff, 0xff, 0x0f], &good[41..]].concat()),
             "claims 4294967280 slots",
         ),
-        (reseal(patched(link, &id(4))), "`ChildOf` leads to an entity that is not in it"),
-        (reseal(patched(link, &[id(2), id(5)].concat())), "`ChildOf` goes round in a circle"),
+        (reseal(patched(link + 8, &id(4))), "`ChildOf` leads to an entity that is not in it"),
+        (reseal(patched(link + 8, &[id(2), id(5)].concat())), "`ChildOf` goes round in a circle"),
     ] {
         let message = world.load(&bytes).expect_err(expected).to_string();
         assert!(message.contains(expected) && world.hash() == hash, "{expected}: {message}");
