@@ -236,7 +236,8 @@ fn the_hash_and_the_diff_see_every_kind_of_state_and_not_the_layout() {
     }
     let (whole, id) = (world!(), |index: u64| Entity::from_bits(1 << 32 | index).unwrap());
     assert_eq!(world!(split).hash(), whole.hash());
-    let changes: [(&str, &dyn Fn(&mut World)); 9] = [
+    type Change<'a> = &'a dyn Fn(&mut World);
+    let changes: [(&str, Change); 9] = [
         ("entity 1v1, Body.at.y: 0.0 against -0.0", &|world| {
             world.set_field(id(1), "Body", "at.y", -0.0).unwrap()
         }),

@@ -146,11 +146,7 @@ fn a_mistake_gets_its_line_and_the_nearest_known_name() {
             "cuont = 500",
             "line 22: `cuont` is not a component; did you mean `count`?",
         ),
-        (
-            "count = 500",
-            "count = -1",
-            "line 22: `count` has to be a whole number, and not negative",
-        ),
+        ("count = 500", "count = -1", "line 22: `count` has to be a whole number"),
         (
             "count = 500",
             "count = 9_000_000_000_000",
@@ -186,6 +182,7 @@ fn a_scene_that_explodes_is_refused_quickly() {
             "nested more than 64 deep",
         ),
         (format!("entities = {}", "[".repeat(100_000)), "line 1"),
+        ("# nothing".into(), "the scene is empty"),
         (" ".repeat(17 << 20), "at most 16 MiB"),
     ] {
         let message = Scene::parse(&text, &types()).unwrap_err().to_string();

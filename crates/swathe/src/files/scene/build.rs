@@ -59,6 +59,9 @@ fn size(nodes: &[Node]) -> (u64, u64) {
 pub fn build(text: &str, seed: Option<u64>, world: &mut World) -> Result {
     let (source, mut nodes, mut prefab_nodes) = (Source(text), Vec::new(), Vec::new());
     let top = source.parse()?;
+    if top.is_empty() {
+        return Err(crate::files::refusal("the scene is empty"));
+    }
     if let Some((key, _)) = top.iter().find(|(key, _)| !KEYS.contains(&&**key.get_ref())) {
         return Err(source.at(
             key,

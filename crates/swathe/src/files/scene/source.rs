@@ -67,7 +67,10 @@ impl<'a> Source<'a> {
         let number =
             if let Value::Int(number) = self.value(item)? { number.try_into().ok() } else { None };
         number.ok_or_else(|| {
-            self.at(item, format_args!("`{key}` has to be a whole number, and not negative"))
+            self.at(
+                item,
+                format_args!("`{key}` has to be a whole number, with no quotes and no minus"),
+            )
         })
     }
 
