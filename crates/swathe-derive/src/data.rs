@@ -38,11 +38,11 @@ fn parts(path: TokenStream, fields: &Fields) -> Result<Parts> {
         if is_transient(field)? { skipped.push(member) } else { kept.push((member, &field.ty)) }
     }
     let (members, types): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
-    let names = members.iter().map(field_name);
+    let (names, hides) = (members.iter().map(field_name), !skipped.is_empty());
     let locals: Vec<_> = (0..members.len()).map(|index| format_ident!("__{index}")).collect();
     Ok(Parts {
         pattern: quote!(#path { #(#members: #locals,)* .. }),
-        shape: quote!(&[#((#names, <__p::Probe<#types>>::describe)),*]),
+        shape: quote!({ __hides |= #hides; &[#((#names, <__p::Probe<#types>>::describe)),*] }),
         encode: quote!(#(<__p::Probe<#types>>::encode(#locals, __out);)*),
         decode: quote!(#path {
             #(#members: <__p::Probe<#types>>::decode(__input)?,)*
@@ -62,7 +62,7 @@ fn bodies(input: &DeriveInput, via: Option<&Type>) -> Result<[TokenStream; 4]> {
                 quote!(<#via as ::core::convert::From<&Self>>::from(&*self)),
             );
             [
-                quote!(#data::shape(__schema)),
+                quote!(__schema.hides = true; #data::shape(__schema)),
                 quote!(#data::encode(&#proxy, __out)),
                 quote!(#data::decode(__input).and_then(__p::from_proxy)),
                 quote!(if let ::core::option::Option::Some(new) = __p::remapped(#proxy, __map) { *self = new; }),
@@ -118,7 +118,13 @@ pub fn items(input: &DeriveInput, via: Option<&Type>, transient: bool) -> Result
         fn defaulter() -> ::core::option::Option<fn() -> Self> { <__p::Probe<Self>>::defaulter() }
 
         #[inline]
-        fn shape(__schema: &mut __p::Schema) -> __p::Shape { #shape }
+        #[allow(unused_mut)]
+        fn shape(__schema: &mut __p::Schema) -> __p::Shape {
+            let mut __hides = false;
+            let __shape = { #shape };
+            __schema.hides |= __hides;
+            __shape
+        }
 
         #[inline]
         fn encode(&self, __out: &mut __p::Encoder) { #encode }

@@ -20,21 +20,25 @@ impl World {
         self.store.registry_mut().adopt(&Arc::new(definition.build()?)).map(drop)
     }
 
+    #[inline]
     fn named(&self, name: &str) -> Result<(ComponentId, &Arc<Descriptor>)> {
         self.store.registry().resolve(name).map(|id| (id, self.store.registry().descriptor(id)))
     }
 
     /// Describes a component.
+    #[inline]
     pub fn descriptor(&self, component: &str) -> Result<&Descriptor> {
         Ok(self.named(component)?.1)
     }
 
     /// Every component that the world knows, ordered by stable name.
+    #[inline]
     pub fn descriptors(&self) -> Vec<&Descriptor> {
         self.by_name(self.store.registry().all().map(|(id, _)| id))
     }
 
     /// The components of an entity, ordered by stable name.
+    #[inline]
     pub fn components_of(&self, entity: Entity) -> Result<Vec<&Descriptor>> {
         Ok(self.by_name(self.store.components(self.store.locate(entity, "inspect")?)))
     }
@@ -46,6 +50,7 @@ impl World {
     }
 
     /// Reads a part of a component, such as `position.x` or `items.2`. The empty path is all of it.
+    #[inline]
     pub fn get_field(&self, entity: Entity, component: &str, path: &str) -> Result<Value> {
         let (rows, row) = self.store.rows(entity, self.named(component)?.0)?;
         rows.get(row, path)
@@ -103,6 +108,7 @@ impl World {
     }
 
     /// Like [`remove`](Self::remove), and drops the value.
+    #[inline]
     pub fn remove_by_name(&mut self, entity: Entity, component: &str) -> Result {
         self.remove_component(entity, self.named(component)?.0)
     }
@@ -124,6 +130,7 @@ impl World {
     /// assert_eq!(world.get::<Heat>(ids[2])?.now, 3.0);
     /// # Ok::<(), swathe::Error>(())
     /// ```
+    #[inline]
     pub fn values(&self, component: &str, count: usize) -> Result<Values> {
         if count > u32::MAX as usize {
             return Err(Error::TooManyEntities);
@@ -132,6 +139,7 @@ impl World {
     }
 
     /// Makes an entity for each row of some lists, which have to be equally long.
+    #[inline]
     pub fn spawn_values(&mut self, lists: Vec<Values>) -> Result<Vec<Entity>> {
         let (count, mut components) = (lists.first().map_or(0, Values::len), Vec::new());
         for list in &lists {
@@ -153,6 +161,7 @@ impl World {
 
     /// Gives each entity the value in the same place. If one is dead, nothing is inserted. If a link is
     /// refused, those before it stay.
+    #[inline]
     pub fn insert_values(&mut self, entities: &[Entity], values: Values) -> Result {
         let component = self.check_values(&values, entities.len())?;
         entities.iter().try_for_each(|&entity| self.store.locate(entity, "insert").map(drop))?;
@@ -166,6 +175,7 @@ impl World {
         })
     }
 
+    #[inline]
     fn check_values(&mut self, values: &Values, count: usize) -> Result<ComponentId> {
         if values.len() != count {
             return Err(values

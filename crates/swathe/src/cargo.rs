@@ -80,12 +80,13 @@ impl Cargo {
     }
 
     /// Clones of the members. A transient component that cannot be cloned is left out.
+    #[inline]
     pub fn copy(store: &Store, members: &[Entity]) -> Result<Self> {
         let mut cargo = Self::new(store, members, |descriptor| {
             !descriptor.is_transient() || descriptor.copier().is_ok()
         })?;
         for Group { members: places, lists } in &mut cargo.groups {
-            lists.sort_by(|a, b| a.1.descriptor().name().cmp(b.1.descriptor().name()));
+            lists.sort_unstable_by(|a, b| a.1.descriptor().name().cmp(b.1.descriptor().name()));
             let spot = |place: &usize| {
                 store.ids().locate(members[*place]).map_or((0, 0), |at| (at.table, at.row))
             };
@@ -104,6 +105,7 @@ impl Cargo {
     }
 
     /// Takes the members out of their store. No other entity may be linked to them.
+    #[inline]
     pub fn take(store: &mut Store, members: &[Entity]) -> Result<Self> {
         let mut cargo = Self::new(store, members, |_| true)?;
         for Group { members: places, lists } in &mut cargo.groups {
@@ -119,6 +121,7 @@ impl Cargo {
 impl World {
     /// Spawns the cargo `copies` times, with the ids in each copy pointing at that copy. Returns the new
     /// ids, copy after copy. A link to a target that is not alive here is cut. `settle` has to follow.
+    #[inline]
     pub(crate) fn admit(
         &mut self,
         cargo: Cargo,
@@ -231,6 +234,7 @@ impl World {
 
     /// Clones an entity and all that would be despawned with it, such as its children. Ids within that
     /// tree are remapped and others kept, so the clone of a child is its last sibling.
+    #[inline]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
         let cargo = Cargo::copy(&self.store, &self.tree(&[entity], "clone")?)?;
         let root = self.admit(cargo, 1, Outside::Kept)?[0];
@@ -242,6 +246,7 @@ impl World {
     ///
     /// Ids among those that move are remapped. Any other becomes [`Entity::NULL`], and links to entities
     /// that stay are cut. To this world it is a despawn, and to the other a spawn.
+    #[inline]
     pub fn move_to(&mut self, other: &mut World, entities: &[Entity]) -> Result<Vec<Entity>> {
         let tree = self.tree(entities, "move")?;
         other.make_room(&self.store, &tree)?;
@@ -258,6 +263,7 @@ impl World {
     }
 
     /// Makes sure that these entities of another store can be admitted.
+    #[inline]
     fn make_room(&mut self, from: &Store, entities: &[Entity]) -> Result {
         let mut components = Map::default();
         for &entity in entities {

@@ -48,12 +48,14 @@ impl Definition {
     }
 
     /// Chooses the storage.
+    #[inline]
     pub fn storage(mut self, storage: StorageKind) -> Self {
         self.options.storage = storage;
         self
     }
 
     /// Makes it a [relationship](crate::relation), whose target is its first field.
+    #[inline]
     pub fn relationship(mut self, rules: Rules) -> Self {
         self.options.relationship = Some(rules);
         self
@@ -82,6 +84,7 @@ impl Definition {
 }
 
 /// Checks that the paths are those of the leaves of a tree, in order.
+#[inline]
 pub(crate) fn check_paths(paths: &[&str], limit: usize) -> Result<(), String> {
     if paths.len() > limit {
         return Err(format!("it has more than {limit} fields"));

@@ -198,6 +198,7 @@ impl Error {
     }
 
     #[cold]
+    #[inline]
     pub(crate) fn unknown<'a>(
         kind: &'static str,
         name: &str,

@@ -162,6 +162,15 @@ impl Logs {
         slots.get_mut(slot).or_default::<Log<E>>().events.push(event);
     }
 
+    /// Makes the readers that are not state start as new ones do.
+    #[cfg(feature = "files")]
+    pub fn forget_places(&self, slots: &mut Slots) {
+        let transient = self.0.iter().flat_map(|log| &log.readers).filter(|reader| !reader.1);
+        transient
+            .filter_map(|reader| reader.0.upgrade())
+            .for_each(|slot| *slots.get_mut(*slot).or_default::<Cursor>() = None);
+    }
+
     #[inline]
     pub fn end_tick(&mut self, slots: &mut Slots) {
         slots.catalog.end_tick();

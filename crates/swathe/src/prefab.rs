@@ -40,6 +40,7 @@ pub struct Prefab {
 }
 
 impl Prefab {
+    #[inline]
     fn empty_world() -> World {
         let mut world = World::new();
         world.set_executor(Executor::serial());
@@ -56,6 +57,7 @@ impl Prefab {
     }
 
     /// A prefab of an entity and all that would be despawned with it. Links to others are cut.
+    #[inline]
     pub fn from_entity(world: &World, root: Entity) -> Result<Self> {
         let (cargo, mut world) =
             (Cargo::copy(&world.store, &world.tree(&[root], "copy")?)?, Self::empty_world());
@@ -63,11 +65,13 @@ impl Prefab {
     }
 
     /// The entity whose instances [`World::instantiate`] returns.
+    #[inline]
     pub fn root(&self) -> Entity {
         self.root
     }
 
     /// A copy with the same ids, in which to override what differs. Later edits of one leave the other alone.
+    #[inline]
     pub fn variant(&self) -> Result<Self> {
         let mut world = Self::empty_world();
         world.restore(&self.snapshot()?)?;
@@ -95,12 +99,14 @@ impl Prefab {
 impl Deref for Prefab {
     type Target = World;
 
+    #[inline]
     fn deref(&self) -> &World {
         &self.world
     }
 }
 
 impl DerefMut for Prefab {
+    #[inline]
     fn deref_mut(&mut self) -> &mut World {
         &mut self.world
     }
@@ -108,6 +114,7 @@ impl DerefMut for Prefab {
 
 impl World {
     /// Spawns every entity of a prefab `count` times, and returns the roots. Observers run once all are there.
+    #[inline]
     pub fn instantiate(&mut self, prefab: &Prefab, count: usize) -> Result<Vec<Entity>> {
         let mut members = prefab.tree(&[prefab.root], "instantiate")?;
         if members.len() < prefab.len() {

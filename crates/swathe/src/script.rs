@@ -115,6 +115,7 @@ impl Data for Script {
         Some(Self::clone)
     }
 
+    #[inline]
     fn shape(schema: &mut Schema) -> Shape {
         let kinds = kinds().clone();
         schema.kinds = Some(kinds.len());
@@ -131,6 +132,7 @@ impl Data for Script {
         out.item(|out| self.logic.write(out));
     }
 
+    #[inline]
     fn decode(input: &mut Decoder) -> Result<Self, Fault> {
         let name = input.text()?;
         let known = kinds().get_key_value(name).map(|(kind, (_, read))| (kind.clone(), *read));

@@ -202,6 +202,7 @@ impl World {
     /// # Panics
     /// If observers [run away](Error::Runaway).
     #[track_caller]
+    #[inline]
     pub fn clear(&mut self) {
         or_raise(self.despawn_all::<()>());
     }
@@ -213,6 +214,7 @@ impl World {
 
     /// Gives back spare rows and empty tables. Ids and the order of iteration do not change. Each
     /// slot that was ever used keeps 12 bytes, so that its old ids stay dead.
+    #[inline]
     pub fn shrink(&mut self) {
         self.store.shrink();
         self.spawned = Vec::new();
@@ -310,6 +312,7 @@ fn or_raise<T>(result: Result<T>) -> T {
 }
 
 impl fmt::Debug for World {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("World");
         fields.field("entities", &self.len()).field("tables", &self.tables().count()).finish()

@@ -129,7 +129,7 @@ impl Column<'_> {
 
         let (mut values, mut reader) = (Values::blank(descriptor, self.count)?, self.reader());
         let mut fit = Fit::new(&outline.schema);
-        fit.lenient = true;
+        (fit.lenient, fit.needed) = (true, &route.new_fields);
         for row in 0..self.count {
             let mut value = reader.next(budget).map_err(whole)?;
             route.convert(&mut value).map_err(whole)?;

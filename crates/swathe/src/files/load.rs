@@ -32,6 +32,9 @@ struct Loader<'a, 'w> {
     defined: BTreeMap<String, Arc<Descriptor>>,
     /// Each component so far, and whether a set holds it.
     seen: HashMap<String, bool>,
+    /// The most tables that there can be so far, and the most memory that an all but empty one can take.
+    tables: usize,
+    width: usize,
 }
 
 fn unknown(error: Error) -> Error {
@@ -71,6 +74,11 @@ impl<'a> Loader<'a, '_> {
         if descriptor.is_transient() {
             return Ok(None);
         }
+        if !self.seen.contains_key(descriptor.name()) {
+            self.width = self.width.saturating_add(
+                512 + descriptor.layout().size() * if descriptor.is_split() { 256 } else { 4 },
+            );
+        }
         match self.seen.insert(descriptor.name().into(), in_set) {
             Some(before) if before || in_set => {
                 return Err(damaged(format_args!("it holds `{}` twice", descriptor.type_name())));
@@ -88,8 +96,13 @@ impl<'a> Loader<'a, '_> {
             _ => {}
         }
         if in_set && descriptor.storage() != StorageKind::Sparse {
-            // Each entity may then make a table of its own.
-            self.budget.spend(column.count, 64).map_err(damaged)?;
+            // It was sparse, so it now divides tables, and each of its entities moves.
+            let new = self.tables.min(column.count);
+            self.tables += new;
+            self.budget
+                .spend(new, self.width)
+                .and(self.budget.spend(column.count, 64 + 8 * self.seen.len()))
+                .map_err(damaged)?;
         }
         column.decode(&descriptor, &route, &mut self.budget).map(Some)
     }
@@ -153,6 +166,7 @@ impl<'a> Loader<'a, '_> {
                 Err(_) => {}
             }
         }
+        self.budget.spend(column.count, 64).map_err(damaged)?;
         entry.payload =
             Some(Arc::new(match catalog.filed.get(&key).and_then(|filed| filed.kind.as_ref()) {
                 Some(kind) => Payload::Fresh(
@@ -277,6 +291,8 @@ impl World {
             budget: file.budget,
             defined: BTreeMap::new(),
             seen: HashMap::new(),
+            tables: file.tables.len(),
+            width: 0,
         };
         let tables = file
             .tables
@@ -344,7 +360,14 @@ impl World {
         }
         self.announce()?;
         self.store.relations.copy_from(&relations, false);
+        self.logs.forget_places(self.store.slots());
         Ok(())
+    }
+
+    /// The names of the loaded events and system state that nothing has taken up yet. Once every schedule has
+    /// been prepared, a system among them is one that was renamed or removed.
+    pub fn waiting_state(&self) -> impl Iterator<Item = &str> {
+        self.store.shared_slots().catalog.parked.keys().map(|key| &*key.1)
     }
 
     /// Loads a file, and names it in any error.

@@ -12,7 +12,8 @@ type Convert = Arc<dyn Fn(&mut Value) -> Result<(), String> + Send + Sync>;
 enum Change {
     Rename(String),
     Discard,
-    Convert(Convert),
+    /// With the new name, if it renames a field.
+    Convert(Convert, Option<String>),
 }
 
 /// The history of a program's saves, for [`World::set_migrations`](crate::World::set_migrations).
@@ -66,6 +67,8 @@ impl Default for Migrations {
 pub(super) struct Route {
     pub name: String,
     pub conversions: Vec<Convert>,
+    /// Names that fields are given. One that the type then lacks is a mistake, and not a removed field.
+    pub new_fields: Vec<String>,
 }
 
 impl Migrations {
@@ -111,22 +114,18 @@ impl Migrations {
         self.step(name, Change::Discard)
     }
 
-    /// The field at the path `old` is now called `new`, within the same struct.
+    /// The field at the path `old` is now called `new`, within the same struct. The path goes through lists,
+    /// options and variants without naming them, as in `items.weight`.
     #[track_caller]
     pub fn rename_field(self, name: &str, old: &str, new: &str) -> Self {
         let (parent, old) = old.rsplit_once('.').unwrap_or(("", old));
         let [parent, old, new] =
             [parent, old, new.rsplit('.').next().unwrap_or(new)].map(String::from);
-        self.convert(name, move |value| {
-            let Some(Value::Record(fields)) = value.get_mut(&parent) else {
-                return Err(format!("it has no struct at `{parent}`"));
-            };
-            fields
-                .iter_mut()
-                .filter(|field| field.0 == old)
-                .for_each(|field| field.0.clone_from(&new));
-            Ok(())
-        })
+        let field = Some(new.clone());
+        self.step(
+            name,
+            Change::Convert(Arc::new(move |value| rename(value, &parent, &old, &new)), field),
+        )
     }
 
     /// Each saved value of a type goes through `convert`. An error refuses the save.
@@ -136,7 +135,7 @@ impl Migrations {
         name: &str,
         convert: impl Fn(&mut Value) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        self.step(name, Change::Convert(Arc::new(convert)))
+        self.step(name, Change::Convert(Arc::new(convert), None))
     }
 
     /// Loading may take this many bytes of memory, and 64 more for each byte of the save. The default is 256 MiB.
@@ -146,7 +145,8 @@ impl Migrations {
 
     /// `None` if the type is discarded.
     pub(super) fn route(&self, name: &str, revision: u32) -> Option<Route> {
-        let mut route = Route { name: name.into(), conversions: Vec::new() };
+        let mut route =
+            Route { name: name.into(), conversions: Vec::new(), new_fields: Vec::new() };
         let short = |name: &str| Name::from(name.to_owned()).to_string();
         for (_, name, change) in self.steps.iter().filter(|step| step.0 > revision) {
             match change {
@@ -155,10 +155,46 @@ impl Migrations {
                     && short(name) != route.name => {}
                 Change::Rename(new) => route.name.clone_from(new),
                 Change::Discard => return None,
-                Change::Convert(convert) => route.conversions.push(convert.clone()),
+                Change::Convert(convert, field) => {
+                    route.conversions.push(convert.clone());
+                    route.new_fields.extend(field.clone());
+                }
             }
         }
         Some(route)
+    }
+}
+
+fn rename(value: &mut Value, parent: &str, old: &str, new: &str) -> Result<(), Fault> {
+    let (step, rest) = parent.split_once('.').unwrap_or((parent, ""));
+    let wanted = if parent.is_empty() { old } else { step };
+    match value {
+        Value::List(items) => items.iter_mut().try_for_each(|item| rename(item, parent, old, new)),
+        Value::Variant(_, fields) => rename(fields, parent, old, new),
+        Value::Record(fields) => match fields.iter().position(|field| field.0 == wanted) {
+            Some(place) if parent.is_empty() => {
+                fields[place].0 = new.into();
+                Ok(())
+            }
+            Some(place) => rename(&mut fields[place].1, rest, old, new),
+            None if fields.first().is_some_and(|field| field.0 == "0") => {
+                fields.iter_mut().try_for_each(|field| rename(&mut field.1, parent, old, new))
+            }
+            // A still older save may not have the field at all, so only a near miss is a mistake.
+            None => match fields.iter().find(|field| {
+                field.0.len() < 64
+                    && field.0.len() > 3
+                    && field.0 != new
+                    && strsim::osa_distance(&field.0, wanted) == 1
+            }) {
+                Some(near) => Err(format!(
+                    "a migration renames `{wanted}`, which it lacks; did you mean `{}`?",
+                    near.0
+                )),
+                None => Ok(()),
+            },
+        },
+        _ => Ok(()),
     }
 }
 

@@ -64,6 +64,12 @@ impl World {
     /// The [state](crate::rollback) as the bytes of a save. It fails where [`hash`](Self::hash) does.
     pub fn save(&self) -> Result<Vec<u8>> {
         let (store, revision) = (&self.store, self.migrations.revision);
+        if let Some(system) = &store.catalog()?.ambiguous {
+            return Err(super::refusal(format_args!(
+                "several schedules or observers keep state under the name `{system}`, which another process could not tell apart\n\
+                 help: give each a name of its own with `named`, or make the schedule `transient`"
+            )));
+        }
         let ([tables, sets], mut writer) = (
             store.lasting_tables(),
             Writer { out: Encoder::default(), revision, types: Map::default() },

@@ -23,6 +23,7 @@ impl Store {
         &self.registry
     }
 
+    #[inline]
     pub fn registry_mut(&mut self) -> Registrar<'_> {
         Registrar(&mut self.registry)
     }
@@ -42,6 +43,7 @@ impl Store {
         !self.tables[table].marks.is_empty()
     }
 
+    #[inline]
     pub fn entities_of(&self, table: u32) -> &[Entity] {
         self.tables[table].entities()
     }
@@ -62,6 +64,7 @@ impl Store {
     }
 
     /// Like `rows`. The entity's own value counts as changed.
+    #[inline]
     pub fn rows_mut(
         &mut self,
         entity: Entity,
@@ -77,6 +80,7 @@ impl Store {
     }
 
     /// Makes `count` entities, each with a value from every list.
+    #[inline]
     pub fn spawn_values(&mut self, mut lists: Vec<Values>, count: usize) -> Result<&[Entity]> {
         let Self { ids, tables, registry, .. } = self;
         assert!(lists.iter().all(|list| list.len() == count), "a value for each entity");
@@ -123,6 +127,7 @@ impl Store {
     }
 
     /// Gives an entity the next value of a feed.
+    #[inline]
     pub fn insert_next(&mut self, entity: Entity, feed: &mut Feed) -> Result {
         let from = self.locate(entity, "insert")?;
         let Self { ids, tables, registry, insertions, .. } = self;
@@ -157,6 +162,7 @@ impl Store {
     }
 
     /// Takes one component from an entity, and drops it.
+    #[inline]
     pub fn remove_one(&mut self, entity: Entity, component: ComponentId) -> Result {
         let (from, (rows, row)) = (self.locate(entity, "remove")?, self.rows(entity, component)?);
         let data = rows.data;
@@ -182,6 +188,7 @@ impl Store {
 
     /// Despawns an entity, and moves each of its components to the end of a list. There has to be
     /// one for each, by ascending id.
+    #[inline]
     pub fn despawn_into(&mut self, entity: Entity, lists: &mut [(ComponentId, Values)]) -> Result {
         let at = self.locate(entity, "move")?;
         let fits = |(id, list): &(ComponentId, Values)| {
@@ -248,6 +255,7 @@ impl Store {
     }
 
     /// Despawns every entity of a table, last first.
+    #[inline]
     pub fn clear_table(&mut self, number: u32) {
         if self.tables[number].marks.iter().any(|marks| marks.words.iter().any(|&word| word != 0)) {
             let doomed: Vec<_> = self.tables[number].entities.iter().rev().copied().collect();
@@ -264,6 +272,7 @@ impl Store {
 pub struct Registrar<'a>(&'a mut Registry);
 
 impl Registrar<'_> {
+    #[inline]
     pub fn adopt(self, descriptor: &Arc<Descriptor>) -> Result<ComponentId> {
         self.0.adopt(descriptor)
     }
@@ -272,6 +281,7 @@ impl Registrar<'_> {
         self.0.bundle(std::any::type_name::<B>(), B::Parts::types)
     }
 
+    #[inline]
     pub fn register(self, ty: super::registry::ComponentType) -> Result<ComponentId> {
         self.0.register(ty)
     }

@@ -31,6 +31,7 @@ pub struct Chunk<'a> {
 }
 
 impl Store {
+    #[inline]
     pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, Term)>) -> Result<usize> {
         if let Some(&number) = self.plans.by_terms.get(&terms) {
             return Ok(number);
@@ -55,6 +56,7 @@ impl Store {
         Ok(number)
     }
 
+    #[inline]
     pub fn each_chunk(&mut self, plan: usize, visit: &mut dyn FnMut(&Chunk) -> Result) -> Result {
         self.refresh_plan(plan);
         let (tables, plan, window) = (&self.tables, &self.plans.all[plan], self.window());
@@ -68,6 +70,7 @@ impl Store {
 
 /// # Safety
 /// The site's plan matches its table, which has the rows, and its access to them is granted.
+#[inline]
 pub(super) unsafe fn chunks(
     site: Site,
     registry: &Registry,
@@ -97,11 +100,13 @@ pub(super) unsafe fn chunks(
 
 impl Chunk<'_> {
     /// The entities. There is at least one.
+    #[inline]
     pub fn entities(&self) -> &[Entity] {
         &self.site.tables[self.site.table].entities[self.rows.clone()]
     }
 
     /// Whether they have a component that the query reads or writes, which matters if it is optional.
+    #[inline]
     pub fn has(&self, component: &str) -> bool {
         self.find(component, false).is_ok()
     }
@@ -124,6 +129,7 @@ impl Chunk<'_> {
         self.view(component, path, true).map(FieldViewMut)
     }
 
+    #[inline]
     fn find(&self, name: &str, write: bool) -> Result<(&super::table::Table, usize, usize)> {
         let (Site { tables, plan, table, .. }, entity) = (self.site, self.entities()[0]);
         let id = self.registry.resolve(name)?;
@@ -184,11 +190,13 @@ impl<F: Copy> FieldView<'_, F> {
     }
 
     /// The value of each entity.
+    #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = F> {
         (0..self.run.len).map(|row| self.get(row))
     }
 
     /// The address of the first value, and the bytes from one to the next.
+    #[inline]
     pub fn raw_parts(&self) -> (*const F, usize) {
         (self.run.first.cast(), self.run.stride)
     }
@@ -210,6 +218,7 @@ impl<F: Copy> FieldViewMut<'_, F> {
 impl<'a, F> Deref for FieldViewMut<'a, F> {
     type Target = FieldView<'a, F>;
 
+    #[inline]
     fn deref(&self) -> &Self::Target {
         &self.0
     }

@@ -250,6 +250,7 @@ impl Descriptor {
         self.fields.iter().find(|field| field.path == path)
     }
 
+    #[inline]
     pub(crate) fn typed_field(
         &self,
         path: &str,

@@ -75,6 +75,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Writes the bytes of one field of each row. An opaque field has none.
+    #[inline]
     pub fn encode(self, field: usize, rows: Range<usize>, out: &mut Encoder) {
         let field = &self.descriptor.fields()[field];
         if field.is_plain() {
@@ -180,6 +181,7 @@ impl<'a> RowsMut<'a> {
     }
 
     /// Replaces each id in some rows.
+    #[inline]
     pub fn remap(&mut self, rows: Range<usize>, map: Remap) {
         for field in self.0.descriptor.fields() {
             if let (FieldKind::Entity | FieldKind::Other, Some(codec)) = (field.kind(), field.codec)
@@ -191,6 +193,7 @@ impl<'a> RowsMut<'a> {
     }
 
     /// Exchanges one field of the rows from `first` on with `staged`.
+    #[inline]
     pub fn exchange(&mut self, field: usize, first: usize, staged: &mut Staged) {
         let field = &self.0.descriptor.fields()[field];
         assert!(field.accepts(staged), "the values are for another field");

@@ -39,6 +39,7 @@ struct Patch {
 
 impl Patch {
     /// `live` is the one of the two that is in a store. They were equal at the time `since`.
+    #[inline]
     fn new(from: &Table, to: &Table, live: &Table, since: u64) -> Result<Self> {
         let common = from.len().min(to.len());
         let differing = |version: &dyn Fn(usize) -> u64| {
@@ -76,6 +77,7 @@ impl Patch {
     /// # Safety
     /// The tables are those that it was made for, and have columns of the same types. Their rows have
     /// not changed since, and `to` has room for those of `from`.
+    #[inline]
     unsafe fn apply(
         self,
         from: &Table,
@@ -138,7 +140,7 @@ fn line_up<K: Copy + Ord>(
             copies.push((key, table.empty_like()));
         }
     }
-    copies.sort_by_key(|copy| copy.0);
+    copies.sort_unstable_by_key(|copy| copy.0);
     let copy =
         |key| &copies[copies.binary_search_by_key(&key, |copy| copy.0).expect("it was added")].1;
     live.iter().map(|&(key, table)| Patch::new(table, copy(key), table, since)).collect()
@@ -174,6 +176,7 @@ pub struct Replaced {
 
 impl Image {
     /// The number of entities.
+    #[inline]
     pub fn len(&self) -> usize {
         self.ids.len()
     }
@@ -181,12 +184,14 @@ impl Image {
 
 impl Store {
     /// The tables that have entities in the order of iteration, and the lasting sets by stable name.
+    #[inline]
     pub fn lasting_tables(&self) -> [Vec<&Table>; 2] {
         let mut sets: Vec<_> = self.tables.lasting_sets().collect();
-        sets.sort_by_key(|set| set.columns[0].descriptor().name());
+        sets.sort_unstable_by_key(|set| set.columns[0].descriptor().name());
         [self.tables().collect(), sets]
     }
 
+    #[inline]
     pub fn capture(&self, image: &mut Image) -> Result<Replaced> {
         let source = Some((self.id, self.tables.numbering));
         let mut fresh = Image { source, ..Image::default() };
@@ -194,7 +199,7 @@ impl Store {
         let mut tables: Vec<_> =
             self.tables.live.iter().map(|&number| (number, &self.tables[number])).collect();
         tables.retain(|(_, table)| table.len() > 0);
-        tables.sort_by_key(|table| table.0);
+        tables.sort_unstable_by_key(|table| table.0);
         let sets: Vec<_> =
             self.tables.lasting_sets().map(|table| (table.components[0], table)).collect();
 
@@ -222,6 +227,7 @@ impl Store {
     }
 
     /// A transient component stays on those entities that are alive both before and after.
+    #[inline]
     pub fn restore(&mut self, image: &Image) -> Result<Replaced> {
         let Self { id, ids, tables, registry, .. } = self;
         let same = image.source == Some((*id, tables.numbering));

@@ -77,6 +77,7 @@ impl Registry {
     }
 
     /// Finds a component by its stable name, or by that without module paths if only one has it.
+    #[inline]
     pub fn resolve(&self, name: &str) -> Result<ComponentId> {
         match (self.by_name.get(name), self.by_short_name.get(name).map(Vec::as_slice)) {
             (Some(&id), _) | (None, Some(&[id])) => Ok(id),
@@ -101,7 +102,7 @@ impl Registry {
 
     /// Sorts by stable name.
     pub fn sort(&self, components: &mut [ComponentId]) {
-        components.sort_by_key(|&id| self.descriptor(id).name());
+        components.sort_unstable_by_key(|&id| self.descriptor(id).name());
     }
 
     /// In the order of registration.

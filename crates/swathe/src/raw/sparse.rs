@@ -2,7 +2,7 @@
 //!
 //! An entity has the component exactly if its row is marked for it. The set's index then says which
 //! of the set's rows holds the value; other entries of the index mean nothing. The order of a set's
-//! rows reaches no result, since queries go by the order of the tables.
+//! rows is restored, saved and hashed, but no query shows it: they go by the order of the tables.
 
 use super::bundle::{Parts, Target};
 use super::ids::{Ids, Location};
@@ -132,6 +132,7 @@ impl Tables {
     }
 
     /// The sets that have values and are not transient, by ascending component.
+    #[inline]
     pub(super) fn lasting_sets(&self) -> impl Iterator<Item = &Table> {
         let tables = self.sets.iter().flatten().map(|set| &set.table);
         tables.filter(|table| table.len() > 0 && !table.columns[0].descriptor().is_transient())
@@ -139,6 +140,7 @@ impl Tables {
 
     /// Makes the marks and indexes anew, after the tables and the `restored` sets were replaced. Other
     /// sets are emptied, except that a transient one keeps the entities that are alive.
+    #[inline]
     pub(super) fn rejoin_sets(
         &mut self,
         ids: &Ids,

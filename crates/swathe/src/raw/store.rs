@@ -405,6 +405,7 @@ impl Store {
         Ok(unsafe { Mut::new(place, stamp, now) })
     }
 
+    #[inline]
     pub fn shrink(&mut self) {
         (self.insertions, self.removals) = Default::default();
         self.plans.forget_tables();

@@ -39,6 +39,7 @@ impl Table {
         Self::of(components.iter().map(column).collect(), components)
     }
 
+    #[inline]
     pub(super) fn empty_like(&self) -> Self {
         Self::of(
             self.columns.iter().map(|column| Column::new(column.descriptor().clone())).collect(),
@@ -104,6 +105,7 @@ impl Table {
         self.components.iter().position(|&id| id == component)
     }
 
+    #[inline]
     pub(crate) fn id_rows(&self) -> Rows<'_> {
         static IDS: std::sync::LazyLock<Descriptor> =
             std::sync::LazyLock::new(Descriptor::of_value::<Entity>);
@@ -212,6 +214,7 @@ impl Table {
     }
 
     /// Empties the table, and hands over the values that need dropping.
+    #[inline]
     pub(super) fn take_all(&mut self, values: &mut Vec<Values>) {
         let len = self.len();
         self.entities.clear();

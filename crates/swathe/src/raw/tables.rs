@@ -88,7 +88,7 @@ impl Tables {
 
     /// Puts table numbers in the order of iteration. Equal numbers end up side by side.
     pub fn sort(&self, tables: &mut [u32]) {
-        tables.sort_by_key(|&table| (self[table].rank, table));
+        tables.sort_unstable_by_key(|&table| (self[table].rank, table));
     }
 
     /// The tables that have entities, in the order of iteration.
@@ -175,6 +175,7 @@ impl Tables {
     }
 
     /// Removes empty tables and spare rows. The remaining tables get new numbers.
+    #[inline]
     pub(super) fn shrink(&mut self) {
         self.epoch += 1;
         self.numbering += 1;

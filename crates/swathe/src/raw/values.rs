@@ -33,6 +33,7 @@ impl Values {
     }
 
     /// `count` values of the type's `Default`, if it has one.
+    #[inline]
     pub(crate) fn defaults(descriptor: &Arc<Descriptor>, count: usize) -> Option<Self> {
         let (write, mut values) = (descriptor.default?, Self::new(descriptor));
         values.reserve(count);
@@ -45,6 +46,7 @@ impl Values {
     }
 
     /// Puts `count` values together from a list for each field.
+    #[inline]
     pub(crate) fn assemble(
         descriptor: &Arc<Descriptor>,
         count: usize,
@@ -152,6 +154,7 @@ impl Values {
     }
 
     /// Makes the list `times` as long, with copies of what it holds.
+    #[inline]
     pub(crate) fn repeat(&mut self, times: usize) -> Result {
         let total = self.len.checked_mul(times).ok_or(Error::TooManyEntities)?;
         self.reserve(total.saturating_sub(self.len));

@@ -74,6 +74,7 @@ impl World {
         self.settle()
     }
 
+    #[inline]
     pub(crate) fn before_insert(&mut self, entity: Entity, components: &[ComponentId]) {
         if self.reactions.observes(components) {
             let (old, new): (Vec<_>, Vec<_>) =
@@ -121,6 +122,7 @@ impl World {
         self.settle().map(|()| bundle)
     }
 
+    #[inline]
     pub(crate) fn remove_component(&mut self, entity: Entity, component: ComponentId) -> Result {
         self.announce()?;
         self.before_remove(entity, &[component]);
@@ -129,6 +131,7 @@ impl World {
     }
 
     /// It does nothing if the removal is going to fail.
+    #[inline]
     fn before_remove(&mut self, entity: Entity, components: &[ComponentId]) {
         if self.reactions.watches(components)
             && components.iter().all(|&id| self.store.has(entity, id))
@@ -145,6 +148,7 @@ impl World {
         }
     }
 
+    #[inline]
     pub(super) fn notify_removal(&mut self, entity: Entity, components: &[ComponentId]) {
         for step in [Step::Discard, Step::Remove] {
             components.iter().for_each(|&component| self.notify_step(step, component, entity));
@@ -152,6 +156,7 @@ impl World {
     }
 
     /// Precedes [`Store::cut`]. `make_births` has to follow.
+    #[inline]
     pub(crate) fn before_cut(
         &mut self,
         source: Entity,

@@ -28,6 +28,7 @@ impl Doom {
             .is_some_and(|word| word >> (entity.index() % 64) & 1 == 1)
     }
 
+    #[inline]
     fn gather(&mut self, relations: &Relations, roots: &[Entity]) {
         self.entities.drain(..).for_each(|entity| self.marks[entity.index() as usize / 64] = 0);
         self.stack.extend(roots.iter().rev());
@@ -48,6 +49,7 @@ impl Doom {
     }
 
     /// Each entity that stays and loses links, once for each relationship, with one of those targets.
+    #[inline]
     fn bereaved(&self, relations: &Relations) -> Vec<(ComponentId, Entity, Entity)> {
         let (mut found, mut seen) = (Vec::new(), Map::default());
         for relation in
@@ -74,6 +76,7 @@ impl World {
     }
 
     /// Whether it may be more for some entity of these tables.
+    #[inline]
     pub(crate) fn watches_tables(&mut self, tables: &[u32]) -> Result<bool> {
         self.announce()?;
         let watched = |&entity: &Entity| self.is_despawn_watched(entity);
@@ -95,6 +98,7 @@ impl World {
                 .is_some_and(|at| self.store.components(at).any(watched))
     }
 
+    #[inline]
     pub(crate) fn despawn_one_reacting(&mut self, entity: Entity) -> Result {
         self.announce()?;
         if self.is_despawn_watched(entity) {
@@ -104,6 +108,7 @@ impl World {
         }
     }
 
+    #[inline]
     pub(crate) fn despawn_reacting(&mut self, roots: &[Entity]) -> Result {
         let doom = self.condemn(roots, "despawn")?;
         let mut first_panic = None;
@@ -121,6 +126,7 @@ impl World {
     }
 
     /// The roots and all that would be despawned with them.
+    #[inline]
     pub(crate) fn tree(&self, roots: &[Entity], operation: &'static str) -> Result<Vec<Entity>> {
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
         let mut doom = Doom::default();
@@ -129,6 +135,7 @@ impl World {
     }
 
     /// Does all that precedes the removal of the roots and what goes with them. `settle` follows that.
+    #[inline]
     pub(crate) fn condemn(&mut self, roots: &[Entity], operation: &'static str) -> Result<Doom> {
         self.announce()?;
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;

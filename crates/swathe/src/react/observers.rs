@@ -42,6 +42,7 @@ impl World {
         self.add_observers(observers.into_systems())
     }
 
+    #[inline]
     fn add_observers(&mut self, systems: Systems) -> Result<ObserverId> {
         let id = ScheduleId::default();
         let observers = self.prepare_observers(systems, id)?;
@@ -103,6 +104,7 @@ impl World {
     }
 
     /// Removes observers, and returns whether the world had them.
+    #[inline]
     pub fn unobserve(&mut self, id: ObserverId) -> bool {
         let mut found = false;
         for place in 0..self.reactions.observers.all.len() {
@@ -150,8 +152,9 @@ impl World {
             let outcome =
                 panic::catch_unwind(AssertUnwindSafe(|| member.call(&mut store.permit(), tick)));
             let (name, waiting) = (member.system.name.clone(), reactions.queues.len());
-            let queues = member.queues().filter(|queue| !queue.is_empty());
-            reactions.queues.extend(queues.map(|queue| (name.clone(), std::mem::take(queue))));
+            member.each_queue(|name, queue| {
+                reactions.queues.push_back((name.clone(), std::mem::take(queue)))
+            });
             if reactions.queues.len() > waiting || deferred.births(store).count > promised {
                 reactions.budget = reactions.budget.map(|budget| budget.saturating_sub(1));
                 reactions.observers.latest = Some(name.clone());

@@ -93,6 +93,7 @@ impl<T: Default + 'static> Data for Transient<T> {
     }
 
     fn shape(schema: &mut Schema) -> Shape {
+        schema.hides = true;
         schema.record(&[])
     }
 

@@ -24,6 +24,7 @@ pub struct Outline {
 }
 
 /// Adds the records that lead to some fields, each given by the rest of its path and its shape.
+#[inline]
 pub fn nest(schema: &mut Schema, fields: &[(&str, usize)]) -> usize {
     if let [("", shape)] = fields {
         return *shape;
@@ -38,6 +39,7 @@ pub fn nest(schema: &mut Schema, fields: &[(&str, usize)]) -> usize {
 }
 
 impl Outline {
+    #[inline]
     fn new(fields: &[Field]) -> Self {
         let mut schema = Schema::default();
         let leaves: Vec<_> = fields.iter().map(|field| field.describe(&mut schema)).collect();
@@ -46,6 +48,7 @@ impl Outline {
     }
 
     /// The bytes of each field of a value.
+    #[inline]
     pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, Fault> {
         let mut input = Decoder::new(bytes);
         let fields = self.leaves.iter().map(|&shape| {
@@ -57,6 +60,7 @@ impl Outline {
 }
 
 impl Descriptor {
+    #[inline]
     pub(crate) fn outline(&self) -> &Outline {
         let mut outline = self.outline.get_or_init(|| Outline::new(self.fields()));
         while outline.schema.kinds.is_some_and(|kinds| kinds < crate::script::known_kinds()) {
@@ -66,11 +70,14 @@ impl Descriptor {
     }
 
     /// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
+    #[inline]
     pub(crate) fn may_change_unseen(&self) -> bool {
-        !matches!(self.copier(), Ok(None)) && self.outline().schema.opaque().is_some()
+        let schema = &self.outline().schema;
+        !matches!(self.copier(), Ok(None)) && (schema.hides || schema.opaque().is_some())
     }
 
     /// Fails unless the bytes of a value hold all of it.
+    #[inline]
     pub(crate) fn check_reflected(&self) -> Result {
         if self.outline().schema.opaque().is_none() {
             return Ok(());
@@ -86,10 +93,12 @@ impl Descriptor {
         opaque.map_or(Ok(()), Err)
     }
 
+    #[inline]
     fn place(&self, path: &str) -> Box<str> {
         format!("{}{}{path}", self.type_name(), if path.is_empty() { "" } else { "." }).into()
     }
 
+    #[inline]
     pub(crate) fn bad_value(&self, path: &str, reason: Fault) -> Error {
         Error::BadValue { place: self.place(path), reason: reason.into() }
     }
@@ -99,6 +108,7 @@ impl Descriptor {
 pub struct Edit(Vec<(usize, Staged)>);
 
 impl Edit {
+    #[inline]
     pub fn apply(self, mut rows: RowsMut, row: usize) {
         self.0.into_iter().for_each(|(field, mut staged)| rows.exchange(field, row, &mut staged));
     }
@@ -106,6 +116,7 @@ impl Edit {
 
 impl Rows<'_> {
     /// Writes some rows, one field after another.
+    #[inline]
     pub fn encode_all(self, rows: Range<usize>, out: &mut Encoder) -> Result {
         (0..self.descriptor().fields().len())
             .for_each(|field| self.encode(field, rows.clone(), out));
@@ -116,11 +127,13 @@ impl Rows<'_> {
         }
     }
 
+    #[inline]
     pub fn bytes(self, row: usize) -> Result<Vec<u8>> {
         let mut out = Encoder::default();
         self.encode_all(row..row + 1, &mut out).map(|()| out.bytes)
     }
 
+    #[inline]
     pub fn value(self, row: usize) -> Result<Value> {
         let Outline { schema, root, .. } = self.descriptor().outline();
         schema
@@ -128,6 +141,7 @@ impl Rows<'_> {
             .map_err(|fault| self.descriptor().bad_value("", fault))
     }
 
+    #[inline]
     pub fn get(self, row: usize, path: &str) -> Result<Value> {
         let whole = self.value(row)?;
         let mut part = &whole;
@@ -140,6 +154,7 @@ impl Rows<'_> {
     }
 
     /// Works out the edit that sets `path`, without making it.
+    #[inline]
     pub fn edit(self, row: usize, path: &str, value: Value) -> Result<Edit> {
         self.edit_with(
             row,
@@ -150,6 +165,7 @@ impl Rows<'_> {
     }
 
     /// The new fields may take `memory` bytes, which counts down.
+    #[inline]
     pub fn edit_with(
         self,
         row: usize,
@@ -176,6 +192,7 @@ impl Rows<'_> {
 }
 
 /// `count` values of a field from their bytes.
+#[inline]
 fn stage(
     descriptor: &Descriptor,
     field: usize,
@@ -193,6 +210,7 @@ fn stage(
 
 impl Values {
     /// `count` values of the type's `Default`, or else with each field at its own default or zero.
+    #[inline]
     pub(crate) fn blank(descriptor: &Arc<Descriptor>, count: usize) -> Result<Self> {
         if let Some(values) = Self::defaults(descriptor, count) {
             return Ok(values);
@@ -209,6 +227,7 @@ impl Values {
             .map_err(|fault| descriptor.bad_value("", fault))
     }
 
+    #[inline]
     fn check_row(&self, row: usize) -> Result {
         let fault =
             || self.descriptor().bad_value("", format!("{} values have no row {row}", self.len()));
@@ -216,6 +235,7 @@ impl Values {
     }
 
     /// Reads a part of one value, as [`World::get_field`](crate::World::get_field) does.
+    #[inline]
     pub fn get(&self, row: usize, path: &str) -> Result<Value> {
         self.check_row(row)?;
         self.rows().get(row, path)

@@ -14,6 +14,8 @@ pub struct Fit<'a> {
     schema: &'a Schema,
     /// Whether to pass over fields that the type does not have.
     pub lenient: bool,
+    /// Fields that are not passed over even so.
+    pub needed: &'a [String],
     pub rewrite: Option<Rewrite<'a>>,
     /// The names that lead to the present part. After a fault, they lead to its cause.
     pub path: Vec<String>,
@@ -25,10 +27,12 @@ pub struct Fit<'a> {
 type Parts<'v> = (Option<&'v Value>, Option<&'v Value>);
 
 impl<'a> Fit<'a> {
+    #[inline]
     pub fn new(schema: &'a Schema) -> Self {
         Self {
             schema,
             lenient: false,
+            needed: &[],
             rewrite: None,
             path: Vec::new(),
             trail: Vec::new(),
@@ -37,6 +41,7 @@ impl<'a> Fit<'a> {
     }
 
     /// What `given` leaves out comes from `base`, or else from the type's default, or else is zero.
+    #[inline]
     pub fn bytes(
         &mut self,
         shape: usize,
@@ -49,6 +54,7 @@ impl<'a> Fit<'a> {
         if out.too_deep { Err(too_deep()) } else { Ok(out.bytes) }
     }
 
+    #[inline]
     fn part(
         &mut self,
         (name, step): (&str, Option<String>),
@@ -65,6 +71,7 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
+    #[inline]
     fn write(
         &mut self,
         number: usize,
@@ -104,6 +111,7 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
+    #[inline]
     fn list(
         &mut self,
         shape: usize,
@@ -135,6 +143,7 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
+    #[inline]
     fn record(
         &mut self,
         fields: &[(String, usize)],
@@ -145,8 +154,14 @@ impl<'a> Fit<'a> {
         let wraps = matches!(fields, [(name, _)] if name == "0");
         let by_name = matches!(given, Some(Value::Record(given)) if !wraps || given.iter().all(|field| known(&field.0)));
         match given {
-            Some(Value::Record(given)) if by_name && !self.lenient => {
-                if let Some((name, _)) = given.iter().find(|field| !known(&field.0)) {
+            Some(Value::Record(given)) if by_name => {
+                // With no field in common, all that was there would be lost.
+                let strict = !self.lenient
+                    || (!fields.is_empty() && !given.iter().any(|field| known(&field.0)));
+                if let Some((name, _)) = given
+                    .iter()
+                    .find(|field| !known(&field.0) && (strict || self.needed.contains(&field.0)))
+                {
                     let hint = suggest(name, fields.iter().map(|field| &*field.0));
                     self.path.push(name.clone());
                     self.trail.push(name.clone());
@@ -178,6 +193,7 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
+    #[inline]
     fn variant(
         &mut self,
         variants: &[(String, usize)],
@@ -239,10 +255,12 @@ fn item(
     result.map_err(|fault| if fault.is_empty() { too_deep() } else { fault })
 }
 
+#[inline]
 fn expected(what: &str, found: &Value) -> Fault {
     format!("expected {what}, found {}", found.brief())
 }
 
+#[inline]
 fn scalar(kind: FieldKind, value: Option<&Value>, out: &mut Encoder) -> Result<(), Fault> {
     use FieldKind as K;
     let zero = match kind {

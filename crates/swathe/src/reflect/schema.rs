@@ -36,6 +36,8 @@ pub type Describe = fn(&mut Schema) -> usize;
 #[allow(missing_docs)]
 pub struct Schema {
     pub(crate) shapes: Vec<Shape>,
+    /// Whether some type has parts that its bytes do not show.
+    pub hides: bool,
     /// If it holds a script, how many kinds of those were known.
     pub(crate) kinds: Option<usize>,
     /// The Rust types so far, each with its number and a function that writes its default.
@@ -52,6 +54,7 @@ impl Schema {
         self.add_type(TypeId::of::<T>(), T::shape, default)
     }
 
+    #[inline]
     fn add_type(
         &mut self,
         ty: TypeId,
@@ -67,17 +70,20 @@ impl Schema {
         number
     }
 
+    #[inline]
     pub fn push(&mut self, shape: Shape) -> usize {
         self.shapes.push(shape);
         self.shapes.len() - 1
     }
 
+    #[inline]
     pub fn record(&mut self, fields: &[(&str, Describe)]) -> Shape {
         Shape::Record(
             fields.iter().map(|(name, describe)| ((*name).into(), describe(self))).collect(),
         )
     }
 
+    #[inline]
     pub fn variants(&mut self, variants: &[(&str, &[(&str, Describe)])]) -> Shape {
         let variants = variants.iter().map(|(name, fields)| {
             let record = self.record(fields);
@@ -87,6 +93,7 @@ impl Schema {
     }
 
     /// The value of a type's `Default`, if it has one.
+    #[inline]
     pub(crate) fn default_of(&self, shape: usize) -> Option<Value> {
         let mut out = Encoder::default();
         self.types.iter().find(|known| known.1 == shape)?.2(&mut out).then_some(())?;
@@ -94,16 +101,19 @@ impl Schema {
     }
 
     /// The name of a type within this schema that does not derive `Reflect`.
+    #[inline]
     pub(crate) fn opaque(&self) -> Option<&str> {
         self.shapes
             .iter()
             .find_map(|shape| if let Shape::Opaque(name) = shape { Some(&**name) } else { None })
     }
 
+    #[inline]
     pub(crate) fn read(&self, shape: usize, input: &mut Decoder) -> Result<Value, Fault> {
         self.read_at(shape, input, 0)
     }
 
+    #[inline]
     fn read_at(&self, shape: usize, input: &mut Decoder, level: usize) -> Result<Value, Fault> {
         if level == MAX_LEVELS {
             return Err(super::bytes::too_deep());
@@ -135,7 +145,7 @@ impl Schema {
                 Value::Variant(name.clone(), Box::new(part(*fields, input)?))
             }
             Shape::Named(variants) => {
-                let name = input.text()?;
+                let name = input.spend(variants.len() * 16).and_then(|()| input.text())?;
                 let (_, inner) = variants
                     .iter()
                     .find(|variant| variant.0 == name)
@@ -147,6 +157,7 @@ impl Schema {
     }
 }
 
+#[inline]
 fn read_scalar(kind: FieldKind, input: &mut Decoder) -> Result<Value, Fault> {
     macro_rules! by_kind {
         ($($kind:pat => $ty:ty),+) => {{

@@ -49,15 +49,18 @@ impl Value {
     }
 
     /// The part at a path such as `position.x` or `items.2`. The empty path is the value itself.
+    #[inline]
     pub fn get(&self, path: &str) -> Option<&Self> {
         steps(path).try_fold(self, Self::part)
     }
 
     /// Like [`get`](Self::get), for writing.
+    #[inline]
     pub fn get_mut(&mut self, path: &str) -> Option<&mut Self> {
         steps(path).try_fold(self, Self::part_mut)
     }
 
+    #[inline]
     fn part_mut(&mut self, name: &str) -> Option<&mut Self> {
         match self {
             Self::Record(fields) => {
@@ -69,6 +72,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub(crate) fn part(&self, name: &str) -> Option<&Self> {
         match self {
             Self::Record(fields) => {
@@ -81,6 +85,7 @@ impl Value {
     }
 
     /// Its text, cut short if it is long.
+    #[inline]
     pub(crate) fn brief(&self) -> String {
         let text = self.to_string();
         let shown: String = text.chars().take(60).collect();
@@ -88,6 +93,7 @@ impl Value {
     }
 
     /// Why it has no part of this name.
+    #[inline]
     pub(crate) fn lacks(&self, name: &str) -> String {
         match self {
             Self::Record(fields) => format!(
@@ -103,11 +109,13 @@ impl Value {
     }
 
     /// A record that holds nothing but this, at `path`.
+    #[inline]
     pub(crate) fn nested(self, path: &str) -> Self {
         steps(path).rev().fold(self, |value, name| Self::record([(name, value)]))
     }
 
     /// The number, if it is an integer or a float.
+    #[inline]
     pub fn as_f64(&self) -> Option<f64> {
         match *self {
             Self::Int(number) => Some(number as f64),
@@ -117,6 +125,7 @@ impl Value {
     }
 }
 
+#[inline]
 fn steps(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split('.').filter(move |_| !path.is_empty())
 }
@@ -141,6 +150,7 @@ from! {
 }
 
 impl<T: Into<Value>> From<Vec<T>> for Value {
+    #[inline]
     fn from(items: Vec<T>) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
     }
@@ -161,6 +171,7 @@ impl From<Vec3> for Value {
 }
 
 impl fmt::Display for Value {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let comma = |index| if index > 0 { ", " } else { "" };
         match self {

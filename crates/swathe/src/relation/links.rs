@@ -13,6 +13,7 @@ impl World {
     }
 
     /// Like [`related`](Self::related), for a component's name.
+    #[inline]
     pub fn related_by_name(&self, relationship: &str) -> Result<Related<'_>> {
         let id = self.store.registry().resolve(relationship)?;
         let descriptor = self.store.registry().descriptor(id);
@@ -29,6 +30,7 @@ impl World {
         self.add_link(component, source, target)
     }
 
+    #[inline]
     fn add_link(&mut self, component: ComponentId, source: Entity, target: Entity) -> Result {
         self.announce()?;
         self.store.locate(source, "link")?;
@@ -127,6 +129,7 @@ impl World {
 }
 
 /// Searches from both ends in step, so it costs no more than the smaller side.
+#[inline]
 fn leads_to(related: Related, from: Entity, to: Entity) -> bool {
     related
         .ancestors(from)
@@ -152,6 +155,7 @@ impl Store {
     }
 
     /// Takes the targets that are `gone` from a source, and with its last one the component.
+    #[inline]
     pub fn cut(
         &mut self,
         source: Entity,

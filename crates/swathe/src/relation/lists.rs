@@ -73,6 +73,7 @@ impl Relation {
     }
 
     /// Takes on the links of another, in its own memory.
+    #[inline]
     pub fn copy_from(&mut self, other: &Self) {
         self.heads.clone_from(&other.heads);
         self.nodes.clone_from(&other.nodes);
@@ -219,6 +220,7 @@ impl Relation {
     }
 
     /// Moves a node before another of the same target, or to the end.
+    #[inline]
     pub fn reorder(&mut self, number: u32, before: Option<u32>) {
         if before != Some(number) {
             let Node { source, target, .. } = self.detach(number);
@@ -233,6 +235,7 @@ pub struct Relations(pub Vec<Relation>);
 
 impl Relations {
     /// Takes on the links of others. With `copied`, they were copied from these, with their `edits`.
+    #[inline]
     pub fn copy_from(&mut self, other: &Self, copied: bool) {
         for relation in &mut self.0 {
             let blank =

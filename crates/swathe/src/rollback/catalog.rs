@@ -136,6 +136,8 @@ pub struct Catalog {
     pub transient: BTreeMap<Key, Filed>,
     /// Two types with one name. The second is then missing here.
     pub namesakes: Option<Error>,
+    /// A system with state that is in several schedules, which only the order of planning tells apart.
+    pub ambiguous: Option<crate::Name>,
     /// A parked entry that did not fit its slot, and stays parked.
     pub misfit: Option<Error>,
 }
@@ -143,10 +145,10 @@ pub struct Catalog {
 impl Catalog {
     #[inline]
     pub fn end_tick(&mut self) {
-        self.parked
-            .iter_mut()
-            .filter(|(key, _)| key.0 == Role::Events)
-            .for_each(|(_, log)| _ = log.age());
+        if !self.parked.is_empty() {
+            // A log whose bytes turn out not to be valid could never be read.
+            self.parked.retain(|key, log| key.0 != Role::Events || log.age().is_some());
+        }
     }
 
     /// Finds a resource or an event by its stable name, or by that without module paths if only one has it.
@@ -207,6 +209,7 @@ pub struct Item<'a> {
 
 impl Item<'_> {
     /// All that it holds but its cursor, whether it is parked or not. Empty if it holds nothing.
+    #[inline]
     pub fn bytes(&self) -> Result<Vec<u8>> {
         let (mut out, Some(contents)) = (Encoder::default(), self.contents) else {
             return Ok(Vec::new());
@@ -228,6 +231,7 @@ impl Item<'_> {
 }
 
 impl Store {
+    #[inline]
     pub fn catalog(&self) -> Result<&Catalog> {
         let catalog = &self.shared_slots().catalog;
         catalog
@@ -237,11 +241,13 @@ impl Store {
             .map_or(Ok(catalog), |error| Err(error.clone()))
     }
 
+    #[inline]
     pub fn contents<'a>(&'a self, Filed { slot, kind }: &'a Filed) -> Option<(Rows<'a>, Numbers)> {
         kind.as_ref().and_then(|kind| (kind.view)(self.slot(*slot), &kind.descriptor))
     }
 
     /// Those that hold anything, ordered by key.
+    #[inline]
     pub fn items(&self) -> Result<Vec<Item<'_>>> {
         let catalog = self.catalog()?;
         let filed = catalog.filed.iter().map(|(key, filed)| {
@@ -265,7 +271,7 @@ impl Store {
         });
         let mut items: Vec<_> =
             filed.chain(parked).filter(|item| item.contents.is_some() || item.cursor > 0).collect();
-        items.sort_by_key(|item| item.key);
+        items.sort_unstable_by_key(|item| item.key);
         Ok(items)
     }
 }
@@ -280,6 +286,7 @@ pub struct Refill {
 }
 
 impl Refill {
+    #[inline]
     pub fn new(
         catalog: &Catalog,
         entries: &BTreeMap<Key, Entry>,
@@ -304,6 +311,7 @@ impl Refill {
     }
 
     /// Returns the old values, to be dropped later. Systems that are not state see everything as changed.
+    #[inline]
     pub fn apply(self, slots: &mut Slots) -> Vec<Value> {
         (slots.catalog.parked, slots.catalog.misfit) = (self.parked, None);
         slots.forget_runs();

@@ -20,6 +20,7 @@ pub struct Desync {
 }
 
 impl fmt::Display for Desync {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "tick {} came out differently when it was replayed, ", self.tick)?;
         match &self.system {
@@ -29,7 +30,7 @@ impl fmt::Display for Desync {
         self.differences.iter().try_for_each(|difference| write!(f, "\n  {difference}"))?;
         write!(
             f,
-            "\nhelp: look for a static, a clock, a hash map's order, or a result that depends on `Scratch` or on what is transient"
+            "\nhelp: look for a static, a clock, or a result that depends on `Scratch` or on what is transient"
         )
     }
 }
@@ -70,6 +71,7 @@ pub struct SelfCheck {
     played: VecDeque<Played>,
 }
 
+#[inline]
 fn probe(schedule: &mut Schedule, world: &mut World) -> Result<Vec<(Name, u64)>> {
     let mut steps = Vec::new();
     schedule.run_in_steps(world, &mut |system, world| {
@@ -80,6 +82,7 @@ fn probe(schedule: &mut Schedule, world: &mut World) -> Result<Vec<(Name, u64)>>
 
 impl SelfCheck {
     /// Each tick is followed by a rollback over `depth` ticks, and at least one.
+    #[inline]
     pub fn new(depth: usize) -> Self {
         Self {
             depth: depth.max(1),
@@ -92,6 +95,7 @@ impl SelfCheck {
 
     /// Runs one tick, and replays the latest. A replay that differs is an [`Error::Desync`], and leaves the
     /// world as the first run did. Changes that the host makes between calls are kept.
+    #[inline]
     pub fn run(&mut self, schedule: &mut Schedule, world: &mut World) -> Result {
         // A replay cannot repeat what the host did, so it starts no earlier than that.
         let hash = world.hash()?;

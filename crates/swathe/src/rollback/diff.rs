@@ -22,6 +22,7 @@ pub struct Difference {
 }
 
 impl fmt::Display for Difference {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.entity.iter().try_for_each(|entity| write!(f, "entity {entity}, "))?;
         let [left, right] = self
@@ -38,6 +39,7 @@ impl fmt::Display for Difference {
     }
 }
 
+#[inline]
 fn same(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Float(left), Value::Float(right)) => left.to_bits() == right.to_bits(),
@@ -46,6 +48,7 @@ fn same(left: &Value, right: &Value) -> bool {
 }
 
 /// If the two have parts that pair up: the first pair that differs.
+#[inline]
 fn first_unequal<'a>(
     left: &'a Value,
     right: &'a Value,
@@ -91,6 +94,7 @@ impl Difference {
     }
 }
 
+#[inline]
 fn components(world: &World, entity: Entity) -> Result<BTreeMap<&str, (Rows<'_>, usize)>> {
     let found = world
         .store
@@ -101,6 +105,7 @@ fn components(world: &World, entity: Entity) -> Result<BTreeMap<&str, (Rows<'_>,
     lasting.map(|found| found.map(|found| (found.0.descriptor().name(), found))).collect()
 }
 
+#[inline]
 fn compare_entity(worlds: [&World; 2], entity: Entity, found: &mut Vec<Difference>) -> Result {
     let alive = worlds.map(|world| world.contains(entity));
     if alive != [true; 2] {
@@ -142,6 +147,7 @@ fn compare_entity(worlds: [&World; 2], entity: Entity, found: &mut Vec<Differenc
     Ok(())
 }
 
+#[inline]
 fn shown(item: Option<&Item>) -> Result<Option<Value>> {
     let Some(Item { key, contents: Some(contents), .. }) = item else { return Ok(None) };
     Ok(Some(match contents {
@@ -169,6 +175,7 @@ impl World {
     /// assert_eq!(mine.diff(&yours, 10)?[0].to_string(), "entity 0v1, Body.position.y: 0.0 against 1.0");
     /// # Ok::<(), swathe::Error>(())
     /// ```
+    #[inline]
     pub fn diff(&self, other: &World, limit: usize) -> Result<Vec<Difference>> {
         let (worlds, mut found) = ([self, other], Vec::new());
         let orders = worlds.map(|world| {
@@ -194,10 +201,16 @@ impl World {
             let [left, right] = items.map(|item| item.map_or(Ok(Vec::new()), Item::bytes));
             if left? != right? {
                 let role = ["resource", "events", "state of"][key.0 as usize];
+                let mut values = [shown(items[0])?, shown(items[1])?];
+                if values[0] == values[1] && key.0 == Role::Events {
+                    values = items.map(|item| {
+                        item.map(|item| Value::record([("places", item.numbers.to_vec().into())]))
+                    });
+                }
                 found.push(Difference::new(
                     None,
                     format_args!("{role} {}", Name::from(key.1.to_string())),
-                    [shown(items[0])?, shown(items[1])?],
+                    values,
                 ));
             }
         }

@@ -16,6 +16,7 @@ use crate::{Result, World};
 const JOB_ROWS: usize = 16 * BLOCK_ROWS;
 const PARALLEL_ROWS: usize = 4 * JOB_ROWS;
 
+#[inline]
 fn hash_rows(table: &Table, rows: Range<usize>) -> Result<u64> {
     let (mut hashes, mut buffer) = (Encoder::default(), Encoder::default());
     for column in [table.id_rows()]
@@ -44,6 +45,7 @@ impl World {
     ///
     /// A field whose type lacks `Reflect` is refused by name, unless it is `transient`. Which entities count
     /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
+    #[inline]
     pub fn hash(&self) -> Result<u64> {
         let (mut out, tables) = (Encoder::default(), self.store.lasting_tables());
         let mut jobs = Vec::new();

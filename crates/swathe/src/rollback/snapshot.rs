@@ -26,12 +26,14 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// The bytes of ids and components that had to be copied when it was last taken.
+    #[inline]
     pub fn copied_bytes(&self) -> usize {
         self.image.copied
     }
 }
 
 impl fmt::Debug for Snapshot {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").field("entities", &self.image.len()).finish_non_exhaustive()
     }
@@ -40,6 +42,7 @@ impl fmt::Debug for Snapshot {
 impl World {
     /// Copies the [state](crate::rollback). What is not plain data has to be `Clone` or `transient`, or
     /// it is refused by name.
+    #[inline]
     pub fn snapshot(&self) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
         self.snapshot_into(&mut snapshot).map(|()| snapshot)
@@ -47,6 +50,7 @@ impl World {
 
     /// Like [`snapshot`](Self::snapshot), in the memory of an older one. If that is of this world, only
     /// the blocks that may have changed are copied. If it fails or a `clone` panics, it stays as it was.
+    #[inline]
     pub fn snapshot_into(&self, snapshot: &mut Snapshot) -> Result {
         let (store, same) = (&self.store, snapshot.source == Some(self.store.id()));
         let catalog = store.catalog()?;
@@ -94,6 +98,7 @@ impl World {
     ///
     /// No hook or observer runs. A transient resource stays as it is, and so does a transient component
     /// whose entity is alive both before and after. If it fails or a `clone` panics, nothing has changed.
+    #[inline]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
         let same = snapshot.source == Some(self.store.id());
         let unchanged = |key: &Key, slot| {
@@ -135,12 +140,14 @@ pub struct History {
 
 impl History {
     /// Room for `capacity` snapshots, and at least one.
+    #[inline]
     pub fn new(capacity: usize) -> Self {
         Self { kept: VecDeque::new(), spare: Vec::new(), capacity: capacity.max(1) }
     }
 
     /// Takes a snapshot for a tick. Those of that tick and of later ones are forgotten, since they are of
     /// a future that has been replaced.
+    #[inline]
     pub fn record(&mut self, tick: u64, world: &World) -> Result {
         let earlier = self.kept.partition_point(|kept| kept.0 < tick);
         self.spare.extend(self.kept.drain(earlier..).rev().map(|kept| kept.1));
@@ -155,11 +162,13 @@ impl History {
     }
 
     /// The snapshot of a tick, if it is still kept.
+    #[inline]
     pub fn get(&self, tick: u64) -> Option<&Snapshot> {
         Some(&self.kept[self.kept.binary_search_by_key(&tick, |kept| kept.0).ok()?].1)
     }
 
     /// Restores the snapshot of a tick.
+    #[inline]
     pub fn restore(&self, tick: u64, world: &mut World) -> Result {
         world.restore(self.get(tick).ok_or_else(|| Error::NoSnapshot {
             tick,
@@ -168,6 +177,7 @@ impl History {
     }
 
     /// The ticks that are kept, oldest first.
+    #[inline]
     pub fn ticks(&self) -> impl DoubleEndedIterator<Item = u64> + ExactSizeIterator {
         self.kept.iter().map(|kept| kept.0)
     }

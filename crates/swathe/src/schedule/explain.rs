@@ -32,6 +32,7 @@ pub enum Apart {
 }
 
 impl fmt::Display for Apart {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotKernel => write!(f, "it is not a kernel"),
@@ -78,6 +79,7 @@ pub struct Explanation {
 }
 
 impl fmt::Display for Explanation {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.systems.iter().map(|Placement { system, stage, wave, group, apart }| {
             let group = group.map(|group| group.to_string()).unwrap_or_default();

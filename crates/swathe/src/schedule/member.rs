@@ -237,23 +237,20 @@ impl Member {
     }
 
     /// In the order of the parameters, and then of the rows.
-    pub fn queues(&mut self) -> impl Iterator<Item = &mut Queue> {
-        let bounds = self
-            .conditions
-            .iter_mut()
-            .chain([&mut self.body])
-            .filter(|bound| bound.prepared.defers);
-        bounds.flat_map(|bound| {
-            let mut queues: Vec<_> =
-                bound.buffers.iter_mut().flat_map(|share| share.iter_mut().enumerate()).collect();
-            queues.sort_by_key(|queue| queue.0);
-            queues.into_iter().filter_map(|(_, buffer)| buffer.downcast_mut::<Queue>())
-        })
+    pub fn each_queue(&mut self, mut visit: impl FnMut(&Name, &mut Queue)) {
+        for Bound { prepared, buffers } in self.conditions.iter_mut().chain([&mut self.body]) {
+            for index in 0..if prepared.defers { prepared.outlets.len() } else { 0 } {
+                let queues =
+                    buffers.iter_mut().filter_map(|share| share[index].downcast_mut::<Queue>());
+                queues
+                    .filter(|queue| !queue.is_empty())
+                    .for_each(|queue| visit(&self.system.name, queue));
+            }
+        }
     }
 
     pub fn apply_commands(&mut self, world: &mut World) {
-        let name = self.system.name.clone();
-        self.queues().for_each(|queue| blame(&name, || world.apply_queue(queue, Some(&name))));
+        self.each_queue(|name, queue| blame(name, || world.apply_queue(queue, Some(name))));
     }
 }
 

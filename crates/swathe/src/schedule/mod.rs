@@ -131,9 +131,9 @@ impl Schedule {
     }
 
     /// Leaves what its systems keep, such as their `Local`s and their places in the events, out of
-    /// [snapshots](crate::rollback), hashes and saves. It is for drawing, sound and tools.
+    /// [snapshots](crate::rollback), hashes and saves. Its runs end no tick. It is for drawing, sound and tools.
     pub fn transient(mut self) -> Self {
-        (self.id.transient, self.plan) = (true, None);
+        (self.id.transient, self.ends_ticks, self.plan) = (true, false, None);
         self
     }
 
@@ -194,6 +194,7 @@ impl Schedule {
     }
 
     /// Like `run`, one system at a time. `visit` follows each system, and the commands of each.
+    #[inline]
     pub(crate) fn run_in_steps(
         &mut self,
         world: &mut World,
@@ -246,6 +247,7 @@ impl Schedule {
     /// # Ok::<(), swathe::Error>(())
     /// ```
     #[track_caller]
+    #[inline]
     pub fn advance(&mut self, world: &mut World, elapsed: Duration) -> Result<u32> {
         let rate = world.resource::<Time>()?.rate();
         let mut interpolation = world.resource::<Interpolation>().copied().unwrap_or_default();
@@ -258,6 +260,7 @@ impl Schedule {
     }
 
     /// Checks the parameters and constraints, and says what is fused and what runs side by side.
+    #[inline]
     pub fn explain(&mut self, world: &mut World) -> Result<Explanation> {
         self.prepare(world)?;
         Ok(Explanation {
@@ -289,6 +292,7 @@ impl Schedule {
     }
 
     /// The measurements so far, if it is measuring. They start again when it plans anew.
+    #[inline]
     pub fn profile(&self) -> Option<Profile> {
         Some(self.meter.as_ref()?.report(self.plan.as_ref().map_or(&[], |plan| &plan.placements)))
     }
@@ -359,6 +363,7 @@ impl Plan {
 }
 
 impl fmt::Debug for Schedule {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.systems.iter().map(|system| &system.name)).finish()
     }

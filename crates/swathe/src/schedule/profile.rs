@@ -171,6 +171,7 @@ impl Meter {
         }
     }
 
+    #[inline]
     pub fn report(&self, placements: &[Placement]) -> Profile {
         let ticks = self.usual_ticks.max(1) as f64;
         let systems = placements.iter().zip(&self.records).map(|(placement, record)| {
@@ -235,6 +236,7 @@ pub struct Profile {
 }
 
 impl fmt::Display for Profile {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let headings = [
             "<system",

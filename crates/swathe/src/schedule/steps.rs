@@ -5,6 +5,7 @@ use super::segment::{Segment, open};
 use super::unit::FirstError;
 use crate::{Name, Result, World};
 
+#[inline]
 pub fn run(
     segments: &mut [Segment],
     world: &mut World,

@@ -138,6 +138,9 @@ impl Locals {
         let index = own.or_else(|| namesakes.iter().position(free)).unwrap_or_else(|| {
             let slot = slots.add("Local".into());
             if !schedule.transient {
+                if namesakes.iter().any(|other| other.schedule != schedule) {
+                    slots.catalog.ambiguous = Some(name.to_owned().into());
+                }
                 slots.file(
                     (Role::System, format!("{name} #{parameter}.{}", namesakes.len()).into()),
                     slot,

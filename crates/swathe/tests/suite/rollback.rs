@@ -199,7 +199,7 @@ fn a_transient_schedule_leaves_no_trace_in_the_hash() {
         |mut events: EventReader<A>, mut heard: Local<usize>| *heard += events.read().count();
     let [mut quiet, mut watched] =
         [(); 2].map(|()| (World::new(), Schedule::new().add((send, listen.every(3)))));
-    let mut frames = Schedule::untimed().transient().add(listen.every(5));
+    let mut frames = Schedule::new().transient().add(listen.every(5));
     for _ in 0..12 {
         quiet
             .1
@@ -268,4 +268,34 @@ fn the_hash_and_the_diff_see_every_kind_of_state_and_not_the_layout() {
         assert!(found.len() == 1 && found[0].to_string().starts_with(expected), "{found:?}");
         assert_ne!(changed.hash(), whole.hash());
     }
+}
+
+#[test]
+fn a_write_through_a_shared_reference_is_rolled_back_too() {
+    #[derive(Resource)]
+    #[resource(via = u32)]
+    struct Meter(AtomicU32);
+
+    impl From<&Meter> for u32 {
+        fn from(meter: &Meter) -> u32 {
+            meter.0.load(Ordering::Relaxed)
+        }
+    }
+    impl From<u32> for Meter {
+        fn from(count: u32) -> Self {
+            Self(count.into())
+        }
+    }
+    impl Clone for Meter {
+        fn clone(&self) -> Self {
+            u32::from(self).into()
+        }
+    }
+
+    let mut world = World::new();
+    world.insert_resource(Meter::from(1));
+    let (before, hash) = (world.snapshot().unwrap(), world.hash());
+    world.resource::<Meter>().unwrap().0.store(5, Ordering::Relaxed);
+    assert_ne!(world.hash(), hash);
+    assert_eq!(world.restore(&before).and(world.hash()), hash);
 }

@@ -366,3 +366,78 @@ fn a_file_is_replaced_whole_or_not_at_all() {
         );
     }
 }
+
+#[test]
+fn a_renamed_field_is_found_in_a_list_and_a_mistake_in_the_migration_loses_nothing() {
+    macro_rules! purse {
+        ($field:ident) => {{
+            #[derive(Reflect)]
+            struct Coin {
+                $field: u8,
+            }
+            #[derive(Component)]
+            #[component(name = "Purse")]
+            struct Purse {
+                coins: Vec<Option<Coin>>,
+                $field: u8,
+                size: u8,
+            }
+            let mut world = World::new();
+            world.spawn(Purse { coins: vec![None, Some(Coin { $field: 7 })], $field: 8, size: 9 });
+            world
+        }};
+    }
+    let (bytes, mut new) = (purse!(gold).save().unwrap(), purse!(worth));
+    let (hash, nested) =
+        (new.hash(), Migrations::new().revision(1).rename_field("Purse", "coins.gold", "worth"));
+    let mut load = |migrations| {
+        new.set_migrations(migrations);
+        new.load(&bytes).and(new.hash()).map_err(|error| error.to_string())
+    };
+    assert!(
+        load(Migrations::new())
+            .unwrap_err()
+            .contains("`Purse.coins.1.0.gold`: there is no such field")
+    );
+    assert!(
+        load(nested.clone().rename_field("Purse", "glod", "worth"))
+            .unwrap_err()
+            .contains("did you mean `gold`?")
+    );
+    assert!(
+        load(nested.clone().rename_field("Purse", "gold", "wroth"))
+            .unwrap_err()
+            .contains("did you mean `worth`?")
+    );
+    assert_eq!(load(nested.rename_field("Purse", "gold", "worth")).ok(), hash.ok());
+}
+
+#[test]
+fn state_that_another_process_could_not_place_is_not_lost_silently() {
+    let mut world = knowing();
+    world.load(&sample().save().unwrap()).unwrap();
+    assert!(world.waiting_state().any(|name| name.starts_with("count")));
+    let [mut first, mut second] = [counter(), counter()];
+    first.prepare(&mut world).unwrap();
+    assert!(world.waiting_state().eq(["swathe::Removed<Pack>"]));
+    second.prepare(&mut world).unwrap();
+    assert!(world.save().unwrap_err().to_string().contains("keep state under the name `count"));
+}
+
+#[test]
+fn a_transient_reader_starts_again_after_a_load() {
+    #[derive(Resource)]
+    #[resource(transient)]
+    struct Heard(usize);
+
+    let listen =
+        |mut events: EventReader<A>, mut heard: ResMut<Heard>| heard.0 += events.read().count();
+    let (mut world, mut frames) = (World::new(), Schedule::new().transient().add(listen));
+    world.insert_resource(Heard(0));
+    let start = world.save().unwrap();
+    for _ in 0..2 {
+        (0..5).for_each(|n| world.send(A(n)));
+        frames.run(&mut world).and(world.load(&start)).unwrap();
+    }
+    assert_eq!(world.resource::<Heard>().unwrap().0, 10);
+}

@@ -278,7 +278,7 @@ impl<'a> Builder<'a> {
                 self.random.key(group.map_or(u64::MAX, |group| group as u64)),
                 |random, byte| random.key(byte.into()),
             );
-        let mut set = |values: &mut Values, row: usize| {
+        let set = |values: &mut Values, row: usize, memory: &mut usize| {
             let (mut random, mut varies) = (random.key(row as u64), false);
             let mut rewrite = |shape: &Shape, given: &Value| {
                 self.rewrite(shape, given, group.map(|group| (group, row)), &mut random)
@@ -294,13 +294,22 @@ impl<'a> Builder<'a> {
             Ok::<_, crate::Error>(varies)
         };
         let mut values = Values::blank(descriptor, 1).map_err(blame)?;
-        if count > 1 && (set(&mut values, 0)? || descriptor.copier().is_err()) {
+        let before = *memory;
+        let varies = set(&mut values, 0, memory)?;
+        let needed = (before - *memory).saturating_mul(count - 1);
+        if needed > *memory {
+            return Err(self
+                .source
+                .at(layers[0].item, "with this, the scene takes more memory than it may"));
+        }
+        if count > 1 && (varies || descriptor.copier().is_err()) {
+            *memory = before;
             values = Values::blank(descriptor, count).map_err(blame)?;
-            return (0..count).try_for_each(|row| set(&mut values, row).map(drop)).map(|()| values);
+            return (0..count)
+                .try_for_each(|row| set(&mut values, row, memory).map(drop))
+                .map(|()| values);
         }
-        if count == 1 {
-            set(&mut values, 0)?;
-        }
+        *memory -= needed;
         values.repeat(count).map(|()| values)
     }
 }
