@@ -130,11 +130,11 @@ pub fn shuffle<T>(items: &mut [T]) {
 }
 
 /// A number in -1..1 that depends only on its arguments.
-fn random(index: usize, stream: u64) -> f32 {
+pub fn random(index: usize, stream: u64) -> f32 {
     (mix(index as u64 ^ (stream << 40)) >> 40) as f32 / (1 << 23) as f32 - 1.0
 }
 
-fn random_vec3(index: usize, stream: u64) -> Vec3 {
+pub fn random_vec3(index: usize, stream: u64) -> Vec3 {
     Vec3::from_array([1, 2, 3].map(|axis| random(index, stream + (axis << 8))))
 }
 

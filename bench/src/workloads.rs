@@ -8,7 +8,7 @@ use swathe_sim::boids::Flock;
 use crate::components::*;
 use crate::harness::{Sample, Stopwatch, heap_bytes};
 use crate::kernels::Kernel;
-use crate::peers::{Parallelism, Peer, Persist, Step};
+use crate::peers::{Parallelism, Peer, Persist, Scenery, Step};
 
 pub struct Workload {
     pub name: &'static str,
@@ -29,6 +29,8 @@ enum Task {
     Hierarchy,
     Prefab,
     Persist(Persist),
+    Cull,
+    Propagate { deep: bool },
     Memory,
     Iterate(Kernel, fn(usize) -> Body),
     Aim,
@@ -80,6 +82,9 @@ pub const WORKLOADS: &[Workload] = {
         new("hash", &[100_000], NS, Task::Persist(Persist::Hash)),
         new("save", &[100_000], NS, Task::Persist(Persist::Save)),
         new("load", &[100_000], NS, Task::Persist(Persist::Load)),
+        new("cull", &[100_000], NS, Task::Cull),
+        new("propagate_wide", &[100_000], NS, Task::Propagate { deep: false }),
+        new("propagate_deep", &[100_000], NS, Task::Propagate { deep: true }),
         new("memory", ALL, "bytes/entity", Task::Memory),
     ]
 };
@@ -136,6 +141,8 @@ fn sample<P: Peer>(task: Task, n: usize) -> Option<Sample> {
         Task::Hierarchy => hierarchy::<P>(n),
         Task::Prefab => prefab::<P>(n),
         Task::Persist(operation) => persist::<P>(n, operation),
+        Task::Cull => scenery(n, |peer: &mut P| peer.cull(n)),
+        Task::Propagate { deep } => scenery(n, |peer: &mut P| peer.propagate(n, deep)),
         Task::Memory => memory::<P>(n),
         Task::Iterate(kernel, body) => {
             let mut peer = P::new();
@@ -300,6 +307,20 @@ fn persist<P: Peer>(n: usize, operation: Persist) -> Option<Sample> {
         Some(0)
     })
     .map(|sample| Sample { checksum: checksum(&mut peer), ..sample })
+}
+
+fn scenery<P: Peer>(
+    n: usize,
+    prepare: impl FnOnce(&mut P) -> Option<Scenery<P>>,
+) -> Option<Sample> {
+    let mut peer = P::new();
+    let Scenery { drift, mut work, digest } = prepare(&mut peer)?;
+    let sample = warmed_up(FRAME_WORK.div_ceil(n), |watch| {
+        drift(&mut peer);
+        watch.time(n, || work(&mut peer));
+        Some(0)
+    });
+    sample.map(|sample| Sample { checksum: digest(&mut peer), ..sample })
 }
 
 /// Heap held after spawning one by one, spare capacity included and the empty world excluded.

@@ -7,9 +7,16 @@ use bevy_ecs::schedule::{MultiThreadedExecutor, ScheduleConfigs, SingleThreadedE
 use bevy_ecs::system::ScheduleSystem;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
-use super::{Parallelism, Peer, Step, THREADS};
+use bevy_transform::components::{GlobalTransform, Transform};
+use bevy_transform::systems::{
+    StaticTransformOptimizations, mark_dirty_trees, propagate_parent_transforms,
+    sync_simple_transforms,
+};
+
+use super::{Parallelism, Peer, Scenery, Step, THREADS};
 use crate::components::*;
 use crate::kernels::{Kernel, consume, dispatch, over_slices};
+use crate::scenery;
 
 /// `iter_mut().for_each`, which stamps a change tick on each component it writes.
 pub const FOR_EACH: u8 = 0;
@@ -178,6 +185,43 @@ impl<const STYLE: u8> Peer for Bevy<STYLE> {
                 (0..3 * count).map(|index| (children[index % 3], ChildOf(roots[index / 3]))),
             );
         }))
+    }
+
+    /// `bevy_transform`, which may use both of its pool's threads. Everything moves, so its tracking of static trees is off.
+    fn propagate(&mut self, count: usize, deep: bool) -> Option<Scenery<Self>> {
+        let mut ids = Vec::new();
+        for index in 0..count {
+            let (translation, rotation, scale) = scenery::pose(index, 1.0);
+            let mut entity = self.0.spawn(Transform { translation, rotation, scale });
+            scenery::parent(index, deep)
+                .into_iter()
+                .for_each(|parent| _ = entity.insert(ChildOf(ids[parent])));
+            ids.push(entity.id());
+        }
+        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(THREADS).build());
+        self.0.insert_resource(StaticTransformOptimizations::Disabled);
+        let mut schedule = Schedule::default();
+        schedule.set_executor(SingleThreadedExecutor::new());
+        schedule.add_systems(
+            (mark_dirty_trees, propagate_parent_transforms, sync_simple_transforms).chain(),
+        );
+        Some(Scenery {
+            drift: |peer| {
+                peer.0
+                    .query::<&mut Transform>()
+                    .iter_mut(&mut peer.0)
+                    .for_each(|mut local| local.translation += scenery::DRIFT)
+            },
+            work: Box::new(move |peer| schedule.run(&mut peer.0)),
+            digest: |peer| {
+                scenery::digest(
+                    peer.0
+                        .query::<&GlobalTransform>()
+                        .iter(&peer.0)
+                        .map(GlobalTransform::translation),
+                )
+            },
+        })
     }
 
     fn spawn_deferred(

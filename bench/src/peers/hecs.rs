@@ -3,6 +3,7 @@
 use std::hint::black_box;
 
 use bincode::Options;
+use glam::{Affine3A, Quat, Vec3};
 use hecs::serialize::column;
 use hecs::{
     Archetype, ChangeTracker, ColumnBatchBuilder, ColumnBatchType, CommandBuffer, Entity,
@@ -11,20 +12,31 @@ use hecs::{
 use serde::de::SeqAccess;
 use serde::ser::SerializeTuple;
 
-use super::{Peer, Persist, Step};
+use super::{Peer, Persist, Scenery, Step};
 use crate::components::*;
 use crate::kernels::{Kernel, consume, dispatch};
+use crate::scenery;
 
 pub struct Hecs {
     world: World,
     commands: CommandBuffer,
+    /// By mesh and material.
+    batches: Vec<Vec<(Affine3A, Entity)>>,
+}
+
+struct Pose(Vec3, Quat, Vec3);
+
+struct Look {
+    mesh: u32,
+    material: u32,
+    radius: f32,
 }
 
 impl Peer for Hecs {
     type Id = Entity;
 
     fn new() -> Self {
-        Self { world: World::new(), commands: CommandBuffer::new() }
+        Self { world: World::new(), commands: CommandBuffer::new(), batches: Vec::new() }
     }
 
     #[inline]
@@ -115,6 +127,52 @@ impl Peer for Hecs {
             })),
             _ => None,
         }
+    }
+
+    /// One pass that keeps each matrix, tests a ball against the planes, and pushes on a list by index.
+    fn cull(&mut self, count: usize) -> Option<Scenery<Self>> {
+        self.world.spawn_batch((0..count).map(|index| {
+            let ((translation, rotation, scale), (mesh, material)) =
+                (scenery::pose(index, 100.0), scenery::look(index));
+            (
+                Pose(translation, rotation, scale),
+                Affine3A::IDENTITY,
+                Look { mesh, material, radius: scenery::RADIUS },
+            )
+        }));
+        self.batches = vec![Vec::new(); scenery::MESHES * scenery::MATERIALS];
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| scenery::camera().row(row));
+        let planes =
+            [w + x, w - x, w + y, w - y, z, w - z].map(|plane| plane / plane.truncate().length());
+        let work = move |peer: &mut Self| {
+            peer.batches.iter_mut().for_each(Vec::clear);
+            peer.world.query_mut::<(Entity, &Pose, &mut Affine3A, &Look)>().into_iter().for_each(
+                |(entity, pose, global, look)| {
+                    *global = Affine3A::from_scale_rotation_translation(pose.2, pose.1, pose.0);
+                    let (centre, radius) =
+                        (global.translation.extend(1.0), look.radius * pose.2.max_element());
+                    if planes.iter().all(|plane| plane.dot(centre) >= -radius) {
+                        peer.batches
+                            [look.mesh as usize * scenery::MATERIALS + look.material as usize]
+                            .push((*global, entity));
+                    }
+                },
+            );
+        };
+        Some(Scenery {
+            drift: |peer| {
+                peer.world
+                    .query_mut::<&mut Pose>()
+                    .into_iter()
+                    .for_each(|pose| pose.0 += scenery::DRIFT)
+            },
+            work: Box::new(work),
+            digest: |peer| {
+                scenery::digest(
+                    peer.batches.iter().flatten().map(|instance| instance.0.translation.into()),
+                )
+            },
+        })
     }
 
     fn spawn_deferred(

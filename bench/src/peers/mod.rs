@@ -50,6 +50,15 @@ pub fn all() -> Vec<Contestant> {
 /// Prepared work (a cached query, a built schedule) that can be run many times.
 pub type Step<P, Output = ()> = Box<dyn FnMut(&mut P) -> Output>;
 
+/// Only `work` is timed.
+pub struct Scenery<P> {
+    /// Moves everything by [`DRIFT`](crate::scenery::DRIFT).
+    pub drift: fn(&mut P),
+    pub work: Step<P>,
+    /// A [`digest`](crate::scenery::digest) of the result.
+    pub digest: fn(&mut P) -> u64,
+}
+
 /// The size of every thread pool.
 pub const THREADS: usize = 2;
 
@@ -179,6 +188,16 @@ pub trait Peer: Sized + 'static {
 
     /// Prepares one of the operations on a whole world.
     fn persist(&mut self, _operation: Persist) -> Option<Step<Self>> {
+        None
+    }
+
+    /// Spawns `count` things to draw. The work is to make their matrices, cull them and pack those that are seen.
+    fn cull(&mut self, _count: usize) -> Option<Scenery<Self>> {
+        None
+    }
+
+    /// Spawns a forest of `count` transforms. The work is to find their matrices in the world.
+    fn propagate(&mut self, _count: usize, _deep: bool) -> Option<Scenery<Self>> {
         None
     }
 

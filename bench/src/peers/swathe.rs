@@ -9,13 +9,15 @@ use swathe::prelude::*;
 use swathe::query::Version;
 use swathe_sim::boids::Flock;
 use swathe_sim::motion;
+use swathe_sim::transform::{self, GlobalTransform, Transform};
+use swathe_sim::visibility::{self, Batches, Model, Viewpoint};
 
-use super::{Parallelism, Peer, Persist, Step, THREADS};
-use crate::boids;
+use super::{Parallelism, Peer, Persist, Scenery, Step, THREADS};
 use crate::components::{
     Acceleration, Body, Component, Health, Position, Rotation, Tracked, Velocity,
 };
 use crate::kernels::{DT, Kernel, TURN, consume, dispatch};
+use crate::{boids, scenery};
 
 macro_rules! peer {
     ($module:ident, $flock:ident, $split:literal $(, $layout:meta)?) => {
@@ -163,6 +165,39 @@ macro_rules! peer {
                     }))
                 }
 
+                fn cull(&mut self, count: usize) -> Option<Scenery<Self>> {
+                    self.0.spawn_batch((0..count).map(|index| {
+                        let (mesh, material) = scenery::look(index);
+                        (placed(index, 100.0), Model::new(mesh, material, scenery::RADIUS))
+                    }));
+                    self.0.insert_resource(Viewpoint::new(scenery::camera(), glam::Vec3::ZERO));
+                    self.0.insert_resource(Batches::default());
+                    let systems = vec![transform::systems(), visibility::batch.into_systems()];
+                    $split.then(|| Scenery {
+                        drift: |peer: &mut Self| drift(&mut peer.0),
+                        work: scheduled(&mut self.0, systems, Parallelism::Serial, |peer: &mut Self| &mut peer.0),
+                        digest: |peer| digest_batches(&peer.0),
+                    })
+                }
+
+                fn propagate(&mut self, count: usize, deep: bool) -> Option<Scenery<Self>> {
+                    let mut ids = Vec::new();
+                    for index in 0..count {
+                        ids.push(match scenery::parent(index, deep) {
+                            Some(parent) => self.0.spawn((placed(index, 1.0), ChildOf(ids[parent]))),
+                            None => self.0.spawn(placed(index, 1.0)),
+                        });
+                    }
+                    $split.then(|| Scenery {
+                        drift: |peer: &mut Self| drift(&mut peer.0),
+                        work: scheduled(&mut self.0, vec![transform::systems()], Parallelism::Serial, |peer: &mut Self| &mut peer.0),
+                        digest: |peer| {
+                            let globals = peer.0.query::<&GlobalTransform>();
+                            scenery::digest(globals.iter().map(|global| global.affine().translation))
+                        },
+                    })
+                }
+
                 fn spawn_deferred(&mut self, bodies: impl Iterator<Item = Body>, ids: &mut Vec<Entity>) -> Option<()> {
                     self.0.defer(|_, commands| ids.extend(bodies.map(|body| commands.spawn(stored(body)))));
                     Some(())
@@ -221,6 +256,25 @@ fn scheduled<P: 'static>(
     let mut schedule =
         Schedule::new().add(systems).fusion(std::env::var_os("SWATHE_UNFUSED").is_none());
     Box::new(move |peer| schedule.run(world_of(peer)).unwrap())
+}
+
+fn placed(index: usize, reach: f32) -> (Transform, GlobalTransform) {
+    let (translation, rotation, scale) = scenery::pose(index, reach);
+    (Transform { translation, rotation: rotation.into(), scale }, GlobalTransform::default())
+}
+
+fn drift(world: &mut World) {
+    world.query::<&mut Transform>().for_each(|local| local.translation += scenery::DRIFT);
+}
+
+fn digest_batches(world: &World) -> u64 {
+    let batches: Vec<_> = world.resource::<Batches>().unwrap().iter().collect();
+    scenery::digest(
+        batches
+            .iter()
+            .flat_map(|batch| batch.matrices().flatten())
+            .map(|matrix| matrix.translation),
+    )
 }
 
 peer!(split, ready_boids, true, component(split));

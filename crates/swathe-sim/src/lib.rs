@@ -3,7 +3,8 @@
 //!
 //! [`grid`] has radius and nearest queries, and vectorised sums over each point's neighbours.
 //! [`boids`] is flocking, [`motion`] turns and moves things, and [`combat`] has them fight.
-//! [`battle`] sets up two armies from those.
+//! [`battle`] sets up two armies from those. [`transform`] places things in a hierarchy, and
+//! [`visibility`] culls and batches them for drawing.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +14,8 @@ pub mod combat;
 mod error;
 pub mod grid;
 pub mod motion;
+pub mod transform;
+pub mod visibility;
 
 pub use error::{Error, Result};
 
@@ -23,6 +26,13 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
     macro_rules! components { ($($component:ty),+) => { $(world.register::<$component>()?;)+ }; }
     components!(Position, Velocity, Heading, Goal, Walker, boids::Boid);
     components!(Team, Health, Sight, Target, Orders, Weapon, Projectile, Harms, Heals);
+    components!(
+        transform::Transform,
+        transform::GlobalTransform,
+        transform::Smooth,
+        visibility::Model,
+        visibility::Hidden
+    );
     world.register_resource::<swathe::Time>();
     world.register_resource::<boids::Flock>();
     world.register_resource::<Roster>();

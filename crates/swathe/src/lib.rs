@@ -28,8 +28,11 @@
 
 extern crate self as swathe;
 
-/// Expands a macro for tuples of 1 to 12 elements, each as a type name and an index.
+/// Expands a macro for tuples of 1 to 12 elements, or with `few` to 6, each as a type name and an index.
 macro_rules! for_tuples {
+    (few $callback:ident) => {
+        for_tuples!($callback [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5);
+    };
     ($callback:ident) => {
         for_tuples!($callback [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11);
     };

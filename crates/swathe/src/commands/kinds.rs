@@ -124,4 +124,4 @@ macro_rules! bundles {
     };
 }
 
-for_tuples!(bundles);
+for_tuples!(few bundles);

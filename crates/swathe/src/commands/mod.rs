@@ -57,7 +57,7 @@ impl ParCommands<'_> {
         self.0.push(Spawn(bundle));
     }
 
-    /// Queues the spawn of up to 12 entities that refer to one another. `bundles` gets their ids.
+    /// Queues the spawn of up to 6 entities that refer to one another. `bundles` gets their ids.
     ///
     /// ```
     /// use swathe::prelude::*;

@@ -203,7 +203,7 @@ pub struct Changed<T>(PhantomData<fn(T)>);
 /// had no effect.
 pub struct MaybeChanged<T>(PhantomData<fn(T)>);
 
-/// Matches entities that pass any filter in a tuple, as in `Or<(With<A>, Without<B>)>`.
+/// Matches entities that pass any filter in a tuple of up to 6, as in `Or<(With<A>, Without<B>)>`.
 pub struct Or<T>(PhantomData<fn(T)>);
 
 macro_rules! marker {
@@ -320,4 +320,4 @@ macro_rules! any_of {
     };
 }
 
-for_tuples!(any_of);
+for_tuples!(few any_of);

@@ -7,7 +7,7 @@
 /// | `&mut` [`Commands`](crate::Commands) or `&mut` [`ParCommands`](crate::ParCommands) | `ParCommands` |
 /// | `&mut` [`EventWriter`](crate::EventWriter) | `EventWriter` |
 /// | `&mut Vec<T>` | [`Appender`] |
-/// | A tuple of those | A tuple |
+/// | A tuple of up to 6 of those | A tuple |
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot write to `{Self}`",
     note = "pass `&mut` of `Commands`, an `EventWriter` or a `Vec`, or a tuple of those"
@@ -78,4 +78,4 @@ macro_rules! tuple {
     };
 }
 
-for_tuples!(tuple);
+for_tuples!(few tuple);
