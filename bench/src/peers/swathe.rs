@@ -272,8 +272,7 @@ fn digest_batches(world: &World) -> u64 {
     scenery::digest(
         batches
             .iter()
-            .flat_map(|batch| batch.matrices().flatten())
-            .map(|matrix| matrix.translation),
+            .flat_map(|batch| batch.instances()).map(|instance| instance.matrix().translation),
     )
 }
 

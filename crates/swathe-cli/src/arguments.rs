@@ -6,13 +6,14 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use swathe::{Executor, Simd};
+use swathe_view::Picture;
 
 use crate::scenes::Source;
 
 /// About 4 GB of entities.
 const MAX_COUNT: u64 = 20_000_000;
 /// The time of every tick is kept.
-const MAX_TICKS: u64 = 100_000_000;
+pub const MAX_TICKS: u64 = 100_000_000;
 
 /// Two snapshots are kept for each.
 const MAX_ROLLBACK: u64 = 120;
@@ -78,9 +79,9 @@ pub struct RunOptions {
     /// How many entities to start with [default: the scene's own]
     #[arg(long, value_name = "N", value_parser = whole(1, MAX_COUNT))]
     pub count: Option<u64>,
-    /// How many ticks to run, each a 60th of a simulated second
-    #[arg(long, value_name = "T", default_value_t = 600, value_parser = whole(1, MAX_TICKS))]
-    pub ticks: u64,
+    /// How many ticks to run, each a 60th of a simulated second [default: 600, or until the window is closed]
+    #[arg(long, value_name = "T", value_parser = whole(1, MAX_TICKS))]
+    pub ticks: Option<u64>,
     /// The seed of the scene's random numbers [default: 0, or a TOML scene's own]
     #[arg(long, value_name = "S", value_parser = whole(0, u64::MAX))]
     pub seed: Option<u64>,
@@ -93,10 +94,19 @@ pub struct RunOptions {
     /// Never open a window
     #[arg(long)]
     pub headless: bool,
-    /// Also print what each system costs; with --json, on standard error
+    /// Write a picture of the end, with no window
+    #[arg(long, value_name = "FILE.png", value_parser = picture("png"))]
+    pub screenshot: Option<PathBuf>,
+    /// Write an animation of the run, with no window
+    #[arg(long, value_name = "FILE.gif", value_parser = picture("gif"))]
+    pub record: Option<PathBuf>,
+    /// The size of the window or the pictures [default: 1280x720, and 640x360 with --record]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<[u32; 2]>,
+    /// Also print what each system costs, with no window; with --json, on standard error
     #[arg(long)]
     pub profile: bool,
-    /// After every tick, roll back K ticks and check that replaying them gives the same state
+    /// After every tick, roll back K ticks and check that replaying them gives the same state, with no window
     #[arg(long, value_name = "K", value_parser = whole(1, MAX_ROLLBACK), conflicts_with = "profile")]
     pub rollback: Option<u64>,
     /// Save the world at the end
@@ -124,6 +134,28 @@ impl Level {
             Self::Avx512 => Some(Simd::Avx512),
         }
     }
+}
+
+/// The ending is checked, since a scene or a save that is named by mistake would be overwritten.
+fn picture(ending: &'static str) -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().try_map(move |text| {
+        let fits = |path: &PathBuf| {
+            path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
+        };
+        Some(PathBuf::from(text))
+            .filter(fits)
+            .ok_or_else(|| format!("expected a name that ends in .{ending}"))
+    })
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text| whole(1, Picture::MAX_SIDE.into())(text).ok().map(|side| side as u32);
+    let size = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| {
+        format!("expected a size such as 800x600, with sides from 1 to {}", Picture::MAX_SIDE)
+    })
 }
 
 /// Parses a whole number in a range. As in Rust, it may hold underscores.

@@ -6,6 +6,8 @@ mod arguments;
 mod bake;
 mod counters;
 mod inspect;
+mod looks;
+mod pictures;
 mod report;
 mod run;
 mod scenes;

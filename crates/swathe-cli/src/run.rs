@@ -1,16 +1,19 @@
 //! `swathe run`.
 
+use std::io::Write;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use swathe::Executor;
+use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
 use swathe::schedule::Profiler;
+use swathe_view::Error;
 
-use crate::arguments::RunOptions;
+use crate::arguments::{MAX_TICKS, RunOptions};
+use crate::pictures::Pictures;
 use crate::report::Report;
 use crate::scenes::{self, Source};
-use crate::{Result, counters};
+use crate::{Result, counters, looks};
 
 pub fn run(options: &RunOptions) -> Result<Report> {
     let executor = executor(options)?;
@@ -19,8 +22,7 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     }
     options.save.iter().try_for_each(swathe::files::check_writable)?;
     let mut world = options.scene.world(options.count.map(|count| count as usize), options.seed)?;
-    let (mut schedule, mut check) =
-        (scenes::schedule(&world), options.rollback.map(|depth| SelfCheck::new(depth as usize)));
+    let mut schedule = scenes::schedule(&world);
     world.set_executor(executor.clone());
     let counter = options.profile.then(|| {
         let counter = counters::cache_misses();
@@ -30,30 +32,24 @@ pub fn run(options: &RunOptions) -> Result<Report> {
         counter
     });
 
-    // It draws on standard error, and only if that is a terminal.
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
-    let progress = ProgressBar::new(options.ticks).with_style(style);
-    let mut milliseconds = Vec::new();
-    for _ in 0..options.ticks {
-        let start = Instant::now();
-        match &mut check {
-            Some(check) => check.run(&mut schedule, &mut world)?,
-            None => schedule.run(&mut world)?,
-        }
-        milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
-        progress.inc(1);
-    }
-    progress.finish_and_clear();
+    let mut pictures = Pictures::new(options, &mut world)?;
+    let unseen =
+        options.headless || options.profile || options.rollback.is_some() || pictures.is_some();
+    let shown = if unseen { None } else { in_a_window(options, &mut world, &mut schedule)? };
+    let mut milliseconds =
+        shown.map_or_else(|| headless(options, &mut world, &mut schedule, &mut pictures), Ok)?;
     options.save.iter().try_for_each(|path| world.save_file(path))?;
+    pictures.map(|pictures| pictures.finish(&mut world)).transpose()?;
 
     milliseconds.sort_by(f32::total_cmp);
     let percentile = |share: usize| {
-        milliseconds[(milliseconds.len() as u64 * share as u64).div_ceil(100) as usize - 1]
+        let place = (milliseconds.len() as u64 * share as u64).div_ceil(100) as usize;
+        milliseconds.get(place.saturating_sub(1)).copied().unwrap_or_default()
     };
     Ok(Report {
         scene: options.scene.to_string(),
         entities: world.len(),
-        ticks: options.ticks,
+        ticks: milliseconds.len() as u64,
         threads: executor.threads(),
         simd: executor.simd(),
         median: percentile(50),
@@ -64,6 +60,58 @@ pub fn run(options: &RunOptions) -> Result<Report> {
             _ => profile.to_string(),
         }),
     })
+}
+
+/// The milliseconds of each tick, or `None` if there can be no window.
+fn in_a_window(
+    options: &RunOptions,
+    world: &mut World,
+    schedule: &mut Schedule,
+) -> Result<Option<Vec<f32>>> {
+    let [width, height] = options.size.unwrap_or([1280, 720]);
+    let viewer =
+        looks::viewer(world).title(format!("Swathe: {}", options.scene)).size(width, height);
+    match viewer.ticks(options.ticks.unwrap_or(MAX_TICKS)).run(world, schedule) {
+        Ok(played) => Ok(Some(
+            played.times()[..played.tick() as usize]
+                .iter()
+                .map(|time| time.as_secs_f32() * 1e3)
+                .collect(),
+        )),
+        Err(error @ (Error::NoDisplay(_) | Error::NoAdapter(_))) => {
+            _ = writeln!(std::io::stderr(), "note: {error}, so this runs headless");
+            Ok(None)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn headless(
+    options: &RunOptions,
+    world: &mut World,
+    schedule: &mut Schedule,
+    pictures: &mut Option<Pictures>,
+) -> Result<Vec<f32>> {
+    let (ticks, mut check) = (
+        options.ticks.unwrap_or(600),
+        options.rollback.map(|depth| SelfCheck::new(depth as usize)),
+    );
+    // It draws on standard error, and only if that is a terminal.
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
+    let progress = ProgressBar::new(ticks).with_style(style);
+    let mut milliseconds = Vec::new();
+    for tick in 0..ticks {
+        let start = Instant::now();
+        match &mut check {
+            Some(check) => check.run(schedule, world)?,
+            None => schedule.run(world)?,
+        }
+        milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
+        pictures.iter_mut().try_for_each(|pictures| pictures.follow(tick, world))?;
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    Ok(milliseconds)
 }
 
 fn executor(options: &RunOptions) -> Result<Executor> {

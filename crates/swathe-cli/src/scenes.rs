@@ -9,7 +9,8 @@ use swathe::prelude::*;
 use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Flock};
 use swathe_sim::combat::{self, Roster};
-use swathe_sim::motion;
+use swathe_sim::transform::{self, Transform};
+use swathe_sim::{motion, selection};
 
 use crate::Result;
 
@@ -87,13 +88,19 @@ pub fn parse(path: &Path, bytes: &[u8], seed: Option<u64>) -> swathe::Result<Sce
         .map_err(|error| error.in_file(path))
 }
 
-/// The systems that a world's resources call for.
+/// The systems that a world's resources and components call for.
 pub fn schedule(world: &World) -> Schedule {
-    let flocks = world.resource::<Flock>().is_ok();
-    let schedule = Schedule::new().add(if flocks { boids::systems() } else { Systems::default() });
-    match (world.resource::<Battle>().is_ok(), world.resource::<Roster>().is_ok()) {
-        (true, _) => schedule.add(battle::systems()),
-        (false, true) => schedule.add(combat::systems(motion::systems())),
-        (false, false) => schedule.add(motion::systems()),
+    let mut schedule = Schedule::new();
+    if world.resource::<Flock>().is_ok() {
+        schedule.push((boids::flee(), boids::systems()));
     }
+    match (world.resource::<Battle>().is_ok(), world.resource::<Roster>().is_ok()) {
+        (true, _) => schedule.push((selection::systems(), battle::systems())),
+        (false, true) => schedule.push((selection::systems(), combat::systems(motion::systems()))),
+        (false, false) => schedule.push(motion::systems()),
+    }
+    if !world.query_ref::<&Transform>().is_empty() {
+        schedule.push(transform::systems());
+    }
+    schedule
 }

@@ -79,6 +79,8 @@ fn a_bad_value_gets_one_line_that_names_it() {
         ("run boids --seed x\ny", "--seed"),
         ("run boids --simd neon", "auto, baseline, avx2, avx512"),
         ("run boids --tick 3", "--ticks"),
+        ("run boids --size 800", "such as 800x600"),
+        ("run boids --screenshot scene.toml", "ends in .png"),
     ] {
         let output = swathe(arguments);
         let message = String::from_utf8(output.stderr).unwrap();

@@ -4,6 +4,7 @@ use swathe::prelude::*;
 
 use crate::error::{Result, require};
 use crate::grid::{Grid, PerPoint, Space};
+use crate::input::{Input, Pointer};
 use crate::motion::{Position, Velocity};
 
 /// Makes an entity with a [`Position`] and a [`Velocity`] flock.
@@ -177,6 +178,26 @@ impl Flock {
 /// ```
 pub fn systems() -> Systems {
     (steer, fly.run_if(|flock: Res<Flock>| flock.check().is_ok())).into_systems()
+}
+
+/// Drives boids away from the ray of the [`Input`]'s pointer. Add it before [`systems`].
+pub fn flee() -> Systems {
+    shy.run_if(|input: Option<Res<Input>>| input.is_some_and(|input| input.pointer().is_some()))
+}
+
+#[kernel]
+fn shy(
+    (position, velocity, _): (&Position, &mut Velocity, With<Boid>),
+    input: Res<Input>,
+    flock: Res<Flock>,
+    time: Res<Time>,
+) {
+    if let Some(Pointer { ray, .. }) = input.pointer() {
+        let away = position.0 - ray.at((position.0 - ray.origin).dot(ray.direction));
+        let (distance, reach) = (away.length(), flock.size * 0.125);
+        let push = (reach - distance) / (reach * distance) * (flock.max_speed * 40.0 * time.dt);
+        velocity.0 += if (distance < reach) & (distance > 1e-9) { away * push } else { Vec3::ZERO };
+    }
 }
 
 fn steer(

@@ -4,7 +4,8 @@
 //! [`grid`] has radius and nearest queries, and vectorised sums over each point's neighbours.
 //! [`boids`] is flocking, [`motion`] turns and moves things, and [`combat`] has them fight.
 //! [`battle`] sets up two armies from those. [`transform`] places things in a hierarchy, and
-//! [`visibility`] culls and batches them for drawing.
+//! [`visibility`] culls and batches them for drawing. [`input`] holds the keyboard and the mouse, with which
+//! [`selection`] commands units.
 
 #![forbid(unsafe_code)]
 
@@ -13,11 +14,15 @@ pub mod boids;
 pub mod combat;
 mod error;
 pub mod grid;
+pub mod input;
 pub mod motion;
+mod ray;
+pub mod selection;
 pub mod transform;
 pub mod visibility;
 
 pub use error::{Error, Result};
+pub use ray::Ray;
 
 /// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.
 pub fn register(world: &mut swathe::World) -> swathe::Result {
@@ -33,6 +38,8 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         visibility::Model,
         visibility::Hidden
     );
+    components!(selection::Selected, selection::Sent);
+    world.register_resource::<input::Input>();
     world.register_resource::<swathe::Time>();
     world.register_resource::<boids::Flock>();
     world.register_resource::<Roster>();

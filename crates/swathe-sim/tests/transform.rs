@@ -7,7 +7,7 @@ use swathe::math::glam::{Mat4, Vec4};
 use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
 use swathe_sim::transform::{self, GlobalTransform, Smooth, Transform};
-use swathe_sim::visibility::{self, Batches, Hidden, Model, Viewpoint};
+use swathe_sim::visibility::{self, Batches, Color, Hidden, Model, Viewpoint};
 
 fn executors() -> impl Iterator<Item = Executor> {
     let levels = Simd::supported().collect::<Vec<_>>().into_iter().cycle();
@@ -159,6 +159,7 @@ fn batches_equal_a_scalar_loop_and_leave_the_hash_alone() {
             let model = Model {
                 coarser: random.below(5),
                 detail_distance: 9.0,
+                tint: Color::hex(random.below(1 << 24)),
                 ..Model::new(random.below(300), random.below(3), 2.0)
             };
             (anywhere(&mut random, 90.0), GlobalTransform::default(), model)
@@ -198,7 +199,10 @@ fn batches_equal_a_scalar_loop_and_leave_the_hash_alone() {
                             < 1e-3
                 );
                 viewpoint.mesh(&model, &matrix).into_iter().for_each(|mesh| {
-                    expected.entry((mesh, model.material)).or_default().push((id, matrix))
+                    expected
+                        .entry((mesh, model.material))
+                        .or_default()
+                        .push((id, matrix, model.tint))
                 });
             }
             let batches = world.resource::<Batches>().unwrap().iter();
@@ -207,8 +211,8 @@ fn batches_equal_a_scalar_loop_and_leave_the_hash_alone() {
                     (
                         (batch.mesh, batch.material),
                         batch
-                            .entities()
-                            .zip(batch.matrices().flatten().copied())
+                            .instances()
+                            .map(|one| (one.entity(), one.matrix(), one.tint()))
                             .collect::<Vec<_>>(),
                     )
                 })
@@ -220,4 +224,45 @@ fn batches_equal_a_scalar_loop_and_leave_the_hash_alone() {
             );
         }
     }
+}
+
+#[test]
+fn show_draws_from_other_components_after_the_models_and_culls_as_they_are_culled() {
+    #[derive(Component)]
+    struct Depth(f32);
+
+    let (mut world, model) = (World::new(), Model::new(3, 0, 0.1));
+    let [near, ..] = [-5.0, 5.0].map(|depth| world.spawn(Depth(depth)));
+    world.spawn((Depth(-5.0), Hidden));
+    let plain = world.spawn((Transform::at(Vec3::Z * -9.0), model));
+    world.insert_resource(Time::fixed(10));
+    world.insert_resource(Viewpoint::new(camera(false), Vec3::ZERO));
+    world.insert_resource(Batches::default());
+    Schedule::new()
+        .add(transform::systems())
+        .advance(&mut world, Duration::from_millis(125))
+        .unwrap();
+    let dots = visibility::show::<&Depth>(move |depth, canvas| {
+        canvas.draw(model, Affine::from_translation(Vec3::new(canvas.lag(), 0.0, depth.0)));
+    });
+    let mut frames = Schedule::new().transient().add((visibility::batch, dots));
+    for _ in 0..2 {
+        frames.run(&mut world).unwrap();
+        let batch = world.resource::<Batches>().unwrap().iter().next().unwrap();
+        let found = batch.instances().map(|one| (one.entity(), one.matrix().translation.x));
+        assert!(found.eq([(plain, 0.0), (near, 0.075)]));
+    }
+}
+
+#[test]
+fn a_colour_keeps_its_bytes_and_clamps_what_is_out_of_range() {
+    for byte in 0..=255 {
+        let color = Color(u32::from_be_bytes([byte, 255 - byte, 7, byte / 2]));
+        let [red, green, blue, alpha] = color.to_array();
+        assert_eq!(
+            [Color::new(red, green, blue, alpha), Color::WHITE.lerp(color, 1.0)],
+            [color; 2]
+        );
+    }
+    assert_eq!(Color::new(-1.0, 9.0, f32::NAN, 0.5), Color(0x00ff0080));
 }

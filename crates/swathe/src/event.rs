@@ -86,6 +86,11 @@ impl<E> Log<E> {
     }
 }
 
+/// Whether a log of `len` events can have these as `first`, `recent` and `present`.
+pub(crate) fn are_places([first, recent, present]: [u64; 3], len: usize) -> bool {
+    [first, recent, present, first.saturating_add(len as u64), u64::MAX / 2].is_sorted()
+}
+
 fn kind<E: Event>() -> Kind {
     Kind {
         descriptor: Arc::new(Descriptor::of_value::<E>()),
@@ -97,10 +102,11 @@ fn kind<E: Event>() -> Kind {
                 [log.needed, log.recent, log.present],
             ))
         },
-        build: |values, [first, recent, present]| {
-            let end = first.checked_add(values.len() as u64).filter(|&end| end < u64::MAX / 2)?;
+        edit: |_, _| None,
+        build: |values, places @ [first, recent, present]| {
             let events =
-                values.into_vec::<E>().filter(|_| [first, recent, present, end].is_sorted())?;
+                values.into_vec::<E>().filter(|events| are_places(places, events.len()))?;
+
             Some(Value::new(Log { events, first, recent, present, needed: first }))
         },
     }

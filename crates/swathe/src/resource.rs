@@ -1,6 +1,8 @@
 //! Data that a world has one of.
 
-use crate::Reflect;
+use crate::component::Descriptor;
+use crate::rollback::catalog::{Kind, Role};
+use crate::{Error, Reflect, Result, Value, World};
 
 /// A value that a world has at most one of, such as a clock or the settings of a simulation.
 ///
@@ -26,6 +28,73 @@ pub trait Resource: Reflect + Send + Sync {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Reflect + Send + Sync> Resource for T {}
+
+/// Resources by their names, which are found as those of components are.
+impl World {
+    /// The resources that the world has now, ordered by stable name.
+    #[inline]
+    pub fn resources(&self) -> Vec<&Descriptor> {
+        let catalog = &self.store.shared_slots().catalog;
+        let all = catalog.filed.iter().chain(&catalog.transient);
+        let mut found: Vec<_> = all
+            .filter(|(key, _)| key.0 == Role::Resource)
+            .filter_map(|(_, filed)| Some(self.store.contents(filed)?.0.descriptor()))
+            .collect();
+        found.sort_by_key(|descriptor| descriptor.name());
+        found
+    }
+
+    #[inline]
+    fn resource_slot(&self, name: &str) -> Result<(usize, &Kind)> {
+        let catalog = &self.store.shared_slots().catalog;
+        let key = catalog.resolve(Role::Resource, name)?;
+        let filed = catalog.filed.get(key).unwrap_or_else(|| &catalog.transient[key]);
+        Ok((filed.slot, filed.kind.as_ref().expect("a resource has a kind")))
+    }
+
+    /// Like [`get_field`](Self::get_field), for a resource.
+    #[inline]
+    pub fn get_resource_field(&self, resource: &str, path: &str) -> Result<Value> {
+        let (slot, kind) = self.resource_slot(resource)?;
+        (kind.view)(self.store.slot(slot), &kind.descriptor)
+            .ok_or_else(|| absent(kind))?
+            .0
+            .get(0, path)
+    }
+
+    /// Like [`set_field`](Self::set_field), for a resource.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Time::fixed(60));
+    /// world.set_resource_field("Time", "tick", 9)?;
+    /// assert_eq!(world.get_resource_field("Time", "tick")?, Value::Int(9));
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn set_resource_field(
+        &mut self,
+        resource: &str,
+        path: &str,
+        value: impl Into<Value>,
+    ) -> Result {
+        let (slot, kind) = self.resource_slot(resource).map(|(slot, kind)| (slot, kind.clone()))?;
+        let contents = self.store.slots().get_mut(slot);
+        let edit = (kind.view)(contents, &kind.descriptor).ok_or_else(|| absent(&kind))?.0.edit(
+            0,
+            path,
+            value.into(),
+        )?;
+        edit.apply((kind.edit)(contents, &kind.descriptor).ok_or_else(|| absent(&kind))?, 0);
+        Ok(())
+    }
+}
+
+#[inline]
+fn absent(kind: &Kind) -> Error {
+    Error::MissingResource { resource: kind.descriptor.type_name(), system: None }
+}
 
 /// A parameter that reads the resource `T`.
 pub struct Res<'w, T>(&'w T);

@@ -56,11 +56,12 @@ impl Interpolation {
         (f64::from(self.part) / Self::TICK as f64) as f32
     }
 
-    /// Adds real time, and returns the number of ticks that are due.
-    pub(crate) fn add(&mut self, elapsed: Duration, rate: u32) -> u128 {
+    /// Adds real time, and returns the number of ticks that are due at `rate` in a second. It is for a host that
+    /// has work between the ticks, and so cannot use `Schedule::advance`.
+    pub fn advance(&mut self, elapsed: Duration, rate: u32) -> u32 {
         let total = u128::from(self.part) + elapsed.as_nanos() * u128::from(rate);
         self.part = (total % Self::TICK) as u32;
-        total / Self::TICK
+        u32::try_from(total / Self::TICK).unwrap_or(u32::MAX)
     }
 }
 

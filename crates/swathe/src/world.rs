@@ -225,6 +225,13 @@ impl World {
         self.store.tables()
     }
 
+    /// The sparse sets that have entities and are not transient, each as a table of one component, by name.
+    #[inline]
+    pub fn sparse_sets(&self) -> impl Iterator<Item = &Table> {
+        let [_, sets] = self.store.lasting_tables();
+        sets.into_iter()
+    }
+
     /// The entities that have the data `D`. The world caches which tables those are.
     ///
     /// # Panics

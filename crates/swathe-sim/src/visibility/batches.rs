@@ -2,14 +2,49 @@
 
 use std::collections::BTreeMap;
 
+use bytemuck::{Pod, Zeroable};
 use swathe::prelude::*;
 
-/// The instances of one mesh and material that one thread found.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Part {
-    pub matrices: Vec<Affine>,
-    pub entities: Vec<Entity>,
+use super::Color;
+
+/// One thing to draw, laid out for a vertex buffer: the matrix as 12 floats by columns, the tint as a `u32`, and
+/// the entity's bits.
+#[derive(Pod, Zeroable, Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Instance {
+    matrix: [[f32; 3]; 4],
+    tint: Color,
+    entity: [u32; 2],
 }
+
+impl Instance {
+    #[inline(always)]
+    pub(super) fn new(matrix: &Affine, tint: Color, entity: Entity) -> Self {
+        let Affine { x_axis, y_axis, z_axis, translation } = *matrix;
+        let matrix = [x_axis.into(), y_axis.into(), z_axis.into(), translation.into()];
+        Self { matrix, tint, entity: bytemuck::cast(entity.to_bits()) }
+    }
+
+    /// From the mesh's space to the world.
+    #[inline(always)]
+    pub fn matrix(&self) -> Affine {
+        let [x_axis, y_axis, z_axis, translation] = self.matrix.map(Vec3::from);
+        Affine { x_axis, y_axis, z_axis, translation }
+    }
+
+    /// What its material's colour is multiplied by.
+    pub fn tint(&self) -> Color {
+        self.tint
+    }
+
+    /// Whom it shows.
+    pub fn entity(&self) -> Entity {
+        Entity::from_bits(bytemuck::cast(self.entity)).unwrap_or_default()
+    }
+}
+
+/// The instances of one mesh and material that one thread found.
+type Part = Vec<Instance>;
 
 /// All that one thread found. Parts are kept for their memory, until one stays empty for a frame.
 #[derive(Clone, Debug)]
@@ -28,18 +63,15 @@ impl Default for Share {
 
 impl Share {
     pub fn clear(&mut self) {
-        if self.parts.iter().any(|part| part.entities.is_empty()) {
+        if self.parts.iter().any(Part::is_empty) {
             let mut old = std::mem::take(self);
             for (key, place) in old.places {
-                if !old.parts[place].entities.is_empty() {
+                if !old.parts[place].is_empty() {
                     *self.part(key) = std::mem::take(&mut old.parts[place]);
                 }
             }
         }
-        for part in &mut self.parts {
-            part.matrices.clear();
-            part.entities.clear();
-        }
+        self.parts.iter_mut().for_each(Part::clear);
     }
 
     #[inline(always)]
@@ -61,7 +93,7 @@ impl Share {
     }
 }
 
-/// What [`batch`](super::batch) found in the latest frame, as a transient resource. Insert the default.
+/// What [`batch`](super::batch) and [`show`](super::show) found in the latest frame, as a transient resource. Insert the default.
 #[derive(Resource, Clone, Debug, Default)]
 #[resource(name = "swathe::Batches", transient)]
 pub struct Batches {
@@ -76,7 +108,7 @@ impl Batches {
         for share in &self.shares {
             for (&key, part) in share.places.iter().map(|(key, &place)| (key, &share.parts[place]))
             {
-                if !part.entities.is_empty() {
+                if !part.is_empty() {
                     batches.entry(key).or_default().push(part);
                 }
             }
@@ -99,16 +131,16 @@ impl<'a> Batch<'a> {
     /// The number of instances. It is never zero.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
-        self.parts.iter().map(|part| part.entities.len()).sum()
+        self.parts.iter().map(|part| part.len()).sum()
     }
 
-    /// Their model matrices, in a few slices to upload one after another. Each matrix is 12 floats, by columns.
-    pub fn matrices(&self) -> impl Iterator<Item = &'a [Affine]> {
-        self.parts.iter().map(|part| &part.matrices[..])
+    /// The instances, in a few slices to upload one after another.
+    pub fn slices(&self) -> impl Iterator<Item = &'a [Instance]> {
+        self.parts.iter().map(|part| &part[..])
     }
 
-    /// The entity of each.
-    pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.parts.iter().flat_map(|part| &part.entities).copied()
+    /// The same, one by one.
+    pub fn instances(&self) -> impl Iterator<Item = &'a Instance> {
+        self.slices().flatten()
     }
 }

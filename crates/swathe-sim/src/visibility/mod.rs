@@ -19,10 +19,14 @@
 //! ```
 
 mod batches;
+mod color;
 mod pack;
+mod show;
 
-pub use batches::{Batch, Batches};
+pub use batches::{Batch, Batches, Instance};
+pub use color::Color;
 pub use pack::batch;
+pub use show::{Canvas, show};
 use swathe::math::glam::{Mat4, Vec4};
 use swathe::prelude::*;
 
@@ -36,6 +40,8 @@ pub struct Model {
     pub mesh: u32,
     /// The material.
     pub material: u32,
+    /// What the material's colour is multiplied by.
+    pub tint: Color,
     /// The radius of a ball around the mesh's origin that holds it.
     pub radius: f32,
     /// How many coarser meshes there are, up to 3. They have the numbers after `mesh`.
@@ -47,7 +53,14 @@ pub struct Model {
 impl Model {
     /// A model with one level of detail.
     pub const fn new(mesh: u32, material: u32, radius: f32) -> Self {
-        Self { mesh, material, radius, coarser: 0, detail_distance: 0.0 }
+        Self { mesh, material, tint: Color::WHITE, radius, coarser: 0, detail_distance: 0.0 }
+    }
+
+    /// The same with another tint.
+    #[inline(always)]
+    #[must_use]
+    pub const fn tinted(self, tint: Color) -> Self {
+        Self { tint, ..self }
     }
 }
 

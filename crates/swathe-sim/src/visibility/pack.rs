@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use swathe::component::{BLOCK_ROWS, FieldKey, SplitSlice};
 use swathe::prelude::*;
 
-use super::batches::{Batches, Share};
-use super::{Hidden, Model, Viewpoint};
+use super::batches::{Batches, Instance, Share};
+use super::{Color, Hidden, Model, Viewpoint};
 use crate::transform::{GlobalTransform, Smooth, blend};
 
 /// Fewer blocks than this are not worth another thread.
@@ -18,7 +18,7 @@ struct Keys {
     now: [FieldKey<GlobalTransform, f32>; 12],
     before: [FieldKey<Smooth, f32>; 12],
     runs: FieldKey<Smooth, u32>,
-    numbers: [FieldKey<Model, u32>; 3],
+    numbers: [FieldKey<Model, u32>; 4],
     lengths: [FieldKey<Model, f32>; 2],
 }
 
@@ -37,7 +37,7 @@ static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
     now: matrix_keys("0"),
     before: matrix_keys("previous"),
     runs: key("runs"),
-    numbers: ["mesh", "material", "coarser"].map(key),
+    numbers: ["mesh", "material", "coarser", "tint.0"].map(key),
     lengths: ["radius", "detail_distance"].map(key),
 });
 
@@ -49,7 +49,7 @@ type Block<'a> = (
 );
 type Drawn = (Entity, &'static GlobalTransform, &'static Model, Option<&'static Smooth>);
 
-/// Fills the [`Batches`] with what the [`Viewpoint`] sees. Entities with [`Smooth`] are placed between the last
+/// Fills the [`Batches`] anew with what the [`Viewpoint`] sees. Entities with [`Smooth`] are placed between the last
 /// two ticks, by the world's [`Interpolation`]. Run it for each frame, in a transient schedule.
 pub fn batch(
     drawn: Query<Drawn, Without<Hidden>>,
@@ -126,6 +126,8 @@ fn pack(
     let (radii, distances) =
         (&models.field(keys.lengths[0])[..len], &models.field(keys.lengths[1])[..len]);
 
+    let tints = &models.field(keys.numbers[3])[..len];
+
     // Zero, or one more than the level of detail.
     let mut verdicts = [0u32; BLOCK_ROWS];
     for row in 0..len {
@@ -140,7 +142,6 @@ fn pack(
     }
     for row in rows[..count].iter().map(|&row| usize::from(row)) {
         let part = share.part((meshes[row].wrapping_add(verdicts[row] - 1), materials[row]));
-        part.matrices.push(matrix(&fields, row));
-        part.entities.push(entities[row]);
+        part.push(Instance::new(&matrix(&fields, row), Color(tints[row]), entities[row]));
     }
 }

@@ -166,6 +166,9 @@ impl<'a> Loader<'a, '_> {
                 Err(_) => {}
             }
         }
+        if saved.role == Role::Events && !crate::event::are_places(saved.numbers, column.count) {
+            return Err(damaged(format_args!("the log of `{}` is out of order", key.1)));
+        }
         self.budget.spend(column.count, 64).map_err(damaged)?;
         entry.payload =
             Some(Arc::new(match catalog.filed.get(&key).and_then(|filed| filed.kind.as_ref()) {

@@ -180,6 +180,13 @@ impl<'a> RowsMut<'a> {
         Self(rows, PhantomData)
     }
 
+    /// One row. It panics where [`Rows::of`] does.
+    pub fn of<T: Send + Sync + 'static>(value: &'a mut T, descriptor: &'a Descriptor) -> Self {
+        Rows::of::<T>(&[], descriptor);
+        // SAFETY: the descriptor is that of `T`, stored whole, and the pointer is of a `&mut` that lasts for `'a`.
+        unsafe { Self::new(Rows::new(std::ptr::from_mut(value).cast(), descriptor, 1)) }
+    }
+
     /// Replaces each id in some rows.
     #[inline]
     pub fn remap(&mut self, rows: Range<usize>, map: Remap) {

@@ -69,6 +69,38 @@ impl Descriptor {
         outline
     }
 
+    /// The variants of the enum at a path, or none if there is no enum. A path into a variant names it, as in
+    /// `mood.Angry.about`.
+    #[inline]
+    pub fn variants(&self, path: &str) -> Vec<&str> {
+        let Outline { schema, root, .. } = self.outline();
+        let (mut shape, mut steps) =
+            (*root, path.split('.').filter(|_| !path.is_empty()).peekable());
+        loop {
+            shape = match (&schema.shapes[shape], steps.peek().copied()) {
+                (Shape::Boxed(inner), _) => *inner,
+                (Shape::Variants(parts), None) => {
+                    return parts.iter().map(|part| &*part.0).collect();
+                }
+                (Shape::List(item, _), Some(_)) => {
+                    steps.next();
+                    *item
+                }
+                (
+                    Shape::Record(parts) | Shape::Variants(parts) | Shape::Named(parts),
+                    Some(step),
+                ) => {
+                    let Some(part) = parts.iter().find(|part| part.0 == step) else {
+                        return Vec::new();
+                    };
+                    steps.next();
+                    part.1
+                }
+                _ => return Vec::new(),
+            };
+        }
+    }
+
     /// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
     #[inline]
     pub(crate) fn may_change_unseen(&self) -> bool {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::component::{Descriptor, Values};
-use crate::raw::erased::Rows;
+use crate::raw::erased::{Rows, RowsMut};
 use crate::raw::slots::{Slots, Value};
 use crate::raw::store::Store;
 use crate::reflect::bytes::Encoder;
@@ -30,6 +30,7 @@ type View = for<'a> fn(&'a Value, &'a Descriptor) -> Option<(Rows<'a>, Numbers)>
 pub struct Kind {
     pub descriptor: Arc<Descriptor>,
     pub view: View,
+    pub edit: for<'a> fn(&'a mut Value, &'a Descriptor) -> Option<RowsMut<'a>>,
     pub build: fn(Values, Numbers) -> Option<Value>,
 }
 
@@ -40,6 +41,7 @@ impl Kind {
             view: |value, descriptor| {
                 Some((Rows::of(std::slice::from_ref(value.get::<T>()?), descriptor), [0; 3]))
             },
+            edit: |value, descriptor| Some(RowsMut::of(value.get_mut::<T>()?, descriptor)),
             build: |values, _| {
                 <[T; 1]>::try_from(values.into_vec()?).ok().map(|[value]| Value::new(value))
             },
@@ -152,7 +154,7 @@ impl Catalog {
     }
 
     /// Finds a resource or an event by its stable name, or by that without module paths if only one has it.
-    #[cfg(feature = "files")]
+    #[inline]
     pub fn resolve(&self, role: Role, name: &str) -> Result<&Key> {
         let known =
             || self.filed.keys().chain(self.transient.keys()).filter(move |key| key.0 == role);

@@ -251,7 +251,7 @@ impl Schedule {
     pub fn advance(&mut self, world: &mut World, elapsed: Duration) -> Result<u32> {
         let rate = world.resource::<Time>()?.rate();
         let mut interpolation = world.resource::<Interpolation>().copied().unwrap_or_default();
-        let ticks = interpolation.add(elapsed, rate).min(self.catch_up.into()) as u32;
+        let ticks = interpolation.advance(elapsed, rate).min(self.catch_up);
         world.insert_resource(interpolation);
         for _ in 0..ticks {
             self.run(world)?;

@@ -200,3 +200,36 @@ fn a_dynamic_query_gives_only_what_it_asked_for() {
         assert_eq!(world.len(), 600);
     }
 }
+
+#[test]
+fn a_resource_is_listed_read_and_written_by_name() {
+    #[derive(Reflect)]
+    enum Weather {
+        Dry,
+        Wet { drops: Vec<Option<u8>> },
+    }
+    #[derive(Resource)]
+    #[resource(name = "game::Sky", transient)]
+    struct Sky {
+        weather: Weather,
+        note: String,
+    }
+
+    let mut world = World::new();
+    world.register_resource::<Time>();
+    world.insert_resource(Sky { weather: Weather::Dry, note: "clear".into() });
+    let [sky] = world.resources()[..] else { panic!("`Time` is only registered") };
+    assert_eq!(sky.variants("weather"), ["Dry", "Wet"]);
+    assert_eq!(sky.variants("weather.Wet.drops.0"), ["None", "Some"]);
+    assert!(sky.variants("note").is_empty() && sky.variants("weather.Hot").is_empty());
+
+    world.set_resource_field("Sky", "weather.Wet.drops", vec![3]).unwrap();
+    assert!(world.set_resource_field("Sky", "note", 3).is_err());
+    let Sky { weather, note } = world.resource().unwrap();
+    assert!(matches!(weather, Weather::Wet { drops } if drops == &[Some(3)]) && note == "clear");
+    assert_eq!(world.get_resource_field("game::Sky", "note").unwrap(), "clear".into());
+    for (name, expected) in [("Time", "insert"), ("Tiem", "did you mean")] {
+        let message = world.set_resource_field(name, "tick", 1).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}

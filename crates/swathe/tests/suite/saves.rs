@@ -441,3 +441,12 @@ fn a_transient_reader_starts_again_after_a_load() {
     }
     assert_eq!(world.resource::<Heard>().unwrap().0, 10);
 }
+
+#[test]
+fn a_log_that_is_out_of_order_is_refused_before_anything_reads_it() {
+    let (mut bytes, name) = (sample().save().unwrap(), b"swathe::Removed<Pack>");
+    let places = bytes.windows(name.len()).position(|text| text == name).unwrap() + name.len();
+    bytes[places + 7] = 1;
+    let message = knowing().load(&reseal(bytes)).unwrap_err().to_string();
+    assert!(message.contains("the log of `swathe::Removed<Pack>` is out of order"), "{message}");
+}

@@ -1,0 +1,56 @@
+//! Colours.
+
+use bytemuck::{Pod, Zeroable};
+use swathe::prelude::*;
+
+/// An sRGB colour and its opacity, as `0xRRGGBBAA`.
+#[derive(Reflect, Pod, Zeroable, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[reflect(name = "swathe::Color")]
+#[repr(transparent)]
+pub struct Color(pub u32);
+
+impl Color {
+    /// As a tint, it changes nothing. It is the default.
+    pub const WHITE: Self = Self::hex(0xffffff);
+    /// Opaque black.
+    pub const BLACK: Self = Self::hex(0);
+
+    /// An opaque colour from `0xRRGGBB`.
+    #[inline(always)]
+    pub const fn hex(rgb: u32) -> Self {
+        Self(rgb << 8 | 0xff)
+    }
+
+    /// From red, green, blue and opacity, each clamped to between 0 and 1.
+    #[inline(always)]
+    pub fn new(red: f32, green: f32, blue: f32, alpha: f32) -> Self {
+        // Adding 2²³ leaves the rounded number in the low bits. Unlike a cast, that vectorises.
+        let byte = |part: f32| {
+            let part = if part > 0.0 { part } else { 0.0 };
+            (if part < 1.0 { part } else { 1.0 } * 255.0 + 8_388_608.0).to_bits() & 0xff
+        };
+        Self(byte(red) << 24 | byte(green) << 16 | byte(blue) << 8 | byte(alpha))
+    }
+
+    /// Red, green, blue and opacity, from 0 to 1.
+    #[inline(always)]
+    pub fn to_array(self) -> [f32; 4] {
+        let part = |shift: u32| (self.0 >> shift & 0xff) as f32 * (1.0 / 255.0);
+        [part(24), part(16), part(8), part(0)]
+    }
+
+    /// The colour at `t` of the way to `end`.
+    #[inline(always)]
+    #[must_use]
+    pub fn lerp(self, end: Self, t: f32) -> Self {
+        let (start, end) = (self.to_array(), end.to_array());
+        let part = |at: usize| start[at] + (end[at] - start[at]) * t;
+        Self::new(part(0), part(1), part(2), part(3))
+    }
+}
+
+impl Default for Color {
+    fn default() -> Self {
+        Self::WHITE
+    }
+}

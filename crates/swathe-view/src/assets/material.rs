@@ -1,0 +1,69 @@
+//! How a surface looks.
+
+use std::sync::Arc;
+
+use crate::{Color, Picture};
+
+/// How a surface covers what is behind it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Blend {
+    /// Wholly.
+    #[default]
+    Opaque,
+    /// By its opacity, in four steps. That needs no sorting.
+    Coverage,
+    /// Not at all: it adds its light.
+    Additive,
+}
+
+/// How a surface looks, from both sides.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// The texture and each model's tint are multiplied by it.
+    pub color: Color,
+    /// It repeats.
+    pub texture: Option<Arc<Picture>>,
+    /// Whether the light shades it.
+    pub lit: bool,
+    /// How it covers what is behind it.
+    pub blend: Blend,
+    /// Whether the mesh's Z axis is turned to the camera, in place of the model's rotation.
+    pub billboard: bool,
+}
+
+impl Material {
+    /// The number of a white, lit material.
+    pub const PLAIN: u32 = 0;
+    /// The number of one that shows a model's tint exactly.
+    pub const UNLIT: u32 = 1;
+    /// The number of a soft, additive billboard, for [`Shape::Square`](crate::Shape::Square).
+    pub const GLOW: u32 = 2;
+
+    /// A lit, opaque colour.
+    pub fn colored(color: Color) -> Self {
+        Self { color, texture: None, lit: true, blend: Blend::Opaque, billboard: false }
+    }
+
+    /// A lit, opaque texture.
+    pub fn textured(texture: impl Into<Arc<Picture>>) -> Self {
+        Self { texture: Some(texture.into()), ..Self::colored(Color::WHITE) }
+    }
+}
+
+pub fn built_in() -> [Material; 3] {
+    let plain = Material::colored(Color::WHITE);
+    let spot = Picture::from_fn([32; 2], |x, y| {
+        let inside = (1.0 - (x as f32 - 15.5).hypot(y as f32 - 15.5) / 15.5).max(0.0);
+        Color::new(1.0, 1.0, 1.0, inside * inside * (3.0 - 2.0 * inside))
+    });
+    let unlit = Material { lit: false, ..plain.clone() };
+    let glow = Material {
+        texture: spot.ok().map(Arc::new),
+        blend: Blend::Additive,
+        billboard: true,
+        ..unlit.clone()
+    };
+    [plain, unlit, glow]
+}

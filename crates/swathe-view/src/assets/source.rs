@@ -1,0 +1,162 @@
+//! Opens a glTF file and its buffers.
+//!
+//! The `gltf` crate panics on some files that are not valid, so those are refused here before it can.
+
+use std::path::Path;
+
+use base64::Engine;
+use gltf::accessor::{DataType, Dimensions};
+use gltf::{Accessor, Document, Gltf, buffer};
+
+/// What went wrong, without the name of the file.
+pub type Fault<T> = Result<T, String>;
+
+/// For one file, and for a glTF file's buffers together.
+const MAX_BYTES: u64 = 1 << 30;
+
+/// Reads a regular file of up to 1 GiB.
+pub fn read(path: &Path) -> Fault<Vec<u8>> {
+    let cannot = |error| format!("cannot read it: {error}");
+    match std::fs::metadata(path).map_err(cannot)? {
+        found if !found.is_file() => Err("it is not a regular file".into()),
+        found if found.len() > MAX_BYTES => Err("it is larger than 1 GiB".into()),
+        _ => std::fs::read(path).map_err(cannot),
+    }
+}
+
+pub struct Source<'a> {
+    pub document: Document,
+    buffers: Vec<Vec<u8>>,
+    folder: &'a Path,
+}
+
+impl<'a> Source<'a> {
+    pub fn open(path: &'a Path) -> Fault<Self> {
+        let bytes = read(path)?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        if let [b'g', b'l', b'T', b'F', _, _, _, _, 0..12, 0, 0, 0, ..] = bytes {
+            return Err("its header gives a length that is too short".into());
+        }
+        let Gltf { document, mut blob } = Gltf::from_slice_without_validation(bytes)
+            .map_err(|error| format!("it is not glTF: {error}"))?;
+        let json = document.into_json();
+        if let Some(extension) = json.extensions_required.first() {
+            return Err(format!("it requires the extension `{extension}`, which is not supported"));
+        }
+        let mut attributes = json
+            .meshes
+            .iter()
+            .flat_map(|mesh| &mesh.primitives)
+            .flat_map(|primitive| primitive.attributes.values());
+        if let Some(stray) = attributes.find(|accessor| accessor.value() >= json.accessors.len()) {
+            return Err(format!("a mesh names accessor {stray}, which is not in it"));
+        }
+        let document = Document::from_json(json).map_err(|error| error.to_string())?;
+
+        let (mut source, mut total) =
+            (Self { document, buffers: Vec::new(), folder: path.parent().unwrap_or(path) }, 0);
+        for buffer in source.document.buffers() {
+            let bytes = match buffer.source() {
+                buffer::Source::Bin => blob.take().ok_or_else(|| "it has no data".into()),
+                buffer::Source::Uri(uri) => source.fetch(uri),
+            };
+            let bytes = bytes.map_err(|fault| format!("buffer {}: {fault}", buffer.index()))?;
+            total += bytes.len() as u64;
+            if total > MAX_BYTES {
+                return Err("its buffers hold more than 1 GiB".into());
+            }
+            source.buffers.push(bytes);
+        }
+        Ok(source)
+    }
+
+    /// Embedded data, or a file by a relative path.
+    fn fetch(&self, uri: &str) -> Fault<Vec<u8>> {
+        if let Some((_, text)) =
+            uri.strip_prefix("data:").and_then(|data| data.split_once(";base64,"))
+        {
+            return base64::prelude::BASE64_STANDARD
+                .decode(text)
+                .map_err(|error| format!("its base64 is not valid: {error}"));
+        }
+        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        let bytes = match name.contains(':') || name.starts_with('/') {
+            true => Err("only embedded data and relative paths are read".into()),
+            false => read(&self.folder.join(&name)),
+        };
+        bytes.map_err(|fault| format!("`{name:.200}`: {fault}"))
+    }
+
+    pub fn buffer(&self, buffer: gltf::Buffer) -> Option<&[u8]> {
+        self.buffers.get(buffer.index()).map(Vec::as_slice)
+    }
+
+    fn view(&self, view: &buffer::View) -> Fault<&[u8]> {
+        let bytes = self
+            .buffer(view.buffer())
+            .and_then(|bytes| bytes.get(view.offset()..)?.get(..view.length()));
+        bytes.ok_or_else(|| {
+            format!("buffer view {} reaches past the end of its buffer", view.index())
+        })
+    }
+
+    /// The encoded bytes of an image.
+    pub fn image(&self, index: usize) -> Fault<Vec<u8>> {
+        let image = &self.document.as_json().images[index];
+        match (
+            &image.uri,
+            image.buffer_view.and_then(|view| self.document.views().nth(view.value())),
+        ) {
+            (_, Some(view)) => self.view(&view).map(<[u8]>::to_vec),
+            (Some(uri), None) => self.fetch(uri),
+            (None, None) => Err("it has no data".into()),
+        }
+    }
+
+    /// Fails unless an accessor has one of these forms, has from 1 to `most` items, and lies within its buffers.
+    pub fn check(
+        &self,
+        accessor: &Accessor,
+        shapes: &[Dimensions],
+        types: &[DataType],
+        most: usize,
+    ) -> Fault<()> {
+        let refuse = |fault: &str| Err(format!("accessor {} {fault}", accessor.index()));
+        if !shapes.contains(&accessor.dimensions()) || !types.contains(&accessor.data_type()) {
+            return refuse("has the wrong type for its use");
+        }
+        let mut runs = Vec::from_iter(
+            accessor
+                .view()
+                .map(|view| (view, accessor.offset(), accessor.count(), accessor.size())),
+        );
+        if let Some(sparse) = accessor.sparse() {
+            let (indices, values) = (sparse.indices(), sparse.values());
+            runs.push((
+                indices.view(),
+                indices.offset(),
+                sparse.count(),
+                indices.index_type().size(),
+            ));
+            runs.push((values.view(), values.offset(), sparse.count(), accessor.size()));
+        }
+        if !runs
+            .iter()
+            .map(|run| run.2)
+            .chain([accessor.count()])
+            .all(|count| (1..=most).contains(&count))
+        {
+            return refuse(&format!("has no items, or more than {most}"));
+        }
+        for (view, offset, count, size) in runs {
+            let stride = view.stride().unwrap_or(size);
+            if stride < size
+                || offset.saturating_add(stride.saturating_mul(count - 1)).saturating_add(size)
+                    > self.view(&view)?.len()
+            {
+                return refuse("does not fit in its buffer view");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Pixels, and their files.
+
+use std::fmt;
+use std::io::Cursor;
+use std::path::Path;
+
+use image::{ImageFormat, ImageReader, Limits, RgbaImage};
+
+use crate::{Color, Error, Result};
+
+/// A GIF is kept in memory until it is saved.
+const MAX_GIF: usize = 1 << 30;
+
+/// A texture or a rendered frame: sRGB pixels with opacity, row by row from the top.
+#[derive(Clone, PartialEq)]
+pub struct Picture(pub(crate) RgbaImage);
+
+impl Picture {
+    /// The most pixels along a side.
+    pub const MAX_SIDE: u32 = 8192;
+
+    pub(crate) fn check_size([width, height]: [u32; 2]) -> Result {
+        let (max, fits) = (Self::MAX_SIDE, |side| (1..=Self::MAX_SIDE).contains(&side));
+        match fits(width) && fits(height) {
+            true => Ok(()),
+            false => Err(Error::Invalid(format!(
+                "a picture is {width}x{height}, and each side has to be from 1 to {max}"
+            ))),
+        }
+    }
+
+    /// Asks for the colour at each column and row.
+    pub fn from_fn(size: [u32; 2], color: impl Fn(u32, u32) -> Color) -> Result<Self> {
+        Self::check_size(size)?;
+        Ok(Self(RgbaImage::from_fn(size[0], size[1], |x, y| color(x, y).0.to_be_bytes().into())))
+    }
+
+    /// Reads the bytes of a PNG or a JPEG.
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let refuse = |reason: &dyn fmt::Display| {
+            Error::Invalid(format!("it is not a PNG or a JPEG that can be read: {reason}"))
+        };
+        let reader = || {
+            ImageReader::new(Cursor::new(bytes))
+                .with_guessed_format()
+                .map_err(|error| refuse(&error))
+        };
+        Self::check_size(reader()?.into_dimensions().map_err(|error| refuse(&error))?.into())?;
+        let mut reader = reader()?;
+        reader.limits(Limits::no_limits());
+        Ok(Self(reader.decode().map_err(|error| refuse(&error))?.into_rgba8()))
+    }
+
+    /// Reads a PNG or a JPEG file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let picture = crate::assets::read(path.as_ref())
+            .and_then(|bytes| Self::decode(&bytes).map_err(|error| error.to_string()));
+        picture.map_err(|reason| Error::File { path: path.as_ref().into(), reason })
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.0.dimensions().into()
+    }
+
+    /// The colour at a column and a row.
+    ///
+    /// # Panics
+    /// If that is outside it.
+    #[track_caller]
+    pub fn pixel(&self, x: u32, y: u32) -> Color {
+        Color(u32::from_be_bytes(self.0.get_pixel(x, y).0))
+    }
+
+    /// Four bytes for each pixel.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// Writes a PNG file, or replaces one in a single step.
+    pub fn save_png(&self, path: impl AsRef<Path>) -> Result {
+        let mut bytes = Cursor::new(Vec::new());
+        self.0
+            .write_to(&mut bytes, ImageFormat::Png)
+            .map_err(|error| Error::Invalid(error.to_string()))?;
+        Ok(swathe::files::write(path, bytes.get_ref())?)
+    }
+}
+
+impl fmt::Debug for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Picture").field(&self.size()).finish()
+    }
+}
+
+/// A looping animation of up to 1 GiB, made of pictures of one size.
+#[derive(Default)]
+pub struct Gif {
+    encoder: Option<(gif::Encoder<Vec<u8>>, [u32; 2])>,
+    /// In hundredths of a second, which are what a GIF counts in.
+    rounded_off: f32,
+}
+
+fn failed(error: gif::EncodingError) -> Error {
+    Error::Invalid(format!("cannot make a GIF: {error}"))
+}
+
+impl Gif {
+    /// Adds a frame that lasts `seconds`. Players do not show one for less than 0.02.
+    pub fn push(&mut self, picture: &Picture, seconds: f32) -> Result {
+        let [width, height] = picture.size().map(|side| side as u16);
+        let (encoder, size) = match &mut self.encoder {
+            Some(started) => started,
+            none => {
+                let mut encoder =
+                    gif::Encoder::new(Vec::new(), width, height, &[]).map_err(failed)?;
+                encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
+                none.insert((encoder, picture.size()))
+            }
+        };
+        if *size != picture.size() {
+            return Err(Error::Invalid(format!(
+                "a frame is {width}x{height}, and the GIF is {}x{}",
+                size[0], size[1]
+            )));
+        }
+        if encoder.get_ref().len() > MAX_GIF {
+            return Err(Error::Invalid("a GIF holds at most 1 GiB".into()));
+        }
+        let mut frame =
+            gif::Frame::from_rgba_speed(width, height, &mut picture.bytes().to_vec(), 10);
+        let wanted = (seconds * 100.0).max(2.0) + self.rounded_off;
+        frame.delay = wanted.round() as u16;
+        self.rounded_off = wanted - wanted.round();
+        encoder.write_frame(&frame).map_err(failed)
+    }
+
+    /// Writes the file, or replaces it in a single step.
+    pub fn save(self, path: impl AsRef<Path>) -> Result {
+        let (encoder, _) =
+            self.encoder.ok_or_else(|| Error::Invalid("a GIF needs at least one frame".into()))?;
+        Ok(swathe::files::write(path, &encoder.into_inner().map_err(failed)?)?)
+    }
+}

@@ -1,0 +1,269 @@
+//! Runs a simulation in real time, and goes back to any recent tick.
+//!
+//! A past tick is the latest snapshot before it, with the input and the edits since then played again.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use swathe::Result;
+use swathe::prelude::*;
+use swathe::rollback::Snapshot;
+use swathe_sim::input::{self, Input, InputEvent, Recording};
+
+use crate::Lines;
+
+/// For all the snapshots, though two are always kept.
+const MEMORY: usize = 512 << 20;
+const MAX_SNAPSHOTS: usize = 600;
+const TICKS_PER_SNAPSHOT: u64 = 15;
+/// After this, the ticks that are still due are dropped, so that a slow simulation leaves time for frames.
+const CATCH_UP: Duration = Duration::from_millis(25);
+
+/// A change that a tool makes to one field.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    /// Whose component it is, or `None` for a resource.
+    pub entity: Option<Entity>,
+    /// The name of the component or the resource.
+    pub name: String,
+    /// The path of the field.
+    pub path: String,
+    /// What it becomes.
+    pub value: Value,
+}
+
+impl Edit {
+    fn apply(&self, world: &mut World) -> Result {
+        match self.entity {
+            Some(entity) => world.set_field(entity, &self.name, &self.path, self.value.clone()),
+            None => world.set_resource_field(&self.name, &self.path, self.value.clone()),
+        }
+    }
+}
+
+/// Pausing, stepping and the timeline, for one world and its schedule. Ticks are counted from where it started.
+///
+/// ```
+/// use swathe::prelude::*;
+/// use swathe_view::Playback;
+///
+/// let (mut world, mut playback) = (World::new(), Playback::default());
+/// let mut schedule = Schedule::new().add(|mut commands: Commands| _ = commands.spawn(()));
+/// for _ in 0..100 {
+///     playback.step(&mut world, &mut schedule)?;
+/// }
+/// playback.seek(37, &mut world, &mut schedule)?;
+/// assert_eq!((world.len(), playback.reach()), (37, 0..=100));
+/// # Ok::<(), swathe::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Playback {
+    /// While it is set, [`advance`](Self::advance) runs no tick.
+    pub paused: bool,
+    /// No tick is run past this one.
+    pub last: Option<u64>,
+    tick: u64,
+    /// Each is from before its tick's edits.
+    snapshots: VecDeque<(u64, Snapshot)>,
+    refusal: Option<swathe::Error>,
+    recording: Recording,
+    edits: VecDeque<(u64, Edit)>,
+    edited: bool,
+    waiting: Vec<InputEvent>,
+    /// Whether the world's `Input` is the result of the latest events, and not of an earlier time.
+    live: bool,
+    /// One for each tick up to the latest.
+    times: Vec<Duration>,
+    failure: Option<swathe::Error>,
+    clock: Interpolation,
+}
+
+impl Playback {
+    /// The ticks that the world has had.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The ticks that [`seek`](Self::seek) can go to.
+    pub fn reach(&self) -> std::ops::RangeInclusive<u64> {
+        self.snapshots.front().map_or(self.tick, |first| first.0)..=self.times.len() as u64
+    }
+
+    /// Why the world's state cannot be copied, so that there is no going back.
+    pub fn refusal(&self) -> Option<&swathe::Error> {
+        self.refusal.as_ref()
+    }
+
+    /// Why it has paused itself.
+    pub fn failure(&self) -> Option<&swathe::Error> {
+        self.failure.as_ref()
+    }
+
+    /// The input of every tick.
+    pub fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// How long the schedule took for each tick.
+    pub fn times(&self) -> &[Duration] {
+        &self.times
+    }
+
+    /// Keeps an event for the next step.
+    pub fn push(&mut self, event: InputEvent) {
+        // The first move is where the pointer came in, which motion is measured from.
+        if let (
+            InputEvent::Moved(Some(_)),
+            [.., InputEvent::Moved(Some(_)), InputEvent::Moved(Some(_))],
+        ) = (event, &self.waiting[..])
+        {
+            self.waiting.pop();
+        }
+        self.waiting.push(event);
+    }
+
+    /// Runs the ticks that are due after `elapsed` of real time, and keeps the world's [`Interpolation`].
+    pub fn advance(
+        &mut self,
+        elapsed: Duration,
+        world: &mut World,
+        schedule: &mut Schedule,
+    ) -> Result {
+        let (rate, start) = (world.resource::<Time>().map_or(60, Time::rate), Instant::now());
+        let mut due = self.clock.advance(elapsed, rate);
+        while due > 0 && !self.paused && start.elapsed() < CATCH_UP {
+            self.step(world, schedule)?;
+            due -= 1;
+        }
+        match self.paused || due > 0 {
+            true => _ = world.remove_resource::<Interpolation>(),
+            false => _ = world.insert_resource(self.clock),
+        }
+        Ok(())
+    }
+
+    /// Runs a new tick with the waiting input. Any later ticks are forgotten.
+    ///
+    /// If a system fails after an [`edit`](Self::edit), that is not returned: the tick is undone, and it pauses
+    /// with a [`failure`](Self::failure), so that the edit can be put right.
+    pub fn step(&mut self, world: &mut World, schedule: &mut Schedule) -> Result {
+        if self.last.is_some_and(|last| self.tick >= last) {
+            return Ok(());
+        }
+        self.branch(world);
+        if let (false, Ok(stale)) =
+            (std::mem::replace(&mut self.live, true), world.resource::<Input>())
+        {
+            let releases = stale.all_held().iter().map(|&button| InputEvent::Released(button));
+            self.waiting.splice(
+                ..0,
+                stale.pointer().map(|_| InputEvent::Moved(None)).into_iter().chain(releases),
+            );
+        }
+        self.recording.record(self.tick, self.waiting.drain(..));
+        let start = Instant::now();
+        self.failure = self.run(world, schedule).err();
+        match &self.failure {
+            Some(error) if !self.edited => return Err(error.clone()),
+            Some(_) => {
+                self.paused = true;
+                return self.replay(self.tick, true, world, schedule);
+            }
+            None => self.times.push(start.elapsed()),
+        }
+        if self.tick.is_multiple_of(TICKS_PER_SNAPSHOT) {
+            self.keep(world);
+        }
+        Ok(())
+    }
+
+    /// Goes to a tick, or as near to it as it can [`reach`](Self::reach).
+    pub fn seek(&mut self, tick: u64, world: &mut World, schedule: &mut Schedule) -> Result {
+        self.replay(tick.clamp(*self.reach().start(), *self.reach().end()), false, world, schedule)
+    }
+
+    /// Makes an edit, which is made again whenever this tick is passed. Unless it is to what is transient, later
+    /// ticks are forgotten.
+    pub fn edit(&mut self, edit: Edit, world: &mut World) -> Result {
+        let named = |descriptor: &&swathe::component::Descriptor| {
+            descriptor.name() == edit.name || descriptor.type_name().to_string() == edit.name
+        };
+        let descriptors = edit
+            .entity
+            .map_or_else(|| Ok(world.resources()), |entity| world.components_of(entity))?;
+        if descriptors.into_iter().find(named).is_some_and(|descriptor| descriptor.is_transient()) {
+            return edit.apply(world);
+        }
+        self.begin(world);
+        edit.apply(world)?;
+        self.branch(world);
+        self.edits.push_back((self.tick, edit));
+        self.edited = true;
+        Ok(())
+    }
+
+    fn begin(&mut self, world: &World) {
+        if self.snapshots.is_empty() && self.refusal.is_none() {
+            self.keep(world);
+        }
+    }
+
+    fn branch(&mut self, world: &World) {
+        self.begin(world);
+        self.times.truncate(self.tick as usize);
+        self.snapshots.truncate(self.snapshots.partition_point(|kept| kept.0 <= self.tick));
+        self.edits.truncate(self.edits.partition_point(|edit| edit.0 <= self.tick));
+    }
+
+    fn keep(&mut self, world: &World) {
+        let bytes =
+            world.tables().chain(world.sparse_sets()).map(|table| table.bytes()).sum::<usize>()
+                + 12 * world.len();
+        let excess = (self.snapshots.len() + 1)
+            .saturating_sub((MEMORY / bytes.max(1)).clamp(2, MAX_SNAPSHOTS));
+        let mut snapshot = self.snapshots.drain(..excess).next_back().unwrap_or_default().1;
+        self.refusal = world.snapshot_into(&mut snapshot).err();
+        self.snapshots.extend(self.refusal.is_none().then_some((self.tick, snapshot)));
+        let first = *self.reach().start();
+        self.edits.drain(..self.edits.partition_point(|edit| edit.0 < first));
+    }
+
+    fn run(&mut self, world: &mut World, schedule: &mut Schedule) -> Result {
+        if let Ok(lines) = world.resource_mut::<Lines>() {
+            lines.segments.clear();
+        }
+        input::feed(world, self.recording.events(self.tick));
+        schedule.run(world).map(|()| self.tick += 1)
+    }
+
+    fn redo_edits(&self, world: &mut World) -> Result {
+        self.edits
+            .iter()
+            .filter(|edit| edit.0 == self.tick)
+            .try_for_each(|edit| edit.1.apply(world))
+    }
+
+    /// `spoilt` says that the world is not as it was at `self.tick`.
+    fn replay(
+        &mut self,
+        tick: u64,
+        spoilt: bool,
+        world: &mut World,
+        schedule: &mut Schedule,
+    ) -> Result {
+        let Some((start, snapshot)) = self.snapshots.iter().rfind(|kept| kept.0 <= tick) else {
+            return Ok(());
+        };
+        if spoilt || !(*start..=tick).contains(&self.tick) {
+            world.restore(snapshot)?;
+            (self.tick, self.live) = (*start, false);
+            self.redo_edits(world)?;
+            self.waiting.clear();
+        }
+        while self.tick < tick {
+            self.run(world, schedule)?;
+            self.redo_edits(world)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,192 @@
+//! Draws a world's batches, with one instanced draw for each.
+
+mod gpu;
+mod offscreen;
+mod pipelines;
+mod uploads;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+pub use gpu::Gpu;
+pub(crate) use offscreen::Offscreen;
+use pipelines::{DEPTH, Pipelines, SAMPLES};
+use swathe::prelude::*;
+use swathe_sim::visibility::Batches;
+use uploads::{Stream, Uploads};
+
+use crate::camera::Projection;
+use crate::{Assets, Blend, Camera, Color, Lines, Result, Scenery};
+
+/// As in the shader, which says what each is.
+#[derive(Pod, Zeroable, Clone, Copy)]
+#[repr(C)]
+struct Globals {
+    matrix: [f32; 16],
+    vectors: [[f32; 4]; 6],
+    colors: [Color; 5],
+    ground: f32,
+    encodes: [u32; 2],
+}
+
+impl Globals {
+    fn new(
+        camera: &Camera,
+        scenery: &Scenery,
+        target: &wgpu::Texture,
+        pixels_per_point: f32,
+    ) -> Self {
+        let (size, [right, up, forward]) =
+            (Vec2::new(target.width() as f32, target.height() as f32), camera.axes());
+        let vectors = [
+            camera.eye().extend(camera.distance),
+            right.extend(camera.slope() * size.x / size.y),
+            up.extend(camera.slope()),
+            forward.extend(f32::from(camera.projection == Projection::TopDown)),
+            scenery.sun.normalize_or(Vec3::Y).extend(scenery.haze.max(0.0)),
+            size.extend(0.75 * pixels_per_point).extend(0.0),
+        ];
+        Self {
+            matrix: camera.matrix(size).to_cols_array(),
+            vectors: vectors.map(Into::into),
+            colors: [
+                scenery.sunlight,
+                scenery.ambient,
+                scenery.sky,
+                scenery.horizon,
+                scenery.ground_color,
+            ],
+            ground: scenery.ground.unwrap_or_default(),
+            encodes: [u32::from(!target.format().is_srgb()), 0],
+        }
+    }
+}
+
+struct Draw {
+    mesh: [wgpu::Buffer; 2],
+    material: wgpu::BindGroup,
+    blend: Blend,
+    instances: Range<u32>,
+}
+
+pub(crate) struct Renderer {
+    pub gpu: Gpu,
+    pipelines: Pipelines,
+    uploads: Uploads,
+    globals: (wgpu::Buffer, wgpu::BindGroup),
+    instances: Stream,
+    lines: Stream,
+    /// The samples of colour and of depth.
+    samples: Option<[wgpu::Texture; 2]>,
+}
+
+impl Renderer {
+    pub fn new(gpu: Gpu, format: wgpu::TextureFormat) -> Self {
+        let (pipelines, globals) = (
+            Pipelines::new(&gpu, format),
+            gpu.buffer(size_of::<Globals>() as u64, wgpu::BufferUsages::UNIFORM),
+        );
+        let group = gpu.bind(&pipelines.globals, &[globals.as_entire_binding()]);
+        Self {
+            uploads: Uploads::new(&gpu),
+            instances: Stream::new(&gpu),
+            lines: Stream::new(&gpu),
+            globals: (globals, group),
+            samples: None,
+            pipelines,
+            gpu,
+        }
+    }
+
+    /// A number that the assets lack gets the first mesh or material, so that the mistake is seen.
+    fn upload(&mut self, batches: &Batches, assets: &Assets) -> Result<Vec<Draw>> {
+        self.uploads.prune();
+        let (mut draws, mut slices, mut end) = (Vec::new(), Vec::new(), 0);
+        for batch in batches.iter() {
+            let mesh = assets.meshes.get(batch.mesh as usize).unwrap_or(&assets.meshes[0]);
+            let material =
+                assets.materials.get(batch.material as usize).unwrap_or(&assets.materials[0]);
+            let instances = end..end + batch.len() as u32;
+            end = instances.end;
+            slices.extend(batch.slices());
+            draws.push(Draw {
+                mesh: self.uploads.mesh(&self.gpu, mesh),
+                material: self.uploads.material(&self.gpu, &self.pipelines.material, material),
+                blend: material.blend,
+                instances,
+            });
+        }
+        self.instances.fill(&self.gpu, &slices).map(|()| draws)
+    }
+
+    pub fn draw(
+        &mut self,
+        world: &World,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::Texture,
+        pixels_per_point: f32,
+    ) -> Result {
+        let (camera, scenery, lines) = (
+            world.resource::<Camera>()?,
+            world.resource::<Scenery>()?,
+            &world.resource::<Lines>()?.segments,
+        );
+        let draws = self.upload(world.resource()?, world.resource()?)?;
+        self.lines.fill(&self.gpu, &[lines])?;
+        self.gpu.queue.write_buffer(
+            &self.globals.0,
+            0,
+            bytemuck::bytes_of(&Globals::new(camera, scenery, target, pixels_per_point)),
+        );
+
+        self.samples.take_if(|samples| samples[0].size() != target.size());
+        let size = [target.width(), target.height()];
+        let [color, depth] = &*self.samples.get_or_insert_with(|| {
+            [target.format(), DEPTH].map(|format| self.gpu.target(size, format, SAMPLES))
+        });
+        let [color, depth, target] =
+            [color, depth, target].map(|texture| texture.create_view(&Default::default()));
+        let store = wgpu::StoreOp::Discard;
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &color,
+                depth_slice: None,
+                resolve_target: Some(&target),
+                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store },
+            })],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &depth,
+                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_bind_group(0, &self.globals.1, &[]);
+
+        // The backdrop comes after what hides it, so that less is shaded. What adds light has to come after that.
+        self.meshes(&mut pass, draws.iter().filter(|draw| draw.blend != Blend::Additive));
+        let grounded = scenery.ground.is_some_and(|height| camera.eye().y > height);
+        for pipeline in
+            grounded.then_some(&self.pipelines.ground).into_iter().chain([&self.pipelines.sky])
+        {
+            pass.set_pipeline(pipeline);
+            pass.draw(0..4, 0..1);
+        }
+        self.meshes(&mut pass, draws.iter().filter(|draw| draw.blend == Blend::Additive));
+        pass.set_pipeline(&self.pipelines.lines);
+        pass.set_vertex_buffer(0, self.lines.0.slice(..));
+        pass.draw(0..4, 0..lines.len() as u32);
+        Ok(())
+    }
+
+    fn meshes<'a>(&self, pass: &mut wgpu::RenderPass, draws: impl Iterator<Item = &'a Draw>) {
+        for Draw { mesh: [vertices, triangles], material, blend, instances } in draws {
+            pass.set_pipeline(self.pipelines.mesh(*blend));
+            pass.set_bind_group(1, material, &[]);
+            pass.set_vertex_buffer(0, vertices.slice(..));
+            pass.set_vertex_buffer(1, self.instances.0.slice(..));
+            pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(0..triangles.size() as u32 / 4, 0, instances.clone());
+        }
+    }
+}

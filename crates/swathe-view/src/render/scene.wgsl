@@ -1,0 +1,213 @@
+// Colours arrive as sRGB, are lit as linear, and leave as sRGB unless the target encodes them itself.
+
+struct Globals {
+    matrix: mat4x4f,
+    // w: the camera's distance from its focus.
+    eye: vec4f,
+    // w: half the view's width and height at a distance of 1, and then 1 for a top-down camera.
+    right: vec4f,
+    up: vec4f,
+    forward: vec4f,
+    // w: the haze.
+    sun: vec4f,
+    // The size in pixels, and half the width of a line.
+    screen: vec4f,
+    // The sunlight, the ambient light, the sky and the horizon.
+    colors: vec4u,
+    ground_color: u32,
+    ground: f32,
+    encodes: u32,
+}
+
+struct Material {
+    color: u32,
+    lit: u32,
+    billboard: u32,
+    spare: u32,
+}
+
+@group(0) @binding(0) var<uniform> globals: Globals;
+@group(1) @binding(0) var<uniform> material: Material;
+@group(1) @binding(1) var picture: texture_2d<f32>;
+@group(1) @binding(2) var smoothly: sampler;
+
+fn linear(packed: u32) -> vec4f {
+    let color = unpack4x8unorm(packed).wzyx;
+    let curved = pow((color.rgb + 0.055) / 1.055, vec3f(2.4));
+    return vec4f(select(curved, color.rgb / 12.92, color.rgb <= vec3f(0.04045)), color.a);
+}
+
+fn encoded(color: vec3f) -> vec3f {
+    if globals.encodes == 0u {
+        return color;
+    }
+    return select(1.055 * pow(color, vec3f(1.0 / 2.4)) - 0.055, color * 12.92, color <= vec3f(0.0031308));
+}
+
+// The share of a point's colour that the haze lets through. It starts a little before the focus.
+fn clearness(point: vec3f) -> f32 {
+    let far = distance(point, globals.eye.xyz) / globals.eye.w;
+    return exp(-globals.sun.w * max(far - 0.6, 0.0) * (1.0 - globals.forward.w));
+}
+
+struct Corner {
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) color: u32,
+    @location(4) x_axis: vec3f,
+    @location(5) y_axis: vec3f,
+    @location(6) z_axis: vec3f,
+    @location(7) translation: vec3f,
+    @location(8) tint: u32,
+}
+
+struct Surface {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(perspective, centroid) color: vec4f,
+    @location(1) from_eye: vec3f,
+    @location(2) normal: vec3f,
+    @location(3) uv: vec2f,
+    @location(4) @interpolate(perspective, centroid) clear: f32,
+}
+
+@vertex
+fn mesh_vertex(corner: Corner) -> Surface {
+    var axes = mat3x3f(corner.x_axis, corner.y_axis, corner.z_axis);
+    if material.billboard != 0u {
+        axes = mat3x3f(
+            globals.right.xyz * length(axes[0]),
+            globals.up.xyz * length(axes[1]),
+            globals.forward.xyz * -length(axes[2]),
+        );
+    }
+    let point = axes * corner.position + corner.translation;
+    // The cofactors turn normals rightly under any scale, and flip them where a mirror flips the triangles.
+    let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+    let normal = cofactors * corner.normal;
+    return Surface(
+        globals.matrix * vec4f(point, 1.0),
+        linear(corner.color) * linear(corner.tint) * linear(material.color),
+        point - globals.eye.xyz,
+        normal / max(length(normal), 1e-30),
+        corner.uv,
+        clearness(point),
+    );
+}
+
+fn shade(surface: Surface, front: bool) -> vec4f {
+    let color = surface.color * textureSample(picture, smoothly, surface.uv);
+    let facet = cross(normalize(dpdy(surface.from_eye)), normalize(dpdx(surface.from_eye)));
+    if material.lit == 0u {
+        return color;
+    }
+    let given = select(-surface.normal, surface.normal, front);
+    let normal = normalize(select(given, facet, dot(given, given) < 1e-6));
+    let halfway = normalize(globals.sun.xyz - normalize(surface.from_eye));
+    let direct = max(dot(normal, globals.sun.xyz), 0.0) * linear(globals.colors.x).rgb;
+    let around = (0.7 + 0.3 * normal.y) * linear(globals.colors.y).rgb;
+    let gloss = 0.08 * pow(max(dot(normal, halfway), 1e-6), 40.0);
+    return vec4f(color.rgb * (direct + around) + direct * gloss, color.a);
+}
+
+@fragment
+fn mesh_fragment(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let color = shade(surface, front);
+    return vec4f(encoded(mix(linear(globals.colors.w).rgb, color.rgb, surface.clear)), color.a);
+}
+
+@fragment
+fn glow_fragment(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let color = shade(surface, front);
+    return vec4f(encoded(color.rgb) * color.a * surface.clear, 0.0);
+}
+
+struct Backdrop {
+    @builtin(position) clip: vec4f,
+    @location(0) place: vec3f,
+}
+
+// The corners of a strip of two triangles, from -1 to 1.
+fn square(index: u32) -> vec2f {
+    return vec2f(vec2u(index & 1u, index >> 1u)) * 2.0 - 1.0;
+}
+
+@vertex
+fn sky_vertex(@builtin(vertex_index) index: u32) -> Backdrop {
+    let at = square(index);
+    let across = globals.right.xyz * globals.right.w * at.x + globals.up.xyz * globals.up.w * at.y;
+    return Backdrop(vec4f(at, 0.0, 1.0), globals.forward.xyz + across);
+}
+
+@fragment
+fn sky_fragment(sky: Backdrop) -> @location(0) vec4f {
+    let height = 1.0 - exp(-5.0 * max(normalize(sky.place).y, 0.0));
+    return vec4f(encoded(mix(linear(globals.colors.w).rgb, linear(globals.colors.z).rgb, height)), 1.0);
+}
+
+fn ground_scale() -> f32 {
+    return max(globals.eye.w, globals.eye.y - globals.ground);
+}
+
+@vertex
+fn ground_vertex(@builtin(vertex_index) index: u32) -> Backdrop {
+    let at = globals.eye.xz + square(index) * 40.0 * ground_scale();
+    // A hair lower, so that what lies on it is seen.
+    let point = vec3f(at.x, globals.ground - 2e-4 * globals.eye.w, at.y);
+    return Backdrop(globals.matrix * vec4f(point, 1.0), point);
+}
+
+// How much of a pixel the lines through whole numbers cover. They fade before they crowd.
+fn grid(at: vec2f) -> f32 {
+    let pixel = fwidth(at);
+    let off = abs(fract(at + 0.5) - 0.5) / (pixel * globals.screen.z * 1.3);
+    let cover = (1.0 - min(off, vec2f(1.0))) * (1.0 - smoothstep(vec2f(0.01), vec2f(0.15), pixel));
+    return max(cover.x, cover.y);
+}
+
+@fragment
+fn ground_fragment(ground: Backdrop) -> @location(0) vec4f {
+    let power = log2(ground_scale() / 6.0) / log2(10.0);
+    let at = ground.place.xz / pow(10.0, floor(power));
+    let lines = max(grid(at) * (1.0 - fract(power)), grid(at * 0.1));
+    let color = linear(globals.ground_color).rgb * (1.0 + 0.6 * lines);
+    let edge = 1.0 - smoothstep(4.0, 40.0, distance(ground.place.xz, globals.eye.xz) / ground_scale());
+    return vec4f(encoded(mix(linear(globals.colors.w).rgb, color, clearness(ground.place) * edge)), 1.0);
+}
+
+struct Stroke {
+    @builtin(position) clip: vec4f,
+    @location(0) color: vec4f,
+}
+
+// Moves an end that is before the near plane, where z equals w, along the line and onto that plane.
+fn clipped(end: vec4f, other: vec4f) -> vec4f {
+    let outside = end.z - end.w;
+    let inside = other.w - other.z;
+    return select(end, mix(end, other, outside / (outside + inside)), outside > 0.0 && inside > 0.0);
+}
+
+@vertex
+fn line_vertex(
+    @builtin(vertex_index) index: u32,
+    @location(0) start: vec3f,
+    @location(1) end: vec3f,
+    @location(2) color: u32,
+) -> Stroke {
+    let a = globals.matrix * vec4f(start, 1.0);
+    let b = globals.matrix * vec4f(end, 1.0);
+    let first = clipped(a, b);
+    let last = clipped(b, a);
+    let along = normalize((last.xy / last.w - first.xy / first.w) * globals.screen.xy + 1e-6);
+    let at = square(index);
+    let here = select(first, last, at.x > 0.0);
+    let aside = vec2f(-along.y, along.x) * at.y * globals.screen.z * 2.0 / globals.screen.xy;
+    // A hair nearer, so that a line on a surface is seen.
+    let nearer = select(1.004, 1.00002, globals.forward.w > 0.0);
+    return Stroke(vec4f(here.xy + aside * here.w, here.z * nearer, here.w), linear(color));
+}
+
+@fragment
+fn line_fragment(stroke: Stroke) -> @location(0) vec4f {
+    return vec4f(encoded(stroke.color.rgb), stroke.color.a);
+}

@@ -1,0 +1,167 @@
+//! Copies of meshes, materials and per-frame data on the device.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use image::imageops::{self, FilterType};
+use wgpu::util::DeviceExt;
+use wgpu::{BindingResource, BufferUsages};
+
+use super::Gpu;
+use crate::{Error, Material, Mesh, Picture, Result};
+
+/// What was made from shared values, for as long as they live and are unchanged.
+///
+/// The weak pointer keeps an address from being used again, and makes `Arc::make_mut` move to a new one.
+struct Cache<T, U>(HashMap<usize, (Weak<T>, U)>);
+
+impl<T, U: Clone> Cache<T, U> {
+    fn get(&mut self, value: &Arc<T>, make: impl FnOnce() -> U) -> U {
+        self.0
+            .entry(Arc::as_ptr(value).addr())
+            .or_insert_with(|| (Arc::downgrade(value), make()))
+            .1
+            .clone()
+    }
+
+    fn prune(&mut self) {
+        self.0.retain(|_, entry| entry.0.strong_count() > 0);
+    }
+}
+
+pub struct Uploads {
+    /// The vertices and the triangles.
+    meshes: Cache<Mesh, [wgpu::Buffer; 2]>,
+    materials: Cache<Material, wgpu::BindGroup>,
+    textures: Cache<Picture, wgpu::TextureView>,
+    white: Arc<Picture>,
+    sampler: wgpu::Sampler,
+}
+
+impl Uploads {
+    pub fn new(gpu: &Gpu) -> Self {
+        let (repeat, linear) = (wgpu::AddressMode::Repeat, wgpu::FilterMode::Linear);
+        Self {
+            meshes: Cache(HashMap::new()),
+            materials: Cache(HashMap::new()),
+            textures: Cache(HashMap::new()),
+            white: Arc::new(Picture(image::RgbaImage::from_pixel(1, 1, [255; 4].into()))),
+            sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                address_mode_u: repeat,
+                address_mode_v: repeat,
+                mag_filter: linear,
+                min_filter: linear,
+                mipmap_filter: wgpu::MipmapFilterMode::Linear,
+                ..Default::default()
+            }),
+        }
+    }
+
+    pub fn prune(&mut self) {
+        self.meshes.prune();
+        self.materials.prune();
+        self.textures.prune();
+    }
+
+    pub fn mesh(&mut self, gpu: &Gpu, mesh: &Arc<Mesh>) -> [wgpu::Buffer; 2] {
+        self.meshes.get(mesh, || {
+            [
+                gpu.filled(bytemuck::cast_slice(mesh.vertices()), BufferUsages::VERTEX),
+                gpu.filled(bytemuck::cast_slice(mesh.triangles()), BufferUsages::INDEX),
+            ]
+        })
+    }
+
+    pub fn material(
+        &mut self,
+        gpu: &Gpu,
+        layout: &wgpu::BindGroupLayout,
+        material: &Arc<Material>,
+    ) -> wgpu::BindGroup {
+        self.materials.get(material, || {
+            let picture = material.texture.as_ref().unwrap_or(&self.white);
+            let texture = self.textures.get(picture, || texture(gpu, picture));
+            let numbers = [material.color.0, material.lit.into(), material.billboard.into(), 0];
+            let numbers = gpu.filled(bytemuck::bytes_of(&numbers), BufferUsages::UNIFORM);
+            gpu.bind(
+                layout,
+                &[
+                    numbers.as_entire_binding(),
+                    BindingResource::TextureView(&texture),
+                    BindingResource::Sampler(&self.sampler),
+                ],
+            )
+        })
+    }
+}
+
+/// With every mipmap, from the largest that the device can hold.
+fn texture(gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {
+    let halved = |level: &image::RgbaImage| {
+        let (width, height) = level.dimensions();
+        (width * height > 1).then(|| {
+            imageops::resize(level, (width / 2).max(1), (height / 2).max(1), FilterType::Triangle)
+        })
+    };
+    let most = gpu.device.limits().max_texture_dimension_2d;
+    let levels: Vec<_> = std::iter::successors(Some(picture.0.clone()), halved)
+        .filter(|level| level.width().max(level.height()) <= most)
+        .collect();
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d {
+            width: levels[0].width(),
+            height: levels[0].height(),
+            depth_or_array_layers: 1,
+        },
+        mip_level_count: levels.len() as u32,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8UnormSrgb,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let bytes = levels.into_iter().map(image::RgbaImage::into_raw).collect::<Vec<_>>().concat();
+    gpu.device
+        .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes)
+        .create_view(&Default::default())
+}
+
+/// A vertex buffer that is filled anew for each frame.
+pub struct Stream(pub wgpu::Buffer);
+
+impl Stream {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self(gpu.buffer(1 << 16, BufferUsages::VERTEX))
+    }
+
+    pub fn fill<T: bytemuck::Pod>(&mut self, gpu: &Gpu, slices: &[&[T]]) -> Result {
+        let (size, most) = (
+            slices.iter().map(|slice| size_of_val(*slice) as u64).sum::<u64>(),
+            gpu.device.limits().max_buffer_size,
+        );
+        if size > most {
+            let count = |bytes: u64| bytes / size_of::<T>() as u64;
+            return Err(Error::Graphics(format!(
+                "{} things are in view, and the device holds {}",
+                count(size),
+                count(most)
+            )));
+        }
+        if size > self.0.size() {
+            self.0 = gpu.buffer((size + size / 2).min(most) & !3, BufferUsages::VERTEX);
+        }
+        if let Some(mut room) = wgpu::BufferSize::new(size)
+            .and_then(|size| gpu.queue.write_buffer_with(&self.0, 0, size))
+        {
+            slices.iter().map(|slice| bytemuck::cast_slice(slice)).fold(
+                0,
+                |start, bytes: &[u8]| {
+                    room.slice(start..start + bytes.len()).copy_from_slice(bytes);
+                    start + bytes.len()
+                },
+            );
+        }
+        Ok(())
+    }
+}

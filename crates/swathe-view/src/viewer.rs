@@ -1,0 +1,202 @@
+//! What is done for each frame, in a window or for a picture.
+
+use swathe::math::glam::Mat4;
+use swathe::prelude::*;
+use swathe::query::ReadOnlyData;
+use swathe_sim::input::{Button, Input};
+use swathe_sim::visibility::{self, Batches, Viewpoint};
+
+use crate::camera::{self, Control};
+use crate::render::Offscreen;
+use crate::{Assets, Camera, Canvas, Lines, Picture, Playback, Result, Scenery};
+
+/// The frame that is being drawn, as a transient resource.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
+#[resource(name = "swathe::Frame", transient)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The real seconds since the one before. For a picture it is 0.
+    pub dt: f32,
+    /// The size of the view, in points.
+    pub size: Vec2,
+    /// The keyboard and the mouse, sampled for frames. It goes on while the ticks are paused.
+    pub input: Input,
+    /// Set it to close the window. Control and Q do so too.
+    pub close: bool,
+}
+
+impl Frame {
+    /// How far the mouse moved in this frame, if a button was down in it.
+    pub fn drag(&self, button: Button) -> Option<Vec2> {
+        let (now, grip) = (self.input.pointer()?, self.input.grip(button)?);
+        Some(if self.input.pressed(button) {
+            now.position - grip.position
+        } else {
+            self.input.motion()
+        })
+    }
+}
+
+/// Shows a world in a window, or makes pictures of it.
+///
+/// It draws every entity that has a [`Model`](crate::Model), and what [`show`](Self::show) adds. A world with no
+/// [`Camera`] gets one that sees all of that.
+#[must_use = "a viewer does nothing until it is run"]
+pub struct Viewer {
+    pub(crate) title: String,
+    pub(crate) help: String,
+    pub(crate) size: [u32; 2],
+    pub(crate) inspects: bool,
+    pub(crate) ticks: Option<u64>,
+    steering: Schedule,
+    drawing: Schedule,
+    offscreen: Option<Offscreen>,
+}
+
+impl Default for Viewer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Viewer {
+    /// One of 1280 by 720 points, with the inspector open.
+    pub fn new() -> Self {
+        let under = |control| move |camera: Res<Camera>| camera.control == control;
+        let controls =
+            (camera::orbit.run_if(under(Control::Orbit)), camera::fly.run_if(under(Control::Fly)));
+        Self {
+            title: "Swathe".into(),
+            help: String::new(),
+            size: [1280, 720],
+            inspects: true,
+            ticks: None,
+            steering: Schedule::new().transient().add(controls),
+            drawing: Schedule::new().transient().add(visibility::batch),
+            offscreen: None,
+        }
+    }
+
+    /// Sets the window's title.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..self }
+    }
+
+    /// Sets a line for the top of the window, such as how to play.
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
+    /// Sets the size of the window in points, and of pictures in pixels.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: [width, height], ..self }
+    }
+
+    /// Sets whether the inspector starts open. F1 opens and closes it.
+    pub fn inspector(self, open: bool) -> Self {
+        Self { inspects: open, ..self }
+    }
+
+    /// Closes the window after this many ticks.
+    pub fn ticks(self, ticks: u64) -> Self {
+        Self { ticks: Some(ticks), ..self }
+    }
+
+    /// Draws each entity that has the data `D`, as [`visibility::show`] does.
+    pub fn show<D: ReadOnlyData + 'static>(
+        self,
+        look: impl Fn(D::Arg<'_>, &mut Canvas) + Send + Sync + 'static,
+    ) -> Self {
+        Self { drawing: self.drawing.add(visibility::show::<D>(look)), ..self }
+    }
+
+    /// Adds systems that run for each frame, after the camera's. They should write only what is transient, since
+    /// the timeline does not run them again.
+    pub fn each_frame<M>(self, systems: impl IntoSystems<M>) -> Self {
+        Self { steering: self.steering.add(systems), ..self }
+    }
+
+    /// Opens a window, and runs the schedule at the rate of the world's [`Time`] until it is closed. Call it on
+    /// the main thread. It returns what was played, with its input.
+    ///
+    /// With no [display](crate::Error::NoDisplay) or [adapter](crate::Error::NoAdapter), the world's state is as
+    /// it was, so the caller can go on without a window.
+    pub fn run(&mut self, world: &mut World, schedule: &mut Schedule) -> Result<Playback> {
+        Picture::check_size(self.size)?;
+        let had_input = world.resource::<Input>().is_ok();
+        let played = crate::window::run(self, world, schedule);
+        if !had_input {
+            _ = world.remove_resource::<Input>();
+        }
+        played
+    }
+
+    /// Draws the world as it is now, with no window. Its [`Lines`] are then cleared.
+    pub fn picture(&mut self, world: &mut World) -> Result<Picture> {
+        Picture::check_size(self.size)?;
+        self.prepare(
+            world,
+            Frame { size: self.size.map(|side| side as f32).into(), ..Frame::default() },
+        )?;
+        let mut offscreen = self.offscreen.take().map_or_else(Offscreen::new, Ok)?;
+        let picture = offscreen.draw(world, self.size)?;
+        self.offscreen = Some(offscreen);
+        world.resource_mut::<Lines>()?.segments.clear();
+        Ok(picture)
+    }
+
+    /// Moves the camera, and fills the batches.
+    pub(crate) fn prepare(&mut self, world: &mut World, frame: Frame) -> Result {
+        let size = frame.size;
+        world.insert_resource(frame);
+        furnish(world);
+        if world.resource::<Camera>().is_err() {
+            self.take_in(world)?;
+        }
+        supply::<Scenery>(world);
+        self.steering.run(world)?;
+        let camera = *world.resource::<Camera>()?;
+        world.insert_resource(Viewpoint::new(camera.matrix(size), camera.eye()));
+        Ok(self.drawing.run(world)?)
+    }
+
+    /// Places a camera that sees all there is, and if need be a ground that hides none of it.
+    fn take_in(&mut self, world: &mut World) -> Result {
+        world.insert_resource(Viewpoint::new(Mat4::ZERO, Vec3::ZERO));
+        self.drawing.run(world)?;
+        let (mut min, mut max, mut lowest) = (Vec3::INFINITY, Vec3::NEG_INFINITY, 0f32);
+        for batch in world.resource::<Batches>()?.iter() {
+            let radius =
+                world.resource::<Assets>()?.mesh(batch.mesh).map_or(1.0, |mesh| mesh.radius());
+            for matrix in batch.instances().map(|instance| instance.matrix()) {
+                let (centre, reach) = (matrix.translation, radius * crate::pick::scale(&matrix));
+                (min, max) = (min.min(centre - reach), max.max(centre + reach));
+                lowest =
+                    if centre.y < -reach * 0.01 { lowest.min(centre.y - reach) } else { lowest };
+            }
+        }
+        let (centre, across) = if min.cmplt(max).all() {
+            (min.midpoint(max), min.distance(max))
+        } else {
+            (Vec3::ZERO, 20.0)
+        };
+        world.insert_resource(Camera::looking(centre + Vec3::new(0.4, 0.55, 0.9) * across, centre));
+        if world.resource::<Scenery>().is_err() {
+            world.insert_resource(Scenery { ground: Some(lowest), ..Scenery::default() });
+        }
+        Ok(())
+    }
+}
+
+fn supply<T: Resource + Default>(world: &mut World) {
+    if world.resource::<T>().is_err() {
+        world.insert_resource(T::default());
+    }
+}
+
+/// Inserts the transient resources that systems may ask for.
+pub(crate) fn furnish(world: &mut World) {
+    supply::<Assets>(world);
+    supply::<Batches>(world);
+    supply::<Lines>(world);
+}

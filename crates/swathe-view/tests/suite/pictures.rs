@@ -1,0 +1,262 @@
+//! Renders, and looks at the pixels.
+
+use swathe::prelude::*;
+use swathe_sim::transform::{self, Transform};
+use swathe_view::{
+    Assets, Blend, Camera, Color, Gif, Lines, Material, Mesh, Model, Picture, Scenery, Shape,
+    Vertex, Viewer, pick,
+};
+
+use crate::support::has_adapter;
+
+pub const RED: Color = Color::hex(0xff0000);
+pub const GREEN: Color = Color::hex(0x00ff00);
+const SIZE: Vec2 = Vec2::new(150.0, 100.0);
+
+/// Nothing but black, seen from positive Z.
+pub fn dark_room() -> World {
+    let (mut world, mut scenery) = (World::new(), Scenery::default());
+    (scenery.ground, scenery.haze, scenery.sky, scenery.horizon) =
+        (None, 0.0, Color::BLACK, Color::BLACK);
+    world.insert_resource(scenery);
+    world.insert_resource(Camera::looking(Vec3::Z * 5.0, Vec3::ZERO));
+    world.insert_resource(Assets::default());
+    world
+}
+
+fn flat(shape: Shape, color: Color) -> Model {
+    Model { material: Material::UNLIT, ..shape.model() }.tinted(color)
+}
+
+/// Draws the world, and returns the picture and what it shows at each of some points.
+pub fn look<const N: usize>(world: &mut World, points: [[f32; 3]; N]) -> (Picture, [Color; N]) {
+    world.run(transform::systems()).unwrap();
+    let picture = Viewer::new().size(150, 100).picture(world).unwrap();
+    let places = points
+        .map(|point| world.resource::<Camera>().unwrap().project(point.into(), SIZE).unwrap());
+    let colors = places.map(|place| picture.pixel(place.x as u32, place.y as u32));
+    (picture, colors)
+}
+
+fn pixels(picture: &Picture) -> impl Iterator<Item = Color> {
+    (0..100).flat_map(move |y| (0..150).map(move |x| picture.pixel(x, y)))
+}
+
+#[test]
+fn the_nearer_thing_hides_the_farther_in_its_exact_colour_and_edges_are_smooth() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    let teal = Color::hex(0x2a9d8f);
+    world.spawn((Transform::at(Vec3::Z), flat(Shape::Cube, teal)));
+    world.spawn((
+        Transform { scale: Vec3::splat(3.0), ..Transform::at(Vec3::Z * -2.0) },
+        flat(Shape::Sphere, RED),
+    ));
+    world.spawn((Transform::at(Vec3::new(2.0, 1.0, 0.0)), flat(Shape::Cone, GREEN)));
+    let (picture, colors) = look(
+        &mut world,
+        [[0.0; 3], [0.9, 0.0, 0.0], [2.0, 0.8, 0.0], [2.0, -0.8, 0.0], [-2.0, 0.8, 0.0]],
+    );
+    assert_eq!(colors, [teal, RED, GREEN, Color::BLACK, Color::BLACK]);
+    assert!(
+        pixels(&picture)
+            .filter(|color| color.0 & 0xffffff == 0xff && (1..255).contains(&(color.0 >> 24)))
+            .count()
+            > 60
+    );
+}
+
+#[test]
+fn every_shape_at_every_detail_is_bright_towards_the_sun_even_when_mirrored() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    for shape in
+        [Shape::Cube, Shape::Sphere, Shape::Cylinder, Shape::Cone, Shape::Square, Shape::Dart]
+    {
+        let mut last = usize::MAX;
+        for level in 0..=shape.model().coarser {
+            let mesh =
+                world.resource::<Assets>().unwrap().mesh(shape.model().mesh + level).unwrap();
+            assert!(
+                mesh.radius() <= shape.model().radius
+                    && std::mem::replace(&mut last, mesh.triangles().len()) > last
+            );
+            world.clear();
+            for x in [-1.0, 1.0] {
+                let place = Transform {
+                    scale: Vec3::new(x, 1.0, 1.0) * 1.8,
+                    rotation: Rot3::from_axis_angle(Vec3::X, 0.8),
+                    ..Transform::at(Vec3::X * x)
+                };
+                world.spawn((place, Model::new(shape.model().mesh + level, 0, 1.0)));
+            }
+            let [lit, unlit] = [1.0, -1.0].map(|z| {
+                world.resource_mut::<Scenery>().unwrap().sun = Vec3::Z * z;
+                look(&mut world, [[-1.0, 0.0, 0.0], [1.0, 0.0, 0.0]])
+                    .1
+                    .map(|color| color.to_array()[0])
+            });
+            assert!(
+                (0..2).all(|side| unlit[side] > 0.2 && lit[side] > unlit[side] + 0.1),
+                "{shape:?} {level}: {lit:?} {unlit:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_texture_is_the_right_way_up_and_a_material_can_change_cover_partly_or_glow() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    let corner =
+        Picture::from_fn([16, 16], |x, y| if x < 8 && y < 8 { RED } else { GREEN }).unwrap();
+    let mut textured = Material::textured(corner);
+    textured.lit = false;
+    let material = world.resource_mut::<Assets>().unwrap().add_material(textured);
+    world.spawn((
+        Transform { scale: Vec3::splat(2.0), ..Transform::default() },
+        Model { material, ..Shape::Square.model() },
+    ));
+    assert_eq!(
+        look(&mut world, [[-0.5, 0.5, 0.0], [0.5, 0.5, 0.0], [-0.5, -0.5, 0.0]]).1,
+        [RED, GREEN, GREEN]
+    );
+
+    let mut viewer = Viewer::new().size(150, 100);
+    viewer.picture(&mut world).unwrap();
+    let changed = world.resource_mut::<Assets>().unwrap().material_mut(material).unwrap();
+    (changed.texture, changed.color, changed.blend) = (None, Color(0xff000080), Blend::Coverage);
+    let edge_on = Transform {
+        rotation: Rot3::from_axis_angle(Vec3::Y, std::f32::consts::FRAC_PI_2),
+        ..Transform::at(Vec3::Z)
+    };
+    world.spawn((
+        edge_on,
+        Model { material: Material::GLOW, ..Shape::Square.model() }.tinted(GREEN),
+    ));
+    world.run(transform::systems()).unwrap();
+    let [red, green, ..] = viewer.picture(&mut world).unwrap().pixel(75, 50).to_array();
+    assert!((red - 0.5).abs() < 0.05 && green > 0.9, "{red} {green}");
+}
+
+#[test]
+fn a_map_has_no_perspective_and_its_ground_hides_what_is_under_it_but_not_a_line_on_it() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    world.insert_resource(Camera::top_down(Vec3::ZERO, 10.0));
+    let scenery = world.resource_mut::<Scenery>().unwrap();
+    (scenery.ground, scenery.ground_color) = (Some(0.0), Color::hex(0x000080));
+    for (at, color) in
+        [([-3.0, 1.0, 2.0], RED), ([3.0, 60.0, 2.0], GREEN), ([0.5, -2.0, 2.5], Color::WHITE)]
+    {
+        world.spawn((Transform::at(at.into()), flat(Shape::Cube, color)));
+    }
+    let mut lines = Lines::default();
+    lines.line(Vec3::new(-5.0, 0.0, -2.55), Vec3::new(5.0, 0.0, -2.55), Color::WHITE);
+    world.insert_resource(lines);
+    let (picture, colors) = look(&mut world, [[0.5, 0.0, 2.5], [0.5, 0.0, -2.55]]);
+    assert_eq!((picture.pixel(45, 70), colors), (RED, [Color::hex(0x000080), Color::WHITE]));
+    assert_eq!(
+        [RED, GREEN].map(|wanted| pixels(&picture).filter(|&color| color == wanted).count()),
+        [100; 2]
+    );
+    assert_ne!(look(&mut world, [[0.5, 0.0, -2.55]]).1, [Color::WHITE]);
+}
+
+#[test]
+fn a_line_that_passes_behind_the_camera_is_drawn_on_its_own_side() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    let mut lines = Lines::default();
+    lines.line(Vec3::X, Vec3::new(1.0, 0.0, 50.0), RED);
+    world.insert_resource(lines);
+    let [right, left] = look(&mut world, [[1.0, 0.0, 3.0], [-1.0, 0.0, 3.0]]).1;
+    assert!(right.to_array()[0] > 0.4 && left == Color::BLACK);
+}
+
+#[test]
+fn a_pick_gives_the_entity_whose_colour_the_pixel_has() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    let (mut random, mut owners) = (Random::new(3), std::collections::HashMap::new());
+    for number in 0..60 {
+        let (shape, color) = (
+            [Shape::Cube, Shape::Sphere, Shape::Cone][number % 3],
+            Color::hex(random.below(1 << 24)),
+        );
+        let rotation = Rot3::from_axis_angle(random.unit_vec3(), 1.0);
+        let place = Transform {
+            rotation,
+            scale: Vec3::new(1.0, 0.5, -0.7),
+            translation: random.unit_vec3() * 2.0,
+        };
+        owners.insert(color, world.spawn((place, flat(shape, color))));
+    }
+    for camera in
+        [Camera::looking(Vec3::new(4.0, 3.0, -5.0), Vec3::ZERO), Camera::top_down(Vec3::ZERO, 6.0)]
+    {
+        world.insert_resource(camera);
+        let (picture, mut count) = (look(&mut world, []).0, 0);
+        for (x, y) in (1..150).step_by(4).flat_map(|x| (1..99).step_by(4).map(move |y| (x, y))) {
+            let color = picture.pixel(x, y);
+            if let Some(&owner) = owners
+                .get(&color)
+                .filter(|_| [y - 1, y + 1].iter().all(|&y| picture.pixel(x, y) == color))
+            {
+                assert_eq!(pick(&world, Vec2::new(x as f32, y as f32) + 0.5), Some(owner));
+                count += 1;
+            }
+        }
+        assert!(count > 80 && pick(&world, Vec2::ONE).is_none(), "{count}");
+    }
+}
+
+#[test]
+fn a_world_with_no_camera_is_seen_whole_and_keeps_its_hash() {
+    #[derive(Component)]
+    struct Star(Vec3, u32);
+
+    let Some(mut world) = has_adapter().then(World::new) else { return };
+    world.spawn_batch([
+        Star(Vec3::new(1000.0, -50.0, 0.0), 0xff0000),
+        Star(Vec3::new(1006.0, -46.0, 3.0), 0x00ff00),
+    ]);
+    let (hash, viewer) = (world.hash(), Viewer::new().size(150, 100));
+    let mut viewer = viewer.show::<&Star>(|star, canvas| {
+        canvas.draw(flat(Shape::Sphere, Color::hex(star.1)), Affine::from_translation(star.0))
+    });
+    let picture = viewer.picture(&mut world).unwrap();
+    assert!(
+        (0..2).all(|channel| pixels(&picture).any(|color| color.to_array()[channel] > 0.9))
+            && world.hash() == hash
+    );
+}
+
+#[test]
+fn a_png_reads_back_and_a_gif_keeps_its_time() {
+    let (folder, picture) = (
+        tempfile::tempdir().unwrap(),
+        Picture::from_fn([5, 3], |x, y| Color::hex(x * 4000 + y)).unwrap(),
+    );
+    picture.save_png(folder.path().join("a.png")).unwrap();
+    assert_eq!(Picture::open(folder.path().join("a.png")).unwrap(), picture);
+
+    let mut animation = Gif::default();
+    (0..30).for_each(|_| animation.push(&picture, 1.0 / 30.0).unwrap());
+    assert!(animation.push(&Picture::from_fn([1, 1], |_, _| RED).unwrap(), 0.1).is_err());
+    animation.save(folder.path().join("a.gif")).unwrap();
+    let frames =
+        gif::Decoder::new(std::fs::File::open(folder.path().join("a.gif")).unwrap()).unwrap();
+    assert_eq!(frames.into_iter().map(|frame| frame.unwrap().delay).sum::<u16>(), 100);
+}
+
+#[test]
+fn what_cannot_be_drawn_is_refused_with_its_cause() {
+    let mesh = |at, triangles| {
+        Mesh::new(vec![Vertex::new(at, Vec3::Y, Vec2::ZERO)], triangles).unwrap_err()
+    };
+    for (error, expected) in [
+        (mesh(Vec3::ZERO, vec![]), "no triangles"),
+        (mesh(Vec3::ZERO, vec![[0, 0, 1]]), "names vertex 1"),
+        (mesh(Vec3::NAN, vec![[0; 3]]), "no finite position"),
+        (Picture::decode(b"GIF89a").unwrap_err(), "not a PNG or a JPEG"),
+        (Picture::open("missing.png").unwrap_err(), "missing.png: cannot read it"),
+        (Viewer::new().size(0, 9000).picture(&mut World::new()).unwrap_err(), "from 1 to 8192"),
+    ] {
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}

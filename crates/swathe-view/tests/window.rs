@@ -1,0 +1,160 @@
+//! Drives a real window with real key and mouse events. It has its own `main`, since a window needs that thread,
+//! and runs itself as the game.
+
+mod support;
+
+use std::io::{BufRead, BufReader};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use support::{Display, wait_for};
+use swathe::prelude::*;
+use swathe_sim::input::{self, Button, Input};
+use swathe_view::{Camera, Color, Frame, Gpu, Material, Model, Scenery, Shape, Viewer};
+
+#[derive(Component)]
+struct Block(Vec3);
+
+/// D moves the block a step, and a click on it says so.
+fn game() -> (World, Schedule) {
+    let mut world = World::new();
+    world.insert_resource(Time::default());
+    world.spawn(Block(Vec3::ZERO));
+    let play = |input: Res<Input>, mut blocks: Query<&mut Block>| {
+        blocks.for_each(|block| block.0.x += f32::from(input.pressed(Button::D)) * 3.0);
+        input.picked(Button::MouseLeft).into_iter().for_each(|entity| println!("picked {entity}"));
+    };
+    (world, Schedule::new().add((play, |time: Res<Time>| println!("tick {}", time.tick))))
+}
+
+fn play() {
+    let ((mut world, mut schedule), mut scenery) = (game(), Scenery::default());
+    (scenery.ground, scenery.horizon, scenery.sky) =
+        (None, Color::hex(0x0000ff), Color::hex(0x0000ff));
+    world.insert_resource(scenery);
+    world.insert_resource(Camera::looking(Vec3::Z * 12.0, Vec3::ZERO));
+    let tools = |frame: Res<Frame>, gpu: Res<Gpu>, camera: Res<Camera>, time: Res<Time>| {
+        if frame.input.pressed(Button::X) {
+            gpu.device.destroy();
+        }
+        println!(
+            "frame {} at {}, turned {}, eye {:.0}",
+            frame.size,
+            time.tick,
+            camera.yaw != 0.0,
+            camera.eye()
+        );
+    };
+    let fly = |frame: Res<Frame>, mut camera: ResMut<Camera>| {
+        if frame.input.pressed(Button::F) {
+            camera.control = swathe_view::camera::Control::Fly;
+        }
+    };
+    let red =
+        Model { material: Material::UNLIT, ..Shape::Cube.model() }.tinted(Color::hex(0xff0000));
+    let viewer = Viewer::new().size(400, 300).inspector(false).each_frame((tools, fly));
+    let mut viewer = viewer
+        .show::<&Block>(move |block, canvas| canvas.draw(red, Affine::from_translation(block.0)));
+    let played = viewer.run(&mut world, &mut schedule).unwrap();
+
+    let (mut again, mut its_schedule) = game();
+    for tick in 0..played.tick() {
+        input::feed(&mut again, played.recording().events(tick));
+        its_schedule.run(&mut again).unwrap();
+    }
+    again.remove_resource::<Input>().unwrap();
+    assert_eq!(again.hash(), world.hash());
+    assert_eq!(viewer.ticks(3).run(&mut world, &mut schedule).unwrap().tick(), 3);
+}
+
+fn drive(display: &Display, density: usize) {
+    let mut program = Command::new(std::env::current_exe().unwrap());
+    let (mut game, window) =
+        display.open(program.arg("--play").env("WINIT_X11_SCALE_FACTOR", density.to_string()));
+    let (said, output) =
+        (Arc::new(Mutex::new(Vec::new())), BufReader::new(game.0.stdout.take().unwrap()));
+    let sink = said.clone();
+    std::thread::spawn(move || {
+        output.lines().for_each(|line| sink.lock().unwrap().push(line.unwrap()))
+    });
+    let latest = |start: &str| {
+        said.lock()
+            .unwrap()
+            .iter()
+            .rfind(|line| line.starts_with(start))
+            .cloned()
+            .unwrap_or_default()
+    };
+    let count =
+        |start: &str| said.lock().unwrap().iter().filter(|line| line.starts_with(start)).count();
+    let more = |start: &str, before: usize| wait_for(start, || count(start) > before + 10);
+    let hear = |start: &str, text: &str| wait_for(text, || latest(start).contains(text));
+    let pixel = |x: usize, y: usize| display.screen()[y * density][x * density];
+    let see = |x, y, color| wait_for(&format!("{color:?} at {x}, {y}"), || pixel(x, y) == color);
+    let (send, at) = (
+        |text: &str| drop(display.xdotool(text)),
+        |x: usize, y: usize| format!("mousemove {} {}", x * density, y * density),
+    );
+    let (red, blue) = ([255, 0, 0], [0, 0, 255]);
+
+    see(200, 150, red);
+    see(399, 299, blue);
+    send("key d");
+    see(290, 150, red);
+    see(200, 150, blue);
+    send(&format!("{} click 1", at(290, 150)));
+    hear("picked", "0v1");
+
+    send("key F5");
+    more("frame", count("frame"));
+    let paused = latest("frame");
+    more("frame", count("frame"));
+    assert_eq!(latest("frame"), paused);
+    send("key F7");
+    wait_for("a step", || latest("frame") != paused);
+    send("key F6");
+    hear("frame", &paused);
+    send("key F5 key F1");
+    wait_for("the inspector", || pixel(3, 150) != blue);
+    send("key F1");
+    see(3, 150, blue);
+
+    send(&format!("windowsize {window} {} {}", 500 * density, 200 * density));
+    hear("frame", "[500, 200]");
+    see(310, 100, red);
+    see(499, 199, blue);
+    send(&format!("windowunmap --sync {window}"));
+    see(310, 100, [0; 3]);
+    more("tick", count("tick"));
+    send(&format!("windowmap --sync {window} windowfocus --sync {window}"));
+    see(310, 100, red);
+    send("key x");
+    more("frame", count("frame"));
+    send("key d");
+    see(370, 100, red);
+
+    send("key f keydown e");
+    wait_for("the camera to rise", || !latest("frame").contains("eye [0, 0,"));
+    send(&format!("keyup e {} mousedown 3 {} mouseup 3", at(20, 20), at(60, 20)));
+    hear("frame", "turned true");
+    send("key ctrl+q");
+    wait_for("the end", || {
+        game.0.try_wait().unwrap().inspect(|status| assert!(status.success())).is_some()
+    });
+}
+
+fn main() {
+    if std::env::args().any(|argument| argument == "--play") {
+        return play();
+    }
+    if let Some(display) =
+        std::env::args().all(|argument| argument != "--list").then(Display::start).flatten()
+    {
+        for density in [1, 2] {
+            drive(&display, density);
+            println!(
+                "test a_window_at_density_{density}_plays_pauses_resizes_recovers_and_replays ... ok"
+            );
+        }
+    }
+}
