@@ -272,7 +272,8 @@ fn digest_batches(world: &World) -> u64 {
     scenery::digest(
         batches
             .iter()
-            .flat_map(|batch| batch.instances()).map(|instance| instance.matrix().translation),
+            .flat_map(|batch| batch.instances())
+            .map(|instance| instance.matrix().translation),
     )
 }
 

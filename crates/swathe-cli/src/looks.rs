@@ -56,10 +56,10 @@ fn facing(ahead: Vec3, scale: Vec3, translation: Vec3) -> Affine {
 
 fn boids(viewer: Viewer, world: &mut World, flock: Flock) -> Viewer {
     let mut scenery = Scenery::default();
-    (scenery.ground, scenery.haze, scenery.ambient) = (None, 2.2, Color::hex(0xb4b4c0));
+    (scenery.ground, scenery.haze, scenery.ambient) = (None, 1.7, Color::hex(0xc8c8d2));
     (scenery.sky, scenery.horizon) = (Color::hex(0x05070f), Color::hex(0x0a0f20));
     world.insert_resource(scenery);
-    world.insert_resource(Camera::looking(Vec3::new(0.55, 0.3, 1.05) * flock.size, Vec3::ZERO));
+    world.insert_resource(Camera::looking(Vec3::new(0.3, 0.16, 0.86) * flock.size, Vec3::ZERO));
     let help = format!("The pointer scatters the flock.   Click: inspect.   {CAMERA_HELP}");
     viewer.help(help).show::<(&Position, &Velocity, With<Boid>)>(
         move |(position, velocity, _), canvas| {

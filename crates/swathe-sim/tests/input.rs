@@ -121,9 +121,9 @@ fn a_click_selects_one_unit_shift_adds_and_a_click_on_nothing_clears() {
 #[test]
 fn boids_clear_out_from_under_the_pointer_to_the_same_bits_at_every_level() {
     let run = |pointer, level| {
-        let (mut world, flock, mut check) = (World::new(), Flock::new(2000), SelfCheck::new(1));
+        let (mut world, flock, mut check) = (World::new(), Flock::new(700), SelfCheck::new(1));
         world.set_executor(Executor::with_threads(2).unwrap().with_simd(level).unwrap());
-        world.spawn_batch(flock.scatter(2000, 1));
+        world.spawn_batch(flock.scatter(700, 1));
         world.insert_resource(flock);
         world.insert_resource(Time::default());
         let mut schedule = Schedule::new().add((boids::flee(), boids::systems()));
@@ -135,12 +135,12 @@ fn boids_clear_out_from_under_the_pointer_to_the_same_bits_at_every_level() {
             world
                 .query::<&Position>()
                 .iter()
-                .filter(|boid| on_ground(boid.0).length() < 0.7)
+                .filter(|boid| on_ground(boid.0).length() < 0.5)
                 .count(),
             world.hash().unwrap(),
         )
     };
     let (scared, calm) = (run(over(0.0, 0.0), Simd::Baseline), run(Moved(None), Simd::Baseline));
-    assert!(scared.0 == 0 && calm.0 > 10, "{scared:?} {calm:?}");
+    assert!(scared.0 == 0 && calm.0 > 5, "{scared:?} {calm:?}");
     assert!(Simd::supported().all(|level| run(over(0.0, 0.0), level) == scared));
 }

@@ -31,6 +31,7 @@ fn play() {
     let ((mut world, mut schedule), mut scenery) = (game(), Scenery::default());
     (scenery.ground, scenery.horizon, scenery.sky) =
         (None, Color::hex(0x0000ff), Color::hex(0x0000ff));
+    scenery.haze = 0.0;
     world.insert_resource(scenery);
     world.insert_resource(Camera::looking(Vec3::Z * 12.0, Vec3::ZERO));
     let tools = |frame: Res<Frame>, gpu: Res<Gpu>, camera: Res<Camera>, time: Res<Time>| {

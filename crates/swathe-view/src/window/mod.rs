@@ -44,10 +44,6 @@ fn no_display(error: impl ToString) -> Error {
     Error::NoDisplay(cause.trim_end_matches('.').into())
 }
 
-fn is_quit(event: &egui::Event) -> bool {
-    matches!(event, egui::Event::Key { key: egui::Key::Q, pressed: true, modifiers, .. } if modifiers.command)
-}
-
 pub fn run(viewer: &mut Viewer, world: &mut World, schedule: &mut Schedule) -> Result<Playback> {
     let mut event_loop = EVENT_LOOP.take().unwrap_or_else(|| EventLoop::new().map_err(no_display));
     let mut app = App::new(viewer, world, schedule);
@@ -180,7 +176,10 @@ impl<'a> App<'a> {
 
         self.input.0.advance(self.input.1.drain(..));
         let size = <[f32; 2]>::from(window.inner_size().to_logical::<f32>(window.scale_factor()));
-        let close = context.input(|input| input.events.iter().any(is_quit));
+        let close = output
+            .viewport_output
+            .values()
+            .any(|viewport| viewport.commands.contains(&egui::ViewportCommand::Close));
         let frame =
             Frame { dt, size: Vec2::from(size).max(Vec2::ONE), input: self.input.0.clone(), close };
         let of_the_tick = self.world.resource::<Lines>().map_or(0, |lines| lines.segments.len());

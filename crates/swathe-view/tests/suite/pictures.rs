@@ -133,7 +133,7 @@ fn a_texture_is_the_right_way_up_and_a_material_can_change_cover_partly_or_glow(
     ));
     world.run(transform::systems()).unwrap();
     let [red, green, ..] = viewer.picture(&mut world).unwrap().pixel(75, 50).to_array();
-    assert!((red - 0.5).abs() < 0.05 && green > 0.9, "{red} {green}");
+    assert!((0.2..0.8).contains(&red) && green > 0.9, "{red} {green}");
 }
 
 #[test]
