@@ -65,6 +65,19 @@ fn every_global_transform_is_the_product_down_from_its_root_at_any_thread_count_
                     .unwrap();
             }
         }
+        // Whole blocks of leaves, and parents whose rows come after their children's.
+        let leaves = world
+            .spawn_batch(
+                (0..900).map(|n| (anywhere(&mut random, 2.0), Hidden, ChildOf(ids[n / 40 * 10]))),
+            )
+            .to_vec();
+        let late =
+            world
+                .spawn_batch((0..600).map(|n| {
+                    (anywhere(&mut random, 2.0), Smooth::default(), ChildOf(leaves[n % 9]))
+                }))
+                .to_vec();
+        (0..300).for_each(|n| world.insert(late[n], ChildOf(late[599 - n])).unwrap());
         let (mut schedule, mut check) =
             (Schedule::new().add((meddle, transform::systems())), SelfCheck::new(2));
         for _ in 0..60 {

@@ -48,6 +48,7 @@ impl World {
     fn resource_slot(&self, name: &str) -> Result<(usize, &Kind)> {
         let catalog = &self.store.shared_slots().catalog;
         let key = catalog.resolve(Role::Resource, name)?;
+        catalog.shared.get(key).cloned().map_or(Ok(()), Err)?;
         let filed = catalog.filed.get(key).unwrap_or_else(|| &catalog.transient[key]);
         Ok((filed.slot, filed.kind.as_ref().expect("a resource has a kind")))
     }

@@ -12,7 +12,9 @@
 //! # Ok::<(), swathe::Error>(())
 //! ```
 
-mod forest;
+pub(crate) mod fields;
+mod plan;
+mod propagate;
 
 use swathe::prelude::*;
 
@@ -91,7 +93,7 @@ impl Smooth {
 
 /// One number of [`Smooth::between`].
 #[inline(always)]
-pub(crate) fn blend(before: f32, now: f32, runs: u32, factor: f32) -> f32 {
+fn blend(before: f32, now: f32, runs: u32, factor: f32) -> f32 {
     std::hint::select_unpredictable(runs >= 2, before + (now - before) * factor, now)
 }
 
@@ -103,7 +105,7 @@ pub fn systems() -> Systems {
     (
         remember.named("swathe::remember"),
         place.named("swathe::place"),
-        forest::propagate.named("swathe::propagate"),
+        propagate::propagate.named("swathe::propagate"),
     )
         .into_systems()
 }

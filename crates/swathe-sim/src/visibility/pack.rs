@@ -9,37 +9,16 @@ use swathe::prelude::*;
 
 use super::batches::{Batches, Instance, Share};
 use super::{Color, Hidden, Model, Viewpoint};
-use crate::transform::{GlobalTransform, Smooth, blend};
+use crate::transform::fields::{Matrices, key};
+use crate::transform::{GlobalTransform, Smooth};
 
 /// Fewer blocks than this are not worth another thread.
 const BLOCKS_PER_SHARE: usize = 32;
 
-struct Keys {
-    now: [FieldKey<GlobalTransform, f32>; 12],
-    before: [FieldKey<Smooth, f32>; 12],
-    runs: FieldKey<Smooth, u32>,
-    numbers: [FieldKey<Model, u32>; 4],
-    lengths: [FieldKey<Model, f32>; 2],
-}
-
-fn key<T: Component, F: 'static>(path: &str) -> FieldKey<T, F> {
-    FieldKey::new(path).expect("the component has this field")
-}
-
-fn matrix_keys<T: Component>(field: &str) -> [FieldKey<T, f32>; 12] {
-    let columns = ["x_axis", "y_axis", "z_axis", "translation"];
-    std::array::from_fn(|at| {
-        key(&format!("{field}.{}.{}", columns[at / 3], ["x", "y", "z"][at % 3]))
-    })
-}
-
-static KEYS: LazyLock<Keys> = LazyLock::new(|| Keys {
-    now: matrix_keys("0"),
-    before: matrix_keys("previous"),
-    runs: key("runs"),
-    numbers: ["mesh", "material", "coarser", "tint.0"].map(key),
-    lengths: ["radius", "detail_distance"].map(key),
-});
+static NUMBERS: LazyLock<[FieldKey<Model, u32>; 4]> =
+    LazyLock::new(|| ["mesh", "material", "coarser", "tint.0"].map(key));
+static LENGTHS: LazyLock<[FieldKey<Model, f32>; 2]> =
+    LazyLock::new(|| ["radius", "detail_distance"].map(key));
 
 type Block<'a> = (
     &'a [Entity],
@@ -71,77 +50,84 @@ pub fn batch(
         executor.simd().run(
             #[inline(always)]
             move || {
-                let mut blended = [[0.0; BLOCK_ROWS]; 12];
-                for block in blocks {
-                    pack(block, &viewpoint, factor, &mut blended, share);
+                let mut near = Near::EMPTY;
+                for (place, block) in blocks.iter().enumerate() {
+                    near.fetch(block, factor);
+                    near.pack(
+                        block.0.len().min(BLOCK_ROWS),
+                        &viewpoint,
+                        share,
+                        blocks.get(place + 1).unwrap_or(block),
+                    );
                 }
             },
         );
     });
 }
 
-#[inline(always)]
-fn matrix(fields: &[&[f32]; 12], row: usize) -> Affine {
-    macro_rules! column {
-        ($first:literal) => {
-            Vec3::new(fields[$first][row], fields[$first + 1][row], fields[$first + 2][row])
-        };
-    }
-    Affine { x_axis: column!(0), y_axis: column!(3), z_axis: column!(6), translation: column!(9) }
+/// A copy of a block's fields.
+struct Near {
+    matrices: Matrices,
+    numbers: [[u32; BLOCK_ROWS]; 4],
+    lengths: [[f32; BLOCK_ROWS]; 2],
+    entities: [Entity; BLOCK_ROWS],
 }
 
-#[inline(always)]
-fn pack(
-    (entities, globals, models, smooth): &Block,
-    viewpoint: &Viewpoint,
-    factor: Option<f32>,
-    blended: &mut [[f32; BLOCK_ROWS]; 12],
-    share: &mut Share,
-) {
-    let (keys, len) = (&*KEYS, entities.len().min(BLOCK_ROWS));
-    let mut fields: [&[f32]; 12] = [&[]; 12];
-    for (field, key) in fields.iter_mut().zip(keys.now) {
-        *field = globals.field(key);
-    }
-    if let (Some(smooth), Some(factor)) = (smooth, factor) {
-        for ((field, out), key) in fields.iter_mut().zip(blended).zip(keys.before) {
-            for (out, ((&before, &now), &runs)) in out
-                .iter_mut()
-                .zip(smooth.field(key).iter().zip(*field).zip(smooth.field(keys.runs)))
-            {
-                *out = blend(before, now, runs, factor);
-            }
-            *field = out;
+impl Near {
+    const EMPTY: Self = Self {
+        matrices: Matrices::ZERO,
+        numbers: [[0; BLOCK_ROWS]; 4],
+        lengths: [[0.0; BLOCK_ROWS]; 2],
+        entities: [Entity::NULL; BLOCK_ROWS],
+    };
+
+    #[inline(always)]
+    fn fetch(&mut self, (entities, globals, models, smooth): &Block, factor: Option<f32>) {
+        let len = entities.len();
+        self.matrices.load(globals);
+        self.numbers
+            .iter_mut()
+            .zip(*NUMBERS)
+            .for_each(|(near, key)| near[..len].copy_from_slice(models.field(key)));
+        self.lengths
+            .iter_mut()
+            .zip(*LENGTHS)
+            .for_each(|(near, key)| near[..len].copy_from_slice(models.field(key)));
+        self.entities[..len].copy_from_slice(entities);
+        if let (Some(smooth), Some(factor)) = (smooth, factor) {
+            self.matrices.smooth(smooth, factor);
         }
     }
-    // With every slice of one length, the loop below needs no bounds checks.
-    for field in &mut fields {
-        *field = &field[..len];
-    }
-    let (meshes, materials, coarser) = (
-        &models.field(keys.numbers[0])[..len],
-        &models.field(keys.numbers[1])[..len],
-        &models.field(keys.numbers[2])[..len],
-    );
-    let (radii, distances) =
-        (&models.field(keys.lengths[0])[..len], &models.field(keys.lengths[1])[..len]);
 
-    let tints = &models.field(keys.numbers[3])[..len];
-
-    // Zero, or one more than the level of detail.
-    let mut verdicts = [0u32; BLOCK_ROWS];
-    for row in 0..len {
-        let (seen, level) =
-            viewpoint.judge(&matrix(&fields, row), radii[row], coarser[row], distances[row]);
-        verdicts[row] = u32::from(seen) * (level + 1);
-    }
-    let (mut rows, mut count) = ([0u8; BLOCK_ROWS], 0);
-    for (row, &verdict) in verdicts[..len].iter().enumerate() {
-        rows[count % BLOCK_ROWS] = row as u8;
-        count += usize::from(verdict > 0);
-    }
-    for row in rows[..count].iter().map(|&row| usize::from(row)) {
-        let part = share.part((meshes[row].wrapping_add(verdicts[row] - 1), materials[row]));
-        part.push(Instance::new(&matrix(&fields, row), Color(tints[row]), entities[row]));
+    #[inline(always)]
+    fn pack(&mut self, len: usize, viewpoint: &Viewpoint, share: &mut Share, next: &Block) {
+        let mut seen = [0u8; BLOCK_ROWS];
+        for (row, seen) in seen[..len].iter_mut().enumerate() {
+            let (inside, level) = viewpoint.judge(
+                &self.matrices.get(row),
+                self.lengths[0][row],
+                self.numbers[2][row],
+                self.lengths[1][row],
+            );
+            (*seen, self.numbers[0][row]) =
+                (inside.into(), self.numbers[0][row].wrapping_add(level));
+        }
+        let (mut rows, mut count) = ([0u8; BLOCK_ROWS], 0);
+        for (row, seen) in seen.into_iter().enumerate() {
+            if row % 8 == 0 {
+                next.1.prefetch(row..row + 8);
+                next.2.prefetch(row..row + 8);
+            }
+            rows[count % BLOCK_ROWS] = row as u8;
+            count += usize::from(seen);
+        }
+        let [meshes, materials, _, tints] = &self.numbers;
+        for row in rows[..count].iter().map(|&row| usize::from(row)) {
+            share.part((meshes[row], materials[row])).push(Instance::new(
+                &self.matrices.get(row),
+                Color(tints[row]),
+                self.entities[row],
+            ));
+        }
     }
 }

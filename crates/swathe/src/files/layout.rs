@@ -88,7 +88,7 @@ impl Layout {
         Self::new(
             descriptor.name().into(),
             revision,
-            descriptor.type_id.is_none().then_some(options),
+            descriptor.is_defined().then_some(options),
             schema,
             fields,
         )

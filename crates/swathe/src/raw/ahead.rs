@@ -41,15 +41,19 @@ impl Ahead {
             self.now = next;
         }
         let end = self.now.end.min(self.now.start.saturating_add(self.lines.wrapping_mul(LINE)));
-        let mut address = std::mem::replace(&mut self.now.start, end);
-        while address < end {
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: every x86-64 CPU has the instruction, and it never faults.
-            unsafe {
-                use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-                _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T1);
-            }
-            address = address.saturating_add(LINE);
+        fetch(std::mem::replace(&mut self.now.start, end)..end);
+    }
+}
+
+#[inline(always)]
+pub(super) fn fetch(Range { start: mut address, end }: Range<usize>) {
+    while address < end {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T1);
         }
+        address = address.saturating_add(LINE);
     }
 }

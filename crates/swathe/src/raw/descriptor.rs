@@ -38,7 +38,7 @@ pub struct Descriptor {
     name: String,
     type_name: Name,
     /// `None` if it was defined at run time.
-    pub(crate) type_id: Option<TypeId>,
+    pub(super) type_id: Option<TypeId>,
     layout: Layout,
     fields: Vec<Field>,
     /// A zero-sized field whose type is not `Reflect`, so that only its own code may make one.
@@ -208,6 +208,12 @@ impl Descriptor {
     /// Whether snapshots, hashes and saves leave it out.
     pub fn is_transient(&self) -> bool {
         self.options.transient
+    }
+
+    /// Whether it was defined at run time, and has no Rust type.
+    #[inline]
+    pub fn is_defined(&self) -> bool {
+        self.type_id.is_none()
     }
 
     /// Its rules, if it is a relationship.

@@ -95,6 +95,14 @@ impl<T: Splittable> SplitSlice<'_, T> {
         (row < self.len).then(|| unsafe { Split::read(Place { block: self.block, lane: row }) })
     }
 
+    /// Starts to fetch a share of the block from memory; `0..BLOCK_ROWS` is all of it. Call it piece by piece
+    /// for the next block during the work on this one. It is only a hint.
+    #[inline(always)]
+    pub fn prefetch(&self, share: std::ops::Range<usize>) {
+        let address = |part: usize| self.block.addr() + part.min(BLOCK_ROWS) * size_of::<T>();
+        super::ahead::fetch(address(share.start)..address(share.end));
+    }
+
     #[inline]
     fn run<F>(&self, key: FieldKey<T, F>) -> *mut [F] {
         // SAFETY: a key is the offset of a leaf of `T` of type `F`, so its array is in the block.

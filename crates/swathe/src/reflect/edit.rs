@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::bytes::{Decoder, Encoder, Fault};
-use super::schema::{Schema, Shape};
+use super::schema::{MAX_LEVELS, Schema, Shape};
 use super::{Fit, Value};
 use crate::component::{Descriptor, Field, Values};
 use crate::raw::erased::{Rows, RowsMut};
@@ -188,6 +188,11 @@ impl Rows<'_> {
     /// Works out the edit that sets `path`, without making it.
     #[inline]
     pub fn edit(self, row: usize, path: &str, value: Value) -> Result<Edit> {
+        if path.split('.').nth(MAX_LEVELS).is_some() {
+            return Err(self
+                .descriptor()
+                .bad_value("", format!("a path has at most {MAX_LEVELS} steps")));
+        }
         self.edit_with(
             row,
             &value.nested(path),

@@ -136,6 +136,8 @@ pub struct Catalog {
     pub parked: BTreeMap<Key, Entry>,
     /// Resources that are not state.
     pub transient: BTreeMap<Key, Filed>,
+    /// The names that several types have, transient or not, and that so cannot be gone by.
+    pub shared: BTreeMap<Key, Error>,
     /// Two types with one name. The second is then missing here.
     pub namesakes: Option<Error>,
     /// A system with state that is in several schedules, which only the order of planning tells apart.
@@ -170,16 +172,19 @@ impl Catalog {
 impl Slots {
     /// Makes a slot part of the state.
     pub fn file(&mut self, key: Key, slot: usize, kind: Option<Kind>) {
+        let first = self.catalog.filed.get(&key).or(self.catalog.transient.get(&key));
+        let both = first.and_then(|first| first.kind.as_ref().zip(kind.as_ref()));
+        let clash =
+            both.map(|(first, second)| Error::namesakes(&first.descriptor, &second.descriptor));
+        self.catalog.shared.extend(clash.clone().map(|error| (key.clone(), error)));
         if kind.as_ref().is_some_and(|kind| kind.descriptor.is_transient()) {
             self.catalog
                 .transient
                 .extend((key.0 == Role::Resource).then_some((key, Filed { slot, kind })));
             return;
         }
-        if let Some(Filed { kind: first, .. }) = self.catalog.filed.get(&key) {
-            let both = first.as_ref().zip(kind.as_ref());
-            self.catalog.namesakes =
-                both.map(|(first, second)| Error::namesakes(&first.descriptor, &second.descriptor));
+        if self.catalog.filed.contains_key(&key) {
+            self.catalog.namesakes = clash;
             return;
         }
         if let Some(entry) = self.catalog.parked.get(&key) {

@@ -233,3 +233,20 @@ fn a_resource_is_listed_read_and_written_by_name() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn an_endless_path_and_a_name_that_two_resources_have_are_refused() {
+    #[derive(Resource)]
+    #[resource(name = "swathe::Time", transient)]
+    struct Impostor(u8);
+
+    let mut world = World::new();
+    world.insert_resource(Time::default());
+    let message =
+        world.set_resource_field("Time", &"a.".repeat(1_000_000), 0).unwrap_err().to_string();
+    assert!(message.contains("at most 400 steps"));
+    world.insert_resource(Impostor(0));
+    assert!(
+        world.set_resource_field("Time", "tick", 1).unwrap_err().to_string().contains("Impostor")
+    );
+}
