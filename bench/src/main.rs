@@ -5,6 +5,7 @@ mod components;
 mod harness;
 mod kernels;
 mod peers;
+mod ready;
 mod scenery;
 mod workloads;
 

@@ -9,6 +9,7 @@ use crate::components::*;
 use crate::harness::{Sample, Stopwatch, heap_bytes};
 use crate::kernels::Kernel;
 use crate::peers::{Parallelism, Peer, Persist, Scenery, Step};
+use crate::ready;
 
 pub struct Workload {
     pub name: &'static str,
@@ -39,6 +40,7 @@ enum Task {
     Frame(Parallelism),
     FrameLimit,
     TinySystems(Parallelism),
+    Ready(fn(&str, usize) -> Option<Sample>),
 }
 
 pub const WORKLOADS: &[Workload] = {
@@ -85,6 +87,10 @@ pub const WORKLOADS: &[Workload] = {
         new("cull", &[100_000], NS, Task::Cull),
         new("propagate_wide", &[100_000], NS, Task::Propagate { deep: false }),
         new("propagate_deep", &[100_000], NS, Task::Propagate { deep: true }),
+        new("particles", &[100_000, 1_000_000], NS, Task::Ready(ready::particles::sample)),
+        new("collide", &[10_000, 100_000], NS, Task::Ready(ready::collide::sample)),
+        new("paths", &[190], "ns/path", Task::Ready(ready::paths::paris)),
+        new("paths_town", &[250_000], "ns/cell", Task::Ready(ready::paths::town)),
         new("memory", ALL, "bytes/entity", Task::Memory),
     ]
 };
@@ -101,6 +107,12 @@ impl Contestant {
         Self { name, sample: sample::<P>, iteration_only: false }
     }
 
+    /// One that is no ECS, and takes part only in the workloads of the ready systems.
+    #[allow(dead_code, reason = "those are behind features")]
+    pub fn library(name: &'static str) -> Self {
+        Self { name, sample: |_, _| None, iteration_only: false }
+    }
+
     /// Marks a variant that differs from another contestant only in how it iterates.
     #[allow(dead_code, reason = "only some peers have variants")]
     pub fn iteration_only(self) -> Self {
@@ -109,6 +121,9 @@ impl Contestant {
 
     /// Measures `workload` once, or returns `None` if this contestant sits it out.
     pub fn sample(&self, workload: &Workload, n: usize) -> Option<Sample> {
+        if let Task::Ready(sample) = workload.task {
+            return sample(self.name, n);
+        }
         let iterates = matches!(
             workload.task,
             Task::Iterate(..) | Task::Aim | Task::Fragmented { .. } | Task::Frame(_)
@@ -144,6 +159,7 @@ fn sample<P: Peer>(task: Task, n: usize) -> Option<Sample> {
         Task::Cull => scenery(n, |peer: &mut P| peer.cull(n)),
         Task::Propagate { deep } => scenery(n, |peer: &mut P| peer.propagate(n, deep)),
         Task::Memory => memory::<P>(n),
+        Task::Ready(_) => None,
         Task::Iterate(kernel, body) => {
             let mut peer = P::new();
             peer.spawn_batch((0..n).map(body));

@@ -44,6 +44,10 @@ pub fn all() -> Vec<Contestant> {
         Contestant::new::<legion::Legion>("legion"),
         #[cfg(feature = "sparsey")]
         Contestant::new::<sparsey::Sparsey>("sparsey"),
+        #[cfg(feature = "rapier")]
+        Contestant::library("rapier"),
+        #[cfg(feature = "pathfinding")]
+        Contestant::library("pathfinding"),
     ]
 }
 

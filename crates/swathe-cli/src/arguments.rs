@@ -73,12 +73,15 @@ fn id(text: &str) -> Result<(u32, Option<u32>), &'static str> {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct RunOptions {
-    /// boids, battle, or a file: a TOML scene, a baked one, or a save to go on from
+    /// boids, battle, particles, pile, or a file: a TOML scene, a baked one, or a save to go on from
     #[arg(value_parser = OsStringValueParser::new().try_map(Source::new))]
     pub scene: Source,
     /// How many entities to start with [default: the scene's own]
     #[arg(long, value_name = "N", value_parser = whole(1, MAX_COUNT))]
     pub count: Option<u64>,
+    /// A Moving AI map for the battle [default: one that is generated]
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
     /// How many ticks to run, each a 60th of a simulated second [default: 600, or until the window is closed]
     #[arg(long, value_name = "T", value_parser = whole(1, MAX_TICKS))]
     pub ticks: Option<u64>,
@@ -101,7 +104,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "FILE.gif", value_parser = picture("gif"))]
     pub record: Option<PathBuf>,
     /// The size of the window or the pictures [default: 1280x720, and 640x360 with --record]
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH", value_parser = size, allow_hyphen_values = true)]
     pub size: Option<[u32; 2]>,
     /// Also print what each system costs, with no window; with --json, on standard error
     #[arg(long)]

@@ -5,6 +5,7 @@
 mod arguments;
 mod bake;
 mod counters;
+mod demos;
 mod inspect;
 mod looks;
 mod pictures;

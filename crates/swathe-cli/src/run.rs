@@ -20,10 +20,17 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     if let (Source::File(source), Some(output)) = (&options.scene, &options.save) {
         crate::bake::refuse_overwrite(source, output)?;
     }
+    if let (Some(map), Some(output)) = (&options.map, &options.save) {
+        crate::bake::refuse_overwrite(map, output)?;
+    }
+    if let Some(save) = &options.save
+        && options.screenshot.iter().chain(&options.record).any(|picture| std::path::absolute(picture).ok() == std::path::absolute(save).ok())
+    {
+        return Err(format!("{}: the save and a picture cannot be one file", save.display()).into());
+    }
     options.save.iter().try_for_each(swathe::files::check_writable)?;
-    let mut world = options.scene.world(options.count.map(|count| count as usize), options.seed)?;
+    let mut world = options.scene.world(options, &executor)?;
     let mut schedule = scenes::schedule(&world);
-    world.set_executor(executor.clone());
     let counter = options.profile.then(|| {
         let counter = counters::cache_misses();
         let profiler = Profiler::default();

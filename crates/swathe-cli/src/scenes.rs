@@ -10,14 +10,24 @@ use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Flock};
 use swathe_sim::combat::{self, Roster};
 use swathe_sim::transform::{self, Transform};
+use swathe_sim::collision::{self, Collider, Collisions};
+use swathe_sim::particles::{Emitter, Particle};
+use swathe_sim::path::{self, Agent, Map, Planner, moving_ai};
 use swathe_sim::{motion, selection};
 
 use crate::Result;
+use crate::arguments::RunOptions;
+use crate::demos::{fountains, pile};
+
+/// A body with its contacts takes some kilobytes.
+const MAX_BODIES: usize = 1_000_000;
 
 #[derive(Clone)]
 pub enum Source {
     Boids,
     Battle,
+    Particles,
+    Pile,
     File(PathBuf),
 }
 
@@ -27,23 +37,36 @@ impl Source {
         match text.to_str() {
             Some("boids") => Ok(Self::Boids),
             Some("battle") => Ok(Self::Battle),
+            Some("particles") => Ok(Self::Particles),
+            Some("pile") => Ok(Self::Pile),
             _ if path.extension().is_some() || path.components().count() > 1 || path.exists() => {
                 Ok(Self::File(path))
             }
-            _ => Err("possible values: boids, battle, or the path of a file"),
+            _ => Err("possible values: boids, battle, particles, pile, or the path of a file"),
         }
     }
 
-    pub fn world(&self, count: Option<usize>, seed: Option<u64>) -> Result<World> {
-        let mut world = empty_world()?;
+    pub fn world(&self, options: &RunOptions, executor: &Executor) -> Result<World> {
+        let (mut world, count, seed) = (empty_world()?, options.count.map(|count| count as usize), options.seed);
+        world.set_executor(executor.clone());
         match self {
+            Self::Battle => {
+                let (count, seed) = (count.unwrap_or(50_000), seed.unwrap_or(0));
+                match &options.map {
+                    Some(path) => battle::deploy_on(&mut world, moving_ai::open_map(path)?, count, seed).map_err(|error| format!("{}: {error}", path.display()))?,
+                    None => battle::deploy(&mut world, count, seed)?,
+                }
+            }
+            _ if options.map.is_some() => return Err("--map is for the scene `battle`".into()),
+            Self::Particles => fountains::set_up(&mut world, count.unwrap_or(1_000_000), seed.unwrap_or(0))?,
+            Self::Pile if count.is_some_and(|count| count > MAX_BODIES) => return Err("--count is at most 1,000,000 for the scene `pile`".into()),
+            Self::Pile => pile::set_up(&mut world, count.unwrap_or(20_000), seed.unwrap_or(0)),
             Self::Boids => {
                 let count = count.unwrap_or(100_000);
                 let flock = Flock::new(count);
                 world.spawn_batch(flock.scatter(count, seed.unwrap_or(0)));
                 world.insert_resource(flock);
             }
-            Self::Battle => battle::deploy(&mut world, count.unwrap_or(50_000), seed.unwrap_or(0))?,
             Self::File(_) if count.is_some() => {
                 return Err("--count is for the built-in scenes; a file has its own counts".into());
             }
@@ -60,6 +83,12 @@ impl Source {
         if world.resource::<Time>().is_err() {
             world.insert_resource(Time::default());
         }
+        if world.resource::<Collisions>().is_err() && has::<Collider>(&world) {
+            world.insert_resource(Collisions::default());
+        }
+        if world.resource::<Planner>().is_err() && world.resource::<Map>().is_ok() {
+            world.insert_resource(Planner::default());
+        }
         Ok(world)
     }
 }
@@ -69,6 +98,8 @@ impl fmt::Display for Source {
         match self {
             Self::Boids => f.write_str("boids"),
             Self::Battle => f.write_str("battle"),
+            Self::Particles => f.write_str("particles"),
+            Self::Pile => f.write_str("pile"),
             Self::File(path) => path.display().fmt(f),
         }
     }
@@ -78,6 +109,7 @@ impl fmt::Display for Source {
 fn empty_world() -> swathe::Result<World> {
     let mut world = World::new();
     swathe_sim::register(&mut world)?;
+    world.register::<fountains::Circling>()?;
     world.register::<Label>().and(world.register::<ChildOf>()).map(|()| world)
 }
 
@@ -94,13 +126,29 @@ pub fn schedule(world: &World) -> Schedule {
     if world.resource::<Flock>().is_ok() {
         schedule.push((boids::flee(), boids::systems()));
     }
-    match (world.resource::<Battle>().is_ok(), world.resource::<Roster>().is_ok()) {
-        (true, _) => schedule.push((selection::systems(), battle::systems())),
-        (false, true) => schedule.push((selection::systems(), combat::systems(motion::systems()))),
-        (false, false) => schedule.push(motion::systems()),
+        let walks = world.resource::<Map>().is_ok() || has::<Agent>(world);
+    let movement = if walks { path::movement() } else { motion::systems() };
+    if world.resource::<Battle>().is_ok() {
+        schedule.push((selection::systems(), battle::systems()));
+    } else {
+        walks.then(|| schedule.push(path::guidance()));
+        match world.resource::<Roster>() {
+            Ok(_) => schedule.push((selection::systems(), combat::systems(movement))),
+            Err(_) => schedule.push(movement),
+        }
     }
-    if !world.query_ref::<&Transform>().is_empty() {
+    if world.resource::<Collisions>().is_ok() {
+        schedule.push(collision::systems());
+    }
+    if has::<Transform>(world) {
         schedule.push(transform::systems());
     }
+    if has::<Emitter>(world) || has::<Particle>(world) {
+        schedule.push(fountains::systems());
+    }
     schedule
+}
+
+pub fn has<T: Component>(world: &World) -> bool {
+    !world.query_ref::<&T>().is_empty()
 }

@@ -27,7 +27,7 @@ fn hash(folder: &Path, arguments: &str) -> String {
 fn a_run_that_is_rolled_back_or_saved_and_resumed_ends_with_the_same_hash() {
     let folder = tempfile::tempdir().unwrap();
     let hash = |arguments: String| hash(folder.path(), &arguments);
-    for scene in ["boids --count 700", "battle --count 700"] {
+    for scene in ["boids --count 700", "battle --count 700", "particles --count 700", "pile --count 200"] {
         let unbroken = hash(format!("{scene} --ticks 90"));
         assert_eq!(hash(format!("{scene} --ticks 90 --rollback 3")), unbroken);
         assert_ne!(hash(format!("{scene} --ticks 60 --save game")), unbroken);
@@ -42,13 +42,13 @@ fn a_scene_runs_as_it_does_baked_and_can_be_inspected() {
     let folder = temporary.path();
     fs::write(folder.join("battle.toml"), BATTLE.replace("24_850", "350")).unwrap();
     assert!(
-        swathe(folder, "bake battle.toml -o baked").unwrap().starts_with("baked: 1000 entities")
+        swathe(folder, "bake battle.toml -o baked").unwrap().starts_with("baked: 1002 entities")
     );
     assert_eq!(hash(folder, "battle.toml --ticks 20"), hash(folder, "baked --ticks 20"));
     assert_ne!(hash(folder, "battle.toml --ticks 20 --seed 2"), hash(folder, "baked --ticks 20"));
     let listing = swathe(folder, "inspect baked --rows 1000").unwrap();
     for expected in [
-        "1000 entities in 2 tables",
+        "1002 entities in 3 tables",
         "Harms, Heals, Position, Team",
         "Battle { corner: { x: 158.0",
         "Label (\"red champion\")",

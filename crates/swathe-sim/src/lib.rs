@@ -5,23 +5,28 @@
 //! [`boids`] is flocking, [`motion`] turns and moves things, and [`combat`] has them fight.
 //! [`battle`] sets up two armies from those. [`transform`] places things in a hierarchy, and
 //! [`visibility`] culls and batches them for drawing. [`input`] holds the keyboard and the mouse, with which
-//! [`selection`] commands units.
+//! [`selection`] commands units. [`particles`], [`collision`] and [`path`] each stand alone.
 
 #![forbid(unsafe_code)]
 
 pub mod battle;
 pub mod boids;
+pub mod collision;
 pub mod combat;
 mod error;
 pub mod grid;
 pub mod input;
 pub mod motion;
+pub mod particles;
+pub mod path;
+mod place;
 mod ray;
 pub mod selection;
 pub mod transform;
 pub mod visibility;
 
 pub use error::{Error, Result};
+pub use place::Pose;
 pub use ray::Ray;
 
 /// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.
@@ -39,11 +44,19 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         visibility::Hidden
     );
     components!(selection::Selected, selection::Sent);
+    components!(particles::Particle, particles::Fade, particles::Emitter, particles::Attractor, particles::Deflector);
+    components!(collision::Collider, collision::Body, path::Agent, path::Route, path::FlowField, path::Follow);
+    world.register_resource::<particles::Air>();
+    world.register_resource::<collision::Collisions>();
+    world.register_resource::<collision::Physics>();
+    world.register_resource::<path::Map>();
+    world.register_resource::<path::Planner>();
     world.register_resource::<input::Input>();
     world.register_resource::<swathe::Time>();
     world.register_resource::<boids::Flock>();
     world.register_resource::<Roster>();
     world.register_resource::<battle::Battle>();
+    world.register_resource::<battle::Barriers>();
     world.register_resource::<battle::Strength>();
     Ok(())
 }

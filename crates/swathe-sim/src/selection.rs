@@ -1,7 +1,8 @@
 //! Choosing units with the mouse, and sending them somewhere.
 //!
 //! A unit is an entity with a [`Position`] and [`Orders`]. A left click selects one, a drag selects those in a
-//! rectangle on the ground, and with shift both add to the selection. A right click sends the selected there.
+//! rectangle on the ground, and with shift both add to the selection. A right click sends the selected there:
+//! in a straight line, or by a [`Route`] for an [`Agent`] on a [`Map`].
 
 use swathe::math::sin_cos;
 use swathe::prelude::*;
@@ -9,6 +10,7 @@ use swathe::prelude::*;
 use crate::combat::{self, Orders};
 use crate::input::{Button, Input};
 use crate::motion::{self, Goal, Position, on_ground};
+use crate::path::{Agent, Follow, Map, Route, Status};
 
 /// About the distance between units that were sent together.
 const SPACING: f32 = 1.6;
@@ -31,10 +33,10 @@ pub fn rectangle(input: &Input) -> Option<[Vec2; 2]> {
     Some([from.min(to), from.max(to)])
 }
 
-/// Selects, sends and steers. Add them to a schedule that has [`combat::systems`] with [`motion::systems`].
+/// Selects, sends and steers. Add them to a schedule that has [`combat::systems`] with [`motion::systems`] or [`path::movement`](crate::path::movement).
 /// Without an [`Input`], they only steer.
 pub fn systems() -> Systems {
-    (select, send, obey.after(combat::chase).before(motion::turn)).into_systems()
+    (select, halt, send, obey.after(combat::chase).before(motion::turn)).into_systems()
 }
 
 fn select(
@@ -58,8 +60,8 @@ fn select(
 }
 
 fn send(
-    input: Option<Res<Input>>,
-    selected: Query<Entity, With<Selected>>,
+    (input, map): (Option<Res<Input>>, Option<Res<Map>>),
+    selected: Query<(Entity, Option<&Agent>, Option<&Follow>), With<Selected>>,
     mut commands: ParCommands,
 ) {
     let pointer = input
@@ -67,20 +69,32 @@ fn send(
         .and_then(|input| input.grip(Button::MouseRight));
     let Some(point) = pointer.and_then(|pointer| pointer.ray.at_height(0.0)) else { return };
     // Like the seeds of a sunflower, each is a golden angle further round.
-    let (turn, mut direction) = (sin_cos(2.399_963), Vec2::X);
-    for (number, unit) in selected.iter().enumerate() {
-        let offset = direction * (SPACING * (number as f32 * 0.3).sqrt());
-        commands.insert(unit, Sent(point + Vec3::new(offset.x, 0.0, offset.y)));
-        direction = Vec2::new(turn.1, turn.0).rotate(direction);
+    let turn = sin_cos(2.399_963);
+    let directions = std::iter::successors(Some(Vec2::X), |&direction| Some(Vec2::new(turn.1, turn.0).rotate(direction)));
+    let offsets = directions.take(100 + 16 * selected.len()).enumerate().map(|(number, direction)| direction * (SPACING * (number as f32 * 0.3).sqrt()));
+    let places = offsets.map(|offset| point + Vec3::new(offset.x, 0.0, offset.y));
+    let open = places.filter(|&place| map.is_none_or(|map| map.cost(map.cell_at(place)) != Map::WALL));
+    for ((unit, agent, follow), place) in selected.iter().zip(open) {
+        commands.insert(unit, Sent(place));
+        follow.inspect(|_| commands.remove::<Follow>(unit));
+        agent.zip(map).inspect(|_| commands.insert(unit, Route::to(place)));
+    }
+}
+
+#[kernel]
+fn halt((unit, route, position): (Entity, &Route, &Position), orders: &mut Orders, mut commands: ParCommands, _: With<Sent>) {
+    if matches!(route.status(), Status::Arrived | Status::Failed(_)) {
+        orders.march_to = position.0;
+        commands.remove::<(Sent, Route)>(unit);
     }
 }
 
 #[kernel]
 fn obey(
     (unit, sent, position): (Entity, &Sent, &Position),
-    goal: &mut Goal,
-    orders: &mut Orders,
+    (goal, orders): (&mut Goal, &mut Orders),
     mut commands: ParCommands,
+    _: Without<Route>,
 ) {
     (*goal, orders.march_to) = (Goal { point: sent.0, within: 0.0 }, sent.0);
     if on_ground(sent.0 - position.0).length() < ARRIVED {

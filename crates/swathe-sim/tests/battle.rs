@@ -1,12 +1,16 @@
 //! Motion and combat, alone and as the battle.
 
+mod support;
+
+use support::{assert_exact, run};
 use swathe::prelude::*;
 use swathe::rollback::Snapshot;
-use swathe_sim::battle::{self, Battle, Strength};
+use swathe_sim::battle::{self, Barriers, Battle, Strength};
 use swathe_sim::combat::{
     self, Died, Harms, Heals, Health, Projectile, Roster, Sight, Target, Team, Weapon,
 };
 use swathe_sim::grid::Space;
+use swathe_sim::path::{Agent, Map, moving_ai};
 use swathe_sim::motion::{self, Goal, Heading, Position, Velocity, Walker};
 
 fn field() -> World {
@@ -15,11 +19,6 @@ fn field() -> World {
     world.insert_resource(Roster::new(space, 5.0).unwrap());
     world.insert_resource(Time::fixed(60));
     world
-}
-
-fn run(world: &mut World, systems: Systems, ticks: usize) {
-    let mut schedule = Schedule::new().add(systems);
-    (0..ticks).for_each(|_| schedule.run(world).unwrap());
 }
 
 fn unit(x: f32, team: u8) -> impl Bundle {
@@ -128,4 +127,39 @@ fn a_player_who_joins_late_or_mispredicts_stays_in_step_for_10_000_ticks() {
         );
     }
     assert!(host.0.resource::<Battle>().unwrap().fallen.iter().sum::<u64>() > 2000);
+}
+
+#[test]
+fn armies_meet_on_a_winding_map_stay_out_of_its_walls_and_shoot_through_none() {
+    let rows = [".....@.....@....@.", ".....@..@..@....@.", ".....@..@..@....@@", "........@.........", "........@........."];
+    let map = moving_ai::parse_map(&format!("type octile\nheight 5\nwidth 18\nmap\n{}", rows.join("\n"))).unwrap();
+    let (mut world, mut schedule, mut barriers) = (World::new(), Schedule::new().add(battle::systems()), 0);
+    battle::deploy_on(&mut world, map, 300, 1).unwrap();
+    for _ in 0..900 {
+        schedule.run(&mut world).unwrap();
+        let map = world.resource::<Map>().unwrap();
+        assert!(world.query_ref::<(&Position, &Agent)>().iter().all(|(at, _)| map.cost(map.cell_at(at.0)) != Map::WALL));
+        barriers += world.resource::<Barriers>().unwrap().cells().count();
+    }
+    assert!(barriers > 0 && world.resource::<Battle>().unwrap().fallen.iter().all(|&fallen| fallen > 10));
+    assert!(battle::deploy_on(&mut World::new(), Map::from_costs(2, 1, &[0, 1]).unwrap(), 9, 1).is_err());
+
+    let (mut world, mut map) = (field(), Map::new(20, 2).unwrap());
+    map.set((3, 0), Map::WALL);
+    world.insert_resource(map);
+    let watcher = world.spawn((unit(5.5, 0), Sight(10.0), Target::default()));
+    let [_hidden, seen] = [2.5, 12.5].map(|x| world.spawn(unit(x, 1)));
+    run(&mut world, combat::systems(motion::systems()), 16);
+    assert_eq!(world.get::<Target>(watcher).unwrap().entity, seen);
+}
+
+#[test]
+fn the_battle_is_exact_while_barriers_go_up() {
+    let build = || {
+        let mut world = World::new();
+        battle::deploy(&mut world, 1500, 2).unwrap();
+        world.resource_mut::<Barriers>().unwrap().period = 4;
+        world
+    };
+    assert_exact(build, battle::systems, 60);
 }

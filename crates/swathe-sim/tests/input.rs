@@ -96,7 +96,7 @@ fn a_click_selects_one_unit_shift_adds_and_a_click_on_nothing_clears() {
     let (mut world, mut schedule) =
         (World::new(), Schedule::new().add((selection::systems(), battle::systems())));
     battle::deploy(&mut world, 10, 1).unwrap();
-    let units: Vec<_> = world.query::<Entity>().iter().collect();
+    let units: Vec<_> = world.query_filtered::<Entity, With<Position>>().iter().collect();
     for (shift, on, expected) in [
         (false, Some(0), &units[..1]),
         (true, Some(1), &units[..2]),

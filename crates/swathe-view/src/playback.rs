@@ -3,6 +3,7 @@
 //! A past tick is the latest snapshot before it, with the input and the edits since then played again.
 
 use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
 use swathe::Result;
@@ -129,7 +130,7 @@ impl Playback {
         world: &mut World,
         schedule: &mut Schedule,
     ) -> Result {
-        let (rate, start) = (world.resource::<Time>().map_or(60, Time::rate), Instant::now());
+        let (rate, start) = (world.resource::<Time>().map_or(60, |time| time.rate().max(1)), Instant::now());
         let mut due = self.clock.advance(elapsed, rate);
         while due > 0 && !self.paused && start.elapsed() < CATCH_UP {
             self.step(world, schedule)?;
@@ -144,7 +145,7 @@ impl Playback {
 
     /// Runs a new tick with the waiting input. Any later ticks are forgotten.
     ///
-    /// If a system fails after an [`edit`](Self::edit), that is not returned: the tick is undone, and it pauses
+    /// If a system fails or panics after an [`edit`](Self::edit), that is not returned: the tick is undone, and it pauses
     /// with a [`failure`](Self::failure), so that the edit can be put right.
     pub fn step(&mut self, world: &mut World, schedule: &mut Schedule) -> Result {
         if self.last.is_some_and(|last| self.tick >= last) {
@@ -162,7 +163,14 @@ impl Playback {
         }
         self.recording.record(self.tick, self.waiting.drain(..));
         let start = Instant::now();
-        self.failure = self.run(world, schedule).err();
+        self.failure = match panic::catch_unwind(AssertUnwindSafe(|| self.run(world, schedule))) {
+            Ok(result) => result.err(),
+            Err(panic) if self.edited => Some(swathe::Error::System {
+                system: "Schedule::run".into(),
+                cause: swathe::Cause::new(panic.downcast_ref::<String>().map_or("a panic", |text| text)),
+            }),
+            Err(panic) => panic::resume_unwind(panic),
+        };
         match &self.failure {
             Some(error) if !self.edited => return Err(error.clone()),
             Some(_) => {

@@ -110,6 +110,11 @@ impl Viewer {
         Self { drawing: self.drawing.add(visibility::show::<D>(look)), ..self }
     }
 
+    /// Draws a resource, as [`visibility::show_resource`] does.
+    pub fn show_resource<R: Resource>(self, look: impl Fn(&R, &mut Canvas) + Send + Sync + 'static) -> Self {
+        Self { drawing: self.drawing.add(visibility::show_resource(look)), ..self }
+    }
+
     /// Adds systems that run for each frame, after the camera's. They should write only what is transient, since
     /// the timeline does not run them again.
     pub fn each_frame<M>(self, systems: impl IntoSystems<M>) -> Self {
@@ -180,7 +185,7 @@ impl Viewer {
         } else {
             (Vec3::ZERO, 20.0)
         };
-        world.insert_resource(Camera::looking(centre + Vec3::new(0.4, 0.55, 0.9) * across, centre));
+        world.insert_resource(Camera::looking(centre + Vec3::new(0.35, 0.48, 0.8) * across, centre));
         if world.resource::<Scenery>().is_err() {
             world.insert_resource(Scenery { ground: Some(lowest), ..Scenery::default() });
         }

@@ -157,6 +157,9 @@ impl Executor {
     /// # Panics
     /// With the panic of the first item that panics. Later items may or may not have been done.
     pub fn for_each<T: Send>(&self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+        if items.len() < 2 || self.pool.is_none() {
+            return items.iter_mut().enumerate().for_each(|(index, item)| work(index, item));
+        }
         // A lock per item costs little beside the work, and keeps the rest of this from being generic.
         let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
         self.for_each_index(items.len(), &|index| work(index, &mut lock(&items[index])));

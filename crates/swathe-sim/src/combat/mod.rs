@@ -19,12 +19,12 @@ mod weapons;
 pub use health::{Damage, Died, Harms, Healing, Heals, Health, die, harm, heal};
 pub use roster::{Roster, Team, muster};
 use swathe::prelude::*;
-pub use targets::{Orders, Sight, Target, chase, search, track};
+pub use targets::{Orders, Sight, Target, break_off, chase, search, track};
 pub use weapons::{Projectile, Weapon, fire, reload, strike};
 
 /// All of combat, around the systems that move things, such as
 /// [`motion::systems`](crate::motion::systems). The world needs a [`Roster`] and a [`Time`].
 pub fn systems<M>(movement: impl IntoSystems<M>) -> Systems {
-    ((muster, track, search, chase), movement, (reload, fire, strike, harm, heal, die))
+    ((muster, track, search, chase, break_off), movement, (reload, fire, strike, harm, heal, die))
         .into_systems()
 }

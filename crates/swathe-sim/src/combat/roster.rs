@@ -94,15 +94,16 @@ impl Roster {
         others.map(|(_, ranks)| &ranks.grid).filter(|grid| !grid.is_empty())
     }
 
-    /// The enemy of `team` that is nearest to `place`, at most `radius` away.
+    /// The enemy of `team` that is nearest to `place`, at most `radius` away, of those that `accept` passes.
     pub fn nearest_enemy(
         &self,
         team: Team,
         place: Vec3,
         radius: f32,
+        accept: impl Fn(&Neighbour<Vec2, Entity>) -> bool,
     ) -> Option<Neighbour<'_, Vec2, Entity>> {
         let nearest =
-            self.enemies(team).filter_map(|grid| grid.nearest(on_ground(place), radius, |_| true));
+            self.enemies(team).filter_map(|grid| grid.nearest(on_ground(place), radius, &accept));
         nearest.min_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared))
     }
 }

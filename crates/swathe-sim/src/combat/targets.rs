@@ -6,6 +6,7 @@ use swathe::prelude::*;
 
 use super::{Health, Roster, Team};
 use crate::motion::{Goal, Position};
+use crate::path::{Follow, Map, Route};
 
 /// An entity looks for a nearer enemy once in this many ticks.
 const SEARCH_PERIOD: u32 = 16;
@@ -32,7 +33,7 @@ pub struct Target {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(split, name = "swathe::Orders")]
 pub struct Orders {
-    /// Where it goes while it has no target.
+    /// Where it goes while it has no target, unless it follows a flow field.
     pub march_to: Vec3,
     /// How near it gets to a target.
     pub engage_at: f32,
@@ -49,7 +50,7 @@ pub fn track(target: &mut Target, units: Query<&Position, With<Health>>) {
     }
 }
 
-/// Finds the nearest enemy, for those whose turn it is.
+/// Finds the nearest enemy that no wall of the [`Map`] hides, for those whose turn it is.
 #[kernel]
 pub fn search(
     entity: Entity,
@@ -57,31 +58,39 @@ pub fn search(
     (position, team, sight): (&Position, &Team, &Sight),
     units: Query<&Position>,
     roster: Res<Roster>,
+    map: Option<Res<Map>>,
     time: Res<Time>,
 ) {
     // Runs of slots take their turns together, which keeps the branch predictable.
     if target.lost
         || (entity.index() / 32).wrapping_add(time.tick as u32).is_multiple_of(SEARCH_PERIOD)
     {
+        let seen = |offset: Vec2| map.is_none_or(|map| map.is_clear(map.cell_at(position.0), map.cell_at(position.0 + Vec3::new(offset.x, 0.0, offset.y))));
         let entity = roster
-            .nearest_enemy(*team, position.0, sight.0)
+            .nearest_enemy(*team, position.0, sight.0, |enemy| seen(enemy.offset))
             .map_or(Entity::NULL, |enemy| *enemy.item);
         let point = units.get(entity).map_or(Vec3::ZERO, |position| position.0);
         *target = Target { entity, point, lost: false };
     }
 }
 
-/// Sets the goal to the target, or else to the end of the march.
+/// Sets the goal to the target, or else to the end of the march. One that has a [`Route`] keeps to that.
 #[kernel]
-pub fn chase(goal: &mut Goal, target: &Target, orders: &Orders) {
+pub fn chase(goal: &mut Goal, target: &Target, orders: &Orders, _: (Without<Follow>, Without<Route>)) {
+    *goal = engage(target, orders, Goal { point: orders.march_to, within: 0.0 });
+}
+
+/// Has one that [`Follow`]s a flow field leave it for its target.
+#[kernel]
+pub fn break_off(goal: &mut Goal, target: &Target, orders: &Orders, _: (With<Follow>, Without<Route>)) {
+    *goal = engage(target, orders, *goal);
+}
+
+#[inline(always)]
+fn engage(target: &Target, orders: &Orders, marching: Goal) -> Goal {
     // A choice between two places to read from would become a gather.
-    let (idle, (marching, engaging)) =
-        (target.entity == Entity::NULL, (orders.march_to, target.point));
+    let (idle, from, to) = (target.entity == Entity::NULL, marching.point, target.point);
     let either = |idle_value: f32, value: f32| select_unpredictable(idle, idle_value, value);
-    let point = Vec3::new(
-        either(marching.x, engaging.x),
-        either(marching.y, engaging.y),
-        either(marching.z, engaging.z),
-    );
-    *goal = Goal { point, within: either(0.0, orders.engage_at) };
+    let point = Vec3::new(either(from.x, to.x), either(from.y, to.y), either(from.z, to.z));
+    Goal { point, within: either(marching.within, orders.engage_at) }
 }

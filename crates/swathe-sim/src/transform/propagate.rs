@@ -22,16 +22,14 @@ pub struct Forest {
 }
 
 type Unparented = (With<Transform>, Without<ChildOf>);
+type MovedRoot = (MaybeChanged<GlobalTransform>, Unparented);
 type Child = (Entity, &'static ChildOf, Option<&'static Transform>);
 type Placed<'w> = Query<'w, Option<&'static mut GlobalTransform>, With<ChildOf>>;
 
 pub fn propagate(
     (children, relinked): (Query<Child>, Query<(), MaybeChanged<ChildOf>>),
     moved: Query<(), MaybeChanged<Transform>>,
-    (roots, moved_roots): (
-        Query<&GlobalTransform, Unparented>,
-        Query<(), (MaybeChanged<GlobalTransform>, Unparented)>,
-    ),
+    (roots, moved_roots): (Query<&GlobalTransform, Unparented>, Query<(), MovedRoot>),
     mut placed: Placed,
     mut forest: Scratch<Forest>,
     executor: &Executor,

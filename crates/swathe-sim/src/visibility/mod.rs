@@ -26,7 +26,7 @@ mod show;
 pub use batches::{Batch, Batches, Instance};
 pub use color::Color;
 pub use pack::batch;
-pub use show::{Canvas, show};
+pub use show::{Canvas, show, show_resource};
 use swathe::math::glam::{Mat4, Vec4};
 use swathe::prelude::*;
 

@@ -14,7 +14,16 @@ pub struct Canvas<'a> {
     lag: f32,
 }
 
-impl Canvas<'_> {
+type Easel<'w> = (Option<Res<'w, Time>>, Option<Res<'w, Interpolation>>, Res<'w, Viewpoint>, ResMut<'w, Batches>);
+
+impl<'a> Canvas<'a> {
+    fn new((time, between, viewpoint, batches): &'a mut Easel) -> Self {
+        let lag = time.zip(*between).map_or(0.0, |(time, between)| time.dt * (1.0 - between.factor()));
+        let last = batches.shares.len().max(1) - 1;
+        batches.shares.resize_with(last + 1, Share::default);
+        Self { share: &mut batches.shares[last], viewpoint: **viewpoint, entity: Entity::NULL, lag }
+    }
+
     /// Draws a model, if it is in view.
     #[inline(always)]
     pub fn draw(&mut self, model: Model, matrix: Affine) {
@@ -53,24 +62,18 @@ impl Canvas<'_> {
 pub fn show<D: ReadOnlyData + 'static>(
     look: impl Fn(D::Arg<'_>, &mut Canvas) + Send + Sync + 'static,
 ) -> Systems {
-    let system = move |mut shown: Query<(Entity, D), Without<Hidden>>,
-                       (time, between): (Option<Res<Time>>, Option<Res<Interpolation>>),
-                       viewpoint: Res<Viewpoint>,
-                       mut batches: ResMut<Batches>| {
-        let lag =
-            time.zip(between).map_or(0.0, |(time, between)| time.dt * (1.0 - between.factor()));
-        let last = batches.shares.len().max(1) - 1;
-        batches.shares.resize_with(last + 1, Share::default);
-        let mut canvas = Canvas {
-            share: &mut batches.shares[last],
-            viewpoint: *viewpoint,
-            entity: Entity::NULL,
-            lag,
-        };
+        let system = move |mut shown: Query<(Entity, D), Without<Hidden>>, mut easel: Easel| {
+        let mut canvas = Canvas::new(&mut easel);
         shown.for_each(|(entity, data)| {
             canvas.entity = entity;
             look(data, &mut canvas);
         });
     };
+    system.named("swathe::show")
+}
+
+/// The same for a resource, if the world has it. What is drawn belongs to no entity.
+pub fn show_resource<R: Resource>(look: impl Fn(&R, &mut Canvas) + Send + Sync + 'static) -> Systems {
+    let system = move |shown: Option<Res<R>>, mut easel: Easel| shown.into_iter().for_each(|shown| look(&shown, &mut Canvas::new(&mut easel)));
     system.named("swathe::show")
 }

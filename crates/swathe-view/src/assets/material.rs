@@ -25,6 +25,8 @@ pub struct Material {
     pub color: Color,
     /// It repeats.
     pub texture: Option<Arc<Picture>>,
+    /// Whether the texture's pixels stay sharp squares from close up.
+    pub pixelated: bool,
     /// Whether the light shades it.
     pub lit: bool,
     /// How it covers what is behind it.
@@ -43,7 +45,7 @@ impl Material {
 
     /// A lit, opaque colour.
     pub fn colored(color: Color) -> Self {
-        Self { color, texture: None, lit: true, blend: Blend::Opaque, billboard: false }
+        Self { color, texture: None, pixelated: false, lit: true, blend: Blend::Opaque, billboard: false }
     }
 
     /// A lit, opaque texture.

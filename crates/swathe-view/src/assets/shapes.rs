@@ -58,7 +58,7 @@ impl Builder {
     }
 
     /// Turns an outline about Y. It runs from the top down, and each point has a distance from the axis, a height
-    /// and a normal. Equal neighbours make a crease.
+    /// and a normal. Equal neighbours make a crease. A flat end gets the texture as seen from above.
     fn lathe(sides: u32, outline: &[([f32; 2], [f32; 2])]) -> Self {
         let mut mesh = Self::default();
         for (ring, &(point, normal)) in outline.iter().enumerate() {
@@ -69,7 +69,7 @@ impl Builder {
                 mesh.0.push(Vertex::new(
                     turned(point),
                     turned(normal).normalize(),
-                    Vec2::new(u, 0.5 - point[1]),
+                    if outline.iter().filter(|other| other.1 == normal).count() > 1 && normal[0] == 0.0 { Vec2::new(turned(point).x, turned(point).z) + 0.5 } else { Vec2::new(u, 0.5 - point[1]) },
                 ));
                 if ring > 0 && side < sides && outline[ring - 1].0 != point {
                     let above = here - sides - 1;

@@ -32,6 +32,11 @@ fn is_short(fields: &[(String, Value)]) -> bool {
         && fields.iter().all(|(name, value)| name.len() == 1 && value.as_f64().is_some())
 }
 
+/// Whether it is the number inside a `Color`.
+fn is_color(of: &Descriptor, path: &str) -> bool {
+    path.strip_suffix(".0").is_some_and(|path| of.holds::<crate::Color>(path))
+}
+
 impl Editor<'_> {
     /// Its value is only read while it is open.
     pub fn section(&mut self, ui: &mut Ui, world: &World, of: &Descriptor, open: bool) {
@@ -122,7 +127,7 @@ impl Editor<'_> {
                         let end = if number == 0.0 { 1.0 } else { number.abs() * 3.0 };
                         let range = ranges
                             .entry((of.name().into(), path.into()))
-                            .or_insert(if number < 0.0 { -end } else { 0.0 }..=end);
+                            .or_insert(if number < 0.0 || ["yaw", "pitch"].contains(&path) { -end } else { 0.0 }..=end);
                         ui.add(
                             Slider::new(&mut number, range.clone())
                                 .clamping(SliderClamping::Never)
@@ -136,8 +141,14 @@ impl Editor<'_> {
                     ),
                 };
                 // A click into the box and out again hands back the rounded text, which is no edit.
-                (response.changed() && Some(number) != shown && !number.is_nan())
+                (response.changed() && Some(number) != shown && (number as f32).is_finite())
                     .then_some(Value::Float(number))
+            }
+            Value::Int(number) if is_color(of, path) => {
+                let [red, green, blue, alpha] = (number as u32).to_be_bytes();
+                let mut color = [red, green, blue, alpha];
+                let changed = ui.color_edit_button_srgba_unmultiplied(&mut color).changed();
+                changed.then(|| Value::Int(u32::from_be_bytes(color).into()))
             }
             // A drag goes by way of an `f64`.
             Value::Int(number) if number.unsigned_abs() < 1 << 53 => {

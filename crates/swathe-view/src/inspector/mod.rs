@@ -87,7 +87,7 @@ impl Inspector {
                 for message in
                     playback.failure().map(ToString::to_string).iter().chain(&self.complaint)
                 {
-                    ui.colored_label(ui.visuals().error_fg_color, message);
+                    ui.colored_label(Color32::from_rgb(0xff, 0x9c, 0x8c), message);
                 }
             });
             Panel::left("world")
@@ -107,12 +107,20 @@ impl Inspector {
         self.free = ui.available_rect_before_wrap();
         self.hint(ui);
 
+        if request.is_some() {
+            ui.memory_mut(|memory| memory.stop_text_input());
+        }
         let edited = edit.map(|edit| playback.edit(edit, world));
         if let Some(result) =
             request.map(|request| request.carry_out(world, schedule, playback)).or(edited)
         {
             self.complaint = result.err().map(|error| error.to_string());
         }
+    }
+
+    /// Ends the profile that the schedule's panel started, if it did. Call it when the inspector is put away.
+    pub fn stop_profile(&mut self, schedule: &mut Schedule) {
+        self.systems.stop(schedule);
     }
 
     fn hint(&self, ui: &Ui) {
@@ -165,7 +173,9 @@ impl Inspector {
             resource.name().strip_prefix("swathe::").is_none_or(|name| !internal.contains(&name))
         });
         let routine = |resource: &swathe::component::Descriptor| {
-            resource.is_transient() || ["swathe::Time", "swathe::Input"].contains(&resource.name())
+            // The last three can be large.
+            let shut = ["Time", "Input", "Collisions", "Map", "Planner"];
+            resource.is_transient() || resource.name().strip_prefix("swathe::").is_some_and(|name| shut.contains(&name))
         };
         resources.sort_by_key(|resource| routine(resource));
         let mut editor = fields::Editor {
@@ -196,9 +206,12 @@ impl Inspector {
         };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             match world.components_of(entity) {
-                Ok(components) => components
-                    .into_iter()
-                    .for_each(|component| editor.section(ui, world, component, true)),
+                Ok(mut components) => {
+                    // Each tick overwrites these.
+                    let derived = |of: &swathe::component::Descriptor| ["swathe::GlobalTransform", "swathe::Smooth"].contains(&of.name());
+                    components.sort_by_key(|component| derived(component));
+                    components.into_iter().for_each(|component| editor.section(ui, world, component, !derived(component)));
+                }
                 Err(_) => _ = ui.weak("It is not alive at this tick."),
             }
         });

@@ -31,7 +31,10 @@ impl Gpu {
             ..Default::default()
         };
         let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| {
-            Error::NoAdapter("no driver for Vulkan, Metal, DirectX 12 or OpenGL answered".into())
+            Error::NoAdapter(match std::env::var("WGPU_BACKEND") {
+                Ok(backend) => format!("WGPU_BACKEND is {backend:?}, and no such driver answered"),
+                Err(_) => "no driver for Vulkan, Metal, DirectX 12 or OpenGL answered".into(),
+            })
         })?;
         let wanted =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };

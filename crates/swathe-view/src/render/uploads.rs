@@ -35,7 +35,8 @@ pub struct Uploads {
     materials: Cache<Material, wgpu::BindGroup>,
     textures: Cache<Picture, wgpu::TextureView>,
     white: Arc<Picture>,
-    sampler: wgpu::Sampler,
+    /// Smooth, and pixelated.
+    samplers: [wgpu::Sampler; 2],
 }
 
 impl Uploads {
@@ -46,14 +47,14 @@ impl Uploads {
             materials: Cache(HashMap::new()),
             textures: Cache(HashMap::new()),
             white: Arc::new(Picture(image::RgbaImage::from_pixel(1, 1, [255; 4].into()))),
-            sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            samplers: [linear, wgpu::FilterMode::Nearest].map(|mag_filter| gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u: repeat,
                 address_mode_v: repeat,
-                mag_filter: linear,
+                mag_filter,
                 min_filter: linear,
                 mipmap_filter: wgpu::MipmapFilterMode::Linear,
                 ..Default::default()
-            }),
+            })),
         }
     }
 
@@ -88,7 +89,7 @@ impl Uploads {
                 &[
                     numbers.as_entire_binding(),
                     BindingResource::TextureView(&texture),
-                    BindingResource::Sampler(&self.sampler),
+                    BindingResource::Sampler(&self.samplers[usize::from(material.pixelated)]),
                 ],
             )
         })

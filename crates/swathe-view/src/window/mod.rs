@@ -52,6 +52,7 @@ pub fn run(viewer: &mut Viewer, world: &mut World, schedule: &mut Schedule) -> R
         .map(|event_loop| event_loop.run_app_on_demand(&mut app))
         .map_err(|error| error.clone());
     EVENT_LOOP.set(Some(event_loop));
+    app.inspector.stop_profile(app.schedule);
     ran?.map_err(|error| {
         Error::Graphics(format!("the connection to the display was lost ({error})"))
     })?;
@@ -151,7 +152,11 @@ impl<'a> App<'a> {
             if let InputEvent::Clicked(Button::MouseLeft, entity) = event {
                 self.inspector.selected = entity;
             }
-            self.playback.push(event);
+            // While it is paused, a click is for the inspector.
+            let clicks = matches!(event, InputEvent::Pressed(Button::MouseLeft) | InputEvent::Clicked(Button::MouseLeft, _));
+            if !(clicks && self.playback.paused && self.inspector.open) {
+                self.playback.push(event);
+            }
             self.input.1.push(event);
         }
     }

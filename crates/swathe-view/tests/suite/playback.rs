@@ -96,3 +96,14 @@ fn a_world_that_cannot_be_copied_still_plays_and_says_why_it_cannot_go_back() {
     playback.seek(0, &mut world, &mut schedule).unwrap();
     assert!(playback.tick() == 20 && playback.refusal().unwrap().to_string().contains("Socket"));
 }
+
+#[test]
+fn an_edit_that_makes_a_system_panic_pauses_too() {
+    let (mut world, mut schedule, mut playback) = flock();
+    schedule.push(|flock: Res<Flock>| assert!(flock.cohesion < 99.0, "far too tight"));
+    playback.edit(set("Flock", "cohesion", 100.0), &mut world).unwrap();
+    let hash = world.hash();
+    playback.step(&mut world, &mut schedule).unwrap();
+    assert!(playback.paused && world.hash() == hash);
+    assert!(playback.failure().unwrap().to_string().contains("far too tight"));
+}

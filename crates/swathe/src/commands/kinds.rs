@@ -53,13 +53,14 @@ pub struct Despawn(pub Entity);
 
 impl Command for Despawn {
     fn apply(mut batch: Drain<Self>, world: &mut World, report: Report) {
-        if world.despawns_react() {
-            return each(batch, world, report, |Despawn(entity), world| world.despawn(entity));
-        }
         let mut ids = [Entity::NULL; 256];
         while batch.len() > 0 {
             let count = ids.iter_mut().zip(&mut batch).map(|(id, despawn)| *id = despawn.0).count();
             let mut left = &ids[..count];
+            if world.watches_any(left) {
+                left.iter().for_each(|&entity| _ = world.despawn(entity).map_err(|error| report(world, error)));
+                continue;
+            }
             while let [entity, rest @ ..] = &left[world.store.despawn_batch(left)..] {
                 let (entity, operation) = (*entity, "despawn");
                 report(world, Error::NoSuchEntity { entity, operation, subject: None });

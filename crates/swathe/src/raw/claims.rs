@@ -4,7 +4,6 @@
 //! once, and gives out nothing that was not claimed.
 
 use std::any::TypeId;
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -247,7 +246,7 @@ impl<'w> Grant<'w> {
             unclaimed()
         }
         // SAFETY: the plan is fresh and is that of `D`, and its claim is now spent.
-        unsafe { View::new(self.store, Cow::Borrowed(plan), self.claims.window()) }
+        unsafe { View::new(self.store, super::plan::Held::Borrowed(plan), self.claims.window()) }
     }
 }
 

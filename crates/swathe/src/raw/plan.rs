@@ -3,6 +3,8 @@
 //! No plan writes a component that it also names elsewhere. A plan is fresh once it has read the
 //! whole log of moved tables, and its pointers are only used while it is.
 
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::any::{TypeId, type_name};
 use std::ptr;
 
@@ -317,17 +319,39 @@ impl Store {
     }
 
     /// A fresh plan for a query that only reads: the cached one if it will do, or else a new one.
-    pub(super) fn shared_plan(&self, ty: QueryType) -> std::borrow::Cow<'_, Plan> {
+    pub(super) fn shared_plan(&self, ty: QueryType) -> Held<'_> {
         let mut plan = match self.plans.by_type.get(&ty.id) {
-            Some(&number) => std::borrow::Cow::Borrowed(&self.plans.all[number]),
+            Some(&number) => Cow::Borrowed(&self.plans.all[number]),
             None => {
                 let plan = Plan::new(ty, &mut |component| Ok(self.registry.find(component)));
-                std::borrow::Cow::Owned(plan.expect("looking a component up cannot fail"))
+                Cow::Owned(plan.expect("looking a component up cannot fail"))
             }
         };
         if !plan.is_fresh(&self.tables) {
             plan.to_mut().refresh(&self.tables);
         }
-        plan
+        match plan {
+            Cow::Borrowed(plan) => Held::Borrowed(plan),
+            Cow::Owned(plan) => Held::Owned(Arc::new(plan)),
+        }
+    }
+}
+
+/// A plan that is borrowed or owned. Unlike a `Cow`, it is small and its destructor is inlined, so a kernel can make
+/// and drop a view for each row at no cost.
+pub(super) enum Held<'a> {
+    Borrowed(&'a Plan),
+    Owned(Arc<Plan>),
+}
+
+impl std::ops::Deref for Held<'_> {
+    type Target = Plan;
+
+    #[inline(always)]
+    fn deref(&self) -> &Plan {
+        match self {
+            Self::Borrowed(plan) => plan,
+            Self::Owned(plan) => plan,
+        }
     }
 }

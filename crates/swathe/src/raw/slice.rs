@@ -142,6 +142,20 @@ impl<T: Splittable> SplitSliceMut<'_, T> {
         unsafe { Split::write(Place { block: self.0.block, lane: row }, value) }
     }
 
+    /// Calls `body` for those of `rows` that the block has. Inside [`Simd::run`](crate::Simd::run), it vectorises as a
+    /// kernel does.
+    #[inline(always)]
+    pub fn for_each(&mut self, rows: std::ops::Range<usize>, mut body: impl FnMut(&mut T)) {
+        let (block, end) = (self.0.block, rows.end.min(self.0.len).min(BLOCK_ROWS));
+        for lane in rows.start..end {
+            // SAFETY: the row is one of ours, and a split value has no destructor.
+            let mut value = unsafe { Split::read(Place { block, lane }) };
+            body(&mut value);
+            // SAFETY: as above.
+            unsafe { Split::write(Place { block, lane }, value) }
+        }
+    }
+
     /// Several fields of every row.
     ///
     /// # Panics

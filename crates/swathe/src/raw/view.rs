@@ -4,12 +4,11 @@
 //! moves, nothing else writes what `D` reads of the matching tables, and nothing else uses what it
 //! writes.
 
-use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use super::fetch::{Filtered, QueryData, QueryFilter, ReadOnlyData, WRITES, passes};
 use super::ids::Finder;
-use super::plan::{Columns, Directory, Plan, QueryType, Site};
+use super::plan::{Columns, Directory, Held, QueryType, Site};
 use super::stamps::{START, Window};
 use super::storage::Row;
 use super::store::{Store, StoreId};
@@ -18,7 +17,7 @@ use crate::{Entity, Error, Result};
 
 pub struct View<'w, D> {
     pub(super) store: &'w Store,
-    pub(super) plan: Cow<'w, Plan>,
+    pub(super) plan: Held<'w>,
     pub window: Window,
     /// Copies of what a look-up needs.
     finder: Finder<'w>,
@@ -65,7 +64,7 @@ impl Store {
         }
         self.refresh_plan(key.number);
         // SAFETY: the plan is fresh and ours, it does not alias, and the view borrows everything.
-        Ok(unsafe { View::new(self, Cow::Borrowed(&self.plans.all[key.number]), self.window()) })
+        Ok(unsafe { View::new(self, Held::Borrowed(&self.plans.all[key.number]), self.window()) })
     }
 
     pub fn shared_view<D: ReadOnlyData + 'static, F: QueryFilter + 'static>(
@@ -80,7 +79,7 @@ impl<'w, D: QueryData> View<'w, D> {
     /// # Safety
     /// The module's invariant holds.
     #[inline(always)]
-    pub(super) unsafe fn new(store: &'w Store, plan: Cow<'w, Plan>, window: Window) -> Self {
+    pub(super) unsafe fn new(store: &'w Store, plan: Held<'w>, window: Window) -> Self {
         let directory = Pointers(plan.directory().0);
         Self { store, plan, window, finder: store.ids.finder(), directory, data: PhantomData }
     }
@@ -88,13 +87,13 @@ impl<'w, D: QueryData> View<'w, D> {
     #[inline(always)]
     pub fn reborrow(&mut self) -> View<'_, D> {
         // SAFETY: this view cannot be used until the new one is gone.
-        unsafe { View::new(self.store, Cow::Borrowed(&self.plan), self.window) }
+        unsafe { View::new(self.store, Held::Borrowed(&self.plan), self.window) }
     }
 
     #[inline(always)]
     pub fn read_only(&self) -> View<'_, D::ReadOnly> {
         // SAFETY: the slots are the same, and this view cannot write until the new one is gone.
-        unsafe { View::new(self.store, Cow::Borrowed(&self.plan), self.window) }
+        unsafe { View::new(self.store, Held::Borrowed(&self.plan), self.window) }
     }
 
     /// Like `read_only`, with no loads, for a loop that makes a view for each row.
@@ -103,14 +102,14 @@ impl<'w, D: QueryData> View<'w, D> {
     where
         D: ReadOnlyData,
     {
-        View { plan: Cow::Borrowed(&self.plan), ..*self }
+        View { plan: Held::Borrowed(&self.plan), ..*self }
     }
 
     /// Divides the entities among `count` views that can write at the same time.
     pub fn shards(&mut self, count: u32) -> Vec<Shard<'_, D>> {
         // SAFETY: this view cannot be used until they are gone, and each gives access only to
         // entities that no other one does.
-        let view = || unsafe { View::new(self.store, Cow::Borrowed(&self.plan), self.window) };
+        let view = || unsafe { View::new(self.store, Held::Borrowed(&self.plan), self.window) };
         (0..count).map(|number| Shard { view: view(), number, count }).collect()
     }
 

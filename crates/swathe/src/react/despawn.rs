@@ -84,6 +84,23 @@ impl World {
             && tables.iter().any(|&table| self.store.entities_of(table).iter().any(watched)))
     }
 
+    /// Whether it may be more for one of these.
+    #[inline]
+    pub(crate) fn watches_any(&mut self, entities: &[Entity]) -> bool {
+        if !self.despawns_react() || self.announce().is_err() {
+            return self.despawns_react();
+        }
+        // Without sparse components, one entity answers for its table.
+        let mut cleared = None;
+        entities.iter().any(|&entity| match self.store.ids().locate(entity).map(|at| at.table) {
+            Some(table) if cleared == Some(table) => self.store.relations.is_target(entity),
+            table => {
+                cleared = table.filter(|&table| !self.store.has_marks(table));
+                self.is_despawn_watched(entity)
+            }
+        })
+    }
+
     #[inline]
     fn is_despawn_watched(&self, entity: Entity) -> bool {
         let watched = |id: ComponentId| {

@@ -73,35 +73,39 @@ impl Descriptor {
     /// `mood.Angry.about`.
     #[inline]
     pub fn variants(&self, path: &str) -> Vec<&str> {
+        match self.shape_at(path).map(|shape| &self.outline().schema.shapes[shape]) {
+            Some(Shape::Variants(parts)) => parts.iter().map(|part| &*part.0).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether what is at such a path is a `T`.
+    #[inline]
+    pub fn holds<T: 'static>(&self, path: &str) -> bool {
+        self.shape_at(path).is_some_and(|shape| self.outline().schema.is::<T>(shape))
+    }
+
+    #[inline]
+    fn shape_at(&self, path: &str) -> Option<usize> {
         let Outline { schema, root, .. } = self.outline();
-        let (mut shape, mut steps) =
-            (*root, path.split('.').filter(|_| !path.is_empty()).peekable());
+        let (mut shape, mut steps) = (*root, path.split('.').filter(|_| !path.is_empty()));
         loop {
-            shape = match (&schema.shapes[shape], steps.peek().copied()) {
-                (Shape::Boxed(inner), _) => *inner,
-                (Shape::Variants(parts), None) => {
-                    return parts.iter().map(|part| &*part.0).collect();
+            if let Shape::Boxed(inner) = &schema.shapes[shape] {
+                shape = *inner;
+                continue;
+            }
+            let Some(step) = steps.next() else { return Some(shape) };
+            shape = match &schema.shapes[shape] {
+                Shape::List(item, _) => *item,
+                Shape::Record(parts) | Shape::Variants(parts) | Shape::Named(parts) => {
+                    parts.iter().find(|part| part.0 == step)?.1
                 }
-                (Shape::List(item, _), Some(_)) => {
-                    steps.next();
-                    *item
-                }
-                (
-                    Shape::Record(parts) | Shape::Variants(parts) | Shape::Named(parts),
-                    Some(step),
-                ) => {
-                    let Some(part) = parts.iter().find(|part| part.0 == step) else {
-                        return Vec::new();
-                    };
-                    steps.next();
-                    part.1
-                }
-                _ => return Vec::new(),
+                _ => return None,
             };
         }
     }
 
-    /// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
+/// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
     #[inline]
     pub(crate) fn may_change_unseen(&self) -> bool {
         let schema = &self.outline().schema;

@@ -92,6 +92,10 @@ impl Schema {
         Shape::Variants(variants.collect())
     }
 
+    pub(crate) fn is<T: 'static>(&self, shape: usize) -> bool {
+        self.types.iter().any(|known| (known.0, known.1) == (TypeId::of::<T>(), shape))
+    }
+
     /// The value of a type's `Default`, if it has one.
     #[inline]
     pub(crate) fn default_of(&self, shape: usize) -> Option<Value> {

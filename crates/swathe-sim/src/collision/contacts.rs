@@ -1,0 +1,136 @@
+//! Turns the tree's pairs into contacts, packed by the kinds of their solids.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use swathe::prelude::*;
+
+use super::shape::{Item, Kind, Solid};
+use super::touch::{Touch, balls, touches};
+use super::tree::{Pairing, Tree};
+use crate::Result;
+use crate::error::require;
+
+/// The leaves that a thread takes at a time.
+const LEAVES_PER_JOB: usize = 512;
+/// The most pairs whose boxes may overlap.
+const MAX_PAIRS: usize = 1 << 25;
+/// The pairs of kinds, but for two planes.
+const PAIRINGS: usize = 9;
+
+/// A point at which two colliders touch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// In the order of their [`Kind`]s, and else by id.
+    pub entities: [Entity; 2],
+    /// Half way between the two surfaces.
+    pub point: Vec3,
+    /// The direction in which to move the second away from the first.
+    pub normal: Vec3,
+    /// How far it would have to go for them to part at this point.
+    pub depth: f32,
+}
+
+/// A point that the solver has to know of. Its depth may be below 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Nearness {
+    pub items: [u32; 2],
+    pub touch: Touch,
+}
+
+pub fn pairing(a: Kind, b: Kind) -> usize {
+    [0, 3, 5, 6][a.min(b) as usize] + a.max(b) as usize
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Found {
+    pub contacts: [Vec<Contact>; PAIRINGS],
+    /// The pairs that touch and have events.
+    pub loud: Vec<[Entity; 2]>,
+}
+
+#[derive(Default)]
+pub struct Job {
+    pairing: Pairing,
+    found: Found,
+    pub near: Vec<Nearness>,
+}
+
+impl Job {
+    #[inline(always)]
+    fn test(&mut self, items: &[Item], pair: [u32; 2]) {
+        let [a, b] = pair.map(|item| &items[item as usize]);
+        let swapped = (a.solid.kind(), a.entity) > (b.solid.kind(), b.entity);
+        let (pair, a, b) = std::hint::select_unpredictable(swapped, ([pair[1], pair[0]], b, a), (pair, a, b));
+        if !a.meets(b) {
+            return;
+        }
+        let (margin, entities) = (if a.trigger | b.trigger { 0.0 } else { a.reach + b.reach }, [a.entity, b.entity]);
+        let contacts = &mut self.found.contacts[pairing(a.solid.kind(), b.solid.kind())];
+        let before = contacts.len();
+        let mut keep = |touch: Touch| {
+            if touch.depth >= 0.0 {
+                contacts.push(Contact { entities, point: touch.point, normal: touch.normal, depth: touch.depth });
+            }
+            if margin > 0.0 && touch.depth >= -margin {
+                self.near.push(Nearness { items: pair, touch });
+            }
+        };
+        match (a.solid, b.solid) {
+            (Solid::Sphere { radius }, Solid::Sphere { radius: other }) => keep(balls((a.pose.position, radius), (b.pose.position, other), 1e-18, || Vec3::Y)),
+            _ => touches((a.solid, &a.pose), (b.solid, &b.pose), margin, keep),
+        }
+        if !(a.quiet & b.quiet) && contacts.len() > before {
+            self.found.loud.push([a.entity.min(b.entity), a.entity.max(b.entity)]);
+        }
+    }
+}
+
+impl Found {
+    fn clear(&mut self) {
+        self.contacts.iter_mut().for_each(Vec::clear);
+        self.loud.clear();
+    }
+
+    /// The items are those of the tree, and then `planes` planes.
+    pub fn find(&mut self, tree: &Tree, items: &[Item], planes: usize, jobs: &mut Vec<Job>, executor: &Executor) -> Result {
+        // However they are cut up, the leaves give their contacts in order. The planes come last.
+        let cuts = if executor.threads() > 1 { tree.leaves().div_ceil(LEAVES_PER_JOB).max(1) } else { 1 };
+        jobs.resize_with(cuts + usize::from(planes > 0), Job::default);
+        std::mem::swap(self, &mut jobs[0].found);
+        let pairs = AtomicUsize::new(0);
+        executor.for_each(jobs, |number, job| {
+            job.found.clear();
+            job.near.clear();
+            if number == cuts {
+                return (items.len() - planes..items.len()).for_each(|plane| {
+                    let pose = items[plane].pose;
+                    let normal = pose.rotation * Vec3::Y;
+                    tree.search(job, &|_, boxes| boxes.below(normal, normal.dot(pose.position)), &|job, item| job.test(items, [item as u32, plane as u32]));
+                });
+            }
+            executor.simd().run(
+                #[inline(always)]
+                || {
+                    for leaf in tree.leaves() * number / cuts..tree.leaves() * (number + 1) / cuts {
+                        tree.pair(leaf, &mut job.pairing);
+                        if pairs.fetch_add(job.pairing.pairs.len(), Ordering::Relaxed) > MAX_PAIRS {
+                            break;
+                        }
+                        for pair in 0..job.pairing.pairs.len() {
+                            job.test(items, job.pairing.pairs[pair]);
+                        }
+                    }
+                },
+            );
+        });
+        std::mem::swap(self, &mut jobs[0].found);
+        require(pairs.into_inner() <= MAX_PAIRS, "the number of colliders' pairs", format_args!("too great"), "at most 33,554,432").inspect_err(|_| self.clear())?;
+        for Job { found, .. } in &jobs[1..] {
+            self.contacts.iter_mut().zip(&found.contacts).for_each(|(all, some)| all.extend_from_slice(some));
+            self.loud.extend_from_slice(&found.loud);
+        }
+        self.loud.sort_unstable();
+Ok(())
+    }
+}

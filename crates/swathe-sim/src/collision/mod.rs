@@ -1,0 +1,119 @@
+//! Contacts between spheres, capsules, boxes and planes, and a solver that keeps spheres and capsules apart.
+//!
+//! ```
+//! use swathe::prelude::*;
+//! use swathe_sim::collision::{self, Body, Collider, Collisions};
+//! use swathe_sim::transform::Transform;
+//!
+//! let mut world = World::new();
+//! world.insert_resource(Time::fixed(60));
+//! world.insert_resource(Collisions::default());
+//! world.spawn(Collider::plane());
+//! let ball = world.spawn((Transform::at(Vec3::Y * 3.0), Collider::sphere(0.5), Body::new(1.0)));
+//!
+//! let mut schedule = Schedule::new().add(collision::systems());
+//! for _ in 0..120 {
+//!     schedule.run(&mut world)?;
+//! }
+//! assert!((world.get::<Transform>(ball)?.translation.y - 0.5).abs() < 0.01);
+//! assert_eq!(world.resource::<Collisions>()?.contacts().count(), 1);
+//! # Ok::<(), swathe::Error>(())
+//! ```
+
+mod body;
+mod boxes;
+mod cast;
+mod collisions;
+mod contacts;
+mod shape;
+mod solver;
+mod touch;
+mod tree;
+
+pub use body::{Body, Physics};
+pub use collisions::{Collisions, Hit};
+pub use contacts::Contact;
+pub use shape::{Collider, Kind, Solid};
+use swathe::prelude::*;
+
+use crate::Result;
+use crate::place::{Placed, pose};
+use crate::transform::Transform;
+use shape::Item;
+
+/// The event that two colliders have begun to touch. The lesser id comes first.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
+#[event(name = "swathe::Entered")]
+pub struct Entered(pub Entity, pub Entity);
+
+/// The event that two have parted, or that one of them is gone. The lesser id comes first.
+#[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
+#[event(name = "swathe::Left")]
+pub struct Left(pub Entity, pub Entity);
+
+/// Finds the contacts, sends the events, and then moves each [`Body`]. The world needs a [`Collisions`] and a [`Time`].
+pub fn systems() -> Systems {
+    collide.named("swathe::collide")
+}
+
+#[derive(Default)]
+struct Room {
+    search: collisions::Room,
+    touched: Vec<[Entity; 2]>,
+    solver: solver::Room,
+}
+
+type Fixed = (Entity, &'static Collider, Placed);
+type Moving = (Entity, &'static Collider, &'static mut Transform, &'static mut Body, Option<&'static ChildOf>);
+
+fn collide(
+    (mut fixed, mut bodies): (Query<Fixed, Without<Body>>, Query<Moving>),
+    (mut collisions, physics, time): (ResMut<Collisions>, Option<Res<Physics>>, Res<Time>),
+    (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
+    mut room: Scratch<Room>,
+    executor: &Executor,
+) -> Result {
+    let (Room { search, touched, solver }, physics) = (&mut *room, physics.map_or_else(Physics::default, |physics| *physics));
+    physics.check(time.dt)?;
+    search.clear();
+    let mut fault = None;
+    let item = |entity, &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider, pose, reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
+    fixed.for_each(|(entity, collider, placed)| match collider.solid.is_valid() {
+        true => search.add(item(entity, collider, pose(placed), 0.0)),
+        false => fault = collider.solid.check().err().map(|error| error.of(entity)),
+    });
+    solver.clear();
+    bodies.for_each(|(entity, collider, transform, body, parent)| match body.check(collider, parent.is_some()) {
+        Ok(()) => {
+            let reach = solver.add(entity, collider, transform, body, &physics, time.dt);
+            search.add(item(entity, collider, pose((Some(transform), None, None)), reach));
+        }
+        Err(error) => fault = Some(error.of(entity)),
+    });
+    fault.map_or(Ok(()), Err)?;
+
+    std::mem::swap(touched, &mut collisions.found.loud);
+    collisions.update(search, executor)?;
+    missing(touched, &collisions.found.loud, |[a, b]| left.send(Left(a, b)));
+    missing(&collisions.found.loud, touched, |[a, b]| entered.send(Entered(a, b)));
+
+    let Collisions { items, memory, .. } = &mut *collisions;
+    let surface = |entity| fixed.get(entity).map_or([0.0; 2], |(_, collider, _)| [collider.friction, collider.restitution]);
+    solver.solve(solver::Tick { items, jobs: &search.jobs, surface: &surface, physics: &physics, dt: time.dt, executor }, memory);
+    let mut number = 0;
+    bodies.for_each(|(_, _, transform, body, _)| {
+        solver.finish(number, transform, body, &physics, time.dt);
+        number += 1;
+    });
+    Ok(())
+}
+
+/// Visits what the first of two sorted lists has and the second lacks.
+fn missing(all: &[[Entity; 2]], mut others: &[[Entity; 2]], mut visit: impl FnMut([Entity; 2])) {
+    for pair in all {
+        others = &others[others.iter().take_while(|other| *other < pair).count()..];
+        if others.first() != Some(pair) {
+            visit(*pair);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Shapes, and the component that gives an entity one.
+
+use swathe::prelude::*;
+
+use crate::error::require;
+use crate::{Pose, Result};
+
+/// A solid around an entity's own origin.
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(name = "swathe::Solid")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Solid {
+    /// A ball.
+    Sphere { radius: f32 },
+    /// All within `radius` of a line that reaches `half_length` each way along Y.
+    Capsule { radius: f32, half_length: f32 },
+    /// A box that reaches this far along each axis.
+    Box { half_size: Vec3 },
+    /// All that is below Y = 0.
+    Plane,
+}
+
+/// A [`Solid`] without its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Kind {
+    Sphere,
+    Capsule,
+    Box,
+    Plane,
+}
+
+impl Solid {
+    /// Which kind it is.
+    #[inline(always)]
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Sphere { .. } => Kind::Sphere,
+            Self::Capsule { .. } => Kind::Capsule,
+            Self::Box { .. } => Kind::Box,
+            Self::Plane => Kind::Plane,
+        }
+    }
+
+    /// How far it reaches along each of the world's axes, if it is not a plane.
+    #[inline(always)]
+    pub(super) fn extent(&self, rotation: Rot3) -> Vec3 {
+        match *self {
+            Self::Sphere { radius } => Vec3::splat(radius),
+            Self::Capsule { radius, half_length } => (rotation * Vec3::Y).abs() * half_length + radius,
+            Self::Box { half_size: half } => (rotation * Vec3::X).abs() * half.x + (rotation * Vec3::Y).abs() * half.y + (rotation * Vec3::Z).abs() * half.z,
+            Self::Plane => Vec3::ZERO,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_valid(&self) -> bool {
+        let fits = |length: f32| (0.0..=1e9).contains(&length);
+        match *self {
+            Self::Sphere { radius } => fits(radius),
+            Self::Capsule { radius, half_length } => fits(radius) & fits(half_length),
+            Self::Box { half_size } => fits(half_size.x) & fits(half_size.y) & fits(half_size.z),
+            Self::Plane => true,
+        }
+    }
+
+    #[cold]
+    pub(super) fn check(&self) -> Result {
+        require(self.is_valid(), "the solid", self, "of lengths from 0 to 1e9")
+    }
+}
+
+/// Gives an entity a shape that others can touch. It is placed and turned by the entity's `Transform`, whose scale
+/// plays no part, or by its `Position`. Without a [`Body`](super::Body), nothing moves it.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(name = "swathe::Collider")]
+#[non_exhaustive]
+pub struct Collider {
+    /// Its shape.
+    pub solid: Solid,
+    /// A bit for each of the 16 layers that it is on. The default is the first alone.
+    pub layers: u16,
+    /// The layers that it touches, which are all by default. Two meet only if each touches a layer of the other.
+    pub touches: u16,
+    /// Whether bodies pass through it. It still has contacts and events, and rays pass through it too.
+    pub trigger: bool,
+    /// Whether it goes without events. A pair has none if both do.
+    pub quiet: bool,
+    /// The most force along a contact for each unit across it. A pair has the geometric mean.
+    pub friction: f32,
+    /// The share of the speed of an impact that is given back. A pair has the greater.
+    pub restitution: f32,
+}
+
+impl Default for Collider {
+    fn default() -> Self {
+        Self::sphere(0.5)
+    }
+}
+
+impl Collider {
+    /// One with a friction of 0.5 and no restitution.
+    pub const fn new(solid: Solid) -> Self {
+        Self { solid, layers: 1, touches: u16::MAX, trigger: false, quiet: false, friction: 0.5, restitution: 0.0 }
+    }
+
+    /// A [`Solid::Sphere`].
+    pub const fn sphere(radius: f32) -> Self {
+        Self::new(Solid::Sphere { radius })
+    }
+
+    /// A [`Solid::Capsule`].
+    pub const fn capsule(radius: f32, half_length: f32) -> Self {
+        Self::new(Solid::Capsule { radius, half_length })
+    }
+
+    /// A [`Solid::Box`].
+    pub const fn cuboid(half_size: Vec3) -> Self {
+        Self::new(Solid::Box { half_size })
+    }
+
+    /// A [`Solid::Plane`].
+    pub const fn plane() -> Self {
+        Self::new(Solid::Plane)
+    }
+
+    /// The same on other layers, and touching others.
+    #[must_use]
+    pub const fn with_layers(self, layers: u16, touches: u16) -> Self {
+        Self { layers, touches, ..self }
+    }
+
+    /// The same with another friction and restitution.
+    #[must_use]
+    pub const fn with_surface(self, friction: f32, restitution: f32) -> Self {
+        Self { friction, restitution, ..self }
+    }
+
+    /// The same as a trigger.
+    #[must_use]
+    pub const fn as_trigger(self) -> Self {
+        Self { trigger: true, ..self }
+    }
+
+    /// The same without events.
+    #[must_use]
+    pub const fn without_events(self) -> Self {
+        Self { quiet: true, ..self }
+    }
+}
+
+/// A collider as it was when contacts were last looked for. It fills one cache line.
+#[derive(Reflect, Clone, Copy, Debug)]
+pub struct Item {
+    pub entity: Entity,
+    pub solid: Solid,
+    pub pose: Pose,
+    /// How far it may move in this tick. The solver is told of all that is so near.
+    pub reach: f32,
+    pub layers: u16,
+    pub touches: u16,
+    pub trigger: bool,
+    pub quiet: bool,
+}
+
+impl Item {
+    #[inline(always)]
+    pub fn meets(&self, other: &Self) -> bool {
+        (self.layers & other.touches != 0) & (other.layers & self.touches != 0)
+    }
+
+    /// The least and the greatest corner of a box around it.
+    #[inline(always)]
+    pub fn bounds(&self) -> [Vec3; 2] {
+        // The slack is more than rounding can take from a distance.
+        let extent = (self.solid.extent(self.pose.rotation) + self.reach) * 1.000_01;
+        [self.pose.position - extent, self.pose.position + extent]
+    }
+}

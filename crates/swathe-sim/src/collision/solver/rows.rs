@@ -1,0 +1,238 @@
+//! The rule for one contact, and the loop that runs it for 16 at once.
+//!
+//! A contact is a stiff, heavily damped spring. Each substep applies the impulses of the one before, corrects them
+//! with the spring's push, moves the bodies, and corrects them again without it, which takes out the speed that the
+//! push put in. This is the "soft step" that Erin Catto describes in his article Solver2D.
+
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
+use swathe::prelude::*;
+
+pub const LANES: usize = 16;
+/// In place of a body: something that does not move.
+pub const FIXED: u32 = u32::MAX;
+
+/// A velocity and a spin, or what they have added up to in this tick.
+#[derive(Pod, Zeroable, Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Twist {
+    pub linear: Vec3,
+    pub angular: Vec3,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct State {
+    pub speed: Twist,
+    pub moved: Twist,
+}
+
+/// The inverse of a mass and of an inertia. A capsule turns more easily about its axis, by the square of `axial`.
+#[derive(Pod, Zeroable, Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Ease {
+    pub linear: f32,
+    pub angular: f32,
+    pub axial: Vec3,
+}
+
+impl Ease {
+    #[inline(always)]
+    pub fn turn(&self, torque: Vec3) -> Vec3 {
+        torque * self.angular + self.axial * self.axial.dot(torque)
+    }
+}
+
+/// What a contact keeps from one substep, and one tick, to the next.
+#[derive(Reflect, Pod, Zeroable, Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Impulse {
+    pub normal: f32,
+    pub friction: Vec3,
+    pub rolling: Vec3,
+}
+
+/// What is the same for a contact all through a tick.
+#[derive(Pod, Zeroable, Clone, Copy)]
+#[repr(C)]
+pub struct Row {
+    /// From each body's middle to the point.
+    pub arms: [Vec3; 2],
+    pub ease: [Ease; 2],
+    pub normal: Vec3,
+    pub tangent: Vec3,
+    /// What resists an impulse along the normal, along each tangent, and a rolling one.
+    pub masses: [f32; 4],
+    pub gap: f32,
+    pub friction: f32,
+    /// The most rolling impulse for each unit along the normal.
+    pub rolling: f32,
+    /// The speed at which they part if they hit, or 0.
+    pub rebound: f32,
+}
+
+#[derive(Pod, Zeroable, Clone, Copy)]
+#[repr(C)]
+pub struct Progress {
+    pub impulse: Impulse,
+    pub gap: f32,
+    /// The sum of the impulses along the normal in this tick.
+    pub pressed: f32,
+}
+
+/// A `T` of `N` floats in each lane, float by float.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Wide<const N: usize>([[f32; LANES]; N]);
+
+impl<const N: usize> Wide<N> {
+    const ZERO: Self = Self([[0.0; LANES]; N]);
+
+    #[inline(always)]
+    pub fn get<T: Pod>(&self, lane: usize) -> T {
+        let mut floats = [0.0; N];
+        for (float, all) in floats.iter_mut().zip(&self.0) {
+            *float = all[lane];
+        }
+        bytemuck::must_cast(floats)
+    }
+
+    #[inline(always)]
+    pub fn set<T: Pod>(&mut self, lane: usize, value: T) {
+        for (all, float) in self.0.iter_mut().zip(bytemuck::must_cast::<T, [f32; N]>(value)) {
+            all[lane] = float;
+        }
+    }
+}
+
+/// Contacts of which no two share a body. Unused lanes are all zeros, which does nothing.
+#[derive(Clone)]
+pub struct Pack {
+    pub rows: Wide<{ size_of::<Row>() / 4 }>,
+    pub progress: Wide<{ size_of::<Progress>() / 4 }>,
+    pub bodies: [[u32; LANES]; 2],
+}
+
+impl Pack {
+    pub const EMPTY: Self = Self { rows: Wide::ZERO, progress: Wide::ZERO, bodies: [[FIXED; LANES]; 2] };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    Repeat,
+    Push,
+    Relax,
+    Bounce,
+}
+
+/// The spring, for one substep.
+#[derive(Clone, Copy)]
+pub struct Spring {
+    pub per_second: f32,
+    /// The share of an overlap that is undone in a second, and the fastest that may be.
+    pub rate: f32,
+    pub push_speed: f32,
+    /// The share of the impulse so far that it gives way by.
+    pub give: f32,
+}
+
+#[inline(always)]
+fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+fn limited(vector: Vec3, most: f32) -> Vec3 {
+    let length = vector.length();
+    vector * select_unpredictable(length > most, most / length, 1.0)
+}
+
+impl Row {
+    /// How fast the second body's point moves away from the first's.
+    #[inline(always)]
+    pub fn relative(&self, [a, b]: &[Twist; 2]) -> Vec3 {
+        (b.linear + b.angular.cross(self.arms[1])) - (a.linear + a.angular.cross(self.arms[0]))
+    }
+
+    #[inline(always)]
+    fn kick(&self, [a, b]: &mut [Twist; 2], impulse: Vec3, torque: Vec3) {
+        a.linear -= impulse * self.ease[0].linear;
+        a.angular -= self.ease[0].turn(self.arms[0].cross(impulse) + torque);
+        b.linear += impulse * self.ease[1].linear;
+        b.angular += self.ease[1].turn(self.arms[1].cross(impulse) + torque);
+    }
+
+    #[inline(always)]
+    fn solve(&self, pass: Pass, spring: Spring, now: &mut Progress, speeds: &mut [Twist; 2]) {
+        let (old, parting) = (now.impulse, self.relative(speeds).dot(self.normal));
+        if pass == Pass::Repeat {
+            return self.kick(speeds, self.normal * old.normal + old.friction, old.rolling);
+        }
+        if pass == Pass::Bounce {
+            let bounces = (self.rebound > 0.0) & (now.pressed > 0.0);
+            let more = select_unpredictable(bounces, larger(self.masses[0] * (self.rebound - parting), 0.0), 0.0);
+            return self.kick(speeds, self.normal * more, Vec3::ZERO);
+        }
+        // Across a gap, it only takes away the speed that would more than close that.
+        let (open, pushes) = (now.gap > 0.0, pass == Pass::Push);
+        let bias = select_unpredictable(open, now.gap * spring.per_second, if pushes { larger(now.gap * spring.rate, -spring.push_speed) } else { 0.0 });
+        let kept = select_unpredictable(open | !pushes, 1.0, 1.0 - spring.give);
+        let normal = larger((old.normal - self.masses[0] * (parting + bias)) * kept, 0.0);
+        self.kick(speeds, self.normal * (normal - old.normal), Vec3::ZERO);
+
+        let (sliding, across) = (self.relative(speeds), self.normal.cross(self.tangent));
+        let stop = self.tangent * (self.masses[1] * sliding.dot(self.tangent)) + across * (self.masses[2] * sliding.dot(across));
+        let friction = limited(old.friction - stop, self.friction * normal);
+        self.kick(speeds, friction - old.friction, Vec3::ZERO);
+
+        let rolling = limited(old.rolling - (speeds[1].angular - speeds[0].angular) * self.masses[3], self.rolling * normal);
+        speeds[0].angular -= self.ease[0].turn(rolling - old.rolling);
+        speeds[1].angular += self.ease[1].turn(rolling - old.rolling);
+        (now.impulse, now.pressed) = (Impulse { normal, friction, rolling }, now.pressed + normal);
+    }
+}
+
+impl Pack {
+    #[inline(always)]
+    fn gather(&self, states: &[State], part: impl Fn(&State) -> Twist) -> [Wide<6>; 2] {
+        let mut both = [Wide::ZERO; 2];
+        for (wide, bodies) in both.iter_mut().zip(&self.bodies) {
+            for (lane, &body) in bodies.iter().enumerate() {
+                wide.set(lane, part(states.get(body as usize).unwrap_or(&AT_REST)));
+            }
+        }
+        both
+    }
+
+    #[inline(always)]
+    pub fn solve(&mut self, pass: Pass, spring: Spring, states: &mut [State]) {
+        if pass == Pass::Relax {
+            let moved = self.gather(states, |state| state.moved);
+            for lane in 0..LANES {
+                let (row, now) = (self.rows.get::<Row>(lane), self.progress.get::<Progress>(lane));
+                let gap = row.gap + row.relative(&[moved[0].get(lane), moved[1].get(lane)]).dot(row.normal);
+                self.progress.set(lane, Progress { gap, ..now });
+            }
+        }
+        let mut speeds = self.gather(states, |state| state.speed);
+        for lane in 0..LANES {
+            let (mut now, mut both) = (self.progress.get(lane), [speeds[0].get(lane), speeds[1].get(lane)]);
+            self.rows.get::<Row>(lane).solve(pass, spring, &mut now, &mut both);
+            if pass == Pass::Push || pass == Pass::Relax {
+                self.progress.set(lane, now);
+            }
+            speeds[0].set(lane, both[0]);
+            speeds[1].set(lane, both[1]);
+        }
+        for (wide, bodies) in speeds.iter().zip(&self.bodies) {
+            for (lane, &body) in bodies.iter().enumerate() {
+                if let Some(state) = states.get_mut(body as usize) {
+                    state.speed = wide.get(lane);
+                }
+            }
+        }
+    }
+}
+
+static AT_REST: State = State { speed: STILL, moved: STILL };
+const STILL: Twist = Twist { linear: Vec3::ZERO, angular: Vec3::ZERO };

@@ -1,0 +1,106 @@
+//! What acts on particles. Each `apply` is the rule for one particle, and has no branch.
+
+use std::hint::select_unpredictable;
+
+use swathe::prelude::*;
+
+use super::Particle;
+use crate::Pose;
+
+/// Gravity and wind, as a resource. A world without one has the default.
+#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[resource(name = "swathe::Air")]
+#[non_exhaustive]
+pub struct Air {
+    /// The acceleration of a particle of weight 1.
+    pub gravity: Vec3,
+    /// The velocity that drag brings particles to.
+    pub wind: Vec3,
+}
+
+impl Default for Air {
+    /// Still, with the Earth's gravity.
+    fn default() -> Self {
+        Self { gravity: Vec3::Y * -9.81, wind: Vec3::ZERO }
+    }
+}
+
+impl Air {
+    /// Accelerates, moves and ages a particle by `dt` seconds.
+    #[inline(always)]
+    pub fn apply(&self, particle: &mut Particle, dt: f32) {
+        let lost = particle.drag * dt;
+        particle.velocity += (self.wind - particle.velocity) * if lost < 1.0 { lost } else { 1.0 };
+        particle.velocity += self.gravity * dt * particle.weight;
+        particle.position += particle.velocity * dt;
+        particle.left -= dt;
+    }
+}
+
+/// Pulls every particle towards its entity, more weakly by the square of the distance.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(name = "swathe::Attractor")]
+#[non_exhaustive]
+pub struct Attractor {
+    /// The acceleration at a distance of 1, if that is far outside its radius. Below 0, it repels.
+    pub strength: f32,
+    /// Within about this distance the pull fades, so that nothing is flung away.
+    pub radius: f32,
+}
+
+impl Default for Attractor {
+    fn default() -> Self {
+        Self::new(100.0, 1.0)
+    }
+}
+
+impl Attractor {
+    /// From its strength and its radius.
+    pub const fn new(strength: f32, radius: f32) -> Self {
+        Self { strength, radius }
+    }
+
+    /// Accelerates a particle for `dt` seconds.
+    #[inline(always)]
+    pub fn apply(&self, centre: Vec3, particle: &mut Particle, dt: f32) {
+        let offset = centre - particle.position;
+        let squared = offset.length_squared() + (self.radius * self.radius + 1e-12);
+        particle.velocity += offset * (self.strength * dt / (squared * squared.sqrt()));
+    }
+}
+
+/// An endless plane through its entity, which particles bounce off. They stay on the side of its Y axis.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(name = "swathe::Deflector")]
+#[non_exhaustive]
+pub struct Deflector {
+    /// The share of its speed into the plane that a particle keeps.
+    pub bounce: f32,
+    /// The share of its speed along the plane that it loses at each touch.
+    pub friction: f32,
+}
+
+impl Default for Deflector {
+    fn default() -> Self {
+        Self::new(0.5, 0.1)
+    }
+}
+
+impl Deflector {
+    /// From its bounce and its friction.
+    pub const fn new(bounce: f32, friction: f32) -> Self {
+        Self { bounce, friction }
+    }
+
+    /// Bounces a particle that is behind the plane.
+    #[inline(always)]
+    pub fn apply(&self, pose: &Pose, particle: &mut Particle) {
+        let normal = pose.rotation * Vec3::Y;
+        let (height, speed) = (normal.dot(particle.position) - normal.dot(pose.position), normal.dot(particle.velocity));
+        let hits = (height < 0.0) & (speed < 0.0);
+        let kept = select_unpredictable(hits, 1.0 - self.friction, 1.0);
+        let back = select_unpredictable(hits, speed * (self.bounce + kept), 0.0);
+        particle.velocity = particle.velocity * kept - normal * back;
+        particle.position -= normal * if height < 0.0 { height } else { 0.0 };
+    }
+}
