@@ -1,6 +1,7 @@
 //! Particles under gravity, drag, an attractor and a floor. One in 120 dies in each tick, and as many are born.
 //!
-//! The other peers use Swathe's emitter and rules, in one loop, and test for the floor with a branch.
+//! The other peers use Swathe's emitter and rules over their columns' slices, with a loop for each rule over a strip
+//! that stays in the cache. One loop for all the rules is a longer chain of latencies, and is slower.
 
 use swathe::prelude::*;
 use swathe_sim::motion::Position;
@@ -60,37 +61,42 @@ mod others {
     use super::super::DT;
     use super::*;
 
-    /// Moves a particle, and says whether it has died.
-    fn rule() -> impl Fn(&mut Particle) -> bool + Copy {
-        let ((attractor, centre), air, deflector, floor) = black_box((ATTRACTOR, Air::default(), Deflector::default(), Pose::default()));
-        let normal = floor.rotation * Vec3::Y;
-        let offset = normal.dot(floor.position);
-        #[inline(always)]
-        move |particle| {
-            attractor.apply(centre, particle, DT);
-            air.apply(particle, DT);
-            if normal.dot(particle.position) < offset {
-                deflector.apply(&floor, particle);
+        /// Moves some particles, and reports the rows of those that have died.
+    #[inline(never)]
+    fn fly<T>(rows: &mut [T], particle: impl Fn(&mut T) -> &mut Particle + Copy, mut died: impl FnMut(usize)) {
+        let ((attractor, centre), air, deflector, normal, offset) = black_box((ATTRACTOR, Air::default(), Deflector::default(), Vec3::Y, 0.0));
+        for (number, strip) in rows.chunks_mut(256).enumerate() {
+            strip.iter_mut().map(particle).for_each(move |particle| attractor.apply(centre, particle, DT));
+            strip.iter_mut().map(particle).for_each(move |particle| air.apply(particle, DT));
+            for (row, particle) in strip.iter_mut().map(particle).enumerate() {
+                if normal.dot(particle.position) < offset {
+                deflector.apply(normal, offset, particle);
+                }
+                if particle.left <= 0.0 {
+                    died(number * 256 + row);
+                }
             }
-            particle.left <= 0.0
         }
     }
 
-    fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)> + use<> {
+fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)> + use<> {
         let first = Entity::from_bits(1 << 32).unwrap();
         emitter.advance(first, Pose::default(), DT).unwrap()
     }
 
     #[cfg(feature = "hecs")]
     pub fn hecs(n: usize) -> Sample {
-        let (mut emitter, mut dead, rule) = (emitter(n), Vec::new(), rule());
+        let (mut emitter, mut dead) = (emitter(n), Vec::new());
         let tick = |world: &mut hecs::World| {
-            for (entity, particle) in world.query_mut::<(hecs::Entity, &mut Particle)>() {
-                if rule(particle) {
-                    dead.push(entity);
+            for archetype in world.archetypes() {
+                if let Some(mut column) = archetype.get::<&mut Particle>() {
+                    fly(&mut column, |particle| particle, |row| dead.push(archetype.ids()[row]));
                 }
             }
-            dead.drain(..).for_each(|entity| world.despawn(entity).unwrap());
+            for id in dead.drain(..) {
+                // SAFETY: the id is that of a living entity.
+                world.despawn(unsafe { world.find_entity_from_id(id) }).unwrap();
+            }
             world.spawn_batch(born(&mut emitter));
         };
         measure(n, hecs::World::new(), tick, |world| world.query_mut::<&Particle>().into_iter().fold(0, digest))
@@ -98,21 +104,19 @@ mod others {
 
     #[cfg(feature = "bevy")]
     pub fn bevy(n: usize) -> Sample {
-        use bevy_ecs::prelude::{Component, DetectChangesMut, Entity, World};
+        use bevy_ecs::prelude::{Component, Entity, World};
 
         #[derive(Component)]
         struct Moving(Particle);
         #[derive(Component)]
         struct Look(#[allow(dead_code, reason = "only drawing reads it")] Fade);
 
-        let (mut world, mut emitter, mut dead, rule) = (World::new(), emitter(n), Vec::new(), rule());
+        let (mut world, mut emitter, mut dead) = (World::new(), emitter(n), Vec::new());
         let mut query = world.query::<(Entity, &mut Moving)>();
         let tick = |world: &mut World| {
-            query.iter_mut(world).for_each(|(entity, mut particle)| {
-                if rule(&mut particle.bypass_change_detection().0) {
-                    dead.push(entity);
-                }
-            });
+            for (entities, mut column) in query.contiguous_iter_mut(world).expect("table storage") {
+                fly(column.bypass_change_detection(), |moving| &mut moving.0, |row| dead.push(entities[row]));
+            }
             dead.drain(..).for_each(|entity| _ = world.despawn(entity));
             world.spawn_batch(born(&mut emitter).map(|(particle, fade)| (Moving(particle), Look(fade))));
         };

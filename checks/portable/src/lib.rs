@@ -1,23 +1,31 @@
 //! The hashes of the scenes. `scripts/portability` compares them between targets.
 
+#[path = "../../../crates/swathe-cli/src/demos/mod.rs"]
+mod demos;
 mod raw;
 
+use demos::{fountains, pile};
 use swathe::prelude::*;
 use swathe_sim::boids::Flock;
-use swathe_sim::{battle, boids};
+use swathe_sim::{battle, boids, collision};
 
-/// Of the boids for `0`, and otherwise of the battle. Halfway, each is rolled back once.
+/// Of the boids, the battle, the particles or the pile. Halfway, each is rolled back once.
 pub fn hash(scene: u32) -> swathe_sim::Result<u64> {
     let mut world = World::new();
-    let (systems, ticks) = if scene == 0 {
-        let flock = Flock::new(2000);
-        world.spawn_batch(flock.scatter(2000, 1));
-        world.insert_resource(flock);
-        world.insert_resource(Time::default());
-        (boids::systems(), 30)
-    } else {
-        battle::deploy(&mut world, 2000, 1)?;
-        (battle::systems(), 120)
+    world.insert_resource(Time::default());
+    let (systems, ticks) = match scene {
+        0 => {
+            let flock = Flock::new(2000);
+            world.spawn_batch(flock.scatter(2000, 1));
+            world.insert_resource(flock);
+            (boids::systems(), 30)
+        }
+        1 => battle::deploy(&mut world, 1000, 1).map(|()| (battle::systems(), 120))?,
+        2 => fountains::set_up(&mut world, 2000, 1).map(|()| (fountains::systems(), 30))?,
+        _ => {
+            pile::set_up(&mut world, 150, 1);
+            (collision::systems(), 80)
+        }
     };
     let mut schedule = Schedule::new().add(systems);
     let mut run = |world: &mut World, ticks| (0..ticks).try_for_each(|_| schedule.run(world));

@@ -1,6 +1,7 @@
 //! Prints the hashes.
 
 fn main() -> swathe_sim::Result {
-    println!("{:016x} {:016x}", portable::hash(0)?, portable::hash(1)?);
+    let hashes = (0..4).map(|scene| Ok(format!("{:016x}", portable::hash(scene)?)));
+    println!("{}", hashes.collect::<swathe_sim::Result<Vec<_>>>()?.join(" "));
     Ok(())
 }

@@ -24,7 +24,11 @@ pub fn run(options: &RunOptions) -> Result<Report> {
         crate::bake::refuse_overwrite(map, output)?;
     }
     if let Some(save) = &options.save
-        && options.screenshot.iter().chain(&options.record).any(|picture| std::path::absolute(picture).ok() == std::path::absolute(save).ok())
+        && options
+            .screenshot
+            .iter()
+            .chain(&options.record)
+            .any(|picture| std::path::absolute(picture).ok() == std::path::absolute(save).ok())
     {
         return Err(format!("{}: the save and a picture cannot be one file", save.display()).into());
     }

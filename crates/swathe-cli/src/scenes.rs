@@ -8,11 +8,11 @@ use swathe::files::{self, Label, Scene};
 use swathe::prelude::*;
 use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Flock};
-use swathe_sim::combat::{self, Roster};
-use swathe_sim::transform::{self, Transform};
 use swathe_sim::collision::{self, Collider, Collisions};
+use swathe_sim::combat::{self, Roster};
 use swathe_sim::particles::{Emitter, Particle};
 use swathe_sim::path::{self, Agent, Map, Planner, moving_ai};
+use swathe_sim::transform::{self, Transform};
 use swathe_sim::{motion, selection};
 
 use crate::Result;
@@ -47,19 +47,27 @@ impl Source {
     }
 
     pub fn world(&self, options: &RunOptions, executor: &Executor) -> Result<World> {
-        let (mut world, count, seed) = (empty_world()?, options.count.map(|count| count as usize), options.seed);
+        let (mut world, count, seed) =
+            (empty_world()?, options.count.map(|count| count as usize), options.seed);
         world.set_executor(executor.clone());
         match self {
             Self::Battle => {
                 let (count, seed) = (count.unwrap_or(50_000), seed.unwrap_or(0));
                 match &options.map {
-                    Some(path) => battle::deploy_on(&mut world, moving_ai::open_map(path)?, count, seed).map_err(|error| format!("{}: {error}", path.display()))?,
+                    Some(path) => {
+                        battle::deploy_on(&mut world, moving_ai::open_map(path)?, count, seed)
+                            .map_err(|error| format!("{}: {error}", path.display()))?
+                    }
                     None => battle::deploy(&mut world, count, seed)?,
                 }
             }
             _ if options.map.is_some() => return Err("--map is for the scene `battle`".into()),
-            Self::Particles => fountains::set_up(&mut world, count.unwrap_or(1_000_000), seed.unwrap_or(0))?,
-            Self::Pile if count.is_some_and(|count| count > MAX_BODIES) => return Err("--count is at most 1,000,000 for the scene `pile`".into()),
+            Self::Particles => {
+                fountains::set_up(&mut world, count.unwrap_or(1_000_000), seed.unwrap_or(0))?
+            }
+            Self::Pile if count.is_some_and(|count| count > MAX_BODIES) => {
+                return Err("--count is at most 1,000,000 for the scene `pile`".into());
+            }
             Self::Pile => pile::set_up(&mut world, count.unwrap_or(20_000), seed.unwrap_or(0)),
             Self::Boids => {
                 let count = count.unwrap_or(100_000);
@@ -126,7 +134,7 @@ pub fn schedule(world: &World) -> Schedule {
     if world.resource::<Flock>().is_ok() {
         schedule.push((boids::flee(), boids::systems()));
     }
-        let walks = world.resource::<Map>().is_ok() || has::<Agent>(world);
+    let walks = world.resource::<Map>().is_ok() || has::<Agent>(world);
     let movement = if walks { path::movement() } else { motion::systems() };
     if world.resource::<Battle>().is_ok() {
         schedule.push((selection::systems(), battle::systems()));

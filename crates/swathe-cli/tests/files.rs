@@ -27,7 +27,9 @@ fn hash(folder: &Path, arguments: &str) -> String {
 fn a_run_that_is_rolled_back_or_saved_and_resumed_ends_with_the_same_hash() {
     let folder = tempfile::tempdir().unwrap();
     let hash = |arguments: String| hash(folder.path(), &arguments);
-    for scene in ["boids --count 700", "battle --count 700", "particles --count 700", "pile --count 200"] {
+    for scene in
+        ["boids --count 700", "battle --count 700", "particles --count 700", "pile --count 200"]
+    {
         let unbroken = hash(format!("{scene} --ticks 90"));
         assert_eq!(hash(format!("{scene} --ticks 90 --rollback 3")), unbroken);
         assert_ne!(hash(format!("{scene} --ticks 60 --save game")), unbroken);

@@ -31,7 +31,12 @@ fn json_is_one_object_with_the_documented_keys() {
 
 #[test]
 fn the_hash_follows_the_seed_and_never_the_threads_or_vector_level() {
-    for scene in ["boids --count 3000 --ticks 12", "battle --count 2000 --ticks 90", "particles --count 3000 --ticks 20", "pile --count 300 --ticks 70"] {
+    for scene in [
+        "boids --count 3000 --ticks 12",
+        "battle --count 2000 --ticks 90",
+        "particles --count 3000 --ticks 20",
+        "pile --count 300 --ticks 70",
+    ] {
         let hash = |rest: &str| json(&format!("{scene} {rest}"))["hash"].clone();
         let expected = hash("--seed 1");
         for threads in [1, 2, 8] {

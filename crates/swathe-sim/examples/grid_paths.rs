@@ -14,8 +14,14 @@ fn run() -> Result<(), Box<dyn Error>> {
     };
     let (map, problems) = (moving_ai::open_map(map)?, moving_ai::open_problems(problems)?);
     let size = [map.width(), map.height()];
-    if let Some(other) = problems.iter().map(|problem| problem.map_size).find(|&other| other != size) {
-        return Err(format!("the problems are for a map of {} by {}, and this one is {} by {}", other[0], other[1], size[0], size[1]).into());
+    if let Some(other) =
+        problems.iter().map(|problem| problem.map_size).find(|&other| other != size)
+    {
+        return Err(format!(
+            "the problems are for a map of {} by {}, and this one is {} by {}",
+            other[0], other[1], size[0], size[1]
+        )
+        .into());
     }
     let ends: Vec<_> = problems.iter().map(|problem| (problem.start, problem.goal)).collect();
     let lines = map.find_paths(&Executor::default(), &ends).into_iter().map(|path| match path {
@@ -29,5 +35,7 @@ fn run() -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    run()
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -44,8 +44,21 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         visibility::Hidden
     );
     components!(selection::Selected, selection::Sent);
-    components!(particles::Particle, particles::Fade, particles::Emitter, particles::Attractor, particles::Deflector);
-    components!(collision::Collider, collision::Body, path::Agent, path::Route, path::FlowField, path::Follow);
+    components!(
+        particles::Particle,
+        particles::Fade,
+        particles::Emitter,
+        particles::Attractor,
+        particles::Deflector
+    );
+    components!(
+        collision::Collider,
+        collision::Body,
+        path::Agent,
+        path::Route,
+        path::FlowField,
+        path::Follow
+    );
     world.register_resource::<particles::Air>();
     world.register_resource::<collision::Collisions>();
     world.register_resource::<collision::Physics>();

@@ -24,14 +24,20 @@ impl From<Vec3> for Pose {
     }
 }
 
-pub type Placed = (Option<&'static Transform>, Option<(&'static GlobalTransform, &'static ChildOf)>, Option<&'static Position>);
+pub type Placed = (
+    Option<&'static Transform>,
+    Option<(&'static GlobalTransform, &'static ChildOf)>,
+    Option<&'static Position>,
+);
 
 /// By a child's global transform, or else by the transform, the position or the origin. Scale plays no part.
 #[inline(always)]
 pub fn pose(placed: <Placed as QueryData>::Arg<'_>) -> Pose {
     match placed {
         (_, Some((global, _)), _) => unscaled(global.affine()),
-        (Some(transform), ..) => Pose { position: transform.translation, rotation: transform.rotation },
+        (Some(transform), ..) => {
+            Pose { position: transform.translation, rotation: transform.rotation }
+        }
         (.., position) => position.map_or(Vec3::ZERO, |position| position.0).into(),
     }
 }
@@ -40,5 +46,8 @@ pub fn pose(placed: <Placed as QueryData>::Arg<'_>) -> Pose {
 fn unscaled(matrix: Affine) -> Pose {
     let y = matrix.y_axis.normalize_or(Vec3::Y);
     let z = matrix.x_axis.cross(y).normalize_or(y.any_orthonormal_vector());
-    Pose { position: matrix.translation, rotation: Quat::from_mat3(&Mat3::from_cols(y.cross(z), y, z)).into() }
+    Pose {
+        position: matrix.translation,
+        rotation: Quat::from_mat3(&Mat3::from_cols(y.cross(z), y, z)).into(),
+    }
 }

@@ -70,10 +70,16 @@ fn send(
     let Some(point) = pointer.and_then(|pointer| pointer.ray.at_height(0.0)) else { return };
     // Like the seeds of a sunflower, each is a golden angle further round.
     let turn = sin_cos(2.399_963);
-    let directions = std::iter::successors(Some(Vec2::X), |&direction| Some(Vec2::new(turn.1, turn.0).rotate(direction)));
-    let offsets = directions.take(100 + 16 * selected.len()).enumerate().map(|(number, direction)| direction * (SPACING * (number as f32 * 0.3).sqrt()));
+    let directions = std::iter::successors(Some(Vec2::X), |&direction| {
+        Some(Vec2::new(turn.1, turn.0).rotate(direction))
+    });
+    let offsets = directions
+        .take(100 + 16 * selected.len())
+        .enumerate()
+        .map(|(number, direction)| direction * (SPACING * (number as f32 * 0.3).sqrt()));
     let places = offsets.map(|offset| point + Vec3::new(offset.x, 0.0, offset.y));
-    let open = places.filter(|&place| map.is_none_or(|map| map.cost(map.cell_at(place)) != Map::WALL));
+    let open =
+        places.filter(|&place| map.is_none_or(|map| map.cost(map.cell_at(place)) != Map::WALL));
     for ((unit, agent, follow), place) in selected.iter().zip(open) {
         commands.insert(unit, Sent(place));
         follow.inspect(|_| commands.remove::<Follow>(unit));
@@ -82,7 +88,12 @@ fn send(
 }
 
 #[kernel]
-fn halt((unit, route, position): (Entity, &Route, &Position), orders: &mut Orders, mut commands: ParCommands, _: With<Sent>) {
+fn halt(
+    (unit, route, position): (Entity, &Route, &Position),
+    orders: &mut Orders,
+    mut commands: ParCommands,
+    _: With<Sent>,
+) {
     if matches!(route.status(), Status::Arrived | Status::Failed(_)) {
         orders.march_to = position.0;
         commands.remove::<(Sent, Route)>(unit);

@@ -17,10 +17,17 @@ fn world(map: &Map) -> World {
 
 /// Scattered blocks and swamps, and the cells from which the middle can be reached.
 fn town(side: u32, random: &mut Random) -> (Map, Vec<Cell>) {
-    let (mut map, middle) = (Map::new(side, side).unwrap().placed(Vec2::new(-7.3, 100.0), 1.5).unwrap(), side as i32 / 2);
+    let (mut map, middle) = (
+        Map::new(side, side).unwrap().placed(Vec2::new(-7.3, 100.0), 1.5).unwrap(),
+        side as i32 / 2,
+    );
     for number in 0..side * side / 16 {
         let (x, y) = (random.below(side) as i32, random.below(side) as i32);
-        map.fill((x, y), (x + random.below(3) as i32, y + random.below(3) as i32), if number % 4 == 0 { 5 } else { Map::WALL });
+        map.fill(
+            (x, y),
+            (x + random.below(3) as i32, y + random.below(3) as i32),
+            if number % 4 == 0 { 5 } else { Map::WALL },
+        );
     }
     map.fill((middle - 3, middle - 3), (middle + 3, middle + 3), 1);
     let mut field = FlowField::to([(middle, middle)]);
@@ -36,10 +43,18 @@ fn walk(world: &mut World, most: usize) -> usize {
     for tick in 0..most {
         schedule.run(world).unwrap();
         let (map, mut done) = (world.resource::<Map>().unwrap(), true);
-        for ((agent, position, velocity), before) in world.query_ref::<(&Agent, &Position, &Velocity)>().iter().zip(&mut before) {
+        for ((agent, position, velocity), before) in
+            world.query_ref::<(&Agent, &Position, &Velocity)>().iter().zip(&mut before)
+        {
             let reach = agent.radius.min(0.49 * map.cell_size()) * 0.95;
-            assert!([Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].iter().all(|&way| map.cost(map.cell_at(position.0 + way * reach)) != Map::WALL), "{position:?}");
-            reversals += usize::from(velocity.0.dot(before[0]) < -0.01 && before[0].dot(before[1]) < -0.01);
+            assert!(
+                [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z]
+                    .iter()
+                    .all(|&way| map.cost(map.cell_at(position.0 + way * reach)) != Map::WALL),
+                "{position:?}"
+            );
+            reversals +=
+                usize::from(velocity.0.dot(before[0]) < -0.01 && before[0].dot(before[1]) < -0.01);
             *before = [velocity.0, before[0]];
             done &= agent.has_arrived() && velocity.0.length() < 1e-3;
         }
@@ -48,7 +63,12 @@ fn walk(world: &mut World, most: usize) -> usize {
             return tick;
         }
     }
-    let late: Vec<_> = world.query::<(&Agent, &Position, &Velocity)>().iter().filter(|all| !all.0.has_arrived() || all.2.0.length() >= 1e-3).map(|all| format!("{all:?}")).collect();
+    let late: Vec<_> = world
+        .query::<(&Agent, &Position, &Velocity)>()
+        .iter()
+        .filter(|all| !all.0.has_arrived() || all.2.0.length() >= 1e-3)
+        .map(|all| format!("{all:?}"))
+        .collect();
     panic!("{late:#?}");
 }
 
@@ -57,14 +77,26 @@ fn a_lone_agent_of_any_size_and_speed_arrives_and_never_enters_a_wall() {
     let mut random = Random::new(1);
     for round in 0..60 {
         let (map, open) = town(24, &mut random);
-        let (mut world, [from, to]) = (world(&map), [(); 2].map(|()| open[random.below(open.len() as u32) as usize]));
+        let (mut world, [from, to]) =
+            (world(&map), [(); 2].map(|()| open[random.below(open.len() as u32) as usize]));
         let (radius, speed) = ([0.02, 0.4, 0.73][round % 3], [4.0, 9.0, 40.0][round / 3 % 3]);
-        let (goal, walker) = (map.centre(to) + Vec3::X * 0.7, Walker { speed, turn_rate: 2.0 * speed });
+        let (goal, walker) =
+            (map.centre(to) + Vec3::X * 0.7, Walker { speed, turn_rate: 2.0 * speed });
         let agent = world.spawn((Position(map.centre(from)), Agent::new(radius), walker));
         let field = world.spawn(FlowField::to([to]));
-        if round % 2 == 0 { world.insert(agent, Route::to(goal)) } else { world.insert(agent, Follow(field)) }.unwrap();
+        if round % 2 == 0 {
+            world.insert(agent, Route::to(goal))
+        } else {
+            world.insert(agent, Follow(field))
+        }
+        .unwrap();
         let ticks = walk(&mut world, 2000);
-        assert!(ticks as f64 <= 40.0 + map.find_path(from, to).unwrap().cells().count() as f64 * 1.5 * 2.5 * 60.0 / f64::from(speed));
+        assert!(
+            ticks as f64
+                <= 40.0
+                    + map.find_path(from, to).unwrap().cells().count() as f64 * 1.5 * 2.5 * 60.0
+                        / f64::from(speed)
+        );
         assert_eq!(map.cell_at(world.get::<Position>(agent).unwrap().0), to);
     }
 }
@@ -75,8 +107,16 @@ fn crowd(seed: u64) -> World {
     let mut world = world(&map);
     let field = world.spawn(FlowField::to([(15, 15)]));
     for number in 0..150 {
-        let agent = world.spawn((Position(map.centre(open[random.below(open.len() as u32) as usize])), Agent::new(random.between(0.2, 0.4))));
-        if seed % 2 == 0 && number % 50 > 0 { world.insert(agent, Follow(field)) } else { world.insert(agent, Route::to(map.centre((15, 15)))) }.unwrap();
+        let agent = world.spawn((
+            Position(map.centre(open[random.below(open.len() as u32) as usize])),
+            Agent::new(random.between(0.2, 0.4)),
+        ));
+        if seed % 2 == 0 && number % 50 > 0 {
+            world.insert(agent, Follow(field))
+        } else {
+            world.insert(agent, Route::to(map.centre((15, 15))))
+        }
+        .unwrap();
     }
     world
 }
@@ -87,10 +127,16 @@ fn a_crowd_gathers_at_one_goal_and_comes_to_a_stand() {
         let mut world = crowd(seed);
         walk(&mut world, 2500);
         let goal = world.resource::<Map>().unwrap().centre((15, 15));
-        let all: Vec<_> = world.query::<(&Position, &Agent)>().iter().map(|(at, agent)| (at.0, agent.radius)).collect();
+        let all: Vec<_> = world
+            .query::<(&Position, &Agent)>()
+            .iter()
+            .map(|(at, agent)| (at.0, agent.radius))
+            .collect();
         for (number, (at, radius)) in all.iter().enumerate() {
             assert!(at.distance(goal) < 13.0, "{}", at.distance(goal));
-            assert!(all[..number].iter().all(|other| at.distance(other.0) > 0.9 * (radius + other.1)));
+            assert!(
+                all[..number].iter().all(|other| at.distance(other.0) > 0.9 * (radius + other.1))
+            );
         }
     }
 }
@@ -102,10 +148,23 @@ fn two_groups_pass_each_other_in_a_gate_and_push_aside_those_who_stand_there() {
     map.fill((20, 8), (20, 11), 1);
     let mut world = world(&map);
     for number in 0..48 {
-        let (x, y) = ([2 + number / 16 * 2, 38 - number / 16 * 2][number as usize % 2], 2 + number / 2 % 8 * 2);
-        world.spawn((Position(map.centre((x, y))), Agent::new(0.35), Route::to(map.centre((40 - x, y)))));
+        let (x, y) = (
+            [2 + number / 16 * 2, 38 - number / 16 * 2][number as usize % 2],
+            2 + number / 2 % 8 * 2,
+        );
+        world.spawn((
+            Position(map.centre((x, y))),
+            Agent::new(0.35),
+            Route::to(map.centre((40 - x, y))),
+        ));
     }
-    (8..12).for_each(|y| _ = world.spawn((Position(map.centre((20, y))), Agent::new(0.35), Route::to(map.centre((20, y))))));
+    (8..12).for_each(|y| {
+        _ = world.spawn((
+            Position(map.centre((20, y))),
+            Agent::new(0.35),
+            Route::to(map.centre((20, y))),
+        ))
+    });
     walk(&mut world, 2500);
 }
 
@@ -115,7 +174,11 @@ fn agents_take_another_way_when_a_wall_goes_up_even_on_top_of_them() {
     map.fill((10, 3), (10, 16), Map::WALL);
     let mut world = world(&map);
     let field = world.spawn(FlowField::to([(18, 1)]));
-    let routed = world.spawn((Position(map.centre((1, 1))), Agent::default(), Route::to(map.centre((18, 3)))));
+    let routed = world.spawn((
+        Position(map.centre((1, 1))),
+        Agent::default(),
+        Route::to(map.centre((18, 3))),
+    ));
     world.spawn((Position(map.centre((1, 2))), Agent::default(), Follow(field)));
     run(&mut world, path::systems(), 60);
     world.resource_mut::<Map>().unwrap().fill((10, 0), (10, 19), Map::WALL);
@@ -131,7 +194,8 @@ fn agents_take_another_way_when_a_wall_goes_up_even_on_top_of_them() {
 fn requests(budget: u64) -> World {
     let mut random = Random::new(7);
     let (map, open) = town(90, &mut random);
-    let (mut world, mut place) = (world(&map), || map.centre(open[random.below(open.len() as u32) as usize]));
+    let (mut world, mut place) =
+        (world(&map), || map.centre(open[random.below(open.len() as u32) as usize]));
     world.insert_resource(Planner::new(budget));
     world.spawn_batch((0..100).map(|_| (Position(place()), Route::to(place()))));
     world
@@ -150,7 +214,10 @@ fn any_budget_is_kept_and_gives_the_same_paths_in_the_end() {
         assert!(total > 500_000 && ticks <= 1 + total / budget);
         let map = world.resource::<Map>().unwrap();
         for (at, route) in &world.query_ref::<(&Position, &Route)>() {
-            assert_eq!(route.length(), Some(map.find_path(map.cell_at(at.0), map.cell_at(route.goal())).unwrap().length()));
+            assert_eq!(
+                route.length(),
+                Some(map.find_path(map.cell_at(at.0), map.cell_at(route.goal())).unwrap().length())
+            );
         }
     }
 }
@@ -164,7 +231,13 @@ fn agents_part_without_a_map_and_a_route_says_that_it_needs_one() {
     let [a, b] = twins.map(|twin| world.get::<Position>(twin).unwrap().0);
     assert!((0.97..1.03).contains(&a.distance(b)));
     world.spawn(Route::to(Vec3::X));
-    assert!(world.run(path::systems()).unwrap_err().to_string().contains("needs the resources `Map` and `Planner`"));
+    assert!(
+        world
+            .run(path::systems())
+            .unwrap_err()
+            .to_string()
+            .contains("needs the resources `Map` and `Planner`")
+    );
 }
 
 #[test]

@@ -10,8 +10,8 @@ use swathe_sim::combat::{
     self, Died, Harms, Heals, Health, Projectile, Roster, Sight, Target, Team, Weapon,
 };
 use swathe_sim::grid::Space;
-use swathe_sim::path::{Agent, Map, moving_ai};
 use swathe_sim::motion::{self, Goal, Heading, Position, Velocity, Walker};
+use swathe_sim::path::{Agent, Map, moving_ai};
 
 fn field() -> World {
     let mut world = World::new();
@@ -131,18 +131,38 @@ fn a_player_who_joins_late_or_mispredicts_stays_in_step_for_10_000_ticks() {
 
 #[test]
 fn armies_meet_on_a_winding_map_stay_out_of_its_walls_and_shoot_through_none() {
-    let rows = [".....@.....@....@.", ".....@..@..@....@.", ".....@..@..@....@@", "........@.........", "........@........."];
-    let map = moving_ai::parse_map(&format!("type octile\nheight 5\nwidth 18\nmap\n{}", rows.join("\n"))).unwrap();
-    let (mut world, mut schedule, mut barriers) = (World::new(), Schedule::new().add(battle::systems()), 0);
+    let rows = [
+        ".....@.....@....@.",
+        ".....@..@..@....@.",
+        ".....@..@..@....@@",
+        "........@.........",
+        "........@.........",
+    ];
+    let map =
+        moving_ai::parse_map(&format!("type octile\nheight 5\nwidth 18\nmap\n{}", rows.join("\n")))
+            .unwrap();
+    let (mut world, mut schedule, mut barriers) =
+        (World::new(), Schedule::new().add(battle::systems()), 0);
     battle::deploy_on(&mut world, map, 300, 1).unwrap();
     for _ in 0..900 {
         schedule.run(&mut world).unwrap();
         let map = world.resource::<Map>().unwrap();
-        assert!(world.query_ref::<(&Position, &Agent)>().iter().all(|(at, _)| map.cost(map.cell_at(at.0)) != Map::WALL));
+        assert!(
+            world
+                .query_ref::<(&Position, &Agent)>()
+                .iter()
+                .all(|(at, _)| map.cost(map.cell_at(at.0)) != Map::WALL)
+        );
         barriers += world.resource::<Barriers>().unwrap().cells().count();
     }
-    assert!(barriers > 0 && world.resource::<Battle>().unwrap().fallen.iter().all(|&fallen| fallen > 10));
-    assert!(battle::deploy_on(&mut World::new(), Map::from_costs(2, 1, &[0, 1]).unwrap(), 9, 1).is_err());
+    assert!(
+        barriers > 0
+            && world.resource::<Battle>().unwrap().fallen.iter().all(|&fallen| fallen > 10)
+    );
+    assert!(
+        battle::deploy_on(&mut World::new(), Map::from_costs(2, 1, &[0, 1]).unwrap(), 9, 1)
+            .is_err()
+    );
 
     let (mut world, mut map) = (field(), Map::new(20, 2).unwrap());
     map.set((3, 0), Map::WALL);

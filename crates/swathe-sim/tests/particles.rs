@@ -24,7 +24,8 @@ fn after(world: &mut World, ticks: usize) -> Vec<Particle> {
 
 #[test]
 fn rates_bursts_and_lives_give_the_numbers_that_they_say() {
-    let (mut world, mut slow, mut pulse) = (world(0.0), Emitter::stream(7.5), Emitter::explosion(100));
+    let (mut world, mut slow, mut pulse) =
+        (world(0.0), Emitter::stream(7.5), Emitter::explosion(100));
     (slow.life, pulse.life, pulse.period, pulse.delay) = ([100.0; 2], [0.24; 2], 0.5, 0.1);
     world.spawn(slow);
     assert_eq!(after(&mut world, 121).len(), 15);
@@ -32,7 +33,13 @@ fn rates_bursts_and_lives_give_the_numbers_that_they_say() {
     world.clear();
     world.spawn(pulse);
     let counts: Vec<_> = (0..100).map(|_| after(&mut world, 1).len()).collect();
-    assert!(counts.iter().enumerate().all(|(tick, &count)| count == if (6..21).contains(&(tick % 30)) { 100 } else { 0 }), "{counts:?}");
+    assert!(
+        counts
+            .iter()
+            .enumerate()
+            .all(|(tick, &count)| count == if (6..21).contains(&(tick % 30)) { 100 } else { 0 }),
+        "{counts:?}"
+    );
 
     world.clear();
     let bomb = world.spawn(Emitter::explosion(40));
@@ -44,12 +51,17 @@ fn rates_bursts_and_lives_give_the_numbers_that_they_say() {
 #[test]
 fn each_source_is_filled_evenly_and_the_cone_follows_the_transform() {
     let half_size = Vec3::new(1.0, 2.0, 3.0);
-    let place = Transform { rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X), ..Transform::at(Vec3::Z * 9.0) };
+    let place = Transform {
+        rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X),
+        ..Transform::at(Vec3::Z * 9.0)
+    };
     // Each measure runs evenly from 0 to 1 over its source.
     let sources: [(_, &dyn Fn(Vec3) -> f32); 4] = [
         (Source::Ball { radius: 2.0 }, &|at| (at.length() / 2.0).powi(3)),
         (Source::Disc { radius: 2.0 }, &|at| at.length_squared() / 4.0 + 1e3 * at.y.abs()),
-        (Source::Ring { radius: 2.0 }, &|at| at.z.atan2(at.x).abs() / std::f32::consts::PI + 1e3 * (at.length() - 2.0).abs()),
+        (Source::Ring { radius: 2.0 }, &|at| {
+            at.z.atan2(at.x).abs() / std::f32::consts::PI + 1e3 * (at.length() - 2.0).abs()
+        }),
         (Source::Box { half_size }, &|at| (at / half_size).abs().max_element().powi(3)),
     ];
     for (source, measure) in sources {
@@ -57,11 +69,23 @@ fn each_source_is_filled_evenly_and_the_cone_follows_the_transform() {
         (emitter.source, emitter.spread) = (source, 0.5);
         world.spawn((emitter, place));
         let born = after(&mut world, 1);
-        let measures: Vec<_> = born.iter().map(|particle| measure(place.affine().inverse().transform_point(particle.position))).collect();
+        let measures: Vec<_> = born
+            .iter()
+            .map(|particle| measure(place.affine().inverse().transform_point(particle.position)))
+            .collect();
         assert!(measures.iter().all(|&measure| measure < 1.01), "{source:?}");
-        assert!((900..1100).contains(&measures.iter().filter(|&&measure| measure < 0.25).count()), "{source:?}");
-        let widest = born.iter().map(|particle| particle.velocity.angle_between(Vec3::X)).fold(0.0, f32::max);
-        assert!((0.49..0.501).contains(&widest) && born.iter().all(|particle| (5.99..9.01).contains(&particle.velocity.length())));
+        assert!(
+            (900..1100).contains(&measures.iter().filter(|&&measure| measure < 0.25).count()),
+            "{source:?}"
+        );
+        let widest = born
+            .iter()
+            .map(|particle| particle.velocity.angle_between(Vec3::X))
+            .fold(0.0, f32::max);
+        assert!(
+            (0.49..0.501).contains(&widest)
+                && born.iter().all(|particle| (5.99..9.01).contains(&particle.velocity.length()))
+        );
     }
 }
 
@@ -76,20 +100,32 @@ fn gravity_drag_attraction_and_bouncing_follow_their_laws() {
     let mut orbit = world(0.0);
     orbit.spawn((Attractor::new(20.0, 0.0), Position(Vec3::X)));
     orbit.spawn(Particle { position: Vec3::new(1.0, 5.0, 0.0), velocity: Vec3::Z * 2.0, ..drop });
-    assert!((0..20).all(|_| (after(&mut orbit, 50)[0].position.distance(Vec3::X) - 5.0).abs() < 0.05));
+    assert!(
+        (0..20).all(|_| (after(&mut orbit, 50)[0].position.distance(Vec3::X) - 5.0).abs() < 0.05)
+    );
 
     let mut floor = world(-10.0);
     floor.spawn(Deflector::new(0.5, 0.0));
     floor.spawn(drop);
     let heights: Vec<_> = (0..130).map(|_| after(&mut floor, 1)[0].position.y).collect();
     let rebound = heights[65..].iter().copied().fold(0.0, f32::max);
-    assert!(heights.iter().all(|&height| height >= 0.0) && (1.15..1.3).contains(&rebound), "{rebound}");
+    assert!(
+        heights.iter().all(|&height| height >= 0.0) && (1.15..1.3).contains(&rebound),
+        "{rebound}"
+    );
 }
 
 #[test]
 fn a_fade_passes_through_its_colours_and_sizes() {
-    let fade = Fade { life: 6.0, colors: [0xff0000, 0x00ff00, 0x0000ff, 0].map(Color::hex), sizes: [1.0, 3.0, 0.0] };
-    assert_eq!([9.0, 6.0, 4.0, 2.0, 0.0].map(|left| fade.at(left).0), [0, 0, 1, 2, 3].map(|at| fade.colors[at]));
+    let fade = Fade {
+        life: 6.0,
+        colors: [0xff0000, 0x00ff00, 0x0000ff, 0].map(Color::hex),
+        sizes: [1.0, 3.0, 0.0],
+    };
+    assert_eq!(
+        [9.0, 6.0, 4.0, 2.0, 0.0].map(|left| fade.at(left).0),
+        [0, 0, 1, 2, 3].map(|at| fade.colors[at])
+    );
     assert_eq!([6.0, 4.5, 3.0, -1.0].map(|left| fade.at(left).1), [1.0, 2.0, 3.0, 0.0]);
 }
 
@@ -99,7 +135,10 @@ fn a_bad_emitter_is_named_and_spawns_nothing() {
         let mut world = world(0.0);
         let emitter = world.spawn(Emitter::stream(rate));
         let error = world.run(particles::systems()).unwrap_err().to_string();
-        assert!(error.contains(message) && error.contains(&emitter.to_string()) && world.len() == 1, "{error}");
+        assert!(
+            error.contains(message) && error.contains(&emitter.to_string()) && world.len() == 1,
+            "{error}"
+        );
     }
 }
 

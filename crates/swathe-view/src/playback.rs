@@ -130,7 +130,8 @@ impl Playback {
         world: &mut World,
         schedule: &mut Schedule,
     ) -> Result {
-        let (rate, start) = (world.resource::<Time>().map_or(60, |time| time.rate().max(1)), Instant::now());
+        let (rate, start) =
+            (world.resource::<Time>().map_or(60, |time| time.rate().max(1)), Instant::now());
         let mut due = self.clock.advance(elapsed, rate);
         while due > 0 && !self.paused && start.elapsed() < CATCH_UP {
             self.step(world, schedule)?;
@@ -167,7 +168,9 @@ impl Playback {
             Ok(result) => result.err(),
             Err(panic) if self.edited => Some(swathe::Error::System {
                 system: "Schedule::run".into(),
-                cause: swathe::Cause::new(panic.downcast_ref::<String>().map_or("a panic", |text| text)),
+                cause: swathe::Cause::new(
+                    panic.downcast_ref::<String>().map_or("a panic", |text| text),
+                ),
             }),
             Err(panic) => panic::resume_unwind(panic),
         };

@@ -111,7 +111,10 @@ impl Viewer {
     }
 
     /// Draws a resource, as [`visibility::show_resource`] does.
-    pub fn show_resource<R: Resource>(self, look: impl Fn(&R, &mut Canvas) + Send + Sync + 'static) -> Self {
+    pub fn show_resource<R: Resource>(
+        self,
+        look: impl Fn(&R, &mut Canvas) + Send + Sync + 'static,
+    ) -> Self {
         Self { drawing: self.drawing.add(visibility::show_resource(look)), ..self }
     }
 
@@ -185,7 +188,8 @@ impl Viewer {
         } else {
             (Vec3::ZERO, 20.0)
         };
-        world.insert_resource(Camera::looking(centre + Vec3::new(0.35, 0.48, 0.8) * across, centre));
+        world
+            .insert_resource(Camera::looking(centre + Vec3::new(0.35, 0.48, 0.8) * across, centre));
         if world.resource::<Scenery>().is_err() {
             world.insert_resource(Scenery { ground: Some(lowest), ..Scenery::default() });
         }

@@ -80,6 +80,7 @@ pub use executor::{Executor, ThreadPool};
 pub use index::Index;
 pub use prefab::Prefab;
 pub use query::Query;
+pub use raw::ahead::prefetch;
 pub use raw::bundle::Bundle;
 pub use raw::guard::{Mut, Ref};
 pub use raw::reflect::Reflect;

@@ -19,23 +19,42 @@ pub fn field(viewer: Viewer, world: &mut World, battle: Battle) -> Viewer {
     let mut scenery = Scenery::default();
     (scenery.ground_color, scenery.haze) = (Color::hex(0x2c362f), 0.3);
     world.insert_resource(scenery);
-    viewer.help(format!("Click or drag: select.   Right click: send.   B, N: build and break walls.   {CAMERA_HELP}"))
+    viewer.help(format!(
+        "Click or drag: select.   Right click: send.   B, N: build and break walls.   {CAMERA_HELP}"
+    ))
 }
 
 pub fn walls(viewer: Viewer, world: &World) -> Viewer {
     let Ok(map) = world.resource::<Map>() else { return viewer };
     let (size, first) = (map.cell_size(), map.centre((0, 0)));
     let block = move |x: f32, y: f32, cells: f32, height: f32, swell: f32| {
-        facing(Vec3::X, Vec3::new(cells * size + swell, height, size + swell), first + Vec3::new(x * size, 0.5 * height, y * size))
+        facing(
+            Vec3::X,
+            Vec3::new(cells * size + swell, height, size + swell),
+            first + Vec3::new(x * size, 0.5 * height, y * size),
+        )
     };
     viewer
         .show_resource::<Map>(move |map, canvas| {
             for (y, row) in map.rows().enumerate() {
                 let mut x = 0.0;
                 for run in row.chunk_by(|a, b| a == b) {
-                    let (color, height) = if run[0] == Map::WALL { (0x8d8a82, WALL_HEIGHT) } else { (0x4a4030, 0.05) };
+                    let (color, height) = if run[0] == Map::WALL {
+                        (0x8d8a82, WALL_HEIGHT)
+                    } else {
+                        (0x4a4030, 0.05)
+                    };
                     if run[0] != 1 {
-                        canvas.draw(Shape::Cube.model().tinted(Color::hex(color)), block(x + 0.5 * (run.len() - 1) as f32, y as f32, run.len() as f32, height, 0.0));
+                        canvas.draw(
+                            Shape::Cube.model().tinted(Color::hex(color)),
+                            block(
+                                x + 0.5 * (run.len() - 1) as f32,
+                                y as f32,
+                                run.len() as f32,
+                                height,
+                                0.0,
+                            ),
+                        );
                     }
                     x += run.len() as f32;
                 }
@@ -43,7 +62,10 @@ pub fn walls(viewer: Viewer, world: &World) -> Viewer {
         })
         .show_resource::<Barriers>(move |barriers, canvas| {
             for cell in barriers.cells() {
-                canvas.draw(Shape::Cube.model().tinted(Color::hex(0xffc040)), block(cell.x as f32, cell.y as f32, 1.0, WALL_HEIGHT * 1.3, 0.05));
+                canvas.draw(
+                    Shape::Cube.model().tinted(Color::hex(0xffc040)),
+                    block(cell.x as f32, cell.y as f32, 1.0, WALL_HEIGHT * 1.3, 0.05),
+                );
             }
         })
 }

@@ -39,4 +39,3 @@ pub fn boids(viewer: Viewer, world: &mut World, flock: Flock) -> Viewer {
         },
     )
 }
-

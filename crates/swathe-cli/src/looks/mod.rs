@@ -37,16 +37,23 @@ pub fn viewer(world: &mut World) -> Viewer {
         night(world);
     }
     battle::armies(battle::walls(viewer, world))
-        .show::<(&Particle, &Fade)>(particles::look(Model { material: Material::GLOW, ..Shape::Square.model() }))
+        .show::<(&Particle, &Fade)>(particles::look(Model {
+            material: Material::GLOW,
+            ..Shape::Square.model()
+        }))
         .show::<(&Position, Option<&Velocity>, Plain)>(|(position, velocity, _), canvas| {
-            canvas.draw(Shape::Sphere.model(), Affine::from_translation(smoothed(position, velocity, canvas.lag())));
+            canvas.draw(
+                Shape::Sphere.model(),
+                Affine::from_translation(smoothed(position, velocity, canvas.lag())),
+            );
         })
 }
 
 /// For the fountains.
 fn night(world: &mut World) {
     let mut scenery = Scenery::default();
-    (scenery.sky, scenery.horizon, scenery.ground_color) = (Color::hex(0x020309), Color::hex(0x080b16), Color::hex(0x0a0c12));
+    (scenery.sky, scenery.horizon, scenery.ground_color) =
+        (Color::hex(0x020309), Color::hex(0x080b16), Color::hex(0x0a0c12));
     world.insert_resource(scenery);
     world.insert_resource(Camera::looking(Vec3::new(14.0, 27.0, 56.0), Vec3::Y * 9.0));
 }
@@ -67,4 +74,3 @@ fn facing(ahead: Vec3, scale: Vec3, translation: Vec3) -> Affine {
         translation,
     }
 }
-

@@ -20,7 +20,9 @@ use swathe::prelude::*;
 pub use terrain::Barriers;
 
 use crate::Result;
-use crate::combat::{self, Died, Harms, Heals, Health, Orders, Roster, Sight, Target, Team, Weapon};
+use crate::combat::{
+    self, Died, Harms, Heals, Health, Orders, Roster, Sight, Target, Team, Weapon,
+};
 use crate::error::require;
 use crate::grid::Space;
 use crate::motion::{Goal, Heading, Position, Velocity, Walker};
@@ -55,13 +57,24 @@ impl Battle {
     fn soldier(&self, team: Team, position: Position, random: &mut Random) -> impl Bundle + use<> {
         let walker = Walker { speed: random.between(4.0, 6.0), turn_rate: 4.0 };
         let (range, period) = (random.between(6.0, 10.0), random.between(0.8, 1.2));
-        let weapon = Weapon { range, damage: 25.0, shot_speed: 30.0, hit_radius: 1.5, period, cooldown: 0.0 };
+        let weapon = Weapon {
+            range,
+            damage: 25.0,
+            shot_speed: 30.0,
+            hit_radius: 1.5,
+            period,
+            cooldown: 0.0,
+        };
         let heading = Heading(if team.0 == 0 { Vec2::X } else { Vec2::NEG_X });
         (
             (position, Velocity::default(), heading, walker, Goal::default()),
             (Agent::new(0.45), Follow(self.fields[usize::from(team.0)])),
             (team, Health { now: 100.0, full: 100.0 }, weapon),
-            (Sight(SIGHT), Target::default(), Orders { march_to: position.0, engage_at: range * 0.9 }),
+            (
+                Sight(SIGHT),
+                Target::default(),
+                Orders { march_to: position.0, engage_at: range * 0.9 },
+            ),
         )
     }
 }
@@ -84,30 +97,52 @@ pub fn deploy(world: &mut World, count: usize, seed: u64) -> Result {
 /// largest part of it that hangs together.
 pub fn deploy_on(world: &mut World, map: Map, count: usize, seed: u64) -> Result {
     let ground = terrain::largest_part(&map);
-    require(ground.len() >= 2, "the number of open cells that hang together", ground.len(), "at least 2")?;
+    require(
+        ground.len() >= 2,
+        "the number of open cells that hang together",
+        ground.len(),
+        "at least 2",
+    )?;
     let cell_size = (count as f32 * AREA / ground.len() as f32).sqrt().max(map.cell_size());
     let corner = Vec2::new(map.width() as f32, map.height() as f32) * (0.5 * cell_size);
     let map = map.placed(-corner, cell_size)?;
 
     let (first, last, bottom) = (ground[0].x, ground[ground.len() - 1].x, map.height() as i32 - 1);
     let rear = (ground[ground.len() / 40].x, ground[ground.len() - 1 - ground.len() / 40].x);
-    let fields = [FlowField::to_area((rear.1, 0), (last, bottom)), FlowField::to_area((first, 0), (rear.0, bottom))];
+    let fields = [
+        FlowField::to_area((rear.1, 0), (last, bottom)),
+        FlowField::to_area((first, 0), (rear.0, bottom)),
+    ];
     let random = Random::new(seed);
-    let battle = Battle { corner, fields: fields.map(|field| world.spawn(field)), fallen: [0; 2], random: random.key(2) };
+    let battle = Battle {
+        corner,
+        fields: fields.map(|field| world.spawn(field)),
+        fallen: [0; 2],
+        random: random.key(2),
+    };
     for (team, count) in [(Team(0), count.div_ceil(2)), (Team(1), count / 2)] {
         // From the middle, to a share of the way to the team's edge.
         let place = |index: usize, furthest: f32| {
             let mut random = random.key(team.0.into()).key(index as u64);
             let (half, gap) = (ground.len() / 2, ground.len() / 100);
             let along = gap + random.below(((half - gap) as f32 * furthest) as u32) as usize;
-            (somewhere_in(&map, ground[if team.0 == 0 { half - 1 - along } else { half + along }], &mut random), random)
+            (
+                somewhere_in(
+                    &map,
+                    ground[if team.0 == 0 { half - 1 - along } else { half + along }],
+                    &mut random,
+                ),
+                random,
+            )
         };
         let each = count / STATIC_EVERY;
         let (harms, heals) = (Harms { radius: 6.0, rate: 30.0 }, Heals { radius: 6.0, rate: 10.0 });
         world.try_spawn_batch((0..each).map(|index| (place(index, 0.5).0, team, harms)))?;
         world.try_spawn_batch((each..2 * each).map(|index| (place(index, 0.5).0, team, heals)))?;
         let places = (2 * each..count).map(|index| place(index, 1.0));
-        world.try_spawn_batch(places.map(|(position, mut random)| battle.soldier(team, position, &mut random)))?;
+        world.try_spawn_batch(
+            places.map(|(position, mut random)| battle.soldier(team, position, &mut random)),
+        )?;
     }
     world.insert_resource(Roster::new(Space::bounded(-corner, corner)?, SIGHT / 2.0)?);
     world.insert_resource(map);
@@ -121,7 +156,14 @@ pub fn deploy_on(world: &mut World, map: Map, count: usize, seed: u64) -> Result
 /// A tick of the battle. If the world has an [`Input`](crate::input::Input), B builds a wall under the pointer, and
 /// N knocks one down.
 pub fn systems() -> Systems {
-    ((terrain::shift_barriers, terrain::build), path::guidance(), combat::systems(path::movement()), tally, reinforce).into_systems()
+    (
+        (terrain::shift_barriers, terrain::build),
+        path::guidance(),
+        combat::systems(path::movement()),
+        tally,
+        reinforce,
+    )
+        .into_systems()
 }
 
 /// Adds up the [`Strength`].
@@ -143,11 +185,18 @@ pub fn reinforce(
         battle.fallen[team] = battle.fallen[team].saturating_add(1);
         let (own, other) = (fields.get(battle.fields[team])?, fields.get(battle.fields[1 - team])?);
         let [a, b] = other.goals().first().copied().unwrap_or_default();
-        let mut between = |a: i32, b: i32| a.min(b).saturating_add_unsigned(random.below(a.abs_diff(b).saturating_add(1)));
+        let mut between = |a: i32, b: i32| {
+            a.min(b).saturating_add_unsigned(random.below(a.abs_diff(b).saturating_add(1)))
+        };
         // Best is a cell from which it can march. Barriers may have closed every way.
-        let tries = std::iter::repeat_with(|| Cell::new(between(a.x, b.x), between(a.y, b.y))).take(4096);
+        let tries =
+            std::iter::repeat_with(|| Cell::new(between(a.x, b.x), between(a.y, b.y))).take(4096);
         let mut last = map.cell_at(death.position);
-        let cell = tries.filter(|&cell| map.cost(cell) != Map::WALL).inspect(|&cell| last = cell).take(64).find(|&cell| own.distance(cell).is_some());
+        let cell = tries
+            .filter(|&cell| map.cost(cell) != Map::WALL)
+            .inspect(|&cell| last = cell)
+            .take(64)
+            .find(|&cell| own.distance(cell).is_some());
         let position = somewhere_in(&map, cell.unwrap_or(last), &mut random);
         commands.spawn(battle.soldier(death.team, position, &mut random));
     }

@@ -54,7 +54,12 @@ impl Body {
         if !collider.solid.is_valid() {
             collider.solid.check()?;
         }
-        require(collider.solid.kind() <= Kind::Capsule, "the body's solid", collider.solid, "a sphere or a capsule")?;
+        require(
+            collider.solid.kind() <= Kind::Capsule,
+            "the body's solid",
+            collider.solid,
+            "a sphere or a capsule",
+        )?;
         require(!is_child, "the body", format_args!("a child"), "without a parent")?;
         require((1e-9..=1e12).contains(&self.mass), "the mass", self.mass, "from 1e-9 to 1e12")?;
         require(self.velocity.is_finite(), "the velocity", self.velocity, "finite")?;
@@ -85,14 +90,27 @@ pub struct Physics {
 
 impl Default for Physics {
     fn default() -> Self {
-        Self { gravity: Vec3::Y * -9.81, substeps: 4, rolling_friction: 0.02, max_speed: 400.0, push_speed: 3.0, bounce_speed: 1.0, sleep_speed: 0.05 }
+        Self {
+            gravity: Vec3::Y * -9.81,
+            substeps: 4,
+            rolling_friction: 0.02,
+            max_speed: 400.0,
+            push_speed: 3.0,
+            bounce_speed: 1.0,
+            sleep_speed: 0.05,
+        }
     }
 }
 
 impl Physics {
     pub(super) fn check(&self, dt: f32) -> Result {
         require(self.gravity.is_finite(), "the gravity", self.gravity, "finite")?;
-        require((1..=64).contains(&self.substeps), "the number of substeps", self.substeps, "from 1 to 64")?;
+        require(
+            (1..=64).contains(&self.substeps),
+            "the number of substeps",
+            self.substeps,
+            "from 1 to 64",
+        )?;
         require((1e-9..=1e3).contains(&dt), "the length of a tick", dt, "from 1e-9 to 1000")?;
         let amounts = [
             ("the rolling friction", self.rolling_friction),
@@ -101,6 +119,8 @@ impl Physics {
             ("the bounce speed", self.bounce_speed),
             ("the sleep speed", self.sleep_speed),
         ];
-        amounts.into_iter().try_for_each(|(name, value)| require((0.0..=1e9).contains(&value), name, value, "from 0 to 1e9"))
+        amounts.into_iter().try_for_each(|(name, value)| {
+            require((0.0..=1e9).contains(&value), name, value, "from 0 to 1e9")
+        })
     }
 }

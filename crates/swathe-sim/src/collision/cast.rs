@@ -22,10 +22,21 @@ pub fn cast(ray: &Ray, solid: Solid, pose: &Pose) -> Option<(f32, Vec3)> {
         if outwards(origin).length() <= radius {
             return Some((0.0, -direction));
         }
-        let side = through_ball(origin.with_y(0.0), direction.with_y(0.0), radius).filter(|[enters, _]| origin.with_y(0.0).length() > radius && (origin.y + direction.y * enters).abs() <= half);
+        let side = through_ball(origin.with_y(0.0), direction.with_y(0.0), radius).filter(
+            |[enters, _]| {
+                origin.with_y(0.0).length() > radius
+                    && (origin.y + direction.y * enters).abs() <= half
+            },
+        );
         let ends = [-half, half].map(|end| through_ball(origin - Vec3::Y * end, direction, radius));
-        let ahead = ends.into_iter().chain([side]).flatten().filter(|&[enters, leaves]| enters + leaves >= 0.0);
-        let distance = ahead.map(|[enters, _]| if enters > 0.0 { enters } else { 0.0 }).min_by(f32::total_cmp)?;
+        let ahead = ends
+            .into_iter()
+            .chain([side])
+            .flatten()
+            .filter(|&[enters, leaves]| enters + leaves >= 0.0);
+        let distance = ahead
+            .map(|[enters, _]| if enters > 0.0 { enters } else { 0.0 })
+            .min_by(f32::total_cmp)?;
         Some((distance, outwards(origin + direction * distance).normalize_or(-direction)))
     };
     let (distance, normal) = match solid {
@@ -37,7 +48,8 @@ pub fn cast(ray: &Ray, solid: Solid, pose: &Pose) -> Option<(f32, Vec3)> {
             let (mut first, mut last) = ((0.0, -direction), f32::INFINITY);
             for axis in 0..3 {
                 let way = direction[axis].signum();
-                let [enters, leaves] = [-way, way].map(|side| (side * half_size[axis] - origin[axis]) / direction[axis]);
+                let [enters, leaves] = [-way, way]
+                    .map(|side| (side * half_size[axis] - origin[axis]) / direction[axis]);
                 first = if enters > first.0 { (enters, Vec3::AXES[axis] * -way) } else { first };
                 last = if leaves < last { leaves } else { last };
             }

@@ -71,7 +71,10 @@ impl Room {
     #[inline(always)]
     pub fn add(&mut self, item: Item) {
         let Pose { position, rotation } = item.pose;
-        if !(position.abs().cmple(Vec3::splat(FURTHEST)).all() && rotation.dot(rotation) < 4.0 && item.reach <= FURTHEST) {
+        if !(position.abs().cmple(Vec3::splat(FURTHEST)).all()
+            && rotation.dot(rotation) < 4.0
+            && item.reach <= FURTHEST)
+        {
             return;
         }
         match item.solid {
@@ -118,44 +121,80 @@ impl Collisions {
 
     /// The nearest collider on any of the `layers` that a ray meets within a distance, and that `accept` passes. Rays
     /// pass through triggers.
-    pub fn cast(&self, ray: Ray, within: f32, layers: u16, accept: impl Fn(Entity) -> bool) -> Option<Hit> {
-        let ray = Ray { direction: ray.direction.try_normalize().filter(|_| ray.origin.is_finite())?, ..ray };
+    pub fn cast(
+        &self,
+        ray: Ray,
+        within: f32,
+        layers: u16,
+        accept: impl Fn(Entity) -> bool,
+    ) -> Option<Hit> {
+        let ray = Ray {
+            direction: ray.direction.try_normalize().filter(|_| ray.origin.is_finite())?,
+            ..ray
+        };
         let (mut best, inverse) = ((within, None::<Hit>), ray.direction.recip());
         let visit = |(within, best): &mut (f32, Option<Hit>), item: usize| {
             let Item { entity, solid, pose, trigger, layers: own, .. } = self.items[item];
-            if let Some((distance, normal)) = (own & layers != 0 && !trigger).then(|| cast(&ray, solid, &pose)).flatten()
+            if let Some((distance, normal)) =
+                (own & layers != 0 && !trigger).then(|| cast(&ray, solid, &pose)).flatten()
                 && distance <= *within
                 && best.is_none_or(|best| (distance, entity) < (best.distance, best.entity))
                 && accept(entity)
             {
-                (*within, *best) = (distance, Some(Hit { entity, distance, point: ray.at(distance), normal }));
+                (*within, *best) =
+                    (distance, Some(Hit { entity, distance, point: ray.at(distance), normal }));
             }
         };
-        (self.items.len() - self.planes..self.items.len()).for_each(|plane| visit(&mut best, plane));
-        self.tree.search(&mut best, &|best, boxes| boxes.crossed(ray.origin, inverse, best.0), &visit);
+        (self.items.len() - self.planes..self.items.len())
+            .for_each(|plane| visit(&mut best, plane));
+        self.tree.search(
+            &mut best,
+            &|best, boxes| boxes.crossed(ray.origin, inverse, best.0),
+            &visit,
+        );
         best.1
     }
 
     /// Visits each collider on any of the `layers` that touches a solid at a [`Pose`] or a point, triggers too.
-    pub fn overlapping(&self, solid: Solid, pose: impl Into<Pose>, layers: u16, mut visit: impl FnMut(Entity)) {
+    pub fn overlapping(
+        &self,
+        solid: Solid,
+        pose: impl Into<Pose>,
+        layers: u16,
+        mut visit: impl FnMut(Entity),
+    ) {
         let pose = pose.into();
         let test = |visit: &mut &mut dyn FnMut(Entity), item: usize| {
             let (item, mut touching) = (&self.items[item], false);
             let (mine, theirs) = ((solid, &pose), (item.solid, &item.pose));
-            let (first, second) = if solid.kind() <= item.solid.kind() { (mine, theirs) } else { (theirs, mine) };
+            let (first, second) =
+                if solid.kind() <= item.solid.kind() { (mine, theirs) } else { (theirs, mine) };
             if item.layers & layers != 0 {
                 touches(first, second, 0.0, |_| touching = true);
             }
             touching.then(|| visit(item.entity));
         };
-        let (extent, normal, mut visit) = (solid.extent(pose.rotation) * 1.000_01, pose.rotation * Vec3::Y, &mut visit as &mut dyn FnMut(Entity));
+        let (extent, normal, mut visit) = (
+            solid.extent(pose.rotation) * 1.000_01,
+            pose.rotation * Vec3::Y,
+            &mut visit as &mut dyn FnMut(Entity),
+        );
         if !(solid.is_valid() && (pose.position + extent + normal).is_finite()) {
             return;
         }
-        (self.items.len() - self.planes..self.items.len()).for_each(|plane| test(&mut visit, plane));
+        (self.items.len() - self.planes..self.items.len())
+            .for_each(|plane| test(&mut visit, plane));
         match solid {
-            Solid::Plane => self.tree.search(&mut visit, &|_, boxes| boxes.below(normal, normal.dot(pose.position)), &test),
-            _ => self.tree.search(&mut visit, &|_, boxes| boxes.overlapping([pose.position - extent, pose.position + extent]), &test),
+            Solid::Plane => self.tree.search(
+                &mut visit,
+                &|_, boxes| boxes.below(normal, normal.dot(pose.position)),
+                &test,
+            ),
+            _ => self.tree.search(
+                &mut visit,
+                &|_, boxes| boxes.overlapping([pose.position - extent, pose.position + extent]),
+                &test,
+            ),
         }
     }
 }

@@ -61,23 +61,32 @@ impl Job {
     fn test(&mut self, items: &[Item], pair: [u32; 2]) {
         let [a, b] = pair.map(|item| &items[item as usize]);
         let swapped = (a.solid.kind(), a.entity) > (b.solid.kind(), b.entity);
-        let (pair, a, b) = std::hint::select_unpredictable(swapped, ([pair[1], pair[0]], b, a), (pair, a, b));
+        let (pair, a, b) =
+            std::hint::select_unpredictable(swapped, ([pair[1], pair[0]], b, a), (pair, a, b));
         if !a.meets(b) {
             return;
         }
-        let (margin, entities) = (if a.trigger | b.trigger { 0.0 } else { a.reach + b.reach }, [a.entity, b.entity]);
+        let (margin, entities) =
+            (if a.trigger | b.trigger { 0.0 } else { a.reach + b.reach }, [a.entity, b.entity]);
         let contacts = &mut self.found.contacts[pairing(a.solid.kind(), b.solid.kind())];
         let before = contacts.len();
         let mut keep = |touch: Touch| {
             if touch.depth >= 0.0 {
-                contacts.push(Contact { entities, point: touch.point, normal: touch.normal, depth: touch.depth });
+                contacts.push(Contact {
+                    entities,
+                    point: touch.point,
+                    normal: touch.normal,
+                    depth: touch.depth,
+                });
             }
             if margin > 0.0 && touch.depth >= -margin {
                 self.near.push(Nearness { items: pair, touch });
             }
         };
         match (a.solid, b.solid) {
-            (Solid::Sphere { radius }, Solid::Sphere { radius: other }) => keep(balls((a.pose.position, radius), (b.pose.position, other), 1e-18, || Vec3::Y)),
+            (Solid::Sphere { radius }, Solid::Sphere { radius: other }) => {
+                keep(balls((a.pose.position, radius), (b.pose.position, other), 1e-18, || Vec3::Y))
+            }
             _ => touches((a.solid, &a.pose), (b.solid, &b.pose), margin, keep),
         }
         if !(a.quiet & b.quiet) && contacts.len() > before {
@@ -93,9 +102,17 @@ impl Found {
     }
 
     /// The items are those of the tree, and then `planes` planes.
-    pub fn find(&mut self, tree: &Tree, items: &[Item], planes: usize, jobs: &mut Vec<Job>, executor: &Executor) -> Result {
+    pub fn find(
+        &mut self,
+        tree: &Tree,
+        items: &[Item],
+        planes: usize,
+        jobs: &mut Vec<Job>,
+        executor: &Executor,
+    ) -> Result {
         // However they are cut up, the leaves give their contacts in order. The planes come last.
-        let cuts = if executor.threads() > 1 { tree.leaves().div_ceil(LEAVES_PER_JOB).max(1) } else { 1 };
+        let cuts =
+            if executor.threads() > 1 { tree.leaves().div_ceil(LEAVES_PER_JOB).max(1) } else { 1 };
         jobs.resize_with(cuts + usize::from(planes > 0), Job::default);
         std::mem::swap(self, &mut jobs[0].found);
         let pairs = AtomicUsize::new(0);
@@ -106,7 +123,11 @@ impl Found {
                 return (items.len() - planes..items.len()).for_each(|plane| {
                     let pose = items[plane].pose;
                     let normal = pose.rotation * Vec3::Y;
-                    tree.search(job, &|_, boxes| boxes.below(normal, normal.dot(pose.position)), &|job, item| job.test(items, [item as u32, plane as u32]));
+                    tree.search(
+                        job,
+                        &|_, boxes| boxes.below(normal, normal.dot(pose.position)),
+                        &|job, item| job.test(items, [item as u32, plane as u32]),
+                    );
                 });
             }
             executor.simd().run(
@@ -125,12 +146,21 @@ impl Found {
             );
         });
         std::mem::swap(self, &mut jobs[0].found);
-        require(pairs.into_inner() <= MAX_PAIRS, "the number of colliders' pairs", format_args!("too great"), "at most 33,554,432").inspect_err(|_| self.clear())?;
+        require(
+            pairs.into_inner() <= MAX_PAIRS,
+            "the number of colliders' pairs",
+            format_args!("too great"),
+            "at most 33,554,432",
+        )
+        .inspect_err(|_| self.clear())?;
         for Job { found, .. } in &jobs[1..] {
-            self.contacts.iter_mut().zip(&found.contacts).for_each(|(all, some)| all.extend_from_slice(some));
+            self.contacts
+                .iter_mut()
+                .zip(&found.contacts)
+                .for_each(|(all, some)| all.extend_from_slice(some));
             self.loud.extend_from_slice(&found.loud);
         }
         self.loud.sort_unstable();
-Ok(())
+        Ok(())
     }
 }

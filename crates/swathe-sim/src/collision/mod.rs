@@ -64,7 +64,13 @@ struct Room {
 }
 
 type Fixed = (Entity, &'static Collider, Placed);
-type Moving = (Entity, &'static Collider, &'static mut Transform, &'static mut Body, Option<&'static ChildOf>);
+type Moving = (
+    Entity,
+    &'static Collider,
+    &'static mut Transform,
+    &'static mut Body,
+    Option<&'static ChildOf>,
+);
 
 fn collide(
     (mut fixed, mut bodies): (Query<Fixed, Without<Body>>, Query<Moving>),
@@ -73,22 +79,29 @@ fn collide(
     mut room: Scratch<Room>,
     executor: &Executor,
 ) -> Result {
-    let (Room { search, touched, solver }, physics) = (&mut *room, physics.map_or_else(Physics::default, |physics| *physics));
+    let (Room { search, touched, solver }, physics) =
+        (&mut *room, physics.map_or_else(Physics::default, |physics| *physics));
     physics.check(time.dt)?;
     search.clear();
     let mut fault = None;
-    let item = |entity, &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider, pose, reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
+    let item =
+        |entity,
+         &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider,
+         pose,
+         reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
     fixed.for_each(|(entity, collider, placed)| match collider.solid.is_valid() {
         true => search.add(item(entity, collider, pose(placed), 0.0)),
         false => fault = collider.solid.check().err().map(|error| error.of(entity)),
     });
     solver.clear();
-    bodies.for_each(|(entity, collider, transform, body, parent)| match body.check(collider, parent.is_some()) {
-        Ok(()) => {
-            let reach = solver.add(entity, collider, transform, body, &physics, time.dt);
-            search.add(item(entity, collider, pose((Some(transform), None, None)), reach));
+    bodies.for_each(|(entity, collider, transform, body, parent)| {
+        match body.check(collider, parent.is_some()) {
+            Ok(()) => {
+                let reach = solver.add(entity, collider, transform, body, &physics, time.dt);
+                search.add(item(entity, collider, pose((Some(transform), None, None)), reach));
+            }
+            Err(error) => fault = Some(error.of(entity)),
         }
-        Err(error) => fault = Some(error.of(entity)),
     });
     fault.map_or(Ok(()), Err)?;
 
@@ -98,8 +111,22 @@ fn collide(
     missing(&collisions.found.loud, touched, |[a, b]| entered.send(Entered(a, b)));
 
     let Collisions { items, memory, .. } = &mut *collisions;
-    let surface = |entity| fixed.get(entity).map_or([0.0; 2], |(_, collider, _)| [collider.friction, collider.restitution]);
-    solver.solve(solver::Tick { items, jobs: &search.jobs, surface: &surface, physics: &physics, dt: time.dt, executor }, memory);
+    let surface = |entity| {
+        fixed
+            .get(entity)
+            .map_or([0.0; 2], |(_, collider, _)| [collider.friction, collider.restitution])
+    };
+    solver.solve(
+        solver::Tick {
+            items,
+            jobs: &search.jobs,
+            surface: &surface,
+            physics: &physics,
+            dt: time.dt,
+            executor,
+        },
+        memory,
+    );
     let mut number = 0;
     bodies.for_each(|(_, _, transform, body, _)| {
         solver.finish(number, transform, body, &physics, time.dt);

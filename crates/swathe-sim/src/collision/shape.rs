@@ -49,8 +49,14 @@ impl Solid {
     pub(super) fn extent(&self, rotation: Rot3) -> Vec3 {
         match *self {
             Self::Sphere { radius } => Vec3::splat(radius),
-            Self::Capsule { radius, half_length } => (rotation * Vec3::Y).abs() * half_length + radius,
-            Self::Box { half_size: half } => (rotation * Vec3::X).abs() * half.x + (rotation * Vec3::Y).abs() * half.y + (rotation * Vec3::Z).abs() * half.z,
+            Self::Capsule { radius, half_length } => {
+                (rotation * Vec3::Y).abs() * half_length + radius
+            }
+            Self::Box { half_size: half } => {
+                (rotation * Vec3::X).abs() * half.x
+                    + (rotation * Vec3::Y).abs() * half.y
+                    + (rotation * Vec3::Z).abs() * half.z
+            }
             Self::Plane => Vec3::ZERO,
         }
     }
@@ -103,7 +109,15 @@ impl Default for Collider {
 impl Collider {
     /// One with a friction of 0.5 and no restitution.
     pub const fn new(solid: Solid) -> Self {
-        Self { solid, layers: 1, touches: u16::MAX, trigger: false, quiet: false, friction: 0.5, restitution: 0.0 }
+        Self {
+            solid,
+            layers: 1,
+            touches: u16::MAX,
+            trigger: false,
+            quiet: false,
+            friction: 0.5,
+            restitution: 0.0,
+        }
     }
 
     /// A [`Solid::Sphere`].

@@ -67,7 +67,12 @@ impl Boxes {
             #[inline(always)]
             |lane| {
                 let [min, max] = self.get(lane);
-                (min.x <= high.x) & (min.y <= high.y) & (min.z <= high.z) & (low.x <= max.x) & (low.y <= max.y) & (low.z <= max.z)
+                (min.x <= high.x)
+                    & (min.y <= high.y)
+                    & (min.z <= high.z)
+                    & (low.x <= max.x)
+                    & (low.y <= max.y)
+                    & (low.z <= max.z)
             },
         )
     }
@@ -78,7 +83,9 @@ impl Boxes {
         lanes_where(|lane| {
             let [min, max] = self.get(lane);
             let terms = Vec3::select(normal.cmpgt(Vec3::ZERO), min, max) * normal;
-            (min.x <= max.x) & (terms.element_sum() - terms.abs().element_sum() * 1e-5 <= offset + offset.abs() * 1e-5)
+            (min.x <= max.x)
+                & (terms.element_sum() - terms.abs().element_sum() * 1e-5
+                    <= offset + offset.abs() * 1e-5)
         })
     }
 
@@ -88,10 +95,18 @@ impl Boxes {
         lanes_where(|lane| {
             let ([min, max], mut first, mut last) = (self.get(lane), 0.0, within);
             for axis in 0..3 {
-                let (near, far) = if inverse[axis] < 0.0 { (max[axis], min[axis]) } else { (min[axis], max[axis]) };
+                let (near, far) = if inverse[axis] < 0.0 {
+                    (max[axis], min[axis])
+                } else {
+                    (min[axis], max[axis])
+                };
                 // A ray in the plane of a side gives NaN, which changes neither.
-                let (enters, leaves) = ((near - origin[axis]) * inverse[axis], (far - origin[axis]) * inverse[axis]);
-                (first, last) = (if enters > first { enters } else { first }, if leaves < last { leaves } else { last });
+                let (enters, leaves) =
+                    ((near - origin[axis]) * inverse[axis], (far - origin[axis]) * inverse[axis]);
+                (first, last) = (
+                    if enters > first { enters } else { first },
+                    if leaves < last { leaves } else { last },
+                );
             }
             (min.x <= max.x) & (first <= last * 1.000_01)
         })
@@ -135,7 +150,9 @@ fn sort(keys: &mut [u64], spare: &mut Vec<u64>, centres: &[Vec3]) {
     let mut starts = [[0u32; 1024]; 3];
     for key in &mut *keys {
         // Adding 2²³ leaves the rounded number in the low bits.
-        let step = ((centre(*key) - min) * scale + 8_388_608.0).to_array().map(|step| spread(step.to_bits() & 1023));
+        let step = ((centre(*key) - min) * scale + 8_388_608.0)
+            .to_array()
+            .map(|step| spread(step.to_bits() & 1023));
         *key = u64::from(step[0] << 2 | step[2] << 1 | step[1]) << 32 | *key & 0xffff_ffff;
     }
     if keys.len() < 512 {
@@ -164,12 +181,20 @@ fn split(Keys([keys, spare]): &mut Keys, centres: &[Vec3], range: Range<usize>) 
     if differing(keys).is_none() {
         sort(keys, spare, centres);
     }
-    range.start + differing(keys).map_or(keys.len() / 2, |bit| keys.partition_point(|key| key >> (32 + bit) & 1 == 0))
+    range.start
+        + differing(keys)
+            .map_or(keys.len() / 2, |bit| keys.partition_point(|key| key >> (32 + bit) & 1 == 0))
 }
 
 impl Tree {
     /// Builds the tree, and puts the items in its order. None is a plane, and `centres` has the place of each.
-    pub fn build(&mut self, items: &[Item], centres: &[Vec3], keys: &mut Keys, sorted: &mut Vec<Item>) {
+    pub fn build(
+        &mut self,
+        items: &[Item],
+        centres: &[Vec3],
+        keys: &mut Keys,
+        sorted: &mut Vec<Item>,
+    ) {
         self.nodes.clear();
         self.heads.clear();
         keys.0[0].clear();
@@ -191,9 +216,13 @@ impl Tree {
         }
         for number in 0..self.nodes.len() {
             let Node { children, ends, .. } = self.nodes[number];
-            for (lane, child) in children.into_iter().enumerate().filter(|&(lane, _)| ends[lane] > 0) {
+            for (lane, child) in
+                children.into_iter().enumerate().filter(|&(lane, _)| ends[lane] > 0)
+            {
                 let bounds = match child & LEAF {
-                    0 => (0..WIDTH).map(|lane| self.nodes[child as usize].boxes.get(lane)).fold(NOTHING, join),
+                    0 => (0..WIDTH)
+                        .map(|lane| self.nodes[child as usize].boxes.get(lane))
+                        .fold(NOTHING, join),
                     _ => self.heads[(child ^ LEAF) as usize].1,
                 };
                 self.nodes[number].boxes.set(lane, bounds);
@@ -233,16 +262,28 @@ impl Tree {
     }
 
     /// Visits each item for which `test` passes its box and all those around it.
-    pub fn search<C>(&self, context: &mut C, test: &impl Fn(&C, &Boxes) -> u32, visit: &impl Fn(&mut C, usize)) {
+    pub fn search<C>(
+        &self,
+        context: &mut C,
+        test: &impl Fn(&C, &Boxes) -> u32,
+        visit: &impl Fn(&mut C, usize),
+    ) {
         self.nodes.last().into_iter().for_each(|root| self.descend(root, context, test, visit));
     }
 
-    fn descend<C>(&self, node: &Node, context: &mut C, test: &impl Fn(&C, &Boxes) -> u32, visit: &impl Fn(&mut C, usize)) {
+    fn descend<C>(
+        &self,
+        node: &Node,
+        context: &mut C,
+        test: &impl Fn(&C, &Boxes) -> u32,
+        visit: &impl Fn(&mut C, usize),
+    ) {
         for child in lanes(test(context, &node.boxes)).map(|lane| node.children[lane]) {
             let number = (child & !LEAF) as usize;
             match child & LEAF {
                 0 => self.descend(&self.nodes[number], context, test, visit),
-                _ => lanes(test(context, &self.leaves[number])).for_each(|lane| visit(context, self.heads[number].0 as usize + lane)),
+                _ => lanes(test(context, &self.leaves[number]))
+                    .for_each(|lane| visit(context, self.heads[number].0 as usize + lane)),
             }
         }
     }
@@ -257,13 +298,19 @@ impl Tree {
         nodes.push(self.nodes.len() as u32 - 1);
         while let Some(node) = nodes.pop() {
             let node = &self.nodes[node as usize];
-            let later = lanes_where(#[inline(always)] |lane| node.ends[lane] > first);
-            for child in lanes(node.boxes.overlapping(bounds) & later).map(|lane| node.children[lane]) {
+            let later = lanes_where(
+                #[inline(always)]
+                |lane| node.ends[lane] > first,
+            );
+            for child in
+                lanes(node.boxes.overlapping(bounds) & later).map(|lane| node.children[lane])
+            {
                 if child & LEAF == 0 { nodes.push(child) } else { near.push(child ^ LEAF) }
             }
         }
         for &other in &*near {
-            let ((start, bounds), theirs) = (self.heads[other as usize], &self.leaves[other as usize]);
+            let ((start, bounds), theirs) =
+                (self.heads[other as usize], &self.leaves[other as usize]);
             for lane in lanes(mine.overlapping(bounds)) {
                 let after = if other as usize == leaf { !1 << lane } else { u32::MAX };
                 hits.push([first + lane as u32, start, theirs.overlapping(mine.get(lane)) & after]);

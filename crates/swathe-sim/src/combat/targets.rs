@@ -65,7 +65,14 @@ pub fn search(
     if target.lost
         || (entity.index() / 32).wrapping_add(time.tick as u32).is_multiple_of(SEARCH_PERIOD)
     {
-        let seen = |offset: Vec2| map.is_none_or(|map| map.is_clear(map.cell_at(position.0), map.cell_at(position.0 + Vec3::new(offset.x, 0.0, offset.y))));
+        let seen = |offset: Vec2| {
+            map.is_none_or(|map| {
+                map.is_clear(
+                    map.cell_at(position.0),
+                    map.cell_at(position.0 + Vec3::new(offset.x, 0.0, offset.y)),
+                )
+            })
+        };
         let entity = roster
             .nearest_enemy(*team, position.0, sight.0, |enemy| seen(enemy.offset))
             .map_or(Entity::NULL, |enemy| *enemy.item);
@@ -76,13 +83,23 @@ pub fn search(
 
 /// Sets the goal to the target, or else to the end of the march. One that has a [`Route`] keeps to that.
 #[kernel]
-pub fn chase(goal: &mut Goal, target: &Target, orders: &Orders, _: (Without<Follow>, Without<Route>)) {
+pub fn chase(
+    goal: &mut Goal,
+    target: &Target,
+    orders: &Orders,
+    _: (Without<Follow>, Without<Route>),
+) {
     *goal = engage(target, orders, Goal { point: orders.march_to, within: 0.0 });
 }
 
 /// Has one that [`Follow`]s a flow field leave it for its target.
 #[kernel]
-pub fn break_off(goal: &mut Goal, target: &Target, orders: &Orders, _: (With<Follow>, Without<Route>)) {
+pub fn break_off(
+    goal: &mut Goal,
+    target: &Target,
+    orders: &Orders,
+    _: (With<Follow>, Without<Route>),
+) {
     *goal = engage(target, orders, *goal);
 }
 

@@ -106,7 +106,12 @@ impl Emitter {
     }
 
     /// Runs an emitter of this entity for `dt` seconds, and gives what is born. [`systems`](super::systems) spawns those.
-    pub fn advance(&mut self, entity: Entity, pose: Pose, dt: f32) -> Result<impl ExactSizeIterator<Item = (Particle, Fade)> + use<>> {
+    pub fn advance(
+        &mut self,
+        entity: Entity,
+        pose: Pose,
+        dt: f32,
+    ) -> Result<impl ExactSizeIterator<Item = (Particle, Fade)> + use<>> {
         self.check()?;
         self.owed = self.owed.clamp(0.0, 1.0) + self.rate * dt;
         let (streamed, mut burst) = (self.owed as u32, 0);
@@ -119,25 +124,53 @@ impl Emitter {
 
         let (me, count) = (*self, streamed.saturating_add(burst));
         self.born = self.born.wrapping_add(count.into());
-        let (random, ahead) = (Random::new(me.seed).entity(entity), (pose.rotation * me.direction).normalize_or(Vec3::Y));
+        let (random, ahead) = (
+            Random::new(me.seed).entity(entity),
+            (pose.rotation * me.direction).normalize_or(Vec3::Y),
+        );
         let ((right, up), widest) = (ahead.any_orthonormal_pair(), cos(me.spread.min(PI)));
         Ok((0..count).map(move |number| {
             let mut random = random.key(me.born.wrapping_add(number.into()));
             let (along, around) = (random.between(widest, 1.0), random.unit_vec2());
             let across = around * (1.0 - along * along).abs().sqrt();
-            let velocity = (ahead * along + right * across.x + up * across.y) * random.between(me.speed[0], me.speed[1]);
+            let velocity = (ahead * along + right * across.x + up * across.y)
+                * random.between(me.speed[0], me.speed[1]);
             // A stream's are born all through the tick, or they would fly in sheets.
-            let (life, age) = (random.between(me.life[0], me.life[1]), if number < streamed { random.f32() * dt } else { 0.0 });
-            let position = pose.position + pose.rotation * me.source.sample(&mut random) + velocity * age;
-            (Particle { position, velocity, left: life - age, weight: me.weight, drag: me.drag }, Fade { life, colors: me.colors, sizes: me.sizes })
+            let (life, age) = (
+                random.between(me.life[0], me.life[1]),
+                if number < streamed { random.f32() * dt } else { 0.0 },
+            );
+            let position =
+                pose.position + pose.rotation * me.source.sample(&mut random) + velocity * age;
+            (
+                Particle { position, velocity, left: life - age, weight: me.weight, drag: me.drag },
+                Fade { life, colors: me.colors, sizes: me.sizes },
+            )
         }))
     }
 
     fn check(&self) -> Result {
-        let amounts = [("the rate", self.rate), ("the period", self.period), ("the spread", self.spread), ("the drag", self.drag)];
-        amounts.into_iter().try_for_each(|(name, value)| require((0.0..f32::INFINITY).contains(&value), name, value, "finite, and at least 0"))?;
-        require(self.life.iter().all(|&life| life > 0.0 && life.is_finite()), "the life", self.life, "finite, and above 0")?;
-        require(self.speed.iter().all(|speed| speed.is_finite()), "the speed", self.speed, "finite")?;
+        let amounts = [
+            ("the rate", self.rate),
+            ("the period", self.period),
+            ("the spread", self.spread),
+            ("the drag", self.drag),
+        ];
+        amounts.into_iter().try_for_each(|(name, value)| {
+            require((0.0..f32::INFINITY).contains(&value), name, value, "finite, and at least 0")
+        })?;
+        require(
+            self.life.iter().all(|&life| life > 0.0 && life.is_finite()),
+            "the life",
+            self.life,
+            "finite, and above 0",
+        )?;
+        require(
+            self.speed.iter().all(|speed| speed.is_finite()),
+            "the speed",
+            self.speed,
+            "finite",
+        )?;
         require(!self.delay.is_nan(), "the delay", self.delay, "a number")
     }
 }
@@ -149,7 +182,9 @@ impl Source {
         match self {
             Self::Point => Vec3::ZERO,
             // The greatest of three is spread as the cube root of one.
-            Self::Ball { radius } => random.unit_vec3() * (radius * random.f32().max(random.f32()).max(random.f32())),
+            Self::Ball { radius } => {
+                random.unit_vec3() * (radius * random.f32().max(random.f32()).max(random.f32()))
+            }
             Self::Disc { radius } => level(random.unit_vec2() * (radius * random.f32().sqrt())),
             Self::Ring { radius } => level(random.unit_vec2() * radius),
             Self::Box { half_size } => random.in_box(-half_size, half_size),
@@ -157,19 +192,22 @@ impl Source {
     }
 }
 
+pub type Emitters<'w> = Query<'w, (Entity, &'static mut Emitter, Placed)>;
+
+/// One that is wrong does not stop the others.
 pub fn emit(
-    mut emitters: Query<(Entity, &mut Emitter, Placed)>,
-    particles: Query<(), With<Particle>>,
-    time: Res<Time>,
-    mut commands: ParCommands,
+    mut emitters: Emitters,
+    mut alive: usize,
+    dt: f32,
+    spawn: &mut impl FnMut((Particle, Fade)),
 ) -> Result {
-    let (mut alive, mut first_error) = (particles.len(), Ok(()));
+    let mut first_error = Ok(());
     emitters.for_each(|(entity, emitter, placed)| {
-        let emitted = emitter.advance(entity, pose(placed), time.dt).and_then(|born| {
+        let emitted = emitter.advance(entity, pose(placed), dt).and_then(|born| {
             let total = alive.saturating_add(born.len());
             require(total <= MAX_ALIVE, "the number of particles", total, "at most 33,554,432")?;
             alive = total;
-            born.for_each(|particle| commands.spawn(particle));
+            born.for_each(&mut *spawn);
             Ok(())
         });
         if first_error.is_ok() {

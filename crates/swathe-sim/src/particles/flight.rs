@@ -1,7 +1,7 @@
 //! Moves the particles, in one pass over their memory.
 //!
 //! A kernel with a loop over the attractors would not vectorise. So each force has a vector loop of its own, over a
-//! strip of rows that stays in the nearest cache.
+//! strip of rows that stays in the nearest cache. That is also faster than one long loop, whose steps wait for one another.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -9,7 +9,7 @@ use swathe::component::{BLOCK_ROWS, FieldKey, SplitSliceMut};
 use swathe::prelude::*;
 
 use super::{Air, Attractor, Deflector, Particle};
-use crate::place::{Placed, Pose, pose};
+use crate::place::{Placed, pose};
 use crate::transform::fields::key;
 
 /// The blocks that a thread takes at a time.
@@ -19,31 +19,42 @@ const STRIP: usize = 64;
 static LEFT: LazyLock<FieldKey<Particle, f32>> = LazyLock::new(|| key("left"));
 
 type Block<'a> = (&'a [Entity], SplitSliceMut<'a, Particle>);
+/// With its normal and its offset.
+type Plane = (Deflector, Vec3, f32);
 /// Each has its place in the order of the rows.
 type Dead = Vec<(usize, Entity)>;
 
 #[derive(Default)]
 pub struct Room {
     attractors: Vec<(Attractor, Vec3)>,
-    deflectors: Vec<(Deflector, Pose)>,
+    deflectors: Vec<Plane>,
     /// For each thread.
     dead: Vec<Dead>,
 }
 
-pub fn fly(
-    mut particles: Query<(Entity, &mut Particle)>,
-    (mut attractors, mut deflectors): (Query<(&Attractor, Placed)>, Query<(&Deflector, Placed)>),
-    (air, time): (Option<Res<Air>>, Res<Time>),
-    mut room: Scratch<Room>,
-    mut commands: ParCommands,
+pub type Surroundings<'w> = (
+    Query<'w, (&'static Attractor, Placed)>,
+    Query<'w, (&'static Deflector, Placed)>,
+    Option<Res<'w, Air>>,
+);
+
+/// Returns those whose time is up.
+pub fn fly<'a>(
+    particles: &mut Query<(Entity, &mut Particle)>,
+    (mut attractors, mut deflectors, air): Surroundings,
+    room: &'a mut Room,
+    dt: f32,
     executor: &Executor,
-) {
-    let Room { attractors: pulls, deflectors: planes, dead } = &mut *room;
+) -> impl ExactSizeIterator<Item = Entity> + use<'a> {
+    let Room { attractors: pulls, deflectors: planes, dead } = room;
     pulls.clear();
     planes.clear();
     attractors.for_each(|(attractor, placed)| pulls.push((*attractor, pose(placed).position)));
-    deflectors.for_each(|(deflector, placed)| planes.push((*deflector, pose(placed))));
-    let forces = Forces { air: air.map_or_else(Air::default, |air| *air), pulls, planes, dt: time.dt };
+    deflectors.for_each(|(deflector, placed)| {
+        let (pose, normal) = (pose(placed), pose(placed).rotation * Vec3::Y);
+        planes.push((*deflector, normal, normal.dot(pose.position)));
+    });
+    let forces = Forces { air: air.map_or_else(Air::default, |air| *air), pulls, planes, dt };
 
     dead.resize_with((particles.len() / (RUN * BLOCK_ROWS)).clamp(1, executor.threads()), Vec::new);
     dead.iter_mut().for_each(Vec::clear);
@@ -57,29 +68,39 @@ pub fn fly(
             if run[0].is_none() {
                 break;
             }
+            let known = dead.len();
             executor.simd().run(
                 #[inline(always)]
                 || {
                     let mut rest = &mut run[..];
                     while let [Some((number, block)), later @ ..] = rest {
-                        forces.block(block, later.first().and_then(Option::as_ref).map(|next| &next.1));
+                        forces.block(
+                            block,
+                            later.first().and_then(Option::as_ref).map(|next| &next.1),
+                        );
                         find_dead(block, *number, dead);
                         rest = later;
                     }
                 },
             );
+            // In a loop of their own, these reads from memory overlap.
+            for (place, entity) in &mut dead[known..] {
+                *entity = run[*place / BLOCK_ROWS % RUN]
+                    .as_ref()
+                    .map_or(Entity::NULL, |(_, block)| block.0[*place % BLOCK_ROWS]);
+            }
         }
     });
     let (all, others) = dead.split_first_mut().expect("there is a thread");
     others.iter_mut().for_each(|other| all.append(other));
     all.sort_unstable_by_key(|dead| dead.0);
-    all.iter().for_each(|dead| commands.despawn(dead.1));
+    all.iter().map(|dead| dead.1)
 }
 
 struct Forces<'a> {
     air: Air,
     pulls: &'a [(Attractor, Vec3)],
-    planes: &'a [(Deflector, Pose)],
+    planes: &'a [Plane],
     dt: f32,
 }
 
@@ -88,29 +109,56 @@ impl Forces<'_> {
     fn block(&self, (_, block): &mut Block, next: Option<&Block>) {
         let Self { air, dt, .. } = *self;
         for start in (0..block.len()).step_by(STRIP) {
-            let fetch = |third: usize| next.iter().for_each(|next| next.1.prefetch(start + STRIP * third / 3..start + STRIP * (third + 1) / 3));
+            let fetch = |half: usize| {
+                next.iter().for_each(|next| {
+                    next.1.prefetch(start + STRIP / 2 * half..start + STRIP / 2 * (half + 1))
+                })
+            };
             fetch(0);
             for &(attractor, centre) in self.pulls {
-                block.for_each(start..start + STRIP, #[inline(always)] move |particle| attractor.apply(centre, particle, dt));
+                block.for_each(
+                    start..start + STRIP,
+                    #[inline(always)]
+                    move |particle| attractor.apply(centre, particle, dt),
+                );
             }
             fetch(1);
-            block.for_each(start..start + STRIP, #[inline(always)] move |particle| air.apply(particle, dt));
-            fetch(2);
-            for &(deflector, pose) in self.planes {
-                block.for_each(start..start + STRIP, #[inline(always)] move |particle| deflector.apply(&pose, particle));
+            block.for_each(
+                start..start + STRIP,
+                #[inline(always)]
+                move |particle| air.apply(particle, dt),
+            );
+            for &(deflector, normal, offset) in self.planes {
+                block.for_each(
+                    start..start + STRIP,
+                    #[inline(always)]
+                    move |particle| deflector.apply(normal, offset, particle),
+                );
             }
         }
     }
 }
 
 #[inline(always)]
-fn find_dead((entities, block): &Block, number: usize, dead: &mut Dead) {
-    for (strip, left) in block.field(*LEFT).chunks(32).enumerate() {
-        let alive = left.iter().enumerate().fold(0u32, |alive, (row, &left)| alive | u32::from(left > 0.0) << row);
-        let mut over = !alive & u32::MAX >> (32 - left.len());
+fn find_dead((_, block): &Block, number: usize, dead: &mut Dead) {
+    let mut flags = [0u8; BLOCK_ROWS];
+    flags
+        .iter_mut()
+        .zip(block.field(*LEFT))
+        .for_each(|(flag, &left)| *flag = if left > 0.0 { 0 } else { 1 });
+    for (part, flags) in flags.as_chunks::<64>().0.iter().enumerate() {
+        // The product gathers the low bit of each of eight bytes in its top byte.
+        let bytes = flags
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
+        let mut over = bytes.rfold(0, |bits, byte| bits << 8 | byte);
         while over != 0 {
-            let row = strip * 32 + over.trailing_zeros() as usize;
-            dead.push((number * BLOCK_ROWS + row, entities[row]));
+            dead.push((
+                number * BLOCK_ROWS + part * 64 + over.trailing_zeros() as usize,
+                Entity::NULL,
+            ));
             over &= over - 1;
         }
     }

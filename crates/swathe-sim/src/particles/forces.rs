@@ -5,7 +5,6 @@ use std::hint::select_unpredictable;
 use swathe::prelude::*;
 
 use super::Particle;
-use crate::Pose;
 
 /// Gravity and wind, as a resource. A world without one has the default.
 #[derive(Resource, Clone, Copy, Debug, PartialEq)]
@@ -92,11 +91,11 @@ impl Deflector {
         Self { bounce, friction }
     }
 
-    /// Bounces a particle that is behind the plane.
+    /// Bounces a particle that is behind the plane, which holds the points whose dot product with `normal` is `offset`.
     #[inline(always)]
-    pub fn apply(&self, pose: &Pose, particle: &mut Particle) {
-        let normal = pose.rotation * Vec3::Y;
-        let (height, speed) = (normal.dot(particle.position) - normal.dot(pose.position), normal.dot(particle.velocity));
+    pub fn apply(&self, normal: Vec3, offset: f32, particle: &mut Particle) {
+        let (height, speed) =
+            (normal.dot(particle.position) - offset, normal.dot(particle.velocity));
         let hits = (height < 0.0) & (speed < 0.0);
         let kept = select_unpredictable(hits, 1.0 - self.friction, 1.0);
         let back = select_unpredictable(hits, speed * (self.bounce + kept), 0.0);

@@ -64,14 +64,37 @@ impl Fade {
     pub fn at(&self, left: f32) -> (Color, f32) {
         let age = (1.0 - left / self.life).clamp(0.0, 1.0);
         let (third, half) = (((age * 3.0) as usize).min(2), usize::from(age >= 0.5));
-        let size = self.sizes[half] + (self.sizes[half + 1] - self.sizes[half]) * (age * 2.0 - half as f32);
+        let size = self.sizes[half]
+            + (self.sizes[half + 1] - self.sizes[half]) * (age * 2.0 - half as f32);
         (self.colors[third].lerp(self.colors[third + 1], age * 3.0 - third as f32), size)
     }
 }
 
 /// Moves, ages and despawns the particles, and then spawns new ones. The world needs a [`Time`].
 pub fn systems() -> Systems {
-    (flight::fly.named("swathe::fly"), emitter::emit.named("swathe::emit")).into_systems()
+    simulate.named("swathe::particles")
+}
+
+fn simulate(
+    (mut particles, emitters): (Query<(Entity, &mut Particle)>, emitter::Emitters),
+    (surroundings, time): (flight::Surroundings, Res<Time>),
+    mut room: Scratch<flight::Room>,
+    mut commands: ParCommands,
+    executor: &Executor,
+) -> crate::Result {
+    let mut dead = flight::fly(&mut particles, surroundings, &mut room, time.dt, executor);
+    let emitted =
+        emitter::emit(
+            emitters,
+            particles.len() - dead.len(),
+            time.dt,
+            &mut |born| match dead.next() {
+                Some(entity) => commands.replace(entity, born),
+                None => commands.spawn(born),
+            },
+        );
+    dead.for_each(|entity| commands.despawn(entity));
+    emitted
 }
 
 /// A function for [`show`](crate::visibility::show) that draws each particle as `model`, which is usually a billboard.
@@ -79,6 +102,14 @@ pub fn look(model: Model) -> impl Fn((&Particle, &Fade), &mut Canvas) + Send + S
     move |(particle, fade), canvas| {
         let (color, size) = fade.at(particle.left + canvas.lag());
         let (x_axis, y_axis, z_axis) = (Vec3::X * size, Vec3::Y * size, Vec3::Z * size);
-        canvas.draw(model.tinted(color), Affine { x_axis, y_axis, z_axis, translation: particle.position - particle.velocity * canvas.lag() });
+        canvas.draw(
+            model.tinted(color),
+            Affine {
+                x_axis,
+                y_axis,
+                z_axis,
+                translation: particle.position - particle.velocity * canvas.lag(),
+            },
+        );
     }
 }

@@ -93,7 +93,8 @@ struct Crowding {
 }
 
 impl Total for Crowding {
-    const ZERO: Self = Self { push: Vec2::ZERO, overlaps: 0.0, side: 0.0, brake: 0.0, arrivals: 0.0 };
+    const ZERO: Self =
+        Self { push: Vec2::ZERO, overlaps: 0.0, side: 0.0, brake: 0.0, arrivals: 0.0 };
 
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
@@ -115,10 +116,14 @@ fn within(value: f32, low: f32, high: f32) -> f32 {
 
 #[inline(always)]
 fn crowding(me: &Entry<Vec2, Seen>, other: Neighbour<Vec2, Seen>) -> Crowding {
-    let (me, touching, distance) = (me.item, me.item.radius + other.item.radius, other.distance_squared.sqrt());
+    let (me, touching, distance) =
+        (me.item, me.item.radius + other.item.radius, other.distance_squared.sqrt());
     let inverse = 1.0 / (distance * touching + 1e-30);
     let (towards, apart) = (other.offset * (touching * inverse), other.distance_squared * inverse);
-    let (overlap, near) = (within(1.0 - apart, 0.0, 1.0), within((NOTICE - apart) * (1.0 / (NOTICE - HALT)), 0.0, 2.0));
+    let (overlap, near) = (
+        within(1.0 - apart, 0.0, 1.0),
+        within((NOTICE - apart) * (1.0 / (NOTICE - HALT)), 0.0, 2.0),
+    );
     let blocks = near * near * within(me.heading.dot(towards), 0.0, 1.0);
     Crowding {
         push: towards * (-overlap * touching),
@@ -139,14 +144,25 @@ pub struct Crowd {
 impl Crowd {
     /// Around the points, rounded so that it rarely changes.
     fn bounds(&self, reach: f32) -> [Vec2; 2] {
-        let places = self.points.iter().map(|point| point.0).filter(|place| place.abs().cmplt(Vec2::splat(reach * 1e6)).all());
-        let bounds = places.fold(None, |bounds: Option<[Vec2; 2]>, place| Some(bounds.map_or([place; 2], |[min, max]| [min.min(place), max.max(place)])));
+        let places = self
+            .points
+            .iter()
+            .map(|point| point.0)
+            .filter(|place| place.abs().cmplt(Vec2::splat(reach * 1e6)).all());
+        let bounds = places.fold(None, |bounds: Option<[Vec2; 2]>, place| {
+            Some(bounds.map_or([place; 2], |[min, max]| [min.min(place), max.max(place)]))
+        });
         let [min, max] = bounds.unwrap_or_default().map(|corner| (corner / (32.0 * reach)).floor());
         [min - 1.0, max + 2.0].map(|corner| corner * (32.0 * reach))
     }
 
     /// The order of a grid's sums follows from its space and its radius, so those may not depend on earlier ticks.
-    fn sort(&mut self, map: Option<&Map>, reach: f32, executor: &Executor) -> Result<&Grid<Vec2, Seen>> {
+    fn sort(
+        &mut self,
+        map: Option<&Map>,
+        reach: f32,
+        executor: &Executor,
+    ) -> Result<&Grid<Vec2, Seen>> {
         let [min, max] = map.map_or_else(|| self.bounds(reach), Map::bounds);
         let (space, kept) = (Space::bounded(min, max)?, self.grid.take());
         let kept = kept.filter(|grid| (grid.space(), grid.radius()) == (space, reach));
@@ -172,11 +188,20 @@ pub fn avoid(
         }
         // Each is seen a little off its place, so that two in one spot have a direction to part in.
         let bits = entity.index().wrapping_mul(0x9e37_79b9);
-        let nudge = Vec2::new(f32::from((bits >> 16) as i16), f32::from(bits as i16)) * (radius * 4e-7);
-        let (heading, reached) = (on_ground(velocity.0) / (on_ground(velocity.0).length() + 1e-18), if arrived { destination } else { 1 });
-        crowd.points.push((on_ground(position.0) + nudge, Seen { radius, heading, destination, reached }));
+        let nudge =
+            Vec2::new(f32::from((bits >> 16) as i16), f32::from(bits as i16)) * (radius * 4e-7);
+        let (heading, reached) = (
+            on_ground(velocity.0) / (on_ground(velocity.0).length() + 1e-18),
+            if arrived { destination } else { 1 },
+        );
+        crowd
+            .points
+            .push((on_ground(position.0) + nudge, Seen { radius, heading, destination, reached }));
     });
-    wrong.into_iter().try_for_each(|(entity, radius)| require(false, "the agent's radius", radius, "from 1e-6 to 1e6").map_err(|error| error.of(entity)))?;
+    wrong.into_iter().try_for_each(|(entity, radius)| {
+        require(false, "the agent's radius", radius, "from 1e-6 to 1e6")
+            .map_err(|error| error.of(entity))
+    })?;
     if crowd.points.is_empty() {
         return Ok(());
     }
@@ -194,10 +219,19 @@ pub fn avoid(
         let (crowding, wanted) = (all[index], on_ground(velocity.0));
         index += 1;
         // Near its goal it pushes on, or it would circle round whoever stands there.
-        let far = within(on_ground(goal.point - position.0).length() / (4.0 * agent.radius), 0.0, 1.0);
-        let (onward, aside) = (1.0 - within(crowding.brake, 0.0, 1.0), within(crowding.side, -1.0, 1.0) * SIDESTEP * far);
+        let far =
+            within(on_ground(goal.point - position.0).length() / (4.0 * agent.radius), 0.0, 1.0);
+        let (onward, aside) = (
+            1.0 - within(crowding.brake, 0.0, 1.0),
+            within(crowding.side, -1.0, 1.0) * SIDESTEP * far,
+        );
         let push = crowding.push * (YIELD / within(crowding.overlaps * 0.25, 1.0, f32::MAX));
-        let push = push * select_unpredictable(push.length_squared() > agent.radius * agent.radius * 1e-6, rate, 0.0);
+        let push = push
+            * select_unpredictable(
+                push.length_squared() > agent.radius * agent.radius * 1e-6,
+                rate,
+                0.0,
+            );
         let steered = wanted * onward - wanted.perp() * aside + push;
         velocity.0 = Vec3::new(steered.x, velocity.0.y, steered.y);
         agent.waited = within(agent.waited + dt.copysign(crowding.arrivals - 0.5), 0.0, PATIENCE);

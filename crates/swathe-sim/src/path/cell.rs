@@ -42,7 +42,8 @@ impl fmt::Display for Cell {
 }
 
 /// By direction. Each is an eighth of a turn from the one before, so the odd ones are diagonal.
-pub const MOVES: [(i32, i32); 8] = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+pub const MOVES: [(i32, i32); 8] =
+    [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
 
 /// Half the length of a straight and of a diagonal move. Lengths are whole numbers, so that ties are exact.
 pub const HALF: [u64; 2] = [1 << 27, 189_812_531];

@@ -18,7 +18,8 @@ const BUCKETS: usize = 512;
 const HEADINGS: [Vec2; 16] = {
     let (near, far) = (0.382_683_43, 0.923_879_5);
     let mut all = [Vec2::X; 16];
-    (all[1], all[2], all[3]) = (Vec2::new(far, near), Vec2::splat(FRAC_1_SQRT_2), Vec2::new(near, far));
+    (all[1], all[2], all[3]) =
+        (Vec2::new(far, near), Vec2::splat(FRAC_1_SQRT_2), Vec2::new(near, far));
     let mut turn = 4;
     while turn < 16 {
         all[turn] = Vec2::new(0.0 - all[turn - 4].y, all[turn - 4].x);
@@ -71,7 +72,10 @@ impl FlowField {
     /// The [length](super::Path::length) of a cheapest path from a cell to a goal, if there is one.
     #[inline]
     pub fn distance(&self, cell: impl Into<Cell>) -> Option<f32> {
-        self.distances.get(self.index(cell.into())?).copied().filter(|distance| distance.is_finite())
+        self.distances
+            .get(self.index(cell.into())?)
+            .copied()
+            .filter(|distance| distance.is_finite())
     }
 
     /// The next cell of such a path. At a goal there is none.
@@ -89,7 +93,9 @@ impl FlowField {
         }
         let (lengths, best) = self.spread(map);
         let corners = self.goals.iter().flatten();
-        self.key = corners.fold(Random::new(0), |key, cell| key.key((cell.y as u64) << 32 ^ cell.x as u64)).u32();
+        self.key = corners
+            .fold(Random::new(0), |key, cell| key.key((cell.y as u64) << 32 ^ cell.x as u64))
+            .u32();
         (self.map, self.width) = (map.fingerprint(), map.width());
         self.turns.clear();
         self.distances.clear();
@@ -97,7 +103,11 @@ impl FlowField {
         cells(first, last).map(|cell| map.index(cell)).for_each(|index| {
             let (best, length) = (best[index], lengths[index]);
             let (pairs, first) = (best & best.rotate_right(1), best.trailing_zeros() as u8);
-            self.distances.push(if length == u64::MAX { f32::INFINITY } else { in_cells(length) as f32 });
+            self.distances.push(if length == u64::MAX {
+                f32::INFINITY
+            } else {
+                in_cells(length) as f32
+            });
             self.turns.push(match (length, pairs) {
                 (0, _) => AT_GOAL,
                 (u64::MAX, _) => NO_WAY,
@@ -112,23 +122,37 @@ impl FlowField {
     fn spread(&self, map: &Map) -> (Vec<u64>, Vec<u8>) {
         let (mut lengths, mut best) = (vec![u64::MAX; map.costs.len()], vec![0u8; map.costs.len()]);
         let (mut buckets, mut now) = (vec![Vec::new(); BUCKETS], Vec::new());
-        for cell in self.goals.iter().filter_map(|&area| map.clip(area)).flat_map(|[first, last]| cells(first, last)) {
-            if map.cost(cell) != Map::WALL && std::mem::replace(&mut lengths[map.index(cell)], 0) != 0 {
+        for cell in self
+            .goals
+            .iter()
+            .filter_map(|&area| map.clip(area))
+            .flat_map(|[first, last]| cells(first, last))
+        {
+            if map.cost(cell) != Map::WALL
+                && std::mem::replace(&mut lengths[map.index(cell)], 0) != 0
+            {
                 buckets[0].push(map.index(cell) as u32);
             }
         }
         let width = (2 * HALF[0] * map.least_cost()).ilog2();
-        let (offsets, mut left) = ([0, 1, 2, 3, 4, 5, 6, 7].map(|direction| map.offset(direction)), buckets[0].len());
+        let (offsets, mut left) =
+            ([0, 1, 2, 3, 4, 5, 6, 7].map(|direction| map.offset(direction)), buckets[0].len());
         let mut bucket = 0;
         while left > 0 {
             std::mem::swap(&mut now, &mut buckets[bucket as usize % BUCKETS]);
             left -= now.len();
             for index in now.drain(..).map(|index| index as usize) {
                 let (length, cost) = (lengths[index], u64::from(map.costs[index]));
-                for direction in directions(if length >> width == bucket { map.marks[index] as u8 } else { 0 }) {
+                for direction in
+                    directions(if length >> width == bucket { map.marks[index] as u8 } else { 0 })
+                {
                     let to = index.wrapping_add_signed(offsets[direction]);
-                    let (new, old) = (length + (cost + u64::from(map.costs[to])) * HALF[direction % 2], lengths[to]);
-                    best[to] = if new < old { 0 } else { best[to] } | u8::from(new <= old) << (direction ^ 4);
+                    let (new, old) = (
+                        length + (cost + u64::from(map.costs[to])) * HALF[direction % 2],
+                        lengths[to],
+                    );
+                    best[to] = if new < old { 0 } else { best[to] }
+                        | u8::from(new <= old) << (direction ^ 4);
                     lengths[to] = new.min(old);
                     if new >> width < old >> width {
                         buckets[(new >> width) as usize % BUCKETS].push(to as u32);
@@ -143,7 +167,8 @@ impl FlowField {
 
     #[inline(always)]
     fn index(&self, cell: Cell) -> Option<usize> {
-        let inside = (cell.x as u32) < self.width.min(Map::MAX_SIDE) && (cell.y as u32) < Map::MAX_SIDE;
+        let inside =
+            (cell.x as u32) < self.width.min(Map::MAX_SIDE) && (cell.y as u32) < Map::MAX_SIDE;
         inside.then(|| cell.y as usize * self.width.min(Map::MAX_SIDE) as usize + cell.x as usize)
     }
 
@@ -159,7 +184,11 @@ impl FlowField {
 #[component(split, name = "swathe::Follow")]
 pub struct Follow(pub Entity);
 
-pub fn spread(mut fields: Query<&mut FlowField>, map: Option<Res<Map>>, executor: &Executor) -> Result<(), &'static str> {
+pub fn spread(
+    mut fields: Query<&mut FlowField>,
+    map: Option<Res<Map>>,
+    executor: &Executor,
+) -> Result<(), &'static str> {
     match map {
         None if !fields.is_empty() => return Err("a `FlowField` needs the resource `Map`"),
         // Reading comes first, so that a snapshot does not take the fields as changed.
@@ -190,7 +219,8 @@ pub fn follow_field(
         // Beside a wall it makes for the middle of the next cell, so that it cannot meet a corner head on.
         let heading = match map.marks_at(here) {
             PLAIN => HEADINGS[usize::from(turn)],
-            _ => on_ground(map.centre(here.moved(usize::from(turn / 2), 1)) - position.0).normalize_or_zero(),
+            _ => on_ground(map.centre(here.moved(usize::from(turn / 2), 1)) - position.0)
+                .normalize_or_zero(),
         };
         let ahead = heading * (2.0 * map.cell_size());
         *goal = Goal { point: position.0 + Vec3::new(ahead.x, 0.0, ahead.y), within: 0.0 };

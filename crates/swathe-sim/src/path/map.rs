@@ -64,7 +64,9 @@ struct Stored {
 impl From<&Map> for Stored {
     fn from(map: &Map) -> Self {
         let (&Map { size: [width, height], origin, cell_size, .. }, mut costs) = (map, Vec::new());
-        map.rows().filter(|_| map.census[1] < width * height).for_each(|row| costs.extend_from_slice(row));
+        map.rows()
+            .filter(|_| map.census[1] < width * height)
+            .for_each(|row| costs.extend_from_slice(row));
         Self { width, height, origin, cell_size, costs }
     }
 }
@@ -73,8 +75,12 @@ impl TryFrom<Stored> for Map {
     type Error = crate::Error;
 
     fn try_from(Stored { width, height, origin, cell_size, costs }: Stored) -> Result<Self> {
-        if costs.is_empty() { Self::new(width, height) } else { Self::from_costs(width, height, &costs) }?
-            .placed(origin, cell_size)
+        if costs.is_empty() {
+            Self::new(width, height)
+        } else {
+            Self::from_costs(width, height, &costs)
+        }?
+        .placed(origin, cell_size)
     }
 }
 
@@ -88,7 +94,10 @@ impl Default for Map {
 impl fmt::Debug for Map {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Map");
-        fields.field("size", &self.size).field("origin", &self.origin).field("cell_size", &self.cell_size);
+        fields
+            .field("size", &self.size)
+            .field("origin", &self.origin)
+            .field("cell_size", &self.cell_size);
         fields.finish_non_exhaustive()
     }
 }
@@ -118,7 +127,12 @@ impl Map {
     /// A map with these costs, row by row.
     pub fn from_costs(width: u32, height: u32, costs: &[u8]) -> Result<Self> {
         check_size(width, height)?;
-        require(costs.len() == (width * height) as usize, "the number of costs", costs.len(), "the width times the height")?;
+        require(
+            costs.len() == (width * height) as usize,
+            "the number of costs",
+            costs.len(),
+            "the width times the height",
+        )?;
         let len = ((width + 2) * (height + 2)) as usize;
         let mut map = Self {
             size: [width, height],
@@ -139,7 +153,12 @@ impl Map {
 
     /// The same with its least corner at `origin`, as X and Z, and with cells of another width.
     pub fn placed(self, origin: Vec2, cell_size: f32) -> Result<Self> {
-        require((1e-6..=1e6).contains(&cell_size), "the size of a cell", cell_size, "from 1e-6 to 1e6")?;
+        require(
+            (1e-6..=1e6).contains(&cell_size),
+            "the size of a cell",
+            cell_size,
+            "from 1e-6 to 1e6",
+        )?;
         let near = origin.abs().cmple(Vec2::splat(FURTHEST * cell_size)).all();
         require(near, "the map's origin", origin, "within 32,768 cells of the world's")?;
         Ok(Self { origin, cell_size, ..self })
@@ -211,7 +230,9 @@ impl Map {
     pub fn fill(&mut self, corner: impl Into<Cell>, opposite: impl Into<Cell>, cost: u8) {
         if let Some([first, last]) = self.clip([corner.into(), opposite.into()]) {
             cells(first, last).for_each(|cell| self.write(cell, cost));
-            self.clip([first.moved(5, 1), last.moved(1, 1)]).into_iter().for_each(|[first, last]| self.mark(first, last));
+            self.clip([first.moved(5, 1), last.moved(1, 1)])
+                .into_iter()
+                .for_each(|[first, last]| self.mark(first, last));
         }
     }
 
@@ -298,8 +319,12 @@ impl Map {
     /// The directions in which a wall beside a straight jump has just ended, so that a path may turn there.
     #[inline(always)]
     pub(super) fn turns(&self, index: usize, direction: usize) -> u8 {
-        let open = |direction: usize| self.costs[index.wrapping_add_signed(self.offset(direction))] != Self::WALL;
-        let side = |beside: usize, behind: usize, mask: u8| if open(direction + beside) && !open(direction + behind) { mask } else { 0 };
+        let open = |direction: usize| {
+            self.costs[index.wrapping_add_signed(self.offset(direction))] != Self::WALL
+        };
+        let side = |beside: usize, behind: usize, mask: u8| {
+            if open(direction + beside) && !open(direction + behind) { mask } else { 0 }
+        };
         (side(2, 3, 0b0000_0110) | side(6, 5, 0b1100_0000)).rotate_left(direction as u32)
     }
 
@@ -334,9 +359,12 @@ impl Map {
                 rough |= cost != Self::WALL && cost != own;
             }
             let moves = open & (0b0101_0101 | open.rotate_left(1) & open.rotate_right(1));
-            self.marks[index] = if own == Self::WALL { 0 } else { u16::from(moves) | (ROUGH * u16::from(rough)) };
+            self.marks[index] =
+                if own == Self::WALL { 0 } else { u16::from(moves) | (ROUGH * u16::from(rough)) };
             for direction in [0, 2, 4, 6] {
-                let stops = own == Self::WALL || rough || open != u8::MAX && self.turns(index, direction) != 0;
+                let stops = own == Self::WALL
+                    || rough
+                    || open != u8::MAX && self.turns(index, direction) != 0;
                 let bit = self.stop_bit(cell, direction);
                 let word = &mut self.stops[direction / 2][bit / 64];
                 *word = *word & !(1 << (bit % 64)) | u64::from(stops) << (bit % 64);

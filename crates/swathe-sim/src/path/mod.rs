@@ -57,5 +57,12 @@ pub fn guidance() -> Systems {
 
 /// [`motion::systems`], with each [`Agent`] kept away from the others and out of walls.
 pub fn movement() -> Systems {
-    (motion::turn, motion::walk, agent::avoid.named("swathe::avoid"), walls::keep_out.named("swathe::keep_out"), motion::integrate).into_systems()
+    (
+        motion::turn,
+        motion::walk,
+        agent::avoid.named("swathe::avoid"),
+        walls::keep_out.named("swathe::keep_out"),
+        motion::integrate,
+    )
+        .into_systems()
 }

@@ -43,7 +43,8 @@ fn quoted(text: &str) -> String {
 
 /// Those that are not blank, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.trim_start_matches('\u{feff}').split(if text.contains('\n') { '\n' } else { '\r' });
+    let lines =
+        text.trim_start_matches('\u{feff}').split(if text.contains('\n') { '\n' } else { '\r' });
     (1..).zip(lines.map(str::trim)).filter(|line| !line.1.is_empty())
 }
 
@@ -51,35 +52,76 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub fn parse_map(text: &str) -> Result<Map> {
     let (mut lines, mut width, mut height) = (lines(text), None, None);
     let (width, height) = loop {
-        let (number, line) = lines.next().ok_or_else(|| fault(None, "it ends before the line `map`, so it is not a Moving AI map"))?;
-        let (key, value) = line.split_once(char::is_whitespace).map_or((line, ""), |(key, value)| (key, value.trim()));
+        let (number, line) = lines.next().ok_or_else(|| {
+            fault(None, "it ends before the line `map`, so it is not a Moving AI map")
+        })?;
+        let (key, value) = line
+            .split_once(char::is_whitespace)
+            .map_or((line, ""), |(key, value)| (key, value.trim()));
         let side = || {
             let side = value.parse::<u32>().ok().filter(|side| (1..=Map::MAX_SIDE).contains(side));
-            side.ok_or_else(|| fault(number, format!("the {key} is {}, and has to be from 1 to {}", quoted(value), Map::MAX_SIDE)))
+            side.ok_or_else(|| {
+                fault(
+                    number,
+                    format!(
+                        "the {key} is {}, and has to be from 1 to {}",
+                        quoted(value),
+                        Map::MAX_SIDE
+                    ),
+                )
+            })
         };
         match &*key.to_ascii_lowercase() {
             "type" if value.eq_ignore_ascii_case("octile") => {}
-            "type" => return Err(fault(number, format!("the type is {}, and has to be `octile`", quoted(value)))),
+            "type" => {
+                return Err(fault(
+                    number,
+                    format!("the type is {}, and has to be `octile`", quoted(value)),
+                ));
+            }
             "width" => width = Some(side()?),
             "height" => height = Some(side()?),
-            "map" => break width.zip(height).ok_or_else(|| fault(number, "a `height` and a `width` have to come before `map`"))?,
-            _ => return Err(fault(number, format!("expected `type`, `height`, `width` or `map`, and found {}", quoted(line)))),
+            "map" => {
+                break width.zip(height).ok_or_else(|| {
+                    fault(number, "a `height` and a `width` have to come before `map`")
+                })?;
+            }
+            _ => {
+                return Err(fault(
+                    number,
+                    format!(
+                        "expected `type`, `height`, `width` or `map`, and found {}",
+                        quoted(line)
+                    ),
+                ));
+            }
         }
     };
     let (mut costs, mut rows) = (Vec::new(), 0);
     for (number, line) in lines {
         if rows == height {
-            return Err(fault(number, format!("there are more rows than the height, which is {height}")));
+            return Err(fault(
+                number,
+                format!("there are more rows than the height, which is {height}"),
+            ));
         }
         for (column, sign) in (1..).zip(line.chars()) {
             costs.push(match sign {
                 '.' | 'G' | 'S' => 1,
                 '@' | 'O' | 'T' | 'W' => Map::WALL,
-                _ => return Err(fault(number, format!("{sign:?} in column {column} is none of . G S @ O T W"))),
+                _ => {
+                    return Err(fault(
+                        number,
+                        format!("{sign:?} in column {column} is none of . G S @ O T W"),
+                    ));
+                }
             });
         }
         if line.len() != width as usize {
-            return Err(fault(number, format!("this row has {} cells, and the width is {width}", line.len())));
+            return Err(fault(
+                number,
+                format!("this row has {} cells, and the width is {width}", line.len()),
+            ));
         }
         rows += 1;
     }
@@ -93,7 +135,10 @@ pub fn parse_map(text: &str) -> Result<Map> {
 pub fn parse_problems(text: &str) -> Result<Vec<Problem>> {
     let mut lines = lines(text);
     let (number, first) = lines.next().ok_or_else(|| fault(None, "it is empty"))?;
-    if !matches!(first.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>()[..], ["version", "1" | "1.0"]) {
+    if !matches!(
+        first.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>()[..],
+        ["version", "1" | "1.0"]
+    ) {
         return Err(fault(number, format!("expected `version 1`, and found {}", quoted(first))));
     }
     lines.map(|(number, line)| problem(line).map_err(|reason| fault(number, reason))).collect()
@@ -104,7 +149,9 @@ fn problem(line: &str) -> Result<Problem, String> {
         text.parse().map_err(|_| format!("{} is not a number that {what} can be", quoted(text)))
     }
     // The name of the map may hold spaces.
-    let [_bucket, _map, .., width, height, x, y, goal_x, goal_y, length] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+    let [_bucket, _map, .., width, height, x, y, goal_x, goal_y, length] =
+        line.split_whitespace().collect::<Vec<_>>()[..]
+    else {
         return Err("expected a bucket, a map, its width and height, the start's x and y, the goal's, and a length".into());
     };
     Ok(Problem {
@@ -127,10 +174,14 @@ pub fn open_problems(path: impl AsRef<Path>) -> Result<Vec<Problem>> {
 
 fn open<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<T> {
     let mut bytes = Vec::new();
-    let parsed = match std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+    let parsed = match std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+    {
         Err(error) => Err(fault(None, format!("cannot read it: {error}"))),
         Ok(len) if len as u64 > MAX_BYTES => Err(fault(None, "it is larger than 64 MiB")),
-        Ok(_) if bytes.contains(&0) => Err(fault(None, "it is UTF-16 or not text, and has to be saved as UTF-8")),
+        Ok(_) if bytes.contains(&0) => {
+            Err(fault(None, "it is UTF-16 or not text, and has to be saved as UTF-8"))
+        }
         Ok(_) => parse(&String::from_utf8_lossy(&bytes)),
     };
     parsed.map_err(|error| match error {

@@ -92,12 +92,19 @@ impl Route {
         let stale = std::mem::replace(&mut self.map, map.fingerprint()) != map.fingerprint();
         let mut work = 0;
         let holds = match self.status {
-            Status::Failed(NoPath::StartInWall | NoPath::StartOutside) => map.cost(here) == Map::WALL,
+            Status::Failed(NoPath::StartInWall | NoPath::StartOutside) => {
+                map.cost(here) == Map::WALL
+            }
             Status::Failed(_) => !stale,
-            Status::Found if stale => [here].into_iter().chain(self.corners()).zip(self.corners()).all(|(from, to)| {
-                work += 1 + (u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y))).min(1 << 13) / 2;
-                map.is_clear(from, to)
-            }),
+            Status::Found if stale => {
+                [here].into_iter().chain(self.corners()).zip(self.corners()).all(|(from, to)| {
+                    work += 1
+                        + (u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y)))
+                            .min(1 << 13)
+                            / 2;
+                    map.is_clear(from, to)
+                })
+            }
             _ => true,
         };
         if !holds {
@@ -164,12 +171,18 @@ pub fn plan(
     executor: &Executor,
 ) -> Result<(), &'static str> {
     let (Some(map), Some(mut planner)) = (map, planner) else {
-        return if routes.is_empty() { Ok(()) } else { Err("a `Route` needs the resources `Map` and `Planner`") };
+        return if routes.is_empty() {
+            Ok(())
+        } else {
+            Err("a `Route` needs the resources `Map` and `Planner`")
+        };
     };
     let (map, Planner { budget, spent, round, lanes }) = (&*map, &mut *planner);
     (*spent, *round) = (0, round.saturating_add(1));
     lanes.retain(|lane| {
-        let wanted = |route: &Route| route.status == Status::Waiting && map.cell_at(route.goal) == lane.search.goal;
+        let wanted = |route: &Route| {
+            route.status == Status::Waiting && map.cell_at(route.goal) == lane.search.goal
+        };
         routes.get(lane.entity).is_ok_and(|(.., route)| wanted(&route))
     });
     let mut waiting = Vec::new();
@@ -188,7 +201,10 @@ pub fn plan(
 
     while *spent < *budget {
         let room = ((*budget - *spent) / (2 * SHORTEST_TURN)).clamp(1, LANES as u64) as usize;
-        if lanes.len() < room && let Some(Ok((entity, position, mut route))) = waiting.next().map(|entity| routes.get_mut(entity)) {
+        if lanes.len() < room
+            && let Some(Ok((entity, position, mut route))) =
+                waiting.next().map(|entity| routes.get_mut(entity))
+        {
             let mut search = spare.pop().unwrap_or_default();
             *spent += SHORTEST_TURN;
             match search.start(map, map.cell_at(position.0), map.cell_at(route.goal)) {
@@ -202,7 +218,9 @@ pub fn plan(
         }
         let mut turns: Vec<_> = lanes.iter_mut().take(room).map(|lane| (lane, 0, None)).collect();
         let Some(allowed) = (*budget - *spent).checked_div(turns.len() as u64) else { break };
-        executor.for_each(&mut turns, |_, (lane, work, answer)| (*work, *answer) = lane.search.advance(map, allowed));
+        executor.for_each(&mut turns, |_, (lane, work, answer)| {
+            (*work, *answer) = lane.search.advance(map, allowed)
+        });
         for (lane, work, answer) in turns {
             *spent += work;
             if let (Some(answer), Ok((.., mut route))) = (answer, routes.get_mut(lane.entity)) {
@@ -210,7 +228,9 @@ pub fn plan(
                 lane.entity = Entity::NULL;
             }
         }
-        spare.extend(lanes.extract_if(.., |lane| lane.entity == Entity::NULL).map(|lane| lane.search));
+        spare.extend(
+            lanes.extract_if(.., |lane| lane.entity == Entity::NULL).map(|lane| lane.search),
+        );
     }
     Ok(())
 }
@@ -223,7 +243,10 @@ pub fn follow_route(
 ) {
     let Some(map) = map else { return };
     let (here, end) = (map.cell_at(position.0), map.cell_at(route.goal));
-    if route.status == Status::Found && std::mem::replace(&mut route.cell, here) != here && !route.look_ahead(&map, here) {
+    if route.status == Status::Found
+        && std::mem::replace(&mut route.cell, here) != here
+        && !route.look_ahead(&map, here)
+    {
         *route = Route::to(route.goal);
     }
     *goal = STAY;

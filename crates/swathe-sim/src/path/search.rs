@@ -39,7 +39,9 @@ impl Path {
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         let legs = self.corners.windows(2).flat_map(|leg| {
             let (x, y) = (leg[1].x - leg[0].x, leg[1].y - leg[0].y);
-            (1..=x.abs().max(y.abs())).map(move |step| Cell::new(leg[0].x + x.signum() * step, leg[0].y + y.signum() * step))
+            (1..=x.abs().max(y.abs())).map(move |step| {
+                Cell::new(leg[0].x + x.signum() * step, leg[0].y + y.signum() * step)
+            })
         });
         self.corners.iter().copied().take(1).chain(legs)
     }
@@ -80,12 +82,19 @@ impl Map {
     }
 
     /// A cheapest path for each start and goal, in parallel.
-    pub fn find_paths(&self, executor: &Executor, ends: &[(Cell, Cell)]) -> Vec<Result<Path, NoPath>> {
+    pub fn find_paths(
+        &self,
+        executor: &Executor,
+        ends: &[(Cell, Cell)],
+    ) -> Vec<Result<Path, NoPath>> {
         let mut paths = vec![Err(NoPath::NoRoute); ends.len()];
         let mut jobs: Vec<_> = paths.chunks_mut(8).zip(ends.chunks(8)).collect();
         executor.for_each(&mut jobs, |_, (paths, ends)| {
             let mut search = Search::default();
-            paths.iter_mut().zip(*ends).for_each(|(path, &(from, to))| *path = search.solve(self, from, to));
+            paths
+                .iter_mut()
+                .zip(*ends)
+                .for_each(|(path, &(from, to))| *path = search.solve(self, from, to));
         });
         paths
     }
@@ -125,7 +134,12 @@ struct Stored {
 impl From<&Search> for Stored {
     fn from(search: &Search) -> Self {
         let (goal, nodes) = (search.goal, search.nodes.clone());
-        Self { goal, least_cost: search.least_cost as u8, nodes, open: search.open.clone().into_sorted_vec() }
+        Self {
+            goal,
+            least_cost: search.least_cost as u8,
+            nodes,
+            open: search.open.clone().into_sorted_vec(),
+        }
     }
 }
 
@@ -135,10 +149,18 @@ impl TryFrom<Stored> for Search {
     fn try_from(Stored { goal, least_cost, nodes, open }: Stored) -> crate::Result<Self> {
         let near = |cell: Cell| (cell.x as u32).max(cell.y as u32) < Map::MAX_SIDE;
         let whole = near(goal)
-            && nodes.iter().all(|node| near(node.cell) && node.length < 1 << 62 && (node.parent as usize) < nodes.len())
+            && nodes.iter().all(|node| {
+                near(node.cell) && node.length < 1 << 62 && (node.parent as usize) < nodes.len()
+            })
             && open.iter().all(|entry| (!entry.1 as u32 as usize) < nodes.len());
         require(whole, "a search", format_args!("damaged"), "as it was saved")?;
-        let mut search = Self { goal, least_cost: least_cost.into(), nodes, open: open.into(), slots: Vec::new() };
+        let mut search = Self {
+            goal,
+            least_cost: least_cost.into(),
+            nodes,
+            open: open.into(),
+            slots: Vec::new(),
+        };
         search.rehash();
         Ok(search)
     }
@@ -175,7 +197,8 @@ impl Search {
             let Some(entry) = self.open.pop() else { return (work, Some(Err(NoPath::NoRoute))) };
             let number = !entry.1 as u32;
             let node = &mut self.nodes[number as usize];
-            let (cell, length, pending) = (node.cell, node.length, std::mem::take(&mut node.pending));
+            let (cell, length, pending) =
+                (node.cell, node.length, std::mem::take(&mut node.pending));
             if cell == self.goal {
                 return (work, Some(Ok(self.path(number))));
             }
@@ -193,7 +216,11 @@ impl Search {
     #[inline(always)]
     fn jump(&mut self, map: &Map, parent: u32, from: Cell, length: u64, direction: usize) -> u64 {
         let (stops, bit) = (&map.stops[direction / 2], map.stop_bit(from, direction));
-        let mut steps = if direction < 4 { next_after(stops, bit) - bit } else { bit - last_before(stops, bit) } as i32;
+        let mut steps = if direction < 4 {
+            next_after(stops, bit) - bit
+        } else {
+            bit - last_before(stops, bit)
+        } as i32;
         let work = 1 + steps as u64 / 64;
         let (x, y) = (self.goal.x - from.x, self.goal.y - from.y);
         let (along, across) = if direction.is_multiple_of(4) { (x, y) } else { (y, x) };
@@ -208,13 +235,24 @@ impl Search {
         }
         // The two costs differ only if it is a single step.
         let costs = u64::from(map.costs[index]) + u64::from(map.costs[map.index(from)]);
-        let onward = if map.marks[index] & ROUGH != 0 { u8::MAX } else { 1 << direction | map.turns(index, direction) };
+        let onward = if map.marks[index] & ROUGH != 0 {
+            u8::MAX
+        } else {
+            1 << direction | map.turns(index, direction)
+        };
         self.reach(to, parent, length + steps as u64 * costs * HALF[0], onward);
         work + WORK_OF_A_NODE
     }
 
     /// Goes diagonally, with straight jumps from each cell, and returns the work.
-    fn slant(&mut self, map: &Map, parent: u32, mut cell: Cell, mut length: u64, direction: usize) -> u64 {
+    fn slant(
+        &mut self,
+        map: &Map,
+        parent: u32,
+        mut cell: Cell,
+        mut length: u64,
+        direction: usize,
+    ) -> u64 {
         let (mut index, offset, mut work) = (map.index(cell), map.offset(direction), 0);
         while map.marks[index] >> direction & 1 == 1 {
             let next = index.wrapping_add_signed(offset);
@@ -231,7 +269,8 @@ impl Search {
     }
 
     fn reach(&mut self, cell: Cell, parent: u32, length: u64, onward: u8) {
-        let (slot, fresh) = (self.slot(cell), Node { cell, parent, length, pending: onward, known: onward });
+        let (slot, fresh) =
+            (self.slot(cell), Node { cell, parent, length, pending: onward, known: onward });
         let number = match self.slots[slot].checked_sub(1) {
             Some(number) => {
                 let node = &mut self.nodes[number as usize];
@@ -257,17 +296,23 @@ impl Search {
                 self.nodes.len() as u32 - 1
             }
         };
-        let (x, y) = (u64::from(cell.x.abs_diff(self.goal.x)), u64::from(cell.y.abs_diff(self.goal.y)));
+        let (x, y) =
+            (u64::from(cell.x.abs_diff(self.goal.x)), u64::from(cell.y.abs_diff(self.goal.y)));
         let left = 2 * (x.abs_diff(y) * HALF[0] + x.min(y) * HALF[1]);
-        self.open.push((!(length + left * self.least_cost), !(left >> 16 << 32 | u64::from(number))));
+        self.open
+            .push((!(length + left * self.least_cost), !(left >> 16 << 32 | u64::from(number))));
     }
 
     /// The slot that holds a cell, or would.
     #[inline(always)]
     fn slot(&self, cell: Cell) -> usize {
         let key = (cell.y as u64) << 32 | cell.x as u64;
-        let (mut slot, mask) = ((key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 34) as usize, self.slots.len() - 1);
-        while self.slots[slot & mask].checked_sub(1).is_some_and(|number| self.nodes[number as usize].cell != cell) {
+        let (mut slot, mask) =
+            ((key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 34) as usize, self.slots.len() - 1);
+        while self.slots[slot & mask]
+            .checked_sub(1)
+            .is_some_and(|number| self.nodes[number as usize].cell != cell)
+        {
             slot += 1;
         }
         slot & mask
@@ -288,11 +333,14 @@ impl Search {
         for _ in 0..self.nodes.len() {
             let parent = self.nodes[node.parent as usize];
             let (from, to) = (parent.cell, node.cell);
-            let ((x, y), slanted) = (heading(from, to), (to.x - from.x).abs().min((to.y - from.y).abs()));
+            let ((x, y), slanted) =
+                (heading(from, to), (to.x - from.x).abs().min((to.y - from.y).abs()));
             for cell in [Cell::new(from.x + x * slanted, from.y + y * slanted), from] {
                 match &mut corners[..] {
                     [.., last] if *last == cell => {}
-                    [.., after, last] if heading(cell, *last) == heading(*last, *after) => *last = cell,
+                    [.., after, last] if heading(cell, *last) == heading(*last, *after) => {
+                        *last = cell
+                    }
                     _ => corners.push(cell),
                 }
             }

@@ -23,15 +23,24 @@ fn clearance(map: &Map, radius: f32) -> f32 {
 #[inline(always)]
 fn push_out(map: &Map, cell: Cell, point: Vec2, radius: f32) -> Vec2 {
     let (moves, middle) = (map.marks_at(cell), Vec2::new(cell.x as f32, cell.y as f32) + 0.5);
-        // It is less than a cell wide, so only the walls at one corner of the cell can touch it.
+    // It is less than a cell wide, so only the walls at one corner of the cell can touch it.
     let (offset, free) = (point - middle, 0.5 - radius);
     let (right, down) = (offset.x > 0.0, offset.y > 0.0);
     let open = |direction: u8| moves >> direction & 1 == 1;
-    let (across, along, corner) = (open(if right { 0 } else { 4 }), open(if down { 2 } else { 6 }), open([[5, 3], [7, 1]][usize::from(right)][usize::from(down)]));
+    let (across, along, corner) = (
+        open(if right { 0 } else { 4 }),
+        open(if down { 2 } else { 6 }),
+        open([[5, 3], [7, 1]][usize::from(right)][usize::from(down)]),
+    );
     let (mut reach, away) = (offset.abs(), 0.5 - offset.abs());
     reach.x = if !across && reach.x > free { free } else { reach.x };
     reach.y = if !along && reach.y > free { free } else { reach.y };
-    if across && along && !corner && away.min_element() >= 0.0 && away.length_squared() < radius * radius {
+    if across
+        && along
+        && !corner
+        && away.min_element() >= 0.0
+        && away.length_squared() < radius * radius
+    {
         reach = 0.5 - away.normalize_or(Vec2::splat(FRAC_1_SQRT_2)) * radius;
     }
     if reach == offset.abs() { point } else { middle + reach.copysign(offset) }
@@ -44,7 +53,11 @@ pub fn clear_of(map: &Map, point: Vec3, radius: f32) -> Vec3 {
 }
 
 fn slide(map: &Map, mut point: Vec2, shift: Vec2, radius: f32) -> Vec2 {
-        let steps = if shift.length_squared() <= STEP * STEP { 1 } else { MAX_STEPS.min(shift.length() / STEP + 1.0) as u32 };
+    let steps = if shift.length_squared() <= STEP * STEP {
+        1
+    } else {
+        MAX_STEPS.min(shift.length() / STEP + 1.0) as u32
+    };
     let step = if steps == 1 { shift } else { (shift / steps as f32).clamp_length_max(STEP) };
     for _ in 0..steps {
         let from = cell_of(point);
@@ -54,8 +67,14 @@ fn slide(map: &Map, mut point: Vec2, shift: Vec2, radius: f32) -> Vec2 {
             continue;
         }
         // A small circle can step past a corner into the wall behind it. It then keeps to one axis.
-        let sideways = [step * Vec2::X, step * Vec2::Y].into_iter().map(|step| push_out(map, from, point + step, radius));
-        let Some(next) = [ahead].into_iter().chain(sideways).find(|&next| map.is_clear(from, cell_of(next))) else { break };
+        let sideways = [step * Vec2::X, step * Vec2::Y]
+            .into_iter()
+            .map(|step| push_out(map, from, point + step, radius));
+        let Some(next) =
+            [ahead].into_iter().chain(sideways).find(|&next| map.is_clear(from, cell_of(next)))
+        else {
+            break;
+        };
         point = push_out(map, cell_of(next), next, radius);
     }
     point
@@ -67,7 +86,8 @@ fn way_out(map: &Map, point: Vec2, radius: f32) -> Option<Vec2> {
     let last = map.corners()[1];
     let near = cell_of(point.clamp(Vec2::ZERO, Vec2::new(last.x as f32, last.y as f32)));
     let open = [1, 4, RESCUE].into_iter().find_map(|reach| {
-        let open = cells(near.moved(5, reach), near.moved(1, reach)).filter(|&cell| map.cost(cell) != Map::WALL);
+        let open = cells(near.moved(5, reach), near.moved(1, reach))
+            .filter(|&cell| map.cost(cell) != Map::WALL);
         let corners = open.map(|cell| Vec2::new(cell.x as f32, cell.y as f32));
         let places = corners.map(|corner| point.clamp(corner + radius, corner + (1.0 - radius)));
         places.min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
@@ -90,14 +110,19 @@ pub fn keep_out(
     let radius = clearance(&map, agent.radius);
     if map.cost(cell_of(at)) == Map::WALL {
         let out = way_out(&map, at, radius);
-        out.into_iter().for_each(|out| (at, position.0) = (out, map.to_world(out).with_y(position.0.y)));
+        out.into_iter()
+            .for_each(|out| (at, position.0) = (out, map.to_world(out).with_y(position.0.y)));
         shift = Vec2::ZERO;
     }
     if map.cost(cell_of(at)) != Map::WALL && shift.is_finite() {
         shift = slide(&map, at, shift, radius) - at;
     }
     // What rounding leaves of a push would make it tremble.
-    let moves = shift.is_finite() && shift.length() > 4.0 * f32::EPSILON * (position.0.abs().max_element() / map.cell_size() + at.max_element());
+    let moves = shift.is_finite()
+        && shift.length()
+            > 4.0
+                * f32::EPSILON
+                * (position.0.abs().max_element() / map.cell_size() + at.max_element());
     let allowed = if moves { shift * (map.cell_size() / time.dt) } else { Vec2::ZERO };
     velocity.0 = Vec3::new(allowed.x, velocity.0.y, allowed.y);
 }

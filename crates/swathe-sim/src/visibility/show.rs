@@ -14,11 +14,17 @@ pub struct Canvas<'a> {
     lag: f32,
 }
 
-type Easel<'w> = (Option<Res<'w, Time>>, Option<Res<'w, Interpolation>>, Res<'w, Viewpoint>, ResMut<'w, Batches>);
+type Easel<'w> = (
+    Option<Res<'w, Time>>,
+    Option<Res<'w, Interpolation>>,
+    Res<'w, Viewpoint>,
+    ResMut<'w, Batches>,
+);
 
 impl<'a> Canvas<'a> {
     fn new((time, between, viewpoint, batches): &'a mut Easel) -> Self {
-        let lag = time.zip(*between).map_or(0.0, |(time, between)| time.dt * (1.0 - between.factor()));
+        let lag =
+            time.zip(*between).map_or(0.0, |(time, between)| time.dt * (1.0 - between.factor()));
         let last = batches.shares.len().max(1) - 1;
         batches.shares.resize_with(last + 1, Share::default);
         Self { share: &mut batches.shares[last], viewpoint: **viewpoint, entity: Entity::NULL, lag }
@@ -62,7 +68,7 @@ impl<'a> Canvas<'a> {
 pub fn show<D: ReadOnlyData + 'static>(
     look: impl Fn(D::Arg<'_>, &mut Canvas) + Send + Sync + 'static,
 ) -> Systems {
-        let system = move |mut shown: Query<(Entity, D), Without<Hidden>>, mut easel: Easel| {
+    let system = move |mut shown: Query<(Entity, D), Without<Hidden>>, mut easel: Easel| {
         let mut canvas = Canvas::new(&mut easel);
         shown.for_each(|(entity, data)| {
             canvas.entity = entity;
@@ -73,7 +79,11 @@ pub fn show<D: ReadOnlyData + 'static>(
 }
 
 /// The same for a resource, if the world has it. What is drawn belongs to no entity.
-pub fn show_resource<R: Resource>(look: impl Fn(&R, &mut Canvas) + Send + Sync + 'static) -> Systems {
-    let system = move |shown: Option<Res<R>>, mut easel: Easel| shown.into_iter().for_each(|shown| look(&shown, &mut Canvas::new(&mut easel)));
+pub fn show_resource<R: Resource>(
+    look: impl Fn(&R, &mut Canvas) + Send + Sync + 'static,
+) -> Systems {
+    let system = move |shown: Option<Res<R>>, mut easel: Easel| {
+        shown.into_iter().for_each(|shown| look(&shown, &mut Canvas::new(&mut easel)))
+    };
     system.named("swathe::show")
 }

@@ -184,7 +184,9 @@ impl Textures<'_> {
             texture: surface
                 .base_color_texture()
                 .and_then(|used| self.image(used.texture().source().index())),
-            pixelated: surface.base_color_texture().is_some_and(|used| used.texture().sampler().mag_filter() == Some(gltf::texture::MagFilter::Nearest)),
+            pixelated: surface.base_color_texture().is_some_and(|used| {
+                used.texture().sampler().mag_filter() == Some(gltf::texture::MagFilter::Nearest)
+            }),
             blend: if material.alpha_mode() == AlphaMode::Opaque {
                 Blend::Opaque
             } else {

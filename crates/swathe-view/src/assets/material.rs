@@ -45,7 +45,14 @@ impl Material {
 
     /// A lit, opaque colour.
     pub fn colored(color: Color) -> Self {
-        Self { color, texture: None, pixelated: false, lit: true, blend: Blend::Opaque, billboard: false }
+        Self {
+            color,
+            texture: None,
+            pixelated: false,
+            lit: true,
+            blend: Blend::Opaque,
+            billboard: false,
+        }
     }
 
     /// A lit, opaque texture.

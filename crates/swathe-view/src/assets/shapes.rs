@@ -69,7 +69,13 @@ impl Builder {
                 mesh.0.push(Vertex::new(
                     turned(point),
                     turned(normal).normalize(),
-                    if outline.iter().filter(|other| other.1 == normal).count() > 1 && normal[0] == 0.0 { Vec2::new(turned(point).x, turned(point).z) + 0.5 } else { Vec2::new(u, 0.5 - point[1]) },
+                    if outline.iter().filter(|other| other.1 == normal).count() > 1
+                        && normal[0] == 0.0
+                    {
+                        Vec2::new(turned(point).x, turned(point).z) + 0.5
+                    } else {
+                        Vec2::new(u, 0.5 - point[1])
+                    },
                 ));
                 if ring > 0 && side < sides && outline[ring - 1].0 != point {
                     let above = here - sides - 1;

@@ -125,9 +125,13 @@ impl Editor<'_> {
                 let response = match self.ranges.as_mut().filter(|_| alone && number.is_finite()) {
                     Some(ranges) => {
                         let end = if number == 0.0 { 1.0 } else { number.abs() * 3.0 };
-                        let range = ranges
-                            .entry((of.name().into(), path.into()))
-                            .or_insert(if number < 0.0 || ["yaw", "pitch"].contains(&path) { -end } else { 0.0 }..=end);
+                        let range = ranges.entry((of.name().into(), path.into())).or_insert(
+                            if number < 0.0 || ["yaw", "pitch"].contains(&path) {
+                                -end
+                            } else {
+                                0.0
+                            }..=end,
+                        );
                         ui.add(
                             Slider::new(&mut number, range.clone())
                                 .clamping(SliderClamping::Never)

@@ -175,7 +175,8 @@ impl Inspector {
         let routine = |resource: &swathe::component::Descriptor| {
             // The last three can be large.
             let shut = ["Time", "Input", "Collisions", "Map", "Planner"];
-            resource.is_transient() || resource.name().strip_prefix("swathe::").is_some_and(|name| shut.contains(&name))
+            resource.is_transient()
+                || resource.name().strip_prefix("swathe::").is_some_and(|name| shut.contains(&name))
         };
         resources.sort_by_key(|resource| routine(resource));
         let mut editor = fields::Editor {
@@ -208,9 +209,13 @@ impl Inspector {
             match world.components_of(entity) {
                 Ok(mut components) => {
                     // Each tick overwrites these.
-                    let derived = |of: &swathe::component::Descriptor| ["swathe::GlobalTransform", "swathe::Smooth"].contains(&of.name());
+                    let derived = |of: &swathe::component::Descriptor| {
+                        ["swathe::GlobalTransform", "swathe::Smooth"].contains(&of.name())
+                    };
                     components.sort_by_key(|component| derived(component));
-                    components.into_iter().for_each(|component| editor.section(ui, world, component, !derived(component)));
+                    components.into_iter().for_each(|component| {
+                        editor.section(ui, world, component, !derived(component))
+                    });
                 }
                 Err(_) => _ = ui.weak("It is not alive at this tick."),
             }

@@ -80,7 +80,10 @@ impl Transport {
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                 self.plot(ui, playback);
                 ui.label(format!(
-                    "tick {}, {} {}", grouped(tick as usize), grouped(world.len()), if world.len() == 1 { "entity" } else { "entities" }
+                    "tick {}, {} {}",
+                    grouped(tick as usize),
+                    grouped(world.len()),
+                    if world.len() == 1 { "entity" } else { "entities" }
                 ));
                 ui.spacing_mut().slider_width = (ui.available_width() - 8.0).max(20.0);
                 if ui

@@ -47,14 +47,16 @@ impl Uploads {
             materials: Cache(HashMap::new()),
             textures: Cache(HashMap::new()),
             white: Arc::new(Picture(image::RgbaImage::from_pixel(1, 1, [255; 4].into()))),
-            samplers: [linear, wgpu::FilterMode::Nearest].map(|mag_filter| gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-                address_mode_u: repeat,
-                address_mode_v: repeat,
-                mag_filter,
-                min_filter: linear,
-                mipmap_filter: wgpu::MipmapFilterMode::Linear,
-                ..Default::default()
-            })),
+            samplers: [linear, wgpu::FilterMode::Nearest].map(|mag_filter| {
+                gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                    address_mode_u: repeat,
+                    address_mode_v: repeat,
+                    mag_filter,
+                    min_filter: linear,
+                    mipmap_filter: wgpu::MipmapFilterMode::Linear,
+                    ..Default::default()
+                })
+            }),
         }
     }
 

@@ -153,7 +153,10 @@ impl<'a> App<'a> {
                 self.inspector.selected = entity;
             }
             // While it is paused, a click is for the inspector.
-            let clicks = matches!(event, InputEvent::Pressed(Button::MouseLeft) | InputEvent::Clicked(Button::MouseLeft, _));
+            let clicks = matches!(
+                event,
+                InputEvent::Pressed(Button::MouseLeft) | InputEvent::Clicked(Button::MouseLeft, _)
+            );
             if !(clicks && self.playback.paused && self.inspector.open) {
                 self.playback.push(event);
             }

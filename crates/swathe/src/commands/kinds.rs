@@ -52,13 +52,17 @@ impl<B: Bundle> Command for Birth<B> {
 pub struct Despawn(pub Entity);
 
 impl Command for Despawn {
+    const TARGET: Option<fn(&Self) -> Entity> = Some(|despawn| despawn.0);
+
     fn apply(mut batch: Drain<Self>, world: &mut World, report: Report) {
-        let mut ids = [Entity::NULL; 256];
+        let mut ids = [Entity::NULL; 64];
         while batch.len() > 0 {
             let count = ids.iter_mut().zip(&mut batch).map(|(id, despawn)| *id = despawn.0).count();
             let mut left = &ids[..count];
             if world.watches_any(left) {
-                left.iter().for_each(|&entity| _ = world.despawn(entity).map_err(|error| report(world, error)));
+                left.iter().for_each(|&entity| {
+                    _ = world.despawn(entity).map_err(|error| report(world, error))
+                });
                 continue;
             }
             while let [entity, rest @ ..] = &left[world.store.despawn_batch(left)..] {
@@ -67,6 +71,22 @@ impl Command for Despawn {
                 left = rest;
             }
         }
+    }
+}
+
+pub struct Replace<B>(pub Entity, pub B);
+
+impl<B: Bundle> Command for Replace<B> {
+    const TARGET: Option<fn(&Self) -> Entity> = Some(|replace| replace.0);
+
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        each(batch, world, report, |Replace(entity, bundle), world| {
+            let quiet = world.spawns_in_bulk::<B>() && !world.watches_any(&[entity]);
+            let left = if quiet { world.store.overwrite(entity, bundle)? } else { Some(bundle) };
+            left.map_or(Ok(()), |bundle| {
+                world.try_spawn(bundle).and_then(|_| world.despawn(entity))
+            })
+        });
     }
 }
 

@@ -10,7 +10,7 @@ use std::ops::{Deref, DerefMut};
 pub use deferred::FailedCommand;
 pub(crate) use deferred::{Births, Deferred};
 pub use kinds::Bundles;
-use kinds::{Birth, Custom, Despawn, Insert, Remove, Spawn};
+use kinds::{Birth, Custom, Despawn, Insert, Remove, Replace, Spawn};
 pub(crate) use queue::Queue;
 
 use crate::raw::ids::Ids;
@@ -87,6 +87,13 @@ impl ParCommands<'_> {
     #[inline]
     pub fn despawn(&mut self, entity: Entity) {
         self.0.push(Despawn(entity));
+    }
+
+    /// Queues a [`spawn`](Self::spawn) of `bundle`, and then a [`despawn`](Self::despawn) of `entity`. If the two have the
+    /// same components, it is faster than those, since the new one is written straight over the old.
+    #[inline]
+    pub fn replace(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.0.push(Replace(entity, bundle));
     }
 
     /// Queues a [`World::insert`].

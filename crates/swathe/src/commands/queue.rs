@@ -7,13 +7,19 @@ use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::collections::vec_deque::Drain;
 
-use crate::{Error, World};
+use crate::{Entity, Error, World};
 
 pub type Report<'a> = &'a mut dyn FnMut(&mut World, Error);
 
 pub trait Command: Sized + Send + Sync + 'static {
+    /// For a command that goes to an entity's row, which entity. Those rows are fetched ahead.
+    const TARGET: Option<fn(&Self) -> Entity> = None;
+
     fn apply(batch: Drain<Self>, world: &mut World, report: Report);
 }
+
+/// The rows that are fetched at once.
+const AHEAD: usize = 64;
 
 trait Lane: Any + Send + Sync {
     fn apply(&mut self, count: usize, world: &mut World, report: Report);
@@ -21,7 +27,11 @@ trait Lane: Any + Send + Sync {
 
 impl<C: Command> Lane for VecDeque<C> {
     fn apply(&mut self, count: usize, world: &mut World, report: Report) {
-        C::apply(self.drain(..count), world, report);
+        let Some(target) = C::TARGET else { return C::apply(self.drain(..count), world, report) };
+        for count in (0..count).step_by(AHEAD).map(|done| AHEAD.min(count - done)) {
+            world.store.prefetch(self.range(..count).map(target));
+            C::apply(self.drain(..count), world, report);
+        }
     }
 }
 

@@ -45,15 +45,28 @@ impl Ahead {
     }
 }
 
+/// Starts to fetch a value from memory, for a loop that will soon want it. It is only a hint.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    (0..size_of::<T>().div_ceil(LINE))
+        .for_each(|line| fetch_line(std::ptr::from_ref(value).addr() + line * LINE));
+}
+
 #[inline(always)]
 pub(super) fn fetch(Range { start: mut address, end }: Range<usize>) {
     while address < end {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T1);
-        }
+        fetch_line(address);
         address = address.saturating_add(LINE);
     }
+}
+
+#[inline(always)]
+pub(super) fn fetch_line(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T1);
+    }
+    _ = address;
 }

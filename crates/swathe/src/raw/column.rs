@@ -115,6 +115,21 @@ impl Column {
         self.allocation = new;
     }
 
+    /// Starts to fetch a row from memory. Any row will do, since it is only a hint.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let fetch =
+            |offset: usize| super::ahead::fetch_line(self.data().addr().wrapping_add(offset));
+        match &self.runs {
+            Some(runs) => runs.iter().for_each(|run| {
+                fetch(
+                    (row - row % BLOCK_ROWS) * self.size + run.start + row % BLOCK_ROWS * run.width,
+                )
+            }),
+            None => fetch(row * self.size),
+        }
+    }
+
     /// Copies the bytes of row `from` to row `to` of `target`, which may be this column.
     ///
     /// # Safety

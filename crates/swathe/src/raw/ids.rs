@@ -192,6 +192,12 @@ impl Ids {
         self.finder().locate_or_free(entity).filter(|location| location.table != NONE)
     }
 
+    /// Starts to fetch an entity's slot from memory.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, entity: Entity) {
+        super::ahead::fetch_line(self.slots.as_ptr().wrapping_add(entity.index() as usize).addr());
+    }
+
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
         Finder(&self.slots)

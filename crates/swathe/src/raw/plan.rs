@@ -3,10 +3,10 @@
 //! No plan writes a component that it also names elsewhere. A plan is fresh once it has read the
 //! whole log of moved tables, and its pointers are only used while it is.
 
-use std::borrow::Cow;
-use std::sync::Arc;
 use std::any::{TypeId, type_name};
+use std::borrow::Cow;
 use std::ptr;
+use std::sync::Arc;
 
 use super::chunk::Term;
 use super::fetch::{QueryData, SITED, Slot, Source, Terms};

@@ -99,8 +99,9 @@ impl<T: Splittable> SplitSlice<'_, T> {
     /// for the next block during the work on this one. It is only a hint.
     #[inline(always)]
     pub fn prefetch(&self, share: std::ops::Range<usize>) {
-        let address = |part: usize| self.block.addr() + part.min(BLOCK_ROWS) * size_of::<T>();
-        super::ahead::fetch(address(share.start)..address(share.end));
+        let lines = |part: usize| part.min(BLOCK_ROWS) * size_of::<T>() / 64;
+        (lines(share.start)..lines(share.end))
+            .for_each(|line| super::ahead::fetch_line(self.block.addr() + line * 64));
     }
 
     #[inline]

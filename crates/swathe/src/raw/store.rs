@@ -197,6 +197,57 @@ impl Store {
         Ok(())
     }
 
+    /// Starts to fetch the slots and the rows of some entities from memory.
+    #[inline]
+    pub fn prefetch(&self, entities: impl Iterator<Item = Entity> + Clone) {
+        /// The rows of a smaller world are likely to be in the cache.
+        const COLD: usize = 16_384;
+        if self.len() >= COLD {
+            entities.clone().for_each(|entity| self.ids.prefetch(entity));
+            for at in entities.filter_map(|entity| self.ids.locate(entity)) {
+                let (table, row) = (&self.tables[at.table], at.row as usize);
+                super::ahead::fetch_line(table.entities.as_ptr().wrapping_add(row).addr());
+                table.columns.iter().for_each(|column| column.prefetch(row));
+            }
+        }
+    }
+
+    /// Does what `spawn` and then `despawn` would, if that comes to overwriting the entity's row. Otherwise it gives the
+    /// bundle back.
+    #[inline]
+    pub fn overwrite<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<Option<B>> {
+        let Self { ids, tables, registry, insertions, .. } = self;
+        let (change, source) = (Change::Insert, Tables::ROOT);
+        let edge = insertions.get::<B>(Request {
+            change,
+            source,
+            entity: Entity::NULL,
+            tables,
+            registry,
+        })?;
+        let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
+        let plain = !(B::Parts::SPARSE || table.needs_drop || table.noted);
+        let Some(at) = ids.locate(entity).filter(|at| plain && at.table == edge.target) else {
+            return Ok(Some(bundle));
+        };
+        let (parts, row) = (bundle.into_parts(), at.row as usize);
+        ids.reserve(1)?;
+        table.entities[row] = ids.allocate(at);
+        ids.release(entity);
+        table.touch(row, now);
+        // SAFETY: the edge is this bundle's, and from the root its parts fill every column of the row. We have the
+        // table alone, and the old values have no destructors.
+        unsafe {
+            parts.replace(
+                edge.targets::<B::Parts>(tables, (edge.target, true), |_, _| {
+                    panic!("a sparse part")
+                }),
+                Row::new(row),
+            )
+        };
+        Ok(None)
+    }
+
     /// Like `despawn` for each, but neighbours in one table are moved column by column. It stops
     /// at the first id that is dead, and returns how many came before it.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> usize {

@@ -105,7 +105,7 @@ impl Descriptor {
         }
     }
 
-/// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
+    /// Whether a value might be written through a shared reference, in a part that Swathe cannot see into.
     #[inline]
     pub(crate) fn may_change_unseen(&self) -> bool {
         let schema = &self.outline().schema;

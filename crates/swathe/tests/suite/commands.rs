@@ -179,3 +179,54 @@ fn each_failed_spawn_is_reported_at_any_thread_count() {
         assert_eq!(world.take_failed_commands().len(), 1000);
     }
 }
+
+#[test]
+fn replace_is_a_spawn_and_then_a_despawn() {
+    #[derive(Component, Clone, Copy)]
+    #[component(split)]
+    struct Spark(Vec3, u8);
+    #[derive(Component, Clone)]
+    struct Note(String);
+    #[derive(Component, Clone)]
+    #[component(sparse)]
+    struct Mark;
+
+    let outcomes = [true, false].map(|replaces| {
+        let (mut world, mut random, mut hashes) = (World::new(), Random::new(1), Vec::new());
+        world.spawn_batch((0..20_000).map(|_| Spark(Vec3::ZERO, 0)));
+        let mut snapshot = world.snapshot().unwrap();
+        for round in 0..6u8 {
+            let all: Vec<_> = world.query::<Entity>().iter().collect();
+            let chosen: Vec<_> =
+                (0..300).map(|_| all[random.below(all.len() as u32) as usize]).collect();
+            match round {
+                2 => world.insert(chosen[0], Note("old".into())).unwrap(),
+                3 => _ = world.spawn(ChildOf(chosen[1])),
+                4 => world.insert(chosen[2], Mark).unwrap(),
+                _ => {}
+            }
+            let renew = move |mut commands: ParCommands| {
+                for &entity in &chosen {
+                    let spark = Spark(Vec3::splat(entity.index() as f32), round);
+                    if replaces {
+                        commands.replace(entity, spark);
+                    } else {
+                        commands.spawn(spark);
+                        commands.despawn(entity);
+                    }
+                }
+            };
+            Schedule::new().transient().add(renew).run(&mut world).unwrap();
+            world.snapshot_into(&mut snapshot).unwrap();
+            let mut copy = World::new();
+            copy.restore(&snapshot).unwrap();
+            hashes.push((
+                world.hash().unwrap(),
+                copy.hash().unwrap(),
+                world.take_failed_commands().len(),
+            ));
+        }
+        hashes
+    });
+    assert!(outcomes[0] == outcomes[1] && outcomes[0].iter().all(|round| round.0 == round.1));
+}

@@ -25,7 +25,7 @@ pub struct Memory {
 /// Finds what was kept for a pair.
 #[derive(Default)]
 pub struct Recall {
-        /// By the owner's index: the first of a chain.
+    /// By the owner's index: the first of a chain.
     heads: Vec<u32>,
     /// The next of the chain, and the index of the other entity.
     links: Vec<(u32, u32)>,
@@ -36,7 +36,10 @@ impl Recall {
     /// The chain of a pair, and what tells it apart there.
     #[inline(always)]
     fn slot(&self, entities: [Entity; 2], owner: bool) -> (usize, u32) {
-        (entities[usize::from(owner)].index() as usize & (self.heads.len() - 1), entities[usize::from(!owner)].index())
+        (
+            entities[usize::from(owner)].index() as usize & (self.heads.len() - 1),
+            entities[usize::from(!owner)].index(),
+        )
     }
 
     pub fn index(&mut self, kept: &[Kept], bodies: usize) {
@@ -53,11 +56,20 @@ impl Recall {
 
     /// Takes the nearest to a point of those that are left for a pair.
     #[inline]
-    pub fn take(&mut self, kept: &[Kept], entities: [Entity; 2], owner: bool, point: Vec3) -> Option<u32> {
+    pub fn take(
+        &mut self,
+        kept: &[Kept],
+        entities: [Entity; 2],
+        owner: bool,
+        point: Vec3,
+    ) -> Option<u32> {
         let (slot, wanted) = self.slot(entities, owner);
         let (mut number, mut best) = (self.heads[slot], (f32::INFINITY, None));
         while let Some(&(next, other)) = self.links.get(number as usize) {
-            if other == wanted && !self.taken[number as usize] && kept[number as usize].entities == entities {
+            if other == wanted
+                && !self.taken[number as usize]
+                && kept[number as usize].entities == entities
+            {
                 let distance = kept[number as usize].point.distance_squared(point);
                 best = if distance < best.0 { (distance, Some(number)) } else { best };
             }

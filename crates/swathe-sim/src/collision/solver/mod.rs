@@ -49,7 +49,10 @@ impl Mover {
     /// Whether a gap to another closes in a tick at their present speeds. Two that fall side by side need no contact.
     #[inline(always)]
     fn may_meet(&self, other: &Self, touch: &Touch, dt: f32) -> bool {
-        let speed = |mover: &Self| (mover.speed.linear + mover.speed.angular.cross(touch.point - mover.position)).dot(touch.normal);
+        let speed = |mover: &Self| {
+            (mover.speed.linear + mover.speed.angular.cross(touch.point - mover.position))
+                .dot(touch.normal)
+        };
         let closing = speed(self) - speed(other);
         -touch.depth <= (closing + closing.abs()) * (0.5 * dt) + NEAR * (self.radius + other.radius)
     }
@@ -97,7 +100,8 @@ pub struct Tick<'a> {
 fn ease(mass: f32, radius: f32, half: f32, axis: Vec3) -> Ease {
     let (tube, squared) = (half / (half + radius * (2.0 / 3.0)), radius * radius);
     let along = squared * (0.5 * tube + 0.4 * (1.0 - tube));
-    let across = tube * (squared * 0.25 + half * half / 3.0) + (1.0 - tube) * (squared * 0.4 + half * half + 0.75 * half * radius);
+    let across = tube * (squared * 0.25 + half * half / 3.0)
+        + (1.0 - tube) * (squared * 0.4 + half * half + 0.75 * half * radius);
     let (along, across) = (1.0 / (mass * along), 1.0 / (mass * across));
     Ease { linear: 1.0 / mass, angular: across, axial: axis * (along - across).abs().sqrt() }
 }
@@ -109,16 +113,28 @@ impl Room {
 
     /// Takes the next body, and returns how far it may get in this tick.
     #[inline]
-    pub fn add(&mut self, entity: Entity, collider: &Collider, transform: &Transform, body: &Body, physics: &Physics, dt: f32) -> f32 {
+    pub fn add(
+        &mut self,
+        entity: Entity,
+        collider: &Collider,
+        transform: &Transform,
+        body: &Body,
+        physics: &Physics,
+        dt: f32,
+    ) -> f32 {
         let (radius, half) = match collider.solid {
             Solid::Capsule { radius, half_length } => (radius.max(1e-6), half_length),
             solid => (solid.extent(Rot3::IDENTITY).x.max(1e-6), 0.0),
         };
-        let (mut ease, mut spin) = (ease(body.mass, radius, half, transform.rotation * Vec3::Y), body.spin);
+        let (mut ease, mut spin) =
+            (ease(body.mass, radius, half, transform.rotation * Vec3::Y), body.spin);
         if body.upright {
             (ease.angular, ease.axial, spin) = (0.0, Vec3::ZERO, Vec3::ZERO);
         }
-        let speed = Twist { linear: body.velocity.clamp_length_max(physics.max_speed), angular: spin.clamp_length_max(physics.max_speed / radius) };
+        let speed = Twist {
+            linear: body.velocity.clamp_length_max(physics.max_speed),
+            angular: spin.clamp_length_max(physics.max_speed / radius),
+        };
         let disturbed = body.is_asleep() && (body.velocity != Vec3::ZERO || spin != Vec3::ZERO);
         let (index, length) = (entity.index() as usize, radius + half);
         let fast = speed.linear.length() + speed.angular.length() * length >= physics.sleep_speed;
@@ -136,12 +152,18 @@ impl Room {
             state: FIXED,
             touching: false,
         });
-        (speed.linear.length() + physics.gravity.length() * dt) * dt + half.min(speed.angular.length() * half * dt) + NEAR * radius
+        (speed.linear.length() + physics.gravity.length() * dt) * dt
+            + half.min(speed.angular.length() * half * dt)
+            + NEAR * radius
     }
 
     fn mover(&self, entity: Entity) -> u32 {
         let number = self.numbers.get(entity.index() as usize).copied().unwrap_or(FIXED);
-        if self.movers.get(number as usize).is_some_and(|mover| mover.entity == entity) { number } else { FIXED }
+        if self.movers.get(number as usize).is_some_and(|mover| mover.entity == entity) {
+            number
+        } else {
+            FIXED
+        }
     }
 
     pub fn solve(&mut self, tick: Tick, memory: &mut Memory) {
@@ -160,8 +182,14 @@ impl Room {
         self.of_items.clear();
         for item in tick.items {
             let number = self.mover(item.entity);
-            let surface = self.movers.get(number as usize).map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
-            self.of_items.push((number, surface.map(|value| if value > 0.0 { value.min(1e6) } else { 0.0 })));
+            let surface = self
+                .movers
+                .get(number as usize)
+                .map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
+            self.of_items.push((
+                number,
+                surface.map(|value| if value > 0.0 { value.min(1e6) } else { 0.0 }),
+            ));
         }
         self.recall.index(&memory.contacts, self.movers.len());
         self.joints.clear();
@@ -174,7 +202,14 @@ impl Room {
                 [first, _] => first.is_none(),
             };
             let kept = self.recall.take(&memory.contacts, entities, owner, near.touch.point);
-            self.joints.push(Joint { entities, owner, movers: [a, b], touch: near.touch, surfaces: [first, second], kept });
+            self.joints.push(Joint {
+                entities,
+                owner,
+                movers: [a, b],
+                touch: near.touch,
+                surfaces: [first, second],
+                kept,
+            });
         }
     }
 
@@ -184,7 +219,8 @@ impl Room {
         self.islands.clear(self.movers.len());
         for joint in &self.joints {
             let before = joint.kept.map(|number| kept[number as usize].depth);
-            let change = before.map_or(joint.touch.depth, |depth| (joint.touch.depth - depth).abs());
+            let change =
+                before.map_or(joint.touch.depth, |depth| (joint.touch.depth - depth).abs());
             for number in joint.movers {
                 if let Some(mover) = self.movers.get_mut(number as usize) {
                     mover.touching = true;
@@ -195,21 +231,30 @@ impl Room {
                 self.islands.join(joint.movers[0], joint.movers[1]);
             }
         }
-        for entity in self.recall.lost(kept).filter(|lost| lost.impulse.normal > 0.0).flat_map(|lost| lost.entities) {
+        for entity in self
+            .recall
+            .lost(kept)
+            .filter(|lost| lost.impulse.normal > 0.0)
+            .flat_map(|lost| lost.entities)
+        {
             let number = self.mover(entity);
             self.movers.get_mut(number as usize).into_iter().for_each(|mover| mover.still = 0.0);
         }
         self.restless.clear();
         self.restless.resize(self.movers.len(), all);
         for (number, mover) in (0..).zip(&self.movers) {
-            self.restless[self.islands.of(number)] |= !(mover.touching && mover.still >= SECONDS_TO_SLEEP);
+            self.restless[self.islands.of(number)] |=
+                !(mover.touching && mover.still >= SECONDS_TO_SLEEP);
         }
         self.states.clear();
         // One that is nowhere has no item, and stays as it is.
         for &(number, _) in self.of_items.iter().filter(|item| item.0 != FIXED) {
             let mover = &mut self.movers[number as usize];
             if self.restless[self.islands.of(number)] {
-                (mover.state, mover.still) = (self.states.len() as u32, if mover.still == ASLEEP || all { 0.0 } else { mover.still });
+                (mover.state, mover.still) = (
+                    self.states.len() as u32,
+                    if mover.still == ASLEEP || all { 0.0 } else { mover.still },
+                );
                 self.states.push(State { speed: mover.speed, ..State::default() });
             } else {
                 mover.still = ASLEEP;
@@ -221,21 +266,37 @@ impl Room {
     fn step(&mut self, &Tick { physics, dt, executor, .. }: &Tick, kept: &[Kept]) {
         let Self { movers, joints, states, regions, kept: keeping, .. } = self;
         let sides = |joint: &Joint| joint.movers.map(|number| movers.get(number as usize));
-        let bodies = |joint: &Joint| sides(joint).map(|mover| mover.map_or(FIXED, |mover| mover.state));
-        let fresh = |joint: &Joint, impulse| Kept { entities: joint.entities, owner: joint.owner, point: joint.touch.point, depth: joint.touch.depth, impulse };
+        let bodies =
+            |joint: &Joint| sides(joint).map(|mover| mover.map_or(FIXED, |mover| mover.state));
+        let fresh = |joint: &Joint, impulse| Kept {
+            entities: joint.entities,
+            owner: joint.owner,
+            point: joint.touch.point,
+            depth: joint.touch.depth,
+            impulse,
+        };
         let mut bounces = false;
         regions.clear(states.len());
         for (number, joint) in (0..).zip(&*joints) {
             bounces |= joint.surfaces[0][1] + joint.surfaces[1][1] > 0.0;
             match bodies(joint) {
-                [FIXED, FIXED] => keeping.push(joint.kept.map_or_else(|| fresh(joint, Impulse::default()), |number| kept[number as usize])),
+                [FIXED, FIXED] => keeping.push(joint.kept.map_or_else(
+                    || fresh(joint, Impulse::default()),
+                    |number| kept[number as usize],
+                )),
                 bodies => regions.add(number, bodies),
             }
         }
         regions.pack(states.len(), executor, |number| {
             let joint = &joints[number as usize];
-            let (row, old) = (joint.row(sides(joint), physics), joint.kept.map_or_else(Impulse::default, |number| kept[number as usize].impulse));
-            let impulse = Impulse { friction: old.friction - row.normal * old.friction.dot(row.normal), ..old };
+            let (row, old) = (
+                joint.row(sides(joint), physics),
+                joint.kept.map_or_else(Impulse::default, |number| kept[number as usize].impulse),
+            );
+            let impulse = Impulse {
+                friction: old.friction - row.normal * old.friction.dot(row.normal),
+                ..old
+            };
             (bodies(joint), row, Progress { impulse, gap: row.gap, pressed: 0.0 })
         });
 
@@ -247,21 +308,37 @@ impl Room {
             give: 1.0 / (1.0 + cycle * (2.0 * DAMPING + cycle)),
         };
         for _ in 0..physics.substeps {
-            regions.pass(Pass::Repeat, spring, states, executor, |state| state.speed.linear += physics.gravity * h);
+            regions.pass(Pass::Repeat, spring, states, executor, |state| {
+                state.speed.linear += physics.gravity * h
+            });
             regions.pass(Pass::Push, spring, states, executor, |_| {});
             regions.pass(Pass::Relax, spring, states, executor, |State { speed, moved }| {
-                *moved = Twist { linear: moved.linear + speed.linear * h, angular: moved.angular + speed.angular * h };
+                *moved = Twist {
+                    linear: moved.linear + speed.linear * h,
+                    angular: moved.angular + speed.angular * h,
+                };
             });
         }
         if bounces {
             regions.pass(Pass::Bounce, spring, states, executor, |_| {});
         }
-        keeping.extend(regions.results().map(|(number, progress)| fresh(&joints[number as usize], progress.impulse)));
+        keeping.extend(
+            regions
+                .results()
+                .map(|(number, progress)| fresh(&joints[number as usize], progress.impulse)),
+        );
     }
 
     /// Writes back the body that was added with this number.
     #[inline]
-    pub fn finish(&self, number: usize, transform: &mut Transform, body: &mut Body, physics: &Physics, dt: f32) {
+    pub fn finish(
+        &self,
+        number: usize,
+        transform: &mut Transform,
+        body: &mut Body,
+        physics: &Physics,
+        dt: f32,
+    ) {
         let mover = &self.movers[number];
         let Some(State { speed, moved }) = self.states.get(mover.state as usize) else {
             if mover.still == ASLEEP {
@@ -271,10 +348,14 @@ impl Room {
         };
         transform.translation += moved.linear;
         if let Some(axis) = moved.angular.try_normalize() {
-            transform.rotation = (Rot3::from_axis_angle(axis, moved.angular.length()) * transform.rotation).normalize();
+            transform.rotation = (Rot3::from_axis_angle(axis, moved.angular.length())
+                * transform.rotation)
+                .normalize();
         }
-        let slow = moved.linear.length() + moved.angular.length() * mover.length < physics.sleep_speed * dt;
-        (body.velocity, body.spin, body.still) = (speed.linear, speed.angular, if slow { mover.still + dt } else { 0.0 });
+        let slow = moved.linear.length() + moved.angular.length() * mover.length
+            < physics.sleep_speed * dt;
+        (body.velocity, body.spin, body.still) =
+            (speed.linear, speed.angular, if slow { mover.still + dt } else { 0.0 });
     }
 }
 
@@ -283,25 +364,44 @@ impl Joint {
     fn row(&self, sides: [Option<&Mover>; 2], physics: &Physics) -> Row {
         let (Touch { point, normal, depth }, [a, b]) = (self.touch, self.surfaces);
         let arms = sides.map(|mover| mover.map_or(Vec3::ZERO, |mover| point - mover.position));
-        let (ease, tangent) = (sides.map(|mover| mover.map_or_else(Ease::default, |mover| mover.ease)), normal.any_orthonormal_vector());
+        let (ease, tangent) = (
+            sides.map(|mover| mover.map_or_else(Ease::default, |mover| mover.ease)),
+            normal.any_orthonormal_vector(),
+        );
         let mass = |direction: Vec3| {
-            let side = |side: usize| ease[side].linear + ease[side].turn(arms[side].cross(direction)).dot(arms[side].cross(direction));
+            let side = |side: usize| {
+                ease[side].linear
+                    + ease[side].turn(arms[side].cross(direction)).dot(arms[side].cross(direction))
+            };
             1.0 / (side(0) + side(1))
         };
-        let turning = ease[0].angular + ease[0].axial.length_squared() + ease[1].angular + ease[1].axial.length_squared();
+        let turning = ease[0].angular
+            + ease[0].axial.length_squared()
+            + ease[1].angular
+            + ease[1].axial.length_squared();
         let radii = sides.map(|mover| mover.map_or(f32::MAX, |mover| mover.radius));
         let row = Row {
             arms,
             ease,
             normal,
             tangent,
-            masses: [mass(normal), mass(tangent), mass(normal.cross(tangent)), if turning > 0.0 { 1.0 / turning } else { 0.0 }],
+            masses: [
+                mass(normal),
+                mass(tangent),
+                mass(normal.cross(tangent)),
+                if turning > 0.0 { 1.0 / turning } else { 0.0 },
+            ],
             gap: -depth,
             friction: (a[0] * b[0]).sqrt(),
             rolling: physics.rolling_friction * radii[0].min(radii[1]),
             rebound: 0.0,
         };
-        let closing = -row.relative(&sides.map(|mover| mover.map_or_else(Twist::default, |mover| mover.speed))).dot(normal);
-        Row { rebound: if closing > physics.bounce_speed { closing * a[1].max(b[1]) } else { 0.0 }, ..row }
+        let closing = -row
+            .relative(&sides.map(|mover| mover.map_or_else(Twist::default, |mover| mover.speed)))
+            .dot(normal);
+        Row {
+            rebound: if closing > physics.bounce_speed { closing * a[1].max(b[1]) } else { 0.0 },
+            ..row
+        }
     }
 }

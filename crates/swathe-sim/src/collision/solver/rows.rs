@@ -114,7 +114,8 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub const EMPTY: Self = Self { rows: Wide::ZERO, progress: Wide::ZERO, bodies: [[FIXED; LANES]; 2] };
+    pub const EMPTY: Self =
+        Self { rows: Wide::ZERO, progress: Wide::ZERO, bodies: [[FIXED; LANES]; 2] };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -170,22 +171,34 @@ impl Row {
         }
         if pass == Pass::Bounce {
             let bounces = (self.rebound > 0.0) & (now.pressed > 0.0);
-            let more = select_unpredictable(bounces, larger(self.masses[0] * (self.rebound - parting), 0.0), 0.0);
+            let more = select_unpredictable(
+                bounces,
+                larger(self.masses[0] * (self.rebound - parting), 0.0),
+                0.0,
+            );
             return self.kick(speeds, self.normal * more, Vec3::ZERO);
         }
         // Across a gap, it only takes away the speed that would more than close that.
         let (open, pushes) = (now.gap > 0.0, pass == Pass::Push);
-        let bias = select_unpredictable(open, now.gap * spring.per_second, if pushes { larger(now.gap * spring.rate, -spring.push_speed) } else { 0.0 });
+        let bias = select_unpredictable(
+            open,
+            now.gap * spring.per_second,
+            if pushes { larger(now.gap * spring.rate, -spring.push_speed) } else { 0.0 },
+        );
         let kept = select_unpredictable(open | !pushes, 1.0, 1.0 - spring.give);
         let normal = larger((old.normal - self.masses[0] * (parting + bias)) * kept, 0.0);
         self.kick(speeds, self.normal * (normal - old.normal), Vec3::ZERO);
 
         let (sliding, across) = (self.relative(speeds), self.normal.cross(self.tangent));
-        let stop = self.tangent * (self.masses[1] * sliding.dot(self.tangent)) + across * (self.masses[2] * sliding.dot(across));
+        let stop = self.tangent * (self.masses[1] * sliding.dot(self.tangent))
+            + across * (self.masses[2] * sliding.dot(across));
         let friction = limited(old.friction - stop, self.friction * normal);
         self.kick(speeds, friction - old.friction, Vec3::ZERO);
 
-        let rolling = limited(old.rolling - (speeds[1].angular - speeds[0].angular) * self.masses[3], self.rolling * normal);
+        let rolling = limited(
+            old.rolling - (speeds[1].angular - speeds[0].angular) * self.masses[3],
+            self.rolling * normal,
+        );
         speeds[0].angular -= self.ease[0].turn(rolling - old.rolling);
         speeds[1].angular += self.ease[1].turn(rolling - old.rolling);
         (now.impulse, now.pressed) = (Impulse { normal, friction, rolling }, now.pressed + normal);
@@ -210,13 +223,15 @@ impl Pack {
             let moved = self.gather(states, |state| state.moved);
             for lane in 0..LANES {
                 let (row, now) = (self.rows.get::<Row>(lane), self.progress.get::<Progress>(lane));
-                let gap = row.gap + row.relative(&[moved[0].get(lane), moved[1].get(lane)]).dot(row.normal);
+                let gap = row.gap
+                    + row.relative(&[moved[0].get(lane), moved[1].get(lane)]).dot(row.normal);
                 self.progress.set(lane, Progress { gap, ..now });
             }
         }
         let mut speeds = self.gather(states, |state| state.speed);
         for lane in 0..LANES {
-            let (mut now, mut both) = (self.progress.get(lane), [speeds[0].get(lane), speeds[1].get(lane)]);
+            let (mut now, mut both) =
+                (self.progress.get(lane), [speeds[0].get(lane), speeds[1].get(lane)]);
             self.rows.get::<Row>(lane).solve(pass, spring, &mut now, &mut both);
             if pass == Pass::Push || pass == Pass::Relax {
                 self.progress.set(lane, now);
