@@ -40,7 +40,7 @@ pub fn exercise(world: &mut World) {
     other.set_migrations(Migrations::new().revision(1));
     other.load(&world.save().unwrap()).unwrap();
     world.clear();
-        // The removals open a log, and what waited for that may turn out not to fit it.
+    // The removals open a log, and what waited for that may turn out not to fit it.
     if world.restore(&snapshot).is_err() {
         return assert!(world.waiting_state().any(|name| name.contains("Removed<")));
     }

@@ -26,7 +26,12 @@ fn digest(sum: u64, particle: &Particle) -> u64 {
     sum.wrapping_add(parts.fold(0, |hash, part| mix(hash ^ u64::from((part + 0.0).to_bits()))))
 }
 
-fn measure<W>(n: usize, mut world: W, mut tick: impl FnMut(&mut W), digest: impl Fn(&mut W) -> u64) -> Sample {
+fn measure<W>(
+    n: usize,
+    mut world: W,
+    mut tick: impl FnMut(&mut W),
+    digest: impl Fn(&mut W) -> u64,
+) -> Sample {
     (0..WARM_UP).for_each(|_| tick(&mut world));
     let mut watch = Stopwatch::default();
     watch.time(TICKS * n, || (0..TICKS).for_each(|_| tick(&mut world)));
@@ -36,11 +41,14 @@ fn measure<W>(n: usize, mut world: W, mut tick: impl FnMut(&mut W), digest: impl
 pub fn sample(peer: &str, n: usize) -> Option<Sample> {
     match peer {
         "swathe" => {
-            let (mut world, mut schedule) = (super::world(), Schedule::new().add(particles::systems()));
+            let (mut world, mut schedule) =
+                (super::world(), Schedule::new().add(particles::systems()));
             world.spawn(emitter(n));
             world.spawn((ATTRACTOR.0, Position(ATTRACTOR.1)));
             world.spawn(Deflector::default());
-            let sum = |world: &mut World| world.query::<&Particle>().iter().fold(0, |sum, particle| digest(sum, &particle));
+            let sum = |world: &mut World| {
+                world.query::<&Particle>().iter().fold(0, |sum, particle| digest(sum, &particle))
+            };
             Some(measure(n, world, |world| schedule.run(world).unwrap(), sum))
         }
         #[cfg(feature = "hecs")]
@@ -61,16 +69,24 @@ mod others {
     use super::super::DT;
     use super::*;
 
-        /// Moves some particles, and reports the rows of those that have died.
+    /// Moves some particles, and reports the rows of those that have died.
     #[inline(never)]
-    fn fly<T>(rows: &mut [T], particle: impl Fn(&mut T) -> &mut Particle + Copy, mut died: impl FnMut(usize)) {
-        let ((attractor, centre), air, deflector, normal, offset) = black_box((ATTRACTOR, Air::default(), Deflector::default(), Vec3::Y, 0.0));
+    fn fly<T>(
+        rows: &mut [T],
+        particle: impl Fn(&mut T) -> &mut Particle + Copy,
+        mut died: impl FnMut(usize),
+    ) {
+        let ((attractor, centre), air, deflector, normal, offset) =
+            black_box((ATTRACTOR, Air::default(), Deflector::default(), Vec3::Y, 0.0));
         for (number, strip) in rows.chunks_mut(256).enumerate() {
-            strip.iter_mut().map(particle).for_each(move |particle| attractor.apply(centre, particle, DT));
+            strip
+                .iter_mut()
+                .map(particle)
+                .for_each(move |particle| attractor.apply(centre, particle, DT));
             strip.iter_mut().map(particle).for_each(move |particle| air.apply(particle, DT));
             for (row, particle) in strip.iter_mut().map(particle).enumerate() {
                 if normal.dot(particle.position) < offset {
-                deflector.apply(normal, offset, particle);
+                    deflector.apply(normal, offset, particle);
                 }
                 if particle.left <= 0.0 {
                     died(number * 256 + row);
@@ -79,7 +95,7 @@ mod others {
         }
     }
 
-fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)> + use<> {
+    fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)> + use<> {
         let first = Entity::from_bits(1 << 32).unwrap();
         emitter.advance(first, Pose::default(), DT).unwrap()
     }
@@ -99,7 +115,9 @@ fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)
             }
             world.spawn_batch(born(&mut emitter));
         };
-        measure(n, hecs::World::new(), tick, |world| world.query_mut::<&Particle>().into_iter().fold(0, digest))
+        measure(n, hecs::World::new(), tick, |world| {
+            world.query_mut::<&Particle>().into_iter().fold(0, digest)
+        })
     }
 
     #[cfg(feature = "bevy")]
@@ -115,11 +133,19 @@ fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)
         let mut query = world.query::<(Entity, &mut Moving)>();
         let tick = |world: &mut World| {
             for (entities, mut column) in query.contiguous_iter_mut(world).expect("table storage") {
-                fly(column.bypass_change_detection(), |moving| &mut moving.0, |row| dead.push(entities[row]));
+                fly(
+                    column.bypass_change_detection(),
+                    |moving| &mut moving.0,
+                    |row| dead.push(entities[row]),
+                );
             }
             dead.drain(..).for_each(|entity| _ = world.despawn(entity));
-            world.spawn_batch(born(&mut emitter).map(|(particle, fade)| (Moving(particle), Look(fade))));
+            world.spawn_batch(
+                born(&mut emitter).map(|(particle, fade)| (Moving(particle), Look(fade))),
+            );
         };
-        measure(n, world, tick, |world| world.query::<&Moving>().iter(world).map(|moving| &moving.0).fold(0, digest))
+        measure(n, world, tick, |world| {
+            world.query::<&Moving>().iter(world).map(|moving| &moving.0).fold(0, digest)
+        })
     }
 }

@@ -27,8 +27,8 @@ fn main() -> swathe::Result {
     ));
     world.spawn((
         Called("the hoop"),
-        Collider::sphere(0.1).as_trigger(),
-        Transform::at(Vec3::new(3.6, 3.0, 0.0)),
+        Collider::sphere(0.2).as_trigger(),
+        Transform::at(Vec3::new(3.3, 3.0, 0.0)),
     ));
     let throw = Body::new(0.6).with_velocity(Vec3::new(3.6, 7.0, 0.0));
     world.spawn((

@@ -91,4 +91,8 @@ mod manual {
     struct Systems;
     #[doc = include_str!("../../../docs/ready-systems.md")]
     struct ReadySystems;
+    #[doc = include_str!("../../../docs/collision.md")]
+    struct Collision;
+    #[doc = include_str!("../../../docs/paths.md")]
+    struct Paths;
 }

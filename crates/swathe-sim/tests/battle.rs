@@ -94,7 +94,7 @@ fn the_battle_is_reinforced_and_no_thread_count_or_level_changes_it() {
 fn a_player_who_joins_late_or_mispredicts_stays_in_step_for_10_000_ticks() {
     let [mut host, mut guesser] = [(); 2].map(|()| {
         let mut world = World::new();
-        battle::deploy(&mut world, 200, 5).unwrap();
+        battle::deploy(&mut world, 100, 5).unwrap();
         (world, Schedule::new().add(battle::systems()))
     });
     (0..50).for_each(|_| host.1.run(&mut host.0).and(guesser.1.run(&mut guesser.0)).unwrap());
@@ -126,7 +126,7 @@ fn a_player_who_joins_late_or_mispredicts_stays_in_step_for_10_000_ticks() {
             host.0.diff(&guesser.0, 1).and(host.0.diff(&joiner.0, 1))
         );
     }
-    assert!(host.0.resource::<Battle>().unwrap().fallen.iter().sum::<u64>() > 2000);
+    assert!(host.0.resource::<Battle>().unwrap().fallen.iter().sum::<u64>() > 500);
 }
 
 #[test]

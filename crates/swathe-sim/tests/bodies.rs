@@ -4,7 +4,7 @@ mod support;
 
 use support::{assert_exact, run};
 use swathe::prelude::*;
-use swathe_sim::collision::{self, Body, Collider, Collisions, Physics};
+use swathe_sim::collision::{self, Body, Collider, Collisions, Entered, Left, Physics};
 use swathe_sim::transform::Transform;
 
 fn world(change: impl FnOnce(&mut Physics)) -> World {
@@ -188,4 +188,25 @@ fn a_pile_is_exact() {
     };
     assert_exact(squeezed, collision::systems, 6);
     assert_exact(|| tray(40, 4), collision::systems, 400);
+}
+
+#[test]
+fn each_bounce_is_an_event_with_a_contact_and_resting_is_one_more() {
+    let (mut world, mut schedule) = (world(|_| {}), Schedule::new().add(collision::systems()));
+    world.spawn(Collider::plane());
+    let ball = world.spawn((
+        Collider::sphere(0.5).with_surface(0.5, 0.5),
+        Transform::at(Vec3::Y * 6.0),
+        Body::new(1.0),
+    ));
+    let (mut entered, mut left) = (0, 0);
+    for _ in 0..400 {
+        let falling = world.get::<Body>(ball).unwrap().velocity.y < -1.0;
+        schedule.run(&mut world).unwrap();
+        (entered, left) =
+            (entered + world.events::<Entered>().len(), left + world.events::<Left>().len());
+        assert_eq!(entered - left, world.resource::<Collisions>().unwrap().contacts().count());
+        assert!(!(falling && world.get::<Body>(ball).unwrap().velocity.y > 0.0) || entered > left);
+    }
+    assert_eq!((entered, left), (5, 4));
 }

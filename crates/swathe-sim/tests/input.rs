@@ -3,6 +3,7 @@
 use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
 use swathe_sim::boids::{self, Flock};
+use swathe_sim::combat::Weapon;
 use swathe_sim::input::InputEvent::{Clicked, Moved, Pressed, Released, Scrolled};
 use swathe_sim::input::{self, Button, Input, InputEvent, Pointer, Recording};
 use swathe_sim::motion::{Position, on_ground};
@@ -58,7 +59,7 @@ fn dragged_units_go_where_they_are_sent_and_a_saved_recording_replays_it_at_any_
     recording.record(1, [over(-9.0, -5.0), Pressed(Button::MouseLeft)]);
     recording.record(9, [Pressed(Button::Escape)]);
     recording.record(2, [over(-12.0, 5.0), Released(Button::MouseLeft)]);
-    recording.record(4, [over(-40.0, 0.0)].into_iter().chain(click(Button::MouseRight, None)));
+    recording.record(4, [over(-11.0, -20.0)].into_iter().chain(click(Button::MouseRight, None)));
     let mut file = World::new();
     file.insert_resource(recording);
     file.load(&file.save().unwrap()).unwrap();
@@ -72,6 +73,7 @@ fn dragged_units_go_where_they_are_sent_and_a_saved_recording_replays_it_at_any_
             let (mut world, mut check) = (World::new(), SelfCheck::new(2));
             world.set_executor(Executor::with_threads(threads).unwrap().with_simd(level).unwrap());
             battle::deploy(&mut world, 300, 1).unwrap();
+            world.query::<&mut Weapon>().for_each(|weapon| weapon.damage = 0.0);
             let mut schedule = Schedule::new().add((selection::systems(), battle::systems()));
             for tick in 0..600 {
                 input::feed(&mut world, recording.events(tick));
@@ -83,8 +85,10 @@ fn dragged_units_go_where_they_are_sent_and_a_saved_recording_replays_it_at_any_
                 .unwrap();
             }
             let selected = world.query_ref::<(&Position, With<Selected>, Without<Sent>)>();
-            let held =
-                selected.iter().filter(|unit| unit.0.0.distance(Vec3::X * -40.0) < 4.0).count();
+            let held = selected
+                .iter()
+                .filter(|unit| unit.0.0.distance(Vec3::new(-11.0, 0.0, -20.0)) < 4.0)
+                .count();
             assert!((3..20).contains(&held), "{held}");
             world.hash().unwrap()
         });

@@ -47,5 +47,9 @@ pub use {egui, wgpu};
 
 /// Runs the examples of the manual as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/view.md")]
-struct Manual;
+mod manual {
+    #[doc = include_str!("../../../docs/view.md")]
+    struct View;
+    #[doc = include_str!("../../../docs/particles.md")]
+    struct Particles;
+}

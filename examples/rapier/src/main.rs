@@ -3,7 +3,9 @@
 //!
 //! Rapier's world is not Swathe's state: a world that has it cannot be hashed, saved or rolled back.
 
-use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, Pose, RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
+use rapier3d::prelude::{
+    ColliderBuilder, PhysicsWorld, Pose, RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
+};
 use swathe::prelude::*;
 use swathe_sim::transform::Transform;
 
@@ -26,23 +28,36 @@ fn pose(transform: &Transform) -> Pose {
     Pose::from_parts(transform.translation, transform.rotation.into())
 }
 
-fn add_bodies(new: Query<(Entity, &Rigid, &Transform), Without<Handle>>, mut rapier: ResMut<Rapier>, mut commands: Commands) {
+fn add_bodies(
+    new: Query<(Entity, &Rigid, &Transform), Without<Handle>>,
+    mut rapier: ResMut<Rapier>,
+    mut commands: Commands,
+) {
     for (entity, rigid, transform) in &new {
-        let body = RigidBodyBuilder::new(rigid.1).pose(pose(&transform)).user_data(entity.to_bits().into());
-        let (handle, _) = rapier.0.insert(body, ColliderBuilder::cuboid(rigid.0.x, rigid.0.y, rigid.0.z));
+        let body = RigidBodyBuilder::new(rigid.1)
+            .pose(pose(&transform))
+            .user_data(entity.to_bits().into());
+        let (handle, _) =
+            rapier.0.insert(body, ColliderBuilder::cuboid(rigid.0.x, rigid.0.y, rigid.0.z));
         commands.insert(entity, Handle(handle));
     }
 }
 
 /// An observer, so that it also runs for a despawn.
-fn remove_body(removed: On<OnRemove<Handle>>, handles: Query<&Handle>, mut rapier: ResMut<Rapier>) -> swathe::Result {
+fn remove_body(
+    removed: OnRemove<Handle>,
+    handles: Query<&Handle>,
+    mut rapier: ResMut<Rapier>,
+) -> swathe::Result {
     rapier.0.remove_body(handles.get(removed.entity)?.0);
     Ok(())
 }
 
 fn step(mut all: Query<(&Handle, &mut Transform)>, mut rapier: ResMut<Rapier>, time: Res<Time>) {
     // This does nothing to a body that is not kinematic.
-    all.for_each(|(handle, transform)| rapier.0.bodies[handle.0].set_next_kinematic_position(pose(transform)));
+    all.for_each(|(handle, transform)| {
+        rapier.0.bodies[handle.0].set_next_kinematic_position(pose(transform))
+    });
     rapier.0.integration_parameters.dt = time.dt;
     rapier.0.step();
     all.par_for_each(|(handle, transform)| {
@@ -68,9 +83,21 @@ fn main() -> swathe::Result {
     world.insert_resource(Time::fixed(60));
     world.insert_resource(Rapier(PhysicsWorld::new()));
     world.observe(remove_body)?;
-    world.spawn((Rigid(Vec3::new(4.0, 0.5, 4.0), RigidBodyType::Fixed), Transform::at(Vec3::Y * -0.5)));
-    world.spawn((Rigid(Vec3::new(0.5, 0.4, 1.0), RigidBodyType::KinematicPositionBased), Transform::at(Vec3::new(-3.0, 0.5, 0.0)), Ram));
-    world.spawn_batch((0..10).map(|level| (Rigid(Vec3::splat(0.5), RigidBodyType::Dynamic), Transform::at(Vec3::Y * (level as f32 + 0.5)))));
+    world.spawn((
+        Rigid(Vec3::new(4.0, 0.5, 4.0), RigidBodyType::Fixed),
+        Transform::at(Vec3::Y * -0.5),
+    ));
+    world.spawn((
+        Rigid(Vec3::new(0.5, 0.4, 1.0), RigidBodyType::KinematicPositionBased),
+        Transform::at(Vec3::new(-3.0, 0.5, 0.0)),
+        Ram,
+    ));
+    world.spawn_batch((0..10).map(|level| {
+        (
+            Rigid(Vec3::splat(0.5), RigidBodyType::Dynamic),
+            Transform::at(Vec3::Y * (level as f32 + 0.5)),
+        )
+    }));
 
     let mut schedule = Schedule::new().add((add_bodies, push, step.after(add_bodies), clear_away));
     for second in 1..=7 {

@@ -26,7 +26,7 @@ pub struct Collisions {
     pub(super) memory: Memory,
 }
 
-/// The rest follows from the items. Sorting those again changes nothing.
+/// The rest follows from these. Sorting the items again changes nothing.
 #[derive(Reflect)]
 struct Stored {
     items: Vec<Item>,
@@ -46,6 +46,7 @@ impl TryFrom<Stored> for Collisions {
         let (mut all, mut room) = (Self { memory, ..Self::default() }, Room::default());
         items.into_iter().try_for_each(|item| item.solid.check().map(|()| room.add(item)))?;
         all.update(&mut room, &Executor::serial())?;
+        all.found.complete(&all.memory.impacts);
         Ok(all)
     }
 }

@@ -18,7 +18,8 @@ const MAX_PAIRS: usize = 1 << 25;
 const PAIRINGS: usize = 9;
 
 /// A point at which two colliders touch.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(name = "swathe::Contact")]
 #[non_exhaustive]
 pub struct Contact {
     /// In the order of their [`Kind`]s, and else by id.
@@ -27,7 +28,8 @@ pub struct Contact {
     pub point: Vec3,
     /// The direction in which to move the second away from the first.
     pub normal: Vec3,
-    /// How far it would have to go for them to part at this point.
+    /// How far it would have to go for them to part at this point. It is below 0 if a body crossed that gap and struck
+    /// within the tick.
     pub depth: f32,
 }
 
@@ -36,6 +38,25 @@ pub struct Contact {
 pub struct Nearness {
     pub items: [u32; 2],
     pub touch: Touch,
+}
+
+/// A contact that only the solver found.
+#[derive(Reflect, Clone, Copy, Debug)]
+pub struct Impact {
+    contact: Contact,
+    pairing: u8,
+    loud: bool,
+}
+
+impl Impact {
+    pub fn new([a, b]: [&Item; 2], Touch { point, normal, depth }: Touch) -> Self {
+        let contact = Contact { entities: [a.entity, b.entity], point, normal, depth };
+        Self {
+            contact,
+            pairing: pairing(a.solid.kind(), b.solid.kind()) as u8,
+            loud: !(a.quiet && b.quiet),
+        }
+    }
 }
 
 pub fn pairing(a: Kind, b: Kind) -> usize {
@@ -160,7 +181,16 @@ impl Found {
                 .for_each(|(all, some)| all.extend_from_slice(some));
             self.loud.extend_from_slice(&found.loud);
         }
-        self.loud.sort_unstable();
         Ok(())
+    }
+
+    /// Follows `find`.
+    pub fn complete(&mut self, impacts: &[Impact]) {
+        for &Impact { contact, pairing, loud } in impacts {
+            let [a, b] = contact.entities;
+            self.contacts[usize::from(pairing) % PAIRINGS].push(contact);
+            self.loud.extend(loud.then_some([a.min(b), a.max(b)]));
+        }
+        self.loud.sort_unstable();
     }
 }

@@ -51,7 +51,7 @@ pub struct Entered(pub Entity, pub Entity);
 #[event(name = "swathe::Left")]
 pub struct Left(pub Entity, pub Entity);
 
-/// Finds the contacts, sends the events, and then moves each [`Body`]. The world needs a [`Collisions`] and a [`Time`].
+/// Finds the contacts, moves each [`Body`], and sends the events. The world needs a [`Collisions`] and a [`Time`].
 pub fn systems() -> Systems {
     collide.named("swathe::collide")
 }
@@ -107,10 +107,8 @@ fn collide(
 
     std::mem::swap(touched, &mut collisions.found.loud);
     collisions.update(search, executor)?;
-    missing(touched, &collisions.found.loud, |[a, b]| left.send(Left(a, b)));
-    missing(&collisions.found.loud, touched, |[a, b]| entered.send(Entered(a, b)));
 
-    let Collisions { items, memory, .. } = &mut *collisions;
+    let Collisions { items, memory, found, .. } = &mut *collisions;
     let surface = |entity| {
         fixed
             .get(entity)
@@ -132,6 +130,10 @@ fn collide(
         solver.finish(number, transform, body, &physics, time.dt);
         number += 1;
     });
+
+    found.complete(&memory.impacts);
+    missing(touched, &found.loud, |[a, b]| left.send(Left(a, b)));
+    missing(&found.loud, touched, |[a, b]| entered.send(Entered(a, b)));
     Ok(())
 }
 

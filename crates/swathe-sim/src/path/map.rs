@@ -238,27 +238,38 @@ impl Map {
 
     /// Whether the straight line between the middles of two cells touches no wall.
     pub fn is_clear(&self, from: impl Into<Cell>, to: impl Into<Cell>) -> bool {
-        self.is_no_dearer(from.into(), to.into(), u8::MAX)
+        self.passes(from.into(), [128; 2], to.into(), u8::MAX)
     }
 
-    /// Whether each cell that such a line touches is open, and costs at most `most`.
-    pub(super) fn is_no_dearer(&self, from: Cell, to: Cell, most: u8) -> bool {
+    /// Whether each cell that the line from a point to the middle of a cell touches is open, and costs at most `most`.
+    pub(super) fn is_no_dearer(&self, from: Vec3, to: Cell, most: u8) -> bool {
+        let within = self
+            .to_cells(on_ground(from))
+            .to_array()
+            .map(|at| ((at * 256.0) as isize % 256).max(1));
+        self.passes(self.cell_at(from), within, to, most)
+    }
+
+    /// The line starts so many 256ths into its first cell.
+    fn passes(&self, from: Cell, [x, y]: [isize; 2], to: Cell, most: u8) -> bool {
         if !(self.contains(from) && self.contains(to)) {
             return false;
         }
         let passes = |index: isize| (1..=most).contains(&self.costs[index as usize]);
-        let (wide, tall) = ((to.x - from.x) as isize, (to.y - from.y) as isize);
+        let (wide, tall) =
+            ((to.x - from.x) as isize * 256 + 128 - x, (to.y - from.y) as isize * 256 + 128 - y);
         let (across, down) = (wide.signum(), tall.signum() * self.stride() as isize);
         let (mut index, end) = (self.index(from) as isize, self.index(to) as isize);
         // It is positive if the line leaves this cell by a side, and zero if by a corner.
-        let mut lead = wide.abs() - tall.abs();
+        let mut lead = if tall > 0 { 256 - y } else { y } * wide.abs()
+            - if wide > 0 { 256 - x } else { x } * tall.abs();
         while index != end && passes(index) {
             if lead == 0 && !(passes(index + across) && passes(index + down)) {
                 return false;
             }
             let (sideways, downwards) = (isize::from(lead >= 0), isize::from(lead <= 0));
             index += sideways * across + downwards * down;
-            lead += 2 * (downwards * wide.abs() - sideways * tall.abs());
+            lead += 256 * (downwards * wide.abs() - sideways * tall.abs());
         }
         passes(index)
     }

@@ -78,7 +78,7 @@ impl Route {
     }
 
     fn answer(&mut self, answer: Result<Path, NoPath>, map: u64) {
-        self.map = map;
+        (self.map, self.corners) = (map, Vec::new());
         self.status = answer.map_or_else(Status::Failed, |Path { mut corners, length }| {
             corners.reverse();
             // No agent is in this cell, so it looks ahead at once.
@@ -114,15 +114,19 @@ impl Route {
     }
 
     /// Passes the corners that are reached or can be cut, and returns whether the next is in sight.
-    fn look_ahead(&mut self, map: &Map, here: Cell) -> bool {
+    fn look_ahead(&mut self, map: &Map, position: Vec3) -> bool {
+        let here = map.cell_at(position);
+        self.cell = here;
         for _ in 0..SHORTCUTS {
             let [.., after, next] = self.corners[..] else { break };
-            if next != here && !map.is_no_dearer(here, after, map.cost(here).min(map.cost(next))) {
+            if next != here
+                && !map.is_no_dearer(position, after, map.cost(here).min(map.cost(next)))
+            {
                 break;
             }
             self.corners.pop();
         }
-        self.corners.last().is_some_and(|&next| map.is_clear(here, next))
+        self.corners.last().is_some_and(|&next| map.is_no_dearer(position, next, u8::MAX))
     }
 }
 
@@ -243,15 +247,13 @@ pub fn follow_route(
 ) {
     let Some(map) = map else { return };
     let (here, end) = (map.cell_at(position.0), map.cell_at(route.goal));
-    if route.status == Status::Found
-        && std::mem::replace(&mut route.cell, here) != here
-        && !route.look_ahead(&map, here)
-    {
-        *route = Route::to(route.goal);
+    if route.status == Status::Found && route.cell != here && !route.look_ahead(&map, position.0) {
+        // It walks on meanwhile, since a stop in a crowd would be a jolt.
+        (route.status, route.asked) = (Status::Waiting, 0);
     }
     *goal = STAY;
     match (route.status, &route.corners[..]) {
-        (Status::Found, [rest @ .., next]) => {
+        (Status::Found | Status::Waiting, [rest @ .., next]) => {
             agent.head_for((end.y as u32) << 16 ^ end.x as u32);
             let point = match rest {
                 [] if here == end => walls::clear_of(&map, route.goal, agent.radius),

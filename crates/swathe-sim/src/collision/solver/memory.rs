@@ -3,6 +3,7 @@
 use swathe::prelude::*;
 
 use super::rows::Impulse;
+use crate::collision::contacts::Impact;
 
 const NONE: u32 = u32::MAX;
 
@@ -19,6 +20,7 @@ pub struct Kept {
 #[derive(Reflect, Clone, Debug, Default)]
 pub struct Memory {
     pub contacts: Vec<Kept>,
+    pub impacts: Vec<Impact>,
     pub gravity: Vec3,
 }
 

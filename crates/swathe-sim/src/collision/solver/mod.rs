@@ -15,7 +15,7 @@ use rows::{Ease, FIXED, Impulse, Pass, Progress, Row, Spring, State, Twist};
 use swathe::prelude::*;
 
 use super::body::{ASLEEP, Body, Physics};
-use super::contacts::Job;
+use super::contacts::{Impact, Job};
 use super::shape::{Collider, Item, Solid};
 use super::touch::Touch;
 use crate::transform::Transform;
@@ -67,6 +67,9 @@ struct Joint {
     /// The friction and the restitution of each.
     surfaces: [[f32; 2]; 2],
     kept: Option<u32>,
+    items: [u32; 2],
+    /// Whether it has borne any load.
+    pressed: bool,
 }
 
 #[derive(Default)]
@@ -168,10 +171,19 @@ impl Room {
 
     pub fn solve(&mut self, tick: Tick, memory: &mut Memory) {
         self.kept.clear();
+        memory.impacts.clear();
         if !self.movers.is_empty() {
             self.join(&tick, memory);
             self.wake(memory.gravity != tick.physics.gravity, &memory.contacts);
             self.step(&tick, &memory.contacts);
+            let apart = self
+                .joints
+                .chunk_by(|a, b| a.items == b.items)
+                .filter(|pair| pair[0].touch.depth < 0.0);
+            let struck = apart.filter_map(|pair| pair.iter().find(|joint| joint.pressed));
+            memory.impacts.extend(struck.map(|joint| {
+                Impact::new(joint.items.map(|item| &tick.items[item as usize]), joint.touch)
+            }));
         }
         std::mem::swap(&mut memory.contacts, &mut self.kept);
         memory.gravity = tick.physics.gravity;
@@ -209,6 +221,9 @@ impl Room {
                 touch: near.touch,
                 surfaces: [first, second],
                 kept,
+                items: near.items,
+                pressed: kept
+                    .is_some_and(|number| memory.contacts[number as usize].impulse.normal > 0.0),
             });
         }
     }
@@ -322,11 +337,10 @@ impl Room {
         if bounces {
             regions.pass(Pass::Bounce, spring, states, executor, |_| {});
         }
-        keeping.extend(
-            regions
-                .results()
-                .map(|(number, progress)| fresh(&joints[number as usize], progress.impulse)),
-        );
+        for (number, progress) in regions.results() {
+            joints[number as usize].pressed = progress.pressed > 0.0;
+            keeping.push(fresh(&joints[number as usize], progress.impulse));
+        }
     }
 
     /// Writes back the body that was added with this number.
