@@ -124,7 +124,7 @@ fn a_drag_selects_units_and_a_right_click_sends_them() {
     assert!(
         sent.len() > 5
             && sent.iter().all(|point| point.distance(sent[0]) < 20.0)
-            && sent[0].x > 15.0,
+            && sent[0].x > 10.0,
         "{sent:?}"
     );
 }

@@ -59,9 +59,11 @@ fn select(
     }
 }
 
+type Unit = (Entity, Option<&'static Agent>, Option<&'static Follow>);
+
 fn send(
     (input, map): (Option<Res<Input>>, Option<Res<Map>>),
-    selected: Query<(Entity, Option<&Agent>, Option<&Follow>), With<Selected>>,
+    selected: Query<Unit, With<Selected>>,
     mut commands: ParCommands,
 ) {
     let pointer = input

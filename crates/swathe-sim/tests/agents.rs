@@ -111,7 +111,7 @@ fn crowd(seed: u64) -> World {
             Position(map.centre(open[random.below(open.len() as u32) as usize])),
             Agent::new(random.between(0.2, 0.4)),
         ));
-        if seed % 2 == 0 && number % 50 > 0 {
+        if seed.is_multiple_of(2) && number % 50 > 0 {
             world.insert(agent, Follow(field))
         } else {
             world.insert(agent, Route::to(map.centre((15, 15))))

@@ -1,6 +1,7 @@
 //! Searches and flow fields against Dijkstra's algorithm, and the readers of Moving AI files.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::collections::{BinaryHeap, HashMap};
 
 use swathe::prelude::*;
@@ -22,8 +23,8 @@ fn dijkstra(map: &Map, goal: Cell) -> HashMap<Cell, f64> {
         BinaryHeap::from_iter((map.cost(goal) != Map::WALL).then_some(Reverse((0, goal)))),
     );
     while let Some(Reverse((bits, cell))) = open.pop() {
-        if !done.contains_key(&cell) {
-            done.insert(cell, f64::from_bits(bits));
+        if let Entry::Vacant(entry) = done.entry(cell) {
+            entry.insert(f64::from_bits(bits));
             let around = (0..9).map(|at| Cell::new(cell.x + at % 3 - 1, cell.y + at / 3 - 1));
             open.extend(around.filter_map(|next| {
                 Some(Reverse(((f64::from_bits(bits) + price(map, cell, next)?).to_bits(), next)))

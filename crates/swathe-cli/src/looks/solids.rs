@@ -14,6 +14,7 @@ pub fn solids(viewer: Viewer, world: &mut World) -> Viewer {
         .map(|(transform, _)| transform.translation.with_y(0.0).length())
         .filter(|reach| reach.is_finite())
         .fold(0.0, f32::max);
+    let band = places.len() / (3 * PALETTE.len()) + 1;
     if reach > 1.0 {
         world.insert_resource(Camera::looking(
             Vec3::new(1.3, 1.35, 2.1) * reach,
@@ -21,10 +22,10 @@ pub fn solids(viewer: Viewer, world: &mut World) -> Viewer {
         ));
     }
     viewer.show::<(Entity, &Collider, &Transform, Option<&Body>, Without<Model>, Without<ChildOf>)>(
-        |(entity, collider, transform, body, ..), canvas| {
+        move |(entity, collider, transform, body, ..), canvas| {
             // Bodies that were spawned together share a colour, which shows how they mix.
             let tint = Color::hex(
-                body.map_or(0x8d8f96, |_| PALETTE[entity.index() as usize / 1100 % PALETTE.len()]),
+                body.map_or(0x8d8f96, |_| PALETTE[entity.index() as usize / band % PALETTE.len()]),
             );
             let tint = tint.lerp(
                 Color::BLACK,

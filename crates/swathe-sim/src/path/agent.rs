@@ -210,6 +210,10 @@ pub fn avoid(
         executor,
         reach,
         #[inline(always)]
+        #[allow(
+            clippy::redundant_closure,
+            reason = "the function's own shim might not be inlined"
+        )]
         |me, other| crowding(me, other),
         #[inline(always)]
         |_, total| total,

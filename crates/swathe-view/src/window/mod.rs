@@ -152,14 +152,7 @@ impl<'a> App<'a> {
             if let InputEvent::Clicked(Button::MouseLeft, entity) = event {
                 self.inspector.selected = entity;
             }
-            // While it is paused, a click is for the inspector.
-            let clicks = matches!(
-                event,
-                InputEvent::Pressed(Button::MouseLeft) | InputEvent::Clicked(Button::MouseLeft, _)
-            );
-            if !(clicks && self.playback.paused && self.inspector.open) {
-                self.playback.push(event);
-            }
+            self.playback.push(event);
             self.input.1.push(event);
         }
     }

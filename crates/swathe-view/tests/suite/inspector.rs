@@ -192,10 +192,7 @@ fn the_schedule_shows_its_groups_and_costs_and_the_buttons_and_timeline_move_thr
     bench.click("Schedule");
     bench.find("group 1");
     (0..40).for_each(|_| bench.playback.step(&mut bench.world, &mut bench.schedule).unwrap());
-    assert_eq!(
-        bench.find("muster").center().y.round() as i32 / 8,
-        bench.find("123").center().y.round() as i32 / 8
-    );
+    assert!((bench.find("follow_field").center().y - bench.find("123").center().y).abs() < 4.0);
     bench.click("Tables");
     bench.rest();
     assert!(bench.schedule.profile().is_none());

@@ -80,13 +80,15 @@ impl<B: Bundle> Command for Replace<B> {
     const TARGET: Option<fn(&Self) -> Entity> = Some(|replace| replace.0);
 
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
-        each(batch, world, report, |Replace(entity, bundle), world| {
+        for Replace(entity, bundle) in batch {
             let quiet = world.spawns_in_bulk::<B>() && !world.watches_any(&[entity]);
-            let left = if quiet { world.store.overwrite(entity, bundle)? } else { Some(bundle) };
-            left.map_or(Ok(()), |bundle| {
-                world.try_spawn(bundle).and_then(|_| world.despawn(entity))
-            })
-        });
+            let left = if quiet { world.store.overwrite(entity, bundle) } else { Ok(Some(bundle)) };
+            let Some(left) = left.transpose() else { continue };
+            _ = left
+                .and_then(|bundle| world.try_spawn(bundle))
+                .map_err(|error| report(world, error));
+            _ = world.despawn(entity).map_err(|error| report(world, error));
+        }
     }
 }
 

@@ -48,8 +48,10 @@ impl Ahead {
 /// Starts to fetch a value from memory, for a loop that will soon want it. It is only a hint.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
-    (0..size_of::<T>().div_ceil(LINE))
-        .for_each(|line| fetch_line(std::ptr::from_ref(value).addr() + line * LINE));
+    let start = std::ptr::from_ref(value).addr();
+    let lines = (size_of::<T>() + LINE.saturating_sub(align_of::<T>())).div_ceil(LINE);
+    (0..lines)
+        .for_each(|line| fetch_line(start + (line * LINE).min(size_of::<T>().saturating_sub(1))));
 }
 
 #[inline(always)]

@@ -164,7 +164,7 @@ impl Catalog {
             known().filter(|key| crate::Name::from(key.1.to_string()).to_string() == name);
         let found = known()
             .find(|key| *key.1 == *name)
-            .or_else(|| alike.next().filter(|_| alike.next().is_none()));
+            .or_else(|| alike.next().filter(|&first| alike.all(|other| other == first)));
         found.ok_or_else(|| Error::unknown("resource", name, known().map(|key| &*key.1)))
     }
 }

@@ -206,6 +206,13 @@ fn replace_is_a_spawn_and_then_a_despawn() {
                 _ => {}
             }
             let renew = move |mut commands: ParCommands| {
+                let orphan = (Spark(Vec3::X, 0), ChildOf(Entity::NULL));
+                if replaces {
+                    commands.replace(chosen[3], orphan);
+                } else {
+                    commands.spawn(orphan);
+                    commands.despawn(chosen[3]);
+                }
                 for &entity in &chosen {
                     let spark = Spark(Vec3::splat(entity.index() as f32), round);
                     if replaces {
