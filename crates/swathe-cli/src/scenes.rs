@@ -145,11 +145,11 @@ pub fn schedule(world: &World) -> Schedule {
             Err(_) => schedule.push(movement),
         }
     }
-    if world.resource::<Collisions>().is_ok() {
-        schedule.push(collision::systems());
-    }
     if has::<Transform>(world) {
         schedule.push(transform::systems());
+    }
+    if world.resource::<Collisions>().is_ok() {
+        schedule.push(collision::systems());
     }
     if has::<Emitter>(world) || has::<Particle>(world) {
         schedule.push(fountains::systems());

@@ -1,9 +1,10 @@
 //! Where things are and how they move. Y is up, and the ground is the XZ plane.
 
-use swathe::math::sin_cos;
+use swathe::math::{atan2, sin_cos};
 use swathe::prelude::*;
 
 use crate::boids::Boid;
+use crate::transform::Transform;
 
 /// A place in space.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -47,9 +48,9 @@ pub fn on_ground(vector: Vec3) -> Vec2 {
     Vec2::new(vector.x, vector.z)
 }
 
-/// [`turn`], [`walk`] and [`integrate`]. The world needs a [`Time`].
+/// [`turn`], [`walk`], [`integrate`] and [`carry`]. The world needs a [`Time`].
 pub fn systems() -> Systems {
-    (turn, walk, integrate).into_systems()
+    (turn, walk, integrate, carry).into_systems()
 }
 
 /// Turns towards the goal, the shorter way round.
@@ -92,4 +93,14 @@ pub fn walk(
 #[kernel]
 pub fn integrate(position: &mut Position, velocity: &Velocity, time: Res<Time>, _: Without<Boid>) {
     position.0 += velocity.0 * time.dt;
+}
+
+/// Has a [`Transform`] follow its entity's position, with its X axis along the heading if there is one. So a model, a
+/// collider or a child goes where the entity does.
+#[kernel]
+pub fn carry(transform: &mut Transform, position: &Position, heading: Option<&Heading>) {
+    transform.translation = position.0;
+    if let Some(heading) = heading {
+        transform.rotation = Rot3::from_axis_angle(Vec3::Y, -atan2(heading.0.y, heading.0.x));
+    }
 }

@@ -6,6 +6,7 @@ use support::{assert_exact, run};
 use swathe::prelude::*;
 use swathe_sim::motion::{Position, Velocity, Walker};
 use swathe_sim::path::{self, Agent, Cell, FlowField, Follow, Map, NoPath, Planner, Route, Status};
+use swathe_sim::transform::Transform;
 
 fn world(map: &Map) -> World {
     let mut world = World::new();
@@ -232,11 +233,7 @@ fn agents_part_without_a_map_and_a_route_says_that_it_needs_one() {
     assert!((0.97..1.03).contains(&a.distance(b)));
     world.spawn(Route::to(Vec3::X));
     assert!(
-        world
-            .run(path::systems())
-            .unwrap_err()
-            .to_string()
-            .contains("needs the resources `Map` and `Planner`")
+        world.run(path::systems()).unwrap_err().to_string().contains("needs the resource `Map`")
     );
 }
 
@@ -248,4 +245,26 @@ fn searches_that_span_ticks_and_crowds_are_exact() {
     }
     assert_exact(|| requests(20_000), || (dig, path::systems()).into_systems(), 30);
     assert_exact(|| crowd(2), || (dig, path::systems()).into_systems(), 150);
+}
+
+#[test]
+fn a_route_survives_a_new_map_takes_a_transform_along_and_stops_when_it_is_removed() {
+    let (mut world, goal) = (world(&Map::new(30, 30).unwrap()), Vec3::new(1.5, 0.0, 28.5));
+    let agent = world.spawn((
+        Position(Vec3::new(1.5, 0.0, 1.5)),
+        Agent::default(),
+        Route::to(goal),
+        Transform::default(),
+    ));
+    run(&mut world, path::systems(), 30);
+    world.insert_resource(Map::new(40, 40).unwrap().placed(Vec2::splat(-5.0), 1.0).unwrap());
+    walk(&mut world, 700);
+    let transform = *world.get::<Transform>(agent).unwrap();
+    assert!(transform.translation.distance(goal) < 0.3 && (transform.rotation * Vec3::X).z > 0.99);
+
+    world.insert(agent, Route::to(Vec3::ZERO)).unwrap();
+    run(&mut world, path::systems(), 60);
+    world.remove::<Route>(agent).unwrap();
+    run(&mut world, path::systems(), 1);
+    assert_eq!(world.get::<Velocity>(agent).unwrap().0, Vec3::ZERO);
 }

@@ -210,3 +210,35 @@ fn each_bounce_is_an_event_with_a_contact_and_resting_is_one_more() {
     }
     assert_eq!((entered, left), (5, 4));
 }
+
+#[test]
+fn a_body_is_not_turned_by_a_corner_that_it_misses_or_by_seams_in_the_floor() {
+    for (gap, speed) in [(0.02, 10.0), (0.1, 30.0), (0.2, 100.0), (0.01, 300.0)] {
+        for (start, obstacle) in [
+            (-5.0, Collider::cuboid(Vec3::splat(0.5))),
+            (-5.13, Collider::sphere(0.5)),
+            (-5.71, Collider::cuboid(Vec3::splat(0.5))),
+        ] {
+            let mut world = world(|physics| physics.gravity = Vec3::ZERO);
+            world.spawn(obstacle);
+            let ball = world.spawn((
+                Transform::at(Vec3::new(start, 1.0 + gap, 0.0)),
+                Body::new(1.0).with_velocity(Vec3::X * speed),
+            ));
+            assert_eq!(after(&mut world, 60, ball).1.velocity, Vec3::X * speed);
+        }
+    }
+    for speed in [4.0, 8.0, 12.0] {
+        let (mut world, mut body) = (world(|_| {}), Body::new(70.0));
+        body.upright = true;
+        world.spawn_batch((0..50).map(|x| {
+            (Collider::cuboid(Vec3::splat(0.5)), Transform::at(Vec3::new(x as f32, -0.5, 0.0)))
+        }));
+        let runner = world.spawn((Collider::capsule(0.4, 0.5), Transform::at(Vec3::Y * 0.9), body));
+        for _ in 0..180 {
+            world.get_mut::<Body>(runner).unwrap().velocity.x = speed;
+            let height = after(&mut world, 1, runner).0.translation.y;
+            assert!((height - 0.9).abs() < 0.005, "{height} at {speed}");
+        }
+    }
+}

@@ -98,7 +98,7 @@ fn gravity_drag_attraction_and_bouncing_follow_their_laws() {
     assert!(after(&mut falling, 600)[0].velocity.abs_diff_eq(Vec3::new(3.0, -5.0, 0.0), 1e-3));
 
     let mut orbit = world(0.0);
-    orbit.spawn((Attractor::new(20.0, 0.0), Position(Vec3::X)));
+    orbit.spawn((Attractor::new(20.0, 0.01), Position(Vec3::X)));
     orbit.spawn(Particle { position: Vec3::new(1.0, 5.0, 0.0), velocity: Vec3::Z * 2.0, ..drop });
     assert!(
         (0..20).all(|_| (after(&mut orbit, 50)[0].position.distance(Vec3::X) - 5.0).abs() < 0.05)
@@ -131,7 +131,7 @@ fn a_fade_passes_through_its_colours_and_sizes() {
 
 #[test]
 fn a_bad_emitter_is_named_and_spawns_nothing() {
-    for (rate, message) in [(f32::NAN, "the rate is NaN"), (1e30, "at most 33,554,432")] {
+    for (rate, message) in [(f32::NAN, "the rate is NaN"), (1e30, "the rate is 1e30")] {
         let mut world = world(0.0);
         let emitter = world.spawn(Emitter::stream(rate));
         let error = world.run(particles::systems()).unwrap_err().to_string();
@@ -140,6 +140,25 @@ fn a_bad_emitter_is_named_and_spawns_nothing() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn a_bad_force_is_named_and_spoils_no_particle() {
+    let mut world = world(0.0);
+    world.spawn(Particle { left: 1.0, ..Particle::default() });
+    let bad = world.spawn(Attractor::new(f32::NAN, 1.0));
+    assert!(
+        world
+            .run(particles::systems())
+            .unwrap_err()
+            .to_string()
+            .contains(&format!("entity {bad}: the attractor"))
+    );
+    world.insert(bad, (Attractor::default(), Emitter::explosion(u32::MAX))).unwrap();
+    assert!(
+        world.run(particles::systems()).unwrap_err().to_string().contains("at most 33,554,432")
+    );
+    assert_eq!(world.query::<&Particle>().single().unwrap().position, Vec3::ZERO);
 }
 
 #[test]

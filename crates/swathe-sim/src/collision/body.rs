@@ -50,9 +50,9 @@ impl Body {
     }
 
     #[inline(always)]
-    pub(super) fn check(&self, collider: &Collider, is_child: bool) -> Result {
-        if !collider.solid.is_valid() {
-            collider.solid.check()?;
+    pub(super) fn check(&self, collider: &Collider, is_child: bool, has_position: bool) -> Result {
+        if !collider.is_valid() {
+            collider.check()?;
         }
         require(
             collider.solid.kind() <= Kind::Capsule,
@@ -60,7 +60,18 @@ impl Body {
             collider.solid,
             "a sphere or a capsule",
         )?;
-        require(!is_child, "the body", format_args!("a child"), "without a parent")?;
+        require(
+            !is_child,
+            "the body",
+            format_args!("placed by a parent"),
+            "placed by its own `Transform` alone",
+        )?;
+        require(
+            !has_position,
+            "the body",
+            format_args!("placed by a `Position`"),
+            "placed by its `Transform` alone",
+        )?;
         require((1e-9..=1e12).contains(&self.mass), "the mass", self.mass, "from 1e-9 to 1e12")?;
         require(self.velocity.is_finite(), "the velocity", self.velocity, "finite")?;
         require(self.spin.is_finite(), "the spin", self.spin, "finite")

@@ -37,6 +37,7 @@ pub use shape::{Collider, Kind, Solid};
 use swathe::prelude::*;
 
 use crate::Result;
+use crate::motion::Position;
 use crate::place::{Placed, pose};
 use crate::transform::Transform;
 use shape::Item;
@@ -69,7 +70,7 @@ type Moving = (
     &'static Collider,
     &'static mut Transform,
     &'static mut Body,
-    Option<&'static ChildOf>,
+    (Option<&'static ChildOf>, Option<&'static Position>),
 );
 
 fn collide(
@@ -81,6 +82,9 @@ fn collide(
 ) -> Result {
     let (Room { search, touched, solver }, physics) =
         (&mut *room, physics.map_or_else(Physics::default, |physics| *physics));
+    if time.dt == 0.0 {
+        return Ok(());
+    }
     physics.check(time.dt)?;
     search.clear();
     let mut fault = None;
@@ -89,13 +93,13 @@ fn collide(
          &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider,
          pose,
          reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
-    fixed.for_each(|(entity, collider, placed)| match collider.solid.is_valid() {
+    fixed.for_each(|(entity, collider, placed)| match collider.is_valid() {
         true => search.add(item(entity, collider, pose(placed), 0.0)),
-        false => fault = collider.solid.check().err().map(|error| error.of(entity)),
+        false => fault = collider.check().err().map(|error| error.of(entity)),
     });
     solver.clear();
-    bodies.for_each(|(entity, collider, transform, body, parent)| {
-        match body.check(collider, parent.is_some()) {
+    bodies.for_each(|(entity, collider, transform, body, (parent, position))| {
+        match body.check(collider, parent.is_some(), position.is_some()) {
             Ok(()) => {
                 let reach = solver.add(entity, collider, transform, body, &physics, time.dt);
                 search.add(item(entity, collider, pose((Some(transform), None, None)), reach));

@@ -152,6 +152,30 @@ impl Collider {
         Self { friction, restitution, ..self }
     }
 
+    #[inline(always)]
+    pub(super) fn is_valid(&self) -> bool {
+        self.solid.is_valid()
+            & (0.0..=1e6).contains(&self.friction)
+            & (0.0..=1.0).contains(&self.restitution)
+    }
+
+    #[cold]
+    pub(super) fn check(&self) -> Result {
+        self.solid.check()?;
+        require(
+            (0.0..=1e6).contains(&self.friction),
+            "the friction",
+            self.friction,
+            "from 0 to 1e6",
+        )?;
+        require(
+            (0.0..=1.0).contains(&self.restitution),
+            "the restitution",
+            self.restitution,
+            "from 0 to 1",
+        )
+    }
+
     /// The same as a trigger.
     #[must_use]
     pub const fn as_trigger(self) -> Self {

@@ -41,7 +41,7 @@ pub struct Emitter {
     pub rate: f32,
     /// The particles of a burst.
     pub burst: u32,
-    /// The seconds between bursts. At 0 there is one, and `burst` is then set to 0; set it again for another.
+    /// The seconds between bursts, of which a tick has at most one. At 0 there is one, and `burst` is then set to 0; set it again for another.
     pub period: f32,
     /// The seconds until the next burst.
     pub delay: f32,
@@ -113,6 +113,7 @@ impl Emitter {
         dt: f32,
     ) -> Result<impl ExactSizeIterator<Item = (Particle, Fade)> + use<>> {
         self.check()?;
+        require(pose.position.is_finite(), "the emitter's place", pose.position, "finite")?;
         self.owed = self.owed.clamp(0.0, 1.0) + self.rate * dt;
         let (streamed, mut burst) = (self.owed as u32, 0);
         self.owed -= streamed as f32;
@@ -169,6 +170,15 @@ impl Emitter {
             self.speed.iter().all(|speed| speed.is_finite()),
             "the speed",
             self.speed,
+            "finite",
+        )?;
+        require(self.rate <= 1e9, "the rate", self.rate, "at most 1e9")?;
+        require(self.weight.is_finite(), "the weight", self.weight, "finite")?;
+        require(self.sizes.iter().all(|size| size.is_finite()), "the size", self.sizes, "finite")?;
+        require(
+            self.source.sample(&mut Random::new(0)).is_finite(),
+            "the source",
+            self.source,
             "finite",
         )?;
         require(!self.delay.is_nan(), "the delay", self.delay, "a number")

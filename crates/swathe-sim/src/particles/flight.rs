@@ -9,6 +9,8 @@ use swathe::component::{BLOCK_ROWS, FieldKey, SplitSliceMut};
 use swathe::prelude::*;
 
 use super::{Air, Attractor, Deflector, Particle};
+use crate::Result;
+use crate::error::require;
 use crate::place::{Placed, pose};
 use crate::transform::fields::key;
 
@@ -33,8 +35,8 @@ pub struct Room {
 }
 
 pub type Surroundings<'w> = (
-    Query<'w, (&'static Attractor, Placed)>,
-    Query<'w, (&'static Deflector, Placed)>,
+    Query<'w, (Entity, &'static Attractor, Placed)>,
+    Query<'w, (Entity, &'static Deflector, Placed)>,
     Option<Res<'w, Air>>,
 );
 
@@ -45,16 +47,39 @@ pub fn fly<'a>(
     room: &'a mut Room,
     dt: f32,
     executor: &Executor,
-) -> impl ExactSizeIterator<Item = Entity> + use<'a> {
+) -> Result<impl ExactSizeIterator<Item = Entity> + use<'a>> {
     let Room { attractors: pulls, deflectors: planes, dead } = room;
     pulls.clear();
     planes.clear();
-    attractors.for_each(|(attractor, placed)| pulls.push((*attractor, pose(placed).position)));
-    deflectors.for_each(|(deflector, placed)| {
-        let (pose, normal) = (pose(placed), pose(placed).rotation * Vec3::Y);
-        planes.push((*deflector, normal, normal.dot(pose.position)));
+    let (air, mut fault) = (air.map_or_else(Air::default, |air| *air), None);
+    let mut note =
+        |entity, checked: Result| checked.unwrap_or_else(|error| fault = Some(error.of(entity)));
+    attractors.for_each(|(entity, attractor, placed)| {
+        let (Attractor { strength, radius }, centre) = (*attractor, pose(placed).position);
+        let holds = strength.is_finite() && (1e-6..=1e12).contains(&radius) && centre.is_finite();
+        note(
+            entity,
+            require(
+                holds,
+                "the attractor",
+                format_args!("{attractor:?} at {centre}"),
+                "finite, with a radius above 0",
+            ),
+        );
+        pulls.push((*attractor, centre));
     });
-    let forces = Forces { air: air.map_or_else(Air::default, |air| *air), pulls, planes, dt };
+    deflectors.for_each(|(entity, deflector, placed)| {
+        let (position, normal) = (pose(placed).position, pose(placed).rotation * Vec3::Y);
+        let holds = (deflector.bounce + deflector.friction + normal.dot(position)).is_finite();
+        note(
+            entity,
+            require(holds, "the deflector", format_args!("{deflector:?} at {position}"), "finite"),
+        );
+        planes.push((*deflector, normal, normal.dot(position)));
+    });
+    fault.map_or(Ok(()), Err)?;
+    require((air.gravity + air.wind).is_finite(), "the air", air, "finite")?;
+    let forces = Forces { air, pulls, planes, dt };
 
     dead.resize_with((particles.len() / (RUN * BLOCK_ROWS)).clamp(1, executor.threads()), Vec::new);
     dead.iter_mut().for_each(Vec::clear);
@@ -94,7 +119,7 @@ pub fn fly<'a>(
     let (all, others) = dead.split_first_mut().expect("there is a thread");
     others.iter_mut().for_each(|other| all.append(other));
     all.sort_unstable_by_key(|dead| dead.0);
-    all.iter().map(|dead| dead.1)
+    Ok(all.iter().map(|dead| dead.1))
 }
 
 struct Forces<'a> {

@@ -43,7 +43,7 @@ impl Air {
 pub struct Attractor {
     /// The acceleration at a distance of 1, if that is far outside its radius. Below 0, it repels.
     pub strength: f32,
-    /// Within about this distance the pull fades, so that nothing is flung away.
+    /// Within about this distance the pull fades, so that nothing is flung away. It is above 0.
     pub radius: f32,
 }
 
@@ -63,7 +63,7 @@ impl Attractor {
     #[inline(always)]
     pub fn apply(&self, centre: Vec3, particle: &mut Particle, dt: f32) {
         let offset = centre - particle.position;
-        let squared = offset.length_squared() + (self.radius * self.radius + 1e-12);
+        let squared = offset.length_squared() + self.radius * self.radius;
         particle.velocity += offset * (self.strength * dt / (squared * squared.sqrt()));
     }
 }

@@ -82,7 +82,7 @@ fn simulate(
     mut commands: ParCommands,
     executor: &Executor,
 ) -> crate::Result {
-    let mut dead = flight::fly(&mut particles, surroundings, &mut room, time.dt, executor);
+    let mut dead = flight::fly(&mut particles, surroundings, &mut room, time.dt, executor)?;
     let emitted =
         emitter::emit(
             emitters,

@@ -218,7 +218,7 @@ pub fn avoid(
         #[inline(always)]
         |_, total| total,
     );
-    let (mut index, dt, rate) = (0, time.dt, 1.0 / time.dt);
+    let (mut index, dt, rate) = (0, time.dt, if time.dt > 0.0 { 1.0 / time.dt } else { 0.0 });
     agents.for_each(|(_, position, goal, velocity, agent)| {
         let (crowding, wanted) = (all[index], on_ground(velocity.0));
         index += 1;

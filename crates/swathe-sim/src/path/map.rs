@@ -274,9 +274,21 @@ impl Map {
         passes(index)
     }
 
-    /// A hash of its size and its costs. It is never 0.
+    /// A hash of all of it. It is never 0.
     pub(super) fn fingerprint(&self) -> u64 {
-        (self.digest ^ (u64::from(self.size[0]) << 32 | u64::from(self.size[1]) << 1)) | 1
+        let parts = [
+            self.size[0],
+            self.size[1],
+            self.origin.x.to_bits(),
+            self.origin.y.to_bits(),
+            self.cell_size.to_bits(),
+        ];
+        parts
+            .into_iter()
+            .fold(self.digest, |hash, part| {
+                (hash.rotate_left(29) ^ u64::from(part)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            })
+            .max(1)
     }
 
     pub(super) fn least_cost(&self) -> u64 {

@@ -39,7 +39,8 @@ use swathe::prelude::*;
 
 use crate::motion;
 
-/// [`guidance`], and then [`movement`]. They take the place of [`motion::systems`]. The world needs a [`Time`].
+/// [`guidance`], and then [`movement`]. They take the place of [`motion::systems`]. The world needs a [`Time`], a
+/// [`Map`] for routes and fields, and a [`Planner`] for routes.
 pub fn systems() -> Systems {
     (guidance(), movement()).into_systems()
 }
@@ -63,6 +64,7 @@ pub fn movement() -> Systems {
         agent::avoid.named("swathe::avoid"),
         walls::keep_out.named("swathe::keep_out"),
         motion::integrate,
+        motion::carry,
     )
         .into_systems()
 }

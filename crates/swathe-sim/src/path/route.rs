@@ -17,10 +17,10 @@ const SHORTCUTS: usize = 4;
 
 /// Asks for a path from an entity's [`Position`] to a place. With an [`Agent`], it then walks there.
 ///
-/// Insert a new one for a new goal. If a wall goes up across it, or the agent is pushed round a corner, it is planned
+/// Insert a new one for a new goal, or remove it to stop. If a wall goes up across it, or the agent is pushed round a corner, it is planned
 /// again. One that has failed is tried again when the map changes.
 #[derive(Component, Clone, Debug, Default, PartialEq)]
-#[component(name = "swathe::Route", require(Position))]
+#[component(name = "swathe::Route", require(Position), hooks(stop))]
 pub struct Route {
     goal: Vec3,
     status: Status,
@@ -33,6 +33,10 @@ pub struct Route {
     map: u64,
     /// Where the entity was when the way ahead was last looked at.
     cell: Cell,
+}
+
+fn stop(removed: OnRemove<Route>, mut agents: Query<&mut Goal, With<Agent>>) {
+    agents.get_mut(removed.entity).into_iter().for_each(|mut goal| *goal = STAY);
 }
 
 /// How far a [`Route`] has got.
@@ -96,6 +100,9 @@ impl Route {
                 map.cost(here) == Map::WALL
             }
             Status::Failed(_) => !stale,
+            Status::Found if stale && self.corners.first() != Some(&map.cell_at(self.goal)) => {
+                false
+            }
             Status::Found if stale => {
                 [here].into_iter().chain(self.corners()).zip(self.corners()).all(|(from, to)| {
                     work += 1
@@ -174,12 +181,13 @@ pub fn plan(
     mut spare: Scratch<Vec<Search>>,
     executor: &Executor,
 ) -> Result<(), &'static str> {
+    let lack = if map.is_none() {
+        "a `Route` needs the resource `Map`"
+    } else {
+        "a `Route` needs the resource `Planner`"
+    };
     let (Some(map), Some(mut planner)) = (map, planner) else {
-        return if routes.is_empty() {
-            Ok(())
-        } else {
-            Err("a `Route` needs the resources `Map` and `Planner`")
-        };
+        return if routes.is_empty() { Ok(()) } else { Err(lack) };
     };
     let (map, Planner { budget, spent, round, lanes }) = (&*map, &mut *planner);
     (*spent, *round) = (0, round.saturating_add(1));

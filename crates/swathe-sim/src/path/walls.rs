@@ -101,7 +101,7 @@ pub fn keep_out(
     map: Option<Res<Map>>,
     time: Res<Time>,
 ) {
-    let Some(map) = map else { return };
+    let Some(map) = map.filter(|_| time.dt > 0.0) else { return };
     let mut at = map.to_cells(on_ground(position.0));
     let mut shift = on_ground(velocity.0) * (time.dt / map.cell_size());
     if map.marks_at(cell_of(at)) & PLAIN == PLAIN && shift.length_squared() < STEP * STEP {

@@ -4,6 +4,7 @@ mod islands;
 mod memory;
 mod regions;
 mod rows;
+mod sweep;
 
 use std::f32::consts::TAU;
 
@@ -26,6 +27,8 @@ const DAMPING: f32 = 10.0;
 /// Of a body's radius: how near another has to be to count, and how far a contact may shift without waking it.
 const NEAR: f32 = 0.05;
 const SHIFT: f32 = 0.01;
+/// Likewise, how far it may graze what it passes.
+const GRAZE: f32 = 0.004;
 const SECONDS_TO_SLEEP: f32 = 0.5;
 
 /// A body for this tick.
@@ -64,6 +67,8 @@ struct Joint {
     owner: bool,
     movers: [u32; 2],
     touch: Touch,
+    /// The seconds into the tick at which the bodies are where the point has them.
+    time: f32,
     /// The friction and the restitution of each.
     surfaces: [[f32; 2]; 2],
     kept: Option<u32>,
@@ -81,6 +86,7 @@ pub struct Room {
     /// The mover and the surface of each item.
     of_items: Vec<(u32, [f32; 2])>,
     joints: Vec<Joint>,
+    touches: Vec<Touch>,
     recall: Recall,
     islands: Islands,
     restless: Vec<bool>,
@@ -198,33 +204,57 @@ impl Room {
                 .movers
                 .get(number as usize)
                 .map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
-            self.of_items.push((
-                number,
-                surface.map(|value| if value > 0.0 { value.min(1e6) } else { 0.0 }),
-            ));
+            self.of_items.push((number, surface));
         }
         self.recall.index(&memory.contacts, self.movers.len());
         self.joints.clear();
-        for near in tick.jobs.iter().flat_map(|job| &job.near) {
-            let entities = near.items.map(|item| tick.items[item as usize].entity);
-            let [(a, first), (b, second)] = near.items.map(|item| self.of_items[item as usize]);
-            let owner = match [a, b].map(|number| self.movers.get(number as usize)) {
-                [Some(a), Some(b)] if !a.may_meet(b, &near.touch, tick.dt) => continue,
-                [Some(a), Some(b)] => b.length < a.length,
-                [first, _] => first.is_none(),
+        // The last substep looks one further ahead.
+        let horizon = tick.dt * (1.01 + 1.0 / tick.physics.substeps as f32);
+        for points in tick.jobs.iter().flat_map(|job| job.near.chunk_by(|a, b| a.items == b.items))
+        {
+            let (numbers, first) = (points[0].items, points[0].touch);
+            let (items, sides) = (
+                numbers.map(|item| &tick.items[item as usize]),
+                numbers.map(|item| self.of_items[item as usize]),
+            );
+            let movers = sides.map(|side| self.movers.get(side.0 as usize));
+            let velocities =
+                movers.map(|mover| mover.map_or(Vec3::ZERO, |mover| mover.speed.linear));
+            let slack =
+                GRAZE * movers.iter().flatten().map(|mover| mover.radius).fold(f32::MAX, f32::min);
+            self.touches.clear();
+            self.touches.extend(points.iter().map(|point| point.touch));
+            let exact = first.depth >= 0.0 || items[1].solid == Solid::Plane;
+            let time = if exact {
+                0.0
+            } else {
+                sweep::sweep(items, velocities, first, (horizon, slack), &mut self.touches)
             };
-            let kept = self.recall.take(&memory.contacts, entities, owner, near.touch.point);
-            self.joints.push(Joint {
-                entities,
-                owner,
-                movers: [a, b],
-                touch: near.touch,
-                surfaces: [first, second],
-                kept,
-                items: near.items,
-                pressed: kept
-                    .is_some_and(|number| memory.contacts[number as usize].impulse.normal > 0.0),
-            });
+            for &touch in &self.touches {
+                let owner = match movers {
+                    [Some(a), Some(b)] if time == 0.0 && !a.may_meet(b, &touch, tick.dt) => {
+                        continue;
+                    }
+                    [Some(a), Some(b)] => b.length < a.length,
+                    [first, _] => first.is_none(),
+                };
+                let entities = items.map(|item| item.entity);
+                let kept = self.recall.take(&memory.contacts, entities, owner, touch.point);
+                let pressed = kept
+                    .is_some_and(|number| memory.contacts[number as usize].impulse.normal > 0.0);
+                let (movers, surfaces) = (sides.map(|side| side.0), sides.map(|side| side.1));
+                self.joints.push(Joint {
+                    entities,
+                    owner,
+                    movers,
+                    touch,
+                    time,
+                    surfaces,
+                    kept,
+                    items: numbers,
+                    pressed,
+                });
+            }
         }
     }
 
@@ -377,7 +407,11 @@ impl Joint {
     #[inline(always)]
     fn row(&self, sides: [Option<&Mover>; 2], physics: &Physics) -> Row {
         let (Touch { point, normal, depth }, [a, b]) = (self.touch, self.surfaces);
-        let arms = sides.map(|mover| mover.map_or(Vec3::ZERO, |mover| point - mover.position));
+        let arms = sides.map(|mover| {
+            mover.map_or(Vec3::ZERO, |mover| {
+                point - (mover.position + mover.speed.linear * self.time)
+            })
+        });
         let (ease, tangent) = (
             sides.map(|mover| mover.map_or_else(Ease::default, |mover| mover.ease)),
             normal.any_orthonormal_vector(),
