@@ -5,7 +5,7 @@ use swathe_sim::collision::{Body, Collider, Solid};
 use swathe_sim::transform::Transform;
 use swathe_view::{Camera, Color, Model, Shape, Viewer};
 
-const PALETTE: [u32; 6] = [0xff6a4d, 0xffb13d, 0xffe8a8, 0x4dc8b0, 0x4da6ff, 0xb980ff];
+const PALETTE: [u32; 6] = [0xff6a4d, 0x4da6ff, 0xffb13d, 0x4dc8b0, 0xffe8a8, 0xb980ff];
 
 pub fn solids(viewer: Viewer, world: &mut World) -> Viewer {
     let places = world.query_ref::<(&Transform, &Collider)>();
