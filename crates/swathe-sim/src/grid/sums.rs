@@ -182,10 +182,13 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
             #[inline(always)]
             |cells, shift| {
                 let run = self.entries_in(cells);
-                for (other, &index) in self.entries[run.clone()].iter().zip(&self.indices[run]) {
-                    let Entry { position, item } = *other;
-                    for (lane, own) in own.iter().copied().enumerate() {
-                        let me = mine.get(lane);
+                let (others, indices) = (&self.entries[run.clone()], &self.indices[run]);
+                // Whether an iterator's adapters are inlined in time depends on the rest of the crate.
+                for at in 0..others.len() {
+                    let (Entry { position, item }, index) = (others[at], indices[at]);
+                    #[allow(clippy::needless_range_loop)]
+                    for lane in 0..LANES {
+                        let (me, own) = (mine.get(lane), own[lane]);
                         let offset = position - (me.position - shift);
                         let distance_squared = offset.squared();
                         let near = (distance_squared <= limit) & (index != own);
