@@ -91,6 +91,7 @@ pub const WORKLOADS: &[Workload] = {
         new("collide", &[10_000, 100_000], NS, Task::Ready(ready::collide::sample)),
         new("paths", &[190], "ns/path", Task::Ready(ready::paths::paris)),
         new("paths_town", &[250_000], "ns/cell", Task::Ready(ready::paths::town)),
+        new("animate", &[1000], "ns/character", Task::Ready(ready::animate::sample)),
         new("memory", ALL, "bytes/entity", Task::Memory),
     ]
 };

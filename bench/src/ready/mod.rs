@@ -1,5 +1,6 @@
 //! The workloads of the ready systems. Each takes the name of a peer, and a size.
 
+pub mod animate;
 pub mod collide;
 pub mod particles;
 pub mod paths;

@@ -4,12 +4,12 @@
 mod demos;
 mod raw;
 
-use demos::{fountains, pile};
+use demos::{crowd, fountains, person, pile};
 use swathe::prelude::*;
 use swathe_sim::boids::Flock;
 use swathe_sim::{battle, boids, collision};
 
-/// Of the boids, the battle, the particles or the pile. Halfway, each is rolled back once.
+/// Of the boids, the battle, the particles, the pile or the crowd. Halfway, each is rolled back once.
 pub fn hash(scene: u32) -> swathe_sim::Result<u64> {
     let mut world = World::new();
     world.insert_resource(Time::default());
@@ -22,6 +22,8 @@ pub fn hash(scene: u32) -> swathe_sim::Result<u64> {
         }
         1 => battle::deploy(&mut world, 1000, 1).map(|()| (battle::systems(), 120))?,
         2 => fountains::set_up(&mut world, 2000, 1).map(|()| (fountains::systems(), 30))?,
+        4 => crowd::set_up(&mut world, (person::rig()?, [Vec3::ZERO, Vec3::splat(1.8)]), 100, 1)
+            .map(|()| (crowd::systems(), 60))?,
         _ => {
             pile::set_up(&mut world, 150, 1);
             (collision::systems(), 80)

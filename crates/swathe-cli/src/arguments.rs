@@ -30,7 +30,7 @@ pub struct Arguments {
 pub enum Command {
     /// Simulate a scene, and report its speed and the hash of its final state
     Run(RunOptions),
-    /// Turn a TOML scene into the native format, which loads faster
+    /// Turn a TOML scene or a glTF model into the native format, which loads faster
     Bake(BakeOptions),
     /// List the tables of a save or a baked scene, and print entities
     Inspect(InspectOptions),
@@ -38,7 +38,8 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct BakeOptions {
-    /// The TOML file
+    /// The .toml, .gltf or .glb file
+    #[arg(value_name = "SOURCE")]
     pub scene: PathBuf,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
@@ -73,7 +74,7 @@ fn id(text: &str) -> Result<(u32, Option<u32>), &'static str> {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct RunOptions {
-    /// boids, battle, particles, pile, or a file: a TOML scene, a baked one, or a save to go on from
+    /// boids, battle, particles, pile, crowd, or a file: a TOML scene, a baked one, or a save to go on from
     #[arg(value_parser = OsStringValueParser::new().try_map(Source::new))]
     pub scene: Source,
     /// How many entities to start with [default: the scene's own]
@@ -82,6 +83,9 @@ pub struct RunOptions {
     /// A Moving AI map for the battle [default: one that is generated]
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
+    /// A glTF model or a baked one, for the crowd [default: a figure that is generated]
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
     /// How many ticks to run, each a 60th of a simulated second [default: 600, or until the window is closed]
     #[arg(long, value_name = "T", value_parser = whole(1, MAX_TICKS))]
     pub ticks: Option<u64>,

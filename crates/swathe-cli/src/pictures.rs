@@ -1,7 +1,7 @@
 //! `--screenshot` and `--record`.
 
 use swathe::prelude::*;
-use swathe_view::{Gif, Viewer};
+use swathe_view::{Figure, Gif, Viewer};
 
 use crate::Result;
 use crate::arguments::RunOptions;
@@ -17,7 +17,11 @@ pub struct Pictures<'a> {
 
 impl<'a> Pictures<'a> {
     /// `None` if none are wanted. What would fail after the run fails now.
-    pub fn new(options: &'a RunOptions, world: &mut World) -> Result<Option<Self>> {
+    pub fn new(
+        options: &'a RunOptions,
+        world: &mut World,
+        figure: Option<&Figure>,
+    ) -> Result<Option<Self>> {
         if options.screenshot.is_none() && options.record.is_none() {
             return Ok(None);
         }
@@ -28,7 +32,7 @@ impl<'a> Pictures<'a> {
             .try_for_each(swathe::files::check_writable)?;
         let [width, height] =
             options.size.unwrap_or(if options.record.is_some() { [640, 360] } else { [1280, 720] });
-        let mut viewer = crate::looks::viewer(world).size(width, height);
+        let mut viewer = crate::looks::viewer(world, figure)?.size(width, height);
         viewer.picture(&mut World::new())?;
         Ok(Some(Self { options, viewer, gif: Gif::default() }))
     }

@@ -7,7 +7,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
 use swathe::schedule::Profiler;
-use swathe_view::Error;
+use swathe_sim::animation::{self, Player, Poses};
+use swathe_view::{Error, Figure};
 
 use crate::arguments::{MAX_TICKS, RunOptions};
 use crate::pictures::Pictures;
@@ -17,11 +18,15 @@ use crate::{Result, counters, looks};
 
 pub fn run(options: &RunOptions) -> Result<Report> {
     let executor = executor(options)?;
-    if let (Source::File(source), Some(output)) = (&options.scene, &options.save) {
-        crate::bake::refuse_overwrite(source, output)?;
-    }
-    if let (Some(map), Some(output)) = (&options.map, &options.save) {
-        crate::bake::refuse_overwrite(map, output)?;
+    let scene = if let Source::File(path) = &options.scene { Some(path) } else { None };
+    if let Some(output) = &options.save {
+        scene
+            .into_iter()
+            .chain(&options.map)
+            .try_for_each(|source| crate::bake::refuse_overwrite(source, output))?;
+        if options.model.as_ref().is_some_and(|model| crate::bake::is_same(model, output)) {
+            return Err(format!("{}: the save would replace the model", output.display()).into());
+        }
     }
     if let Some(save) = &options.save
         && options
@@ -33,7 +38,8 @@ pub fn run(options: &RunOptions) -> Result<Report> {
         return Err(format!("{}: the save and a picture cannot be one file", save.display()).into());
     }
     options.save.iter().try_for_each(swathe::files::check_writable)?;
-    let mut world = options.scene.world(options, &executor)?;
+    let figure = options.model.as_deref().map(crate::bake::open_figure).transpose()?;
+    let mut world = options.scene.world(options, figure.as_ref(), &executor)?;
     let mut schedule = scenes::schedule(&world);
     let counter = options.profile.then(|| {
         let counter = counters::cache_misses();
@@ -43,10 +49,14 @@ pub fn run(options: &RunOptions) -> Result<Report> {
         counter
     });
 
-    let mut pictures = Pictures::new(options, &mut world)?;
+    let mut pictures = Pictures::new(options, &mut world, figure.as_ref())?;
     let unseen =
         options.headless || options.profile || options.rollback.is_some() || pictures.is_some();
-    let shown = if unseen { None } else { in_a_window(options, &mut world, &mut schedule)? };
+    let shown = if unseen {
+        None
+    } else {
+        in_a_window(options, &mut world, &mut schedule, figure.as_ref())?
+    };
     let mut milliseconds =
         shown.map_or_else(|| headless(options, &mut world, &mut schedule, &mut pictures), Ok)?;
     options.save.iter().try_for_each(|path| world.save_file(path))?;
@@ -78,10 +88,12 @@ fn in_a_window(
     options: &RunOptions,
     world: &mut World,
     schedule: &mut Schedule,
+    figure: Option<&Figure>,
 ) -> Result<Option<Vec<f32>>> {
     let [width, height] = options.size.unwrap_or([1280, 720]);
-    let viewer =
-        looks::viewer(world).title(format!("Swathe: {}", options.scene)).size(width, height);
+    let viewer = looks::viewer(world, figure)?
+        .title(format!("Swathe: {}", options.scene))
+        .size(width, height);
     match viewer.ticks(options.ticks.unwrap_or(MAX_TICKS)).run(world, schedule) {
         Ok(played) => Ok(Some(
             played.times()[..played.tick() as usize]
@@ -107,6 +119,11 @@ fn headless(
         options.ticks.unwrap_or(600),
         options.rollback.map(|depth| SelfCheck::new(depth as usize)),
     );
+    // A window does this for each frame. Without it, the time would leave out most of the animation.
+    if scenes::has::<Player>(world) {
+        world.insert_resource(Poses::default());
+        schedule.push(animation::pose);
+    }
     // It draws on standard error, and only if that is a terminal.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;
     let progress = ProgressBar::new(ticks).with_style(style);

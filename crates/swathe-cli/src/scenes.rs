@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use swathe::files::{self, Label, Scene};
 use swathe::prelude::*;
+use swathe_sim::animation::{self, Player, Rig, Rigs};
 use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Flock};
 use swathe_sim::collision::{self, Collider, Collisions};
@@ -14,13 +15,17 @@ use swathe_sim::particles::{Emitter, Particle};
 use swathe_sim::path::{self, Agent, Map, Planner, moving_ai};
 use swathe_sim::transform::{self, Transform};
 use swathe_sim::{motion, selection};
+use swathe_view::Figure;
 
 use crate::Result;
 use crate::arguments::RunOptions;
-use crate::demos::{fountains, pile};
+use crate::demos::crowd::{self, Crowd};
+use crate::demos::{fountains, person, pile};
 
-/// A body with its contacts takes some kilobytes.
+/// A body with its contacts, or a character with its matrices, takes some kilobytes.
 const MAX_BODIES: usize = 1_000_000;
+/// Their matrices take 3 GiB.
+const MAX_JOINTS: usize = 1 << 26;
 
 #[derive(Clone)]
 pub enum Source {
@@ -28,6 +33,7 @@ pub enum Source {
     Battle,
     Particles,
     Pile,
+    Crowd,
     File(PathBuf),
 }
 
@@ -39,14 +45,22 @@ impl Source {
             Some("battle") => Ok(Self::Battle),
             Some("particles") => Ok(Self::Particles),
             Some("pile") => Ok(Self::Pile),
+            Some("crowd") => Ok(Self::Crowd),
             _ if path.extension().is_some() || path.components().count() > 1 || path.exists() => {
                 Ok(Self::File(path))
             }
-            _ => Err("possible values: boids, battle, particles, pile, or the path of a file"),
+            _ => {
+                Err("possible values: boids, battle, particles, pile, crowd, or the path of a file")
+            }
         }
     }
 
-    pub fn world(&self, options: &RunOptions, executor: &Executor) -> Result<World> {
+    pub fn world(
+        &self,
+        options: &RunOptions,
+        figure: Option<&Figure>,
+        executor: &Executor,
+    ) -> Result<World> {
         let (mut world, count, seed) =
             (empty_world()?, options.count.map(|count| count as usize), options.seed);
         world.set_executor(executor.clone());
@@ -65,8 +79,12 @@ impl Source {
             Self::Particles => {
                 fountains::set_up(&mut world, count.unwrap_or(1_000_000), seed.unwrap_or(0))?
             }
-            Self::Pile if count.is_some_and(|count| count > MAX_BODIES) => {
-                return Err("--count is at most 1,000,000 for the scene `pile`".into());
+            Self::Pile | Self::Crowd if count.is_some_and(|count| count > MAX_BODIES) => {
+                return Err(format!("--count is at most 1,000,000 for the scene `{self}`").into());
+            }
+            Self::Crowd => {
+                let count = count.unwrap_or(2000);
+                crowd::set_up(&mut world, cast(figure, count)?, count, seed.unwrap_or(0))?
             }
             Self::Pile => pile::set_up(&mut world, count.unwrap_or(20_000), seed.unwrap_or(0)),
             Self::Boids => {
@@ -79,6 +97,13 @@ impl Source {
                 return Err("--count is for the built-in scenes; a file has its own counts".into());
             }
             Self::File(path) => match files::read(path)? {
+                bytes if !files::is_save(&bytes) && crate::bake::is_gltf(path, &bytes) => {
+                    return Err(format!(
+                        "{}: it is a model; show it with `swathe run crowd --model FILE`",
+                        path.display()
+                    )
+                    .into());
+                }
                 bytes if !files::is_save(&bytes) => {
                     _ = world.spawn_scene(&parse(path, &bytes, seed)?)?
                 }
@@ -87,6 +112,9 @@ impl Source {
                 }
                 bytes => world.load(&bytes).map_err(|error| error.in_file(path))?,
             },
+        }
+        if figure.is_some() && world.resource::<Crowd>().is_err() {
+            return Err("--model is for the scene `crowd`, and for a save of it".into());
         }
         if world.resource::<Time>().is_err() {
             world.insert_resource(Time::default());
@@ -108,16 +136,40 @@ impl fmt::Display for Source {
             Self::Battle => f.write_str("battle"),
             Self::Particles => f.write_str("particles"),
             Self::Pile => f.write_str("pile"),
+            Self::Crowd => f.write_str("crowd"),
             Self::File(path) => path.display().fmt(f),
         }
     }
+}
+
+/// The crowd's rig, and the corners of its figure at rest.
+fn cast(figure: Option<&Figure>, count: usize) -> Result<(Rig, [Vec3; 2])> {
+    let Some(Figure { parts, rig, .. }) = figure else {
+        return Ok((person::rig()?, [Vec3::new(-0.3, 0.0, -0.2), Vec3::new(0.3, 1.8, 0.2)]));
+    };
+    if count * rig.joints().len() > MAX_JOINTS {
+        return Err(format!(
+            "the model has {} joints, and a crowd may have {MAX_JOINTS} in all",
+            rig.joints().len()
+        )
+        .into());
+    }
+    let places = parts
+        .iter()
+        .flat_map(|part| part.0.vertices())
+        .map(|vertex| [Vec3::from(vertex.position); 2]);
+    let bounds = places
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        .ok_or("the model has no triangles")?;
+    Ok((rig.clone(), bounds))
 }
 
 /// It knows every type that a file may hold.
 fn empty_world() -> swathe::Result<World> {
     let mut world = World::new();
     swathe_sim::register(&mut world)?;
-    world.register::<fountains::Circling>()?;
+    world.register::<fountains::Circling>().and(world.register::<crowd::Stroller>())?;
+    world.register_resource::<Crowd>();
     world.register::<Label>().and(world.register::<ChildOf>()).map(|()| world)
 }
 
@@ -131,6 +183,9 @@ pub fn parse(path: &Path, bytes: &[u8], seed: Option<u64>) -> swathe::Result<Sce
 /// The systems that a world's resources and components call for.
 pub fn schedule(world: &World) -> Schedule {
     let mut schedule = Schedule::new();
+    if world.resource::<Crowd>().is_ok() {
+        return schedule.add(crowd::systems());
+    }
     if world.resource::<Flock>().is_ok() {
         schedule.push((boids::flee(), boids::systems()));
     }
@@ -144,6 +199,9 @@ pub fn schedule(world: &World) -> Schedule {
             Ok(_) => schedule.push((selection::systems(), combat::systems(movement))),
             Err(_) => schedule.push(movement),
         }
+    }
+    if has::<Player>(world) && world.resource::<Rigs>().is_ok() {
+        schedule.push(animation::systems());
     }
     if has::<Transform>(world) {
         schedule.push(transform::systems());

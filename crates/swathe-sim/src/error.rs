@@ -22,6 +22,7 @@ pub enum Error {
 }
 
 /// Refuses `value` unless `holds`.
+#[inline(always)]
 pub(crate) fn require(
     holds: bool,
     setting: &'static str,
@@ -30,8 +31,13 @@ pub(crate) fn require(
 ) -> Result {
     match holds {
         true => Ok(()),
-        false => Err(Error::Invalid { setting, value: format!("{value:?}"), expected }),
+        false => Err(invalid(setting, value, expected)),
     }
+}
+
+#[cold]
+fn invalid(setting: &'static str, value: impl fmt::Debug, expected: &'static str) -> Error {
+    Error::Invalid { setting, value: format!("{value:?}"), expected }
 }
 
 impl From<swathe::Error> for Error {

@@ -5,10 +5,11 @@
 //! [`boids`] is flocking, [`motion`] turns and moves things, and [`combat`] has them fight.
 //! [`battle`] sets up two armies from those. [`transform`] places things in a hierarchy, and
 //! [`visibility`] culls and batches them for drawing. [`input`] holds the keyboard and the mouse, with which
-//! [`selection`] commands units. [`particles`], [`collision`] and [`path`] each stand alone.
+//! [`selection`] commands units. [`animation`], [`particles`], [`collision`] and [`path`] each stand alone.
 
 #![forbid(unsafe_code)]
 
+pub mod animation;
 pub mod battle;
 pub mod boids;
 pub mod collision;
@@ -59,6 +60,8 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         path::FlowField,
         path::Follow
     );
+    components!(animation::Player, animation::Attached, animation::Throttle);
+    world.register_resource::<animation::Rigs>();
     world.register_resource::<particles::Air>();
     world.register_resource::<collision::Collisions>();
     world.register_resource::<collision::Physics>();

@@ -1,6 +1,5 @@
 //! Where an entity is, for systems that take either way of saying so.
 
-use swathe::math::glam::{Mat3, Quat};
 use swathe::prelude::*;
 use swathe::query::QueryData;
 
@@ -44,10 +43,6 @@ pub fn pose(placed: <Placed as QueryData>::Arg<'_>) -> Pose {
 
 #[inline(never)]
 fn unscaled(matrix: Affine) -> Pose {
-    let y = matrix.y_axis.normalize_or(Vec3::Y);
-    let z = matrix.x_axis.cross(y).normalize_or(y.any_orthonormal_vector());
-    Pose {
-        position: matrix.translation,
-        rotation: Quat::from_mat3(&Mat3::from_cols(y.cross(z), y, z)).into(),
-    }
+    let Transform { translation, rotation, .. } = Transform::from_affine(matrix);
+    Pose { position: translation, rotation }
 }

@@ -1,7 +1,6 @@
 //! What the view can refuse.
 
 use std::fmt;
-use std::path::PathBuf;
 
 /// The result of showing a world, or of loading something to show.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -17,10 +16,8 @@ pub enum Error {
     NoAdapter(String),
     /// The graphics device failed, or cannot hold what it was given.
     Graphics(String),
-    /// A mesh, a picture or a model is not valid.
-    Invalid(String),
-    /// The file at `path` could not be used.
-    File { path: PathBuf, reason: String },
+    /// A mesh, a picture or a model was refused.
+    Asset(swathe_assets::Error),
     /// The world refused something, or a system failed.
     World(swathe::Error),
 }
@@ -31,14 +28,19 @@ impl From<swathe::Error> for Error {
     }
 }
 
+impl From<swathe_assets::Error> for Error {
+    fn from(error: swathe_assets::Error) -> Self {
+        Self::Asset(error)
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoDisplay(reason) => write!(f, "there is no display ({reason})"),
             Self::NoAdapter(reason) => write!(f, "there is no graphics adapter ({reason})"),
             Self::Graphics(reason) => write!(f, "cannot draw: {reason}"),
-            Self::Invalid(reason) => f.write_str(reason),
-            Self::File { path, reason } => write!(f, "{}: {reason}", path.display()),
+            Self::Asset(error) => error.fmt(f),
             Self::World(error) => error.fmt(f),
         }
     }

@@ -18,29 +18,28 @@
 
 #![forbid(unsafe_code)]
 
-mod assets;
 pub mod camera;
 mod error;
+mod gif;
 mod inspector;
 mod lines;
 mod pick;
-mod picture;
 mod playback;
 mod render;
 mod scenery;
 mod viewer;
 mod window;
 
-pub use assets::{Assets, Blend, Figure, Material, Mesh, Shape, Vertex};
+pub use self::gif::Gif;
 pub use camera::Camera;
 pub use error::{Error, Result};
 pub use inspector::Inspector;
 pub use lines::Lines;
 pub use pick::pick;
-pub use picture::{Gif, Picture};
 pub use playback::{Edit, Playback};
 pub use render::Gpu;
 pub use scenery::Scenery;
+pub use swathe_assets::{Assets, Blend, Figure, Influence, Material, Mesh, Picture, Shape, Vertex};
 pub use swathe_sim::visibility::{Canvas, Color, Model};
 pub use viewer::{Frame, Viewer};
 pub use {egui, wgpu};
@@ -52,4 +51,6 @@ mod manual {
     struct View;
     #[doc = include_str!("../../../docs/particles.md")]
     struct Particles;
+    #[doc = include_str!("../../../docs/animation.md")]
+    struct Animation;
 }

@@ -3,6 +3,7 @@
 use swathe::math::glam::Mat4;
 use swathe::prelude::*;
 use swathe::query::ReadOnlyData;
+use swathe_sim::animation::{self, Poses};
 use swathe_sim::input::{Button, Input};
 use swathe_sim::visibility::{self, Batches, Viewpoint};
 
@@ -72,7 +73,7 @@ impl Viewer {
             inspects: true,
             ticks: None,
             steering: Schedule::new().transient().add(controls),
-            drawing: Schedule::new().transient().add(visibility::batch),
+            drawing: Schedule::new().transient().add((animation::pose, visibility::batch)),
             offscreen: None,
         }
     }
@@ -142,6 +143,8 @@ impl Viewer {
     /// Draws the world as it is now, with no window. Its [`Lines`] are then cleared.
     pub fn picture(&mut self, world: &mut World) -> Result<Picture> {
         Picture::check_size(self.size)?;
+        // No throttled pose is left over from an earlier picture.
+        world.insert_resource(Poses::default());
         self.prepare(
             world,
             Frame { size: self.size.map(|side| side as f32).into(), ..Frame::default() },
@@ -208,4 +211,5 @@ pub(crate) fn furnish(world: &mut World) {
     supply::<Assets>(world);
     supply::<Batches>(world);
     supply::<Lines>(world);
+    supply::<Poses>(world);
 }

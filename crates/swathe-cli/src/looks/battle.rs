@@ -11,7 +11,7 @@ use swathe_view::{Camera, Color, Frame, Lines, Material, Model, Scenery, Shape, 
 use super::{CAMERA_HELP, facing, smoothed};
 
 const CHOSEN: Color = Color::hex(0xb8ff7a);
-const WALL_HEIGHT: f32 = 2.4;
+pub const WALL_HEIGHT: f32 = 2.4;
 
 pub fn field(viewer: Viewer, world: &mut World, battle: Battle) -> Viewer {
     let distance = (battle.corner.x * 0.9).max(40.0);
@@ -24,7 +24,7 @@ pub fn field(viewer: Viewer, world: &mut World, battle: Battle) -> Viewer {
     ))
 }
 
-pub fn walls(viewer: Viewer, world: &World) -> Viewer {
+pub fn walls(viewer: Viewer, world: &World, height: f32) -> Viewer {
     let Ok(map) = world.resource::<Map>() else { return viewer };
     let (size, first) = (map.cell_size(), map.centre((0, 0)));
     let block = move |x: f32, y: f32, cells: f32, height: f32, swell: f32| {
@@ -39,11 +39,8 @@ pub fn walls(viewer: Viewer, world: &World) -> Viewer {
             for (y, row) in map.rows().enumerate() {
                 let mut x = 0.0;
                 for run in row.chunk_by(|a, b| a == b) {
-                    let (color, height) = if run[0] == Map::WALL {
-                        (0x8d8a82, WALL_HEIGHT)
-                    } else {
-                        (0x4a4030, 0.05)
-                    };
+                    let (color, height) =
+                        if run[0] == Map::WALL { (0x8d8a82, height) } else { (0x4a4030, 0.05) };
                     if run[0] != 1 {
                         canvas.draw(
                             Shape::Cube.model().tinted(Color::hex(color)),
@@ -64,7 +61,7 @@ pub fn walls(viewer: Viewer, world: &World) -> Viewer {
             for cell in barriers.cells() {
                 canvas.draw(
                     Shape::Cube.model().tinted(Color::hex(0xffc040)),
-                    block(cell.x as f32, cell.y as f32, 1.0, WALL_HEIGHT * 1.3, 0.05),
+                    block(cell.x as f32, cell.y as f32, 1.0, height * 1.3, 0.05),
                 );
             }
         })

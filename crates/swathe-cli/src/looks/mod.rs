@@ -2,27 +2,32 @@
 
 mod battle;
 mod boids;
+mod crowd;
+mod person;
 mod solids;
 
 use swathe::prelude::*;
+use swathe_sim::animation::Player;
 use swathe_sim::battle::Battle;
 use swathe_sim::boids::{Boid, Flock};
 use swathe_sim::collision::Collisions;
 use swathe_sim::combat::Team;
 use swathe_sim::motion::{Position, Velocity};
 use swathe_sim::particles::{self, Attractor, Deflector, Emitter, Fade, Particle};
-use swathe_view::{Camera, Color, Material, Model, Scenery, Shape, Viewer};
+use swathe_view::{Camera, Color, Figure, Material, Model, Scenery, Shape, Viewer};
 
+use crate::Result;
+use crate::demos::crowd::Crowd;
 use crate::demos::fountains::Circling;
 use crate::scenes::has;
 
 const CAMERA_HELP: &str = "Right drag: turn.   Wheel: zoom.   Arrows: move.";
 
 type Unseen = (Without<Emitter>, Without<Attractor>, Without<Deflector>);
-type Plain = (Without<Team>, Without<Boid>, Without<Model>, Unseen);
+type Plain = (Without<Team>, Without<Boid>, Without<Model>, Without<Player>, Unseen);
 
 /// A viewer for whatever the world holds. It may give the world a camera and scenery.
-pub fn viewer(world: &mut World) -> Viewer {
+pub fn viewer(world: &mut World, figure: Option<&Figure>) -> Result<Viewer> {
     let mut viewer = Viewer::new().help(CAMERA_HELP);
     if let Ok(&flock) = world.resource::<Flock>() {
         viewer = boids::boids(viewer, world, flock);
@@ -33,10 +38,14 @@ pub fn viewer(world: &mut World) -> Viewer {
     if world.resource::<Collisions>().is_ok() {
         viewer = solids::solids(viewer, world);
     }
+    if world.resource::<Crowd>().is_ok() {
+        viewer = crowd::crowd(viewer, world, figure)?;
+    }
     if has::<Circling>(world) {
         night(world);
     }
-    battle::armies(battle::walls(viewer, world))
+    let height = if world.resource::<Crowd>().is_ok() { 1.0 } else { battle::WALL_HEIGHT };
+    Ok(battle::armies(battle::walls(viewer, world, height))
         .show::<(&Particle, &Fade)>(particles::look(Model {
             material: Material::GLOW,
             ..Shape::Square.model()
@@ -46,7 +55,7 @@ pub fn viewer(world: &mut World) -> Viewer {
                 Shape::Sphere.model(),
                 Affine::from_translation(smoothed(position, velocity, canvas.lag())),
             );
-        })
+        }))
 }
 
 /// For the fountains.

@@ -16,6 +16,7 @@ pub(crate) mod fields;
 mod plan;
 mod propagate;
 
+use glam::{Mat3, Quat};
 use swathe::prelude::*;
 
 /// A scale, then a rotation, then a move: relative to the parent, or without one to the world.
@@ -35,6 +36,25 @@ impl Transform {
     #[inline(always)]
     pub const fn at(translation: Vec3) -> Self {
         Self { translation, rotation: Rot3::IDENTITY, scale: Vec3::ONE }
+    }
+
+    /// The parts of a matrix. A shear is lost, and a mirror becomes a negative scale along X.
+    pub fn from_affine(Affine { x_axis, y_axis, z_axis, translation }: Affine) -> Self {
+        let mirrored = x_axis.cross(y_axis).dot(z_axis) < 0.0;
+        let (x_axis, sign) = if mirrored { (-x_axis, -1.0) } else { (x_axis, 1.0) };
+        // An axis of no length follows from the other two.
+        let y =
+            y_axis.try_normalize().unwrap_or_else(|| z_axis.cross(x_axis).normalize_or(Vec3::Y));
+        let z = x_axis
+            .cross(y)
+            .try_normalize()
+            .or_else(|| z_axis.reject_from_normalized(y).try_normalize());
+        let z = z.unwrap_or_else(|| y.any_orthonormal_vector());
+        Self {
+            translation,
+            rotation: Quat::from_mat3(&Mat3::from_cols(y.cross(z), y, z)).into(),
+            scale: Vec3::new(sign * x_axis.length(), y_axis.length(), z_axis.length()),
+        }
     }
 
     /// The same as a matrix.

@@ -168,13 +168,14 @@ impl Inspector {
 
     fn resources(&mut self, ui: &mut Ui, world: &World) -> Option<Edit> {
         let mut resources = world.resources();
-        let internal = ["Assets", "Batches", "Frame", "Gpu", "Interpolation", "Lines", "Viewpoint"];
+        let internal =
+            ["Assets", "Batches", "Frame", "Gpu", "Interpolation", "Lines", "Poses", "Viewpoint"];
         resources.retain(|resource| {
             resource.name().strip_prefix("swathe::").is_none_or(|name| !internal.contains(&name))
         });
         let routine = |resource: &swathe::component::Descriptor| {
-            // The last three can be large.
-            let shut = ["Time", "Input", "Collisions", "Map", "Planner"];
+            // All but the first two can be large.
+            let shut = ["Time", "Input", "Collisions", "Map", "Planner", "Rigs"];
             resource.is_transient()
                 || resource.name().strip_prefix("swathe::").is_some_and(|name| shut.contains(&name))
         };

@@ -3,6 +3,7 @@
 mod gpu;
 mod offscreen;
 mod pipelines;
+mod skins;
 mod uploads;
 
 use std::ops::Range;
@@ -11,9 +12,10 @@ use bytemuck::{Pod, Zeroable};
 pub use gpu::Gpu;
 pub(crate) use offscreen::Offscreen;
 use pipelines::{DEPTH, Pipelines, SAMPLES};
+use skins::Skins;
 use swathe::prelude::*;
-use swathe_sim::visibility::Batches;
-use uploads::{Stream, Uploads};
+use swathe_sim::visibility::{Batches, Instance};
+use uploads::{Geometry, Stream, Uploads};
 
 use crate::camera::Projection;
 use crate::{Assets, Blend, Camera, Color, Lines, Result, Scenery};
@@ -63,10 +65,12 @@ impl Globals {
 }
 
 struct Draw {
-    mesh: [wgpu::Buffer; 2],
+    mesh: Geometry,
     material: wgpu::BindGroup,
     blend: Blend,
     instances: Range<u32>,
+    /// For a skinned mesh, the place of its first instance among the skinned ones.
+    skinned: u32,
 }
 
 pub(crate) struct Renderer {
@@ -76,6 +80,7 @@ pub(crate) struct Renderer {
     globals: (wgpu::Buffer, wgpu::BindGroup),
     instances: Stream,
     lines: Stream,
+    skins: Skins,
     /// The samples of colour and of depth.
     samples: Option<[wgpu::Texture; 2]>,
 }
@@ -89,9 +94,10 @@ impl Renderer {
         let group = gpu.bind(&pipelines.globals, &[globals.as_entire_binding()]);
         Self {
             uploads: Uploads::new(&gpu),
-            instances: Stream::new(&gpu),
-            lines: Stream::new(&gpu),
+            instances: Stream::new(&gpu, wgpu::BufferUsages::VERTEX),
+            lines: Stream::new(&gpu, wgpu::BufferUsages::VERTEX),
             globals: (globals, group),
+            skins: Skins::new(&gpu),
             samples: None,
             pipelines,
             gpu,
@@ -99,13 +105,13 @@ impl Renderer {
     }
 
     /// A number that the assets lack gets the first mesh or material, so that the mistake is seen.
-    fn upload(&mut self, batches: &Batches, assets: &Assets) -> Result<Vec<Draw>> {
+    fn upload(&mut self, world: &World) -> Result<Vec<Draw>> {
+        let (batches, assets) = (world.resource::<Batches>()?, world.resource::<Assets>()?);
         self.uploads.prune();
         let (mut draws, mut slices, mut end) = (Vec::new(), Vec::new(), 0);
         for batch in batches.iter() {
-            let mesh = assets.meshes.get(batch.mesh as usize).unwrap_or(&assets.meshes[0]);
-            let material =
-                assets.materials.get(batch.material as usize).unwrap_or(&assets.materials[0]);
+            let mesh = assets.mesh(batch.mesh).or_else(|_| assets.mesh(0))?;
+            let material = assets.material(batch.material).or_else(|_| assets.material(0))?;
             let instances = end..end + batch.len() as u32;
             end = instances.end;
             slices.extend(batch.slices());
@@ -114,9 +120,11 @@ impl Renderer {
                 material: self.uploads.material(&self.gpu, &self.pipelines.material, material),
                 blend: material.blend,
                 instances,
+                skinned: self.skins.add(world, &batch, mesh.joints())?,
             });
         }
-        self.instances.fill(&self.gpu, &slices).map(|()| draws)
+        self.skins.upload(&self.gpu, world, &self.pipelines)?;
+        self.instances.fill(&self.gpu, &slices, "things in view").map(|()| draws)
     }
 
     pub fn draw(
@@ -131,8 +139,8 @@ impl Renderer {
             world.resource::<Scenery>()?,
             &world.resource::<Lines>()?.segments,
         );
-        let draws = self.upload(world.resource()?, world.resource()?)?;
-        self.lines.fill(&self.gpu, &[lines])?;
+        let draws = self.upload(world)?;
+        self.lines.fill(&self.gpu, &[lines], "lines")?;
         self.gpu.queue.write_buffer(
             &self.globals.0,
             0,
@@ -180,13 +188,27 @@ impl Renderer {
     }
 
     fn meshes<'a>(&self, pass: &mut wgpu::RenderPass, draws: impl Iterator<Item = &'a Draw>) {
-        for Draw { mesh: [vertices, triangles], material, blend, instances } in draws {
-            pass.set_pipeline(self.pipelines.mesh(*blend));
+        for Draw {
+            mesh: Geometry { vertices, triangles, bound },
+            material,
+            blend,
+            instances,
+            skinned,
+        } in draws
+        {
+            pass.set_pipeline(self.pipelines.mesh(*blend, bound.is_some()));
             pass.set_bind_group(1, material, &[]);
             pass.set_vertex_buffer(0, vertices.slice(..));
-            pass.set_vertex_buffer(1, self.instances.0.slice(..));
+            pass.set_vertex_buffer(
+                1,
+                self.instances.0.slice(u64::from(instances.start) * size_of::<Instance>() as u64..),
+            );
+            if let Some(bound) = bound {
+                pass.set_vertex_buffer(2, bound.slice(..));
+                self.skins.bind(pass, *skinned);
+            }
             pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..triangles.size() as u32 / 4, 0, instances.clone());
+            pass.draw_indexed(0..triangles.size() as u32 / 4, 0, 0..instances.len() as u32);
         }
     }
 }

@@ -42,9 +42,6 @@ impl Offscreen {
             buffer.get_mapped_range(..).map_err(|error| Error::Graphics(error.to_string()))?;
         let rows: Vec<_> =
             bytes.chunks(row as usize).map(|row| &row[..4 * width as usize]).collect();
-        Ok(Picture(
-            image::RgbaImage::from_raw(width, height, rows.concat())
-                .expect("there is a row for each"),
-        ))
+        Ok(Picture::from_bytes(size, rows.concat())?)
     }
 }

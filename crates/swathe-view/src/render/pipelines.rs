@@ -1,5 +1,8 @@
 //! The ways in which things are drawn.
 
+use std::cell::OnceCell;
+
+use swathe_assets::BoundVertex;
 use swathe_sim::visibility::Instance;
 use wgpu::{BindingType, BlendState, VertexBufferLayout, VertexStepMode, vertex_attr_array};
 
@@ -10,7 +13,8 @@ use crate::{Blend, Vertex};
 pub const SAMPLES: u32 = 4;
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
-const MESH: [Option<VertexBufferLayout>; 2] = [
+/// The last two are for a skinned one.
+const MESH: [Option<VertexBufferLayout>; 4] = [
     Some(VertexBufferLayout {
         array_stride: size_of::<Vertex>() as u64,
         step_mode: VertexStepMode::Vertex,
@@ -20,6 +24,16 @@ const MESH: [Option<VertexBufferLayout>; 2] = [
         array_stride: size_of::<Instance>() as u64,
         step_mode: VertexStepMode::Instance,
         attributes: &vertex_attr_array![4 => Float32x3, 5 => Float32x3, 6 => Float32x3, 7 => Float32x3, 8 => Uint32],
+    }),
+    Some(VertexBufferLayout {
+        array_stride: size_of::<BoundVertex>() as u64,
+        step_mode: VertexStepMode::Vertex,
+        attributes: &vertex_attr_array![9 => Float32x3, 10 => Float32x3, 11 => Uint16x4, 12 => Float32x4],
+    }),
+    Some(VertexBufferLayout {
+        array_stride: 4,
+        step_mode: VertexStepMode::Instance,
+        attributes: &vertex_attr_array![13 => Uint32],
     }),
 ];
 const LINE: [Option<VertexBufferLayout>; 1] = [Some(VertexBufferLayout {
@@ -34,7 +48,10 @@ pub struct Pipelines {
     pub ground: wgpu::RenderPipeline,
     pub sky: wgpu::RenderPipeline,
     pub lines: wgpu::RenderPipeline,
-    meshes: [wgpu::RenderPipeline; 3],
+    /// By whether they are skinned, and by blend. Each is made when it is first needed.
+    meshes: [[OnceCell<wgpu::RenderPipeline>; 3]; 2],
+    skins: OnceCell<wgpu::BindGroupLayout>,
+    maker: Maker,
 }
 
 fn group(device: &wgpu::Device, types: &[BindingType]) -> wgpu::BindGroupLayout {
@@ -67,77 +84,109 @@ impl Pipelines {
             device,
             &[uniform, texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
         );
-        let module = &device.create_shader_module(wgpu::include_wgsl!("scene.wgsl"));
-
-        // With no blend, it also writes depth.
-        let pipeline = |[vertex, fragment]: [&str; 2],
-                        buffers: &[Option<VertexBufferLayout>],
-                        blend: Option<BlendState>,
-                        coverage| {
-            let (groups, topology) = match vertex {
-                "mesh" => {
-                    (&[Some(&globals), Some(&material)][..], wgpu::PrimitiveTopology::TriangleList)
-                }
-                _ => (&[Some(&globals)][..], wgpu::PrimitiveTopology::TriangleStrip),
-            };
-            let layout =
-                wgpu::PipelineLayoutDescriptor { bind_group_layouts: groups, ..Default::default() };
-            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(fragment),
-                layout: Some(&device.create_pipeline_layout(&layout)),
-                vertex: wgpu::VertexState {
-                    module,
-                    entry_point: Some(&format!("{vertex}_vertex")),
-                    compilation_options: Default::default(),
-                    buffers,
-                },
-                primitive: wgpu::PrimitiveState { topology, ..Default::default() },
-                depth_stencil: Some(wgpu::DepthStencilState {
-                    format: DEPTH,
-                    depth_write_enabled: Some(blend.is_none()),
-                    depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-                    stencil: Default::default(),
-                    bias: Default::default(),
-                }),
-                multisample: wgpu::MultisampleState {
-                    count: SAMPLES,
-                    alpha_to_coverage_enabled: coverage,
-                    mask: !0,
-                },
-                fragment: Some(wgpu::FragmentState {
-                    module,
-                    entry_point: Some(&format!("{fragment}_fragment")),
-                    compilation_options: Default::default(),
-                    targets: &[Some(wgpu::ColorTargetState {
-                        format,
-                        blend,
-                        write_mask: wgpu::ColorWrites::COLOR,
-                    })],
-                }),
-                multiview_mask: None,
-                cache: None,
-            })
+        let module = device.create_shader_module(wgpu::include_wgsl!("scene.wgsl"));
+        let maker = Maker { device: device.clone(), module, format };
+        let strip = |name, buffers, blend| {
+            maker.pipeline([name; 2], &[Some(&globals)], buffers, blend, false)
         };
         Self {
-            ground: pipeline(["ground"; 2], &[], None, false),
-            sky: pipeline(["sky"; 2], &[], None, false),
-            lines: pipeline(["line"; 2], &LINE, Some(BlendState::ALPHA_BLENDING), false),
-            meshes: [
-                pipeline(["mesh"; 2], &MESH, None, false),
-                pipeline(["mesh"; 2], &MESH, None, true),
-                pipeline(
-                    ["mesh", "glow"],
-                    &MESH,
-                    Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-                    false,
-                ),
-            ],
+            ground: strip("ground", &[], None),
+            sky: strip("sky", &[], None),
+            lines: strip("line", &LINE, Some(BlendState::ALPHA_BLENDING)),
+            meshes: Default::default(),
+            skins: OnceCell::new(),
             globals,
             material,
+            maker,
         }
     }
 
-    pub fn mesh(&self, blend: Blend) -> &wgpu::RenderPipeline {
-        &self.meshes[blend as usize]
+    /// Not every device has storage buffers for vertices, so this is left until something is skinned.
+    pub fn skins(&self) -> &wgpu::BindGroupLayout {
+        let ty = wgpu::BufferBindingType::Storage { read_only: true };
+        let matrices =
+            BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        self.skins.get_or_init(|| group(&self.maker.device, &[matrices]))
+    }
+
+    pub fn mesh(&self, blend: Blend, skinned: bool) -> &wgpu::RenderPipeline {
+        let (place, fragment, state) = match blend {
+            Blend::Additive => (2, "glow", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+            Blend::Coverage => (1, "mesh", None),
+            _ => (0, "mesh", None),
+        };
+        self.meshes[usize::from(skinned)][place].get_or_init(|| {
+            let (vertex, buffers) =
+                if skinned { ("skinned", &MESH[..]) } else { ("mesh", &MESH[..2]) };
+            let groups = [Some(&self.globals), Some(&self.material), skinned.then(|| self.skins())];
+            self.maker.pipeline(
+                [vertex, fragment],
+                &groups,
+                buffers,
+                state,
+                blend == Blend::Coverage,
+            )
+        })
+    }
+}
+
+struct Maker {
+    device: wgpu::Device,
+    module: wgpu::ShaderModule,
+    format: wgpu::TextureFormat,
+}
+
+impl Maker {
+    /// With no blend, it also writes depth. With a material, it draws lists of triangles, and otherwise strips.
+    fn pipeline(
+        &self,
+        [vertex, fragment]: [&str; 2],
+        groups: &[Option<&wgpu::BindGroupLayout>],
+        buffers: &[Option<VertexBufferLayout>],
+        blend: Option<BlendState>,
+        coverage: bool,
+    ) -> wgpu::RenderPipeline {
+        let Self { ref device, ref module, format } = *self;
+        let topology = match groups.len() {
+            1 => wgpu::PrimitiveTopology::TriangleStrip,
+            _ => wgpu::PrimitiveTopology::TriangleList,
+        };
+        let layout =
+            wgpu::PipelineLayoutDescriptor { bind_group_layouts: groups, ..Default::default() };
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(fragment),
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(&format!("{vertex}_vertex")),
+                compilation_options: Default::default(),
+                buffers,
+            },
+            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: DEPTH,
+                depth_write_enabled: Some(blend.is_none()),
+                depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState {
+                count: SAMPLES,
+                alpha_to_coverage_enabled: coverage,
+                mask: !0,
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some(&format!("{fragment}_fragment")),
+                compilation_options: Default::default(),
+                targets: &[Some(wgpu::ColorTargetState {
+                    format,
+                    blend,
+                    write_mask: wgpu::ColorWrites::COLOR,
+                })],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
     }
 }

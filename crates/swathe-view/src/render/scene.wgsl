@@ -30,6 +30,8 @@ struct Material {
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var picture: texture_2d<f32>;
 @group(1) @binding(2) var smoothly: sampler;
+// Three for each skinning matrix, which is 12 floats by columns.
+@group(2) @binding(0) var<storage, read> skins: array<vec4f>;
 
 fn linear(packed: u32) -> vec4f {
     let color = unpack4x8unorm(packed).wzyx;
@@ -71,8 +73,42 @@ struct Surface {
     @location(4) @interpolate(perspective, centroid) clear: f32,
 }
 
+// They turn normals rightly under any scale, and flip them where a mirror flips the triangles.
+fn cofactors(axes: mat3x3f) -> mat3x3f {
+    return mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+}
+
 @vertex
 fn mesh_vertex(corner: Corner) -> Surface {
+    return placed(corner);
+}
+
+const AT_REST = 0xffffffffu;
+
+@vertex
+fn skinned_vertex(
+    at_rest: Corner,
+    @location(9) position: vec3f,
+    @location(10) normal: vec3f,
+    @location(11) joints: vec4u,
+    @location(12) weights: vec4f,
+    @location(13) first: u32,
+) -> Surface {
+    var corner = at_rest;
+    if first != AT_REST {
+        var sum = mat3x4f();
+        for (var at = 0; at < 4; at++) {
+            let start = 3u * (first + joints[at]);
+            sum += mat3x4f(skins[start], skins[start + 1u], skins[start + 2u]) * weights[at];
+        }
+        let axes = mat3x3f(sum[0].xyz, vec3f(sum[0].w, sum[1].xy), vec3f(sum[1].zw, sum[2].x));
+        corner.position = axes * position + sum[2].yzw;
+        corner.normal = cofactors(axes) * normal;
+    }
+    return placed(corner);
+}
+
+fn placed(corner: Corner) -> Surface {
     var axes = mat3x3f(corner.x_axis, corner.y_axis, corner.z_axis);
     if material.billboard != 0u {
         axes = mat3x3f(
@@ -82,9 +118,7 @@ fn mesh_vertex(corner: Corner) -> Surface {
         );
     }
     let point = axes * corner.position + corner.translation;
-    // The cofactors turn normals rightly under any scale, and flip them where a mirror flips the triangles.
-    let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
-    let normal = cofactors * corner.normal;
+    let normal = cofactors(axes) * corner.normal;
     return Surface(
         globals.matrix * vec4f(point, 1.0),
         linear(corner.color) * linear(corner.tint) * linear(material.color),

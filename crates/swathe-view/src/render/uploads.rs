@@ -8,7 +8,7 @@ use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages};
 
 use super::Gpu;
-use crate::{Error, Material, Mesh, Picture, Result};
+use crate::{Color, Error, Material, Mesh, Picture, Result};
 
 /// What was made from shared values, for as long as they live and are unchanged.
 ///
@@ -29,9 +29,16 @@ impl<T, U: Clone> Cache<T, U> {
     }
 }
 
+#[derive(Clone)]
+pub struct Geometry {
+    pub vertices: wgpu::Buffer,
+    pub triangles: wgpu::Buffer,
+    /// The bound vertices of a skinned mesh.
+    pub bound: Option<wgpu::Buffer>,
+}
+
 pub struct Uploads {
-    /// The vertices and the triangles.
-    meshes: Cache<Mesh, [wgpu::Buffer; 2]>,
+    meshes: Cache<Mesh, Geometry>,
     materials: Cache<Material, wgpu::BindGroup>,
     textures: Cache<Picture, wgpu::TextureView>,
     white: Arc<Picture>,
@@ -46,7 +53,7 @@ impl Uploads {
             meshes: Cache(HashMap::new()),
             materials: Cache(HashMap::new()),
             textures: Cache(HashMap::new()),
-            white: Arc::new(Picture(image::RgbaImage::from_pixel(1, 1, [255; 4].into()))),
+            white: Picture::from_fn([1, 1], |_, _| Color::WHITE).expect("it has a pixel").into(),
             samplers: [linear, wgpu::FilterMode::Nearest].map(|mag_filter| {
                 gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                     address_mode_u: repeat,
@@ -66,12 +73,13 @@ impl Uploads {
         self.textures.prune();
     }
 
-    pub fn mesh(&mut self, gpu: &Gpu, mesh: &Arc<Mesh>) -> [wgpu::Buffer; 2] {
-        self.meshes.get(mesh, || {
-            [
-                gpu.filled(bytemuck::cast_slice(mesh.vertices()), BufferUsages::VERTEX),
-                gpu.filled(bytemuck::cast_slice(mesh.triangles()), BufferUsages::INDEX),
-            ]
+    pub fn mesh(&mut self, gpu: &Gpu, mesh: &Arc<Mesh>) -> Geometry {
+        let vertices = |bytes| gpu.filled(bytes, BufferUsages::VERTEX);
+        self.meshes.get(mesh, || Geometry {
+            vertices: vertices(bytemuck::cast_slice(mesh.vertices())),
+            triangles: gpu.filled(bytemuck::cast_slice(mesh.triangles()), BufferUsages::INDEX),
+            bound: (mesh.joints() > 0)
+                .then(|| vertices(bytemuck::cast_slice(mesh.bound_vertices()))),
         })
     }
 
@@ -107,7 +115,9 @@ fn texture(gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {
         })
     };
     let most = gpu.device.limits().max_texture_dimension_2d;
-    let levels: Vec<_> = std::iter::successors(Some(picture.0.clone()), halved)
+    let whole =
+        image::RgbaImage::from_raw(picture.size()[0], picture.size()[1], picture.bytes().to_vec());
+    let levels: Vec<_> = std::iter::successors(whole, halved)
         .filter(|level| level.width().max(level.height()) <= most)
         .collect();
     let descriptor = wgpu::TextureDescriptor {
@@ -130,29 +140,32 @@ fn texture(gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {
         .create_view(&Default::default())
 }
 
-/// A vertex buffer that is filled anew for each frame.
+/// A buffer that is filled anew for each frame.
 pub struct Stream(pub wgpu::Buffer);
 
 impl Stream {
-    pub fn new(gpu: &Gpu) -> Self {
-        Self(gpu.buffer(1 << 16, BufferUsages::VERTEX))
+    pub fn new(gpu: &Gpu, usage: BufferUsages) -> Self {
+        Self(gpu.buffer(1 << 16, usage))
     }
 
-    pub fn fill<T: bytemuck::Pod>(&mut self, gpu: &Gpu, slices: &[&[T]]) -> Result {
-        let (size, most) = (
+    /// `what` names the items, for the error if there are too many.
+    pub fn fill<T: bytemuck::Pod>(&mut self, gpu: &Gpu, slices: &[&[T]], what: &str) -> Result {
+        let (size, limits) = (
             slices.iter().map(|slice| size_of_val(*slice) as u64).sum::<u64>(),
-            gpu.device.limits().max_buffer_size,
+            gpu.device.limits(),
         );
+        let most = match self.0.usage().contains(BufferUsages::STORAGE) {
+            true => limits.max_buffer_size.min(limits.max_storage_buffer_binding_size),
+            false => limits.max_buffer_size,
+        };
         if size > most {
-            let count = |bytes: u64| bytes / size_of::<T>() as u64;
+            let [count, room] = [size, most].map(|bytes| bytes / size_of::<T>() as u64);
             return Err(Error::Graphics(format!(
-                "{} things are in view, and the device holds {}",
-                count(size),
-                count(most)
+                "there are {count} {what}, and the device holds {room}"
             )));
         }
         if size > self.0.size() {
-            self.0 = gpu.buffer((size + size / 2).min(most) & !3, BufferUsages::VERTEX);
+            self.0 = gpu.buffer((size + size / 2).min(most) & !3, self.0.usage());
         }
         if let Some(mut room) = wgpu::BufferSize::new(size)
             .and_then(|size| gpu.queue.write_buffer_with(&self.0, 0, size))

@@ -3,10 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 use swathe::prelude::*;
 
-use crate::{Color, Error, Result};
+use crate::{BoundVertex, Color, Error, Result};
 
 /// A corner of a [`Mesh`].
-#[derive(Pod, Zeroable, Clone, Copy, Debug, PartialEq)]
+#[derive(Reflect, Pod, Zeroable, Clone, Copy, Debug, PartialEq)]
+#[reflect(name = "swathe::Vertex")]
 #[repr(C)]
 #[non_exhaustive]
 pub struct Vertex {
@@ -37,7 +38,9 @@ impl Vertex {
 pub struct Mesh {
     vertices: Vec<Vertex>,
     triangles: Vec<[u32; 3]>,
-    radius: f32,
+    pub(crate) radius: f32,
+    pub(crate) bound: Vec<BoundVertex>,
+    pub(crate) joints: usize,
 }
 
 impl Mesh {
@@ -59,12 +62,18 @@ impl Mesh {
         } else if let Some(stray) = distances.clone().position(|distance| !distance.is_finite()) {
             format!("has no finite position for vertex {stray}")
         } else {
-            return Ok(Self { radius: distances.fold(0.0, f32::max), vertices, triangles });
+            return Ok(Self {
+                radius: distances.fold(0.0, f32::max),
+                vertices,
+                triangles,
+                bound: Vec::new(),
+                joints: 0,
+            });
         };
         Err(Error::Invalid(format!("a mesh {fault}")))
     }
 
-    /// Its vertices.
+    /// Its vertices. Those of a [skinned](Self::skinned) mesh are at rest.
     pub fn vertices(&self) -> &[Vertex] {
         &self.vertices
     }
@@ -74,7 +83,7 @@ impl Mesh {
         &self.triangles
     }
 
-    /// How far it reaches from its origin.
+    /// How far it reaches from its origin, in any clip.
     pub fn radius(&self) -> f32 {
         self.radius
     }

@@ -8,18 +8,16 @@ use image::{ImageFormat, ImageReader, Limits, RgbaImage};
 
 use crate::{Color, Error, Result};
 
-/// A GIF is kept in memory until it is saved.
-const MAX_GIF: usize = 1 << 30;
-
 /// A texture or a rendered frame: sRGB pixels with opacity, row by row from the top.
 #[derive(Clone, PartialEq)]
-pub struct Picture(pub(crate) RgbaImage);
+pub struct Picture(RgbaImage);
 
 impl Picture {
     /// The most pixels along a side.
     pub const MAX_SIDE: u32 = 8192;
 
-    pub(crate) fn check_size([width, height]: [u32; 2]) -> Result {
+    /// Fails unless a picture can have this width and height.
+    pub fn check_size([width, height]: [u32; 2]) -> Result {
         let (max, fits) = (Self::MAX_SIDE, |side| (1..=Self::MAX_SIDE).contains(&side));
         match fits(width) && fits(height) {
             true => Ok(()),
@@ -33,6 +31,17 @@ impl Picture {
     pub fn from_fn(size: [u32; 2], color: impl Fn(u32, u32) -> Color) -> Result<Self> {
         Self::check_size(size)?;
         Ok(Self(RgbaImage::from_fn(size[0], size[1], |x, y| color(x, y).0.to_be_bytes().into())))
+    }
+
+    /// From four bytes for each pixel: red, green, blue and opacity.
+    pub fn from_bytes(size @ [width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self> {
+        Self::check_size(size)?;
+        let count = bytes.len();
+        let pixels = RgbaImage::from_raw(width, height, bytes)
+            .filter(|_| count == (4 * width * height) as usize);
+        pixels
+            .map(Self)
+            .ok_or_else(|| Error::Invalid(format!("{count} bytes are not {width}x{height} pixels")))
     }
 
     /// Reads the bytes of a PNG or a JPEG.
@@ -53,7 +62,7 @@ impl Picture {
 
     /// Reads a PNG or a JPEG file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let picture = crate::assets::read(path.as_ref())
+        let picture = crate::gltf::read(path.as_ref())
             .and_then(|bytes| Self::decode(&bytes).map_err(|error| error.to_string()));
         picture.map_err(|reason| Error::File { path: path.as_ref().into(), reason })
     }
@@ -90,55 +99,5 @@ impl Picture {
 impl fmt::Debug for Picture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Picture").field(&self.size()).finish()
-    }
-}
-
-/// A looping animation of up to 1 GiB, made of pictures of one size.
-#[derive(Default)]
-pub struct Gif {
-    encoder: Option<(gif::Encoder<Vec<u8>>, [u32; 2])>,
-    /// In hundredths of a second, which are what a GIF counts in.
-    rounded_off: f32,
-}
-
-fn failed(error: gif::EncodingError) -> Error {
-    Error::Invalid(format!("cannot make a GIF: {error}"))
-}
-
-impl Gif {
-    /// Adds a frame that lasts `seconds`. Players do not show one for less than 0.02.
-    pub fn push(&mut self, picture: &Picture, seconds: f32) -> Result {
-        let [width, height] = picture.size().map(|side| side as u16);
-        let (encoder, size) = match &mut self.encoder {
-            Some(started) => started,
-            none => {
-                let mut encoder =
-                    gif::Encoder::new(Vec::new(), width, height, &[]).map_err(failed)?;
-                encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
-                none.insert((encoder, picture.size()))
-            }
-        };
-        if *size != picture.size() {
-            return Err(Error::Invalid(format!(
-                "a frame is {width}x{height}, and the GIF is {}x{}",
-                size[0], size[1]
-            )));
-        }
-        if encoder.get_ref().len() > MAX_GIF {
-            return Err(Error::Invalid("a GIF holds at most 1 GiB".into()));
-        }
-        let mut frame =
-            gif::Frame::from_rgba_speed(width, height, &mut picture.bytes().to_vec(), 10);
-        let wanted = (seconds * 100.0).max(2.0) + self.rounded_off;
-        frame.delay = wanted.round() as u16;
-        self.rounded_off = wanted - wanted.round();
-        encoder.write_frame(&frame).map_err(failed)
-    }
-
-    /// Writes the file, or replaces it in a single step.
-    pub fn save(self, path: impl AsRef<Path>) -> Result {
-        let (encoder, _) =
-            self.encoder.ok_or_else(|| Error::Invalid("a GIF needs at least one frame".into()))?;
-        Ok(swathe::files::write(path, &encoder.into_inner().map_err(failed)?)?)
     }
 }

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use swathe::prelude::*;
+
 use crate::{Color, Picture};
 
 /// How a surface covers what is behind it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(name = "swathe::Blend")]
 #[non_exhaustive]
 pub enum Blend {
     /// Wholly.

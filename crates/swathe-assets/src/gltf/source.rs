@@ -6,13 +6,14 @@ use std::path::Path;
 
 use base64::Engine;
 use gltf::accessor::{DataType, Dimensions};
+use gltf::json::validation::Checked;
 use gltf::{Accessor, Document, Gltf, buffer};
 
 /// What went wrong, without the name of the file.
 pub type Fault<T> = Result<T, String>;
 
 /// For one file, and for a glTF file's buffers together.
-const MAX_BYTES: u64 = 1 << 30;
+pub const MAX_BYTES: u64 = 1 << 30;
 
 /// Reads a regular file of up to 1 GiB.
 pub fn read(path: &Path) -> Fault<Vec<u8>> {
@@ -31,9 +32,8 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn open(path: &'a Path) -> Fault<Self> {
-        let bytes = read(path)?;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    pub fn parse(bytes: &[u8], folder: &'a Path) -> Fault<Self> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         if let [b'g', b'l', b'T', b'F', _, _, _, _, 0..12, 0, 0, 0, ..] = bytes {
             return Err("its header gives a length that is too short".into());
         }
@@ -51,10 +51,19 @@ impl<'a> Source<'a> {
         if let Some(stray) = attributes.find(|accessor| accessor.value() >= json.accessors.len()) {
             return Err(format!("a mesh names accessor {stray}, which is not in it"));
         }
+        for (number, animation) in json.animations.iter().enumerate() {
+            let mut targets = animation.channels.iter().map(|channel| &channel.target);
+            if targets.any(|target| {
+                target.node.value() >= json.nodes.len() || target.path == Checked::Invalid
+            }) {
+                return Err(format!(
+                    "animation {number} moves a node or a property that is not there"
+                ));
+            }
+        }
         let document = Document::from_json(json).map_err(|error| error.to_string())?;
 
-        let (mut source, mut total) =
-            (Self { document, buffers: Vec::new(), folder: path.parent().unwrap_or(path) }, 0);
+        let (mut source, mut total) = (Self { document, buffers: Vec::new(), folder }, 0);
         for buffer in source.document.buffers() {
             let bytes = match buffer.source() {
                 buffer::Source::Bin => blob.take().ok_or_else(|| "it has no data".into()),

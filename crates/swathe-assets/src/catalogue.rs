@@ -1,40 +1,29 @@
 //! The meshes and materials that the numbers in a [`Model`] stand for.
 
-mod figure;
-mod material;
-mod mesh;
-mod shapes;
-mod source;
-
 use std::sync::{Arc, LazyLock};
 
-pub use figure::Figure;
-pub use material::{Blend, Material};
-pub use mesh::{Mesh, Vertex};
-pub use shapes::Shape;
-pub(crate) use source::read;
 use swathe::prelude::*;
 
-use crate::{Error, Model, Result};
+use crate::{Error, Figure, Material, Mesh, Model, Result, material, shapes};
 
 /// The meshes and materials of a world, as a transient resource. The default has every [`Shape`] and the built-in
 /// materials. Each that is added gets the next number, so a program that adds them in one order can save them.
 ///
 /// ```
 /// use swathe::prelude::*;
-/// use swathe_view::{Assets, Color, Material, Model, Picture, Shape};
+/// use swathe_assets::{Assets, Color, Material, Model, Picture, Shape};
 ///
 /// let mut assets = Assets::default();
 /// let checks = Picture::from_fn([8, 8], |x, y| [Color::BLACK, Color::WHITE][(x + y) as usize % 2])?;
 /// let crate_model = Model { material: assets.add_material(Material::textured(checks)), ..Shape::Cube.model() };
 /// World::new().insert_resource(assets);
-/// # Ok::<(), swathe_view::Error>(())
+/// # Ok::<(), swathe_assets::Error>(())
 /// ```
 #[derive(Resource, Clone, Debug)]
 #[resource(name = "swathe::Assets", transient)]
 pub struct Assets {
-    pub(crate) meshes: Vec<Arc<Mesh>>,
-    pub(crate) materials: Vec<Arc<Material>>,
+    meshes: Vec<Arc<Mesh>>,
+    materials: Vec<Arc<Material>>,
 }
 
 impl Default for Assets {
@@ -57,9 +46,10 @@ impl Default for Assets {
 impl Assets {
     /// Adds a mesh, and returns a model of it in the plain material. Coarser meshes that are added right after it
     /// can serve as its [levels of detail](Model::coarser).
-    pub fn add_mesh(&mut self, mesh: Mesh) -> Model {
+    pub fn add_mesh(&mut self, mesh: impl Into<Arc<Mesh>>) -> Model {
+        let mesh = mesh.into();
         let model = Model::new(self.meshes.len() as u32, Material::PLAIN, mesh.radius());
-        self.meshes.push(Arc::new(mesh));
+        self.meshes.push(mesh);
         model
     }
 
@@ -69,17 +59,23 @@ impl Assets {
         self.materials.len() as u32 - 1
     }
 
-    /// The mesh with a number.
-    pub fn mesh(&self, number: u32) -> Result<&Mesh> {
-        self.meshes.get(number as usize).map(|mesh| &**mesh).ok_or_else(|| lacks("mesh", number))
+    /// Adds a figure's parts, and returns a model of each. Draw them all with one matrix.
+    pub fn add_figure(&mut self, figure: &Figure) -> Vec<Model> {
+        let models = figure.parts.iter().map(|(mesh, material)| Model {
+            material: self.add_material(material.clone()),
+            ..self.add_mesh(mesh.clone())
+        });
+        models.collect()
     }
 
-    /// The material with a number.
-    pub fn material(&self, number: u32) -> Result<&Material> {
-        self.materials
-            .get(number as usize)
-            .map(|material| &**material)
-            .ok_or_else(|| lacks("material", number))
+    /// The mesh with a number.
+    pub fn mesh(&self, number: u32) -> Result<&Arc<Mesh>> {
+        self.meshes.get(number as usize).ok_or_else(|| lacks("mesh", number))
+    }
+
+    /// The material with a number. While a weak pointer to it is kept, a change moves it to a new address.
+    pub fn material(&self, number: u32) -> Result<&Arc<Material>> {
+        self.materials.get(number as usize).ok_or_else(|| lacks("material", number))
     }
 
     /// The same, to change.
