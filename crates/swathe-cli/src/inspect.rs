@@ -11,6 +11,14 @@ fn short(name: &str) -> String {
     Name::from(name.to_owned()).to_string()
 }
 
+/// A resource may be a whole map or a texture.
+fn cut(text: String) -> String {
+    match text.char_indices().nth(2000) {
+        Some((end, _)) => format!("{}… ({} more characters)", &text[..end], text[end..].chars().count()),
+        None => text,
+    }
+}
+
 fn table_line(table: &SavedTable) -> String {
     let names: Vec<_> = table.components().map(short).collect();
     let names = if names.is_empty() { "(no components)".into() } else { names.join(", ") };
@@ -51,7 +59,7 @@ fn describe(file: &SaveFile, options: &InspectOptions) -> Result<Vec<String>> {
         lines.extend(file.sparse_sets().iter().map(|set| table_line(set) + " (sparse)"));
         lines.extend([String::new(), "resources".into()]);
         lines.extend(
-            file.resources()?.iter().map(|(name, value)| format!("  {} {value}", short(name))),
+            file.resources()?.iter().map(|(name, value)| format!("  {} {}", short(name), cut(value.to_string()))),
         );
         entities.extend(
             file.tables()

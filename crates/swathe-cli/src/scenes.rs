@@ -97,7 +97,7 @@ impl Source {
                 return Err("--count is for the built-in scenes; a file has its own counts".into());
             }
             Self::File(path) => match files::read(path)? {
-                bytes if !files::is_save(&bytes) && crate::bake::is_gltf(path, &bytes) => {
+                bytes if is_model(path, &bytes) => {
                     return Err(format!(
                         "{}: it is a model; show it with `swathe run crowd --model FILE`",
                         path.display()
@@ -140,6 +140,10 @@ impl fmt::Display for Source {
             Self::File(path) => path.display().fmt(f),
         }
     }
+}
+
+fn is_model(path: &Path, bytes: &[u8]) -> bool {
+    if files::is_save(bytes) { Figure::from_baked(bytes).is_ok() } else { crate::bake::is_gltf(path, bytes) }
 }
 
 /// The crowd's rig, and the corners of its figure at rest.

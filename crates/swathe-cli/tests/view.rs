@@ -40,7 +40,7 @@ fn with_no_display_it_says_so_in_a_line_and_runs_headless() {
 #[test]
 fn pictures_show_the_scene_and_change_no_result() {
     let Some(folder) = has_adapter().then(|| tempfile::tempdir().unwrap()) else { return };
-    for scene in ["boids", "battle", "particles", "pile"] {
+    for scene in ["boids", "battle", "particles", "pile", "crowd"] {
         let mut command =
             swathe(folder.path(), &format!("run {scene} --count 2000 --ticks 7 --headless"));
         assert_eq!(

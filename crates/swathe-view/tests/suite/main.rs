@@ -1,8 +1,8 @@
 //! The tests that need no window, as one program so that they link once.
 
-mod gltf;
 mod inspector;
 mod pictures;
 mod playback;
+mod skins;
 #[path = "../support/mod.rs"]
 mod support;
