@@ -90,7 +90,10 @@ fn a_scene_has_its_transforms_colours_and_textures_from_text_or_binary() {
     let Vertex { position, uv, .. } = square.vertices()[3];
     assert_eq!((position, uv, square.joints()), ([2.5, 1.0, 0.0], [1.0, 0.0], 0));
     assert_eq!(textured.texture.as_ref().unwrap().pixel(0, 7), GREEN);
-    assert_eq!((strip.triangles(), plain.color), (&[[0, 1, 2], [1, 3, 2]][..], Color::hex(0x000080)));
+    assert_eq!(
+        (strip.triangles(), plain.color),
+        (&[[0, 1, 2], [1, 3, 2]][..], Color::hex(0x000080))
+    );
     assert_eq!(figure.warnings, [""; 0]);
 }
 
@@ -149,7 +152,10 @@ fn tips(figure: &Figure, clip: u32, time: f32) -> Vec<[f32; 3]> {
 #[test]
 fn several_skins_and_a_node_with_none_follow_linear_step_and_cubic_tracks() {
     let figure = load(&sample().0, puppet().to_string()).unwrap();
-    assert_eq!((figure.rig.find_node("плечо"), figure.rig.find_clip("hop"), figure.rig.joints().len()), (Some(2), Some(1), 3));
+    assert_eq!(
+        (figure.rig.find_node("плечо"), figure.rig.find_clip("hop"), figure.rig.joints().len()),
+        (Some(2), Some(1), 3)
+    );
     assert_eq!(tips(&figure, 0, 2.0 / 3.0), [[-0.5, 1.87, 0.0], [0.0, 2.0, 0.0], [5.0, 2.0, 0.0]]);
     assert_eq!(tips(&figure, 1, 1.99), [[0.0, 2.0, 0.0], [0.0, 2.0, 0.0], [5.0, 2.0, 0.0]]);
     assert_eq!(tips(&figure, 1, 2.0), [[0.0, 2.0, 0.0], [0.0, 2.0, 9.0], [5.0, 2.0, 9.0]]);
@@ -183,8 +189,12 @@ fn what_is_wrong_with_a_skin_or_a_clip_is_named() {
         assert!(message.contains(expected), "{message}");
     }
     let (rig, corners) = (morphing.rig, vec![Vertex::new(Vec3::X, Vec3::ZERO, Vec2::ZERO); 3]);
-    for (influence, expected) in [(Influence::rigid(3), "names joint 3"), (Influence { joints: [0; 4], weights: [-1.0; 4] }, "weights")] {
-        let error = Mesh::skinned(corners.clone(), vec![[0, 1, 2]], &[influence; 3], &rig).unwrap_err();
+    for (influence, expected) in [
+        (Influence::rigid(3), "names joint 3"),
+        (Influence { joints: [0; 4], weights: [-1.0; 4] }, "weights"),
+    ] {
+        let error =
+            Mesh::skinned(corners.clone(), vec![[0, 1, 2]], &[influence; 3], &rig).unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
@@ -216,8 +226,15 @@ fn whatever_value_or_byte_is_wrong_a_file_loads_or_is_refused() {
         let mut open = vec![String::new()];
         while let Some(pointer) = open.pop() {
             let part = document.pointer(&pointer).unwrap();
-            open.extend(part.as_object().into_iter().flatten().map(|field| format!("{pointer}/{}", field.0)));
-            open.extend((0..part.as_array().map_or(0, Vec::len)).map(|item| format!("{pointer}/{item}")));
+            open.extend(
+                part.as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|field| format!("{pointer}/{}", field.0)),
+            );
+            open.extend(
+                (0..part.as_array().map_or(0, Vec::len)).map(|item| format!("{pointer}/{item}")),
+            );
             let numbers = [0, 1, 4, 5125, u32::MAX.into(), u64::MAX].map(Value::from);
             for value in numbers.into_iter().chain([json!(null), json!({}), json!("x")]) {
                 let mut changed = document.clone();

@@ -14,7 +14,9 @@ fn short(name: &str) -> String {
 /// A resource may be a whole map or a texture.
 fn cut(text: String) -> String {
     match text.char_indices().nth(2000) {
-        Some((end, _)) => format!("{}… ({} more characters)", &text[..end], text[end..].chars().count()),
+        Some((end, _)) => {
+            format!("{}… ({} more characters)", &text[..end], text[end..].chars().count())
+        }
         None => text,
     }
 }
@@ -59,7 +61,9 @@ fn describe(file: &SaveFile, options: &InspectOptions) -> Result<Vec<String>> {
         lines.extend(file.sparse_sets().iter().map(|set| table_line(set) + " (sparse)"));
         lines.extend([String::new(), "resources".into()]);
         lines.extend(
-            file.resources()?.iter().map(|(name, value)| format!("  {} {}", short(name), cut(value.to_string()))),
+            file.resources()?
+                .iter()
+                .map(|(name, value)| format!("  {} {}", short(name), cut(value.to_string()))),
         );
         entities.extend(
             file.tables()

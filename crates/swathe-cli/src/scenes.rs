@@ -143,7 +143,11 @@ impl fmt::Display for Source {
 }
 
 fn is_model(path: &Path, bytes: &[u8]) -> bool {
-    if files::is_save(bytes) { Figure::from_baked(bytes).is_ok() } else { crate::bake::is_gltf(path, bytes) }
+    if files::is_save(bytes) {
+        Figure::from_baked(bytes).is_ok()
+    } else {
+        crate::bake::is_gltf(path, bytes)
+    }
 }
 
 /// The crowd's rig, and the corners of its figure at rest.

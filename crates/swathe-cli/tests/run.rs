@@ -36,7 +36,7 @@ fn the_hash_follows_the_seed_and_never_the_threads_or_vector_level() {
         "battle --count 2000 --ticks 90",
         "particles --count 3000 --ticks 20",
         "pile --count 300 --ticks 70",
-"crowd --count 100 --ticks 30",
+        "crowd --count 100 --ticks 30",
     ] {
         let hash = |rest: &str| json(&format!("{scene} {rest}"))["hash"].clone();
         let expected = hash("--seed 1");

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use bevy_animation::animation_curves::{AnimatableCurve, AnimatableKeyframeCurve, AnimatedField};
+use bevy_animation::animation_curves::{AnimatableCurve, AnimatableKeyframeCurve};
 use bevy_animation::graph::{AnimationGraph, AnimationGraphHandle};
 use bevy_animation::{
     AnimatedBy, AnimationClip, AnimationPlayer, AnimationPlugin, AnimationTargetId, animated_field,

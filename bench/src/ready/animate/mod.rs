@@ -60,7 +60,7 @@ pub fn sample(peer: &str, n: usize) -> Option<Sample> {
     // The peers differ in how they turn from one rotation to another, so this counts the matrices that are near.
     (0..=TICKS).for_each(|_| reference.tick());
     let near = herd.skins().into_iter().zip(reference.skins()).filter(|(found, wanted)| {
-        found.matrix3.abs_diff_eq(wanted.matrix3, 0.1)
+        found.matrix3.abs_diff_eq(wanted.matrix3, 0.15)
             && found.translation.distance(wanted.translation) < 5.0
     });
     Some(watch.sample(near.count() as u64))

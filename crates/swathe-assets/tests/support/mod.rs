@@ -15,11 +15,18 @@ pub fn puppet() -> Value {
         ("SCALAR", &[0.0, 2.0]),
         ("VEC4", &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, half, half]),
         ("VEC3", &[0.0, 0.0, 0.0, 0.0, 0.0, 9.0]),
-        ("VEC3", &[0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 3.0, 3.0, 3.0, 0.0, 0.0, 0.0]),
+        (
+            "VEC3",
+            &[
+                0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 3.0, 3.0, 3.0, 0.0,
+                0.0, 0.0,
+            ],
+        ),
     ];
     let (mut bytes, mut accessors) = (vec![0u8; 12], Vec::new());
     for (shape, numbers) in floats {
-        let count = numbers.len() / shape[3..].parse::<usize>().map_or(1, |side| if shape == "MAT4" { 16 } else { side });
+        let count = numbers.len()
+            / shape[3..].parse::<usize>().map_or(1, |side| if shape == "MAT4" { 16 } else { side });
         accessors.push(json!({ "bufferView": 0, "byteOffset": bytes.len(), "componentType": 5126, "count": count, "type": shape }));
         bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
     }
@@ -32,7 +39,10 @@ pub fn puppet() -> Value {
             "samplers": [{ "input": 3, "output": output, "interpolation": curve }],
         })
     };
-    let uri = format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(&bytes));
+    let uri = format!(
+        "data:application/octet-stream;base64,{}",
+        base64::prelude::BASE64_STANDARD.encode(&bytes)
+    );
     json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [0, 1, 2, 3] }],

@@ -84,6 +84,18 @@ impl Bench {
             }
         }
 
+        for eights in self.rows[..32 * plan.rotations].as_chunks_mut::<32>().0 {
+            for at in 0..8 {
+                for lane in 0..LANES {
+                    let part = |part: usize| eights[8 * part + at].0[lane];
+                    let Rot3 { x, y, z, w } =
+                        Rot3::from_xyzw(part(0), part(1), part(2), part(3)).normalize();
+                    (eights[at].0[lane], eights[8 + at].0[lane]) = (x, y);
+                    (eights[16 + at].0[lane], eights[24 + at].0[lane]) = (z, w);
+                }
+            }
+        }
+
         // Spare lanes hold stale numbers. They are written first, to where the last character then writes its own.
         let firsts: [usize; LANES] =
             std::array::from_fn(|lane| characters[lane.min(characters.len() - 1)].1);

@@ -25,6 +25,26 @@ impl Term<'_> {
     }
 
     #[inline(always)]
+    fn mixed(&self, from: &Eight, to: &Eight) -> Eight {
+        let mut mixed = [0.0; 8];
+        for lane in 0..8 {
+            mixed[lane] = self.mix(from[lane], to[lane]);
+        }
+        mixed
+    }
+
+    /// As parameters, the three are known not to overlap.
+    #[inline(always)]
+    fn gather(&self, sum: &mut [Eight; 4], from: &[Eight; 4], to: &[Eight; 4]) {
+        for lane in 0..8 {
+            let part = |at: usize| self.mix(from[at][lane], to[at][lane]);
+            let gathered =
+                gather(rotation(sum, lane), Rot3::from_xyzw(part(0), part(1), part(2), part(3)));
+            set(sum, lane, gathered);
+        }
+    }
+
+    #[inline(always)]
     fn at(&self, place: u32) -> f32 {
         self.mix(
             self.frames[0].as_flattened()[place as usize],
@@ -58,6 +78,16 @@ fn set(four: &mut [Eight; 4], lane: usize, Rot3 { x, y, z, w }: Rot3) {
     (four[0][lane], four[1][lane], four[2][lane], four[3][lane]) = (x, y, z, w);
 }
 
+/// How many of some ascending keys are no later than a time.
+#[inline(always)]
+fn passed(keys: &[f32], time: f32) -> usize {
+    // A short list is counted in vector lanes, where each step of a search would wait for the one before.
+    match keys.len() {
+        ..=64 => keys.iter().map(|&key| u32::from(key <= time)).sum::<u32>() as usize,
+        _ => keys.partition_point(|&key| key <= time),
+    }
+}
+
 impl<'a> Terms<'a> {
     /// The player has been checked against the rig.
     #[inline(always)]
@@ -71,7 +101,7 @@ impl<'a> Terms<'a> {
         for layer in player.layers.iter().filter(|layer| layer.weight > 0.0) {
             let clip = &rig.clips()[layer.clip as usize];
             let (times, time) = (&clip.times[..], layer.within(layer.time, clip.duration()));
-            let first = times[1..times.len() - 1].partition_point(|&key| key <= time);
+            let first = passed(&times[1..times.len() - 1], time);
             let share = match times[first + 1] - times[first] {
                 0.0 => 1.0,
                 span => (time - times[first]) / span,
@@ -111,38 +141,24 @@ impl<'a> Terms<'a> {
         }
     }
 
-    /// Writes the whole frame, which starts with `rotations` eights of rotations.
+    /// Writes the whole frame, which starts with `rotations` eights of rotations. Those are still to be normalised.
     #[inline(always)]
     pub fn blend(&self, rotations: usize, frame: &mut [Eight]) {
-        let (first, others) = (&self.terms[0], &self.terms[1..self.len]);
-        let mixed = |term: &Term, at: usize| -> Eight {
-            let (from, to, mut mixed) = (term.frames[0][at], term.frames[1][at], [0.0; 8]);
-            for lane in 0..8 {
-                mixed[lane] = term.mix(from[lane], to[lane]);
-            }
-            mixed
-        };
-        let four = |term: &Term, at: usize| {
-            [mixed(term, at), mixed(term, at + 1), mixed(term, at + 2), mixed(term, at + 3)]
-        };
-        let (turns, numbers) = frame.split_at_mut(4 * rotations);
-        for (at, turns) in turns.as_chunks_mut().0.iter_mut().enumerate() {
-            let mut sum = four(first, 4 * at);
-            for term in others {
-                let more = four(term, 4 * at);
-                for lane in 0..8 {
-                    let gathered = gather(rotation(&sum, lane), rotation(&more, lane));
-                    set(&mut sum, lane, gathered);
-                }
-            }
-            for lane in 0..8 {
-                set(turns, lane, rotation(&sum, lane).normalize());
-            }
+        let (first, width) = (self.terms[0], frame.len());
+        let (from, to) = (&first.frames[0][..width], &first.frames[1][..width]);
+        for at in 0..width {
+            frame[at] = first.mixed(&from[at], &to[at]);
         }
-        for (at, sum) in numbers.iter_mut().enumerate() {
-            *sum = mixed(first, 4 * rotations + at);
-            for term in others {
-                let more = mixed(term, 4 * rotations + at);
+        let (turns, numbers) = frame.split_at_mut(4 * rotations);
+        for &term in &self.terms[1..self.len] {
+            let (from, to) =
+                (term.frames[0].split_at(4 * rotations), term.frames[1].split_at(4 * rotations));
+            let frames = from.0.as_chunks::<4>().0.iter().zip(to.0.as_chunks::<4>().0);
+            for (sum, (from, to)) in turns.as_chunks_mut().0.iter_mut().zip(frames) {
+                term.gather(sum, from, to);
+            }
+            for (sum, (from, to)) in numbers.iter_mut().zip(from.1.iter().zip(to.1)) {
+                let more = term.mixed(from, to);
                 for lane in 0..8 {
                     sum[lane] += more[lane];
                 }

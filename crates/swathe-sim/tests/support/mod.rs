@@ -23,7 +23,10 @@ pub fn assert_exact(build: impl Fn() -> World, systems: impl Fn() -> Systems, ti
                 if threads == 3 && tick % (ticks / 3) == 1 {
                     let saved = world.save().unwrap();
                     (world, schedule) = (World::new(), Schedule::new().add(systems()));
-                    swathe_sim::register(&mut world).and(world.load(&saved)).unwrap();
+                    swathe_sim::register(&mut world)
+                        .and(world.register::<ChildOf>())
+                        .and(world.load(&saved))
+                        .unwrap();
                 }
                 if threads == 8 && tick == ticks / 2 {
                     let before = world.snapshot().unwrap();

@@ -255,8 +255,9 @@ fn what_cannot_be_drawn_is_refused_with_its_cause() {
         (mesh(Vec3::NAN, vec![[0; 3]]), "no finite position"),
         (Picture::decode(b"GIF89a").unwrap_err(), "not a PNG or a JPEG"),
         (Picture::open("missing.png").unwrap_err(), "missing.png: cannot read it"),
-        (Viewer::new().size(0, 9000).picture(&mut World::new()).unwrap_err(), "from 1 to 8192"),
     ] {
         assert!(error.to_string().contains(expected), "{error}");
     }
+    let error = Viewer::new().size(0, 9000).picture(&mut World::new()).unwrap_err();
+    assert!(error.to_string().contains("from 1 to 8192"), "{error}");
 }
