@@ -168,7 +168,7 @@ fn cast(figure: Option<&Figure>, count: usize) -> Result<(Rig, [Vec3; 2])> {
         .map(|vertex| [Vec3::from(vertex.position); 2]);
     let bounds = places
         .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        .ok_or("the model has no triangles")?;
+        .ok_or("the --model has no scene with triangles")?;
     Ok((rig.clone(), bounds))
 }
 

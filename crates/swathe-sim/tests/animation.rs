@@ -273,3 +273,13 @@ fn a_mistake_is_named_and_stops_no_other_player() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn a_clip_that_plays_once_starts_again_if_it_is_asked_for_while_it_fades_out() {
+    let mut player = Player::new(0);
+    let once = player.play(0);
+    (once.looping, once.time) = (false, 1.0);
+    assert_eq!(player.cross_fade(0, 0.1).time, 1.0);
+    player.cross_fade(1, 0.3).time = 0.5;
+    assert_eq!(player.cross_fade(0, 0.1).time, 0.0);
+}

@@ -38,6 +38,9 @@ pub fn figure(bytes: &[u8], folder: &Path) -> Fault<Figure> {
     if heaps.is_empty() && rig.clips().is_empty() {
         return Err("its scene has no triangles, and it has no animations".into());
     }
+    if heaps.is_empty() {
+        warnings.add("it has no scene with triangles, so there is nothing to draw");
+    }
     let mut textures = Textures::new(&source, &mut warnings);
     let parts = Moments::of(&rig).and_then(|moments| {
         let parts = heaps.into_iter().map(|Heap { material, vertices, triangles, influences }| {

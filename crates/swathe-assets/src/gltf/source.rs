@@ -37,6 +37,12 @@ impl<'a> Source<'a> {
         if let [b'g', b'l', b'T', b'F', _, _, _, _, 0..12, 0, 0, 0, ..] = bytes {
             return Err("its header gives a length that is too short".into());
         }
+        if let &[b'g', b'l', b'T', b'F', _, _, _, _, a, b, c, d, ..] = bytes
+            && let length = u32::from_le_bytes([a, b, c, d]) as usize
+            && bytes.len() < length
+        {
+            return Err(format!("it is cut short: it should have {length} bytes"));
+        }
         let Gltf { document, mut blob } = Gltf::from_slice_without_validation(bytes)
             .map_err(|error| format!("it is not glTF: {error}"))?;
         let json = document.into_json();

@@ -124,12 +124,16 @@ impl Player {
         self.blend(clip, 1.0)
     }
 
-    /// Fades one clip in and all others out. If it is playing, it goes on from where it is. Asking again for a fade
-    /// that is under way changes nothing, so it can be called in every tick.
+    /// Fades one clip in and all others out. If it is playing, it goes on from where it is, but one that does not loop and
+    /// is fading out starts again. Asking again for a fade that is under way changes nothing, so it can be called in every tick.
     pub fn cross_fade(&mut self, clip: u32, seconds: f32) -> &mut Layer {
         let chosen = self.place(clip);
         let goal = |place| f32::from(place == chosen);
         let bound_for = |layer: &Layer| if layer.fade > 0.0 { layer.goal } else { layer.weight };
+        let layer = &mut self.layers[chosen];
+        if !layer.looping && bound_for(layer) == 0.0 {
+            layer.time = 0.0;
+        }
         if seconds <= 0.0
             || (0..Self::LAYERS).any(|place| bound_for(&self.layers[place]) != goal(place))
         {
