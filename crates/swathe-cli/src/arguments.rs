@@ -98,6 +98,9 @@ pub struct RunOptions {
     /// Which vector instructions to use
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = Level::Auto)]
     pub simd: Level,
+    /// Run the boids and the particles on the GPU, whose floats may differ from the CPU's
+    #[arg(long)]
+    pub gpu: bool,
     /// Never open a window
     #[arg(long)]
     pub headless: bool,

@@ -11,6 +11,8 @@ pub struct Report {
     pub ticks: u64,
     pub threads: usize,
     pub simd: Simd,
+    /// With `--gpu`.
+    pub adapter: Option<String>,
     /// Milliseconds for a tick.
     pub median: f32,
     pub p99: f32,
@@ -31,7 +33,7 @@ impl Report {
     /// The hash is a string, because many readers of JSON round large numbers.
     fn json(&self) -> String {
         let rounded = |milliseconds: f32| (f64::from(milliseconds) * 1e6).round() / 1e6;
-        let object = json!({
+        let mut object = json!({
             "scene": self.scene,
             "entities": self.entities,
             "ticks": self.ticks,
@@ -41,13 +43,18 @@ impl Report {
             "ms_per_tick_p99": rounded(self.p99),
             "hash": format!("{:016x}", self.hash),
         });
+        if let Some(adapter) = &self.adapter {
+            object["adapter"] = json!(adapter);
+        }
         object.to_string()
     }
 
     fn summary(&self) -> String {
         let Self { scene, simd, median, p99, hash, .. } = self;
+        let adapter =
+            self.adapter.as_ref().map(|name| format!(", and on {name}")).unwrap_or_default();
         format!(
-            "{scene}: {}, {} on {} with {simd}\n\
+            "{scene}: {}, {} on {} with {simd}{adapter}\n\
              {median:.3} ms a tick (median), {p99:.3} ms (p99), {:.0} ticks a second\n\
              hash {hash:016x}",
             counted(self.entities as u64, "entity", "entities"),

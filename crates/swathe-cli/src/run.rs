@@ -8,7 +8,7 @@ use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
 use swathe::schedule::Profiler;
 use swathe_sim::animation::{self, Player, Poses};
-use swathe_view::{Error, Figure};
+use swathe_view::{Error, Figure, Gpu};
 
 use crate::arguments::{MAX_TICKS, RunOptions};
 use crate::pictures::Pictures;
@@ -39,7 +39,8 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     }
     options.save.iter().try_for_each(swathe::files::check_writable)?;
     let figure = options.model.as_deref().map(crate::bake::open_figure).transpose()?;
-    let mut world = options.scene.world(options, figure.as_ref(), &executor)?;
+    let gpu = options.gpu.then(Gpu::new).transpose().map_err(|error| format!("--gpu: {error}"))?;
+    let mut world = options.scene.world(options, figure.as_ref(), &executor, gpu.as_ref())?;
     let mut schedule = scenes::schedule(&world);
     let counter = options.profile.then(|| {
         let counter = counters::cache_misses();
@@ -73,6 +74,7 @@ pub fn run(options: &RunOptions) -> Result<Report> {
         ticks: milliseconds.len() as u64,
         threads: executor.threads(),
         simd: executor.simd(),
+        adapter: gpu.map(|gpu| gpu.adapter()),
         median: percentile(50),
         p99: percentile(99),
         hash: world.hash()?,
@@ -134,6 +136,7 @@ fn headless(
             Some(check) => check.run(schedule, world)?,
             None => schedule.run(world)?,
         }
+        world.resource::<Gpu>().map_or(Ok(()), Gpu::finish)?;
         milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
         pictures.iter_mut().try_for_each(|pictures| pictures.follow(tick, world))?;
         progress.inc(1);

@@ -15,7 +15,7 @@ use swathe_sim::particles::{Emitter, Particle};
 use swathe_sim::path::{self, Agent, Map, Planner, moving_ai};
 use swathe_sim::transform::{self, Transform};
 use swathe_sim::{motion, selection};
-use swathe_view::Figure;
+use swathe_view::{Figure, Gpu};
 
 use crate::Result;
 use crate::arguments::RunOptions;
@@ -26,6 +26,8 @@ use crate::demos::{fountains, person, pile};
 const MAX_BODIES: usize = 1_000_000;
 /// Their matrices take 3 GiB.
 const MAX_JOINTS: usize = 1 << 26;
+
+const NOTHING_FOR_GPU: &str = "--gpu is for boids and particles, and this scene has neither";
 
 #[derive(Clone)]
 pub enum Source {
@@ -60,11 +62,16 @@ impl Source {
         options: &RunOptions,
         figure: Option<&Figure>,
         executor: &Executor,
+        gpu: Option<&Gpu>,
     ) -> Result<World> {
         let (mut world, count, seed) =
             (empty_world()?, options.count.map(|count| count as usize), options.seed);
         world.set_executor(executor.clone());
+        gpu.into_iter().for_each(|gpu| _ = world.insert_resource(gpu.clone()));
         match self {
+            Self::Battle | Self::Pile | Self::Crowd if gpu.is_some() => {
+                return Err(NOTHING_FOR_GPU.into());
+            }
             Self::Battle => {
                 let (count, seed) = (count.unwrap_or(50_000), seed.unwrap_or(0));
                 match &options.map {
@@ -77,7 +84,13 @@ impl Source {
             }
             _ if options.map.is_some() => return Err("--map is for the scene `battle`".into()),
             Self::Particles => {
-                fountains::set_up(&mut world, count.unwrap_or(1_000_000), seed.unwrap_or(0))?
+                let systems = particles(&world);
+                fountains::set_up(
+                    &mut world,
+                    count.unwrap_or(1_000_000),
+                    seed.unwrap_or(0),
+                    systems,
+                )?
             }
             Self::Pile | Self::Crowd if count.is_some_and(|count| count > MAX_BODIES) => {
                 return Err(format!("--count is at most 1,000,000 for the scene `{self}`").into());
@@ -112,6 +125,9 @@ impl Source {
                 }
                 bytes => world.load(&bytes).map_err(|error| error.in_file(path))?,
             },
+        }
+        if gpu.is_some() && world.resource::<Flock>().is_err() && !has_particles(&world) {
+            return Err(NOTHING_FOR_GPU.into());
         }
         if figure.is_some() && world.resource::<Crowd>().is_err() {
             return Err("--model is for the scene `crowd`, and for a save of it".into());
@@ -195,7 +211,10 @@ pub fn schedule(world: &World) -> Schedule {
         return schedule.add(crowd::systems());
     }
     if world.resource::<Flock>().is_ok() {
-        schedule.push((boids::flee(), boids::systems()));
+        schedule.push(match is_on_gpu(world) {
+            true => (swathe_gpu::boids::flee(), swathe_gpu::boids::systems()),
+            false => (boids::flee(), boids::systems()),
+        });
     }
     let walks = world.resource::<Map>().is_ok() || has::<Agent>(world);
     let movement = if walks { path::movement() } else { motion::systems() };
@@ -217,12 +236,28 @@ pub fn schedule(world: &World) -> Schedule {
     if world.resource::<Collisions>().is_ok() {
         schedule.push(collision::systems());
     }
-    if has::<Emitter>(world) || has::<Particle>(world) {
-        schedule.push(fountains::systems());
+    if has_particles(world) {
+        schedule.push((fountains::circle, particles(world)));
     }
     schedule
 }
 
+pub fn is_on_gpu(world: &World) -> bool {
+    world.resource::<Gpu>().is_ok()
+}
+
+fn particles(world: &World) -> Systems {
+    if is_on_gpu(world) {
+        swathe_gpu::particles::systems()
+    } else {
+        swathe_sim::particles::systems()
+    }
+}
+
+fn has_particles(world: &World) -> bool {
+    has::<Emitter>(world) || has::<Particle>(world)
+}
+
 pub fn has<T: Component>(world: &World) -> bool {
-    !world.query_ref::<&T>().is_empty()
+    !world.query_ref::<With<T>>().is_empty()
 }

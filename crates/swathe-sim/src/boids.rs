@@ -73,7 +73,8 @@ impl Flock {
         Space::wrapping(Vec3::splat(size * -0.5), Vec3::splat(size * 0.5))
     }
 
-    fn check(&self) -> Result {
+    /// Fails if a rule is out of range, and names it.
+    pub fn check(&self) -> Result {
         self.space()?;
         for (name, value) in [("`Flock::radius`", self.radius), ("`Flock::spacing`", self.spacing)]
         {

@@ -28,6 +28,16 @@ impl From<swathe::Error> for Error {
     }
 }
 
+impl From<swathe_gpu::Error> for Error {
+    fn from(error: swathe_gpu::Error) -> Self {
+        match error {
+            swathe_gpu::Error::NoAdapter(reason) => Self::NoAdapter(reason),
+            swathe_gpu::Error::World(error) => Self::World(error),
+            other => Self::Graphics(other.to_string()),
+        }
+    }
+}
+
 impl From<swathe_assets::Error> for Error {
     fn from(error: swathe_assets::Error) -> Self {
         Self::Asset(error)

@@ -37,9 +37,9 @@ pub use inspector::Inspector;
 pub use lines::Lines;
 pub use pick::pick;
 pub use playback::{Edit, Playback};
-pub use render::Gpu;
 pub use scenery::Scenery;
 pub use swathe_assets::{Assets, Blend, Figure, Influence, Material, Mesh, Picture, Shape, Vertex};
+pub use swathe_gpu::Gpu;
 pub use swathe_sim::visibility::{Canvas, Color, Model};
 pub use viewer::{Frame, Viewer};
 pub use {egui, wgpu};
@@ -53,4 +53,6 @@ mod manual {
     struct Particles;
     #[doc = include_str!("../../../docs/animation.md")]
     struct Animation;
+    #[doc = include_str!("../../../docs/gpu.md")]
+    struct Gpu;
 }

@@ -11,12 +11,14 @@ use swathe::prelude::*;
 use swathe::rollback::Snapshot;
 use swathe_sim::input::{self, Input, InputEvent, Recording};
 
-use crate::Lines;
+use crate::{Gpu, Lines};
 
 /// For all the snapshots, though two are always kept.
 const MEMORY: usize = 512 << 20;
 const MAX_SNAPSHOTS: usize = 600;
 const TICKS_PER_SNAPSHOT: u64 = 15;
+/// The same while components are on the GPU, since a snapshot fetches them all.
+const TICKS_PER_FETCH: u64 = 600;
 /// After this, the ticks that are still due are dropped, so that a slow simulation leaves time for frames.
 const CATCH_UP: Duration = Duration::from_millis(25);
 
@@ -182,7 +184,8 @@ impl Playback {
             }
             None => self.times.push(start.elapsed()),
         }
-        if self.tick.is_multiple_of(TICKS_PER_SNAPSHOT) {
+        let on_gpu = world.resource::<Gpu>().is_ok_and(|gpu| gpu.bytes_moved()[0] > 0);
+        if self.tick.is_multiple_of(if on_gpu { TICKS_PER_FETCH } else { TICKS_PER_SNAPSHOT }) {
             self.keep(world);
         }
         Ok(())

@@ -3,13 +3,15 @@
 use swathe::math::glam::Mat4;
 use swathe::prelude::*;
 use swathe::query::ReadOnlyData;
+use swathe_gpu::Compute;
 use swathe_sim::animation::{self, Poses};
 use swathe_sim::input::{Button, Input};
 use swathe_sim::visibility::{self, Batches, Viewpoint};
 
 use crate::camera::{self, Control};
 use crate::render::Offscreen;
-use crate::{Assets, Camera, Canvas, Lines, Picture, Playback, Result, Scenery};
+use crate::render::direct::Streams;
+use crate::{Assets, Camera, Canvas, Gpu, Lines, Model, Picture, Playback, Result, Scenery};
 
 /// The frame that is being drawn, as a transient resource.
 #[derive(Resource, Clone, Debug, Default, PartialEq)]
@@ -40,7 +42,7 @@ impl Frame {
 
 /// Shows a world in a window, or makes pictures of it.
 ///
-/// It draws every entity that has a [`Model`](crate::Model), and what [`show`](Self::show) adds. A world with no
+/// It draws every entity that has a [`Model`], and what [`show`](Self::show) adds. A world with no
 /// [`Camera`] gets one that sees all of that.
 #[must_use = "a viewer does nothing until it is run"]
 pub struct Viewer {
@@ -51,6 +53,7 @@ pub struct Viewer {
     pub(crate) ticks: Option<u64>,
     steering: Schedule,
     drawing: Schedule,
+    streams: Streams,
     offscreen: Option<Offscreen>,
 }
 
@@ -74,6 +77,7 @@ impl Viewer {
             ticks: None,
             steering: Schedule::new().transient().add(controls),
             drawing: Schedule::new().transient().add((animation::pose, visibility::batch)),
+            streams: Streams::default(),
             offscreen: None,
         }
     }
@@ -111,6 +115,20 @@ impl Viewer {
         Self { drawing: self.drawing.add(visibility::show::<D>(look)), ..self }
     }
 
+    /// Draws `model` for each entity of a GPU system, straight from the device's copy of its components, unless it is
+    /// [`Hidden`](visibility::Hidden). The model's tint and coarser meshes are not used, and a click does not find it.
+    ///
+    /// | The body can use | |
+    /// | --- | --- |
+    /// | `draw(axes: mat3x3f, translation: vec3f, tint: vec4f)` | Draws it if it is in view. The last such call counts |
+    /// | `scaled(size: f32) -> mat3x3f` | Axes that only scale |
+    /// | `tint_of(color: u32) -> vec4f` | A [`Color`](crate::Color) as a tint |
+    /// | `lag: f32` | As [`Canvas::lag`] |
+    pub fn show_on_gpu(mut self, model: Model, look: Compute) -> Self {
+        self.drawing.push(self.streams.add(model, look));
+        self
+    }
+
     /// Draws a resource, as [`visibility::show_resource`] does.
     pub fn show_resource<R: Resource>(
         self,
@@ -140,16 +158,24 @@ impl Viewer {
         played
     }
 
-    /// Draws the world as it is now, with no window. Its [`Lines`] are then cleared.
+    /// Draws the world as it is now, with no window, on its [`Gpu`] if it has one. Its [`Lines`] are then cleared.
     pub fn picture(&mut self, world: &mut World) -> Result<Picture> {
         Picture::check_size(self.size)?;
         // No throttled pose is left over from an earlier picture.
         world.insert_resource(Poses::default());
+        let (given, kept) = (world.resource::<Gpu>().ok().cloned(), self.offscreen.take());
+        let mut offscreen =
+            match kept.filter(|kept| given.as_ref().is_none_or(|given| given == kept.gpu())) {
+                Some(kept) => kept,
+                None => Offscreen::new(given.map_or_else(Gpu::new, Ok)?),
+            };
+        if !self.streams.0.is_empty() {
+            world.insert_resource(offscreen.gpu().clone());
+        }
         self.prepare(
             world,
             Frame { size: self.size.map(|side| side as f32).into(), ..Frame::default() },
         )?;
-        let mut offscreen = self.offscreen.take().map_or_else(Offscreen::new, Ok)?;
         let picture = offscreen.draw(world, self.size)?;
         self.offscreen = Some(offscreen);
         world.resource_mut::<Lines>()?.segments.clear();
@@ -160,6 +186,7 @@ impl Viewer {
     pub(crate) fn prepare(&mut self, world: &mut World, frame: Frame) -> Result {
         let size = frame.size;
         world.insert_resource(frame);
+        world.insert_resource(self.streams.clone());
         furnish(world);
         if world.resource::<Camera>().is_err() {
             self.take_in(world)?;
@@ -176,10 +203,15 @@ impl Viewer {
         world.insert_resource(Viewpoint::new(Mat4::ZERO, Vec3::ZERO));
         self.drawing.run(world)?;
         let (mut min, mut max, mut lowest) = (Vec3::INFINITY, Vec3::NEG_INFINITY, 0f32);
-        for batch in world.resource::<Batches>()?.iter() {
-            let radius =
-                world.resource::<Assets>()?.mesh(batch.mesh).map_or(1.0, |mesh| mesh.radius());
-            for matrix in batch.instances().map(|instance| instance.matrix()) {
+        let emitted = self.streams.read()?;
+        let batches = world.resource::<Batches>()?.iter();
+        let batches = batches
+            .flat_map(|batch| batch.slices().map(|slice| (batch.mesh, slice)).collect::<Vec<_>>());
+        for (mesh, instances) in
+            batches.chain(emitted.iter().map(|(mesh, list)| (*mesh, &list[..])))
+        {
+            let radius = world.resource::<Assets>()?.mesh(mesh).map_or(1.0, |mesh| mesh.radius());
+            for matrix in instances.iter().map(|instance| instance.matrix()) {
                 let (centre, reach) = (matrix.translation, radius * crate::pick::scale(&matrix));
                 (min, max) = (min.min(centre - reach), max.max(centre + reach));
                 lowest =

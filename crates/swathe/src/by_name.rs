@@ -192,8 +192,13 @@ impl World {
         query: &DynamicQuery,
         mut visit: impl FnMut(&Chunk) -> Result,
     ) -> Result {
-        let terms = query.terms.iter().map(|(name, term)| Ok((self.named(name)?.0, *term)));
-        let plan = self.store.dynamic_plan(terms.collect::<Result<_>>()?)?;
+        let plan = self.plan_for(query)?;
         self.store.each_chunk(plan, &mut visit)
+    }
+
+    #[inline]
+    pub(crate) fn plan_for(&mut self, query: &DynamicQuery) -> Result<usize> {
+        let terms = query.terms.iter().map(|(name, term)| Ok((self.named(name)?.0, *term)));
+        self.store.dynamic_plan(terms.collect::<Result<_>>()?)
     }
 }

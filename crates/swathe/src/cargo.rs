@@ -90,8 +90,12 @@ impl Cargo {
             let spot = |place: &usize| {
                 store.ids().locate(members[*place]).map_or((0, 0), |at| (at.table, at.row))
             };
-            let runs: Vec<_> =
-                places.chunk_by(|a, b| spot(b) == (spot(a).0, spot(a).1 + 1)).collect();
+            let runs: Vec<_> = places
+                .chunk_by(|a, b| {
+                    spot(b) == (spot(a).0, spot(a).1 + 1)
+                        && !(spot(b).1 as usize).is_multiple_of(crate::component::BLOCK_ROWS)
+                })
+                .collect();
             for (component, list) in lists {
                 let step =
                     if list.descriptor().storage() == StorageKind::Sparse { 1 } else { usize::MAX };

@@ -177,6 +177,8 @@ pub enum Error {
     IsObserver { system: Name },
     /// Observers kept setting off one another, and `observer` was the last. What they did so far stays.
     Runaway { observer: Name },
+    /// The values of `component` cannot go to or come from their [mirror](crate::mirror), because of `cause`.
+    Mirror { component: Name, cause: Cause },
     /// The world has given out all of its entity slots.
     TooManyEntities,
     /// This CPU cannot run `level`.
@@ -413,6 +415,9 @@ impl fmt::Display for Error {
                 "observers keep setting off one another, last of all `{observer}`\n\
                  help: make one of them stop when there is nothing left to do"
             ),
+            Self::Mirror { component, cause } => {
+                write!(f, "`{component}` cannot be moved to or from its device: {cause}")
+            }
             Self::TooManyEntities => write!(f, "the world has used all of its entity slots"),
             Self::UnsupportedSimd { level } => {
                 write!(f, "this CPU cannot run {level}; its widest level is {}", Simd::widest())

@@ -57,6 +57,7 @@ pub mod files;
 mod index;
 pub mod logic;
 pub mod math;
+pub mod mirror;
 mod prefab;
 pub mod query;
 mod raw;

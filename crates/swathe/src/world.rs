@@ -8,6 +8,7 @@ use crate::event::Logs;
 use crate::query::Version;
 use crate::query::{PreparedQuery, QueryData, QueryFilter, ReadOnlyData};
 use crate::raw::bundle::Parts;
+use crate::raw::registry::ComponentType;
 use crate::raw::store::Store;
 use crate::react::Reactions;
 use crate::schedule::IntoSystems;
@@ -194,7 +195,7 @@ impl World {
     /// Whether `entity` is alive and has a `T`.
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
-        self.get::<T>(entity).is_ok()
+        self.store.has(entity, self.store.registry().find(ComponentType::of::<T>()))
     }
 
     /// Despawns every entity. Resources stay, and so does what observers spawn meanwhile.

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use swathe::math::sin_cos;
 use swathe::prelude::*;
 use swathe_sim::motion::Position;
-use swathe_sim::particles::{self, Attractor, Deflector, Emitter, Source};
+use swathe_sim::particles::{Attractor, Deflector, Emitter, Source};
 use swathe_sim::visibility::Color;
 
 const LIFE: [f32; 2] = [3.0, 5.0];
@@ -29,12 +29,8 @@ pub fn circle(position: &mut Position, circling: &Circling, time: Res<Time>) {
     );
 }
 
-pub fn systems() -> Systems {
-    (circle, particles::systems()).into_systems()
-}
-
-/// It is run until about `count` are alive.
-pub fn set_up(world: &mut World, count: usize, seed: u64) -> swathe::Result {
+/// It is run until about `count` are alive, with `particles` to move them.
+pub fn set_up(world: &mut World, count: usize, seed: u64, particles: Systems) -> swathe::Result {
     // Fewer are larger, so that there is as much light.
     let (rate, size) =
         (count as f32 / LIFE[0].midpoint(LIFE[1]), (0.075 * (1e6 / count as f32).sqrt()).min(1.0));
@@ -74,7 +70,7 @@ pub fn set_up(world: &mut World, count: usize, seed: u64) -> swathe::Result {
     world.spawn(Deflector::new(0.45, 0.25));
 
     world.insert_resource(Time::default());
-    let mut schedule = Schedule::new().add(systems());
+    let mut schedule = Schedule::new().add((circle, particles));
     (0..(LIFE[1] * 60.0) as u32).try_for_each(|_| schedule.run(world))?;
     world.insert_resource(Time::default());
     Ok(())

@@ -1,6 +1,7 @@
 //! The flock.
 
 use swathe::prelude::*;
+use swathe_gpu::Compute;
 use swathe_sim::boids::{Boid, Flock};
 use swathe_sim::motion::{Position, Velocity};
 use swathe_view::{Camera, Color, Scenery, Shape, Viewer};
@@ -13,6 +14,17 @@ pub fn boids(viewer: Viewer, world: &mut World, flock: Flock) -> Viewer {
     (scenery.sky, scenery.horizon) = (Color::hex(0x05070f), Color::hex(0x0a0f20));
     world.insert_resource(scenery);
     world.insert_resource(Camera::looking(Vec3::new(0.3, 0.16, 0.86) * flock.size, Vec3::ZERO));
+    if crate::scenes::is_on_gpu(world) {
+        let look = Compute::new("swathe::show_boids")
+            .read::<Position>("position")
+            .read::<Velocity>("velocity")
+            .with::<Boid>()
+            .value("side", move |_| Ok(flock.size))
+            .body(include_str!("boids.wgsl"));
+        return viewer
+            .help(format!("The pointer scatters the flock.   {CAMERA_HELP}"))
+            .show_on_gpu(Shape::Dart.model(), look);
+    }
     let help = format!("The pointer scatters the flock.   Click: inspect.   {CAMERA_HELP}");
     viewer.help(help).show::<(&Position, &Velocity, With<Boid>)>(
         move |(position, velocity, _), canvas| {

@@ -15,8 +15,12 @@ const SHIRTS: [u32; 8] =
 pub fn crowd(viewer: Viewer, world: &mut World, figure: Option<&Figure>) -> Result<Viewer> {
     let (own, mut assets) = (super::person::figure()?, Assets::default());
     if world.resource::<Rigs>()?.get(0) != Some(&figure.unwrap_or(&own).rig) {
-        let reason = if figure.is_some() { "this model has another rig" } else { "a save has no meshes" };
-        return Err(format!("{reason}, so to draw this save, give the --model that it was made with").into());
+        let reason =
+            if figure.is_some() { "this model has another rig" } else { "a save has no meshes" };
+        return Err(format!(
+            "{reason}, so to draw this save, give the --model that it was made with"
+        )
+        .into());
     }
     let (models, dressed) = (assets.add_figure(figure.unwrap_or(&own)), figure.is_none());
     world.insert_resource(assets);

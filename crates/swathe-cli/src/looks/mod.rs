@@ -19,7 +19,7 @@ use swathe_view::{Camera, Color, Figure, Material, Model, Scenery, Shape, Viewer
 use crate::Result;
 use crate::demos::crowd::Crowd;
 use crate::demos::fountains::Circling;
-use crate::scenes::has;
+use crate::scenes::{has, is_on_gpu};
 
 const CAMERA_HELP: &str = "Right drag: turn.   Wheel: zoom.   Arrows: move.";
 
@@ -45,17 +45,18 @@ pub fn viewer(world: &mut World, figure: Option<&Figure>) -> Result<Viewer> {
         night(world);
     }
     let height = if world.resource::<Crowd>().is_ok() { 1.0 } else { battle::WALL_HEIGHT };
-    Ok(battle::armies(battle::walls(viewer, world, height))
-        .show::<(&Particle, &Fade)>(particles::look(Model {
-            material: Material::GLOW,
-            ..Shape::Square.model()
-        }))
-        .show::<(&Position, Option<&Velocity>, Plain)>(|(position, velocity, _), canvas| {
-            canvas.draw(
-                Shape::Sphere.model(),
-                Affine::from_translation(smoothed(position, velocity, canvas.lag())),
-            );
-        }))
+    let viewer = battle::armies(battle::walls(viewer, world, height));
+    let spark = Model { material: Material::GLOW, ..Shape::Square.model() };
+    let viewer = match is_on_gpu(world) {
+        true => viewer.show_on_gpu(spark, swathe_gpu::particles::look()),
+        false => viewer.show::<(&Particle, &Fade)>(particles::look(spark)),
+    };
+    Ok(viewer.show::<(&Position, Option<&Velocity>, Plain)>(|(position, velocity, _), canvas| {
+        canvas.draw(
+            Shape::Sphere.model(),
+            Affine::from_translation(smoothed(position, velocity, canvas.lag())),
+        );
+    }))
 }
 
 /// For the fountains.

@@ -8,10 +8,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use swathe::component::{BLOCK_ROWS, FieldKey, SplitSliceMut};
 use swathe::prelude::*;
 
-use super::{Air, Attractor, Deflector, Particle};
+use super::Particle;
+use super::forces::{Forces, Surroundings};
 use crate::Result;
-use crate::error::require;
-use crate::place::{Placed, pose};
 use crate::transform::fields::key;
 
 /// The blocks that a thread takes at a time.
@@ -21,65 +20,26 @@ const STRIP: usize = 64;
 static LEFT: LazyLock<FieldKey<Particle, f32>> = LazyLock::new(|| key("left"));
 
 type Block<'a> = (&'a [Entity], SplitSliceMut<'a, Particle>);
-/// With its normal and its offset.
-type Plane = (Deflector, Vec3, f32);
 /// Each has its place in the order of the rows.
 type Dead = Vec<(usize, Entity)>;
 
 #[derive(Default)]
 pub struct Room {
-    attractors: Vec<(Attractor, Vec3)>,
-    deflectors: Vec<Plane>,
+    forces: Forces,
     /// For each thread.
     dead: Vec<Dead>,
 }
 
-pub type Surroundings<'w> = (
-    Query<'w, (Entity, &'static Attractor, Placed)>,
-    Query<'w, (Entity, &'static Deflector, Placed)>,
-    Option<Res<'w, Air>>,
-);
-
 /// Returns those whose time is up.
 pub fn fly<'a>(
     particles: &mut Query<(Entity, &mut Particle)>,
-    (mut attractors, mut deflectors, air): Surroundings,
+    surroundings: Surroundings,
     room: &'a mut Room,
     dt: f32,
     executor: &Executor,
 ) -> Result<impl ExactSizeIterator<Item = Entity> + use<'a>> {
-    let Room { attractors: pulls, deflectors: planes, dead } = room;
-    pulls.clear();
-    planes.clear();
-    let (air, mut fault) = (air.map_or_else(Air::default, |air| *air), None);
-    let mut note =
-        |entity, checked: Result| checked.unwrap_or_else(|error| fault = Some(error.of(entity)));
-    attractors.for_each(|(entity, attractor, placed)| {
-        let (Attractor { strength, radius }, centre) = (*attractor, pose(placed).position);
-        let holds = strength.is_finite() && (1e-6..=1e12).contains(&radius) && centre.is_finite();
-        note(
-            entity,
-            require(
-                holds,
-                "the attractor",
-                format_args!("{attractor:?} at {centre}"),
-                "finite, with a radius above 0",
-            ),
-        );
-        pulls.push((*attractor, centre));
-    });
-    deflectors.for_each(|(entity, deflector, placed)| {
-        let (position, normal) = (pose(placed).position, pose(placed).rotation * Vec3::Y);
-        let holds = (deflector.bounce + deflector.friction + normal.dot(position)).is_finite();
-        note(
-            entity,
-            require(holds, "the deflector", format_args!("{deflector:?} at {position}"), "finite"),
-        );
-        planes.push((*deflector, normal, normal.dot(position)));
-    });
-    fault.map_or(Ok(()), Err)?;
-    require((air.gravity + air.wind).is_finite(), "the air", air, "finite")?;
-    let forces = Forces { air, pulls, planes, dt };
+    let Room { forces, dead } = room;
+    forces.gather(surroundings)?;
 
     dead.resize_with((particles.len() / (RUN * BLOCK_ROWS)).clamp(1, executor.threads()), Vec::new);
     dead.iter_mut().for_each(Vec::clear);
@@ -102,6 +62,7 @@ pub fn fly<'a>(
                         forces.block(
                             block,
                             later.first().and_then(Option::as_ref).map(|next| &next.1),
+                            dt,
                         );
                         find_dead(block, *number, dead);
                         rest = later;
@@ -122,17 +83,10 @@ pub fn fly<'a>(
     Ok(all.iter().map(|dead| dead.1))
 }
 
-struct Forces<'a> {
-    air: Air,
-    pulls: &'a [(Attractor, Vec3)],
-    planes: &'a [Plane],
-    dt: f32,
-}
-
-impl Forces<'_> {
+impl Forces {
     #[inline(always)]
-    fn block(&self, (_, block): &mut Block, next: Option<&Block>) {
-        let Self { air, dt, .. } = *self;
+    fn block(&self, (_, block): &mut Block, next: Option<&Block>, dt: f32) {
+        let air = self.air;
         for start in (0..block.len()).step_by(STRIP) {
             let fetch = |half: usize| {
                 next.iter().for_each(|next| {
@@ -140,7 +94,7 @@ impl Forces<'_> {
                 })
             };
             fetch(0);
-            for &(attractor, centre) in self.pulls {
+            for &(attractor, centre) in &self.attractors {
                 block.for_each(
                     start..start + STRIP,
                     #[inline(always)]
@@ -153,7 +107,7 @@ impl Forces<'_> {
                 #[inline(always)]
                 move |particle| air.apply(particle, dt),
             );
-            for &(deflector, normal, offset) in self.planes {
+            for &(deflector, normal, offset) in &self.deflectors {
                 block.for_each(
                     start..start + STRIP,
                     #[inline(always)]

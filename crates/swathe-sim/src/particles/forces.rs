@@ -5,6 +5,75 @@ use std::hint::select_unpredictable;
 use swathe::prelude::*;
 
 use super::Particle;
+use crate::Result;
+use crate::error::require;
+use crate::place::{Placed, pose};
+
+/// All that acts on the particles of a world.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Forces {
+    /// The world's, or the default.
+    pub air: Air,
+    /// Each with its centre.
+    pub attractors: Vec<(Attractor, Vec3)>,
+    /// Each with its normal and its offset.
+    pub deflectors: Vec<(Deflector, Vec3, f32)>,
+}
+
+pub type Sources<'w, T> = Query<'w, (Entity, &'static T, Placed)>;
+pub type Surroundings<'w> = (Sources<'w, Attractor>, Sources<'w, Deflector>, Option<Air>);
+
+impl Forces {
+    /// Finds them. One that is out of range is an error.
+    pub fn of(world: &World) -> Result<Self> {
+        let mut forces = Self::default();
+        forces
+            .gather((world.query_ref(), world.query_ref(), world.resource().ok().copied()))
+            .map(|()| forces)
+    }
+
+    pub(super) fn gather(&mut self, (mut attractors, mut deflectors, air): Surroundings) -> Result {
+        self.air = air.unwrap_or_default();
+        self.attractors.clear();
+        self.deflectors.clear();
+        let mut fault = None;
+        let mut note = |entity, checked: Result| {
+            checked.unwrap_or_else(|error| fault = Some(error.of(entity)))
+        };
+        attractors.for_each(|(entity, attractor, placed)| {
+            let (Attractor { strength, radius }, centre) = (*attractor, pose(placed).position);
+            let holds =
+                strength.is_finite() && (1e-6..=1e12).contains(&radius) && centre.is_finite();
+            note(
+                entity,
+                require(
+                    holds,
+                    "the attractor",
+                    format_args!("{attractor:?} at {centre}"),
+                    "finite, with a radius above 0",
+                ),
+            );
+            self.attractors.push((*attractor, centre));
+        });
+        deflectors.for_each(|(entity, deflector, placed)| {
+            let (position, normal) = (pose(placed).position, pose(placed).rotation * Vec3::Y);
+            let holds = (deflector.bounce + deflector.friction + normal.dot(position)).is_finite();
+            note(
+                entity,
+                require(
+                    holds,
+                    "the deflector",
+                    format_args!("{deflector:?} at {position}"),
+                    "finite",
+                ),
+            );
+            self.deflectors.push((*deflector, normal, normal.dot(position)));
+        });
+        fault.map_or(Ok(()), Err)?;
+        require((self.air.gravity + self.air.wind).is_finite(), "the air", self.air, "finite")
+    }
+}
 
 /// Gravity and wind, as a resource. A world without one has the default.
 #[derive(Resource, Clone, Copy, Debug, PartialEq)]

@@ -22,7 +22,8 @@ mod flight;
 mod forces;
 
 pub use emitter::{Emitter, Source};
-pub use forces::{Air, Attractor, Deflector};
+use forces::Sources;
+pub use forces::{Air, Attractor, Deflector, Forces};
 use swathe::prelude::*;
 
 use crate::visibility::{Canvas, Color, Model};
@@ -77,17 +78,47 @@ pub fn systems() -> Systems {
 
 fn simulate(
     (mut particles, emitters): (Query<(Entity, &mut Particle)>, emitter::Emitters),
-    (surroundings, time): (flight::Surroundings, Res<Time>),
+    (attractors, deflectors): (Sources<Attractor>, Sources<Deflector>),
+    (air, time): (Option<Res<Air>>, Res<Time>),
     mut room: Scratch<flight::Room>,
-    mut commands: ParCommands,
+    commands: ParCommands,
     executor: &Executor,
 ) -> crate::Result {
-    let mut dead = flight::fly(&mut particles, surroundings, &mut room, time.dt, executor)?;
+    let surroundings = (attractors, deflectors, air.map(|air| *air));
+    let dead = flight::fly(&mut particles, surroundings, &mut room, time.dt, executor)?;
+    turn_over(particles.len(), dead, emitters, time.dt, commands)
+}
+
+/// The particles whose time is up, as a transient resource, for [`renew`].
+#[derive(Resource, Clone, Debug, Default)]
+#[resource(name = "swathe::Expired", transient)]
+pub struct Expired(pub Vec<Entity>);
+
+/// The second half of [`systems`], for when something else moves the particles: despawns the [`Expired`], and spawns
+/// new ones. It reads no particle.
+pub fn renew(
+    particles: Query<(), With<Particle>>,
+    emitters: emitter::Emitters,
+    expired: Option<ResMut<Expired>>,
+    time: Res<Time>,
+    commands: ParCommands,
+) -> crate::Result {
+    let dead = expired.map(|mut expired| std::mem::take(&mut expired.0)).unwrap_or_default();
+    turn_over(particles.len(), dead.into_iter(), emitters, time.dt, commands)
+}
+
+fn turn_over(
+    count: usize,
+    mut dead: impl ExactSizeIterator<Item = Entity>,
+    emitters: emitter::Emitters,
+    dt: f32,
+    mut commands: ParCommands,
+) -> crate::Result {
     let emitted =
         emitter::emit(
             emitters,
-            particles.len() - dead.len(),
-            time.dt,
+            count.saturating_sub(dead.len()),
+            dt,
             &mut |born| match dead.next() {
                 Some(entity) => commands.replace(entity, born),
                 None => commands.spawn(born),

@@ -79,7 +79,6 @@ pub struct Hidden;
 #[derive(Resource, Clone, Copy, Debug, PartialEq)]
 #[resource(name = "swathe::Viewpoint", transient)]
 pub struct Viewpoint {
-    /// Each has a normal that points inwards, and its distance from the origin.
     planes: [(Vec3, f32); 6],
     eye: Vec3,
 }
@@ -94,6 +93,12 @@ impl Viewpoint {
             length => (plane.truncate() / length, plane.w / length),
         };
         Self { planes: [w + x, w - x, w + y, w - y, z, w - z].map(plane), eye }
+    }
+
+    /// The planes of the frustum. Each has a normal that points inwards, and what to add to a point's dot product with
+    /// that to get how far inside it is.
+    pub fn planes(&self) -> [(Vec3, f32); 6] {
+        self.planes
     }
 
     /// The mesh to draw for a model at this matrix, or `None` if its ball is outside a plane of the frustum or

@@ -168,8 +168,19 @@ impl Inspector {
 
     fn resources(&mut self, ui: &mut Ui, world: &World) -> Option<Edit> {
         let mut resources = world.resources();
-        let internal =
-            ["Assets", "Batches", "Frame", "Gpu", "Interpolation", "Lines", "Poses", "Viewpoint"];
+        let internal = [
+            "Assets",
+            "Batches",
+            "Frame",
+            "Expired",
+            "Gpu",
+            "Grids",
+            "Interpolation",
+            "Lines",
+            "Poses",
+            "Streams",
+            "Viewpoint",
+        ];
         resources.retain(|resource| {
             resource.name().strip_prefix("swathe::").is_none_or(|name| !internal.contains(&name))
         });

@@ -1,6 +1,6 @@
 //! Draws a world's batches, with one instanced draw for each.
 
-mod gpu;
+pub(crate) mod direct;
 mod offscreen;
 mod pipelines;
 mod skins;
@@ -9,16 +9,17 @@ mod uploads;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-pub use gpu::Gpu;
+use direct::Streams;
 pub(crate) use offscreen::Offscreen;
 use pipelines::{DEPTH, Pipelines, SAMPLES};
 use skins::Skins;
 use swathe::prelude::*;
+use swathe_gpu::{Gpu, Stream as Emitted};
 use swathe_sim::visibility::{Batches, Instance};
 use uploads::{Geometry, Stream, Uploads};
 
 use crate::camera::Projection;
-use crate::{Assets, Blend, Camera, Color, Lines, Result, Scenery};
+use crate::{Assets, Blend, Camera, Color, Lines, Mesh, Result, Scenery};
 
 /// As in the shader, which says what each is.
 #[derive(Pod, Zeroable, Clone, Copy)]
@@ -68,9 +69,38 @@ struct Draw {
     mesh: Geometry,
     material: wgpu::BindGroup,
     blend: Blend,
-    instances: Range<u32>,
-    /// For a skinned mesh, the place of its first instance among the skinned ones.
-    skinned: u32,
+    instances: Instances,
+}
+
+enum Instances {
+    /// With, for a skinned mesh, the place of the first among the skinned ones.
+    Uploaded(Range<u32>, u32),
+    /// A buffer of a stream, which starts with their number.
+    Emitted(wgpu::Buffer),
+}
+
+/// A texture to draw into.
+fn target(
+    gpu: &Gpu,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    sample_count: u32,
+) -> wgpu::Texture {
+    let read = if sample_count == 1 {
+        wgpu::TextureUsages::COPY_SRC
+    } else {
+        wgpu::TextureUsages::empty()
+    };
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | read,
+        view_formats: &[],
+    })
 }
 
 pub(crate) struct Renderer {
@@ -109,19 +139,42 @@ impl Renderer {
         let (batches, assets) = (world.resource::<Batches>()?, world.resource::<Assets>()?);
         self.uploads.prune();
         let (mut draws, mut slices, mut end) = (Vec::new(), Vec::new(), 0);
-        for batch in batches.iter() {
-            let mesh = assets.mesh(batch.mesh).or_else(|_| assets.mesh(0))?;
-            let material = assets.material(batch.material).or_else(|_| assets.material(0))?;
-            let instances = end..end + batch.len() as u32;
-            end = instances.end;
-            slices.extend(batch.slices());
+        let mut draw = |mesh: u32,
+                        material: u32,
+                        instances: &mut dyn FnMut(&Mesh) -> Result<Instances>|
+         -> Result {
+            let mesh = assets.mesh(mesh).or_else(|_| assets.mesh(0))?;
+            let material = assets.material(material).or_else(|_| assets.material(0))?;
             draws.push(Draw {
                 mesh: self.uploads.mesh(&self.gpu, mesh),
                 material: self.uploads.material(&self.gpu, &self.pipelines.material, material),
                 blend: material.blend,
-                instances,
-                skinned: self.skins.add(world, &batch, mesh.joints())?,
+                instances: instances(mesh)?,
             });
+            Ok(())
+        };
+        for batch in batches.iter() {
+            let range = end..end + batch.len() as u32;
+            end = range.end;
+            slices.extend(batch.slices());
+            draw(batch.mesh, batch.material, &mut |mesh| {
+                Ok(Instances::Uploaded(
+                    range.clone(),
+                    self.skins.add(world, &batch, mesh.joints())?,
+                ))
+            })?;
+        }
+        for (model, stream) in &world.resource::<Streams>()?.0 {
+            for buffer in stream.buffers() {
+                draw(model.mesh, model.material, &mut |mesh| {
+                    self.gpu.queue.write_buffer(
+                        &buffer,
+                        0,
+                        &(3 * mesh.triangles().len() as u32).to_ne_bytes(),
+                    );
+                    Ok(Instances::Emitted(buffer.clone()))
+                })?;
+            }
         }
         self.skins.upload(&self.gpu, world, &self.pipelines)?;
         self.instances.fill(&self.gpu, &slices, "things in view").map(|()| draws)
@@ -150,7 +203,7 @@ impl Renderer {
         self.samples.take_if(|samples| samples[0].size() != target.size());
         let size = [target.width(), target.height()];
         let [color, depth] = &*self.samples.get_or_insert_with(|| {
-            [target.format(), DEPTH].map(|format| self.gpu.target(size, format, SAMPLES))
+            [target.format(), DEPTH].map(|format| self::target(&self.gpu, size, format, SAMPLES))
         });
         let [color, depth, target] =
             [color, depth, target].map(|texture| texture.create_view(&Default::default()));
@@ -188,27 +241,33 @@ impl Renderer {
     }
 
     fn meshes<'a>(&self, pass: &mut wgpu::RenderPass, draws: impl Iterator<Item = &'a Draw>) {
-        for Draw {
-            mesh: Geometry { vertices, triangles, bound },
-            material,
-            blend,
-            instances,
-            skinned,
-        } in draws
+        for Draw { mesh: Geometry { vertices, triangles, bound }, material, blend, instances } in
+            draws
         {
+            let bound = bound.as_ref().filter(|_| matches!(instances, Instances::Uploaded(..)));
             pass.set_pipeline(self.pipelines.mesh(*blend, bound.is_some()));
             pass.set_bind_group(1, material, &[]);
             pass.set_vertex_buffer(0, vertices.slice(..));
-            pass.set_vertex_buffer(
-                1,
-                self.instances.0.slice(u64::from(instances.start) * size_of::<Instance>() as u64..),
-            );
-            if let Some(bound) = bound {
-                pass.set_vertex_buffer(2, bound.slice(..));
-                self.skins.bind(pass, *skinned);
-            }
             pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..triangles.size() as u32 / 4, 0, 0..instances.len() as u32);
+            match instances {
+                Instances::Uploaded(range, skinned) => {
+                    pass.set_vertex_buffer(
+                        1,
+                        self.instances
+                            .0
+                            .slice(u64::from(range.start) * size_of::<Instance>() as u64..),
+                    );
+                    if let Some(bound) = bound {
+                        pass.set_vertex_buffer(2, bound.slice(..));
+                        self.skins.bind(pass, *skinned);
+                    }
+                    pass.draw_indexed(0..triangles.size() as u32 / 4, 0, 0..range.len() as u32);
+                }
+                Instances::Emitted(buffer) => {
+                    pass.set_vertex_buffer(1, buffer.slice(Emitted::<()>::HEADER..));
+                    pass.draw_indexed_indirect(buffer, 0);
+                }
+            }
         }
     }
 }

@@ -10,16 +10,18 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 pub struct Offscreen(Renderer);
 
 impl Offscreen {
-    pub fn new() -> Result<Self> {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        Ok(Self(Renderer::new(Gpu::new(&instance, None)?, FORMAT)))
+    pub fn new(gpu: Gpu) -> Self {
+        Self(Renderer::new(gpu, FORMAT))
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.0.gpu
     }
 
     pub fn draw(&mut self, world: &World, size @ [width, height]: [u32; 2]) -> Result<Picture> {
         let gpu = self.0.gpu.clone();
         let (target, row) = (
-            gpu.target(size, FORMAT, 1),
+            super::target(&gpu, size, FORMAT, 1),
             (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT),
         );
         let buffer = gpu.buffer(u64::from(row * height), wgpu::BufferUsages::MAP_READ);
@@ -33,10 +35,7 @@ impl Offscreen {
         );
         gpu.queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., drop);
-        gpu.device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map_err(|error| Error::Graphics(error.to_string()))?;
-        gpu.check()?;
+        gpu.finish()?;
 
         let bytes =
             buffer.get_mapped_range(..).map_err(|error| Error::Graphics(error.to_string()))?;

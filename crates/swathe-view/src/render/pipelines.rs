@@ -6,7 +6,7 @@ use swathe_assets::BoundVertex;
 use swathe_sim::visibility::Instance;
 use wgpu::{BindingType, BlendState, VertexBufferLayout, VertexStepMode, vertex_attr_array};
 
-use super::Gpu;
+use crate::Gpu;
 use crate::lines::Segment;
 use crate::{Blend, Vertex};
 

@@ -4,9 +4,9 @@ use swathe::prelude::*;
 use swathe_sim::animation::Poses;
 use swathe_sim::visibility::Batch;
 
-use super::Gpu;
 use super::pipelines::Pipelines;
 use super::uploads::Stream;
+use crate::Gpu;
 use crate::Result;
 
 /// As in the shader.

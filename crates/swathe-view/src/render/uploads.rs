@@ -7,7 +7,7 @@ use image::imageops::{self, FilterType};
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages};
 
-use super::Gpu;
+use crate::Gpu;
 use crate::{Color, Error, Material, Mesh, Picture, Result};
 
 /// What was made from shared values, for as long as they live and are unchanged.

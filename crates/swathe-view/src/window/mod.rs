@@ -70,6 +70,8 @@ struct App<'a> {
     /// The input as frames see it, and the events for the next frame.
     input: (Input, Vec<InputEvent>),
     screen: Option<Screen>,
+    /// The device that the world came with, which it has again while there is no window.
+    own: Option<Gpu>,
     window: Option<Arc<Window>>,
     occluded: bool,
     losses: u32,
@@ -86,6 +88,7 @@ impl<'a> App<'a> {
         (playback.last, inspector.open, inspector.help) =
             (viewer.ticks, viewer.inspects, viewer.help.clone());
         Self {
+            own: world.resource().ok().cloned(),
             viewer,
             world,
             schedule,
@@ -128,6 +131,7 @@ impl<'a> App<'a> {
 
     fn disconnect(&mut self) {
         _ = self.world.remove_resource::<Gpu>();
+        self.own.iter().for_each(|own| _ = self.world.insert_resource(own.clone()));
         self.screen = None;
     }
 

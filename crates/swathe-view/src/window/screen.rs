@@ -32,14 +32,14 @@ impl Screen {
         let surface = instance
             .create_surface(window.clone())
             .map_err(|_| Error::NoAdapter("no driver can draw into a window".into()))?;
-        let gpu = Gpu::new(&instance, Some(&surface))?;
+        let adapter = Gpu::find(&instance, Some(&surface))?;
+        let gpu = Gpu::open(&adapter, adapter.limits())?;
         let mut config = surface
-            .get_default_config(&gpu.adapter, 1, 1)
+            .get_default_config(&adapter, 1, 1)
             .ok_or_else(|| Error::NoAdapter("it cannot draw into the window".into()))?;
-        config.format = egui_wgpu::preferred_framebuffer_format(
-            &surface.get_capabilities(&gpu.adapter).formats,
-        )
-        .unwrap_or(config.format);
+        config.format =
+            egui_wgpu::preferred_framebuffer_format(&surface.get_capabilities(&adapter).formats)
+                .unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::AutoVsync;
 
         let (context, side) =
@@ -71,7 +71,7 @@ impl Screen {
         let gpu = self.renderer.gpu.clone();
         let textures = &mut output.textures_delta;
         let (set, free) = (std::mem::take(&mut textures.set), std::mem::take(&mut textures.free));
-        if gpu.is_lost() {
+        if gpu.check() == Err(swathe_gpu::Error::Lost) {
             return Ok(Outcome::Lost);
         }
         self.input.handle_platform_output(window, output.platform_output);
@@ -83,10 +83,9 @@ impl Screen {
         let shapes = self.input.egui_ctx().tessellate(output.shapes, output.pixels_per_point);
         let outcome = self.present(window, world, &shapes, output.pixels_per_point)?;
         free.iter().for_each(|id| self.overlay.free_texture(id));
-        match outcome {
-            Outcome::Lost => Ok(outcome),
-            _ if gpu.is_lost() => Ok(Outcome::Lost),
-            _ => gpu.check().map(|()| outcome),
+        match (outcome, gpu.check()) {
+            (Outcome::Lost, _) | (_, Err(swathe_gpu::Error::Lost)) => Ok(Outcome::Lost),
+            (outcome, checked) => Ok(checked.map(|()| outcome)?),
         }
     }
 

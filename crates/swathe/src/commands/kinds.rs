@@ -4,7 +4,7 @@ use std::collections::vec_deque::Drain;
 use std::marker::PhantomData;
 
 use super::queue::{Command, Report};
-use crate::{Bundle, Entity, Error, Result, World};
+use crate::{Bundle, Entity, Result, World};
 
 pub struct Spawn<B>(pub B);
 
@@ -66,8 +66,7 @@ impl Command for Despawn {
                 continue;
             }
             while let [entity, rest @ ..] = &left[world.store.despawn_batch(left)..] {
-                let (entity, operation) = (*entity, "despawn");
-                report(world, Error::NoSuchEntity { entity, operation, subject: None });
+                _ = world.store.despawn(*entity).map_err(|error| report(world, error));
                 left = rest;
             }
         }

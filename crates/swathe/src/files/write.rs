@@ -63,6 +63,7 @@ impl Writer {
 impl World {
     /// The [state](crate::rollback) as the bytes of a save. It fails where [`hash`](Self::hash) does.
     pub fn save(&self) -> Result<Vec<u8>> {
+        self.store.fetch_all()?;
         let (store, revision) = (&self.store, self.migrations.revision);
         if let Some(system) = &store.catalog()?.ambiguous {
             return Err(super::refusal(format_args!(

@@ -55,12 +55,12 @@ impl Store {
         table.components.iter().copied().chain(table.marked(at.row as usize))
     }
 
-    /// The values that an entity's component is among, and its row there.
+    /// The block that an entity's component is in, and its row there.
     #[inline]
     pub fn rows(&self, entity: Entity, component: ComponentId) -> Result<(Rows<'_>, usize)> {
         let found = self.tables.find(component, entity, self.locate(entity, "get")?);
         let (table, column, row) = found.ok_or_else(|| self.registry.missing(entity, component))?;
-        Ok((table.rows(column), row))
+        table.block_around(column, row)
     }
 
     /// Like `rows`. The entity's own value counts as changed.
@@ -136,6 +136,9 @@ impl Store {
         let edge =
             insertions.get_one(component, Request { change, source, entity, tables, registry })?;
         let (part, moves, now) = (edge.parts[0], edge.target != source, tables.now_mut());
+        if moves {
+            tables[source].fetch_leaver(from.row as usize)?;
+        }
         tables.reserve(edge.target, moves.into());
         edge.sparse()
             .for_each(|component| tables.reserve_in_set(component, entity.index() as usize));
@@ -150,7 +153,7 @@ impl Store {
                 tables.enter(component, entity, from)
             } else {
                 let row = if moves { edge.follow(tables, ids, from) } else { from.row as usize };
-                edge.stamp(&tables[edge.target], row..row + 1, now);
+                edge.stamp(&mut tables[edge.target], row..row + 1, now);
                 (tables[edge.target].columns[part.column as usize].data(), row, part.occupied)
             };
             if occupied && drops {
@@ -171,7 +174,10 @@ impl Store {
         let (change, source) = (Change::Remove, from.table);
         let edge =
             removals.get_one(component, Request { change, source, entity, tables, registry })?;
-        tables.reserve(edge.target, (edge.target != source).into());
+        if edge.target != source {
+            tables[source].fetch_leaver(from.row as usize)?;
+            tables.reserve(edge.target, 1);
+        }
         // SAFETY: the value's column has not moved, since only another table has grown. It goes to
         // `old`, and the set or the table then forgets it. No column is left to fill.
         unsafe {
@@ -199,6 +205,7 @@ impl Store {
                 && lists.is_sorted_by(|a, b| a.0 < b.0)
                 && lists.len() == self.components(at).count()
         );
+        self.tables[at.table].fetch_leaver(at.row as usize)?;
         lists.iter_mut().for_each(|(_, list)| list.reserve(1));
         for (component, list) in lists {
             let (rows, row) = self.rows(entity, *component)?;
@@ -219,7 +226,10 @@ impl Store {
         let moves = edge.target != source;
         let mut old =
             Vec::with_capacity(if std::mem::needs_drop::<B::Parts>() { count } else { 0 });
-        tables.reserve(edge.target, if moves { count } else { 0 });
+        if moves {
+            tables[source].fetch_rows(0..count)?;
+            tables.reserve(edge.target, count);
+        }
         let targets = edge.targets::<B::Parts>(tables, (edge.target, false), |_, _| unreachable!());
         // SAFETY: as in `insert`, for each row. No user code runs until `old` is dropped.
         let rows = unsafe {
@@ -230,7 +240,8 @@ impl Store {
             }
             rows
         };
-        edge.stamp(&tables[edge.target], rows, tables.now());
+        let now = tables.now_mut();
+        edge.stamp(&mut tables[edge.target], rows, now);
         Ok(())
     }
 
@@ -241,6 +252,7 @@ impl Store {
         let (change, entity, count) = (Change::Remove, Entity::NULL, tables[source].len());
         let edge = removals.get::<B>(Request { change, source, entity, tables, registry })?;
         if edge.target != source {
+            tables[source].fetch_rows(0..count)?;
             tables.reserve(edge.target, count);
             let targets = edge.targets::<B::Parts>(tables, (source, false), |_, _| unreachable!());
             let rows = 0..if std::mem::needs_drop::<B::Parts>() { count } else { 0 };

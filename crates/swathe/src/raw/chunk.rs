@@ -60,6 +60,7 @@ impl Store {
     pub fn each_chunk(&mut self, plan: usize, visit: &mut dyn FnMut(&Chunk) -> Result) -> Result {
         self.refresh_plan(plan);
         let (tables, plan, window) = (&self.tables, &self.plans.all[plan], self.window());
+        plan.fetch(tables)?;
         let site = |&table| Site { tables, plan, table, window };
         // SAFETY: the plan is fresh, and we have the whole store.
         plan.order.iter().map(site).try_for_each(|site| unsafe {

@@ -239,14 +239,17 @@ impl<'w> Grant<'w> {
     #[inline]
     pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(
         &mut self,
-    ) -> View<'w, Filtered<D, F>> {
+    ) -> Result<View<'w, Filtered<D, F>>> {
         let Some(&Claim::Query(number)) = self.left.next() else { unclaimed() };
         let plan = &self.store.plans.all[number];
         if plan.ty != TypeId::of::<(D, F)>() {
             unclaimed()
         }
-        // SAFETY: the plan is fresh and is that of `D`, and its claim is now spent.
-        unsafe { View::new(self.store, super::plan::Held::Borrowed(plan), self.claims.window()) }
+        plan.fetch(&self.store.tables)?;
+        // SAFETY: the plan is fresh and fetched and is that of `D`, and its claim is now spent.
+        Ok(unsafe {
+            View::new(self.store, super::plan::Held::Borrowed(plan), self.claims.window())
+        })
     }
 }
 

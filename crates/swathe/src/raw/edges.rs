@@ -68,9 +68,11 @@ impl Edge {
 
     /// Records that the parts were written to some rows of the target.
     #[inline]
-    pub fn stamp(&self, target: &Table, rows: Range<usize>, now: u64) {
+    pub fn stamp(&self, target: &mut Table, rows: Range<usize>, now: u64) {
         for part in self.parts.iter().filter(|part| !part.sparse) {
-            target.stamps[part.column as usize].write(rows.clone(), part.occupied, now);
+            let column = part.column as usize;
+            target.stamps[column].write(rows.clone(), part.occupied, now);
+            target.overwritten(column..column + 1, rows.clone());
         }
     }
 

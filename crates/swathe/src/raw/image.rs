@@ -87,6 +87,7 @@ impl Patch {
     ) -> usize {
         let (len, old_len, mut bytes) = (from.len(), to.len(), 0);
         for (index, (ranges, clones)) in self.columns.into_iter().enumerate() {
+            ranges.iter().for_each(|rows| to.overwritten(index..index + 1, rows.clone()));
             let (descriptor, data) = (to.columns[index].descriptor(), to.columns[index].data());
             if to.columns[index].needs_drop() {
                 let mut old = Values::new(descriptor);
@@ -193,6 +194,7 @@ impl Store {
 
     #[inline]
     pub fn capture(&self, image: &mut Image) -> Result<Replaced> {
+        self.fetch_all()?;
         let source = Some((self.id, self.tables.numbering));
         let mut fresh = Image { source, ..Image::default() };
         let target = if image.source == source { &mut *image } else { &mut fresh };

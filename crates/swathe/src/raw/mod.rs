@@ -5,7 +5,7 @@
 //!
 //! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
 //! - many of one type: `column`, `erased`, `values`, `stamps`
-//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`
+//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `mirror`
 //! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `ahead`, `simd`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
@@ -31,6 +31,7 @@ pub mod lanes;
 pub mod leaf;
 pub mod ledger;
 pub mod map;
+pub mod mirror;
 pub mod permit;
 pub mod pinned;
 pub mod plan;

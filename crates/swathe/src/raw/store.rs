@@ -123,7 +123,7 @@ impl Store {
             parts.replace(targets, Row::new(row));
         }
         if B::Parts::TRACKED {
-            edge.stamp(&tables[edge.target], row..row + 1, now);
+            edge.stamp(&mut tables[edge.target], row..row + 1, now);
         }
         Ok(entity)
     }
@@ -193,6 +193,7 @@ impl Store {
         let Some(location) = self.ids.locate(entity) else {
             return Err(Error::NoSuchEntity { entity, operation: "despawn", subject: None });
         };
+        self.tables[location.table].fetch_filler(location.row as usize)?;
         self.remove_row(entity, location);
         Ok(())
     }
@@ -249,12 +250,15 @@ impl Store {
     }
 
     /// Like `despawn` for each, but neighbours in one table are moved column by column. It stops
-    /// at the first id that is dead, and returns how many came before it.
+    /// at the first id that `despawn` refuses, and returns how many came before it.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> usize {
         let (mut done, mut moves) = (0, [Move::default(); 256]);
         while let Some(first) = entities.get(done).and_then(|&entity| self.ids.locate(entity)) {
             let (now, table) = (self.tables.now_mut(), &mut self.tables[first.table]);
-            if table.needs_drop || table.noted {
+            if table.needs_drop || table.noted || table.mirrors.is_some() {
+                if table.fetch_filler(first.row as usize).is_err() {
+                    break;
+                }
                 self.remove_row(entities[done], first);
                 done += 1;
                 continue;
@@ -347,6 +351,7 @@ impl Store {
         let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
         let moves = B::Parts::DENSE && edge.target != source;
         if moves {
+            tables[source].fetch_leaver(from.row as usize)?;
             tables.reserve(edge.target, 1);
         }
         if B::Parts::SPARSE {
@@ -364,7 +369,8 @@ impl Store {
             (row, parts.replace(targets, Row::new(row)))
         };
         if B::Parts::DENSE && (B::Parts::TRACKED || !moves) {
-            edge.stamp(&tables[edge.target], row..row + 1, tables.now());
+            let now = tables.now_mut();
+            edge.stamp(&mut tables[edge.target], row..row + 1, now);
         }
         drop(old);
         Ok(())
@@ -389,6 +395,7 @@ impl Store {
             return Err(registry.missing(entity, absent));
         }
         if moves {
+            tables[source].fetch_leaver(row)?;
             tables.reserve(edge.target, 1);
         }
         let targets = edge.targets::<B::Parts>(tables, (source, false), |tables, component| {
@@ -419,6 +426,7 @@ impl Store {
         else {
             return Err(Error::MissingComponent { entity, component: Name::of::<T>() });
         };
+        table.fetch(column, row..row + 1)?;
         // SAFETY: this is the column of `T`, and it has the row.
         Ok((table, column, row, unsafe {
             Place::new::<T>(table.columns[column].data(), Row::of(row, T::Storage::SPLIT))
@@ -427,7 +435,7 @@ impl Store {
 
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
-        // SAFETY: the row is initialised, and every write starts from a `&mut Store`.
+        // SAFETY: the row is initialised and fetched, and every other write starts from a `&mut Store`.
         self.place::<T>(entity).map(|(.., place)| unsafe { Ref::new(place) })
     }
 
@@ -458,6 +466,7 @@ impl Store {
 
     #[inline]
     pub fn shrink(&mut self) {
+        self.tables.drop_idle_mirrors();
         (self.insertions, self.removals) = Default::default();
         self.plans.forget_tables();
         self.tables.shrink();

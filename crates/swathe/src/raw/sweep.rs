@@ -67,6 +67,17 @@ impl<'w> Sweep<'w> {
         Self { scope: Scope { tables, all, chosen, windows }, spans: Vec::new() }
     }
 
+    /// Whether [`fetch`](Self::fetch) may have anything to do.
+    #[inline(always)]
+    pub fn is_mirrored(&self) -> bool {
+        !self.scope.tables.mirrored.is_empty()
+    }
+
+    /// Fetches what plan `index` uses, which a tile would do otherwise, though with a panic in place of an error.
+    pub fn fetch(&self, index: usize) -> crate::Result {
+        self.scope.all[self.scope.chosen[index]].fetch(self.scope.tables)
+    }
+
     /// Starts a run of plan `index`, and returns the number of rows in its tables.
     #[inline]
     pub fn begin(&mut self, index: usize) -> usize {
@@ -141,6 +152,7 @@ impl Tile<'_> {
     pub fn run<D: QueryData + 'static>(&mut self, index: usize, style: Style, body: impl Body<D>) {
         let plan = &self.scope.all[self.scope.chosen[index]];
         assert!(plan.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
+        plan.fetch(self.scope.tables).unwrap_or_else(|error| error.raise());
         // SAFETY: the plan is that of `D` and is in scope, and the CPU has the level.
         unsafe {
             self.run_plan::<D, true>(
@@ -152,8 +164,7 @@ impl Tile<'_> {
     }
 
     /// # Safety
-    /// Plan `index` has the slots of `D`, with no less access. The CPU has
-    /// the level.
+    /// Plan `index` is fetched, and has the slots of `D` with no less access. The CPU has the level.
     #[inline]
     unsafe fn run_plan<D: QueryData, const WIDE: bool>(
         &mut self,

@@ -9,11 +9,12 @@ use std::ops::Range;
 use super::column::Column;
 use super::descriptor::Descriptor;
 use super::erased::Rows;
+use super::mirror::Mirrors;
 use super::registry::{ComponentId, Registry};
 use super::stamps::{Marks, START, Stamps, blocks_of, fit};
 use super::storage::BLOCK_ROWS;
 use super::values::Values;
-use crate::Entity;
+use crate::{Entity, Result};
 
 /// The entities that have exactly one set of components. See [`World::tables`](crate::World::tables).
 pub struct Table {
@@ -31,6 +32,7 @@ pub struct Table {
     pub(super) noted: bool,
     pub(super) needs_drop: bool,
     pub(super) rank: u128,
+    pub(super) mirrors: Option<Mirrors>,
 }
 
 impl Table {
@@ -70,6 +72,7 @@ impl Table {
             noted,
             needs_drop,
             rank,
+            mirrors: None,
         }
     }
 
@@ -112,11 +115,28 @@ impl Table {
         Rows::of(&self.entities, &IDS)
     }
 
+    /// # Panics
+    /// If its mirror fails.
     #[inline]
     pub(crate) fn rows(&self, column: usize) -> Rows<'_> {
-        // SAFETY: the rows are initialised. Every write starts from a `&mut Store`, and no `&Table` leaves
-        // a grant.
+        self.fetch(column, 0..self.len()).unwrap_or_else(|error| error.raise());
+        // SAFETY: the rows are initialised and fetched. Every other write starts from a `&mut Store`, and no `&Table`
+        // leaves a grant.
         unsafe { self.columns[column].rows(self.len()) }
+    }
+
+    /// The block that holds a row, and its place there.
+    #[inline]
+    pub(super) fn block_around(&self, column: usize, row: usize) -> Result<(Rows<'_>, usize)> {
+        assert!(row < self.len(), "no such row");
+        self.fetch(column, row..row + 1)?;
+        let (first, column) = (row - row % BLOCK_ROWS, &self.columns[column]);
+        let (descriptor, len) = (column.descriptor(), BLOCK_ROWS.min(self.len() - first));
+        // SAFETY: as in `rows`, for this block. A column from any of its blocks on is laid out as a column.
+        let rows = unsafe {
+            Rows::new(column.data().add(first * descriptor.layout().size()), descriptor, len)
+        };
+        Ok((rows, row - first))
     }
 
     #[inline]
@@ -139,11 +159,13 @@ impl Table {
     #[inline(always)]
     pub(super) fn touch(&mut self, row: usize, now: u64) {
         self.arrivals[row / BLOCK_ROWS] = now;
+        self.overwritten(0..self.columns.len(), row..row + 1);
     }
 
     /// Records that entities have come into rows, and that the values there are new.
     pub(super) fn touch_new(&mut self, rows: Range<usize>, now: u64) {
         self.arrivals[blocks_of(rows.clone())].fill(now);
+        self.overwritten(0..self.columns.len(), rows.clone());
         self.stamps
             .iter()
             .filter(|stamps| stamps.rows.is_some())

@@ -30,6 +30,8 @@ pub struct Tables {
     epoch: u64,
     /// Goes up when tables are renumbered.
     pub(super) numbering: u64,
+    /// The tables that have mirrors.
+    pub(super) mirrored: Vec<u32>,
 }
 
 impl Tables {
@@ -48,6 +50,7 @@ impl Tables {
             moved,
             epoch: 0,
             numbering: 0,
+            mirrored: Vec::new(),
         };
         tables.find_or_add(Vec::new(), registry);
         tables
@@ -184,6 +187,8 @@ impl Tables {
         self.tables.iter_mut().for_each(|table| table.resize(table.len()));
         self.live = (0..self.tables.len() as u32).filter(|&table| self[table].len() > 0).collect();
         self.moved = self.live.clone();
+        self.mirrored =
+            self.live.iter().copied().filter(|&table| self[table].mirrors.is_some()).collect();
         for Set { table, index } in self.sets.iter_mut().flatten() {
             table.resize(table.len());
             index.truncate(

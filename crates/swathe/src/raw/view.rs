@@ -1,6 +1,6 @@
 //! The right to use a query's data for a while.
 //!
-//! A view's plan is fresh and belongs to its store, and has the slots of `D`. For `'w` no row
+//! A view's plan is fresh and fetched, belongs to its store, and has the slots of `D`. For `'w` no row
 //! moves, nothing else writes what `D` reads of the matching tables, and nothing else uses what it
 //! writes.
 
@@ -63,6 +63,7 @@ impl Store {
             return Err(Error::WrongWorld { user: key.name.into() });
         }
         self.refresh_plan(key.number);
+        self.plans.all[key.number].fetch(&self.tables)?;
         // SAFETY: the plan is fresh and ours, it does not alias, and the view borrows everything.
         Ok(unsafe { View::new(self, Held::Borrowed(&self.plans.all[key.number]), self.window()) })
     }
@@ -70,8 +71,10 @@ impl Store {
     pub fn shared_view<D: ReadOnlyData + 'static, F: QueryFilter + 'static>(
         &self,
     ) -> View<'_, Filtered<D, F>> {
-        // SAFETY: the plan is fresh and only reads, and every write starts from a `&mut Store`.
-        unsafe { View::new(self, self.shared_plan(QueryType::of::<D, F>()), self.window()) }
+        let plan = self.shared_plan(QueryType::of::<D, F>());
+        plan.fetch(&self.tables).unwrap_or_else(|error| error.raise());
+        // SAFETY: the plan is fresh and fetched and only reads, and every other write starts from a `&mut Store`.
+        unsafe { View::new(self, plan, self.window()) }
     }
 }
 

@@ -177,6 +177,7 @@ impl World {
     /// ```
     #[inline]
     pub fn diff(&self, other: &World, limit: usize) -> Result<Vec<Difference>> {
+        self.store.fetch_all().and(other.store.fetch_all())?;
         let (worlds, mut found) = ([self, other], Vec::new());
         let orders = worlds.map(|world| {
             world.store.lasting_tables().map(|tables| {

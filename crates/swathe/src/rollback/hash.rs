@@ -47,6 +47,7 @@ impl World {
     /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
     #[inline]
     pub fn hash(&self) -> Result<u64> {
+        self.store.fetch_all()?;
         let (mut out, tables) = (Encoder::default(), self.store.lasting_tables());
         let mut jobs = Vec::new();
         for table in tables.iter().flatten() {

@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 use super::explain::Placement;
 use super::pace::Clock;
 use super::table::write_table;
+use crate::mirror::Traffic;
 use crate::raw::claims::Extent;
 use crate::{Name, Simd};
 
@@ -45,12 +46,14 @@ impl Profiler {
 pub struct Cost {
     pub nanos: f64,
     misses: u64,
+    traffic: Traffic,
 }
 
 impl AddAssign for Cost {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         self.nanos += other.nanos;
+        self.traffic += other.traffic;
         self.misses = self.misses.wrapping_add(other.misses);
     }
 }
@@ -102,13 +105,15 @@ pub struct Meter {
     ticks: u64,
     usual_ticks: u64,
     records: Vec<Record>,
-    command_nanos: f64,
+    commands: Cost,
 }
 
 pub struct Measuring<'a> {
     meter: &'a Meter,
     cost: &'a mut Cost,
     misses: u64,
+    /// What this thread was measuring before.
+    outer: Option<Traffic>,
     clock: Clock,
 }
 
@@ -116,13 +121,15 @@ impl Drop for Measuring<'_> {
     #[cold]
     fn drop(&mut self) {
         let nanos = self.clock.nanos();
-        *self.cost += Cost { nanos, misses: self.meter.misses().wrapping_sub(self.misses) };
+        let traffic = Traffic::exchange(self.outer).unwrap_or_default();
+        *self.cost +=
+            Cost { nanos, misses: self.meter.misses().wrapping_sub(self.misses), traffic };
     }
 }
 
 impl Meter {
     pub fn new(profiler: Profiler) -> Self {
-        Self { profiler, ticks: 0, usual_ticks: 0, records: Vec::new(), command_nanos: 0.0 }
+        Self { profiler, ticks: 0, usual_ticks: 0, records: Vec::new(), commands: Cost::default() }
     }
 
     pub fn restart(&mut self) {
@@ -136,7 +143,8 @@ impl Meter {
     /// Adds to `cost` until the result is dropped.
     #[cold]
     pub fn start<'a>(&'a self, cost: &'a mut Cost) -> Measuring<'a> {
-        Measuring { meter: self, cost, misses: self.misses(), clock: Clock::start() }
+        let outer = Traffic::exchange(Some(Traffic::default()));
+        Measuring { meter: self, cost, misses: self.misses(), outer, clock: Clock::start() }
     }
 
     fn misses(&self) -> u64 {
@@ -167,7 +175,7 @@ impl Meter {
         self.ticks += 1;
         if !baseline {
             self.usual_ticks += 1;
-            self.command_nanos += commands.nanos;
+            self.commands += commands;
         }
     }
 
@@ -188,10 +196,17 @@ impl Meter {
                 gain: baseline.unit_cost().zip(usual.unit_cost()).map(|(slow, fast)| slow / fast),
                 group: placement.group,
                 cache_misses: self.profiler.counter.map(|_| usual.busy.misses as f64 / runs),
+                traffic: usual.busy.traffic.over(ticks),
             }
         });
-        let command_seconds = self.command_nanos * 1e-9 / ticks;
-        Profile { ticks: self.usual_ticks, systems: systems.collect(), command_seconds }
+        let (command_seconds, command_traffic) =
+            (self.commands.nanos * 1e-9 / ticks, self.commands.traffic.over(ticks));
+        Profile {
+            ticks: self.usual_ticks,
+            systems: systems.collect(),
+            command_seconds,
+            command_traffic,
+        }
     }
 }
 
@@ -221,6 +236,8 @@ pub struct SystemProfile {
     pub group: Option<usize>,
     /// In a run, if there is a counter. For a plain system, those of the thread that calls it.
     pub cache_misses: Option<f64>,
+    /// What it makes a GPU do in a tick, which includes handing back what it reads.
+    pub traffic: Traffic,
 }
 
 /// What each system of a schedule costs. It prints as a table.
@@ -233,6 +250,8 @@ pub struct Profile {
     pub systems: Vec<SystemProfile>,
     /// The time for a tick that goes to applying commands.
     pub command_seconds: f64,
+    /// What applying them fetches from a GPU in a tick.
+    pub command_traffic: Traffic,
 }
 
 impl fmt::Display for Profile {
@@ -248,9 +267,18 @@ impl fmt::Display for Profile {
             ">gain",
             ">group",
             ">misses",
+            ">GPU µs",
+            ">B up",
+            ">B down",
         ];
         let counted = self.systems.iter().any(|system| system.cache_misses.is_some());
-        let columns = headings.len() - usize::from(!counted);
+        let mirrored = self.systems.iter().any(|system| system.traffic != Traffic::default());
+        let shown = |column: usize| column < 8 || if column == 8 { counted } else { mirrored };
+        let traffic = |Traffic { seconds, bytes_up, bytes_down }| {
+            [(seconds * 1e6, 1), (bytes_up, 0), (bytes_down, 0)].map(|(number, places)| {
+                if number > 0.0 { format!("{number:.places$}") } else { String::new() }
+            })
+        };
         let rows = self.systems.iter().map(|system| {
             let if_any = |text: String| (system.entities > 0.0).then_some(text);
             [
@@ -265,10 +293,18 @@ impl fmt::Display for Profile {
                 system.cache_misses.map(|misses| format!("{misses:.0}")),
             ]
             .map(Option::unwrap_or_default)
-            .to_vec()
+            .into_iter()
+            .chain(traffic(system.traffic))
+            .collect::<Vec<_>>()
         });
         let mut commands = vec!["(commands)".into(), format!("{:.1}", self.command_seconds * 1e6)];
-        commands.resize(columns, String::new());
-        write_table(f, &headings[..columns], rows.chain([commands]))
+        commands.resize(9, String::new());
+        commands.extend(traffic(self.command_traffic));
+        let headings: Vec<_> =
+            (0..).zip(headings).filter(|cell| shown(cell.0)).map(|cell| cell.1).collect();
+        let cut = |row: Vec<String>| {
+            (0..).zip(row).filter(|cell| shown(cell.0)).map(|cell| cell.1).collect()
+        };
+        write_table(f, &headings, rows.chain([commands]).map(cut))
     }
 }

@@ -140,6 +140,16 @@ impl Unit {
             }
         }
         let (mut sweep, reads) = permit.sweep(fusion)?;
+        if sweep.is_mirrored() {
+            for (index, member) in
+                members.iter_mut().enumerate().filter(|(_, member)| member.active)
+            {
+                let measuring = tick.meter.map(|meter| meter.start(&mut member.sample.alone));
+                let fetched = sweep.fetch(index);
+                drop(measuring);
+                member.record(fetched, errors);
+            }
+        }
         let clock = tick.meter.map(|_| Clock::start());
 
         let (mut longest, mut work, mut kernels) = (0, 0, 0);

@@ -63,7 +63,7 @@ impl<E: Effect> Effects<'_, E> {
 
 fn merge<E: Effect>(buffers: &mut dyn Iterator<Item = &mut Buffer>, mut supply: Supply) -> Result {
     let lists: Vec<_> = buffers.map(contents::<Vec<(Entity, E)>>).collect();
-    let view = supply.grant.query::<&'static mut E::Target, ()>();
+    let view = supply.grant.query::<&'static mut E::Target, ()>()?;
     let slices: Vec<_> = lists.iter().map(|list| &list[..]).collect();
     Query::<_>::new(view, supply.executor)
         .apply_all(&slices, |target, effect| effect.apply(target));

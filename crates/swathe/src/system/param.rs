@@ -39,7 +39,7 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Query<'_,
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Self::Item<'w>> {
-        Ok(Query::new(supply.grant.query::<D, F>(), supply.executor))
+        Ok(Query::new(supply.grant.query::<D, F>()?, supply.executor))
     }
 }
 

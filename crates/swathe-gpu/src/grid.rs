@@ -1,0 +1,199 @@
+//! Points sorted into cells on the device, so that a shader can find those near a place.
+
+use std::marker::PhantomData;
+use std::sync::{Arc, Weak};
+
+use bytemuck::{Pod, Zeroable};
+use swathe::prelude::*;
+use swathe_sim::grid::Space;
+use wgpu::BufferUsages as Usage;
+
+use crate::column::rows_that_fit;
+use crate::device::{GROUP, Job, READ, UNIFORM, WRITE};
+use crate::error::Fault;
+use crate::{Error, Gpu, Result};
+
+/// As in the shader: the cells of a workgroup, and the most workgroups.
+const TILE: usize = 8 * GROUP;
+const TILES: usize = 4096;
+
+/// A neighbour grid whose points each carry a `T`, which may be `()`. One system [fills](crate::Compute::fills) it, and
+/// later ones in the tick [search](crate::Compute::searches) it. Clones are the same grid.
+///
+/// It is no part of the world's state, so fill it in every tick that searches it.
+pub struct Grid<T = ()>(pub(crate) Arc<Settings>, PhantomData<fn(T)>);
+
+pub struct Settings(Box<dyn Fn(&World) -> Result<Extent, Fault> + Send + Sync>);
+
+/// A space and a radius.
+type Extent = (Space<Vec3>, f32);
+
+impl<T> Clone for Grid<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<T> Grid<T> {
+    /// One that finds what is within `radius`. For two dimensions, give a space that is thinner than that.
+    pub fn new(space: Space<Vec3>, radius: f32) -> Self {
+        Self::following(move |_| Ok((space, radius)))
+    }
+
+    /// One that asks for its space and its radius whenever it is filled.
+    pub fn following(
+        extent: impl Fn(&World) -> Result<Extent, Fault> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Settings(Box::new(extent)).into(), PhantomData)
+    }
+}
+
+/// As in the shader, which says what each is.
+#[derive(Pod, Zeroable, Clone, Copy)]
+#[repr(C)]
+pub struct Cells {
+    low: [f32; 3],
+    radius_squared: f32,
+    period: [f32; 3],
+    points: u32,
+    counts: [u32; 3],
+    total: u32,
+    scale: [f32; 3],
+    item_size: u32,
+}
+
+impl Settings {
+    /// For some points, whose items each have `words`.
+    pub fn cells(&self, world: &World, gpu: &Gpu, points: usize, words: usize) -> Result<Cells> {
+        let ((space, radius), item_size) =
+            ((self.0)(world).map_err(Error::callback)?, words.div_ceil(4));
+        if !(1e-18..=1e18).contains(&radius) {
+            return Err(Error::Invalid(format!(
+                "the grid's radius is {radius}, and has to be from 1e-18 to 1e18"
+            )));
+        }
+        let room = (gpu.binding_size() as usize / (16 * item_size.max(1)))
+            .min(GROUP * gpu.limits().max_compute_workgroups_per_dimension as usize);
+        if points > room {
+            return Err(Error::Invalid(format!(
+                "the grid has {points} points, and this device's limits allow {room}"
+            )));
+        }
+        // A cell is a little wider than the radius, so that rounding cannot put a neighbour two cells away.
+        let size = space.max() - space.min();
+        let mut counts = size.to_array().map(|side| {
+            ((side / radius / (1.0001 + side / radius * 1e-6)) as u32).clamp(1, 1 << 18)
+        });
+        let most = (4 * points).max(4096).min(TILE * TILES).min(rows_that_fit(gpu, 1)) - 1;
+        while counts.iter().map(|&count| u64::from(count)).product::<u64>() > most as u64 {
+            let widest = counts.iter_mut().max().expect("there are axes");
+            *widest -= widest.div_ceil(8);
+        }
+        Ok(Cells {
+            low: space.min().into(),
+            radius_squared: radius * radius,
+            period: if space.wraps() { size.into() } else { [0.0; 3] },
+            points: points as u32,
+            counts,
+            total: counts.iter().product(),
+            scale: (Vec3::from(counts.map(|count| count as f32)) / size).into(),
+            item_size: item_size as u32,
+        })
+    }
+}
+
+/// The buffers of a grid, in the order in which they are bound for sorting.
+#[derive(Clone)]
+pub struct Buffers([wgpu::Buffer; 7]);
+
+impl Buffers {
+    /// What a system that fills it binds.
+    pub fn filled(&self) -> [&wgpu::Buffer; 3] {
+        [0, 1, 2].map(|place| &self.0[place])
+    }
+
+    /// What a system that searches it binds.
+    pub fn searched(&self) -> [&wgpu::Buffer; 4] {
+        [0, 3, 5, 6].map(|place| &self.0[place])
+    }
+
+    /// Precedes the jobs of [`sort`](Self::sort).
+    pub fn clear(&self, encoder: &mut wgpu::CommandEncoder) {
+        encoder.clear_buffer(&self.0[3], 0, None);
+    }
+
+    pub fn sort(&self, gpu: &Gpu, cells: &Cells) -> Result<Vec<Job>> {
+        const SOURCE: &str =
+            concat!(include_str!("wgsl/cells.wgsl"), include_str!("wgsl/sort.wgsl"));
+        gpu.queue.write_buffer(&self.0[0], 0, bytemuck::bytes_of(cells));
+        let (points, tiles) =
+            ((cells.points as usize).div_ceil(GROUP), (cells.total as usize + 1).div_ceil(TILE));
+        let passes = [
+            ("count_points", points),
+            ("sum_tiles", tiles),
+            ("find_starts", tiles),
+            ("list_rows", points),
+            ("place_points", points),
+        ];
+        let bindings = self.0.each_ref().map(wgpu::Buffer::as_entire_binding);
+        let job = |(entry, groups)| {
+            let pipeline =
+                gpu.pass(SOURCE, entry, &[UNIFORM, READ, READ, WRITE, WRITE, WRITE, WRITE])?;
+            Ok(Job::new(gpu, &pipeline, &bindings, groups))
+        };
+        passes.into_iter().map(job).collect()
+    }
+}
+
+/// The grids that a world has filled.
+#[derive(Resource, Default)]
+#[resource(name = "swathe::Grids", transient)]
+pub struct Grids(Vec<(Weak<Settings>, Gpu, Buffers)>);
+
+impl Grids {
+    /// Takes a grid out of a world, with room for `cells`. It counts as unfilled until it is put back.
+    pub fn take(
+        world: &mut World,
+        gpu: &Gpu,
+        grid: &Arc<Settings>,
+        cells: &Cells,
+    ) -> Result<Buffers> {
+        let mut old = <[Option<wgpu::Buffer>; 7]>::default();
+        if let Ok(Self(all)) = world.resource_mut() {
+            all.retain(|known| known.0.strong_count() > 0 && known.1 == *gpu);
+            all.extract_if(.., |known| known.0.as_ptr() == Arc::as_ptr(grid))
+                .for_each(|known| old = known.2.0.map(Some));
+        }
+        let (points, items) = (
+            16 * u64::from(cells.points),
+            16 * u64::from(cells.points) * u64::from(cells.item_size),
+        );
+        let sizes = [
+            size_of::<Cells>() as u64,
+            points,
+            items,
+            4 * u64::from(cells.total + 1),
+            4 * TILES as u64 + points / 2,
+            points,
+            items,
+        ];
+        for (place, (room, size)) in old.iter_mut().zip(sizes).enumerate() {
+            gpu.fit(room, size, if place == 0 { Usage::UNIFORM } else { Usage::STORAGE })?;
+        }
+        Ok(Buffers(old.map(|buffer| buffer.expect("it was fitted"))))
+    }
+
+    pub fn put(world: &mut World, gpu: &Gpu, grid: &Arc<Settings>, buffers: Buffers) {
+        let mut all = world.remove_resource::<Self>().unwrap_or_default();
+        all.0.push((Arc::downgrade(grid), gpu.clone(), buffers));
+        world.insert_resource(all);
+    }
+
+    pub fn get(world: &World, gpu: &Gpu, grid: &Arc<Settings>) -> Result<Buffers> {
+        let mut all = world.resource::<Self>().into_iter().flat_map(|all| &all.0);
+        let found = all.find(|known| known.0.as_ptr() == Arc::as_ptr(grid) && known.1 == *gpu);
+        found
+            .map(|known| known.2.clone())
+            .ok_or_else(|| Error::Invalid("it searches a grid that no system has filled".into()))
+    }
+}
