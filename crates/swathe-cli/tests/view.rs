@@ -128,3 +128,42 @@ fn a_drag_selects_units_and_a_right_click_sends_them() {
         "{sent:?}"
     );
 }
+
+#[test]
+fn boids_and_particles_run_on_the_gpu_or_say_why_not() {
+    let Some(folder) = has_adapter().then(|| tempfile::tempdir().unwrap()) else { return };
+    let run = |arguments: &str| {
+        swathe(folder.path(), &format!("run {arguments} --gpu --headless --ticks 4 --json"))
+    };
+    for scene in ["boids --count 2000", "particles --count 2000"] {
+        let report: serde_json::Value = serde_json::from_str(&hash(run(scene).args([
+            "--screenshot",
+            "a.png",
+            "--size",
+            "240x160",
+        ])))
+        .unwrap();
+        assert!(report["adapter"].as_str().is_some_and(|name| !name.is_empty()), "{report}");
+        let picture = Picture::open(folder.path().join("a.png")).unwrap();
+        assert!(picture.bytes().chunks(4).filter(|pixel| pixel[0] > 100).count() > 200, "{scene}");
+    }
+    for (command, expected) in [
+        (&mut run("pile"), "this scene has neither"),
+        (run("boids").env("WGPU_BACKEND", "noop"), "--gpu: there is no graphics adapter"),
+    ] {
+        let output = command.output().unwrap();
+        assert!(
+            output.status.code() == Some(1)
+                && String::from_utf8_lossy(&output.stderr).contains(expected),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn a_window_runs_the_gpus_systems_to_the_same_hash() {
+    let Some(display) = Display::start() else { return };
+    let mut command =
+        swathe(Path::new("."), "run particles --gpu --count 2000 --ticks 20 --size 320x200");
+    assert_eq!(hash(command.env("DISPLAY", &display.name)), hash(command.arg("--headless")));
+}

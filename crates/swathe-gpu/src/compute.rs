@@ -4,7 +4,7 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex};
 
 use swathe::Name;
-use swathe::component::{Descriptor, StorageKind};
+use swathe::component::{Descriptor, FieldKind, StorageKind};
 use swathe::mirror::Scalars;
 use swathe::prelude::*;
 use swathe::query::DynamicQuery;
@@ -50,7 +50,7 @@ pub struct Input {
 /// | Another tuple struct | A struct of `_0`, `_1` and so on |
 /// | `bool` and `u64`, but not in a component, an item or a stream | `bool`, and a `vec2u` with the low half first |
 ///
-/// Any other field is refused by name, as is a type with over 1,024 numbers, or a sparse component. A mistake in the
+/// Any other field is refused by name, as is a type with over 1,024 numbers, or a component that is sparse or has a destructor. A mistake in the
 /// declaration or the WGSL is returned by [`check`](Self::check), and by each run.
 #[must_use = "a system does nothing until a schedule or a world runs it"]
 pub struct Compute {
@@ -121,6 +121,11 @@ impl Compute {
         self.refuse(descriptor.fields().is_empty(), || {
             format!("`{ty}` has no fields; ask for it by `with`")
         });
+        self.refuse(
+            descriptor.drop_fn().is_some()
+                && descriptor.fields().iter().all(|field| field.kind() != FieldKind::Other),
+            || format!("`{ty}` has a destructor, which would see stale values"),
+        );
         let twice = self.components.iter().any(|known| known.descriptor.is::<T>());
         self.refuse(twice, || format!("`{ty}` is asked for twice"));
         self.components.push(Variable { name: name.into(), descriptor, write });

@@ -63,7 +63,7 @@ fn sum_tiles(@builtin(global_invocation_id) id: vec3u) {
 fn find_starts(@builtin(global_invocation_id) id: vec3u) {
     let thread = id.x & 255u;
     var earlier = 0u;
-    for (var tile = thread; tile < id.x >> 8u; tile += 256u) {
+    for (var tile = thread; tile < (id.x >> 8u); tile += 256u) {
         earlier += spare[tile];
     }
     let before = running_sum(thread, earlier);

@@ -1,5 +1,6 @@
 //! The tests that need no window, as one program so that they link once.
 
+mod direct;
 mod inspector;
 mod pictures;
 mod playback;

@@ -46,7 +46,7 @@ pub fn wait_for(what: &str, mut done: impl FnMut() -> bool) {
 /// An X server of the test's own, with no window manager, so a window is at the top left.
 pub struct Display {
     _server: Running,
-    name: String,
+    pub name: String,
     folder: tempfile::TempDir,
 }
 

@@ -53,6 +53,17 @@ pub struct Extent {
 }
 
 impl Claims {
+    /// Fetches what its queries use, so that a failure comes before its window opens.
+    #[inline]
+    pub(super) fn fetch(&self, store: &Store) -> Result {
+        self.0.plans.iter().try_for_each(|&plan| store.plans.all[plan].fetch(&store.tables))
+    }
+
+    #[inline]
+    pub(super) fn watches(&self) -> bool {
+        self.0.cursor.is_some()
+    }
+
     #[inline]
     pub(super) fn open_window(&self, store: &Store) {
         let [since, now] = &self.0.window;

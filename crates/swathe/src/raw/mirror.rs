@@ -1,8 +1,8 @@
 //! Columns that have a copy on another device, which may be the newer one.
 //!
-//! A row is *behind* if its mirror has a newer value. Rows fall behind only under a `&mut Store`, and all that reads or
-//! moves a row fetches its block first. So nothing uses a block while a fetch writes it, even through a `&Store`. What
-//! overwrites a row fetches nothing, and marks the row as the column's own.
+//! A row is *behind* if its mirror has a newer value. Rows fall behind only under a `&mut Store`, all that reads or moves a
+//! row fetches it first, and a fetch writes only rows that are behind. So nothing uses a row while a fetch writes it, even
+//! through a `&Store`. What overwrites a row fetches nothing, and marks the row as the column's own.
 
 use std::any::Any;
 use std::ops::Range;
@@ -11,6 +11,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, PoisonError};
 
 use super::erased::runs;
+use super::lag::{Block, Lag};
+use super::map::Map;
 use super::plan::Plan;
 use super::registry::Registry;
 use super::stamps::blocks_of;
@@ -20,7 +22,7 @@ use super::table::Table;
 use super::tables::Tables;
 use crate::executor::lock;
 use crate::mirror::{Mirror, Traffic};
-use crate::{Cause, Error, Name, Result};
+use crate::{Cause, Entity, Error, Name, Result};
 
 /// The bytes of one field in a block.
 const RUN: usize = 4 * BLOCK_ROWS;
@@ -37,69 +39,6 @@ pub struct Mirrored {
     /// If it is clear, no row is behind.
     behind: AtomicBool,
     lag: Mutex<Lag>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Block {
-    Fresh,
-    Behind,
-    /// Behind, but for some rows that were overwritten.
-    Mixed,
-}
-
-#[derive(Default)]
-struct Lag {
-    /// Those past the end are fresh.
-    blocks: Vec<Block>,
-    /// For each mixed block, a bit for each row that was overwritten.
-    own: Vec<[u64; BLOCK_ROWS / 64]>,
-    /// How many blocks the next fetch takes at least. It doubles, so that scattered reads make few trips.
-    reach: usize,
-}
-
-impl Lag {
-    fn block(&self, block: usize) -> Block {
-        self.blocks.get(block).copied().unwrap_or(Block::Fresh)
-    }
-
-    /// Of a mixed block, the rows that were overwritten, or else the others.
-    fn rows(&self, block: usize, len: usize, own: bool) -> impl Iterator<Item = usize> {
-        let words = self.own[block].into_iter().zip((block * BLOCK_ROWS..).step_by(64));
-        let rows = words.flat_map(move |(word, first)| {
-            let left = |bits: u64| (bits != 0).then_some(bits);
-            std::iter::successors(left(if own { word } else { !word }), move |bits| {
-                left(bits & (bits - 1))
-            })
-            .map(move |bits| first + bits.trailing_zeros() as usize)
-        });
-        rows.take_while(move |&row| row < len)
-    }
-
-    fn is_behind(&self, block: usize, len: usize) -> bool {
-        match self.block(block) {
-            Block::Mixed => self.rows(block, len, false).next().is_some(),
-            state => state == Block::Behind,
-        }
-    }
-
-    fn overwrite(&mut self, rows: Range<usize>) {
-        for block in blocks_of(rows.clone()).take_while({
-            let known = self.blocks.len();
-            move |&block| block < known
-        }) {
-            let part = rows.start.max(block * BLOCK_ROWS)..rows.end.min((block + 1) * BLOCK_ROWS);
-            match self.blocks[block] {
-                _ if part.len() == BLOCK_ROWS => self.blocks[block] = Block::Fresh,
-                Block::Behind => {
-                    (self.blocks[block], self.own[block]) = (Block::Mixed, Default::default())
-                }
-                Block::Fresh | Block::Mixed => {}
-            }
-            if self.blocks[block] == Block::Mixed {
-                part.for_each(|row| self.own[block][row % BLOCK_ROWS / 64] |= 1 << (row % 64));
-            }
-        }
-    }
 }
 
 impl Table {
@@ -147,8 +86,11 @@ impl Table {
         else {
             return Ok(());
         };
-        let (mut lag, len, wanted) = (lock(lag), self.len(), blocks_of(rows));
+        let (mut lag, len, wanted) = (lock(lag), self.len(), blocks_of(rows.clone()));
         let (all, reach) = (len.div_ceil(BLOCK_ROWS), lag.reach);
+        if rows.len() == 1 && lag.is_own(rows.start) {
+            return Ok(());
+        }
         if !wanted.clone().any(|block| lag.is_behind(block, len)) {
             behind.store(wanted != (0..all), Release);
             return Ok(());
@@ -182,7 +124,7 @@ impl Table {
                     Block::Behind => put(block * BLOCK_ROWS..len.min((block + 1) * BLOCK_ROWS)),
                     Block::Mixed => lag.rows(block, len, false).for_each(|row| put(row..row + 1)),
                 }
-                lag.blocks[block] = Block::Fresh;
+                lag.catch_up(block);
             }
         }
         behind.store(wanted != (0..all), Release);
@@ -315,6 +257,40 @@ impl Store {
         tables.try_for_each(|table| table.fetch_rows(0..table.len()))
     }
 
+    /// Precedes an operation of several steps in which entities leave their tables, so that it cannot fail half way. The
+    /// values of those that `end` are not needed, if they are [abandoned](Self::abandon).
+    #[inline]
+    pub fn fetch_leavers(
+        &self,
+        leavers: impl IntoIterator<Item = Entity>,
+        end: &dyn Fn(Entity) -> bool,
+    ) -> Result {
+        if self.tables.mirrored.is_empty() {
+            return Ok(());
+        }
+        let fetch = |table: &Table, row: usize| {
+            if end(table.entities[row]) { Ok(()) } else { table.fetch_rows(row..row + 1) }
+        };
+        let mut counts = Map::<u32, usize>::default();
+        for at in leavers.into_iter().filter_map(|entity| self.ids.locate(entity)) {
+            let (table, count) = (&self.tables[at.table], counts.entry(at.table).or_default());
+            *count += 1;
+            fetch(table, at.row as usize).and(fetch(table, table.len().saturating_sub(*count)))?;
+        }
+        Ok(())
+    }
+
+    /// Precedes the end of some entities whose values nothing will read again.
+    #[inline]
+    pub fn abandon(&mut self, entities: &[Entity]) {
+        if !self.tables.mirrored.is_empty() {
+            for at in entities.iter().filter_map(|&entity| self.ids.locate(entity)) {
+                let (table, row) = (&mut self.tables[at.table], at.row as usize);
+                table.overwritten(0..table.columns.len(), row..row + 1);
+            }
+        }
+    }
+
     /// Visits the tables of a plan that have entities, until `visit` returns `false`.
     #[inline]
     pub fn each_mirrored(
@@ -346,7 +322,7 @@ pub struct MirroredTable<'a> {
 impl MirroredTable<'_> {
     /// The entities, by row. There is at least one.
     #[inline]
-    pub fn entities(&self) -> &[crate::Entity] {
+    pub fn entities(&self) -> &[Entity] {
         self.tables[self.number].entities()
     }
 
@@ -361,7 +337,7 @@ impl MirroredTable<'_> {
     /// Brings the mirror of a component up to date, or with `None` that of the entities' indices, and returns it.
     ///
     /// If there is none that `keep` accepts, `make` is given the number of fields, and makes one. What only an earlier
-    /// mirror had is fetched first. Each field has to be an `f32`, an `i32` or a `u32`.
+    /// mirror had is fetched first. Each field has to be an `f32`, an `i32` or a `u32`, and the component may have no destructor.
     pub fn update<M: Mirror>(
         &mut self,
         component: Option<&str>,
@@ -374,9 +350,7 @@ impl MirroredTable<'_> {
         let table = &mut tables[self.number as usize];
         let descriptor = table.columns.get(column).map(|column| column.descriptor().clone());
         let name = || {
-            descriptor
-                .as_ref()
-                .map_or(Name::of::<crate::Entity>(), |descriptor| descriptor.type_name())
+            descriptor.as_ref().map_or(Name::of::<Entity>(), |descriptor| descriptor.type_name())
         };
         let known = table.mirrors.as_ref().and_then(|mirrors| mirrors[column].as_ref());
         if !known.and_then(|known| (&*known.mirror as &dyn Any).downcast_ref()).is_some_and(keep) {
@@ -388,6 +362,12 @@ impl MirroredTable<'_> {
                 let cause =
                     Cause::new("it needs fields, and each has to be an `f32`, an `i32` or a `u32`");
                 return Err(Error::Mirror { component: name(), cause });
+            }
+            if descriptor.as_ref().is_some_and(|descriptor| descriptor.drop_fn().is_some()) {
+                return Err(Error::Mirror {
+                    component: name(),
+                    cause: Cause::new("it has a destructor"),
+                });
             }
             table.fetch(column, 0..table.len())?;
             let mirror = Box::new(make(fields.map_or(1, <[_]>::len)));
@@ -404,18 +384,19 @@ impl MirroredTable<'_> {
     /// and is fetched when it is next used.
     ///
     /// # Panics
-    /// If the component has no mirror.
+    /// If the component has no mirror, or has been changed since that was updated.
     #[inline]
     pub fn written(&mut self, component: &str) -> Result {
         let (column, now) = (self.column(component)?, self.now);
         let table = &mut self.tables[self.number];
-        let len = table.len();
+        let (len, sent) = (table.len(), table.mirrored(column).version);
+        assert!(
+            blocks_of(0..len).all(|block| table.version(column, block) <= sent),
+            "the mirror was not up to date"
+        );
         let Mirrored { version, behind, lag, .. } = table.mirrored(column);
-        let Lag { blocks, own, reach } = lag.get_mut().unwrap_or_else(PoisonError::into_inner);
-        blocks.clear();
-        own.resize(len.div_ceil(BLOCK_ROWS), Default::default());
-        blocks.resize(own.len(), Block::Behind);
-        (*version, *behind.get_mut(), *reach) = (now, true, 1);
+        lag.get_mut().unwrap_or_else(PoisonError::into_inner).fall_behind(len);
+        (*version, *behind.get_mut()) = (now, true);
         match &table.stamps[column] {
             stamps if stamps.rows.is_some() => stamps.write(0..len, true, now),
             stamps => stamps.touch_all(now),

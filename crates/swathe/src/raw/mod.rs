@@ -5,7 +5,7 @@
 //!
 //! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
 //! - many of one type: `column`, `erased`, `values`, `stamps`
-//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `mirror`
+//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `lag`, `mirror`
 //! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `ahead`, `simd`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
@@ -27,6 +27,7 @@ pub mod guard;
 pub mod ids;
 pub mod image;
 pub mod iter;
+mod lag;
 pub mod lanes;
 pub mod leaf;
 pub mod ledger;

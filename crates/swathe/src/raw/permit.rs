@@ -81,6 +81,17 @@ pub struct Reads<'w> {
 }
 
 impl<'w> Reads<'w> {
+    /// Whether [`fetch`](Self::fetch) may have anything to do.
+    #[inline(always)]
+    pub fn is_mirrored(self) -> bool {
+        !self.store.tables.mirrored.is_empty()
+    }
+
+    /// Fetches what a kernel uses, which a tile would do otherwise, though with a panic in place of an error.
+    pub fn fetch(self, kernel: usize) -> Result {
+        self.kernels[kernel].fetch(self.store)
+    }
+
     /// Starts a run of a kernel. Kernels have to be started in their order.
     #[inline]
     pub fn open_window(self, kernel: usize) {
@@ -162,6 +173,9 @@ impl Permit<'_> {
     #[inline]
     pub fn grant<'a>(&'a mut self, claims: &'a Claims) -> Result<Grant<'a>> {
         let store = self.admit(std::slice::from_ref(claims))?;
+        if claims.watches() {
+            claims.fetch(store)?;
+        }
         claims.open_window(store);
         // SAFETY: the claims are admitted, and the grant borrows the permit.
         Ok(unsafe { Grant::new(store, claims) })

@@ -67,17 +67,6 @@ impl<'w> Sweep<'w> {
         Self { scope: Scope { tables, all, chosen, windows }, spans: Vec::new() }
     }
 
-    /// Whether [`fetch`](Self::fetch) may have anything to do.
-    #[inline(always)]
-    pub fn is_mirrored(&self) -> bool {
-        !self.scope.tables.mirrored.is_empty()
-    }
-
-    /// Fetches what plan `index` uses, which a tile would do otherwise, though with a panic in place of an error.
-    pub fn fetch(&self, index: usize) -> crate::Result {
-        self.scope.all[self.scope.chosen[index]].fetch(self.scope.tables)
-    }
-
     /// Starts a run of plan `index`, and returns the number of rows in its tables.
     #[inline]
     pub fn begin(&mut self, index: usize) -> usize {

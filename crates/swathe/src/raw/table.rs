@@ -129,9 +129,10 @@ impl Table {
     #[inline]
     pub(super) fn block_around(&self, column: usize, row: usize) -> Result<(Rows<'_>, usize)> {
         assert!(row < self.len(), "no such row");
-        self.fetch(column, row..row + 1)?;
-        let (first, column) = (row - row % BLOCK_ROWS, &self.columns[column]);
-        let (descriptor, len) = (column.descriptor(), BLOCK_ROWS.min(self.len() - first));
+        let first = row - row % BLOCK_ROWS;
+        let len = BLOCK_ROWS.min(self.len() - first);
+        self.fetch(column, first..first + len)?;
+        let (descriptor, column) = (self.columns[column].descriptor(), &self.columns[column]);
         // SAFETY: as in `rows`, for this block. A column from any of its blocks on is laid out as a column.
         let rows = unsafe {
             Rows::new(column.data().add(first * descriptor.layout().size()), descriptor, len)

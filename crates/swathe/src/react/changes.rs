@@ -62,6 +62,13 @@ impl World {
         components: &[ComponentId],
         insert: impl FnOnce(&mut Store) -> Result,
     ) -> Result {
+        let may_move = |id: &ComponentId| {
+            !self.store.has(entity, *id) || !self.reactions.watchers[id.index()].required.is_empty()
+        };
+        self.store.fetch_leavers(
+            std::iter::once(entity).filter(|_| components.iter().any(may_move)),
+            &|_| false,
+        )?;
         self.before_insert(entity, components);
         // The destructor of an old value may panic, when the new one is already in.
         let inserted = panic::catch_unwind(AssertUnwindSafe(|| insert(&mut self.store)));
@@ -117,6 +124,7 @@ impl World {
     #[inline(never)]
     pub(crate) fn remove_reacting<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let components = self.bundle::<B>()?;
+        self.store.fetch_leavers([entity], &|_| false)?;
         self.before_remove(entity, &components);
         let bundle = self.store.remove(entity)?;
         self.settle().map(|()| bundle)
@@ -125,6 +133,7 @@ impl World {
     #[inline]
     pub(crate) fn remove_component(&mut self, entity: Entity, component: ComponentId) -> Result {
         self.announce()?;
+        self.store.fetch_leavers([entity], &|_| false)?;
         self.before_remove(entity, &[component]);
         self.store.remove_one(entity, component)?;
         self.settle()

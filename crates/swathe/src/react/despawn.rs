@@ -128,18 +128,21 @@ impl World {
     #[inline]
     pub(crate) fn despawn_reacting(&mut self, roots: &[Entity]) -> Result {
         let doom = self.condemn(roots, "despawn")?;
-        let mut first_panic = None;
+        let (mut first_panic, mut result) = (None, Ok(()));
+        self.store.abandon(&doom.entities);
         for &entity in doom.entities.iter().rev() {
             self.store.relations.0.iter_mut().for_each(|relation| relation.forget(entity));
-            let despawned =
-                panic::catch_unwind(AssertUnwindSafe(|| _ = self.store.despawn(entity)));
-            first_panic = first_panic.or(despawned.err());
+            let despawned = panic::catch_unwind(AssertUnwindSafe(|| self.store.despawn(entity)));
+            match despawned {
+                Ok(despawned) => result = result.and(despawned),
+                Err(payload) => first_panic = first_panic.or(Some(payload)),
+            }
         }
         self.reactions.doom = doom;
         if let Some(payload) = first_panic {
             panic::resume_unwind(payload);
         }
-        self.settle()
+        result.and(self.settle())
     }
 
     /// The roots and all that would be despawned with them.
@@ -173,6 +176,10 @@ impl World {
                 });
             }
         }
+
+        let leavers = doom.entities.iter().copied().chain(bereaved.iter().map(|link| link.1));
+        self.store
+            .fetch_leavers(leavers, &|entity| operation != "move" && doom.contains(entity))?;
 
         let (len, mut components) = (self.len(), Vec::new());
         if self.reactions.watchers.iter().any(super::Watchers::at_removal) {

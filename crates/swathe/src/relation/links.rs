@@ -68,6 +68,7 @@ impl World {
         let relation =
             self.related::<R>().0.filter(|relation| relation.node(source, target).is_some());
         let Some(component) = relation.map(|relation| relation.component) else { return Ok(false) };
+        self.store.fetch_leavers([source], &|_| false)?;
         self.before_cut(source, component, &|other| other == target);
         self.make_births();
         self.store.cut(source, component, &|other| other == target)?;

@@ -140,12 +140,12 @@ impl Unit {
             }
         }
         let (mut sweep, reads) = permit.sweep(fusion)?;
-        if sweep.is_mirrored() {
+        if reads.is_mirrored() {
             for (index, member) in
                 members.iter_mut().enumerate().filter(|(_, member)| member.active)
             {
                 let measuring = tick.meter.map(|meter| meter.start(&mut member.sample.alone));
-                let fetched = sweep.fetch(index);
+                let fetched = reads.fetch(index);
                 drop(measuring);
                 member.record(fetched, errors);
             }

@@ -9,6 +9,7 @@ mod ids;
 mod kernels;
 mod layout;
 mod math;
+mod mirrors;
 mod misuse;
 mod model;
 mod observers;

@@ -1,0 +1,86 @@
+//! Which rows of a column have newer values in its mirror.
+
+use std::ops::Range;
+
+use super::stamps::blocks_of;
+use super::storage::BLOCK_ROWS;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Block {
+    Fresh,
+    Behind,
+    /// Behind, but for some rows that were overwritten.
+    Mixed,
+}
+
+#[derive(Default)]
+pub struct Lag {
+    /// Those past the end are fresh.
+    blocks: Vec<Block>,
+    /// For each mixed block, a bit for each row that was overwritten.
+    own: Vec<[u64; BLOCK_ROWS / 64]>,
+    /// How many blocks the next fetch takes at least. It doubles, so that scattered reads make few trips.
+    pub reach: usize,
+}
+
+impl Lag {
+    /// Has all of `len` rows fall behind.
+    pub fn fall_behind(&mut self, len: usize) {
+        self.blocks.clear();
+        self.own.resize(len.div_ceil(BLOCK_ROWS), Default::default());
+        self.blocks.resize(self.own.len(), Block::Behind);
+        self.reach = 1;
+    }
+
+    /// Follows the fetch of a block that was not fresh.
+    pub fn catch_up(&mut self, block: usize) {
+        self.blocks[block] = Block::Fresh;
+    }
+
+    /// Whether a row is in a mixed block, and was overwritten.
+    pub fn is_own(&self, row: usize) -> bool {
+        self.block(row / BLOCK_ROWS) == Block::Mixed
+            && self.own[row / BLOCK_ROWS][row % BLOCK_ROWS / 64] >> (row % 64) & 1 == 1
+    }
+
+    pub fn block(&self, block: usize) -> Block {
+        self.blocks.get(block).copied().unwrap_or(Block::Fresh)
+    }
+
+    /// Of a mixed block, the rows that were overwritten, or else the others.
+    pub fn rows(&self, block: usize, len: usize, own: bool) -> impl Iterator<Item = usize> {
+        let words = self.own[block].into_iter().zip((block * BLOCK_ROWS..).step_by(64));
+        let rows = words.flat_map(move |(word, first)| {
+            let left = |bits: u64| (bits != 0).then_some(bits);
+            std::iter::successors(left(if own { word } else { !word }), move |bits| {
+                left(bits & (bits - 1))
+            })
+            .map(move |bits| first + bits.trailing_zeros() as usize)
+        });
+        rows.take_while(move |&row| row < len)
+    }
+
+    pub fn is_behind(&self, block: usize, len: usize) -> bool {
+        match self.block(block) {
+            Block::Mixed => self.rows(block, len, false).next().is_some(),
+            state => state == Block::Behind,
+        }
+    }
+
+    pub fn overwrite(&mut self, rows: Range<usize>) {
+        let blocks = blocks_of(rows.clone());
+        for block in blocks.start..blocks.end.min(self.blocks.len()) {
+            let part = rows.start.max(block * BLOCK_ROWS)..rows.end.min((block + 1) * BLOCK_ROWS);
+            match self.blocks[block] {
+                _ if part.len() == BLOCK_ROWS => self.blocks[block] = Block::Fresh,
+                Block::Behind => {
+                    (self.blocks[block], self.own[block]) = (Block::Mixed, Default::default())
+                }
+                Block::Fresh | Block::Mixed => {}
+            }
+            if self.blocks[block] == Block::Mixed {
+                part.for_each(|row| self.own[block][row % BLOCK_ROWS / 64] |= 1 << (row % 64));
+            }
+        }
+    }
+}
