@@ -19,16 +19,15 @@ fn the_picture_is_that_of_the_cpu_and_nothing_comes_back_for_it() {
     let Some(mut world) = has_adapter().then(dark_room) else { return };
     let (gpu, mut random) = (Gpu::new().unwrap(), Random::new(1));
     world.insert_resource(gpu.clone());
-    // Some are out of view, and some are cut by its edges.
-    let mut dot = |_| Dot {
-        at: random.in_box(Vec3::splat(-6.0), Vec3::splat(3.0)),
+    // Some are out of view, and some are cut by its edges. None covers another, since the order of drawing is not fixed.
+    world.spawn_batch((0..600).map(|n| Dot {
+        at: Vec3::new((n % 30 - 15) as f32, (n / 30 - 10) as f32, 0.0) * 0.7,
         color: Color::hex(random.u32()),
-    };
-    world.spawn_batch((0..600).map(&mut dot));
+    }));
     world.spawn((Dot { at: Vec3::Z * 3.0, color: Color::WHITE }, Hidden));
     world.run(Compute::new("shift").write::<Dot>("spot").body("spot.at.x += 1.0;")).unwrap();
 
-    let model = Model { material: Material::UNLIT, ..Shape::Cube.model() };
+    let model = Model { material: Material::UNLIT, ..Shape::Square.model() };
     let look = Compute::new("dots")
         .read::<Dot>("spot")
         .body("draw(scaled(0.5), spot.at, tint_of(spot.color));");
@@ -41,9 +40,7 @@ fn the_picture_is_that_of_the_cpu_and_nothing_comes_back_for_it() {
     });
     let picture = direct.picture(&mut world).unwrap();
     assert_eq!(gpu.bytes_moved()[1], 0);
-    // Where two cubes are equally deep, the order decides.
-    let wanted = plain.picture(&mut world).unwrap();
-    assert!(picture.bytes().iter().zip(wanted.bytes()).filter(|(a, b)| a != b).count() < 20);
+    assert!(picture.bytes() == plain.picture(&mut world).unwrap().bytes());
     assert!(picture.bytes().chunks(4).filter(|pixel| pixel[..3] != [0; 3]).count() > 3000);
 
     let cameras = [direct, plain].map(|mut viewer| {

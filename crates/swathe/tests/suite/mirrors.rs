@@ -117,7 +117,11 @@ fn act(
         58..61 => return seen(&world.set_field(one, "Split", "1", n)),
         61..64 => return seen(&world.remove_by_name(one, "Split")),
         64..67 => {
-            return seen(&world.insert_by_name(one, "Whole", Value::List(vec![n.into(), 5.into()])));
+            return seen(&world.insert_by_name(
+                one,
+                "Whole",
+                Value::List(vec![n.into(), 5.into()]),
+            ));
         }
         67..70 => all.extend(world.clone_entity(one)),
         70..73 => {
