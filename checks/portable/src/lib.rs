@@ -22,10 +22,10 @@ pub fn hash(scene: u32) -> swathe_sim::Result<u64> {
         }
         1 => battle::deploy(&mut world, 1000, 1).map(|()| (battle::systems(), 120))?,
         2 => {
- let particles = swathe_sim::particles::systems;
- fountains::set_up(&mut world, 2000, 1, particles())?;
- ((fountains::circle, particles()).into_systems(), 30)
-}
+            let particles = swathe_sim::particles::systems;
+            fountains::set_up(&mut world, 2000, 1, particles())?;
+            ((fountains::circle, particles()).into_systems(), 30)
+        }
         4 => crowd::set_up(&mut world, (person::rig()?, [Vec3::ZERO, Vec3::splat(1.8)]), 100, 1)
             .map(|()| (crowd::systems(), 60))?,
         _ => {

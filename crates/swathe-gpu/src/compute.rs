@@ -56,7 +56,8 @@ pub struct Input {
 pub struct Compute {
     pub(crate) name: Name,
     pub(crate) query: DynamicQuery,
-    pub(crate) register: Vec<fn(&mut World) -> swathe::Result>,
+    /// Each adds a condition that names a type and holds, so that planning makes the world know that type.
+    register: Vec<fn(Systems) -> Systems>,
     pub(crate) components: Vec<Variable>,
     pub(crate) inputs: Vec<Input>,
     pub(crate) functions: Vec<Snippet>,
@@ -112,7 +113,7 @@ impl Compute {
                 descriptor.type_name()
             )
         });
-        self.register.push(World::register::<T>);
+        self.register.push(|system| system.run_if(|_: Query<With<T>>| true));
         Self { query: add(self.query, descriptor.name().into()), ..self }
     }
 
@@ -168,7 +169,8 @@ impl Compute {
     }
 
     /// Gives the body a resource as the constant `name`.
-    pub fn resource<T: Resource>(self, name: &str) -> Self {
+    pub fn resource<T: Resource>(mut self, name: &str) -> Self {
+        self.register.push(|system| system.run_if(|_: Option<Res<T>>| true));
         self.input(name, false, |world, push| Ok(world.resource::<T>().map(push)?))
     }
 
@@ -181,7 +183,8 @@ impl Compute {
         self.input(name, false, move |world, push| value(world).map(|value| push(&value)))
     }
 
-    /// Gives the body what `list` returns before each run, through the functions `name(index)` and `name_len()`.
+    /// Gives the body what `list` returns before each run, through the functions `name(index)` and `name_len()`. Past the
+    /// end, each value is zero.
     ///
     /// Resources, values and lists share 64 KiB, or what the device allows a uniform buffer. Each value takes a multiple of
     /// 16 bytes.
@@ -227,7 +230,7 @@ impl Compute {
     }
 
     /// Adds functions, constants and structs in WGSL. They see the resources, values and lists, and the components that are
-    /// written.
+    /// written. Pass them anything else.
     #[track_caller]
     pub fn functions(mut self, wgsl: impl Into<String>) -> Self {
         self.functions.push(Snippet::new(wgsl.into(), Location::caller()));
@@ -253,13 +256,14 @@ pub struct OnGpu;
 
 impl IntoSystems<OnGpu> for Compute {
     fn into_systems(self) -> Systems {
-        let (name, runner) = (self.name.clone(), Mutex::new(Runner::default()));
+        let (name, register, runner) =
+            (self.name.clone(), self.register.clone(), Mutex::new(Runner::default()));
         let system = move |world: &mut World| -> Result {
             let reported = lock(&runner).run(&self, world)?;
             self.reports
                 .as_ref()
                 .map_or(Ok(()), |take| take(world, reported).map_err(Error::callback))
         };
-        system.named(name)
+        register.into_iter().fold(system.named(name), |system, register| register(system))
     }
 }

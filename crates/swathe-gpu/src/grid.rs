@@ -20,10 +20,12 @@ const TILES: usize = 4096;
 /// A neighbour grid whose points each carry a `T`, which may be `()`. One system [fills](crate::Compute::fills) it, and
 /// later ones in the tick [search](crate::Compute::searches) it. Clones are the same grid.
 ///
-/// It is no part of the world's state, so fill it in every tick that searches it.
+/// It is no part of the world's state, so it is an error to search it in a later tick than it was filled in.
 pub struct Grid<T = ()>(pub(crate) Arc<Settings>, PhantomData<fn(T)>);
 
-pub struct Settings(Box<dyn Fn(&World) -> Result<Extent, Fault> + Send + Sync>);
+pub struct Settings(Box<Ask>);
+
+type Ask = dyn Fn(&World) -> Result<Extent, Fault> + Send + Sync;
 
 /// A space and a radius.
 type Extent = (Space<Vec3>, f32);
@@ -84,7 +86,7 @@ impl Settings {
         let mut counts = size.to_array().map(|side| {
             ((side / radius / (1.0001 + side / radius * 1e-6)) as u32).clamp(1, 1 << 18)
         });
-        let most = (4 * points).max(4096).min(TILE * TILES).min(rows_that_fit(gpu, 1)) - 1;
+        let most = (4 * points).clamp(4096, TILE * TILES).min(rows_that_fit(gpu, 1)) - 1;
         while counts.iter().map(|&count| u64::from(count)).product::<u64>() > most as u64 {
             let widest = counts.iter_mut().max().expect("there are axes");
             *widest -= widest.div_ceil(8);
@@ -145,10 +147,14 @@ impl Buffers {
     }
 }
 
-/// The grids that a world has filled.
+/// The grids that a world has filled, each with its device and its tick.
 #[derive(Resource, Default)]
 #[resource(name = "swathe::Grids", transient)]
-pub struct Grids(Vec<(Weak<Settings>, Gpu, Buffers)>);
+pub struct Grids(Vec<(Weak<Settings>, Gpu, Buffers, Option<u64>)>);
+
+fn tick(world: &World) -> Option<u64> {
+    world.resource::<Time>().ok().map(|time| time.tick)
+}
 
 impl Grids {
     /// Takes a grid out of a world, with room for `cells`. It counts as unfilled until it is put back.
@@ -185,15 +191,17 @@ impl Grids {
 
     pub fn put(world: &mut World, gpu: &Gpu, grid: &Arc<Settings>, buffers: Buffers) {
         let mut all = world.remove_resource::<Self>().unwrap_or_default();
-        all.0.push((Arc::downgrade(grid), gpu.clone(), buffers));
+        all.0.push((Arc::downgrade(grid), gpu.clone(), buffers, tick(world)));
         world.insert_resource(all);
     }
 
     pub fn get(world: &World, gpu: &Gpu, grid: &Arc<Settings>) -> Result<Buffers> {
         let mut all = world.resource::<Self>().into_iter().flat_map(|all| &all.0);
-        let found = all.find(|known| known.0.as_ptr() == Arc::as_ptr(grid) && known.1 == *gpu);
-        found
-            .map(|known| known.2.clone())
-            .ok_or_else(|| Error::Invalid("it searches a grid that no system has filled".into()))
+        let found = all.find(|known| {
+            known.0.as_ptr() == Arc::as_ptr(grid) && known.1 == *gpu && known.3 == tick(world)
+        });
+        found.map(|known| known.2.clone()).ok_or_else(|| {
+            Error::Invalid("it searches a grid that no system has filled in this tick".into())
+        })
     }
 }

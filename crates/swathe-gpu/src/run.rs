@@ -55,7 +55,6 @@ impl Runner {
             Some(program) => program,
             none => none.insert(Program::new(gpu, compute)?),
         };
-        compute.register.iter().try_for_each(|register| register(world))?;
         let inputs = program.inputs(compute, world)?;
         let spans = program.spans(compute, world)?;
         let rows = spans.last().map_or(0, |span| span.first + span.rows);

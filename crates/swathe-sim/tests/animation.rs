@@ -245,7 +245,8 @@ fn the_far_and_the_unseen_are_posed_less_often_and_evenly() {
 
 #[test]
 fn a_mistake_is_named_and_stops_no_other_player() {
-    let wrong: [(fn(&mut Player), &str); 4] = [
+    type Mistake = fn(&mut Player);
+    let wrong: [(Mistake, &str); 4] = [
         (|player| player.rig = 4, "the player's rig is 4"),
         (|player| _ = player.play(2), "the player's clip is 2"),
         (|player| player.play(0).time = f32::NAN, "time is NaN"),

@@ -72,8 +72,7 @@ fn stride(
     (crowd, time): (Res<Crowd>, Res<Time>),
 ) {
     strollers.par_for_each(|(velocity, stroller, player, transform)| {
-        transform.rotation =
-            transform.rotation * Rot3::from_xyzw(0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2);
+        transform.rotation *= Rot3::from_xyzw(0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2);
         transform.translation.y += crowd.lift;
         stroller.shown +=
             (on_ground(velocity.0).length() - stroller.shown) * (8.0 * time.dt).min(1.0);

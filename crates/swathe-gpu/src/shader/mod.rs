@@ -112,10 +112,10 @@ impl Shader {
             types.declarations(),
             list(|parameter| parameter[2].clone()),
         );
-        compute.functions.iter().for_each(|functions| source.add(functions));
+        compute.functions.iter().try_for_each(|functions| source.add(functions))?;
         source.text +=
             &format!("fn swathe_body({}) {{\n", list(|[name, ty, _]| format!("{name}: {ty}")));
-        source.add(body);
+        source.add(body)?;
         source.text += "}\n";
         Ok(Self { source: source.check()?, bindings, slots, alone, strides, room })
     }
@@ -147,7 +147,9 @@ fn checked(compute: &Compute) -> Result<&Snippet> {
     let names = compute.components.iter().map(|variable| &variable.name);
     for name in names.chain(compute.inputs.iter().map(|input| &input.name)) {
         if !is_free(name) {
-            return invalid(format!("{name:?} cannot be a name in WGSL, or is one of its own"));
+            return invalid(format!(
+                "{name:?} cannot be a name here: it has to be one word that WGSL does not use itself"
+            ));
         }
         if taken.contains(&name.as_str()) {
             return invalid(format!("the name `{name}` is taken"));
@@ -186,7 +188,8 @@ impl Writer {
                     "fn {name}_len() -> u32 {{ return swathe_inputs[{number}].y; }}\n\
                      fn {name}(swathe_index: u32) -> {ty_name} {{\n    \
                      let swathe_start = swathe_inputs[{number}].x + swathe_index * {stride}u;\n    \
-                     var swathe_value: {ty_name};\n{load}    return swathe_value;\n}}\n"
+                     var swathe_value: {ty_name};\n    \
+                     if swathe_index >= {name}_len() {{ return swathe_value; }}\n{load}    return swathe_value;\n}}\n"
                 );
                 continue;
             }

@@ -113,6 +113,8 @@ fn a_grid_that_is_unfilled_or_out_of_range_is_an_error_and_an_empty_one_is_not()
     assert!(world.run(look(&good)).unwrap_err().to_string().contains("no system has filled"));
     world.run((fill(&good), look(&good))).unwrap();
     assert_eq!(world.get::<Seen>(alone).unwrap().count, 0);
+    world.end_tick();
+    assert!(world.run(look(&good)).unwrap_err().to_string().contains("in this tick"));
 
     assert!(world.run(fill(&grid(f32::NAN))).unwrap_err().to_string().contains("radius is NaN"));
     assert!(

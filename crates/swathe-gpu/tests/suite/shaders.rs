@@ -43,13 +43,14 @@ fn every_shape_of_type_arrives_and_comes_back_in_each_table_that_matches() {
         .without::<Frozen>()
         .resource::<Rules>("rules")
         .list("terms", |_| Ok(vec![Pair(10, 0.0), Pair(200, 0.0)]))
+        .list("later", |_| Ok(vec![Pair(1, 1.0)]))
         .value("half", |_| Ok(0.5f32))
         .functions("\u{feff}fn halved(value: f32) -> f32 {\r\n    return value * half; // ½\r\n}")
         .body(
             "if !rules.on || count == 7u { return; }
             mixed.target_ = mixed.target_.yx;
             mixed.turn.w = halved(mixed.pairs[1]._1);
-            for (var at = 0u; at < terms_len(); at++) { mixed.pairs[0]._0 -= terms(at)._0; }
+            for (var at = 0u; at <= terms_len(); at++) { mixed.pairs[0]._0 -= terms(at)._0; }
             mixed.größe = count * rules.big.x + rules.big.y + entity; // The last line.",
         );
     world.run(system).unwrap();
@@ -133,12 +134,18 @@ fn a_mistake_in_wgsl_is_at_the_users_own_line() {
         ("count = 1.5;", "u32"),
         ("count = count * mixed.turn;", ""),
         ("mixed.größe = 1u;", "assign"),
-        ("time.dt = 0.0;", "assign"),
+        ("time.dt = 0.0;", "a resource cannot be written"),
         ("count += ;", "expected"),
         ("return count;", ""),
         ("break;", "loop"),
-        ("if count > 1u {", "expected"),
-        ("/* open", ""),
+        ("if count > 1u { // }", "never closed"),
+        ("} fn escaped() {", "closes nothing"),
+        ("/* open", "never closed"),
+        ("if time.dt { count++; }", "`if` condition is not"),
+        ("let x = mixed.turn[5];", "out of bounds"),
+        ("discard;", "forbidden"),
+        ("report();", "`Compute::reports`"),
+        ("let x = mixed.target;", "ends in `_`"),
     ] {
         let (checked, at) =
             (system().body(format!("// größe\r\n\r\n  {wrong}\r\n")).check(), line!());
@@ -185,8 +192,28 @@ fn what_is_declared_wrongly_is_refused_by_name() {
         (new().read::<Count>("a: u32) {} fn b(c"), "cannot be a name"),
         (new().read::<Count>("loop"), "cannot be a name"),
         (Compute::new("empty"), "no body"),
+        (new().functions("override K: f32;"), "nothing can supply this"),
+        (new().functions("@group(1) @binding(0) var<uniform> k: f32;"), "nothing can supply this"),
     ] {
         let error = system.check().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");
     }
+}
+
+#[test]
+fn preparing_a_schedule_lets_a_world_load_what_its_systems_name() {
+    let (mut saved, mut world) = (World::new(), World::new());
+    saved.spawn((Count(1), Tag));
+    saved.insert_resource(Rules { on: true, big: 1 });
+    let system = Compute::new("all")
+        .read::<Count>("count")
+        .with::<Tag>()
+        .resource::<Rules>("rules")
+        .body("");
+    Schedule::new()
+        .add(system)
+        .prepare(&mut world)
+        .and(world.load(&saved.save().unwrap()))
+        .unwrap();
+    assert_eq!(world.hash(), saved.hash());
 }

@@ -93,11 +93,8 @@ type Character = (Entity, &'static Player, Option<(&'static Throttle, &'static G
 pub fn pose(
     characters: Query<Character>,
     (rigs, mut poses): (Option<Res<Rigs>>, ResMut<Poses>),
-    (viewpoint, time, between): (
-        Option<Res<Viewpoint>>,
-        Option<Res<Time>>,
-        Option<Res<Interpolation>>,
-    ),
+    viewpoint: Option<Res<Viewpoint>>,
+    (time, between): (Option<Res<Time>>, Option<Res<Interpolation>>),
     mut benches: Scratch<Vec<Bench>>,
     executor: &Executor,
 ) -> Result {

@@ -193,7 +193,11 @@ impl Meter {
                 bytes_per_entity: usual.bytes / usual.entities.max(1.0),
                 gigabytes_per_second: usual.bytes / usual.nanos.max(1.0),
                 simd: level,
-                gain: baseline.unit_cost().zip(usual.unit_cost()).map(|(slow, fast)| slow / fast),
+                gain: baseline
+                    .unit_cost()
+                    .filter(|_| usual.busy.traffic.seconds == 0.0)
+                    .zip(usual.unit_cost())
+                    .map(|(slow, fast)| slow / fast),
                 group: placement.group,
                 cache_misses: self.profiler.counter.map(|_| usual.busy.misses as f64 / runs),
                 traffic: usual.busy.traffic.over(ticks),
