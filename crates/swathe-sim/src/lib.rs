@@ -18,6 +18,7 @@ mod error;
 pub mod grid;
 pub mod input;
 pub mod motion;
+mod owner;
 pub mod particles;
 pub mod path;
 mod place;
@@ -27,6 +28,7 @@ pub mod transform;
 pub mod visibility;
 
 pub use error::{Error, Result};
+pub use owner::Owner;
 pub use place::Pose;
 pub use ray::Ray;
 
@@ -44,7 +46,7 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         visibility::Model,
         visibility::Hidden
     );
-    components!(selection::Selected, selection::Sent);
+    components!(selection::Selected, selection::Sent, Owner);
     components!(
         particles::Particle,
         particles::Fade,

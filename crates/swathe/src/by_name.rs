@@ -95,6 +95,50 @@ impl World {
         Ok(())
     }
 
+    /// Reads one [field](Descriptor::fields) of each of some entities. It is much faster than [`get_field`](Self::get_field).
+    pub fn read_fields<F: Copy + 'static>(
+        &self,
+        entities: &[Entity],
+        component: &str,
+        path: &str,
+    ) -> Result<Vec<F>> {
+        let (id, descriptor) = self.named(component)?;
+        let field = descriptor.field_number::<F>(path)?;
+        let read = |&entity| {
+            self.store
+                .rows(entity, id)
+                .map(|(rows, row)| *rows.field(field, row).expect("its type was checked"))
+        };
+        entities.iter().map(read).collect()
+    }
+
+    /// Writes one field of each of some entities. If one is dead or lacks the component, nothing is written.
+    pub fn write_fields<F: Copy + 'static>(
+        &mut self,
+        entities: &[Entity],
+        component: &str,
+        path: &str,
+        values: &[F],
+    ) -> Result {
+        let (id, descriptor) = self.named(component)?;
+        let field = descriptor.field_number::<F>(path)?;
+        if descriptor.relationship().is_some() {
+            return Err(Error::ReadOnly { component: descriptor.type_name() });
+        }
+        if values.len() != entities.len() {
+            return Err(descriptor.bad_value(
+                path,
+                format!("expected {} values, found {}", entities.len(), values.len()),
+            ));
+        }
+        entities.iter().try_for_each(|&entity| self.store.rows(entity, id).map(drop))?;
+        entities.iter().zip(values).try_for_each(|(&entity, &value)| {
+            self.store.rows_mut(entity, id).map(|(mut rows, row)| {
+                *rows.field(field, row).expect("its type was checked") = value
+            })
+        })
+    }
+
     /// Like [`insert`](Self::insert). What `value` leaves out is as in [`values`](Self::values).
     pub fn insert_by_name(
         &mut self,

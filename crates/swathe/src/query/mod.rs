@@ -4,7 +4,7 @@ mod dynamic;
 mod parallel;
 mod whole;
 
-pub use crate::raw::chunk::{Chunk, FieldView, FieldViewMut};
+pub use crate::raw::chunk::{Chunk, FieldView, FieldViewMut, RawColumn};
 pub use crate::raw::fetch::{QueryData, QueryFilter, ReadOnlyData};
 pub use crate::raw::iter::{Iter, Slices};
 pub use crate::raw::watch::{Added, Changed, MaybeChanged, Or, With, Without};

@@ -130,6 +130,29 @@ impl Chunk<'_> {
         self.view(component, path, true).map(FieldViewMut)
     }
 
+    /// The memory of each component that the query reads or writes, in the query's order, for another language. One that
+    /// they lack is `None`. All the values of one that is written count as changed.
+    #[inline]
+    pub fn columns(&self) -> impl Iterator<Item = Option<RawColumn<'_>>> {
+        let (Site { tables, plan, table, window }, entity) = (self.site, self.entities()[0]);
+        plan.values().map(move |(id, write)| {
+            let at = super::ids::Location { table, row: self.rows.start as u32 };
+            let (holder, column, first) = tables.find(id, entity, at)?;
+            if write {
+                holder.stamps[column].write(first..first + self.rows.len(), true, window.now);
+            }
+            let (descriptor, data) =
+                (&**holder.columns[column].descriptor(), holder.columns[column].data());
+            let lane = if descriptor.is_split() { first % BLOCK_ROWS } else { 0 };
+            Some(RawColumn {
+                descriptor,
+                data: data.wrapping_add((first - lane) * descriptor.layout().size()),
+                lane,
+                write,
+            })
+        })
+    }
+
     #[inline]
     fn find(&self, name: &str, write: bool) -> Result<(&super::table::Table, usize, usize)> {
         let (Site { tables, plan, table, .. }, entity) = (self.site, self.entities()[0]);
@@ -162,6 +185,21 @@ impl Chunk<'_> {
             runs(holder.columns[column].data(), descriptor, field, rows).next().expect("a row");
         Ok(FieldView { run, borrow: PhantomData })
     }
+}
+
+/// Where the values of a [`Chunk`] lie, for as long as that is borrowed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RawColumn<'a> {
+    /// What they are.
+    pub descriptor: &'a super::descriptor::Descriptor,
+    /// The first of an array of values. For a split component it is their block, in which the field at `offset` has its
+    /// array at `offset * BLOCK_ROWS`.
+    pub data: *mut u8,
+    /// The place of the first entity in each array of a split block.
+    pub lane: usize,
+    /// Whether they may be written.
+    pub write: bool,
 }
 
 /// Read access to one field of the entities of a [`Chunk`]. Values are copied out.

@@ -144,15 +144,14 @@ impl<'a> Claimer<'a> {
         Ok(())
     }
 
-    /// Checks the claims, together with the query of a kernel's rows. `cursor` is asked for a slot if
+    /// Checks the claims, together with the plan of a kernel's rows. `cursor` is asked for a slot if
     /// one is needed.
     pub fn finish(
         self,
-        rows: Option<QueryType>,
+        rows: Option<usize>,
         cursor: impl FnOnce(&mut Slots) -> Option<usize>,
     ) -> Result<Claims> {
         let Self { store, system, list } = self;
-        let rows = rows.map(|query| store.plan(query)).transpose()?;
         if rows.is_some_and(|plan| store.plans.all[plan].is_blank()) {
             return Err(Error::NoRows { system });
         }

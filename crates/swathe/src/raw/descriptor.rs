@@ -278,6 +278,12 @@ impl Descriptor {
         })
     }
 
+    /// The place among the fields of the one with this path, which has to be an `F`.
+    pub(crate) fn field_number<F: 'static>(&self, path: &str) -> Result<usize> {
+        self.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;
+        Ok(self.fields.iter().take_while(|field| field.path != path).count())
+    }
+
     /// The destructor, if there is one. It needs a pointer to a whole value that the caller owns.
     pub fn drop_fn(&self) -> Option<unsafe fn(*mut u8)> {
         self.drop

@@ -88,6 +88,13 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// A field of a row, if it has the type `F`.
+    pub fn field<F: 'static>(self, field: usize, row: usize) -> Option<&'a F> {
+        let field = self.descriptor.fields().get(field).filter(|field| field.is::<F>())?;
+        // SAFETY: the place holds an `F`, and may be read for `'a`.
+        self.runs(field, row..row + 1).next().map(|run| unsafe { &*run.first.cast() })
+    }
+
     /// The first field of a row, if it is an `Entity` or a `Vec` of them.
     #[inline]
     pub fn targets(self, row: usize) -> &'a [Entity] {
@@ -209,9 +216,9 @@ impl<'a> RowsMut<'a> {
         unsafe { staged.put(&mut self.0.runs(field, first..end), true) };
     }
 
-    /// The first field of a row, if it has the type `F`.
-    pub fn first_field<F: 'static>(&mut self, row: usize) -> Option<&mut F> {
-        let field = self.0.descriptor.fields().first().filter(|field| field.is::<F>())?;
+    /// A field of a row, if it has the type `F`.
+    pub fn field<F: 'static>(&mut self, field: usize, row: usize) -> Option<&mut F> {
+        let field = self.0.descriptor.fields().get(field).filter(|field| field.is::<F>())?;
         // SAFETY: the place holds an `F`, and is ours alone while `self` is borrowed.
         self.0.runs(field, row..row + 1).next().map(|run| unsafe { &mut *run.first.cast() })
     }

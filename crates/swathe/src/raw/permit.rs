@@ -187,12 +187,7 @@ impl Permit<'_> {
         // SAFETY: the plans are admitted, both results borrow the permit, and by the fusion's
         // invariant they do not conflict with each other.
         let sweep = unsafe {
-            Sweep::new(
-                &store.tables,
-                &store.plans.all,
-                &fusion.plans,
-                Windows::Kernels(&fusion.kernels),
-            )
+            Sweep::new(store, &store.plans.all, &fusion.plans, Windows::Kernels(&fusion.kernels))
         };
         Ok((sweep, Reads { store, kernels: &fusion.kernels }))
     }

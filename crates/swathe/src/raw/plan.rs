@@ -279,7 +279,7 @@ impl Plans {
 impl Store {
     /// The number of the plan for a query.
     #[inline]
-    pub(super) fn plan(&mut self, ty: QueryType) -> Result<usize> {
+    pub fn plan(&mut self, ty: QueryType) -> Result<usize> {
         match self.plans.by_type.get(&ty.id) {
             Some(&number) => Ok(number),
             None => self.add_plan(ty),

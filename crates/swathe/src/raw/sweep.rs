@@ -6,14 +6,16 @@
 use std::any::TypeId;
 use std::ops::Range;
 
+use super::chunk::{Chunk, Term, chunks};
 use super::claims::Claims;
 use super::fetch::{QueryData, SITED};
 use super::plan::{Columns, Plan, Site};
-use super::registry::ComponentId;
+use super::registry::{ComponentId, Registry};
 use super::rows::{self, Body, Style};
 use super::simd::Simd;
 use super::stamps::Window;
 use super::storage::BLOCK_ROWS;
+use super::store::Store;
 use super::tables::Tables;
 use super::view::View;
 
@@ -27,6 +29,7 @@ pub struct Span {
 #[derive(Clone, Copy)]
 struct Scope<'w> {
     tables: &'w Tables,
+    registry: &'w Registry,
     all: &'w [Plan],
     chosen: &'w [usize],
     windows: Windows<'w>,
@@ -56,21 +59,21 @@ pub struct Sweep<'w> {
 
 impl<'w> Sweep<'w> {
     /// # Safety
-    /// The chosen plans are fresh for `tables`, and their access is granted for `'w`.
+    /// The chosen plans are fresh for the store, and their access is granted for `'w`.
     #[inline]
     pub(super) unsafe fn new(
-        tables: &'w Tables,
+        Store { tables, registry, .. }: &'w Store,
         all: &'w [Plan],
         chosen: &'w [usize],
         windows: Windows<'w>,
     ) -> Self {
-        Self { scope: Scope { tables, all, chosen, windows }, spans: Vec::new() }
+        Self { scope: Scope { tables, registry, all, chosen, windows }, spans: Vec::new() }
     }
 
     /// Starts a run of plan `index`, and returns the number of rows in its tables.
     #[inline]
     pub fn begin(&mut self, index: usize) -> usize {
-        let Scope { tables, all, chosen, windows } = self.scope;
+        let Scope { tables, all, chosen, windows, .. } = self.scope;
         let plan = &all[chosen[index]];
         plan.touch_all(tables, windows.get(index).now);
         plan.order.iter().map(|&table| tables[table].len()).sum()
@@ -136,6 +139,28 @@ impl Tile<'_> {
         })
     }
 
+    /// Calls `visit` for each chunk of plan `index`, which has to be that of a dynamic query.
+    #[inline]
+    pub fn each_chunk(
+        &mut self,
+        index: usize,
+        visit: &mut dyn FnMut(&Chunk) -> crate::Result,
+    ) -> crate::Result {
+        let Scope { tables, registry, all, chosen, windows } = self.scope;
+        let (plan, window) = (&all[chosen[index]], windows.get(index));
+        assert!(plan.ty == TypeId::of::<Term>(), "the plan is for another query");
+        plan.fetch(tables)?;
+        let mut each = |table: u32, rows| match plan.filter.matches(&tables[table]) {
+            // SAFETY: the table matches, and the rows are fetched and are this tile's, which is borrowed.
+            true => unsafe { chunks(Site { tables, plan, table, window }, registry, rows, visit) },
+            false => Ok(()),
+        };
+        match self.spans {
+            Some(spans) => spans.iter().try_for_each(|span| each(span.table, span.rows.clone())),
+            None => plan.order.iter().try_for_each(|&table| each(table, 0..tables[table].len())),
+        }
+    }
+
     /// Calls `body` for each row of plan `index`, which has to be that of the query `D`.
     #[inline]
     pub fn run<D: QueryData + 'static>(&mut self, index: usize, style: Style, body: impl Body<D>) {
@@ -161,7 +186,7 @@ impl Tile<'_> {
         Style { level, mut ahead }: Style,
         mut body: impl Body<D>,
     ) {
-        let Scope { tables, all, chosen, windows } = self.scope;
+        let Scope { tables, all, chosen, windows, .. } = self.scope;
         let plan = &all[chosen[index]];
         let window =
             if D::TRAITS & SITED == 0 { Window { since: 0, now: 0 } } else { windows.get(index) };
@@ -206,7 +231,7 @@ impl<D: QueryData> View<'_, D> {
         // writes, but its tiles are only ever run as `D`.
         unsafe {
             Sweep::new(
-                &self.store.tables,
+                self.store,
                 std::slice::from_ref(&self.plan),
                 &[0],
                 Windows::One(self.window),

@@ -10,7 +10,7 @@ use crate::component::{Descriptor, Field, Values};
 use crate::raw::erased::{Rows, RowsMut};
 use crate::raw::leaf::Staged;
 use crate::raw::values::Part;
-use crate::{Error, Name, Reflect, Result};
+use crate::{Error, Reflect, Result};
 
 /// The schema of a descriptor. A value's bytes are those of its fields, one after another.
 #[derive(Clone, Debug, Default)]
@@ -292,8 +292,7 @@ impl Values {
     /// Writes one [field](Descriptor::fields) of every value. There has to be an item for each.
     pub fn fill<F: Reflect>(&mut self, path: &str, items: impl IntoIterator<Item = F>) -> Result {
         let (descriptor, mut out) = (self.descriptor(), Encoder::default());
-        descriptor.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;
-        let field = descriptor.fields().iter().take_while(|field| field.path() != path).count();
+        let field = descriptor.field_number::<F>(path)?;
         let count = items
             .into_iter()
             .take(self.len().saturating_add(1))

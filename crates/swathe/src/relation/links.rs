@@ -36,8 +36,8 @@ impl World {
         self.store.locate(source, "link")?;
         self.check_links(component, source, &[target])?;
         let point = |rows: &mut crate::raw::erased::RowsMut, row| {
-            rows.first_field::<Entity>(row).into_iter().for_each(|only| *only = target);
-            rows.first_field::<Vec<Entity>>(row).into_iter().for_each(|all| all.push(target));
+            rows.field::<Entity>(0, row).into_iter().for_each(|only| *only = target);
+            rows.field::<Vec<Entity>>(0, row).into_iter().for_each(|all| all.push(target));
         };
         if !self.store.has(source, component) {
             let mut values = Values::blank(self.store.registry().descriptor(component), 1)?;
@@ -164,7 +164,7 @@ impl Store {
         gone: &dyn Fn(Entity) -> bool,
     ) -> Result {
         let (mut rows, row) = self.rows_mut(source, component)?;
-        let keeps = rows.first_field::<Vec<Entity>>(row).is_some_and(|targets| {
+        let keeps = rows.field::<Vec<Entity>>(0, row).is_some_and(|targets| {
             targets.retain(|&target| !gone(target));
             !targets.is_empty()
         });

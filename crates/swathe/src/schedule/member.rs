@@ -9,9 +9,9 @@ use crate::commands::Queue;
 use crate::error::Cause;
 use crate::raw::claims::Claims;
 use crate::raw::permit::Permit;
-use crate::raw::plan::QueryType;
 use crate::react::{Cue, Trigger};
 use crate::system::function::Input;
+use crate::system::kernel::Rows;
 use crate::system::local::{Owner, ScheduleId};
 use crate::system::setup::{Buffer, Prepared, Setup, Supply};
 use crate::{Error, Executor, Name, Result, World};
@@ -61,11 +61,15 @@ impl Bound {
         system: &Name,
         owner: Owner,
         prepare: Option<fn(&mut Setup) -> Result>,
-        rows: Option<QueryType>,
+        rows: Option<&Rows>,
     ) -> Result<Self> {
+        let rows = rows.map(|rows| match rows {
+            Rows::Typed(query) => world.store.plan(*query),
+            Rows::Named(query) => world.plan_for(query),
+        });
         let mut setup = Setup::new(world, system.clone(), owner);
         let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
-        let prepared = prepared.and_then(|()| setup.finish(rows));
+        let prepared = prepared.and_then(|()| setup.finish(rows.transpose()?));
         let prepared =
             world.store.shared_slots().catalog.misfit.clone().map_or(prepared, Err).map_err(
                 |error| match error {
@@ -119,7 +123,7 @@ impl Member {
                 Bound::new(world, name, owner, function.prepare, None)
             }
             Body::Kernel(kernel) => {
-                Bound::new(world, name, owner, Some(kernel.prepare), Some(kernel.rows))
+                Bound::new(world, name, owner, Some(kernel.prepare), Some(&kernel.rows))
             }
         }?;
         let conditions = system.conditions.iter().map(|condition| {

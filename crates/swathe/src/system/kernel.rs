@@ -2,15 +2,16 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::SystemParam;
 use super::setup::{Setup, Supply};
-use crate::query::{QueryData, QueryFilter, ReadOnlyData};
+use crate::query::{Chunk, DynamicQuery, QueryData, QueryFilter, ReadOnlyData};
 use crate::raw::plan::QueryType;
 use crate::raw::rows::{self, Style};
 use crate::raw::sweep::Tile;
 use crate::schedule::{Body, IntoSystems, Systems};
-use crate::{Name, Query, Res, Resource, Result};
+use crate::{Name, ParCommands, Query, Res, Resource, Result, Time};
 
 /// What a [`kernel`](macro@crate::kernel) can take.
 ///
@@ -145,15 +146,63 @@ pub trait KernelBody<S>: 'static {
     const BODY: S;
 }
 
+/// Runs the rows of a tile, as the kernel with the given place in the tile's sweep.
+type Run = dyn Fn(&mut Supply, &mut Tile, usize, Style) -> Result + Send + Sync;
+
 /// A kernel with its type erased.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Kernel {
     pub prepare: fn(&mut Setup) -> Result,
-    pub rows: QueryType,
+    pub rows: Rows,
     /// Whether a vector loop would have to pick whole structs apart.
     pub strided: bool,
-    /// Runs the rows of a tile, as the kernel with the given place in the tile's sweep.
-    pub run: fn(&mut Supply, &mut Tile, usize, Style) -> Result,
+    pub run: Arc<Run>,
+}
+
+/// What a kernel asks of its entities.
+#[derive(Clone)]
+pub enum Rows {
+    Typed(QueryType),
+    Named(DynamicQuery),
+}
+
+impl DynamicQuery {
+    /// A system that calls `visit` for each chunk, and is scheduled as a [`kernel`](macro@crate::kernel) is: on any
+    /// threads, and fused with its neighbours. Where chunks are cut depends on the threads, so no result may.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    /// use swathe::query::DynamicQuery;
+    ///
+    /// #[derive(Component)]
+    /// struct Age(f32);
+    ///
+    /// let grow = DynamicQuery::new().write("Age").system("grow", |chunk, time, _| {
+    ///     let ages = chunk.field_mut::<f32>("Age", "0")?;
+    ///     (0..chunk.entities().len()).for_each(|row| ages.set(row, ages.get(row) + time.map_or(0.0, |time| time.dt)));
+    ///     Ok(())
+    /// });
+    /// let mut world = World::new();
+    /// let calf = world.spawn(Age(0.0));
+    /// world.insert_resource(Time::fixed(2));
+    /// world.run(grow)?;
+    /// assert_eq!(world.get::<Age>(calf)?.0, 0.5);
+    /// # Ok::<(), swathe::Error>(())
+    /// ```
+    pub fn system<F>(self, name: impl Into<Name>, visit: F) -> Systems
+    where
+        F: Fn(&Chunk, Option<&Time>, &mut ParCommands) -> Result + Send + Sync + 'static,
+    {
+        type Others<'w> = (Option<Res<'w, Time>>, ParCommands<'w>);
+        let run = move |supply: &mut Supply, tile: &mut Tile, place, _: Style| {
+            let (time, mut commands) = <Others as SystemParam>::fetch(supply)?;
+            tile.each_chunk(place, &mut |chunk| visit(chunk, time.as_deref(), &mut commands))
+        };
+        let (name, prepare) = (name.into(), <Others as SystemParam>::prepare);
+        let kernel =
+            Kernel { prepare, rows: Rows::Named(self), strided: false, run: Arc::new(run) };
+        Systems::one(name.clone(), TypeId::of::<F>(), Body::Kernel(kernel)).named(name)
+    }
 }
 
 /// The body of the loop of kernel `K`, with what its parameters `P` hold.
@@ -206,14 +255,14 @@ macro_rules! kernel {
                         $($P::claim(setup)?;)+
                         Ok(())
                     },
-                    rows: QueryType::of::<($($P::Data,)+), ()>(),
+                    rows: Rows::Typed(QueryType::of::<($($P::Data,)+), ()>()),
                     strided: <($($P::Data,)+)>::STRIDED,
-                    run: |supply, tile, place, style| {
+                    run: Arc::new(|supply, tile, place, style| {
                         let held = ($($P::hold(supply)?,)+);
                         let body = Loop::<K, S, ($($P,)+), _>(held, PhantomData);
                         tile.run::<($($P::Data,)+)>(place, style, body);
                         Ok(())
-                    },
+                    }),
                 };
                 kernel.into_systems(Name::of::<Function>(), TypeId::of::<K>())
             }

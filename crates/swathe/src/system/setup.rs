@@ -9,7 +9,6 @@ use super::local::{Lease, Locals, Owner};
 use crate::commands::Queue;
 use crate::event::Logs;
 use crate::raw::claims::{Claimer, Claims, Grant};
-use crate::raw::plan::QueryType;
 use crate::react::{Cue, Trigger};
 use crate::rollback::catalog::Kind;
 use crate::{Error, Executor, Name, Resource, Result, World};
@@ -140,7 +139,7 @@ impl<'a> Setup<'a> {
         self.claimer.slot(self.births, true);
     }
 
-    pub(crate) fn finish(self, rows: Option<QueryType>) -> Result<Prepared> {
+    pub(crate) fn finish(self, rows: Option<usize>) -> Result<Prepared> {
         let Self { claimer, outlets, defers, mut leases, preludes, cues, locals, owner, .. } = self;
         let claims = claimer.finish(rows, |slots| {
             leases.push(locals.lease(slots, owner, leases.len(), None));

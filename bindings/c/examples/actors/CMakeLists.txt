@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.16)
+project(actors CXX)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+
+find_package(Swathe 0.1 REQUIRED)
+add_executable(actors main.cpp)
+target_link_libraries(actors PRIVATE Swathe::static)
