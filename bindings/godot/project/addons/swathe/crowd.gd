@@ -1,0 +1,132 @@
+class_name SwatheCrowd
+extends SwatheWorld
+## Agents that walk on the level ground at this node's height, to a goal and around the level's obstacles.
+
+## Sent when the obstacles have been found. The crowd waits for the first time.
+signal scanned
+
+const Scanner := preload("scanner.gd")
+const MOST_CELLS := 4096
+
+## The number of agents at the start.
+@export var count: int = 500
+## Where they walk to. It may move.
+@export var goal: Node3D:
+	set(value):
+		goal = value
+		if _goal != 0:
+			untie(_goal)
+			if goal != null:
+				tie(_goal, goal, Leader.NODE)
+## Where they walk to without a [member goal].
+@export var goal_position: Vector3 = Vector3.ZERO:
+	set(value):
+		goal_position = value
+		if _goal != 0:
+			write([_goal], "Position", value)
+	get:
+		return read([_goal], "Position")[0] if is_alive(_goal) else goal_position
+## The X and Z where they can walk.
+@export var area: Rect2 = Rect2(-32, -32, 64, 64)
+## Where new agents are scattered. Without a size, it is all of [member area].
+@export var spawn_area: Rect2 = Rect2()
+## The speed of each new agent. For those that exist, write Walker.speed.
+@export var speed: float = 3.0
+## The radius of each new agent. For those that exist, write Agent.radius.
+@export var radius: float = 0.3
+
+@export_group("Obstacles")
+## The width of a cell of the map. Any obstacle in a cell blocks all of it.
+@export var cell_size: float = 0.5
+## The physics layers of the obstacles. Character bodies and rigid bodies never count.
+@export_flags_3d_physics var obstacle_mask: int = 1
+## Anything lower than this is walked over.
+@export var step_height: float = 0.3
+## Anything higher than this is walked under.
+@export var clearance: float = 2.0
+
+var _goal := 0
+var _prepared := false
+## The physics frames until a scan. New shapes, and those of CSG nodes, take two to be found.
+var _wait := 0
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_INTERNAL_PHYSICS_PROCESS:
+		_wait -= 1
+		if _wait <= 0:
+			set_physics_process_internal(false)
+			_map(obstacle_mask)
+			_prepared = true
+			scanned.emit()
+
+
+## Adds agents at random places. The components, as for [method SwatheCore.spawn], go over their own.
+func add(amount: int, components: Dictionary = {}) -> PackedInt64Array:
+	var where := spawn_area.abs() if spawn_area.size != Vector2.ZERO else area.abs()
+	var kind := {"Agent.radius": radius, "Walker.speed": speed, "Walker.turn_rate": 8.0, "Follow": get_goal(), "Look": {}}
+	return _add(amount, _scatter_agents(amount, where, random_seed), kind, components)
+
+
+## The entity of the crowd's own goal.
+func get_goal() -> int:
+	if not is_alive(_goal):
+		_goal = add_goal(goal_position)
+		goal = goal
+	return _goal
+
+
+## Makes another goal, and returns its entity. Write its Position to move it.
+func add_goal(at: Vector3) -> int:
+	return spawn(1, {"Destination": {}, "Position": at})[0]
+
+
+## Sends agents to a goal, from [method add_goal] or [method get_goal].
+func send(ids: PackedInt64Array, to: int) -> bool:
+	if to not in find(["Destination"]):
+		_fail("send", "%d is not the id of a goal" % to)
+		return false
+	return insert(ids, {"Follow": to})
+
+
+## Looks for the obstacles again, within three physics frames. Call it when the level has changed.
+func scan() -> void:
+	_wait = 3
+	set_physics_process_internal(true)
+
+
+func _map(mask: int) -> void:
+	var cells := (area.size.abs() / cell_size).ceil()
+	if not (cells.x >= 1 and cells.y >= 1 and cells.x <= MOST_CELLS and cells.y <= MOST_CELLS):
+		_fail("scan", "`area` is %s cells of `cell_size`, and a side has to be from 1 to %d" % [cells, MOST_CELLS])
+		return
+	if not step_height < clearance:
+		_fail("scan", "`step_height` has to be less than `clearance`")
+		return
+	var corner := area.abs().position
+	var lowest := global_transform.translated_local(Vector3(corner.x, step_height, corner.y))
+	var cell := Vector3(cell_size, clearance - step_height, cell_size)
+	set_map(Scanner.new(lowest, cell, Vector2i(cells)).scan(get_world_3d(), mask), int(cells.x), corner, cell_size)
+
+
+func _begin() -> void:
+	_map(0)
+	add(count)
+	scan()
+
+
+func _is_prepared() -> bool:
+	return _prepared
+
+
+func _lift(box: AABB) -> float:
+	return -box.position.y
+
+
+func _plain_mesh() -> Mesh:
+	var capsule := CapsuleMesh.new()
+	capsule.radius = radius * 0.8
+	capsule.height = radius * 4.0
+	capsule.radial_segments = 8
+	capsule.rings = 2
+	return capsule

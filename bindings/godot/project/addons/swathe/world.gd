@@ -1,0 +1,209 @@
+class_name SwatheWorld
+extends SwatheCore
+## Ticks its entities, and draws those that have a Look with one MultiMesh for each mesh.
+##
+## Every position is in this node's own space.
+
+## Sent once in a tick in which any entity's Health.now has fallen to 0. They are gone by then.
+signal died(ids: PackedInt64Array, positions: PackedVector3Array)
+## Sent after each tick.
+signal ticked
+
+## Which end of a tie moves the other.
+enum Leader { ENTITY, NODE }
+
+const Painter := preload("painter.gd")
+
+## What entities look like. Without one, they get a plain shape.
+@export var mesh: Mesh:
+	set(value):
+		mesh = value
+		_dress()
+
+@export_group("Drawing")
+## The meshes for a Look.mesh of 1, 2 and so on. Assign a whole array to change them.
+@export var more_meshes: Array[Mesh] = []:
+	set(value):
+		more_meshes = value
+		_dress()
+## Scales every mesh.
+@export var mesh_scale: float = 1.0:
+	set(value):
+		mesh_scale = value
+		_dress()
+## Turns the meshes round, for models whose front is +Z, as in glTF.
+@export var use_model_front: bool = false:
+	set(value):
+		use_model_front = value
+		_dress()
+## Sends each Look.color. A mesh's own material shows it if it uses the vertex colour as albedo.
+@export var use_colors: bool = true
+## Whether the entities cast shadows.
+@export var cast_shadows: bool = true
+## Leaves out what the camera cannot see. Switch it off if several cameras show this node.
+@export var cull: bool = true
+## How far outside the view entities are still drawn, for their shadows.
+@export var cull_margin: float = 2.0
+
+@export_group("Ticking")
+## Whether it ticks by itself. If not, call [method tick].
+@export var running: bool = true
+## The ticks in a second of the game's time.
+@export_range(1, 1000) var ticks_per_second: int = 60:
+	set(value):
+		_set_rate(value)
+	get:
+		return roundi(1.0 / get_param("Time.dt"))
+## If a frame needs more ticks than this, the simulation slows down.
+@export_range(1, 16) var max_ticks_per_frame: int = 2
+## The number of threads, or 0 for every core. No result depends on it.
+@export_range(0, 1024) var threads: int = 0:
+	set(value):
+		if _set_threads(value):
+			threads = value
+## Chooses where new entities are scattered.
+@export var random_seed: int = 0
+
+var _painter: Painter
+## The part of a tick that has passed since the last one.
+var _part: float = 1.0
+## The node of each tied entity, by who leads.
+var _ties: Array[Dictionary] = [{}, {}]
+
+
+# Notifications reach every script in a chain, so a user's own _ready and _process need no super().
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_POST_ENTER_TREE and _painter == null:
+		_painter = Painter.new()
+		add_child(_painter, false, INTERNAL_MODE_FRONT)
+		_dress()
+		_begin()
+		set_process_internal(true)
+	elif what == NOTIFICATION_INTERNAL_PROCESS:
+		_advance(get_process_delta_time())
+		draw()
+
+
+## Runs one tick now.
+func tick() -> void:
+	var leaders := _tied(Leader.NODE)
+	for id: int in leaders:
+		if is_alive(id) and is_inside_tree() and leaders[id].is_inside_tree():
+			write([id], "Position", to_local(leaders[id].global_position))
+	var dead := _tick()
+	if not dead[0].is_empty():
+		died.emit(dead[0], dead[1])
+	ticked.emit()
+
+
+## Brings the MultiMeshes and the tied nodes up to date. Each frame does this by itself.
+func draw() -> void:
+	if not is_inside_tree() or _painter == null:
+		return
+	var lag: float = (1.0 - _part) * get_param("Time.dt")
+	var followers := _tied(Leader.ENTITY)
+	for id: int in followers:
+		var stance: Variant = _stance(id, lag)
+		var node: Node3D = followers[id]
+		if stance != null and node.is_inside_tree():
+			var placed: Transform3D = global_transform * stance
+			var turned := placed.basis.orthonormalized()
+			if use_model_front:
+				turned *= Basis(Vector3.UP, PI)
+			node.global_transform = Transform3D(turned.scaled_local(node.global_basis.get_scale()), placed.origin)
+	if is_visible_in_tree():
+		var planes: Array[Plane] = []
+		if cull:
+			planes = _painter.planes(cull_margin)
+		var hidden := PackedInt64Array(followers.keys() + _tied(Leader.NODE).keys())
+		_painter.paint(_pack(planes, lag, use_colors, hidden), use_colors, cast_shadows)
+
+
+## Ties an entity to a node, which is then drawn in its place. Either the node is moved to the entity in each
+## frame, or the entity to the node before each tick.
+func tie(id: int, node: Node3D, leader: Leader = Leader.ENTITY) -> bool:
+	if node == null or _stance(id, 0.0) == null:
+		_fail("tie", "it takes a living entity that has a `Position`, and a node")
+		return false
+	untie(id)
+	_ties[leader][id] = node
+	return true
+
+
+## Ends a tie. Freeing the node does so too.
+func untie(id: int) -> void:
+	for ties in _ties:
+		ties.erase(id)
+
+
+## The MultiMeshInstance3D of a mesh, for its layers or a material. It is null outside the tree.
+func get_instance(index: int = 0) -> MultiMeshInstance3D:
+	if _painter == null or index < 0 or index >= _painter.get_child_count():
+		return null
+	return _painter.get_child(index)
+
+
+func _advance(delta: float) -> void:
+	if not running or not _is_prepared():
+		_part = 1.0
+		return
+	_part += delta * ticks_per_second
+	var due := floori(_part)
+	_part -= due
+	for _each in mini(due, max_ticks_per_frame):
+		if running:
+			tick()
+
+
+func _tied(leader: Leader) -> Dictionary:
+	var ties := _ties[leader]
+	for id: int in ties.keys():
+		if not is_instance_valid(ties[id]):
+			ties.erase(id)
+	return ties
+
+
+func _dress() -> void:
+	if _painter == null:
+		return
+	var meshes: Array[Mesh] = []
+	var offsets: Array[Transform3D] = []
+	var boxes: Array[AABB] = []
+	for chosen: Mesh in [mesh] + more_meshes:
+		var shown := chosen if chosen != null else _plain_mesh()
+		var turned := Basis(Vector3.UP, PI) if use_model_front and chosen != null else Basis.IDENTITY
+		meshes.append(shown)
+		boxes.append(shown.get_aabb())
+		offsets.append(Transform3D(turned * mesh_scale, Vector3.UP * _lift(shown.get_aabb()) * mesh_scale))
+	_painter.dress(meshes)
+	_set_shapes(offsets, boxes)
+
+
+## Spawns with the components of a kind of node, and the caller's over them.
+func _add(amount: int, scattered: Dictionary, kind: Dictionary, components: Dictionary) -> PackedInt64Array:
+	if scattered.is_empty():
+		return PackedInt64Array()
+	var all := scattered.merged(kind)
+	for key: Variant in components:
+		all.erase(key)
+		all[key] = components[key]
+	return spawn(amount, all)
+
+
+# What the kinds of node override.
+
+
+func _begin() -> void:
+	pass
+
+
+func _is_prepared() -> bool:
+	return true
+
+
+func _lift(_box: AABB) -> float:
+	return 0.0
+
+
+func _plain_mesh() -> Mesh:
+	return Painter.dart()

@@ -1,0 +1,23 @@
+//! The native half of the Godot add-on. The nodes that users add are scripts in `project/addons/swathe`.
+
+#![deny(unsafe_code)]
+
+mod columns;
+mod draw;
+mod node;
+mod search;
+mod simulation;
+
+/// Every failure ends as a line in Godot's log.
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[allow(unsafe_code, reason = "this is the entry point that Godot calls")]
+mod entry {
+    use godot::init::{ExtensionLibrary, gdextension};
+
+    struct Swathe;
+
+    // SAFETY: Godot's objects are touched only on the thread that calls in. Workers see plain Rust data.
+    #[gdextension]
+    unsafe impl ExtensionLibrary for Swathe {}
+}
