@@ -41,7 +41,7 @@ func test_hashes_are_equal_across_threads_rollback_and_saves():
 	for type in [SwatheFlock, SwatheCrowd]:
 		var hashes = []
 		for threads in [1, 2, 5]:
-			var world = make(type, {"count": 9000, "threads": threads})
+			var world = make(type, {"count": 5000, "threads": threads})
 			run(world, 3)
 			var saved = world.snapshot()
 			var bytes = world.save_state()

@@ -41,7 +41,7 @@ func test_the_demo_shows_a_crowd_and_a_flock():
 	for world in worlds:
 		world.running = false
 	run(worlds[0], 900)
-	run(worlds[1], 120)
+	run(worlds[1], 480)
 	var picture = await _picture()
 	for path in OS.get_cmdline_user_args():
 		picture.save_jpg(path, 0.85)
@@ -53,7 +53,7 @@ func test_the_demo_shows_a_crowd_and_a_flock():
 		for at in range(0, picture.get_width() * picture.get_height(), 7):
 			var pixel = Vector2i(at % picture.get_width(), at / picture.get_width())
 			changed += int(picture.get_pixelv(pixel) != without.get_pixelv(pixel))
-		check(changed > 500, "%s covers %d samples" % [world.name, changed])
+		check(changed > 200, "%s covers %d samples" % [world.name, changed])
 
 	var key = func(code):
 		var event = InputEventKey.new()

@@ -250,3 +250,46 @@ fn an_endless_path_and_a_name_that_two_resources_have_are_refused() {
         world.set_resource_field("Time", "tick", 1).unwrap_err().to_string().contains("Impostor")
     );
 }
+
+#[test]
+fn fields_of_many_entities_are_written_all_or_not_at_all() {
+    let mut world = World::new();
+    let ids: Vec<_> = (0..600).map(|number| world.spawn((A(number), B(number)))).collect();
+    let (chosen, bare) = ([ids[599], ids[3]], world.spawn(Tag));
+    for name in ["A", "B"] {
+        world.write_fields(&chosen, name, "0", &[7u32, 8]).unwrap();
+        assert!(world.write_fields(&[ids[3], bare], name, "0", &[0u32, 0]).is_err());
+        assert!(world.write_fields(&chosen, name, "0", &[0u32]).is_err());
+        assert!(world.write_fields(&chosen, name, "0", &[0f32, 0.0]).is_err());
+        assert_eq!(
+            world.read_fields::<u32>(&[ids[3], ids[4], ids[599]], name, "0").unwrap(),
+            [8, 4, 7]
+        );
+    }
+}
+
+#[test]
+fn a_system_by_name_visits_each_row_once_on_any_threads() {
+    let hashes = executors().iter().map(|executor| {
+        let mut world = World::new();
+        world.set_executor(executor.clone());
+        world.spawn_batch((0..40_000).map(|number| (A(number), B(1))));
+        world.spawn((A(0), B(1), Tag));
+        let query = DynamicQuery::new().read("A").write("B").without("Tag");
+        let add = query.system("add", |chunk, _, commands| {
+            let (from, to) = (chunk.field::<u32>("A", "0")?, chunk.field_mut::<u32>("B", "0")?);
+            for (row, &entity) in chunk.entities().iter().enumerate() {
+                to.set(row, to.get(row) + from.get(row));
+                if from.get(row) % 10 == 0 {
+                    commands.despawn(entity);
+                }
+            }
+            Ok(())
+        });
+        world.run(add).unwrap();
+        assert_eq!(world.len(), 36_001);
+        assert!(world.query::<(&A, &B)>().iter().all(|(a, b)| b.0 == a.0 + 1));
+        world.hash().unwrap()
+    });
+    assert_eq!(hashes.collect::<std::collections::BTreeSet<_>>().len(), 1);
+}
