@@ -16,6 +16,9 @@
 
 #define SWATHE_BLOCK_ROWS 256
 
+// The most entities that one call makes. Running out of memory aborts the process, so a slip must not get that far.
+#define SWATHE_MAX_SPAWN 16777216
+
 // The changes that a callback has asked for. They are made in the order of the entities, whatever threads ran those.
 typedef struct SwatheCommands SwatheCommands;
 
@@ -78,7 +81,8 @@ typedef struct SwatheTerm {
     SwatheAccess access;
 } SwatheTerm;
 
-// One component of the entities of a chunk. Write to it only if its term says so.
+// One component of the entities of a chunk. Write to it only if its term says so, and then only to the scalars that
+// `swathe_layout` reports: a ready component such as `Route` also holds memory of its own, and must not be copied whole.
 typedef struct SwatheColumn {
     // Null for a filter, and for a component that they lack. Unless it is split, this is an array of whole values. If it
     // is, this is a block, in which the field at `offset` has its array at `offset * SWATHE_BLOCK_ROWS`.
@@ -325,7 +329,8 @@ SwatheStatus swathe_add_ready(struct SwatheSchedule *schedule, const char *name)
 SwatheStatus swathe_stage(struct SwatheSchedule *schedule,
                           const char *name);
 
-// Runs one tick. If a system fails, the rest of its stage still runs, later stages do not, and the tick does not end. If a
+// Runs one tick. If a system fails, the rest of its stage still runs, later stages do not, and the tick does not end. Which
+// entities that system had visited depends on the threads, so restore a snapshot if it matters. If a
 // command fails, the tick goes on, and that failure is returned.
 SwatheStatus swathe_run(struct SwatheSchedule *schedule,
                         struct SwatheWorld *world);

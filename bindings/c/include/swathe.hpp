@@ -127,7 +127,8 @@ SWATHE_COMPONENT(swathe::Owner, "swathe::Owner", SWATHE_WHOLE, SWATHE_FIELD(hand
 
 namespace swathe {
 
-// As a lambda's parameter, this asks for changes that are made after its loop.
+// As a lambda's parameter, this asks for changes that are made after its loop. Of their components, only the
+// names and the sizes are checked against the world's.
 class Commands {
 public:
     explicit Commands(SwatheCommands *list) : list_(list) {}
@@ -348,7 +349,7 @@ public:
     template <class T> T read(Entity entity) const {
         T value{};
         detail::Param<T>::verify(get());
-        check(swathe_read(get(), detail::ids(&entity), 1, Component<T>::name, &value, sizeof(T)));
+        check(swathe_read(get(), detail::ids(&entity), 1, Component<T>::name, &value, std::is_empty_v<T> ? 0 : sizeof(T)));
         return value;
     }
     template <class T> bool has(Entity entity) const { return has(entity, Component<T>::name); }
@@ -438,6 +439,7 @@ public:
     void run(World &world) {
         for (const auto &loop : loops_) loop->verify(world.get());
         const SwatheStatus status = swathe_run(get(), world.get());
+        if (status == SWATHE_BUSY) check(status);  // the loops may be those of another run
         std::exception_ptr first;
         for (const auto &loop : loops_) {
             if (auto thrown = std::exchange(loop->thrown, nullptr); !first) first = thrown;

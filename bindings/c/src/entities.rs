@@ -14,6 +14,9 @@ use crate::world::{SwatheWorld, open};
 /// The id of an entity. It is never 0, and one that has died stays dead.
 pub type SwatheEntity = u64;
 
+/// The most entities that one call makes. Running out of memory aborts the process, so a slip must not get that far.
+pub const SWATHE_MAX_SPAWN: usize = 16777216;
+
 pub fn entity(id: SwatheEntity) -> Result<Entity> {
     Entity::from_bits(id)
         .ok_or_else(|| Failure(SWATHE_DEAD_ENTITY, "0 is not the id of an entity".into()))
@@ -160,6 +163,11 @@ pub unsafe fn bundle<'a>(
     value_count: usize,
     count: usize,
 ) -> Result<Vec<Given<'a>>> {
+    if count > SWATHE_MAX_SPAWN {
+        return Err(bad(format!(
+            "`count` is {count}, and the most for one call is {SWATHE_MAX_SPAWN}"
+        )));
+    }
     if value_count == 0 {
         return Err(bad("an entity needs at least one component"));
     }
@@ -294,6 +302,11 @@ pub unsafe extern "C" fn swathe_read(
         check_size(descriptor, size)?;
         if out.is_null() && count > 0 {
             return Err(bad("`out` is null"));
+        }
+        if descriptor.fields().is_empty() {
+            entities
+                .iter()
+                .try_for_each(|&entity| world.get_field(entity, component, "").map(drop))?;
         }
         for field in descriptor.fields() {
             let places = (0..count).map(|row| out.wrapping_byte_add(row * size + field.offset()));

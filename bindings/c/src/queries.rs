@@ -32,7 +32,8 @@ pub struct SwatheTerm {
     pub access: SwatheAccess,
 }
 
-/// One component of the entities of a chunk. Write to it only if its term says so.
+/// One component of the entities of a chunk. Write to it only if its term says so, and then only to the scalars that
+/// `swathe_layout` reports: a ready component such as `Route` also holds memory of its own, and must not be copied whole.
 #[repr(C)]
 pub struct SwatheColumn {
     /// Null for a filter, and for a component that they lack. Unless it is split, this is an array of whole values. If it
@@ -143,7 +144,8 @@ impl Visitor {
             dt: time.map_or(0.0, |time| time.dt),
             reserved: std::ptr::from_ref(&all).cast(),
         };
-        // SAFETY: all that the chunk points to outlives the call, and an `Entity` is a `u64`.
+        // SAFETY: all that the chunk points to outlives the call, and an `Entity` is a `u64`. The header lets C write
+        // only scalars, and `mend` makes those valid.
         let code = unsafe { (self.callback)(&given, self.user.get()) };
         raw.iter().flatten().filter(|column| column.write).for_each(|column| mend(column, count));
         match code {

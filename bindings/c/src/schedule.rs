@@ -155,7 +155,8 @@ pub unsafe extern "C" fn swathe_stage(
     })
 }
 
-/// Runs one tick. If a system fails, the rest of its stage still runs, later stages do not, and the tick does not end. If a
+/// Runs one tick. If a system fails, the rest of its stage still runs, later stages do not, and the tick does not end. Which
+/// entities that system had visited depends on the threads, so restore a snapshot if it matters. If a
 /// command fails, the tick goes on, and that failure is returned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn swathe_run(

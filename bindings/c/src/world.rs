@@ -198,7 +198,7 @@ pub unsafe extern "C" fn swathe_set_number(
         let (mut world, name, path) =
             unsafe { (open(world)?, text(name, "name")?, text(path, "path")?) };
         let value = match find(&world, id, name, path)? {
-            Value::Bool(_) => Value::Bool(number != 0.0),
+            Value::Bool(_) if number == 0.0 || number == 1.0 => Value::Bool(number != 0.0),
             Value::Int(_) if number.fract() == 0.0 => Value::Int(number as i128),
             _ => Value::Float(number),
         };

@@ -176,6 +176,7 @@ static void ready_systems_take_an_agent_round_a_wall(const char *save) {
     double x, arrived;
     OK(swathe_world_new(60, &world) || swathe_schedule_new(&schedule));
     OK(swathe_set_map(world, costs, 3, 3, 0, 0, 1));
+    FAILS(swathe_spawn(world, parts + 1, 2, (uint32_t)-1, NULL), SWATHE_BAD_ARGUMENT, "the most");
     OK(swathe_spawn(world, parts, 3, 1, &agent));
     OK(swathe_set_number(world, agent, "Route", "goal.x", 2.5) || swathe_set_number(world, agent, "Route", "goal.z", 0.5));
     OK(swathe_add_ready(schedule, "paths") || swathe_stage(schedule, "rest"));

@@ -1,6 +1,11 @@
 //! Culls entities, and packs them as a MultiMesh wants them.
+//!
+//! Placing and culling are vector loops over a block's fields. Only the rows that are seen are then put together.
 
-use glam::{Affine3A, Mat3A, Mat4, Vec3A};
+use std::sync::LazyLock;
+
+use glam::Vec3A;
+use swathe::component::{BLOCK_ROWS, FieldKey, SplitSlice};
 use swathe::prelude::*;
 use swathe_sim::motion::{Heading, Position, Velocity};
 
@@ -10,37 +15,47 @@ use crate::simulation::{Look, Rgba};
 /// Fewer blocks than this are not worth another thread.
 const BLOCKS_PER_SHARE: usize = 16;
 
-/// Where a mesh lies around its entity, which faces -Z.
+/// How a mesh lies around its entity, which faces -Z.
+#[derive(Clone, Copy, Default)]
 pub struct Shape {
-    pub offset: Affine3A,
-    /// The corners of the mesh's own box.
-    pub corners: [Vec3A; 2],
+    /// The mesh is scaled along each axis, and then raised.
+    stretch: Vec3,
+    lift: f32,
+    /// The corners of its box after that.
+    pub corners: [Vec3; 2],
     /// The radius of a ball around the entity that holds it.
     pub reach: f32,
 }
 
 impl Shape {
-    pub fn new(offset: Affine3A, corners @ [min, max]: [Vec3A; 2]) -> Self {
-        let pick = |bits: usize| {
-            Vec3A::new(corners[bits & 1].x, corners[bits >> 1 & 1].y, corners[bits >> 2].z)
-        };
-        let reach =
-            (0..8).map(|bits| offset.transform_point3a(pick(bits)).length()).fold(0.0, f32::max);
-        Self { offset, corners: [min.min(max), min.max(max)], reach }
+    pub fn new(corners: [Vec3; 2], stretch: Vec3, lift: f32) -> Self {
+        let [first, last] = corners.map(|corner| corner * stretch + Vec3::Y * lift);
+        Self {
+            stretch,
+            lift,
+            corners: [first.min(last), first.max(last)],
+            reach: first.abs().max(last.abs()).length(),
+        }
     }
 }
 
-/// The transform of an entity. It faces its heading, or else the way that it moves.
+/// The right, up and back of an entity that faces some way and does not roll.
 #[inline(always)]
-pub fn stance(at: Vec3, velocity: Vec3, heading: Option<Heading>, scale: f32) -> Affine3A {
-    let ahead =
-        Vec3A::from(heading.map_or(velocity, |heading| Vec3::new(heading.0.x, 0.0, heading.0.y)));
-    let back = (-ahead).normalize_or(Vec3A::Z);
-    let right = Vec3A::new(back.z, 0.0, -back.x).normalize_or(Vec3A::X);
-    Affine3A {
-        matrix3: Mat3A::from_cols(right, back.cross(right), back) * scale,
-        translation: at.into(),
-    }
+fn axes(ahead: Vec3) -> [Vec3; 3] {
+    // The nudge makes one that stands still face -Z, and gives one that goes straight up a right.
+    let back = Vec3::new(-ahead.x, -ahead.y, 1e-15 - ahead.z);
+    let right = Vec3::new(back.z, 0.0, -back.x);
+    let (back, right) = (back * (1.0 / back.length()), right * (1.0 / right.length()));
+    [right, back.cross(right), back]
+}
+
+/// The axes of an entity. It faces its heading, or else the way that it moves.
+pub fn facing(velocity: Option<Velocity>, heading: Option<Heading>) -> [Vec3; 3] {
+    axes(
+        heading.map_or(velocity.unwrap_or_default().0, |heading| {
+            Vec3::new(heading.0.x, 0.0, heading.0.y)
+        }),
+    )
 }
 
 pub struct View {
@@ -74,6 +89,27 @@ pub struct Share {
 type Drawn =
     (Entity, &'static Position, &'static Look, Option<&'static Velocity>, Option<&'static Heading>);
 
+type Block<'a> = (
+    &'a [Entity],
+    SplitSlice<'a, Position>,
+    SplitSlice<'a, Look>,
+    Option<SplitSlice<'a, Velocity>>,
+    Option<SplitSlice<'a, Heading>>,
+);
+type Lane = [f32; BLOCK_ROWS];
+
+fn key<T: Component, F: 'static>(path: &str) -> FieldKey<T, F> {
+    FieldKey::new(path).expect("the component has the field")
+}
+
+static POSITION: LazyLock<[FieldKey<Position, f32>; 3]> =
+    LazyLock::new(|| ["0.x", "0.y", "0.z"].map(key));
+static VELOCITY: LazyLock<[FieldKey<Velocity, f32>; 3]> =
+    LazyLock::new(|| ["0.x", "0.y", "0.z"].map(key));
+static HEADING: LazyLock<[FieldKey<Heading, f32>; 2]> = LazyLock::new(|| ["0.x", "0.y"].map(key));
+static LOOK: LazyLock<(FieldKey<Look, u32>, FieldKey<Look, f32>)> =
+    LazyLock::new(|| (key("mesh"), key("scale")));
+
 /// Fills the shares, in the order of iteration. It fails, after doing the rest, if an entity's mesh is missing.
 pub fn pack(world: &mut World, shapes: &[Shape], view: &View, shares: &mut Vec<Share>) -> Result {
     let executor = world.executor().clone();
@@ -83,33 +119,16 @@ pub fn pack(world: &mut World, shapes: &[Shape], view: &View, shares: &mut Vec<S
     shares.resize_with(count, Share::default);
     executor.for_each(shares, |number, share| {
         share.clear(shapes.len());
-        for (entities, positions, looks, velocities, headings) in
-            &blocks[blocks.len() * number / count..blocks.len() * (number + 1) / count]
-        {
-            for (row, entity) in entities.iter().enumerate() {
-                let (Some(at), Some(look)) = (positions.get(row), looks.get(row)) else { break };
-                let velocity =
-                    velocities.as_ref().and_then(|all| all.get(row)).unwrap_or_default().0;
-                let at = at.0 - velocity * view.lag;
-                let Some(shape) = shapes.get(look.mesh as usize) else {
-                    share.missing = Some(look.mesh);
-                    continue;
-                };
-                let reach = shape.reach * look.scale.abs();
-                let seen = (view.planes.iter()).fold((at * reach).is_finite(), |seen, plane| {
-                    seen & (plane.0.dot(at) - plane.1 <= reach)
-                });
-                if seen && view.hidden.binary_search(&entity.to_bits()).is_err() {
-                    let heading = headings.as_ref().and_then(|all| all.get(row));
-                    let matrix = stance(at, velocity, heading, look.scale) * shape.offset;
-                    share.parts[look.mesh as usize].push(
-                        matrix,
-                        view.colors.then_some(look.color),
-                        at.into(),
-                        reach,
-                    );
-                }
-            }
+        let mut near = Near::EMPTY;
+        for block in &blocks[blocks.len() * number / count..blocks.len() * (number + 1) / count] {
+            executor.simd().run(
+                #[inline(always)]
+                || {
+                    near.fetch(block, shapes, view.lag);
+                    near.place(&view.planes);
+                },
+            );
+            near.put(block, view, share);
         }
     });
     match shares.iter().find_map(|share| share.missing) {
@@ -117,6 +136,127 @@ pub fn pack(world: &mut World, shapes: &[Shape], view: &View, shares: &mut Vec<S
             Err(format!("a `Look.mesh` is {mesh}, and has to be below {}", shapes.len()).into())
         }
         None => Ok(()),
+    }
+}
+
+/// What is worked out for a block. Rows past its end hold leftovers.
+struct Near {
+    at: [Lane; 3],
+    ahead: [Lane; 3],
+    /// The stretch, the lift and the reach of each row's shape, scaled.
+    shape: [Lane; 5],
+    /// The three rows of each matrix.
+    matrix: [Lane; 12],
+    seen: [u32; BLOCK_ROWS],
+}
+
+impl Near {
+    const EMPTY: Self = {
+        let zero = [0.0; BLOCK_ROWS];
+        Self {
+            at: [zero; 3],
+            ahead: [zero; 3],
+            shape: [zero; 5],
+            matrix: [zero; 12],
+            seen: [0; BLOCK_ROWS],
+        }
+    };
+
+    #[inline(always)]
+    fn fetch(
+        &mut self,
+        (entities, positions, looks, velocities, headings): &Block,
+        shapes: &[Shape],
+        lag: f32,
+    ) {
+        let len = entities.len();
+        for axis in 0..3 {
+            let ahead = &mut self.ahead[axis][..len];
+            match velocities {
+                Some(velocities) => ahead.copy_from_slice(velocities.field(VELOCITY[axis])),
+                None => ahead.fill(0.0),
+            }
+            for ((at, now), speed) in
+                self.at[axis].iter_mut().zip(positions.field(POSITION[axis])).zip(ahead)
+            {
+                *at = now - *speed * lag;
+            }
+        }
+        if let Some(headings) = headings {
+            self.ahead[0][..len].copy_from_slice(headings.field(HEADING[0]));
+            self.ahead[1].fill(0.0);
+            self.ahead[2][..len].copy_from_slice(headings.field(HEADING[1]));
+        }
+        let (meshes, scales) = (looks.field(LOOK.0), looks.field(LOOK.1));
+        let mut first = 0;
+        for run in meshes.chunk_by(|one, next| one == next) {
+            let Shape { stretch, lift, reach, .. } =
+                shapes.get(run[0] as usize).copied().unwrap_or_default();
+            for (lane, factor) in
+                self.shape.iter_mut().zip([stretch.x, stretch.y, stretch.z, lift, reach])
+            {
+                let scales = &scales[first..first + run.len()];
+                lane[first..]
+                    .iter_mut()
+                    .zip(scales)
+                    .for_each(|(scaled, scale)| *scaled = factor * scale);
+            }
+            first += run.len();
+        }
+    }
+
+    #[inline(always)]
+    fn place(&mut self, planes: &[(Vec3, f32)]) {
+        let of =
+            |lanes: &[Lane; 3], row: usize| Vec3::new(lanes[0][row], lanes[1][row], lanes[2][row]);
+        for row in 0..BLOCK_ROWS {
+            let [right, up, back] = axes(of(&self.ahead, row));
+            let origin = of(&self.at, row) + up * self.shape[3][row];
+            let columns = [
+                right * self.shape[0][row],
+                up * self.shape[1][row],
+                back * self.shape[2][row],
+                origin,
+            ];
+            for (column, Vec3 { x, y, z }) in columns.into_iter().enumerate() {
+                (
+                    self.matrix[column][row],
+                    self.matrix[4 + column][row],
+                    self.matrix[8 + column][row],
+                ) = (x, y, z);
+            }
+            self.shape[4][row] = self.shape[4][row].abs();
+            self.seen[row] = (origin.element_sum() + self.shape[4][row]).is_finite().into();
+        }
+        for &(normal, distance) in planes {
+            for row in 0..BLOCK_ROWS {
+                self.seen[row] &=
+                    u32::from(normal.dot(of(&self.at, row)) - distance <= self.shape[4][row]);
+            }
+        }
+    }
+
+    fn put(&self, (entities, _, looks, ..): &Block, view: &View, share: &mut Share) {
+        for (row, (entity, &mesh)) in (0..BLOCK_ROWS).zip(entities.iter().zip(looks.field(LOOK.0)))
+        {
+            let Some(part) = share.parts.get_mut(mesh as usize) else {
+                share.missing = Some(mesh);
+                continue;
+            };
+            if self.seen[row] != 0 && view.hidden.binary_search(&entity.to_bits()).is_err() {
+                part.floats.extend(self.matrix.iter().map(|lane| lane[row]));
+                if let Some(Look { color: Rgba { r, g, b, a }, .. }) =
+                    looks.get(row).filter(|_| view.colors)
+                {
+                    part.floats.extend_from_slice(&[r, g, b, a]);
+                }
+                let (at, reach) = (
+                    Vec3A::new(self.at[0][row], self.at[1][row], self.at[2][row]),
+                    self.shape[4][row],
+                );
+                part.corners = [part.corners[0].min(at - reach), part.corners[1].max(at + reach)];
+            }
+        }
     }
 }
 
@@ -128,17 +268,5 @@ impl Share {
             part.floats.clear();
             part.corners = Part::NOWHERE;
         }
-    }
-}
-
-impl Part {
-    #[inline(always)]
-    fn push(&mut self, matrix: Affine3A, color: Option<Rgba>, at: Vec3A, reach: f32) {
-        let rows = Mat4::from(matrix).transpose().to_cols_array();
-        self.floats.extend_from_slice(&rows[..12]);
-        if let Some(Rgba { r, g, b, a }) = color {
-            self.floats.extend_from_slice(&[r, g, b, a]);
-        }
-        self.corners = [self.corners[0].min(at - reach), self.corners[1].max(at + reach)];
     }
 }

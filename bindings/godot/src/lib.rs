@@ -17,7 +17,8 @@ mod entry {
 
     struct Swathe;
 
-    // SAFETY: Godot's objects are touched only on the thread that calls in. Workers see plain Rust data.
+    // SAFETY: Swathe's workers see only plain Rust data. Scripts have to call from the main thread, as the manual says, and
+    // the `godot` crate's safeguards are left on.
     #[gdextension]
     unsafe impl ExtensionLibrary for Swathe {}
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine3A, Mat3A, Vec3A};
 use godot::prelude::*;
 use swathe::prelude::{Entity, Executor, Time, Value, Vec2, Vec3};
 use swathe::query::DynamicQuery;
@@ -393,14 +392,21 @@ impl SwatheCore {
     }
 
     #[func]
-    fn _set_shapes(&mut self, offsets: Array<Transform3D>, boxes: Array<Aabb>) {
-        let wide = |vector| Vec3A::from(ours(vector));
-        let shape = |(Transform3D { basis, origin }, within): (Transform3D, Aabb)| {
-            let [x, y, z] = basis.to_cols().map(wide);
-            let offset = Affine3A { matrix3: Mat3A::from_cols(x, y, z), translation: wide(origin) };
-            Shape::new(offset, [within.position, within.end()].map(wide))
+    fn _set_shapes(
+        &mut self,
+        boxes: Array<Aabb>,
+        stretches: PackedVector3Array,
+        lifts: PackedFloat32Array,
+    ) {
+        let shape = |((own, &stretch), &lift): ((Aabb, _), _)| {
+            Shape::new([own.position, own.end()].map(ours), ours(stretch), lift)
         };
-        self.shapes = offsets.iter_shared().zip(boxes.iter_shared()).map(shape).collect();
+        self.shapes = boxes
+            .iter_shared()
+            .zip(stretches.as_slice())
+            .zip(lifts.as_slice())
+            .map(shape)
+            .collect();
     }
 
     /// Returns for each mesh its buffer, the number of instances in use, and a box around those.
@@ -448,12 +454,12 @@ impl SwatheCore {
     fn _stance(&self, id: i64, lag: f32) -> Variant {
         let (world, entity) = (&self.simulation.world, entity(id).unwrap_or_default());
         let Ok(at) = world.get::<Position>(entity) else { return Variant::nil() };
-        let velocity = world.get::<Velocity>(entity).map_or(Vec3::ZERO, |velocity| velocity.0);
-        let heading = world.get::<Heading>(entity).ok().map(|heading| *heading);
-        let Affine3A { matrix3: axes, translation } =
-            draw::stance(at.0 - velocity * lag, velocity, heading, 1.0);
-        let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(theirs);
-        Transform3D::from_cols(x, y, z, theirs(translation)).to_variant()
+        let velocity = world.get::<Velocity>(entity).ok().map(|velocity| *velocity);
+        let [x, y, z] =
+            draw::facing(velocity, world.get::<Heading>(entity).ok().map(|heading| *heading))
+                .map(theirs);
+        Transform3D::from_cols(x, y, z, theirs(at.0 - velocity.unwrap_or_default().0 * lag))
+            .to_variant()
     }
 
     #[func]

@@ -1,13 +1,12 @@
 //! Finding entities by a radius or a ray.
 
-use glam::Vec3A;
 use swathe::prelude::*;
 use swathe_sim::Ray;
 use swathe_sim::grid::{Grid, Space};
 use swathe_sim::motion::{Heading, Position, Velocity};
 
 use crate::Result;
-use crate::draw::{Shape, stance};
+use crate::draw::{Shape, facing};
 use crate::simulation::{Destination, Look};
 
 /// A grid of everything but the goals. The first search after something moves builds it.
@@ -64,14 +63,9 @@ pub fn cast(world: &mut World, shapes: &[Shape], ray: Ray, length: f32) -> Optio
             if (offset - ray.direction * offset.dot(ray.direction)).length_squared()
                 <= reach * reach
             {
-                let velocity = velocity.map_or(Vec3::ZERO, |velocity| velocity.0);
-                let back = (stance(offset, velocity, heading.copied(), look.scale) * shape.offset)
-                    .inverse();
-                let hit = enter(
-                    back.translation,
-                    back.transform_vector3a(ray.direction.into()),
-                    shape.corners,
-                );
+                let axes = facing(velocity.copied(), heading.copied());
+                let own = |vector: Vec3| Vec3::from(axes.map(|axis| axis.dot(vector))) / look.scale;
+                let hit = enter(own(-offset), own(ray.direction), shape.corners);
                 let nearer = |&far: &f32| far <= length && first.is_none_or(|first| far < first.1);
                 first = hit.filter(nearer).map(|far| (entity, far)).or(first);
             }
@@ -81,7 +75,7 @@ pub fn cast(world: &mut World, shapes: &[Shape], ray: Ray, length: f32) -> Optio
 }
 
 /// How far along a line it enters a box, which is 0 if it starts inside.
-fn enter(origin: Vec3A, direction: Vec3A, [min, max]: [Vec3A; 2]) -> Option<f32> {
+fn enter(origin: Vec3, direction: Vec3, [min, max]: [Vec3; 2]) -> Option<f32> {
     let (mut from, mut to) = (0f32, f32::INFINITY);
     for axis in 0..3 {
         if direction[axis] != 0.0 {

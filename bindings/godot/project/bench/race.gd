@@ -9,24 +9,27 @@ const COUNT := 1000
 
 func _initialize() -> void:
 	await process_frame
+	for threads: int in [1, OS.get_processor_count()]:
+		# Each round times both, and corrects the count by their ratio.
+		var count := COUNT * 100
+		var rounds: Array[Array] = []
+		for _round in 9:
+			var budget := _time_plain()
+			var flock := _flock(count, threads)
+			count = int(count * budget / _time(flock.tick, flock.draw))
+			flock.free()
+			rounds.append([count, budget])
+		rounds.sort()
+		print("threads %d: %d boids in the %.2f ms that GDScript takes for %d" % ([threads] + rounds[4] + [COUNT]))
+	quit()
+
+
+func _time_plain() -> float:
 	var flock := _flock(COUNT, 1)
 	var ids := flock.find(["Boid"])
 	var plain := PlainFlock.new(flock.read(ids, "Position"), flock.read(ids, "Velocity"), flock.size)
 	flock.free()
-	var budget := _time(plain.tick.bind(1.0 / 60.0), plain.draw)
-	print("GDScript: %d boids in %.2f ms" % [COUNT, budget])
-	for threads: int in [1, OS.get_processor_count()]:
-		var count := COUNT * 100
-		var best := 0
-		for _round in 5:
-			flock = _flock(count, threads)
-			var time := _time(flock.tick, flock.draw)
-			flock.free()
-			if time <= budget:
-				best = maxi(best, count)
-			count = int(count * budget / time * 0.98)
-		print("Swathe, threads %d: %d boids, %.0f times as many" % [threads, best, float(best) / COUNT])
-	quit()
+	return _time(plain.tick.bind(1.0 / 60.0), plain.draw)
 
 
 func _flock(count: int, threads: int) -> SwatheFlock:

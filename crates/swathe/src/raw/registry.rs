@@ -42,6 +42,8 @@ impl ComponentType {
 pub struct Registry {
     descriptors: Vec<Arc<Descriptor>>,
     reactive: bool,
+    /// How many times a new component has taken over what was the short name of another.
+    pub shadowings: usize,
     by_type: Map<TypeId, ComponentId>,
     by_name: HashMap<String, ComponentId>,
     by_short_name: HashMap<String, Vec<ComponentId>>,
@@ -65,6 +67,7 @@ impl Registry {
             return Err(Error::namesakes(self.descriptor(id), descriptor));
         }
         let id = ComponentId(self.descriptors.len() as u32);
+        self.shadowings += usize::from(self.by_short_name.contains_key(descriptor.name()));
         self.by_type.extend(descriptor.type_id.map(|ty| (ty, id)));
         self.by_name.insert(descriptor.name().into(), id);
         self.by_short_name

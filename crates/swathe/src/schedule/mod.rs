@@ -97,6 +97,8 @@ pub struct Schedule {
 
 struct Plan {
     store: StoreId,
+    /// When the registry's count changes, a system that names its components may mean others.
+    shadowings: usize,
     segments: Vec<Segment>,
     placements: Vec<Placement>,
 }
@@ -300,10 +302,15 @@ impl Schedule {
     /// Plans for a world, as the first run would. The world then knows every type that the systems name.
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result {
-        if self.plan.as_ref().is_none_or(|plan| plan.store != world.store.id()) {
+        let (store, shadowings) = (world.store.id(), world.store.registry().shadowings);
+        if self
+            .plan
+            .as_ref()
+            .is_none_or(|plan| (plan.store, plan.shadowings) != (store, shadowings))
+        {
             self.plan = None;
             let (segments, placements) = planner::plan(self, world)?;
-            self.plan = Some(Plan { store: world.store.id(), segments, placements });
+            self.plan = Some(Plan { store, shadowings, segments, placements });
             self.meter.iter_mut().for_each(Meter::restart);
         }
         Ok(())

@@ -168,7 +168,8 @@ pub enum Rows {
 
 impl DynamicQuery {
     /// A system that calls `visit` for each chunk, and is scheduled as a [`kernel`](macro@crate::kernel) is: on any
-    /// threads, and fused with its neighbours. Where chunks are cut depends on the threads, so no result may.
+    /// threads, and fused with its neighbours. Where chunks are cut depends on the threads, so no result may. So does
+    /// the set of entities that were visited, if it fails.
     ///
     /// ```
     /// use swathe::prelude::*;

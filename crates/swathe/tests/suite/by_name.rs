@@ -293,3 +293,19 @@ fn a_system_by_name_visits_each_row_once_on_any_threads() {
     });
     assert_eq!(hashes.collect::<std::collections::BTreeSet<_>>().len(), 1);
 }
+
+#[test]
+fn a_system_by_name_follows_the_name_to_a_new_component() {
+    let mut world = World::new();
+    let old = world.spawn(A(0));
+    let end = DynamicQuery::new().read("A").system("end", |chunk, _, commands| {
+        chunk.entities().iter().for_each(|&entity| commands.despawn(entity));
+        Ok(())
+    });
+    let mut schedule = Schedule::new().add(end);
+    schedule.prepare(&mut world).unwrap();
+    world.define(Definition::new("A").field("wide", FieldKind::F64)).unwrap();
+    let new = world.spawn_values(vec![world.values("A", 1).unwrap()]).unwrap()[0];
+    schedule.run(&mut world).unwrap();
+    assert!(world.contains(old) && !world.contains(new));
+}

@@ -167,16 +167,17 @@ func _dress() -> void:
 	if _painter == null:
 		return
 	var meshes: Array[Mesh] = []
-	var offsets: Array[Transform3D] = []
 	var boxes: Array[AABB] = []
+	var stretches := PackedVector3Array()
+	var lifts := PackedFloat32Array()
 	for chosen: Mesh in [mesh] + more_meshes:
 		var shown := chosen if chosen != null else _plain_mesh()
-		var turned := Basis(Vector3.UP, PI) if use_model_front and chosen != null else Basis.IDENTITY
 		meshes.append(shown)
 		boxes.append(shown.get_aabb())
-		offsets.append(Transform3D(turned * mesh_scale, Vector3.UP * _lift(shown.get_aabb()) * mesh_scale))
+		stretches.append(mesh_scale * (Vector3(-1, 1, -1) if use_model_front and chosen != null else Vector3.ONE))
+		lifts.append(mesh_scale * _lift(shown.get_aabb()))
 	_painter.dress(meshes)
-	_set_shapes(offsets, boxes)
+	_set_shapes(boxes, stretches, lifts)
 
 
 ## Spawns with the components of a kind of node, and the caller's over them.
