@@ -84,6 +84,23 @@ template <class F> constexpr SwatheKind kind() {
 
 template <class... F> constexpr std::array<Field, sizeof...(F)> fields(F... each) { return {each...}; }
 
+// Whether a struct can be made from this many scalars. That finds a member left off the list even where padding hides it.
+struct AnyScalar {
+    template <class S, std::enable_if_t<std::is_scalar_v<S>, int> = 0> operator S() const;
+};
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#endif
+template <class T, size_t... I> constexpr auto holds(std::index_sequence<I...>, int) -> decltype(T{(void(I), AnyScalar{})...}, true) {
+    return std::is_aggregate_v<T>;
+}
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+template <class T, class Count> constexpr bool holds(Count, long) { return false; }
+
 template <class T> SwatheValues values(const T *data) {
     return {Component<T>::name, std::is_empty_v<T> ? nullptr : data, sizeof(T)};
 }
@@ -101,6 +118,8 @@ inline const SwatheEntity *ids(const Entity *entities) { return reinterpret_cast
         static constexpr const char *name = Name;                                                 \
         static constexpr SwatheStorage storage = Storage;                                         \
         static constexpr auto fields = ::swathe::detail::fields(__VA_ARGS__);                     \
+        static_assert(!::swathe::detail::holds<Type>(std::make_index_sequence<fields.size() + 1>(), 0), \
+                      "a scalar of the struct is not listed");                                    \
     }
 // The same for an empty struct.
 #define SWATHE_TAG(Type, Name) SWATHE_COMPONENT(Type, Name, SWATHE_WHOLE, )

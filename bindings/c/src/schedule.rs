@@ -5,9 +5,6 @@ use std::sync::{Mutex, MutexGuard};
 
 use swathe::Name;
 use swathe::prelude::*;
-use swathe_sim::collision::{self, Collisions};
-use swathe_sim::path::{self, Planner};
-use swathe_sim::{boids, combat, motion, particles, transform};
 
 use crate::commands::{Fault, SwatheCommands};
 use crate::pointers::{free, give, hold, one, text};
@@ -94,12 +91,6 @@ fn unwrapped(error: swathe::Error) -> String {
     }
 }
 
-fn supply<T: Resource + Default>(world: &mut World) {
-    if world.resource::<T>().is_err() {
-        world.insert_resource(T::default());
-    }
-}
-
 /// Adds ready systems: `boids`, `motion`, `paths`, `combat`, `combat_with_paths`, `transforms`, `collision` or
 /// `particles`. Each of `paths` and the two kinds of combat includes motion.
 #[unsafe(no_mangle)]
@@ -110,31 +101,9 @@ pub unsafe extern "C" fn swathe_add_ready(
     answer(|| {
         // SAFETY: the header's contract.
         let (mut schedule, name) = unsafe { (list(schedule)?, text(name, "name")?) };
-        let all = [
-            ("boids", boids::systems()),
-            ("motion", motion::systems()),
-            ("paths", (supply::<Planner>, path::systems()).into_systems()),
-            ("combat", combat::systems(motion::systems())),
-            (
-                "combat_with_paths",
-                (supply::<Planner>, path::guidance(), combat::systems(path::movement()))
-                    .into_systems(),
-            ),
-            ("transforms", transform::systems()),
-            ("collision", (supply::<Collisions>, collision::systems()).into_systems()),
-            ("particles", particles::systems()),
-        ];
-        let names = all.each_ref().map(|ready| ready.0).join(", ");
-        let found = all.into_iter().find(|ready| ready.0 == name);
         schedule.push(
-            found
-                .ok_or_else(|| {
-                    Failure(
-                        SWATHE_NOT_FOUND,
-                        format!("no ready systems are called `{name}`; there are {names}"),
-                    )
-                })?
-                .1,
+            swathe_sim::systems_named(name)
+                .map_err(|error| Failure(SWATHE_NOT_FOUND, error.to_string()))?,
         );
         Ok(())
     })

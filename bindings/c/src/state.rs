@@ -87,7 +87,7 @@ pub unsafe extern "C" fn swathe_bytes_free(bytes: SwatheBytes) {
     }
 }
 
-/// Replaces a world's state with a save. Define its components first. If it fails, the world is as it was.
+/// Replaces a world's state with a save. It defines the components that the world lacks. If it fails, the world is as it was.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn swathe_load(
     world: *mut SwatheWorld,

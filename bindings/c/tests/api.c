@@ -158,7 +158,7 @@ static void mistakes_are_codes_with_messages_and_change_nothing(void) {
     FAILS(swathe_query(world, terms, 1, NULL, NULL), SWATHE_BAD_ARGUMENT, "`callback` is null");
     FAILS(swathe_query(world, terms, 1, misspell, NULL), SWATHE_NOT_FOUND, "a command failed");
     OK(swathe_schedule_new(&schedule));
-    FAILS(swathe_add_ready(schedule, "birds"), SWATHE_NOT_FOUND, "there are boids");
+    FAILS(swathe_add_ready(schedule, "birds"), SWATHE_NOT_FOUND, "has to be boids");
     OK(swathe_add_system(schedule, "meddle", SWATHE_ANY_THREAD, terms, 2, meddle, world));
     FAILS(swathe_run(schedule, world), SWATHE_SYSTEM_FAILED, "`meddle` failed: its callback returned 7");
     OK(swathe_hash(world, &after));

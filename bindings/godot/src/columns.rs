@@ -13,6 +13,9 @@ const VECTORS: [(VariantType, &[&str], &str); 3] = [
     (VariantType::COLOR, &["r", "g", "b", "a"], "Color"),
 ];
 
+/// The components that the nodes ask for by name. A new one of the same name would hide them.
+const READY: [&str; 9] = ["Agent", "Boid", "Destination", "Follow", "Health", "Look", "Position", "Velocity", "Walker"];
+
 pub fn entity(id: i64) -> Result<Entity> {
     Ok(Entity::from_bits(id as u64).ok_or_else(|| format!("{id} is not the id of an entity"))?)
 }
@@ -26,6 +29,9 @@ pub fn ids(entities: impl IntoIterator<Item = Entity>) -> PackedInt64Array {
 }
 
 pub fn definition(name: &str, fields: &AnyDictionary) -> Result<Definition> {
+    if READY.contains(&name) {
+        return Err(format!("`{name}` is a ready component; choose another name").into());
+    }
     let whole = Definition::new(word(name)?);
     let mut definition = if fields.is_empty() { whole } else { whole.storage(StorageKind::Split) };
     for (field, kind) in fields.iter_shared() {
@@ -121,7 +127,7 @@ impl Column {
         let (component, path) = split(name);
         let descriptor = world.descriptor(component)?;
         let inside = |field: &&Field| {
-            let rest = field.path().strip_prefix(path);
+            let rest = shown(field).strip_prefix(path);
             path.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let fields: Vec<_> = descriptor.fields().iter().filter(inside).collect();
@@ -304,6 +310,11 @@ fn unpack<T: godot::meta::PackedElement + Copy, S, const N: usize>(
     all.extend(array.to::<PackedArray<T>>().as_slice().iter().flat_map(|&item| scalars(item)));
 }
 
+/// The path of a field, less the `0` of a Rust tuple.
+fn shown(field: &Field) -> &str {
+    field.path().strip_prefix("0.").unwrap_or(field.path())
+}
+
 fn parent(field: &Field) -> (&str, &str) {
     field.path().rsplit_once('.').unwrap_or(("", field.path()))
 }
@@ -318,7 +329,7 @@ fn is_vector(fields: &[&Field]) -> bool {
 
 fn listing(descriptor: &Descriptor) -> String {
     let first =
-        descriptor.fields().iter().map(|field| field.path().split('.').next().unwrap_or_default());
+        descriptor.fields().iter().map(|field| shown(field).split('.').next().unwrap_or_default());
     let mut names: Vec<_> = first.collect();
     names.dedup();
     match names[..] {

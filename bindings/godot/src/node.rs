@@ -20,14 +20,14 @@ use crate::simulation::{self, Simulation};
 /// The most entities in one spawn. Running out of memory would end the process, so a slip must not get that far.
 const MOST: i64 = 1 << 24;
 
-/// The state of a [SwatheWorld] at one moment, from [method SwatheCore.snapshot].
+/// The state of a `SwatheWorld` at one moment, from [method SwatheCore.snapshot].
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 struct SwatheSnapshot {
     state: Snapshot,
 }
 
-/// Entities and their components. Add a [SwatheFlock], a [SwatheCrowd] or a [SwatheWorld], which also tick and draw.
+/// Entities and their components. Add a `SwatheFlock`, a `SwatheCrowd` or a `SwatheWorld`, which also tick and draw.
 ///
 /// A call that fails logs an error, changes nothing, and returns false or something empty.
 #[derive(GodotClass)]

@@ -12,6 +12,7 @@
 pub mod animation;
 pub mod battle;
 pub mod boids;
+mod by_name;
 pub mod collision;
 pub mod combat;
 mod error;
@@ -27,6 +28,7 @@ pub mod selection;
 pub mod transform;
 pub mod visibility;
 
+pub use by_name::systems_named;
 pub use error::{Error, Result};
 pub use owner::Owner;
 pub use place::Pose;

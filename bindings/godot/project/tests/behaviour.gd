@@ -212,6 +212,8 @@ func test_mistakes_are_logged_and_change_nothing():
 	refused(crowd.add(1 << 40), "count is")
 	refused(crowd.spawn(1, {}), "at least one")
 	refused(crowd.define("Bag", {"things": TYPE_ARRAY}), "Bag.things")
+	refused(crowd.define("Health", {"armor": TYPE_FLOAT}), "ready component")
+	same(crowd.read(two, "Position.y"), PackedFloat32Array([0, 0]))
 	refused(crowd.set_param("Flock.nope", 1), "nope")
 	refused(crowd.set_map([1, 1, 1], 2, Vector2.ZERO, 1), "whole rows")
 	refused(crowd.send(two, two[0]), "not the id of a goal")
@@ -246,3 +248,10 @@ func test_the_manual():
 	check(not crowd.is_alive(victim) and crowd.fallen > 0, "a blast kills")
 	crowd.restore(saved)
 	same(crowd.read([victim], "Purse.coins")[0], 3)
+
+
+func test_a_crowd_inside_its_floor_is_told():
+	make(CSGBox3D, {"size": Vector3(30, 1, 30), "use_collision": true})
+	var crowd = make(SwatheCrowd, {"count": 1, "area": Rect2(-2, -2, 4, 4)})
+	await crowd.scanned
+	refused(crowd.get_cost(Vector3.ZERO), "every cell is blocked")

@@ -68,7 +68,7 @@ func add(amount: int, components: Dictionary = {}) -> PackedInt64Array:
 	return _add(amount, _scatter_agents(amount, where, random_seed), kind, components)
 
 
-## The entity of the crowd's own goal.
+## The entity of the crowd's own goal, which [member goal] or [member goal_position] moves.
 func get_goal() -> int:
 	if not is_alive(_goal):
 		_goal = add_goal(goal_position)
@@ -98,7 +98,7 @@ func scan() -> void:
 func _map(mask: int) -> void:
 	var cells := (area.size.abs() / cell_size).ceil()
 	if not (cells.x >= 1 and cells.y >= 1 and cells.x <= MOST_CELLS and cells.y <= MOST_CELLS):
-		_fail("scan", "`area` is %s cells of `cell_size`, and a side has to be from 1 to %d" % [cells, MOST_CELLS])
+		_fail("scan", "each side of `area` has to be 1 to %d times `cell_size`, which is %s" % [MOST_CELLS, cell_size])
 		return
 	if not step_height < clearance:
 		_fail("scan", "`step_height` has to be less than `clearance`")
@@ -106,7 +106,10 @@ func _map(mask: int) -> void:
 	var corner := area.abs().position
 	var lowest := global_transform.translated_local(Vector3(corner.x, step_height, corner.y))
 	var cell := Vector3(cell_size, clearance - step_height, cell_size)
-	set_map(Scanner.new(lowest, cell, Vector2i(cells)).scan(get_world_3d(), mask), int(cells.x), corner, cell_size)
+	var costs := Scanner.new(lowest, cell, Vector2i(cells)).scan(get_world_3d(), mask)
+	if not costs.has(1):
+		_fail("scan", "every cell is blocked; put this node on top of the floor, or raise `step_height`")
+	set_map(costs, int(cells.x), corner, cell_size)
 
 
 func _begin() -> void:
