@@ -6,7 +6,7 @@ use swathe::prelude::*;
 
 use crate::{Error, Figure, Material, Mesh, Model, Result, material, shapes};
 
-/// The meshes and materials of a world, as a transient resource. The default has every [`Shape`] and the built-in
+/// The meshes and materials of a world, as a transient resource. The default has every [`Shape`](crate::Shape) and the built-in
 /// materials. Each that is added gets the next number, so a program that adds them in one order can save them.
 ///
 /// ```

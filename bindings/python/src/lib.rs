@@ -1,0 +1,19 @@
+//! The native half of the Python package. It is private: `swathe/_native.pyi` lists it, and the package checks what users give.
+
+#![deny(unsafe_code)]
+
+mod columns;
+mod errors;
+mod index;
+#[allow(unsafe_code, reason = "it calls compiled rules, and they call it")]
+mod rules;
+mod space;
+mod world;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::index::pairs;
+    #[pymodule_export]
+    use crate::world::{Lease, Snapshot, World};
+}

@@ -1,0 +1,1 @@
+"""Teaches Numba the types that rules are given. Only rules import it."""

@@ -1,0 +1,135 @@
+"""Raw memory and calls, for compiled code. `src/rules/sink.rs` is the other side, and has the same numbers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
+
+# The words of a sink.
+ASK, ARGUMENTS, DEAD, CURRENT, WORDS, USED, RANDOM = range(7)
+# What it can be asked.
+AT, AROUND, NEAR, COUNT, NEIGHBOURS, EMPTY_CELL, ALL, GET, PICK, LEN, WRAP, MOVE, DESPAWN, CLONE = range(14)
+
+# Strictly, Numba wants an implementation to repeat its typing function's annotations, which a lambda cannot.
+overload = partial(extending.overload, strict=False)
+overload_method = partial(extending.overload_method, strict=False)
+overload_attribute = partial(extending.overload_attribute, strict=False)
+
+T = TypeVar("T")
+WORD = ir.IntType(64)
+Lowering = tuple[Any, Callable[[Any, Any, Any, Any], Any]]
+
+
+class Packed(types.Type):
+    """A value that is a few scalars, as `_data`. It holds no references, so it costs nothing to pass."""
+
+    def __init__(self, name: str, element: Any, count: int, *identity: object) -> None:
+        self.data, self.identity = types.UniTuple(element, count), identity
+        super().__init__(name)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return (self.name, *self.identity)
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[int]]:
+        return type(self).__name__, (self._code,)
+
+
+def packed(kind: T) -> T:
+    register_model(kind)(lambda manager, found: models.StructModel(manager, found, [("data", found.data)]))
+    make_attribute_wrapper(kind, "data", "_data")
+    return kind
+
+
+def assemble(context: Any, builder: Any, kind: Packed, scalars: list[Any]) -> Any:
+    value = cgutils.create_struct_proxy(kind)(context, builder)
+    value.data = cgutils.pack_array(builder, scalars)
+    return value._getvalue()
+
+
+def scalars_of(builder: Any, value: Any) -> list[Any]:
+    return list(cgutils.unpack_tuple(builder, builder.extract_value(value, 0)))
+
+
+def pointer(builder: Any, address: Any, offset: int, kind: Any) -> Any:
+    return builder.inttoptr(builder.add(address, WORD(offset)), kind.as_pointer())
+
+
+@intrinsic
+def pack(typing: Any, reference: Any, scalars: Any) -> Lowering:
+    kind = reference.instance_type
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        each = zip(cgutils.unpack_tuple(builder, values[1]), scalars, strict=True)
+        return assemble(context, builder, kind, [context.cast(builder, *one, kind.data.dtype) for one in each])
+
+    return kind(reference, scalars), lower
+
+
+@intrinsic
+def word(typing: Any, address: Any, number: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(builder.gep(pointer(builder, values[0], 0, WORD), [values[1]]))
+
+    return types.int64(types.int64, types.int64), lower
+
+
+@intrinsic
+def byte(typing: Any, address: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(pointer(builder, values[0], 0, ir.IntType(8)))
+
+    return types.uint8(types.int64), lower
+
+
+@intrinsic
+def set_word(typing: Any, address: Any, number: Any, value: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], builder.gep(pointer(builder, values[0], 0, WORD), [values[1]]))
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.int64, types.int64), lower
+
+
+@intrinsic
+def as_float(typing: Any, bits: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], ir.DoubleType())
+
+    return types.float64(types.int64), lower
+
+
+def call_sink(builder: Any, values: list[Any]) -> Any:
+    kind = ir.FunctionType(WORD, [value.type for value in values])
+    return builder.call(builder.load(pointer(builder, values[0], 8 * ASK, kind.as_pointer())), values)
+
+
+@intrinsic
+def ask(typing: Any, sink: Any, what: Any, number: Any, key: Any, x: Any, y: Any, z: Any, radius: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return call_sink(builder, list(values))
+
+    return types.int64(*[types.int64] * 4, *[types.float64] * 4), lower
+
+
+@intrinsic
+def array_at(typing: Any, reference: Any, words: Any) -> Lowering:
+    """An array from its address and then its shape."""
+    kind = reference.instance_type
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, *shape = (builder.load(pointer(builder, values[1], 8 * at, WORD)) for at in range(kind.ndim + 1))
+        array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+        steps = [WORD(context.get_abi_sizeof(item))]
+        for side in reversed(shape):
+            steps.insert(0, builder.mul(steps[0], side))
+        data = pointer(builder, address, 0, item)
+        context.populate_array(array, data=data, shape=shape, strides=steps[1:], itemsize=steps[-1], meminfo=None)
+        return array._getvalue()
+
+    return kind(reference, types.int64), lower

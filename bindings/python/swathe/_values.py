@@ -1,0 +1,69 @@
+"""The types of fields, and of what a rule is given."""
+
+from typing import ClassVar, NamedTuple, NewType, Self
+
+Entity = NewType("Entity", int)
+"""The type of a field that holds an id."""
+
+NULL = Entity(-1)
+"""The id that no entity has."""
+
+
+class Vector(tuple[float, ...]):
+    """In a rule, a vector has `x`, `y` and `z`, arithmetic, `length()`, `normalized()` and `dot(other)`."""
+
+    kind: ClassVar[str]
+    width: ClassVar[int]
+
+    def __new__(cls, *parts: float) -> Self:
+        if len(parts) != cls.width:
+            raise TypeError(f"a {cls.__name__} has {cls.width} parts, not {len(parts)}")
+        return super().__new__(cls, parts)
+
+    def __getnewargs__(self) -> tuple[float, ...]:  # type: ignore[override]
+        return tuple(self)
+
+
+class Vec2(Vector):
+    """Two float64s."""
+
+    kind, width = "float64", 2
+
+
+class Vec3(Vector):
+    """Three float64s."""
+
+    kind, width = "float64", 3
+
+
+class Vec2f(Vector):
+    """Two float32s. A rule works on them as a Vec2."""
+
+    kind, width = "float32", 2
+
+
+class Vec3f(Vector):
+    """Three float32s. A rule works on them as a Vec3."""
+
+    kind, width = "float32", 3
+
+
+class Cell(Vector):
+    """Two int32s: a place in `Cells`."""
+
+    kind, width = "int32", 2
+
+
+class Time(NamedTuple):
+    """The number of this tick, from 0, and its length in seconds."""
+
+    tick: int
+    dt: float
+
+
+class Random:
+    """As a rule's parameter: numbers that follow from the seed, the tick, the rule's name and the entity alone.
+
+    It has `random()`, `uniform(low, high)`, `normal(mean, deviation)`, `integers(high)`, `integers(low, high)`,
+    `chance(probability)`, `choice(found)` and `shuffled(found)`.
+    """
