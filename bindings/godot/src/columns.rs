@@ -14,7 +14,8 @@ const VECTORS: [(VariantType, &[&str], &str); 3] = [
 ];
 
 /// The components that the nodes ask for by name. A new one of the same name would hide them.
-const READY: [&str; 9] = ["Agent", "Boid", "Destination", "Follow", "Health", "Look", "Position", "Velocity", "Walker"];
+const READY: [&str; 9] =
+    ["Agent", "Boid", "Destination", "Follow", "Health", "Look", "Position", "Velocity", "Walker"];
 
 pub fn entity(id: i64) -> Result<Entity> {
     Ok(Entity::from_bits(id as u64).ok_or_else(|| format!("{id} is not the id of an entity"))?)

@@ -110,13 +110,18 @@ def race() -> None:
         rounds = [[milliseconds(make(seed, 10_000, *way), ticks) for way in ways] for seed in range(5)]
         slow, fast, single = map(statistics.median, zip(*rounds, strict=True))
         large = milliseconds(make(0, 1_000_000, False), ticks)
-        print(f"{name:10} {compiling:10.1f} {slow:10.1f} {fast:11.3f} {slow / fast:7.0f} {slow / single:14.0f} {large:14.0f}")
+        ratios = f"{slow / fast:7.0f} {slow / single:14.0f}"
+        print(f"{name:10} {compiling:10.1f} {slow:10.1f} {fast:11.3f} {ratios} {large:14.0f}")
 
 
 def agree() -> bool:
     """Whether each mean is within four standard errors of Mesa's."""
     worst = 0.0
-    for name, make, agents, ticks in [("schelling", town, 2000, 5), ("wolves", meadow, 600, 10), ("flocking", sky, 200, 20)]:
+    for name, make, agents, ticks in [
+        ("schelling", town, 2000, 5),
+        ("wolves", meadow, 600, 10),
+        ("flocking", sky, 200, 20),
+    ]:
         sides: list[list[dict[str, float]]] = [[], []]
         for seed in range(20):
             for side, mesa in zip(sides, (True, False), strict=True):
@@ -126,7 +131,9 @@ def agree() -> bool:
         for measure in sides[0][0]:
             theirs, own = (np.array([row[measure] for row in side]) for side in sides)
             apart = abs(theirs.mean() - own.mean()) / np.sqrt((theirs.var(ddof=1) + own.var(ddof=1)) / 20)
-            print(f"{name:10} {measure:11} Mesa {theirs.mean():9.3f}  Swathe {own.mean():9.3f}  {apart:.1f} errors apart")
+            print(
+                f"{name:10} {measure:11} Mesa {theirs.mean():9.3f}  Swathe {own.mean():9.3f}  {apart:.1f} errors apart"
+            )
             worst = np.maximum(worst, apart)
     return bool(worst < 4)
 

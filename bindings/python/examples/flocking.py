@@ -36,7 +36,7 @@ if __name__ == "__main__":
 
     world, systems = build()
     birds = world.query(Bird)
-    for axes, ticks in zip(plt.subplots(1, 2, figsize=(10, 5), layout="tight")[1], (0, 100), strict=True):
+    for axes, ticks in zip(plt.subplots(1, 2, figsize=(10, 5), layout="constrained")[1], (0, 100), strict=True):
         world.run(systems, ticks)
         angles = np.arctan2(*birds.direction.T)
         axes.quiver(*birds.position.T, *birds.direction.T, angles, cmap="hsv", scale=50)

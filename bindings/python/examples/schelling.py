@@ -42,7 +42,7 @@ if __name__ == "__main__":
 
     world, systems = build(homophily=0.6)
     residents = world.query(Resident)
-    for axes, ticks in zip(plt.subplots(1, 2, figsize=(10, 5), layout="tight")[1], (0, 60), strict=True):
+    for axes, ticks in zip(plt.subplots(1, 2, figsize=(10, 5), layout="constrained")[1], (0, 60), strict=True):
         world.run(systems, ticks)
         picture = np.full((112, 112), np.nan)
         picture[tuple(residents.cell.T)] = residents.kind

@@ -74,7 +74,7 @@ def build(seed=0, side=100, sheep=1500, wolves=200, threads=None):
 if __name__ == "__main__":
     import matplotlib.pyplot as plt
 
-    (world, systems), counts = build(side=400, sheep=15000, wolves=500), []
+    (world, systems), counts = build(side=200, sheep=4000, wolves=120), []
     world.run([systems, lambda world: counts.append([len(world.query(kind)) for kind in (Sheep, Wolf)])], 400)
     plt.plot(counts, label=["sheep", "wolves"])
     plt.xlabel("tick")

@@ -11,6 +11,9 @@ use crate::space::{Point, Shape, Space};
 
 const NONE: u32 = u32::MAX;
 
+/// A run of up to this many slots is read as if it had them all, since a loop over it would end unpredictably.
+const SHORT: usize = 3;
+
 /// The key is an entity's id, or below 2³² the number of a birth. It is 0 in a slot that was left.
 #[derive(Clone, Copy, Default)]
 pub struct Member {
@@ -49,6 +52,13 @@ impl Found {
     }
 }
 
+/// Where each member is: on a lattice, or in a box. In a space with no axes, nowhere.
+#[derive(Default)]
+pub struct Positions {
+    pub cells: Vec<[i32; 2]>,
+    pub points: Vec<Point>,
+}
+
 /// Slots are in the order of the cells. One that comes to a cell later gets a slot at the end, in a list for that cell.
 pub struct Index {
     pub space: Space,
@@ -70,10 +80,13 @@ impl Index {
     pub fn new(
         shape: &Shape,
         all: &[Member],
-        points: &[Point],
+        Positions { cells: places, points }: &Positions,
     ) -> std::result::Result<Self, usize> {
         let (space, len) = (Space::new(shape, all.len()), all.len());
         let mut cells = vec![0; len];
+        for (number, (cell, place)) in cells.iter_mut().zip(places).enumerate() {
+            *cell = space.cell(space.settle(place.map(i64::from)).ok_or(number)?);
+        }
         for (number, (cell, &point)) in cells.iter_mut().zip(points).enumerate() {
             *cell = space.locate(space.wrap(point)).ok_or(number)?;
         }
@@ -141,10 +154,19 @@ impl Index {
             cells,
             #[inline(always)]
             |run| {
-                let each = self.members[run.clone()].iter().zip(&self.homes[run]);
-                found.add_each(each.map(|(&Member { place, key }, &home)| {
-                    ([place, key], (key != 0) & (key != but) & (home != but_cell.unwrap_or(NONE)))
-                }));
+                let judge = |Member { place, key }, home: u32, in_run: bool| {
+                    let elsewhere = home != but_cell.unwrap_or(NONE);
+                    ([place, key], in_run & elsewhere & (key != 0) & (key != but))
+                };
+                let (members, homes) = (&self.members[run.start..], &self.homes[run.start..]);
+                match (members.first_chunk::<SHORT>(), homes.first_chunk::<SHORT>()) {
+                    (Some(members), Some(homes)) if run.len() <= SHORT => found.add_each(
+                        (0..SHORT).map(|at| judge(members[at], homes[at], at < run.len())),
+                    ),
+                    _ => {
+                        found.add_each((0..run.len()).map(|at| judge(members[at], homes[at], true)))
+                    }
+                }
             },
         );
     }
@@ -191,8 +213,11 @@ impl Index {
     /// Returns `None` if the point has no cell.
     pub fn move_to(&mut self, key: u64, point: Point) -> Option<()> {
         let Some(slot) = self.slot(key) else { return Some(()) };
-        let (member, point) = (self.members[slot], self.space.wrap(point));
-        let home = self.space.locate(point)?;
+        let (member, space) = (self.members[slot], &self.space);
+        let (home, point) = match space.is_box {
+            true => (space.locate(space.wrap(point))?, space.wrap(point)),
+            false => (space.cell(space.settle([point[0] as i64, point[1] as i64])?), point),
+        };
         if home != self.homes[slot] {
             self.remove(key);
             self.add(member, home, self.space.is_box.then_some(point));
@@ -235,10 +260,11 @@ pub fn pairs(py: Python, shape: Shape, points: &[u8], radius: f64) -> Result<Vec
             numbers.map(|point: &[_; 3]| point.map(f64::from_ne_bytes)).collect();
         let all: Vec<_> =
             (0..points.len() as u64).map(|place| Member { place, key: place + 1 }).collect();
-        let index = Index::new(&shape, &all, &points)
+        let positions = Positions { points, ..Default::default() };
+        let index = Index::new(&shape, &all, &positions)
             .map_err(|row| bad(format!("row {row} is not finite")))?;
         let (mut out, mut found) = (Vec::new(), Found::default());
-        for (member, point) in all.into_iter().zip(points) {
+        for (member, point) in all.into_iter().zip(positions.points) {
             found.used = 0;
             index.near(index.space.wrap(point), radius, member.key, &mut found);
             for &[other, _, x, y, z] in found.words[..found.used].as_chunks().0 {

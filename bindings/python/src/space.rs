@@ -44,8 +44,15 @@ impl Space {
             counts = cut(width).map(|count| count as i64);
         }
         let scale = [0, 1, 2].map(|axis| counts[axis] as f64 / size[axis]);
-Self { counts, size, scale, wraps: shape.wrap, diagonal: shape.diagonal, is_box: shape.radius.is_some() }
-}
+        Self {
+            counts,
+            size,
+            scale,
+            wraps: shape.wrap,
+            diagonal: shape.diagonal,
+            is_box: shape.radius.is_some(),
+        }
+    }
 
     pub fn len(&self) -> usize {
         self.counts.iter().product::<i64>() as usize
@@ -73,15 +80,29 @@ Self { counts, size, scale, wraps: shape.wrap, diagonal: shape.diagonal, is_box:
         [along(0), along(1), along(2)]
     }
 
-    /// The cell of a wrapped point, unless that is off a lattice or is not finite. A box's edge cells reach outwards.
-    #[inline]
+    /// The cell of a wrapped point in a box, if it is finite. The edge cells reach outwards.
+    #[inline(always)]
     pub fn locate(&self, point: Point) -> Option<u32> {
         let along =
             |axis: usize| ((point[axis] * self.scale[axis]) as i64).clamp(0, self.counts[axis] - 1);
-        let inside = |axis: usize| (0.0..self.size[axis]).contains(&point[axis]);
-        let known =
-            if self.is_box { point.iter().all(|at| at.is_finite()) } else { inside(0) & inside(1) };
-        known.then(|| ((along(2) * self.counts[1] + along(1)) * self.counts[0] + along(0)) as u32)
+        let finite = point.iter().all(|at| at.is_finite());
+        finite.then(|| ((along(2) * self.counts[1] + along(1)) * self.counts[0] + along(0)) as u32)
+    }
+
+    /// The same place on a lattice, within the sides if they are joined, unless it is off the lattice.
+    #[inline(always)]
+    pub fn settle(&self, [x, y]: [i64; 2]) -> Option<[i64; 2]> {
+        let [width, height, _] = self.counts;
+        if (0..width).contains(&x) & (0..height).contains(&y) {
+            return Some([x, y]);
+        }
+        self.wraps.then(|| [x.rem_euclid(width), y.rem_euclid(height)])
+    }
+
+    /// The cell of a settled place.
+    #[inline(always)]
+    pub fn cell(&self, [x, y]: [i64; 2]) -> u32 {
+        (y * self.counts[0] + x) as u32
     }
 
     /// The X and Y of a cell of a lattice.
@@ -138,6 +159,15 @@ Self { counts, size, scale, wraps: shape.wrap, diagonal: shape.diagonal, is_box:
     /// Visits the cells of a lattice that are at most `steps` from one, itself included.
     #[inline(always)]
     pub fn around(&self, [x, y]: [i64; 2], steps: i64, mut visit: impl FnMut(Range<usize>)) {
+        let [width, height, _] = self.counts;
+        if (x.min(y) >= steps) & (x + steps < width) & (y + steps < height) {
+            for down in -steps..steps + 1 {
+                let reach = if self.diagonal { steps } else { steps - down.abs() };
+                let middle = (y + down) * width + x;
+                visit((middle - reach) as usize..(middle + reach + 1) as usize);
+            }
+            return;
+        }
         let rows = self.span(1, y - steps, y + steps);
         for row in *rows.start()..*rows.end() + 1 {
             let apart = (row - y).abs();

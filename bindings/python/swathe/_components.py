@@ -12,8 +12,7 @@ from . import _native
 from ._values import NULL, Entity, Vector
 
 _SCALARS: dict[object, str] = {float: "float64", int: "int64", bool: "bool", Entity: "entity"} | {
-    getattr(np, name): name
-    for name in "bool float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
+    getattr(np, name): name for name in "bool float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
 }
 _RESERVED = ("id", "clone", "despawn")
 

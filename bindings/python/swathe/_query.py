@@ -158,7 +158,7 @@ class Query:
             raise TypeError(f"a mask holds bools, and this one {chosen.dtype}; ids go to the same method of the world")
         if chosen.shape not in ((), ids.shape):
             raise ValueError(f"the mask has the shape {chosen.shape}, for {self!r}")
-        return ids[np.broadcast_to(chosen, ids.shape)]
+        return np.compress(np.broadcast_to(chosen, ids.shape), ids)
 
     def despawn(self, mask: object) -> None:
         """Ends the entities for which the mask is true."""

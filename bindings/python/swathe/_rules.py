@@ -124,7 +124,7 @@ class Prepared:
         try:
             from ._jit import compiler
         except ModuleNotFoundError as error:
-            raise ImportError("rules need Numba: pip install 'swathe[numba]'") from error
+            raise ImportError("rules need Numba: install swathe with its extra, as swathe[numba]") from error
         arguments = [rule._argument(parameter) for parameter in rule._parameters]
         own = [each.value._layout for each in arguments if each.role == "own"]
         if not own or len(set(_names(own))) < len(own):
@@ -132,7 +132,12 @@ class Prepared:
         wanted, unwanted = sort_terms([*rule._filters, *(each.value for each in arguments if each.role == "nothing")])
         groups = [each.value for each in arguments if each.role == "group"]
         self.resources = [each.value for each in arguments if each.role == "resource"]
-        self.layouts = [*own, *wanted, *unwanted, *(each for group in groups for each in group._wanted + group._unwanted)]
+        self.layouts = [
+            *own,
+            *wanted,
+            *unwanted,
+            *(each for group in groups for each in group._wanted + group._unwanted),
+        ]
         subjects = list(dict.fromkeys(_names(own + [group._wanted[0] for group in groups])))
         self.compiled, self.words = compiler.build(rule._function, rule._token, rule._shuffled, arguments, subjects)
         self.kept = arguments

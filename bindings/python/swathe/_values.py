@@ -20,7 +20,7 @@ class Vector(tuple[float, ...]):
             raise TypeError(f"a {cls.__name__} has {cls.width} parts, not {len(parts)}")
         return super().__new__(cls, parts)
 
-    def __getnewargs__(self) -> tuple[float, ...]:  # type: ignore[override]
+    def __getnewargs__(self) -> tuple[float, ...]:
         return tuple(self)
 
 

@@ -161,7 +161,7 @@ class World:
     def has(self, ids: object, *components: type[Component]) -> Array:
         """Whether each entity is alive and has all the components."""
         names = self._know([layout_of(component) for component in components])
-        return from_bytes(self._core.has(ids_of(ids), names), bool).reshape(np.shape(ids))  # type: ignore[call-overload,no-any-return]
+        return from_bytes(self._core.has(ids_of(ids), names), bool).reshape(np.asarray(ids).shape)
 
     def get(self, ids: object, field: object) -> Any:
         """A copy of a field of some entities, as in `get(ids, Bird.position)`. One id gives one value."""

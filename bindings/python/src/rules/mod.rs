@@ -14,8 +14,8 @@ use swathe::query::{Chunk, RawColumn};
 
 use crate::columns::{self, Terms, place};
 use crate::errors::{Result, bad};
-use crate::index::{Index, Member};
-use crate::space::{Point, Shape};
+use crate::index::{Index, Member, Positions};
+use crate::space::Shape;
 pub use sink::Changes;
 use sink::{Entry, Indexes, Sink, Subject};
 
@@ -225,7 +225,7 @@ fn build(
     Search(terms, paths, shape): &Search,
     mut copies: Option<&mut Vec<Vec<MaybeUninit<u64>>>>,
 ) -> Result<Index> {
-    let (mut members, mut points, name) = (Vec::new(), Vec::<Point>::new(), &terms.0[0]);
+    let (mut members, mut positions, name) = (Vec::new(), Positions::default(), &terms.0[0]);
     world.for_each_chunk(&terms.query(world)?, |chunk| {
         let (mut column, count) =
             (chunk.columns().flatten().next().expect("it is required"), chunk.entities().len());
@@ -245,27 +245,34 @@ fn build(
             key: entity.to_bits(),
         };
         members.extend(chunk.entities().iter().enumerate().map(member));
-        points.resize(members.len(), [0.0; 3]);
+        let (Positions { cells, points }, first) = (&mut positions, members.len() - count);
         for (axis, path) in paths.iter().enumerate() {
-            let points = points[members.len() - count..].iter_mut().map(|point| &mut point[axis]);
-            match column.descriptor.field(path).map(|field| field.kind()) {
-                Some(FieldKind::I32) => points
-                    .zip(chunk.field::<i32>(name, path)?.iter())
-                    .for_each(|(to, at)| *to = at.into()),
-                Some(FieldKind::F32) => points
-                    .zip(chunk.field::<f32>(name, path)?.iter())
-                    .for_each(|(to, at)| *to = at.into()),
-                _ => {
-                    points.zip(chunk.field::<f64>(name, path)?.iter()).for_each(|(to, at)| *to = at)
-                }
+            let kind = column.descriptor.field(path).map(|field| field.kind());
+            if kind == Some(FieldKind::I32) {
+                cells.resize(members.len(), [0; 2]);
+                let field = chunk.field::<i32>(name, path)?;
+                cells[first..].iter_mut().zip(field.iter()).for_each(|(to, at)| to[axis] = at);
+                continue;
+            }
+            points.resize(members.len(), [0.0; 3]);
+            let points = points[first..].iter_mut().map(|point| &mut point[axis]);
+            if kind == Some(FieldKind::F32) {
+                let field = chunk.field::<f32>(name, path)?;
+                points.zip(field.iter()).for_each(|(to, at)| *to = at.into());
+            } else {
+                points.zip(chunk.field::<f64>(name, path)?.iter()).for_each(|(to, at)| *to = at);
             }
         }
         Ok(())
     })?;
-    Index::new(shape, &members, &points).map_err(|number| {
-        let (field, at) = (paths[0].trim_end_matches(".x"), &points[number][..paths.len()]);
+    Index::new(shape, &members, &positions).map_err(|number| {
+        let field = paths[0].trim_end_matches(".x");
+        let at = match positions.cells.get(number) {
+            Some(cell) => format!("{cell:?}"),
+            None => format!("{:?}", &positions.points[number][..paths.len()]),
+        };
         bad(format!(
-            "{name}.{field} of the entity with the id {} is {at:?}, which is not in its space",
+            "{name}.{field} of the entity with the id {} is {at}, which is not in its space",
             members[number].key
         ))
     })

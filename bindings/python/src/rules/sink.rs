@@ -149,24 +149,33 @@ impl<'a> Sink<'a> {
             Indexes::Live(indexes, _) => &indexes[number],
         };
         let (space, found, me) = (&index.space, &mut self.found, self.current);
-        let point = space.wrap(point);
-        let cell = || space.locate(point);
-        let (here, steps) = ([point[0] as i64, point[1] as i64], radius.min(1e9) as i64);
+        let here = || space.settle([point[0] as i64, point[1] as i64]);
+        let steps = || (radius >= 0.0).then(|| radius.min(1e9) as i64);
         let coordinates = |cell| space.coordinates(cell).map(i64::cast_unsigned);
-        (radius >= 0.0).then_some(())?;
         match what {
             AT => {
-                index.within(cell().map(|cell| cell as usize..cell as usize + 1)?, None, me, found)
+                let cell = space.cell(here()?) as usize;
+                index.within(cell..cell + 1, None, me, found);
             }
             AROUND => {
-                let centre = cell()?;
-                space.around(here, steps, |cells| index.within(cells, Some(centre), me, found));
+                let here = here()?;
+                let centre = Some(space.cell(here));
+                space.around(
+                    here,
+                    steps()?,
+                    #[inline(always)]
+                    |cells| index.within(cells, centre, me, found),
+                );
             }
-            NEAR => index.near(cell().and(Some(point))?, radius, me, found),
-            COUNT => return Some(index.count(cell()?)),
+            NEAR => {
+                let known = radius >= 0.0 && point.iter().all(|at| at.is_finite());
+                index.near(known.then(|| space.wrap(point))?, radius, me, found);
+            }
+            COUNT => return Some(index.count(space.cell(here()?))),
             NEIGHBOURS => {
-                let centre = cell()? as usize;
-                space.around(here, steps, |cells| {
+                let here = here()?;
+                let centre = space.cell(here) as usize;
+                space.around(here, steps()?, |cells| {
                     cells
                         .filter(|&cell| cell != centre)
                         .for_each(|cell| found.add(coordinates(cell as u32)));
@@ -182,7 +191,7 @@ impl<'a> Sink<'a> {
                 .random_member(me, Random::new(key))
                 .map(|Member { place, key }| found.add([place, key]))?,
             LEN => return Some(index.len),
-            WRAP => found.add(point.map(f64::to_bits)),
+            WRAP => found.add(space.wrap(point).map(f64::to_bits)),
             _ => return None,
         }
         Some(self.used)

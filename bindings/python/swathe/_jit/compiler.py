@@ -15,7 +15,7 @@ from .._values import Time
 from . import machine as m
 from . import randoms
 from .groups import GroupType
-from .rows import RowType
+from .rows import RowType, refuse_truncation
 from .vectors import CELL, FLOATS
 
 # The arguments start with the random key, the tick and its length. The places of the resources come next.
@@ -70,6 +70,7 @@ class Compiled:
         body = numba.njit(function, boundscheck=True, forceinline=True)
         try:
             body.compile(tuple(kinds))
+            refuse_truncation(*body.overloads.values())
         except NumbaError as error:
             raise TypeError(f"Numba cannot compile the rule {function.__name__}:\n{error}") from None
         scope = {"m": m, "body": body, "start": randoms.start, "Time": Time}

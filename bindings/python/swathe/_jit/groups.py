@@ -8,8 +8,8 @@ from numba.core.errors import TypingError
 from numba.core.imputils import lower_builtin
 
 from . import machine as m
-from .machine import overload, overload_method
 from .found import FoundType, gather, item, walk
+from .machine import overload, overload_method
 from .rows import RowType
 from .vectors import CELL, VectorType, kind_of, lanes
 
@@ -21,7 +21,7 @@ class GroupType(m.Packed, types.IterableType):
     """Its words are the sink and the bits of its radius. `point` is the type of a place in it, if it has places."""
 
     def __init__(self, number: int, row: RowType, point: VectorType | None) -> None:
-        self.number, self.point, self.rows = number, point, FoundType(row)
+        self.number, self.point, self.row, self.rows = number, point, row, FoundType(row)
         name = "Group" if point is None else "Cells" if point == CELL else "Grid"
         super().__init__(f"{name} of {row}", types.int64, 2, number, row, point)
 
@@ -105,7 +105,7 @@ def _random_empty_cell(group: Any, rng: Any) -> Any:
 
 @overload_method(GroupType, "near")
 def _near(group: Any, point: Any, radius: Any = None) -> Any:
-    number, kind = _check(group, "near", point, lattice=False), FoundType(group.rows.row, group.point)
+    number, kind = _check(group, "near", point, lattice=False), FoundType(group.row, group.point)
 
     def near(group: Any, point: Any, radius: Any = None) -> Any:
         (sink, own), (x, y, z) = group._data, lanes(point)
@@ -151,7 +151,7 @@ def _get(group: Any, entity: Any) -> Any:
     if not (isinstance(group, GroupType) and isinstance(entity, types.Integer)):
         return None
     number, kind = group.number, group.rows
-    message = f"that id is not of a living entity with a {kind.row.layout.label}; test it with `in` first"
+    message = f"that id is not of a living entity with a {group.row.layout.label}; test it with `in` first"
 
     def get(group: Any, entity: Any) -> Any:
         first = m.ask(group._data[0], m.GET, number, entity, 0, 0, 0, 0)

@@ -9,9 +9,9 @@ from numba.extending import register_jitable
 
 from .._keys import STEP, mix, unit
 from . import machine as m
-from .machine import overload_method
 from .found import FoundType, gather, item
 from .groups import GroupType
+from .machine import overload_method
 
 register_jitable(mix)
 register_jitable(unit)

@@ -6,6 +6,7 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.ir import SetAttr
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
 from .._arrays import BLOCK_ROWS
@@ -49,7 +50,9 @@ def _pointers(context: Any, builder: Any, field: Field, place: Any) -> list[Any]
         lane = builder.mul(builder.and_(place, m.WORD(BLOCK_ROWS - 1)), m.WORD(size))
         place, spread = builder.add(builder.lshr(place, m.WORD(8)), lane), BLOCK_ROWS
     stored = context.get_data_type(from_dtype(field.dtype))
-    return [m.pointer(builder, place, (field.offset + size * axis) * spread, stored) for axis in range(len(field.paths))]
+    return [
+        m.pointer(builder, place, (field.offset + size * axis) * spread, stored) for axis in range(len(field.paths))
+    ]
 
 
 @lower_getattr_generic(RowType)
@@ -78,8 +81,6 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
         raise TypingError(
             f"{field} is read-only here: only a shuffled rule can change others or a resource, and no rule a link"
         )
-    if isinstance(given, types.Float) and field.dtype.kind != "f":
-        raise TypingError(f"{field} holds {field.kind}, and was given a float")
     stored, kind = from_dtype(field.dtype), _value_type(field)
     value = context.cast(builder, values[1], given, kind)
     place, key, sink = m.scalars_of(builder, values[0])
@@ -96,6 +97,17 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
             _refuse(context, builder, builder.icmp_signed("<", answer, m.WORD(0)), f"{field} was set outside its space")
     for part, pointer in zip(parts, _pointers(context, builder, field, place), strict=False):
         context.pack_value(builder, stored, part, pointer)
+
+
+def refuse_truncation(compiled: Any) -> None:
+    """Numba casts a value to the field's type before `_set` sees it, so this reads the typed code instead."""
+    typed = compiled.type_annotation
+    for store in (store for block in typed.blocks.values() for store in block.find_insts(SetAttr)):
+        row = typed.typemap[store.target.name]
+        if isinstance(row, RowType) and isinstance(typed.typemap[store.value.name], types.Float):
+            field = row.layout.fields[store.attr]
+            if field.dtype.kind != "f":
+                raise TypingError(f"{field} holds {field.kind}, and was given a float", store.loc)
 
 
 @overload_attribute(RowType, "id")

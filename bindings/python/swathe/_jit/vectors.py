@@ -10,7 +10,7 @@ from numba.core.errors import TypingError
 from numba.extending import lower_cast
 
 from .._values import Cell, Vec2, Vec2f, Vec3, Vec3f
-from .machine import Packed, overload, overload_attribute, overload_method, assemble, pack, packed, scalars_of
+from .machine import Packed, assemble, overload, overload_attribute, overload_method, pack, packed, scalars_of
 
 
 @packed

@@ -1,0 +1,186 @@
+"""What compiled rules see and do."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import swathe
+from swathe import NULL, Entity, Group, Random, Time, Vec2, Vec3, Vec3f, Without, World, ready
+
+
+class Agent(swathe.Component):
+    wealth: int
+    friend: Entity
+    luck: float
+
+
+class Tag(swathe.Component): ...
+
+
+class Bank(swathe.Resource):
+    turns: int
+
+
+def agents(count, **options):
+    world = World(**options)
+    return world, world.spawn(Agent(wealth=np.arange(count))), world.query(Agent)
+
+
+def test_all_at_once_sees_the_state_from_before():
+    @swathe.rule
+    def copy(me: Agent, others: Group):
+        me.wealth = others[me.friend].wealth if me.friend in others else -1
+
+    world, ids, query = agents(50_000, threads=4)
+    query.friend = np.append(NULL, ids[:-1])
+    world.run(copy(others=Group(Agent)))
+    assert np.array_equal(query.wealth, np.arange(-1, 49_999))
+
+
+def test_shuffled_turns_come_once_each_in_a_seeded_order():
+    @swathe.rule(shuffled=True)
+    def queue(me: Agent, bank: Bank, log):
+        log[bank.turns] = me.wealth
+        bank.turns += 1
+
+    def orders(seed):
+        world, log = agents(4, seed=seed)[0], np.zeros(4 * 2400, int)
+        world.add_resource(Bank)
+        world.run(queue(log=log), 2400)
+        return log.reshape(-1, 4)
+
+    kinds, counts = np.unique(orders(1), axis=0, return_counts=True)
+    assert len(kinds) == 24 and (np.sort(kinds) == range(4)).all() and counts.min() > 60
+    assert np.array_equal(orders(1), orders(1)) and not np.array_equal(orders(1), orders(2))
+
+
+def test_the_dead_lose_their_turn():
+    @swathe.rule(shuffled=True)
+    def duel(me: Agent, others: Group):
+        for other in others:
+            me.wealth += other.wealth
+            other.despawn()
+        me.luck = len(others)
+
+    world, _, query = agents(100)
+    world.run(duel(others=Group(Agent)))
+    assert (query.wealth.tolist(), query.luck.tolist()) == ([4950], [1])
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_children_are_copies_that_the_parent_can_change(shuffled):
+    @swathe.rule(shuffled=shuffled)
+    def breed(me: Agent):
+        child = me.clone()
+        child.friend = me.id
+        child.luck = 1.0
+        if me.wealth % 2:
+            me.despawn()
+
+    world, ids, query = agents(1000)
+    world.insert(ids[:600], Tag)
+    world.run(breed(Tag))
+    born = query.luck == 1
+    assert (len(world), born.sum(), len(world.query(Tag))) == (1300, 600, 900)
+    assert np.array_equal(query.friend[born], ids[query.wealth[born]])
+
+
+def test_filters_time_numbers_and_vectors():
+    class Arrow(swathe.Component):
+        flat: Vec2
+        solid: Vec3f
+
+    @swathe.rule
+    def aim(arrow: Arrow, at: ready.Position, _: Without[Tag], time: Time, table, gain: float = 2):
+        arrow.flat = (Vec2(3, 4).normalized() * gain - (1, 1)) / time.dt
+        arrow.solid += Vec3(time.tick, table[1, 0], arrow.flat.dot(arrow.flat))
+        at.position = -at.position
+
+    world, places = World(rate=2), np.arange(1800).reshape(-1, 3)
+    ids = world.spawn(Arrow, ready.Position(position=places))
+    world.insert(ids[0], Tag)
+    world.run(aim(gain=5, table=np.array([[1, 2], [3, 4]], np.int16)), 3)
+    assert world.get(ids[:2], Arrow.solid).tolist() == [[0, 0, 0], [3, 9, 156]]
+    assert np.array_equal(world.get(ids, ready.Position.position)[1:], -places[1:])
+
+
+def test_random_numbers_have_their_distributions():
+    class Draw(swathe.Component):
+        even: float
+        bell: float
+        die: int
+        coin: bool
+
+    @swathe.rule
+    def draw(me: Draw, rng: Random):
+        me.even, me.bell, me.die, me.coin = rng.uniform(2, 4), rng.normal(1, 3), rng.integers(1, 7), rng.chance(0.3)
+
+    world = World()
+    world.spawn(Draw, count=100_000)
+    world.run(draw)
+    draws = world.query(Draw)
+    found = [draws.even.min(), draws.even.max(), draws.bell.mean(), draws.bell.std(), draws.coin.mean() * 5]
+    assert found == pytest.approx([2, 4, 1, 3, 1.5], abs=0.04)
+    assert np.bincount(draws.die) / 100_000 == pytest.approx([0] + [1 / 6] * 6, abs=0.01)
+    assert abs(np.corrcoef(draws.even[1:], draws.even[:-1])[0, 1]) < 0.02
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_exceptions_name_the_rule_and_the_entity(shuffled):
+    @swathe.rule(shuffled=shuffled)
+    def fail(me: Agent, table, mode):
+        if me.wealth == 7:
+            if mode == 0:
+                raise ValueError("too poor", me.wealth)
+            me.luck = table[me.wealth] if mode == 1 else 1 / (me.wealth - 7)
+
+    world, ids, _ = agents(100)
+    for mode, kind in enumerate([ValueError, IndexError, ZeroDivisionError]):
+        with pytest.raises(kind) as caught:
+            world.run(fail(table=np.zeros(3), mode=mode))
+        assert "the rule fail (" in caught.value.__notes__[0] and str(ids[7]) in caught.value.__notes__[0]
+        assert mode or caught.value.args == ("too poor", 7)
+    assert world.tick == 0
+
+
+def test_mistakes_are_refused_before_anything_runs():
+    @swathe.rule
+    def rob(me: Agent, others: Group):
+        others[me.friend].wealth = 0
+
+    @swathe.rule
+    def halve(me: Agent):
+        me.wealth /= 2
+
+    world, _, query = agents(3)
+    for system, error, message in [
+        (rob(others=Group(Agent)), TypeError, "Agent.wealth is read-only here"),
+        (halve, TypeError, "Agent.wealth holds int64, and was given a float"),
+        (rob, TypeError, r"rob\(others=...\)"),
+        (rob(others=query.luck), ValueError, "an array of its own"),
+    ]:
+        with pytest.raises(error, match=message):
+            world.run(system)
+
+
+def test_a_rule_lets_other_python_threads_run():
+    @swathe.rule(shuffled=True)
+    def wait(me: Agent, flags, others: Group):
+        flags[0] = 1
+        # A search is a call, so the flag is read anew each time.
+        while not flags[1] and me.wealth < 2_000_000_000:
+            me.wealth += len(others)
+
+    def answer():
+        while not flags[0] and not finished.wait(0.01):
+            pass
+        flags[1] = 1
+
+    (world, _, query), flags, finished = agents(1), np.zeros(2, int), threading.Event()
+    threading.Thread(target=answer).start()
+    try:
+        world.run(wait(flags=flags, others=Group(Agent)))
+    finally:
+        finished.set()
+    assert query.wealth[0] < 2_000_000_000
