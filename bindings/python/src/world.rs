@@ -36,7 +36,6 @@ pub struct World {
     epoch: u64,
     /// The components that were ever in a view, which can write them unseen.
     lent: BTreeSet<String>,
-    definitions: Vec<Definition>,
     #[pyo3(get)]
     threads: Option<usize>,
     /// The process whose threads the world has.
@@ -52,15 +51,32 @@ struct Systems {
     clock: Schedule,
 }
 
-fn blank(definitions: &[Definition]) -> Result<swathe::World> {
+fn blank() -> Result<swathe::World> {
     let mut world = swathe::World::new();
     swathe_sim::register(&mut world)
         .and(world.register::<ChildOf>())
         .and(world.register::<Label>())?;
     world.register_resource::<Seed>();
     world.set_executor(Executor::serial());
-    definitions.iter().try_for_each(|definition| world.define(definition.clone()))?;
     Ok(world)
+}
+
+/// It also knows the components that no entity has now, since Python relies on their layouts.
+fn copy_of(world: &swathe::World) -> Result<swathe::World> {
+    let mut copy = blank()?;
+    for known in world.descriptors().into_iter().filter(|known| known.is_defined()) {
+        let mut definition = Definition::new(known.name()).storage(known.storage());
+        for field in known.fields() {
+            definition = definition.field(field.path(), field.kind());
+        }
+        if let Some(rules) = known.relationship() {
+            definition = definition.relationship(rules);
+        }
+        copy.define(definition)?;
+    }
+    copy.restore(&world.snapshot()?)?;
+    copy.set_executor(world.executor().clone());
+    Ok(copy)
 }
 
 /// Pools are never dropped and never pass to another process, since a fork takes no threads along.
@@ -90,10 +106,7 @@ impl World {
     fn movable(&mut self) -> Result<&mut swathe::World> {
         self.hire()?;
         if Arc::strong_count(&self.lease.0) > 1 {
-            let mut copy = blank(&self.definitions)?;
-            copy.restore(&self.world.snapshot()?)?;
-            copy.set_executor(self.world.executor().clone());
-            self.retire(copy);
+            self.retire(copy_of(&self.world)?);
         }
         self.epoch += 1;
         Ok(&mut self.world)
@@ -139,13 +152,13 @@ impl Drop for World {
 impl World {
     #[new]
     fn new(seed: u64, rate: u32, threads: Option<usize>) -> Result<Self> {
-        let mut world = blank(&[])?;
+        let mut world = blank()?;
         world.insert_resource(Seed(seed));
         world.insert_resource(
             (rate > 0).then(|| Time::fixed(rate)).ok_or_else(|| bad("`rate` is 0"))?,
         );
-        let (lease, lent, definitions, systems) = Default::default();
-        Ok(Self { world, lease, epoch: 0, lent, definitions, threads, process: None, systems })
+        let (lease, lent, systems) = Default::default();
+        Ok(Self { world, lease, epoch: 0, lent, threads, process: None, systems })
     }
 
     fn __len__(&self) -> usize {
@@ -199,9 +212,7 @@ impl World {
             };
             definition = definition.relationship(Rules::new(policy, acyclic));
         }
-        self.world.define(definition.clone())?;
-        self.definitions.push(definition);
-        Ok(())
+        Ok(self.world.define(definition)?)
     }
 
     fn describe(&self, name: &str) -> Result<Description> {

@@ -17,7 +17,7 @@ class Memory:
     """The base of a view. Its lease keeps the memory where it is."""
 
     def __init__(self, lease: _native.Lease, interface: dict[str, object]) -> None:
-        self.lease = lease
+        self._lease = lease
         self.__array_interface__ = interface
 
 
@@ -41,8 +41,8 @@ def view(lease: _native.Lease, field: Field, place: int, count: int) -> Array:
 
 def is_view(array: Array) -> bool:
     base: object = array
-    while isinstance(base, np.ndarray):
-        base = base.base
+    while base is not None and not isinstance(base, Memory):
+        base = base.obj if isinstance(base, memoryview) else getattr(base, "base", None)
     return isinstance(base, Memory)
 
 

@@ -77,6 +77,8 @@ class Field:
                     raise ValueError(f"{self} holds {self.kind}, and {extreme} does not fit")
         if self.kind == "entity" and (given >> 32 == 0 if given.itemsize == 8 else given != NULL).any():
             raise ValueError(f"{self} takes ids or swathe.NULL, and was given a small number; an id is not a row")
+        if given.dtype == bool:  # NumPy lets a bool be any byte.
+            given = np.asarray(given.view(np.uint8) != 0)
         return given.astype(self.dtype, copy=False)
 
     def encode(self, value: object, count: int) -> list[tuple[str, bytes]]:

@@ -1,6 +1,7 @@
 """The arrays that queries give."""
 
 import gc
+import pickle
 
 import numpy as np
 import pytest
@@ -116,6 +117,18 @@ def test_a_restore_undoes_writes_through_a_view_from_before_the_snapshot():
     del sizes
     world.restore(start)
     assert world.hash() == before
+
+
+def test_the_copy_for_a_kept_view_knows_components_that_no_entity_has():
+    first = dots(1)[0]
+    shadow = first.spawn(Shadow)
+    world = pickle.loads(pickle.dumps(first))
+    world.despawn(shadow)
+    kept = world.query(Dot).size
+    world.spawn(Dot)
+    with pytest.raises(ValueError, match="another component called Shadow"):
+        world.spawn(type("Shadow", (swathe.Component,), {"__annotations__": {"size": bool}}))
+    assert len(kept) == 1000
 
 
 def test_data_frames_have_a_column_for_each_scalar():

@@ -2,6 +2,7 @@
 
 import threading
 
+import numba
 import numpy as np
 import pytest
 
@@ -162,6 +163,55 @@ def test_mistakes_are_refused_before_anything_runs():
     ]:
         with pytest.raises(error, match=message):
             world.run(system)
+
+
+def test_slips_that_numba_would_let_through_raise():
+    @numba.njit
+    def look_up(table, at):
+        return table[at]
+
+    @swathe.rule
+    def slip(me: Agent, others: Group, table, mode):
+        for other in others:
+            if other.wealth < 0:
+                poorest = other
+        if mode == 0:
+            me.luck = poorest.luck
+        if mode == 1:
+            me.luck = look_up(table, 10**12)
+        if mode == 2:
+            raise ValueError(table)
+        for _ in others:
+            for other in others:
+                me.luck += other.luck
+
+    world = agents(5000, threads=1)[0]
+    for mode, kind in enumerate([UnboundLocalError, IndexError, ValueError, MemoryError]):
+        with pytest.raises(kind) as caught:
+            world.run(slip(others=Group(Agent), table=np.zeros(3), mode=mode))
+        assert mode != 2 or caught.value.args[0].flags.owndata
+
+
+def test_what_would_race_is_refused():
+    world, _, query = agents(3)
+    luck, spread = query.luck, numba.njit(parallel=True)(lambda: np.ones(9).sum())
+
+    def peek(me: Agent):
+        me.luck = luck[0]
+
+    def poke(me: Agent, table=np.zeros(1)):  # noqa: B008
+        table.flat[0] = 1
+
+    def fan_out(me: Agent):
+        me.luck = spread()
+
+    def escape(me: Agent):
+        with numba.objmode():
+            print()
+
+    for function, message in [(peek, "luck is a view"), (poke, "flat"), (fan_out, "parallel"), (escape, "objmode")]:
+        with pytest.raises(TypeError, match=message):
+            world.run(swathe.rule(function))
 
 
 def test_a_rule_lets_other_python_threads_run():

@@ -69,6 +69,7 @@ def test_ready_systems_move_entities_and_read_their_resources():
     flock = world.query(ready.Position, ready.Velocity)
     world.run(systems, 5)
     assert 2.9 < np.linalg.norm(flock.velocity, axis=1).max() < 3.001
+    flock.remove(True, ready.Boid)
     before = flock.position.copy()
     world.run(ready.systems("motion"))
     assert np.allclose(flock.position - before, flock.velocity / 60, atol=1e-4)

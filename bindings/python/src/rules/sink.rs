@@ -27,6 +27,10 @@ const MOVE: u64 = 11;
 const DESPAWN: u64 = 12;
 const CLONE: u64 = 13;
 
+/// The words that the searches of one turn may have found, before the next is answered with `FULL`.
+const MOST_WORDS: usize = 1 << 25;
+const FULL: i64 = -2;
+
 /// A component that a rule can reach.
 pub struct Subject {
     pub size: usize,
@@ -90,6 +94,9 @@ unsafe extern "C" fn ask(
 ) -> i64 {
     // SAFETY: the rule holds no reference into the sink, and this thread alone has it.
     let sink = unsafe { &mut *sink };
+    if sink.used > MOST_WORDS {
+        return FULL;
+    }
     sink.found.used = sink.used;
     let answer = match what {
         MOVE => {

@@ -1,12 +1,15 @@
 """Compiles a rule, with the loop that gives each entity its turn."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numba
+import numpy as np
 from numba import types
-from numba.core import callconv
+from numba.core import callconv, config
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 from numba.extending import intrinsic
 
@@ -14,8 +17,9 @@ from .._rules import Argument, bits
 from .._values import Time
 from . import machine as m
 from . import randoms
+from .audit import audit
 from .groups import GroupType
-from .rows import RowType, refuse_truncation
+from .rows import RowType
 from .vectors import CELL, FLOATS
 
 # The arguments start with the random key, the tick and its length. The places of the resources come next.
@@ -62,6 +66,24 @@ def _rethrow(record: int) -> None:
     _raise(record)
 
 
+@contextmanager
+def _checking_bounds() -> Iterator[None]:
+    """The option of a function does not reach the helpers that are compiled with it."""
+    with global_compiler_lock:
+        before, config.BOUNDSCHECK = config.BOUNDSCHECK, 1
+        try:
+            yield
+        finally:
+            config.BOUNDSCHECK = before
+
+
+def _owned(value: object) -> object:
+    """An array that left a rule may point to memory that it does not keep alive."""
+    if type(value) is tuple:
+        return tuple(map(_owned, value))
+    return value.copy() if isinstance(value, np.ndarray) else value
+
+
 class Compiled:
     """Machine code that returns an exception's record, which a C callback of Numba's would print and drop."""
 
@@ -69,8 +91,9 @@ class Compiled:
         self.function = function
         body = numba.njit(function, boundscheck=True, forceinline=True)
         try:
-            body.compile(tuple(kinds))
-            refuse_truncation(*body.overloads.values())
+            with _checking_bounds():
+                body.compile(tuple(kinds))
+            audit(body, set())
         except NumbaError as error:
             raise TypeError(f"Numba cannot compile the rule {function.__name__}:\n{error}") from None
         scope = {"m": m, "body": body, "start": randoms.start, "Time": Time}
@@ -98,6 +121,7 @@ class Compiled:
                 _rethrow(record)
             raise RuntimeError("a rule failed, perhaps on `next` past an iterator's end")
         except Exception as error:
+            error.args = tuple(map(_owned, error.args))
             where = f"{code.co_filename}:{code.co_firstlineno}"
             error.add_note(f"in the rule {self.function.__name__} ({where}), for the entity with the id {entity}")
             raise

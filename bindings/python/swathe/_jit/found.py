@@ -18,6 +18,8 @@ from .vectors import CELL, VectorType
 class FoundType(m.Packed, types.IterableType):
     """Its words are the sink, its first word there, and its length. It has rows, rows with offsets, or cells."""
 
+    sink = 0
+
     def __init__(self, row: RowType | None, offset: VectorType | None = None) -> None:
         self.row, self.offset = row, offset
         self.item = CELL if row is None else row if offset is None else types.Tuple((row, offset))
@@ -42,7 +44,7 @@ class _Walk(models.StructModel):
 
 
 def _item(context: Any, builder: Any, kind: FoundType, found: Any, number: Any) -> Any:
-    sink, first, _ = m.scalars_of(builder, found)
+    sink, first, _ = m.scalars_of(context, builder, kind, found)
     # A later search may have moved the words.
     start = builder.mul(builder.add(first, builder.mul(number, m.WORD(kind.width))), m.WORD(8))
     address = builder.add(builder.load(m.pointer(builder, sink, 8 * m.WORDS, m.WORD)), start)
@@ -71,8 +73,9 @@ def _begin(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @iternext_impl(RefType.UNTRACKED)
 def _next(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
     state = context.make_helper(builder, signature.args[0], values[0])
+    count = m.scalars_of(context, builder, signature.args[0].found, state.found)[2]
     number = builder.load(state.next)
-    valid = builder.icmp_signed("<", number, m.scalars_of(builder, state.found)[2])
+    valid = builder.icmp_signed("<", number, count)
     result.set_valid(valid)
     with builder.if_then(valid):
         result.yield_(_item(context, builder, signature.args[0].found, state.found, number))

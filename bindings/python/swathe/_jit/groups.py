@@ -20,6 +20,8 @@ CELLS = FoundType(None)
 class GroupType(m.Packed, types.IterableType):
     """Its words are the sink and the bits of its radius. `point` is the type of a place in it, if it has places."""
 
+    sink = 0
+
     def __init__(self, number: int, row: RowType, point: VectorType | None) -> None:
         self.number, self.point, self.row, self.rows = number, point, row, FoundType(row)
         name = "Group" if point is None else "Cells" if point == CELL else "Grid"

@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic, lower_getattr, models, register_model
 
 # The words of a sink.
 ASK, ARGUMENTS, DEAD, CURRENT, WORDS, USED, RANDOM = range(7)
 # What it can be asked.
 AT, AROUND, NEAR, COUNT, NEIGHBOURS, EMPTY_CELL, ALL, GET, PICK, LEN, WRAP, MOVE, DESPAWN, CLONE = range(14)
+FULL = -2
 
 # Strictly, Numba wants an implementation to repeat its typing function's annotations, which a lambda cannot.
 overload = partial(extending.overload, strict=False)
@@ -26,6 +28,9 @@ Lowering = tuple[Any, Callable[[Any, Any, Any, Any], Any]]
 
 class Packed(types.Type):
     """A value that is a few scalars, as `_data`. It holds no references, so it costs nothing to pass."""
+
+    sink: int | None = None
+    """Which scalar is the sink, if one is."""
 
     def __init__(self, name: str, element: Any, count: int, *identity: object) -> None:
         self.data, self.identity = types.UniTuple(element, count), identity
@@ -42,7 +47,12 @@ class Packed(types.Type):
 
 def packed(kind: T) -> T:
     register_model(kind)(lambda manager, found: models.StructModel(manager, found, [("data", found.data)]))
-    make_attribute_wrapper(kind, "data", "_data")
+    infer_getattr(type("Data", (AttributeTemplate,), {"key": kind, "resolve__data": lambda _, found: found.data}))
+
+    @lower_getattr(kind, "_data")
+    def data(context: Any, builder: Any, found: Packed, value: Any) -> Any:
+        return cgutils.pack_array(builder, scalars_of(context, builder, found, value))
+
     return kind
 
 
@@ -52,8 +62,18 @@ def assemble(context: Any, builder: Any, kind: Packed, scalars: list[Any]) -> An
     return value._getvalue()
 
 
-def scalars_of(builder: Any, value: Any) -> list[Any]:
-    return list(cgutils.unpack_tuple(builder, builder.extract_value(value, 0)))
+def refuse(context: Any, builder: Any, wrong: Any, error: type[Exception], message: str) -> None:
+    with builder.if_then(wrong, likely=False):
+        context.call_conv.return_user_exc(builder, error, (message,))
+
+
+def scalars_of(context: Any, builder: Any, kind: Packed, value: Any) -> list[Any]:
+    scalars = list(cgutils.unpack_tuple(builder, builder.extract_value(value, 0)))
+    if kind.sink is not None:
+        # Numba fills a variable with zeros until it is assigned.
+        unset = cgutils.is_null(builder, scalars[kind.sink])
+        refuse(context, builder, unset, UnboundLocalError, f"a variable for a {kind} was used before it was assigned")
+    return scalars
 
 
 def pointer(builder: Any, address: Any, offset: int, kind: Any) -> Any:
@@ -104,15 +124,18 @@ def as_float(typing: Any, bits: Any) -> Lowering:
     return types.float64(types.int64), lower
 
 
-def call_sink(builder: Any, values: list[Any]) -> Any:
+def call_sink(context: Any, builder: Any, values: list[Any]) -> Any:
     kind = ir.FunctionType(WORD, [value.type for value in values])
-    return builder.call(builder.load(pointer(builder, values[0], 8 * ASK, kind.as_pointer())), values)
+    answer = builder.call(builder.load(pointer(builder, values[0], 8 * ASK, kind.as_pointer())), values)
+    message = "the searches of one turn have found more than 256 MiB; search once, outside the inner loop"
+    refuse(context, builder, builder.icmp_signed("==", answer, WORD(FULL)), MemoryError, message)
+    return answer
 
 
 @intrinsic
 def ask(typing: Any, sink: Any, what: Any, number: Any, key: Any, x: Any, y: Any, z: Any, radius: Any) -> Lowering:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return call_sink(builder, list(values))
+        return call_sink(context, builder, list(values))
 
     return types.int64(*[types.int64] * 4, *[types.float64] * 4), lower
 

@@ -21,6 +21,8 @@ register_jitable(unit)
 class RandomType(m.Packed):
     """Its word is the sink."""
 
+    sink = 0
+
     def __init__(self) -> None:
         super().__init__("Random", types.int64, 1)
 

@@ -6,7 +6,6 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.core.errors import TypingError
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.ir import SetAttr
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 
 from .._arrays import BLOCK_ROWS
@@ -19,6 +18,8 @@ from .vectors import CELL, FLOATS
 @m.packed
 class RowType(m.Packed):
     """Its words are its place, its key and the sink. `watchers` are the fields that live indexes go by."""
+
+    sink = 2
 
     def __init__(
         self, layout: Layout, subject: int | None, writable: bool, watchers: tuple[tuple[str, int], ...] = ()
@@ -59,18 +60,13 @@ def _pointers(context: Any, builder: Any, field: Field, place: Any) -> list[Any]
 def _get(context: Any, builder: Any, row: RowType, value: Any, name: str) -> Any:
     field = row.layout.fields[name]
     stored, kind = from_dtype(field.dtype), _value_type(field)
-    pointers = _pointers(context, builder, field, m.scalars_of(builder, value)[0])
+    pointers = _pointers(context, builder, field, m.scalars_of(context, builder, row, value)[0])
     parts = [context.unpack_value(builder, stored, pointer) for pointer in pointers]
     if not field.shape:
         return parts[0]
     element = kind.data.dtype
     parts = [context.cast(builder, part, stored, element) for part in parts] + [context.get_constant(element, 0)]
     return m.assemble(context, builder, kind, parts[:3])
-
-
-def _refuse(context: Any, builder: Any, wrong: Any, message: str) -> None:
-    with builder.if_then(wrong, likely=False):
-        context.call_conv.return_user_exc(builder, ValueError, (message,))
 
 
 @lower_setattr_generic(RowType)
@@ -83,31 +79,25 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
         )
     stored, kind = from_dtype(field.dtype), _value_type(field)
     value = context.cast(builder, values[1], given, kind)
-    place, key, sink = m.scalars_of(builder, values[0])
+    place, key, sink = m.scalars_of(context, builder, row, values[0])
     if field.kind == "entity":
         small = builder.icmp_unsigned("<", value, m.WORD(1 << 32))
-        _refuse(context, builder, small, f"{field} takes an id or swathe.NULL, and was given a small number")
+        m.refuse(
+            context, builder, small, ValueError, f"{field} takes an id or swathe.NULL, and was given a small number"
+        )
     parts = [value]
     if field.shape:
-        wide = m.scalars_of(builder, value)
+        wide = m.scalars_of(context, builder, kind, value)
         parts = [context.cast(builder, part, kind.data.dtype, stored) for part in wide]
         point = [context.cast(builder, part, stored, types.float64) for part in parts]
         for number in (number for watched, number in row.watchers if watched == name):
-            answer = m.call_sink(builder, [sink, m.WORD(m.MOVE), m.WORD(number), key, *point, ir.DoubleType()(0)])
-            _refuse(context, builder, builder.icmp_signed("<", answer, m.WORD(0)), f"{field} was set outside its space")
+            answer = m.call_sink(
+                context, builder, [sink, m.WORD(m.MOVE), m.WORD(number), key, *point, ir.DoubleType()(0)]
+            )
+            outside = builder.icmp_signed("<", answer, m.WORD(0))
+            m.refuse(context, builder, outside, ValueError, f"{field} was set outside its space")
     for part, pointer in zip(parts, _pointers(context, builder, field, place), strict=False):
         context.pack_value(builder, stored, part, pointer)
-
-
-def refuse_truncation(compiled: Any) -> None:
-    """Numba casts a value to the field's type before `_set` sees it, so this reads the typed code instead."""
-    typed = compiled.type_annotation
-    for store in (store for block in typed.blocks.values() for store in block.find_insts(SetAttr)):
-        row = typed.typemap[store.target.name]
-        if isinstance(row, RowType) and isinstance(typed.typemap[store.value.name], types.Float):
-            field = row.layout.fields[store.attr]
-            if field.dtype.kind != "f":
-                raise TypingError(f"{field} holds {field.kind}, and was given a float", store.loc)
 
 
 @overload_attribute(RowType, "id")

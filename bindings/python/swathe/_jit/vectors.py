@@ -56,7 +56,7 @@ def _cast(context: Any, builder: Any, source: Any, target: VectorType, value: An
     if kind is None or kind.width != target.width or (target == CELL and kind != CELL):
         raise TypingError(f"expected a {target}, and was given a {source}")
     if isinstance(source, VectorType):
-        parts = [(part, source.data.dtype) for part in scalars_of(builder, value)[: kind.width]]
+        parts = [(part, source.data.dtype) for part in scalars_of(context, builder, source, value)[: kind.width]]
     else:
         parts = [(builder.extract_value(value, at), source[at]) for at in range(kind.width)]
     element = target.data.dtype
