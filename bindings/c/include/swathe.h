@@ -355,8 +355,10 @@ SwatheStatus swathe_save(struct SwatheWorld *world, struct SwatheBytes *out);
 // Frees what `swathe_save` gave. Null data is ignored.
 void swathe_bytes_free(struct SwatheBytes bytes);
 
-// Replaces a world's state with a save. Define its components first. If it fails, the world is as it was.
-SwatheStatus swathe_load(struct SwatheWorld *world, const void *data, size_t size);
+// Replaces a world's state with a save. It defines the components that the world lacks. If it fails, the world is as it was.
+SwatheStatus swathe_load(struct SwatheWorld *world,
+                         const void *data,
+                         size_t size);
 
 // Saves a world to a file, which is replaced only once the new one is whole.
 SwatheStatus swathe_save_file(struct SwatheWorld *world, const char *path);

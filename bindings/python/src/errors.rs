@@ -15,6 +15,11 @@ pub fn bad(message: impl Into<String>) -> Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self(match error {
+            Error::NoSuchEntity { entity, .. } if entity == Default::default() => {
+                PyKeyError::new_err(
+                    "swathe.NULL and small numbers are not alive; an id is not a row",
+                )
+            }
             Error::NoSuchEntity { entity, .. } => PyKeyError::new_err(format!(
                 "the entity with the id {} is not alive",
                 entity.to_bits() as i64
@@ -24,7 +29,7 @@ impl From<Error> for Failure {
                 entity.to_bits()
             )),
             Error::MissingResource { resource, .. } => PyKeyError::new_err(format!(
-                "the world has no resource {resource}; use `add_resource`"
+                "the world has no resource {resource}; add it with spawn_scene('[resources.{resource}]')"
             )),
             Error::Unknown { .. } => PyKeyError::new_err(error.to_string()),
             Error::File { path: Some(_), .. } => PyOSError::new_err(error.to_string()),

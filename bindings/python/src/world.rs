@@ -17,7 +17,11 @@ use crate::rules::{self, Raised, Rule, Runner};
 
 #[derive(Resource, Clone, Default)]
 #[resource(name = "swathe::Seed")]
-struct Seed(u64);
+struct Seed {
+    seed: u64,
+    /// How many generators without a name were handed out.
+    generators: u64,
+}
 
 /// Each view holds one. Before a column can move, the world that has it is put in here and left alone, and a copy takes over.
 #[pyclass(frozen)]
@@ -153,7 +157,7 @@ impl World {
     #[new]
     fn new(seed: u64, rate: u32, threads: Option<usize>) -> Result<Self> {
         let mut world = blank()?;
-        world.insert_resource(Seed(seed));
+        world.insert_resource(Seed { seed, generators: 0 });
         world.insert_resource(
             (rate > 0).then(|| Time::fixed(rate)).ok_or_else(|| bad("`rate` is 0"))?,
         );
@@ -168,7 +172,19 @@ impl World {
     /// The seed, the tick and its length.
     fn clock(&self) -> Result<(u64, u64, f32)> {
         let time = self.world.resource::<Time>().copied().unwrap_or_default();
-        Ok((self.world.resource::<Seed>().map_or(0, |seed| seed.0), time.tick, time.dt))
+        Ok((self.world.resource::<Seed>().map_or(0, |state| state.seed), time.tick, time.dt))
+    }
+
+    fn count_generator(&mut self) -> u64 {
+        let mut state = self.world.resource::<Seed>().cloned().unwrap_or_default();
+        let number = state.generators;
+        state.generators = number.wrapping_add(1);
+        self.world.insert_resource(state);
+        number
+    }
+
+    fn components(&self) -> Vec<&str> {
+        self.world.descriptors().into_iter().map(|known| known.name()).collect()
     }
 
     /// Each table's number of entities, and its components.

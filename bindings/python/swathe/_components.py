@@ -14,7 +14,7 @@ from ._values import NULL, Entity, Vector
 _SCALARS: dict[object, str] = {float: "float64", int: "int64", bool: "bool", Entity: "entity"} | {
     getattr(np, name): name for name in "bool float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
 }
-_RESERVED = ("id", "clone", "despawn")
+_RESERVED = ("id", "chunks", "clone", "despawn", "insert", "random", "remove")
 
 
 class Layout:
@@ -96,12 +96,15 @@ class Component:
 
     @classmethod
     def _declare(cls, layout: Layout) -> None:
-        align = 1
-        for name, hint in typing.get_type_hints(cls).items():
+        align, hints = 1, typing.get_type_hints(cls)
+        for name, value in vars(cls).items():
+            if name not in hints and not name.startswith("_") and isinstance(value, int | float):
+                raise TypeError(f"{layout.label}.{name} needs an annotation, as in `{name}: {type(value).__name__}`")
+        for name, hint in hints.items():
             if typing.get_origin(hint) is ClassVar:
                 continue
             if name in _RESERVED or name.startswith("_"):
-                raise TypeError(f"{layout.label}.{name}: no field starts with _, or is called {' or '.join(_RESERVED)}")
+                raise TypeError(f"{layout.label}.{name}: no field starts with _, or is one of {', '.join(_RESERVED)}")
             if isinstance(hint, type) and issubclass(hint, Vector):
                 kind, paths = hint.kind, tuple(f"{name}.{axis}" for axis in "xyz"[: hint.width])
             elif hint in _SCALARS:

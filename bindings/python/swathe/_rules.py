@@ -93,7 +93,12 @@ class Rule:
         if supplied:
             return supplied
         if value is parameter.empty:
-            raise TypeError(f"{where} needs a component as its annotation, or {self.__name__}({parameter.name}=...)")
+            raise TypeError(
+                f"{where} needs a value, as in {self.__name__}({parameter.name}=...), or else a component, a resource, "
+                "swathe.Random or swathe.Time as its annotation"
+            )
+        if isinstance(hint, type) and issubclass(hint, Group) and not isinstance(value, hint):
+            raise TypeError(f"{where} takes a {hint.__name__}, not {value!r}")
         if isinstance(value, Group):
             return Argument("group", value)
         if isinstance(value, bool | np.bool):

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import signal
 import threading
 import time
@@ -63,8 +64,9 @@ def _bind(world: "World", name: str, system: Any) -> Callable[[], object]:
     if isinstance(system, Rule):
         return system._bind(world, name)
     supplies = [(each, supply) for each in parameters(system) if (supply := _supply(world, name, each))]
-    if sum(each.annotation is each.empty for each, _ in supplies) > 1:
-        raise TypeError(f"{name}: only the parameter for the world can go without an annotation")
+    for each, _ in supplies:
+        if each.annotation is each.empty and each.name != "world" and len(supplies) > 1:
+            raise TypeError(f"{name}: the parameter {each.name!r} needs an annotation, or a value by functools.partial")
     positional = [supply for each, supply in supplies if each.kind == each.POSITIONAL_ONLY]
     named = {each.name: supply for each, supply in supplies if each.kind != each.POSITIONAL_ONLY}
     return lambda: system(*(supply() for supply in positional), **{key: supply() for key, supply in named.items()})
@@ -94,13 +96,13 @@ def _held_interrupts() -> Iterator[list[int]]:
         raise KeyboardInterrupt
 
 
-def _bar(ticks: int, done: int, progress: bool | None) -> Any:
+def _bar(ticks: int | None, done: int, progress: bool | None) -> Any:
     from tqdm.auto import tqdm
 
     return tqdm(total=ticks, initial=done, unit="tick", disable=None if progress is None else False)
 
 
-def run(world: "World", systems: object, ticks: int, done: Callable[[], object], progress: bool | None) -> None:
+def run(world: "World", systems: object, ticks: int | None, done: Callable[[], object], progress: bool | None) -> None:
     steps, seen = [], Counter[str]()
     for system in _flatten(systems):
         # The name keys the random numbers, so namesakes are told apart.
@@ -109,7 +111,7 @@ def run(world: "World", systems: object, ticks: int, done: Callable[[], object],
         seen[name] += 1
     bar, due = None, time.monotonic() + (0.0 if progress else QUIET_SECONDS)
     with _held_interrupts() as presses, ExitStack() as stack:
-        for tick in range(ticks):
+        for tick in itertools.count() if ticks is None else range(ticks):
             if presses or done():
                 break
             if bar is None and progress is not False and time.monotonic() >= due:

@@ -22,8 +22,9 @@ def sweep(
 ) -> list[dict[str, object]]:
     """Calls `model(seed=..., **values)` for each combination, and returns a row for each, always in one order.
 
-    A row has the values, the seed, and the model's result: the items of a dict, or else `result`. With a
-    `dask.distributed.Client` the runs go to its workers, and those of a worker that dies are done again.
+    A row has the values, the seed, and the model's result: the items of a dict, or else `result`. An item
+    whose name is taken gets `result_` before it. With a `dask.distributed.Client` the runs go to its workers, and those
+    of a worker that dies are done again.
     """
     if "seed" in (parameters or {}):
         raise ValueError("`seed` cannot be among the parameters; give it in `seeds`")
@@ -37,4 +38,7 @@ def sweep(
     else:
         results = client.gather([client.submit(_one, case, model, pure=False) for case in cases])
     rows = (result if isinstance(result, dict) else {"result": result} for result in results)
-    return [case | row for case, row in zip(cases, rows, strict=True)]
+    return [
+        case | {f"result_{name}" if name in case else name: value for name, value in row.items()}
+        for case, row in zip(cases, rows, strict=True)
+    ]

@@ -79,9 +79,11 @@ class World:
                     try:
                         self._core.define(layout.name, layout.scalars(), layout.link)
                     except ValueError as error:
+                        if layout.name not in self._core.components():
+                            raise ValueError(f"{layout.label}: {error}") from None
                         raise ValueError(
                             f"this world has another component called {layout.name}; to change a class, make a new "
-                            f"world, or load a save with `components=[{layout.label}]` ({error})"
+                            f"world, or load a save with `components=[{layout.label}]`"
                         ) from None
                 elif described(self._core, layout.name)._layout.key() != layout.key():
                     raise ValueError(f"this world has another component called {layout.name}")
@@ -130,6 +132,11 @@ class World:
         """Makes entities, and returns their ids. Their number is `count`, or else the length of the arrays, or 1."""
         if not components:
             raise TypeError("an entity needs at least one component")
+        for each in components:
+            if isinstance(each, int):
+                raise TypeError(f"the number of entities goes by name, as count={each}")
+            if _Holder not in components and issubclass(each if isinstance(each, type) else type(each), Resource):
+                raise TypeError(f"{each._layout.label} is a resource; use `add_resource`")
         if count is None:
             given = [(each._layout, vars(each)) for each in components if isinstance(each, Component)]
             fields = ((layout.fields[name], values[name]) for layout, values in given for name in values)
@@ -225,24 +232,26 @@ class World:
         with self._moving() as core:
             core.spawn_scene(toml)
 
-    def rng(self, name: str = "") -> np.random.Generator:
-        """A NumPy generator that follows from the seed, the tick and the name. Asking again starts it again."""
-        return np.random.default_rng(self._key(name))
+    def rng(self, name: str | None = None) -> np.random.Generator:
+        """A NumPy generator with new numbers. With a name, they follow from that, the seed and the tick alone."""
+        return np.random.default_rng(self._key(f"#{self._core.count_generator()}" if name is None else name))
 
     def run(
         self,
         systems: object,
-        ticks: int = 1,
+        ticks: int | None = None,
         *,
         until: Callable[[Self], object] | None = None,
         progress: bool | None = None,
     ) -> None:
         """Runs a system, or a list of them in order, in each of some ticks, or until `until(world)` before one.
 
-        A progress bar appears after two seconds on a terminal or in a notebook, unless `progress` decides.
+        `ticks` is 1 by default, and with `until` has no limit. A progress bar appears after two seconds on a terminal
+        or in a notebook, unless `progress` decides.
         """
         done = (lambda: False) if until is None else lambda: until(self)
-        _running.run(self, systems, _whole("ticks", ticks, 0, 2**63 - 1), done, progress)
+        limit = _whole("ticks", ticks, 0, 2**63 - 1) if ticks is not None else 1 if until is None else None
+        _running.run(self, systems, limit, done, progress)
 
     def snapshot(self) -> _native.Snapshot:
         """Copies the state, to `restore` any number of times."""

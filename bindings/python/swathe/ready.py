@@ -18,6 +18,10 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(error.args[0]) from None
 
 
+def __dir__() -> list[str]:
+    return [*(name.rpartition("::")[2] for name in World()._core.components()), "set_map", "systems"]
+
+
 def systems(name: str) -> Callable[[World], None]:
     """One of boids, motion, paths, combat, combat_with_paths, transforms, collision and particles."""
 

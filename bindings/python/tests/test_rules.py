@@ -154,12 +154,22 @@ def test_mistakes_are_refused_before_anything_runs():
     def halve(me: Agent):
         me.wealth /= 2
 
+    @swathe.rule
+    def lift(at: ready.Position):
+        at.position.y = 1
+
+    @swathe.rule
+    def tally(me: Agent, table):
+        table[swathe.Cell(0, 0)] = 1
+
     world, _, query = agents(3)
     for system, error, message in [
         (rob(others=Group(Agent)), TypeError, "Agent.wealth is read-only here"),
         (halve, TypeError, "Agent.wealth holds int64, and was given a float"),
+        (lift, TypeError, "assign the whole vector"),
+        (tally(table=np.zeros((1, 1))), TypeError, "only a shuffled rule can write to an array"),
         (rob, TypeError, r"rob\(others=...\)"),
-        (rob(others=query.luck), ValueError, "an array of its own"),
+        (tally(table=query.luck), ValueError, "an array of its own"),
     ]:
         with pytest.raises(error, match=message):
             world.run(system)

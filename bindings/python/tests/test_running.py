@@ -41,7 +41,7 @@ def test_an_exception_keeps_its_traceback():
 
 def test_progress_and_until(capsys):
     world = World()
-    world.run([], 100, until=lambda world: world.tick == 7)
+    world.run([], until=lambda world: world.tick == 7)
     assert (world.tick, capsys.readouterr().err) == (7, "")
     world.run([], 20, progress=True)
     assert "20/20" in capsys.readouterr().err

@@ -90,11 +90,11 @@ def test_a_grid_tells_apart_what_float32_cannot():
 def test_a_shuffled_rule_sees_each_move_birth_and_death():
     @swathe.rule(shuffled=True)
     def churn(me: Piece, board: Cells, rng: Random, counts):
-        counts[me.cell.x, me.cell.y] -= 1
+        counts[me.cell] -= 1
         me.cell = board.random_empty_cell(rng)
-        if counts[me.cell.x, me.cell.y]:
+        if counts[me.cell]:
             raise ValueError("the cell was not empty")
-        counts[me.cell.x, me.cell.y] += 1
+        counts[me.cell] += 1
         if len(board) < 40 and rng.chance(0.3):
             child = me.clone()
             child.cell = rng.choice(board.neighbours(me.cell))

@@ -56,6 +56,14 @@ def test_threads_rollback_pickles_and_saves_give_the_same_bits(name, tmp_path):
         assert (each.hash(), each.tick) == (expected, world.tick)
 
 
+def test_each_generator_is_new_and_a_restore_brings_it_back():
+    world = World()
+    first, start, second = world.rng().random(), world.snapshot(), world.rng().random()
+    world.restore(start)
+    assert first != second == world.rng().random()
+    assert world.rng("named").random() == World().rng("named").random()
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_process_gets_threads_of_its_own():
     expected = ending("boids", 1, 2)
@@ -73,6 +81,8 @@ def test_ready_systems_move_entities_and_read_their_resources():
     before = flock.position.copy()
     world.run(ready.systems("motion"))
     assert np.allclose(flock.position - before, flock.velocity / 60, atol=1e-4)
+    with pytest.raises(KeyError, match=r"spawn_scene\('\[resources.Flock\]'\)"):
+        World().run(systems)
     with pytest.raises(ValueError, match="boids"):
         world.run(ready.systems("birds"))
 

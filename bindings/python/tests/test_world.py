@@ -119,8 +119,12 @@ def test_dead_ids_name_the_field_and_change_nothing():
 def test_bad_declarations_and_sizes_are_refused():
     with pytest.raises(TypeError, match="Named.name is a"):
         type("Named", (swathe.Component,), {"__annotations__": {"name": str}})
+    with pytest.raises(TypeError, match="Bare.wealth needs an annotation"):
+        type("Bare", (swathe.Component,), {"wealth": 1})
     world = World()
     world.spawn(Age)
+    with pytest.raises(TypeError, match="Weather is a resource"):
+        world.spawn(Weather)
     with pytest.raises(ValueError, match="another component called Age"):
         world.spawn(type("Age", (swathe.Component,), {"__annotations__": {"years": float}}))
     with pytest.raises(ValueError, match="count has to be from"):

@@ -95,7 +95,9 @@ class Compiled:
                 body.compile(tuple(kinds))
             audit(body, set())
         except NumbaError as error:
-            raise TypeError(f"Numba cannot compile the rule {function.__name__}:\n{error}") from None
+            written = "setitem(readonly array" in str(error)
+            hint = " (only a shuffled rule can write to an array, and only to a parameter)" if written else ""
+            raise TypeError(f"Numba cannot compile the rule {function.__name__}{hint}:\n{error}") from None
         scope = {"m": m, "body": body, "start": randoms.start, "Time": Time}
         scope |= {f"kind{number}": kind for number, kind in enumerate(kinds)}
         exec(source, scope)

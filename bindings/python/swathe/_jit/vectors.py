@@ -7,7 +7,7 @@ from typing import Any
 
 from numba import types
 from numba.core.errors import TypingError
-from numba.extending import lower_cast
+from numba.extending import lower_cast, lower_setattr_generic
 
 from .._values import Cell, Vec2, Vec2f, Vec3, Vec3f
 from .machine import Packed, assemble, overload, overload_attribute, overload_method, pack, packed, scalars_of
@@ -91,6 +91,24 @@ def _axis(name: str, axis: int) -> None:
 
 for _number, _name in enumerate("xyz"):
     _axis(_name, _number)
+
+
+@lower_setattr_generic(VectorType)
+def _set_axis(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    raise TypingError(f"a vector's {name} cannot be set; assign the whole vector, as in me.at = (1, me.at.y)")
+
+
+@overload(operator.getitem, jit_options={"boundscheck": True})
+def _at_cell(array: Any, cell: Any) -> Any:
+    return (lambda array, cell: array[cell.x, cell.y]) if isinstance(array, types.Array) and cell == CELL else None
+
+
+@overload(operator.setitem, jit_options={"boundscheck": True})
+def _set_at_cell(array: Any, cell: Any, value: Any) -> Any:
+    def store(array: Any, cell: Any, value: Any) -> None:
+        array[cell.x, cell.y] = value
+
+    return store if isinstance(array, types.Array) and cell == CELL else None
 
 
 def _common(left: Any, right: Any) -> VectorType | None:
