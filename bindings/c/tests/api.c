@@ -142,7 +142,7 @@ static void mistakes_are_codes_with_messages_and_change_nothing(void) {
     FAILS(swathe_insert(world, &ids[3], 2, &(SwatheValues){"Car", cars, sizeof *cars}), SWATHE_DEAD_ENTITY, "4v1");
     FAILS(swathe_insert(world, ids, 1, &(SwatheValues){"Car", cars, 8}), SWATHE_BAD_ARGUMENT, "has 32 bytes");
     FAILS(swathe_spawn(world, &(SwatheValues){"Cat", NULL, 0}, 1, 1, NULL), SWATHE_NOT_FOUND, "Car");
-    FAILS(swathe_spawn(world, &(SwatheValues){"Car", NULL, 0}, 1, SIZE_MAX, NULL), SWATHE_REFUSED, "");
+    FAILS(swathe_spawn(world, &(SwatheValues){"Car", NULL, 0}, 1, SIZE_MAX, NULL), SWATHE_BAD_ARGUMENT, "the most for one call");
     FAILS(swathe_spawn(world, &(SwatheValues){"\xff", NULL, 0}, 1, 1, NULL), SWATHE_BAD_ARGUMENT, "UTF-8");
     FAILS(swathe_read(world, ids, 1, "Position", cars, 12), SWATHE_NOT_FOUND, "has no `Position`");
     FAILS(swathe_define(world, "Car", SWATHE_SPLIT, NULL, 0), SWATHE_REFUSED, "Car");
