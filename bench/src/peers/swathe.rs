@@ -172,7 +172,7 @@ macro_rules! peer {
                     }));
                     self.0.insert_resource(Viewpoint::new(scenery::camera(), glam::Vec3::ZERO));
                     self.0.insert_resource(Batches::default());
-                    let systems = vec![transform::systems(), visibility::batch.into_systems()];
+                    let systems = vec![transform::systems(), visibility::batch()];
                     $split.then(|| Scenery {
                         drift: |peer: &mut Self| drift(&mut peer.0),
                         work: scheduled(&mut self.0, systems, Parallelism::Serial, |peer: &mut Self| &mut peer.0),

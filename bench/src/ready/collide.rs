@@ -54,7 +54,7 @@ pub fn sample(peer: &str, n: usize) -> Option<Sample> {
             let (mut world, mut schedule) =
                 (super::world(), Schedule::new().add((motion::integrate, collision::systems())));
             world.spawn_batch(spheres(n).into_iter().map(|(at, velocity, radius)| {
-                (Position(at), Velocity(velocity), Collider::sphere(radius).without_events())
+                (Position(at), Velocity(velocity), Collider::sphere(radius).as_quiet())
             }));
             world.insert_resource(Collisions::default());
             let pairs = |world: &World| {

@@ -311,7 +311,7 @@ pub unsafe extern "C" fn swathe_read(
         for field in descriptor.fields() {
             let places = (0..count).map(|row| out.wrapping_byte_add(row * size + field.offset()));
             let read = by_kind!(field, F, _from, to => {
-                for (value, place) in world.read_fields::<F>(&entities, component, field.path())?.into_iter().zip(places) {
+                for (value, place) in world.get_fields::<F>(&entities, component, field.path())?.into_iter().zip(places) {
                     // SAFETY: `out` has room for `count` values, and this is the place of the field in one.
                     unsafe { std::ptr::write_unaligned(place.cast(), to(value)) };
                 }

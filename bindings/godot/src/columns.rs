@@ -146,7 +146,7 @@ impl Column {
         let component = split(&self.name).0;
         if self.kind != FieldKind::F32 {
             let numbers: Vec<_> = as_whole!(self, W => {
-                world.read_fields::<W>(entities, component, &self.paths[0])?.into_iter().map(W::widen).collect()
+                world.get_fields::<W>(entities, component, &self.paths[0])?.into_iter().map(W::widen).collect()
             });
             return Ok(match self.kind {
                 FieldKind::Bool => pack(numbers.len(), |row| numbers[row] as u8),
@@ -154,7 +154,7 @@ impl Column {
             });
         }
         let parts =
-            self.paths.iter().map(|path| world.read_fields::<f32>(entities, component, path));
+            self.paths.iter().map(|path| world.get_fields::<f32>(entities, component, path));
         let count = entities.len();
         Ok(match &parts.collect::<swathe::Result<Vec<_>>>()?[..] {
             [x, y] => pack(count, |row| Vector2::new(x[row], y[row])),
@@ -168,7 +168,7 @@ impl Column {
         let component = split(&self.name).0;
         match self.items(given, entities.len())? {
             Items::Floats(floats) => self.paths.iter().enumerate().try_for_each(|(part, path)| {
-                world.write_fields(
+                world.set_fields(
                     entities,
                     component,
                     path,
@@ -176,7 +176,7 @@ impl Column {
                 )
             }),
             Items::Whole(numbers) => as_whole!(self, W => {
-                world.write_fields(entities, component, &self.paths[0], &self.narrow::<W>(&numbers)?)
+                world.set_fields(entities, component, &self.paths[0], &self.narrow::<W>(&numbers)?)
             }),
         }?;
         Ok(())

@@ -150,7 +150,7 @@ pub fn values(world: &World, (component, fields): &Given, count: usize) -> Resul
 
 pub fn read(world: &World, entities: &[Entity], component: &str, path: &str) -> Result<Vec<u8>> {
     Ok(
-        as_scalar!(world.descriptor(component)?, path, S => bytes(world.read_fields::<S>(entities, component, path)?)),
+        as_scalar!(world.descriptor(component)?, path, S => bytes(world.get_fields::<S>(entities, component, path)?)),
     )
 }
 
@@ -162,6 +162,6 @@ pub fn write(
     array: &[u8],
 ) -> Result {
     Ok(as_scalar!(world.descriptor(component)?, path, S => {
-        world.write_fields(entities, component, path, &items::<S>(array).collect::<Vec<_>>())
+        world.set_fields(entities, component, path, &items::<S>(array).collect::<Vec<_>>())
     })?)
 }

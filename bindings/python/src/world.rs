@@ -335,7 +335,7 @@ impl World {
             let (Systems { ready, .. }, world) = self.systems();
             if !ready.contains_key(name) {
                 ready
-                    .insert(name.into(), Schedule::untimed().add(swathe_sim::systems_named(name)?));
+                    .insert(name.into(), Schedule::new().untimed().add(swathe_sim::systems_named(name)?));
             }
             Ok(ready.get_mut(name).expect("it was added").run(world)?)
         })

@@ -15,7 +15,7 @@ use crate::{Error, Figure, Material, Mesh, Model, Result, material, shapes};
 ///
 /// let mut assets = Assets::default();
 /// let checks = Picture::from_fn([8, 8], |x, y| [Color::BLACK, Color::WHITE][(x + y) as usize % 2])?;
-/// let crate_model = Model { material: assets.add_material(Material::textured(checks)), ..Shape::Cube.model() };
+/// let crate_model = Shape::Cube.model().with_material(assets.add_material(Material::textured(checks)));
 /// World::new().insert_resource(assets);
 /// # Ok::<(), swathe_assets::Error>(())
 /// ```
@@ -61,9 +61,8 @@ impl Assets {
 
     /// Adds a figure's parts, and returns a model of each. Draw them all with one matrix.
     pub fn add_figure(&mut self, figure: &Figure) -> Vec<Model> {
-        let models = figure.parts.iter().map(|(mesh, material)| Model {
-            material: self.add_material(material.clone()),
-            ..self.add_mesh(mesh.clone())
+        let models = figure.parts.iter().map(|(mesh, material)| {
+            self.add_mesh(mesh.clone()).with_material(self.add_material(material.clone()))
         });
         models.collect()
     }

@@ -95,7 +95,7 @@ impl Figure {
         });
         let (parts, mut world) = (parts.collect(), World::new());
         let textures =
-            textures.iter().map(|texture| (texture.size(), texture.bytes().to_vec())).collect();
+            textures.iter().map(|texture| (texture.size(), texture.rgba().to_vec())).collect();
         world.insert_resource(Baked { rig: self.rig.clone(), parts, textures });
         let bytes = world.save()?;
         match bytes.len() as u64 <= gltf::MAX_BYTES {
@@ -116,9 +116,8 @@ impl Figure {
         world.load(bytes)?;
         let Baked { rig, parts, textures } =
             world.remove_resource().map_err(|_| invalid("it holds no baked figure"))?;
-        let textures = textures
-            .into_iter()
-            .map(|(size, bytes)| Picture::from_bytes(size, bytes).map(Arc::new));
+        let textures =
+            textures.into_iter().map(|(size, bytes)| Picture::from_rgba(size, bytes).map(Arc::new));
         let (textures, moments) = (textures.collect::<Result<Vec<_>>>()?, Moments::of(&rig)?);
         let parts = parts.into_iter().map(|part| {
             let Part {

@@ -17,6 +17,7 @@ impl Picture {
     pub const MAX_SIDE: u32 = 8192;
 
     /// Fails unless a picture can have this width and height.
+    #[doc(hidden)]
     pub fn check_size([width, height]: [u32; 2]) -> Result {
         let (max, fits) = (Self::MAX_SIDE, |side| (1..=Self::MAX_SIDE).contains(&side));
         match fits(width) && fits(height) {
@@ -34,7 +35,7 @@ impl Picture {
     }
 
     /// From four bytes for each pixel: red, green, blue and opacity.
-    pub fn from_bytes(size @ [width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self> {
+    pub fn from_rgba(size @ [width, height]: [u32; 2], bytes: Vec<u8>) -> Result<Self> {
         Self::check_size(size)?;
         let count = bytes.len();
         let pixels = RgbaImage::from_raw(width, height, bytes)
@@ -45,7 +46,7 @@ impl Picture {
     }
 
     /// Reads the bytes of a PNG or a JPEG.
-    pub fn decode(bytes: &[u8]) -> Result<Self> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let refuse = |reason: &dyn fmt::Display| {
             Error::Invalid(format!("it is not a PNG or a JPEG that can be read: {reason}"))
         };
@@ -63,7 +64,7 @@ impl Picture {
     /// Reads a PNG or a JPEG file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let picture = crate::gltf::read(path.as_ref())
-            .and_then(|bytes| Self::decode(&bytes).map_err(|error| error.to_string()));
+            .and_then(|bytes| Self::from_bytes(&bytes).map_err(|error| error.to_string()));
         picture.map_err(|reason| Error::File { path: path.as_ref().into(), reason })
     }
 
@@ -82,12 +83,12 @@ impl Picture {
     }
 
     /// Four bytes for each pixel.
-    pub fn bytes(&self) -> &[u8] {
+    pub fn rgba(&self) -> &[u8] {
         &self.0
     }
 
     /// Writes a PNG file, or replaces one in a single step.
-    pub fn save_png(&self, path: impl AsRef<Path>) -> Result {
+    pub fn save_file(&self, path: impl AsRef<Path>) -> Result {
         let mut bytes = Cursor::new(Vec::new());
         self.0
             .write_to(&mut bytes, ImageFormat::Png)

@@ -36,7 +36,7 @@ impl Shape {
             Self::Square => (11, 0.708, 0),
             Self::Dart => (12, 0.708, 0),
         };
-        Model { coarser, detail_distance: 18.0, ..Model::new(mesh, Material::PLAIN, radius) }
+        Model::new(mesh, Material::PLAIN, radius).with_coarser(coarser, 18.0)
     }
 }
 

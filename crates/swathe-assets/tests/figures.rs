@@ -25,7 +25,7 @@ fn sample() -> (tempfile::TempDir, Value) {
     fs::write(folder.path().join("données 1.bin"), bytemuck::bytes_of(&corners)).unwrap();
     Picture::from_fn([8, 8], |_, y| if y < 4 { RED } else { GREEN })
         .unwrap()
-        .save_png(folder.path().join("skin.png"))
+        .save_file(folder.path().join("skin.png"))
         .unwrap();
     let document = json!({
         "asset": { "version": "2.0" },

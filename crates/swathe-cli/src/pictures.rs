@@ -48,8 +48,8 @@ impl<'a> Pictures<'a> {
 
     pub fn finish(mut self, world: &mut World) -> Result {
         if let Some(path) = &self.options.screenshot {
-            self.viewer.picture(world)?.save_png(path)?;
+            self.viewer.picture(world)?.save_file(path)?;
         }
-        Ok(self.options.record.as_ref().map_or(Ok(()), |path| self.gif.save(path))?)
+        Ok(self.options.record.as_ref().map_or(Ok(()), |path| self.gif.save_file(path))?)
     }
 }

@@ -124,7 +124,7 @@ fn headless(
     // A window does this for each frame. Without it, the time would leave out most of the animation.
     if scenes::has::<Player>(world) {
         world.insert_resource(Poses::default());
-        schedule.push(animation::pose);
+        schedule.push(animation::pose());
     }
     // It draws on standard error, and only if that is a terminal.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} ticks, {eta} left")?;

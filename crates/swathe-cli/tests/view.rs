@@ -50,7 +50,7 @@ fn pictures_show_the_scene_and_change_no_result() {
         let picture = Picture::open(folder.path().join("a.png")).unwrap();
         let strong = |more: usize, less: usize| {
             picture
-                .bytes()
+                .rgba()
                 .chunks(4)
                 .filter(|pixel| pixel[more] > pixel[less].saturating_add(70))
                 .count()
@@ -145,7 +145,7 @@ fn boids_and_particles_run_on_the_gpu_or_say_why_not() {
         .unwrap();
         assert!(report["adapter"].as_str().is_some_and(|name| !name.is_empty()), "{report}");
         let picture = Picture::open(folder.path().join("a.png")).unwrap();
-        assert!(picture.bytes().chunks(4).filter(|pixel| pixel[0] > 100).count() > 200, "{scene}");
+        assert!(picture.rgba().chunks(4).filter(|pixel| pixel[0] > 100).count() > 200, "{scene}");
     }
     for (command, expected) in [
         (&mut run("pile"), "this scene has neither"),

@@ -82,12 +82,19 @@ pub fn implement(
     let generics = bounded(input, quote!('static));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (name, data) = (stable_name(input, name), data::items(input, via.as_ref(), transient)?);
-    let visit = if via.is_some() { quote!() } else { visit(input)? };
-    // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset.
+    let visit = visit(input, via.is_some())?;
+    // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset, and `COPY`
+    // comes from `Probe`, whose fallback is sealed.
     Ok(quote! {
         #[allow(unused_imports)]
         const _: () = {
             use ::swathe::__private::{self as __p, Fallback as _, Unknown as _};
+
+            // A derive cannot see the others, so the name that then clashes is the advice.
+            #[allow(dead_code, non_upper_case_globals)]
+            impl #impl_generics #ident #type_generics #where_clause {
+                const derive_only_one_of_Component_Resource_Event_and_Reflect: () = ();
+            }
 
             #[automatically_derived]
             impl #impl_generics __p::Data for #ident #type_generics #where_clause { #data }
@@ -123,8 +130,8 @@ fn stable_name(input: &DeriveInput, name: Option<LitStr>) -> TokenStream {
     quote!(::swathe::__private::generic_name(#base, &[#(#arguments),*]))
 }
 
-/// Enums, unions and packed structs keep the trait's default: one field.
-fn visit(input: &DeriveInput) -> Result<TokenStream> {
+/// Enums, unions and packed structs keep the trait's default: one field. So does a struct that is `undivided`.
+fn visit(input: &DeriveInput, undivided: bool) -> Result<TokenStream> {
     let Data::Struct(data) = &input.data else { return Ok(quote!()) };
     if is_packed(input) {
         return Ok(quote!());
@@ -141,7 +148,12 @@ fn visit(input: &DeriveInput) -> Result<TokenStream> {
             __visitor.leave();
         })
     });
-    let fields = fields.collect::<Result<Vec<_>>>()?;
+    let fields = match undivided {
+        true => {
+            quote!(__visitor.data::<Self, Self>(__offset, ::swathe::component::FieldKind::Other);)
+        }
+        false => fields.collect::<Result<_>>()?,
+    };
     let members: Vec<_> = data.fields.members().collect();
     let types = data.fields.iter().map(|field| &field.ty);
     // Another macro may change the struct after this one has seen it. The closure is never called,
@@ -153,7 +165,7 @@ fn visit(input: &DeriveInput) -> Result<TokenStream> {
                 let Self { #(#members: _),* } = __value;
                 #(let _: ::core::marker::PhantomData<*mut #types> = ::swathe::__private::type_of(&__value.#members);)*
             };
-            #(#fields)*
+            #fields
         }
     })
 }

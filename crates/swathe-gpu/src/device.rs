@@ -128,6 +128,7 @@ impl Gpu {
     }
 
     /// An empty buffer that can be written to.
+    #[doc(hidden)]
     pub fn buffer(&self, size: u64, usage: Usage) -> wgpu::Buffer {
         let usage = usage | Usage::COPY_DST;
         self.device.create_buffer(&wgpu::BufferDescriptor {
@@ -139,6 +140,7 @@ impl Gpu {
     }
 
     /// A buffer that holds some bytes.
+    #[doc(hidden)]
     pub fn filled(&self, bytes: &[u8], usage: Usage) -> wgpu::Buffer {
         let buffer = self.buffer(bytes.len() as u64, usage);
         self.queue.write_buffer(&buffer, 0, bytes);
@@ -146,6 +148,7 @@ impl Gpu {
     }
 
     /// A bind group whose bindings are numbered from 0.
+    #[doc(hidden)]
     pub fn bind(
         &self,
         layout: &wgpu::BindGroupLayout,

@@ -31,7 +31,7 @@ pub fn systems() -> Systems {
             include_str!("wgsl/particles.wgsl"),
             "if !(particle.left > 0.0) { report(); }"
         ));
-    (expire, renew.named("swathe::renew")).into_systems()
+    (expire, renew()).into_systems()
 }
 
 /// Only moves and ages the particles, so nothing goes up or comes back.

@@ -275,13 +275,10 @@ impl Program {
         let mut bits = vec![0u64; rows.div_ceil(64)];
         self.gpu.read(reports, 0, bytemuck::cast_slice_mut(&mut bits))?;
         Traffic::record(0.0, 0, size_of_val(&bits[..]));
-        let mut places = Vec::new();
-        for (first, mut word) in (0..).step_by(64).zip(bits) {
-            while word != 0 {
-                places.push(first + word.trailing_zeros() as usize);
-                word &= word - 1;
-            }
-        }
+        let words = (0..).step_by(64).zip(bits);
+        let places: Vec<usize> = words
+            .flat_map(|(first, word)| swathe::math::set_bits(word).map(move |bit| first + bit))
+            .collect();
         let (mut entities, mut first) = (Vec::with_capacity(places.len()), 0);
         world.for_each_mirrored(&compute.query, |table| -> Result {
             let (all, left) = (table.entities(), &places[entities.len()..]);

@@ -23,17 +23,17 @@ fn main() -> swathe::Result {
     world.spawn((
         Called("the board"),
         Collider::cuboid(Vec3::new(0.05, 0.6, 0.9)),
-        Transform::at(Vec3::new(4.0, 3.6, 0.0)),
+        Transform::from_translation(Vec3::new(4.0, 3.6, 0.0)),
     ));
     world.spawn((
         Called("the hoop"),
         Collider::sphere(0.2).as_trigger(),
-        Transform::at(Vec3::new(3.3, 3.0, 0.0)),
+        Transform::from_translation(Vec3::new(3.3, 3.0, 0.0)),
     ));
     let throw = Body::new(0.6).with_velocity(Vec3::new(3.6, 7.0, 0.0));
     world.spawn((
         Collider::sphere(0.12).with_surface(0.5, 0.6),
-        Transform::at(Vec3::Y * 2.0),
+        Transform::from_translation(Vec3::Y * 2.0),
         throw,
     ));
 

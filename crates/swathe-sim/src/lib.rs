@@ -31,7 +31,7 @@ pub mod visibility;
 pub use by_name::systems_named;
 pub use error::{Error, Result};
 pub use owner::Owner;
-pub use place::Pose;
+pub use place::Place;
 pub use ray::Ray;
 
 /// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.
@@ -88,6 +88,12 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../../docs/thinking.md")]
+    struct Thinking;
+    #[doc = include_str!("../../../docs/coming-from.md")]
+    struct ComingFrom;
+    #[doc = include_str!("../../../docs/determinism.md")]
+    struct Determinism;
     #[doc = include_str!("../../../docs/rollback.md")]
     struct Rollback;
     #[doc = include_str!("../../../docs/files.md")]

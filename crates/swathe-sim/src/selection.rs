@@ -10,7 +10,7 @@ use swathe::prelude::*;
 use crate::combat::{self, Orders};
 use crate::input::{Button, Input};
 use crate::motion::{self, Goal, Position, on_ground};
-use crate::path::{Agent, Follow, Map, Route, Status};
+use crate::path::{Agent, Follow, Map, Route, RouteStatus};
 
 /// About the distance between units that were sent together.
 const SPACING: f32 = 1.6;
@@ -96,7 +96,7 @@ fn halt(
     mut commands: ParCommands,
     _: With<Sent>,
 ) {
-    if matches!(route.status(), Status::Arrived | Status::Failed(_)) {
+    if matches!(route.status(), RouteStatus::Arrived | RouteStatus::Failed(_)) {
         orders.march_to = position.0;
         commands.remove::<(Sent, Route)>(unit);
     }

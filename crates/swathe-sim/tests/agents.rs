@@ -5,7 +5,9 @@ mod support;
 use support::{assert_exact, run};
 use swathe::prelude::*;
 use swathe_sim::motion::{Position, Velocity, Walker};
-use swathe_sim::path::{self, Agent, Cell, FlowField, Follow, Map, NoPath, Planner, Route, Status};
+use swathe_sim::path::{
+    self, Agent, Cell, FlowField, Follow, Map, NoPath, Planner, Route, RouteStatus,
+};
 use swathe_sim::transform::Transform;
 
 fn world(map: &Map) -> World {
@@ -184,7 +186,7 @@ fn agents_take_another_way_when_a_wall_goes_up_even_on_top_of_them() {
     run(&mut world, path::systems(), 60);
     world.resource_mut::<Map>().unwrap().fill((10, 0), (10, 19), Map::WALL);
     run(&mut world, path::systems(), 5);
-    assert_eq!(world.get::<Route>(routed).unwrap().status(), Status::Failed(NoPath::NoRoute));
+    assert_eq!(world.get::<Route>(routed).unwrap().status(), RouteStatus::Failed(NoPath::NoRoute));
 
     let here = map.cell_at(world.get::<Position>(routed).unwrap().0);
     world.resource_mut::<Map>().unwrap().set(here, Map::WALL);
@@ -206,7 +208,7 @@ fn requests(budget: u64) -> World {
 fn any_budget_is_kept_and_gives_the_same_paths_in_the_end() {
     for budget in [2000, 100_000, u64::MAX] {
         let (mut world, mut ticks, mut total) = (requests(budget), 0, 0);
-        while world.query::<&Route>().iter().any(|route| route.status() == Status::Waiting) {
+        while world.query::<&Route>().iter().any(|route| route.status() == RouteStatus::Waiting) {
             world.run(path::guidance()).unwrap();
             let spent = world.resource::<Planner>().unwrap().spent();
             assert!(spent <= budget.saturating_add(budget / 10 + 400), "{spent}");

@@ -26,7 +26,7 @@ fn slider() -> Rig {
 
 fn one_joint(clips: &[Clip]) -> swathe_sim::Result<Rig> {
     let joint = Joint { node: 0, inverse_bind: Affine::IDENTITY };
-    Rig::bake(vec![Node::new("", None, Transform::at(Vec3::Z))], vec![joint], clips)
+    Rig::bake(vec![Node::new("", None, Transform::from_translation(Vec3::Z))], vec![joint], clips)
 }
 
 fn world_of(all: impl IntoIterator<Item = Rig>) -> World {
@@ -43,7 +43,7 @@ fn slid(ticks: usize, set_up: impl FnOnce(&mut Player)) -> ([f32; 3], Player) {
     let (mut world, mut player) = (world_of([slider()]), Player::new(0));
     set_up(&mut player);
     let entity = world.spawn(player);
-    run(&mut world, (animation::systems(), animation::pose).into_systems(), ticks);
+    run(&mut world, (animation::systems(), animation::pose()).into_systems(), ticks);
     let place = world.resource::<Poses>().unwrap().skin(entity).unwrap()[0].translation;
     (place.into(), *world.get::<Player>(entity).unwrap())
 }
@@ -110,7 +110,7 @@ fn random_rig(count: u32, random: &mut Random) -> Rig {
         |random: &mut Random| Rot3::from_axis_angle(random.unit_vec3(), random.between(-6.0, 6.0));
     let place = |random: &mut Random| Transform {
         rotation: turn(random),
-        ..Transform::at(random.unit_vec3())
+        ..Transform::from_translation(random.unit_vec3())
     };
     // Parents come after their children.
     let nodes = (0..count)
@@ -154,8 +154,11 @@ fn troupe() -> World {
         if random.chance(0.3) {
             player.cross_fade(random.below(5), 2.0);
         }
-        let character = world.spawn((player, Transform::at(random.unit_vec3())));
-        world.spawn((Attached { node: 0, offset: Transform::at(Vec3::X) }, ChildOf(character)));
+        let character = world.spawn((player, Transform::from_translation(random.unit_vec3())));
+        world.spawn((
+            Attached { node: 0, offset: Transform::from_translation(Vec3::X) },
+            ChildOf(character),
+        ));
     }
     world
 }
@@ -178,9 +181,9 @@ fn lanes_give_the_bits_of_one_character_alone_at_any_thread_count_and_vector_lev
     {
         world.set_executor(Executor::with_threads(threads).unwrap().with_simd(level).unwrap());
         let before = world.snapshot().unwrap();
-        run(&mut world, (systems(), animation::pose).into_systems(), 2);
+        run(&mut world, (systems(), animation::pose()).into_systems(), 2);
         world.restore(&before).unwrap();
-        run(&mut world, (systems(), animation::pose).into_systems(), 1);
+        run(&mut world, (systems(), animation::pose()).into_systems(), 1);
         let (rigs, poses) = (world.resource::<Rigs>().unwrap(), world.resource::<Poses>().unwrap());
         for (entity, player) in world.query_ref::<(Entity, &Player)>().iter() {
             let alone: Vec<Affine3> = rigs
@@ -219,12 +222,12 @@ fn the_far_and_the_unseen_are_posed_less_often_and_evenly() {
         world.spawn_batch((0..64).map(|_| {
             (
                 Player::new(0).playing(1),
-                Transform::at(Vec3::X * x),
+                Transform::from_translation(Vec3::X * x),
                 Throttle { distance: 10.0, radius: 1.0 },
             )
         }));
         world.insert_resource(Viewpoint::new(Mat4::from_scale(Vec3::splat(0.01)), Vec3::ZERO));
-        let mut schedule = Schedule::new().add((systems(), animation::pose));
+        let mut schedule = Schedule::new().add((systems(), animation::pose()));
         for tick in 0..15 {
             schedule.run(&mut world).unwrap();
             assert_eq!(

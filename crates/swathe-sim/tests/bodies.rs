@@ -24,13 +24,16 @@ fn after(world: &mut World, ticks: usize, entity: Entity) -> (Transform, Body) {
 /// Bodies over a tray whose floor is a thin box.
 fn tray(count: usize, side: usize) -> World {
     let (mut world, mut random, half) = (world(|_| {}), Random::new(1), side as f32 * 0.65);
-    world.spawn((Collider::cuboid(Vec3::new(99.0, 0.02, 99.0)), Transform::at(Vec3::Y * -0.02)));
+    world.spawn((
+        Collider::cuboid(Vec3::new(99.0, 0.02, 99.0)),
+        Transform::from_translation(Vec3::Y * -0.02),
+    ));
     for outwards in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
         world.spawn((
             Collider::plane(),
             Transform {
                 rotation: Rot3::from_rotation_arc(Vec3::Y, -outwards),
-                ..Transform::at(outwards * half)
+                ..Transform::from_translation(outwards * half)
             },
         ));
     }
@@ -47,7 +50,7 @@ fn tray(count: usize, side: usize) -> World {
         };
         let transform = Transform {
             rotation: Rot3::from_axis_angle(random.unit_vec3(), 1.0),
-            ..Transform::at(place + random.unit_vec3() * 0.09)
+            ..Transform::from_translation(place + random.unit_vec3() * 0.09)
         };
         (collider.with_surface(0.5, 0.3), transform, Body::new(random.between(0.5, 3.0)))
     }));
@@ -78,7 +81,10 @@ fn a_stack_stays_without_sleep_and_wakes_when_it_is_pushed_or_loses_its_floor() 
         let floor = world.spawn(Collider::plane());
         let stack: Vec<_> = (0..8)
             .map(|level| {
-                world.spawn((Transform::at(Vec3::Y * (level as f32 + 0.5)), Body::new(1.0)))
+                world.spawn((
+                    Transform::from_translation(Vec3::Y * (level as f32 + 0.5)),
+                    Body::new(1.0),
+                ))
             })
             .collect();
         let (top, body) = after(&mut world, 240, stack[7]);
@@ -104,7 +110,8 @@ fn an_impact_keeps_the_momentum_and_gives_back_its_restitution() {
             Collider::sphere(0.5).with_surface(0.5, restitution),
         );
         let light = world.spawn((ball, Body::new(1.0).with_velocity(Vec3::X * 8.0)));
-        let heavy = world.spawn((ball, Transform::at(Vec3::X * 3.05), Body::new(3.0)));
+        let heavy =
+            world.spawn((ball, Transform::from_translation(Vec3::X * 3.05), Body::new(3.0)));
         let [light, heavy] = [light, heavy].map(|ball| after(&mut world, 30, ball).1.velocity.x);
         assert!(
             (light + 3.0 * heavy - 8.0).abs() < 1e-3
@@ -135,7 +142,7 @@ fn on_a_slope_things_slide_roll_or_stay_as_their_friction_says() {
         ));
         let place = Transform {
             rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::Z),
-            ..Transform::at(tilt * Vec3::Y * 0.5)
+            ..Transform::from_translation(tilt * Vec3::Y * 0.5)
         };
         let entity = world.spawn((collider.with_surface(friction, 0.0), place, body));
         let speed = after(&mut world, 60, entity).1.velocity.length();
@@ -152,7 +159,7 @@ fn a_bullet_stops_at_a_thin_wall_and_passes_a_trigger() {
     ] {
         let (mut world, mut wall) = (world(|_| {}), Collider::cuboid(Vec3::new(0.01, 50.0, 50.0)));
         wall.trigger = trigger;
-        world.spawn((wall, Transform::at(Vec3::X * 12.0)));
+        world.spawn((wall, Transform::from_translation(Vec3::X * 12.0)));
         let bullet =
             world.spawn((collider, Body::new(0.01).with_velocity(Vec3::new(300.0, 5.0, 0.0))));
         assert_eq!(after(&mut world, 20, bullet).0.translation.x > 12.0, trigger);
@@ -196,7 +203,7 @@ fn each_bounce_is_an_event_with_a_contact_and_resting_is_one_more() {
     world.spawn(Collider::plane());
     let ball = world.spawn((
         Collider::sphere(0.5).with_surface(0.5, 0.5),
-        Transform::at(Vec3::Y * 6.0),
+        Transform::from_translation(Vec3::Y * 6.0),
         Body::new(1.0),
     ));
     let (mut entered, mut left) = (0, 0);
@@ -222,7 +229,7 @@ fn a_body_is_not_turned_by_a_corner_that_it_misses_or_by_seams_in_the_floor() {
             let mut world = world(|physics| physics.gravity = Vec3::ZERO);
             world.spawn(obstacle);
             let ball = world.spawn((
-                Transform::at(Vec3::new(start, 1.0 + gap, 0.0)),
+                Transform::from_translation(Vec3::new(start, 1.0 + gap, 0.0)),
                 Body::new(1.0).with_velocity(Vec3::X * speed),
             ));
             assert_eq!(after(&mut world, 60, ball).1.velocity, Vec3::X * speed);
@@ -232,9 +239,16 @@ fn a_body_is_not_turned_by_a_corner_that_it_misses_or_by_seams_in_the_floor() {
         let (mut world, mut body) = (world(|_| {}), Body::new(70.0));
         body.upright = true;
         world.spawn_batch((0..50).map(|x| {
-            (Collider::cuboid(Vec3::splat(0.5)), Transform::at(Vec3::new(x as f32, -0.5, 0.0)))
+            (
+                Collider::cuboid(Vec3::splat(0.5)),
+                Transform::from_translation(Vec3::new(x as f32, -0.5, 0.0)),
+            )
         }));
-        let runner = world.spawn((Collider::capsule(0.4, 0.5), Transform::at(Vec3::Y * 0.9), body));
+        let runner = world.spawn((
+            Collider::capsule(0.4, 0.5),
+            Transform::from_translation(Vec3::Y * 0.9),
+            body,
+        ));
         for _ in 0..180 {
             world.get_mut::<Body>(runner).unwrap().velocity.x = speed;
             let height = after(&mut world, 1, runner).0.translation.y;

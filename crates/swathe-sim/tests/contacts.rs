@@ -5,17 +5,17 @@ mod support;
 use std::collections::BTreeSet;
 use std::f32::consts::FRAC_PI_4;
 
-use parry3d::math::Pose as Placement;
+use parry3d::math::Place as Placement;
 use parry3d::query;
 use parry3d::shape::SharedShape;
 use support::{assert_exact, run};
 use swathe::prelude::*;
-use swathe_sim::collision::{self, Collider, Collisions, Contact, Entered, Kind, Left, Solid};
+use swathe_sim::collision::{self, Collider, Collisions, Contact, Entered, Left, Solid, SolidKind};
 use swathe_sim::motion::{self, Position, Velocity};
 use swathe_sim::transform::{self, Transform};
-use swathe_sim::{Pose, Ray};
+use swathe_sim::{Place, Ray};
 
-type Placed = (Solid, Pose);
+type Placed = (Solid, Place);
 
 fn world_of(all: &[Placed]) -> World {
     let mut world = World::new();
@@ -24,7 +24,7 @@ fn world_of(all: &[Placed]) -> World {
     world.spawn_batch(all.iter().map(|(solid, pose)| {
         (
             Collider::new(*solid),
-            Transform { rotation: pose.rotation, ..Transform::at(pose.position) },
+            Transform { rotation: pose.rotation, ..Transform::from_translation(pose.position) },
         )
     }));
     world.run(collision::systems()).unwrap();
@@ -39,7 +39,7 @@ fn parry((solid, pose): Placed) -> (SharedShape, Placement) {
     let shape = match solid {
         Solid::Sphere { radius } => SharedShape::ball(radius),
         Solid::Capsule { radius, half_length } => SharedShape::capsule_y(half_length, radius),
-        Solid::Box { half_size: half } => SharedShape::cuboid(half.x, half.y, half.z),
+        Solid::Cuboid { half_size: half } => SharedShape::cuboid(half.x, half.y, half.z),
         _ => SharedShape::halfspace(Vec3::Y),
     };
     (shape, Placement::from_parts(pose.position, pose.rotation.into()))
@@ -53,19 +53,19 @@ fn random_solid(random: &mut Random, kind: u32, size: f32, room: f32, lattice: b
     let solid = match kind {
         0 => Solid::Sphere { radius: length() },
         1 => Solid::Capsule { radius: length() * 0.5, half_length: length() },
-        2 => Solid::Box { half_size: Vec3::new(length(), length(), length()) },
+        2 => Solid::Cuboid { half_size: Vec3::new(length(), length(), length()) },
         _ => Solid::Plane,
     };
     let position = random.in_box(Vec3::splat(-room), Vec3::splat(room));
     let pose = match lattice {
-        true => Pose {
+        true => Place {
             position: (position * 2.0).round() * 0.5,
             rotation: Rot3::from_axis_angle(
                 Vec3::AXES[random.below(3) as usize],
                 FRAC_PI_4 * [0.0, 0.0, 1.0, 2.0, 4.0][random.below(5) as usize],
             ),
         },
-        false => Pose {
+        false => Place {
             position,
             rotation: Rot3::from_axis_angle(random.unit_vec3(), random.between(0.0, 6.0)),
         },
@@ -80,7 +80,7 @@ fn support((solid, pose): Placed, direction: Vec3) -> f32 {
         + match solid {
             Solid::Sphere { radius } => radius,
             Solid::Capsule { radius, half_length } => radius + half_length * local.y.abs(),
-            Solid::Box { half_size } => half_size.dot(local.abs()),
+            Solid::Cuboid { half_size } => half_size.dot(local.abs()),
             _ => {
                 if local.y > 0.9999 {
                     0.0
@@ -148,18 +148,18 @@ fn contacts_agree_with_parry_on_random_and_degenerate_poses() {
 #[test]
 fn what_lies_flat_has_a_point_at_each_end_or_corner() {
     let lying =
-        Pose { position: Vec3::Y * 0.49, rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X) };
+        Place { position: Vec3::Y * 0.49, rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X) };
     let (capsule, brick) = (
         Solid::Capsule { radius: 0.5, half_length: 2.0 },
-        Solid::Box { half_size: Vec3::splat(0.5) },
+        Solid::Cuboid { half_size: Vec3::splat(0.5) },
     );
-    let below = Pose { position: Vec3::Y * -0.5, ..lying };
+    let below = Place { position: Vec3::Y * -0.5, ..lying };
     for (top, bottom, count) in [
-        (capsule, (Solid::Plane, Pose::default()), 2),
+        (capsule, (Solid::Plane, Place::default()), 2),
         (capsule, (capsule, below), 2),
         (capsule, (brick, below), 2),
         (brick, (brick, below), 4),
-        (brick, (Solid::Plane, Pose::default()), 4),
+        (brick, (Solid::Plane, Place::default()), 4),
     ] {
         let world = world_of(&[(top, lying), bottom]);
         let contacts: Vec<_> = found(&world).contacts().collect();
@@ -311,10 +311,17 @@ fn a_child_is_where_its_parent_puts_it_and_bad_colliders_are_named_or_passed_ove
         scale: Vec3::splat(2.0),
         ..Transform::default()
     });
-    world.spawn((Collider::cuboid(Vec3::new(2.0, 0.1, 0.1)), Transform::at(Vec3::X), ChildOf(arm)));
+    world.spawn((
+        Collider::cuboid(Vec3::new(2.0, 0.1, 0.1)),
+        Transform::from_translation(Vec3::X),
+        ChildOf(arm),
+    ));
     run(&mut world, (transform::systems(), collision::systems()).into_systems(), 1);
     assert_eq!(
-        (found(&world).between(Kind::Box, Kind::Sphere).len(), found(&world).contacts().count()),
+        (
+            found(&world).between(SolidKind::Cuboid, SolidKind::Sphere).len(),
+            found(&world).contacts().count()
+        ),
         (1, 1)
     );
 

@@ -53,7 +53,7 @@ fn each_source_is_filled_evenly_and_the_cone_follows_the_transform() {
     let half_size = Vec3::new(1.0, 2.0, 3.0);
     let place = Transform {
         rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X),
-        ..Transform::at(Vec3::Z * 9.0)
+        ..Transform::from_translation(Vec3::Z * 9.0)
     };
     // Each measure runs evenly from 0 to 1 over its source.
     let sources: [(_, &dyn Fn(Vec3) -> f32); 4] = [

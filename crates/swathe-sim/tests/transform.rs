@@ -102,7 +102,11 @@ fn the_leaf_of_a_chain_a_million_deep_follows_its_root_on_a_small_stack() {
         let (mut world, mut schedule) = (World::new(), Schedule::new().add(transform::systems()));
         let root = world.spawn(Transform::default());
         let leaf = (0..1_000_000).fold(root, |parent, _| {
-            world.spawn((Transform::at(Vec3::Y), GlobalTransform::default(), ChildOf(parent)))
+            world.spawn((
+                Transform::from_translation(Vec3::Y),
+                GlobalTransform::default(),
+                ChildOf(parent),
+            ))
         });
         schedule.run(&mut world).unwrap();
         world.get_mut::<Transform>(root).unwrap().translation.x = 5.0;
@@ -132,7 +136,7 @@ fn camera(endless: bool) -> Mat4 {
 
 #[test]
 fn a_ball_is_seen_while_any_of_it_is_inside_and_gets_coarser_with_distance() {
-    let model = Model { coarser: 2, detail_distance: 10.0, ..Model::new(4, 0, 1.0) };
+    let model = Model::new(4, 0, 1.0).with_coarser(2, 10.0);
     for (endless, at, scale, expected) in [
         (false, [0.0, 0.0, -9.0], 1.0, Some(4)),
         (false, [0.0, 0.0, -11.0], 1.0, Some(5)),
@@ -147,8 +151,11 @@ fn a_ball_is_seen_while_any_of_it_is_inside_and_gets_coarser_with_distance() {
         (true, [0.0, 0.0, f32::NEG_INFINITY], 1.0, None),
         (false, [f32::NAN, 0.0, -5.0], 1.0, None),
     ] {
-        let matrix =
-            Transform { scale: Vec3::new(0.1, scale, 0.1), ..Transform::at(at.into()) }.affine();
+        let matrix = Transform {
+            scale: Vec3::new(0.1, scale, 0.1),
+            ..Transform::from_translation(at.into())
+        }
+        .affine();
         assert_eq!(
             Viewpoint::new(camera(endless), Vec3::ZERO).mesh(&model, &matrix),
             expected,
@@ -169,12 +176,9 @@ fn batches_equal_a_scalar_loop_and_leave_the_hash_alone() {
             (World::new(), Random::new(2), Viewpoint::new(camera(false), Vec3::ZERO));
         world.set_executor(executor);
         let mut thing = || {
-            let model = Model {
-                coarser: random.below(5),
-                detail_distance: 9.0,
-                tint: Color::hex(random.below(1 << 24)),
-                ..Model::new(random.below(300), random.below(3), 2.0)
-            };
+            let model = Model::new(random.below(300), random.below(3), 2.0)
+                .with_coarser(random.below(5), 9.0)
+                .with_tint(Color::hex(random.below(1 << 24)));
             (anywhere(&mut random, 90.0), GlobalTransform::default(), model)
         };
         world.spawn_batch((0..30_001).map(|_| thing()));
@@ -185,7 +189,7 @@ fn batches_equal_a_scalar_loop_and_leave_the_hash_alone() {
         world.insert_resource(Batches::default());
         let (mut ticks, mut frames) = (
             Schedule::new().add((drift, transform::systems())),
-            Schedule::new().transient().add(visibility::batch),
+            Schedule::new().transient().add(visibility::batch()),
         );
         // The first frame has no tick before it to blend with, and the next is halfway between two.
         for lag in [0.0, 2.0, 1.0] {
@@ -247,7 +251,7 @@ fn show_draws_from_other_components_after_the_models_and_culls_as_they_are_culle
     let (mut world, model) = (World::new(), Model::new(3, 0, 0.1));
     let [near, ..] = [-5.0, 5.0].map(|depth| world.spawn(Depth(depth)));
     world.spawn((Depth(-5.0), Hidden));
-    let plain = world.spawn((Transform::at(Vec3::Z * -9.0), model));
+    let plain = world.spawn((Transform::from_translation(Vec3::Z * -9.0), model));
     world.insert_resource(Time::fixed(10));
     world.insert_resource(Viewpoint::new(camera(false), Vec3::ZERO));
     world.insert_resource(Batches::default());
@@ -258,7 +262,7 @@ fn show_draws_from_other_components_after_the_models_and_culls_as_they_are_culle
     let dots = visibility::show::<&Depth>(move |depth, canvas| {
         canvas.draw(model, Affine::from_translation(Vec3::new(canvas.lag(), 0.0, depth.0)));
     });
-    let mut frames = Schedule::new().transient().add((visibility::batch, dots));
+    let mut frames = Schedule::new().transient().add((visibility::batch(), dots));
     for _ in 0..2 {
         frames.run(&mut world).unwrap();
         let batch = world.resource::<Batches>().unwrap().iter().next().unwrap();

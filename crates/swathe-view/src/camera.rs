@@ -86,6 +86,12 @@ impl Camera {
         (self.field_of_view.clamp(0.01, 3.0) * 0.5).tan()
     }
 
+    /// The same, steered another way.
+    #[must_use]
+    pub fn with_control(self, control: Control) -> Self {
+        Self { control, ..self }
+    }
+
     /// Its right, its up, and the direction that it looks in.
     pub fn axes(&self) -> [Vec3; 3] {
         let pitch = if self.projection == Projection::TopDown { FRAC_PI_2 } else { self.pitch };
@@ -148,7 +154,7 @@ impl Camera {
 
 /// The right button turns around the focus, and the wheel zooms. The middle button, or the right with shift,
 /// drags the focus over the ground, and the arrows move it. On a map the right button alone drags.
-pub fn orbit(mut camera: ResMut<Camera>, frame: Res<Frame>) {
+pub(crate) fn orbit(mut camera: ResMut<Camera>, frame: Res<Frame>) {
     let (input, mut drag) = (&frame.input, Vec2::ZERO);
     let drags = input.held(Button::Shift) || camera.projection == Projection::TopDown;
     match (frame.drag(Button::MouseRight), frame.drag(Button::MouseMiddle)) {
@@ -167,7 +173,7 @@ pub fn orbit(mut camera: ResMut<Camera>, frame: Res<Frame>) {
 
 /// The right button looks around. W, A, S and D fly, Q and E sink and rise, and shift hurries. The wheel sets the
 /// speed, which is half the camera's `distance` in a second.
-pub fn fly(mut camera: ResMut<Camera>, frame: Res<Frame>) {
+pub(crate) fn fly(mut camera: ResMut<Camera>, frame: Res<Frame>) {
     let (input, eye) = (&frame.input, camera.eye());
     camera.turn(frame.drag(Button::MouseRight).unwrap_or_default());
     camera.zoom(-input.scroll());

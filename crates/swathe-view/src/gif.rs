@@ -42,7 +42,7 @@ impl Gif {
             return Err(Error::Invalid("a GIF holds at most 1 GiB".into()));
         }
         let mut frame =
-            gif::Frame::from_rgba_speed(width, height, &mut picture.bytes().to_vec(), 10);
+            gif::Frame::from_rgba_speed(width, height, &mut picture.rgba().to_vec(), 10);
         let wanted = (seconds * 100.0).max(2.0) + self.rounded_off;
         frame.delay = wanted.round() as u16;
         self.rounded_off = wanted - wanted.round();
@@ -50,7 +50,7 @@ impl Gif {
     }
 
     /// Writes the file, or replaces it in a single step.
-    pub fn save(self, path: impl AsRef<Path>) -> Result {
+    pub fn save_file(self, path: impl AsRef<Path>) -> Result {
         let (encoder, _) =
             self.encoder.ok_or_else(|| Error::Invalid("a GIF needs at least one frame".into()))?;
         Ok(swathe::files::write(path, &encoder.into_inner().map_err(failed)?)?)

@@ -216,6 +216,15 @@ impl Playback {
         Ok(())
     }
 
+    /// Follows a change to the world that it cannot replay, such as a load. It forgets every other tick, and the next
+    /// one lets go of the keys that the world has down.
+    pub fn start_anew(&mut self) {
+        self.times.truncate(self.tick as usize);
+        self.snapshots.clear();
+        self.edits.clear();
+        (self.live, self.refusal) = (false, None);
+    }
+
     fn begin(&mut self, world: &World) {
         if self.snapshots.is_empty() && self.refusal.is_none() {
             self.keep(world);

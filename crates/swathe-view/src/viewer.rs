@@ -26,6 +26,9 @@ pub struct Frame {
     pub input: Input,
     /// Set it to close the window. Control and Q do so too.
     pub close: bool,
+    /// Set it after changing the world's state from a frame, as loading a save does. The timeline then starts anew,
+    /// and the keys that are down take the place of the world's.
+    pub edited: bool,
 }
 
 impl Frame {
@@ -40,6 +43,8 @@ impl Frame {
     }
 }
 
+type Overlay = dyn FnMut(&mut egui::Ui, &mut World) + Send + Sync;
+
 /// Shows a world in a window, or makes pictures of it.
 ///
 /// It draws every entity that has a [`Model`], and what [`show`](Self::show) adds. A world with no
@@ -51,6 +56,7 @@ pub struct Viewer {
     pub(crate) size: [u32; 2],
     pub(crate) inspects: bool,
     pub(crate) ticks: Option<u64>,
+    pub(crate) overlays: Vec<Box<Overlay>>,
     steering: Schedule,
     drawing: Schedule,
     streams: Streams,
@@ -75,8 +81,9 @@ impl Viewer {
             size: [1280, 720],
             inspects: true,
             ticks: None,
+            overlays: Vec::new(),
             steering: Schedule::new().transient().add(controls),
-            drawing: Schedule::new().transient().add((animation::pose, visibility::batch)),
+            drawing: Schedule::new().transient().add((animation::pose(), visibility::batch())),
             streams: Streams::default(),
             offscreen: None,
         }
@@ -137,8 +144,18 @@ impl Viewer {
         Self { drawing: self.drawing.add(visibility::show_resource(look)), ..self }
     }
 
-    /// Adds systems that run for each frame, after the camera's. They should write only what is transient, since
-    /// the timeline does not run them again.
+    /// Adds text, or any other [`egui`] widgets, at the top left of the window's view. Pictures leave them out. It may
+    /// change the world as the systems of [`each_frame`](Self::each_frame) may.
+    pub fn overlay(
+        mut self,
+        overlay: impl FnMut(&mut egui::Ui, &mut World) + Send + Sync + 'static,
+    ) -> Self {
+        self.overlays.push(Box::new(overlay));
+        self
+    }
+
+    /// Adds systems that run for each frame, after the camera's. The timeline does not run them again, so one that
+    /// writes what is not transient has to set [`Frame::edited`].
     pub fn each_frame<M>(self, systems: impl IntoSystems<M>) -> Self {
         Self { steering: self.steering.add(systems), ..self }
     }

@@ -51,8 +51,7 @@ fn play() {
             camera.control = swathe_view::camera::Control::Fly;
         }
     };
-    let red =
-        Model { material: Material::UNLIT, ..Shape::Cube.model() }.tinted(Color::hex(0xff0000));
+    let red = Shape::Cube.model().with_material(Material::UNLIT).with_tint(Color::hex(0xff0000));
     let viewer = Viewer::new().size(400, 300).inspector(false).each_frame((tools, fly));
     let mut viewer = viewer
         .show::<&Block>(move |block, canvas| canvas.draw(red, Affine::from_translation(block.0)));

@@ -96,7 +96,7 @@ impl World {
     }
 
     /// Reads one [field](Descriptor::fields) of each of some entities. It is much faster than [`get_field`](Self::get_field).
-    pub fn read_fields<F: Copy + 'static>(
+    pub fn get_fields<F: Copy + 'static>(
         &self,
         entities: &[Entity],
         component: &str,
@@ -113,7 +113,7 @@ impl World {
     }
 
     /// Writes one field of each of some entities. If one is dead or lacks the component, nothing is written.
-    pub fn write_fields<F: Copy + 'static>(
+    pub fn set_fields<F: Copy + 'static>(
         &mut self,
         entities: &[Entity],
         component: &str,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::component::{Descriptor, FieldKind, StorageKind, Values};
+use crate::map::Map;
 use crate::raw::ids::APART;
-use crate::raw::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::raw::store::Store;
 use crate::react::Step;

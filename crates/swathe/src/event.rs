@@ -8,8 +8,9 @@ use std::sync::{Arc, Weak};
 
 use crate::component::Descriptor;
 use crate::raw::erased::Rows;
-use crate::raw::slots::{Slots, Value};
+use crate::raw::slots::Slots;
 use crate::rollback::catalog::{Kind, Role};
+use crate::slot::Value;
 use crate::system::kernel::lent_to_rows;
 use crate::system::setup::{Buffer, Setup, Supply, contents};
 use crate::system::{KernelParam, Output, SystemParam};

@@ -43,6 +43,8 @@ macro_rules! for_tuples {
     ($callback:ident [$($done:tt)*]) => {};
 }
 
+mod ahead;
+mod bundle;
 mod by_name;
 mod cargo;
 pub mod commands;
@@ -56,6 +58,7 @@ mod executor;
 pub mod files;
 mod index;
 pub mod logic;
+mod map;
 pub mod math;
 pub mod mirror;
 mod prefab;
@@ -68,10 +71,13 @@ mod resource;
 pub mod rollback;
 pub mod schedule;
 mod script;
+mod slot;
 pub mod system;
 mod time;
 mod world;
 
+pub use ahead::prefetch;
+pub use bundle::Bundle;
 pub use commands::{Commands, ParCommands};
 pub use component::Component;
 pub use entity::Entity;
@@ -81,8 +87,6 @@ pub use executor::{Executor, ThreadPool};
 pub use index::Index;
 pub use prefab::Prefab;
 pub use query::Query;
-pub use raw::ahead::prefetch;
-pub use raw::bundle::Bundle;
 pub use raw::guard::{Mut, Ref};
 pub use raw::reflect::Reflect;
 pub use raw::simd::Simd;
@@ -150,12 +154,11 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::raw::guard::{ByBlock, ByEntity};
-    pub use crate::raw::reflect::{
-        Fallback, Probe, Visitor, generic_name, type_of, visit_transient,
-    };
+    pub use crate::raw::reflect::{Fallback, Probe, Visitor, type_of, visit_transient};
     pub use crate::raw::storage::{Splittable, split_field};
     pub use crate::reflect::bytes::{Decoder, Encoder};
     pub use crate::reflect::data::{Data, Remap, Unknown, from_proxy, remapped};
+    pub use crate::reflect::probe::generic_name;
     pub use crate::reflect::schema::{Schema, Shape};
     pub use crate::system::kernel::{KernelBody, kernel_parameter};
 }

@@ -1,6 +1,7 @@
 //! Templates of entities.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use crate::cargo::{Cargo, Outside};
 use crate::component::Values;
@@ -11,6 +12,9 @@ use crate::{Bundle, Entity, Executor, Result, World};
 /// It is a small [`World`] of its own, and dereferences to that, so it is built and edited like one.
 /// No hook runs in it, and no query of another world sees it. Its ids differ from those of any ordinary
 /// world: in each instance they are remapped, and any other id is kept.
+///
+/// A clone costs nothing until one of the two is edited, and has the same ids: use one to override what differs. That
+/// edit panics if a component cannot be copied. Keep prefabs in a `static` or in a transient resource.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -24,7 +28,7 @@ use crate::{Bundle, Entity, Executor, Result, World};
 /// let root = tank.root();
 /// tank.spawn((Gun { owner: root }, ChildOf(root)));
 ///
-/// let mut heavy = tank.variant()?;
+/// let mut heavy = tank.clone();
 /// heavy.insert(root, Armour(30))?;
 ///
 /// let mut world = World::new();
@@ -33,9 +37,9 @@ use crate::{Bundle, Entity, Executor, Result, World};
 /// assert_eq!((world.get::<Gun>(gun)?.owner, world.get::<Armour>(tanks[7])?.0), (tanks[7], 30));
 /// # Ok::<(), swathe::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Prefab {
-    world: World,
+    world: Arc<World>,
     root: Entity,
 }
 
@@ -53,7 +57,7 @@ impl Prefab {
     #[track_caller]
     pub fn new(root: impl Bundle) -> Self {
         let mut world = Self::empty_world();
-        Self { root: world.spawn(root), world }
+        Self { root: world.spawn(root), world: Arc::new(world) }
     }
 
     /// A prefab of an entity and all that would be despawned with it. Links to others are cut.
@@ -61,7 +65,7 @@ impl Prefab {
     pub fn from_entity(world: &World, root: Entity) -> Result<Self> {
         let (cargo, mut world) =
             (Cargo::copy(&world.store, &world.tree(&[root], "copy")?)?, Self::empty_world());
-        Ok(Self { root: world.admit(cargo, 1, Outside::Ordinary)?[0], world })
+        Ok(Self { root: world.admit(cargo, 1, Outside::Ordinary)?[0], world: Arc::new(world) })
     }
 
     /// The entity whose instances [`World::instantiate`] returns.
@@ -70,9 +74,8 @@ impl Prefab {
         self.root
     }
 
-    /// A copy with the same ids, in which to override what differs. Later edits of one leave the other alone.
     #[inline]
-    pub fn variant(&self) -> Result<Self> {
+    fn copy(&self) -> Result<World> {
         let mut world = Self::empty_world();
         world.restore(&self.snapshot()?)?;
         for (id, descriptor) in self
@@ -92,7 +95,7 @@ impl Prefab {
                 world.store.insert_next(entity, &mut copy.feed())?;
             }
         }
-        Ok(Self { world, root: self.root })
+        Ok(world)
     }
 }
 
@@ -108,11 +111,22 @@ impl Deref for Prefab {
 impl DerefMut for Prefab {
     #[inline]
     fn deref_mut(&mut self) -> &mut World {
-        &mut self.world
+        if Arc::get_mut(&mut self.world).is_none() {
+            self.world = Arc::new(self.copy().unwrap_or_else(|error| error.raise()));
+        }
+        Arc::get_mut(&mut self.world).expect("it is not shared")
     }
 }
 
 impl World {
+    /// Spawns a prefab once, and then inserts `overrides` into its root, which it returns. If those are refused, the
+    /// instance stays.
+    #[inline]
+    pub fn spawn_prefab(&mut self, prefab: &Prefab, overrides: impl Bundle) -> Result<Entity> {
+        let root = self.instantiate(prefab, 1)?[0];
+        self.insert(root, overrides).map(|()| root)
+    }
+
     /// Spawns every entity of a prefab `count` times, and returns the roots. Observers run once all are there.
     #[inline]
     pub fn instantiate(&mut self, prefab: &Prefab, count: usize) -> Result<Vec<Entity>> {

@@ -266,7 +266,7 @@ impl World {
     /// keep a [`Schedule`] for what runs every tick.
     #[track_caller]
     pub fn run<M>(&mut self, systems: impl IntoSystems<M>) -> Result {
-        Schedule::untimed().add(systems).run(self)
+        Schedule::new().untimed().add(systems).run(self)
     }
 
     /// Adds a resource, and returns the one of that type that was there before.

@@ -85,17 +85,17 @@ fn main() -> swathe::Result {
     world.observe(remove_body)?;
     world.spawn((
         Rigid(Vec3::new(4.0, 0.5, 4.0), RigidBodyType::Fixed),
-        Transform::at(Vec3::Y * -0.5),
+        Transform::from_translation(Vec3::Y * -0.5),
     ));
     world.spawn((
         Rigid(Vec3::new(0.5, 0.4, 1.0), RigidBodyType::KinematicPositionBased),
-        Transform::at(Vec3::new(-3.0, 0.5, 0.0)),
+        Transform::from_translation(Vec3::new(-3.0, 0.5, 0.0)),
         Ram,
     ));
     world.spawn_batch((0..10).map(|level| {
         (
             Rigid(Vec3::splat(0.5), RigidBodyType::Dynamic),
-            Transform::at(Vec3::Y * (level as f32 + 0.5)),
+            Transform::from_translation(Vec3::Y * (level as f32 + 0.5)),
         )
     }));
 

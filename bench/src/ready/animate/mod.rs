@@ -82,7 +82,7 @@ impl Swathe {
         }));
         world.insert_resource(rigs);
         world.insert_resource(Poses::default());
-        Self(world, Schedule::new().add((animation::systems(), animation::pose)))
+        Self(world, Schedule::new().add((animation::systems(), animation::pose())))
     }
 }
 

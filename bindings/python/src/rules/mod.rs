@@ -130,7 +130,7 @@ impl Runner {
                     }
                     Ok(())
                 });
-                (Schedule::untimed().add(system), post)
+                (Schedule::new().untimed().add(system), post)
             });
         *post.job.write().expect(UNPOISONED) = Some(job);
         let ran = schedule.run(world);

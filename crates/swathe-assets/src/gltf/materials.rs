@@ -56,12 +56,12 @@ impl<'a> Textures<'a> {
             } else {
                 Err("those before it take 1 GiB".into())
             };
-            let picture =
-                bytes.and_then(|bytes| Picture::decode(&bytes).map_err(|error| error.to_string()));
+            let picture = bytes
+                .and_then(|bytes| Picture::from_bytes(&bytes).map_err(|error| error.to_string()));
             let picture = picture
                 .map_err(|fault| self.warnings.add(format!("image {index} is left out: {fault}")))
                 .ok()?;
-            self.bytes += picture.bytes().len();
+            self.bytes += picture.rgba().len();
             Some(Arc::new(picture))
         };
         self.decoded.entry(index).or_insert_with(decode).clone()

@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use swathe::prelude::*;
 use swathe_sim::animation::{self, Attached, Player, Rig, Rigs, Throttle};
 use swathe_sim::motion::{Heading, Position, Velocity, Walker, on_ground};
-use swathe_sim::path::{self, Agent, Map, Planner, Route, Status};
+use swathe_sim::path::{self, Agent, Map, Planner, Route, RouteStatus};
 use swathe_sim::transform::{self, Smooth, Transform};
 
 /// The speeds at which the clips of walking and running are played as they are.
@@ -44,7 +44,7 @@ fn choose(
 ) {
     strollers.par_for_each(|(entity, position, stroller, route, walker)| {
         walker.speed += (stroller.pace - walker.speed).clamp(-3.0 * time.dt, 3.0 * time.dt);
-        if matches!(route.status(), Status::Arrived | Status::Failed(_)) {
+        if matches!(route.status(), RouteStatus::Arrived | RouteStatus::Failed(_)) {
             stroller.rest -= time.dt;
         }
         if stroller.rest < 0.0 {
@@ -153,7 +153,10 @@ pub fn set_up(
                 Walker { speed: 0.0, turn_rate: 5.0 },
             ),
             errand(&map, place, 0.0, &mut random),
-            (Transform { scale: Vec3::splat(scale), ..Transform::at(place) }, Smooth::default()),
+            (
+                Transform { scale: Vec3::splat(scale), ..Transform::from_translation(place) },
+                Smooth::default(),
+            ),
             (
                 player,
                 Throttle {
@@ -163,7 +166,8 @@ pub fn set_up(
             ),
         ));
         if let Some(hand) = hand.filter(|_| number % 8 == 0) {
-            let lantern = Attached { node: hand, offset: Transform::at(Vec3::Y * -0.19) };
+            let lantern =
+                Attached { node: hand, offset: Transform::from_translation(Vec3::Y * -0.19) };
             world.spawn((lantern, Smooth::default(), ChildOf(character)));
         }
     }

@@ -107,7 +107,9 @@ impl Gait {
 /// Each node is the joint of its own number.
 pub fn rig() -> swathe_sim::Result<Rig> {
     let mut nodes = TRUNK
-        .map(|(name, parent, place)| Node::new(name, parent, Transform::at(place.into())))
+        .map(|(name, parent, place)| {
+            Node::new(name, parent, Transform::from_translation(place.into()))
+        })
         .to_vec();
     for (side, mirror) in [("left", 1.0), ("right", -1.0)] {
         for (name, [x, y, z]) in LIMBS {
@@ -119,7 +121,7 @@ pub fn rig() -> swathe_sim::Result<Rig> {
             nodes.push(Node::new(
                 format!("{side} {name}"),
                 Some(parent),
-                Transform::at(Vec3::new(x * mirror, y, z)),
+                Transform::from_translation(Vec3::new(x * mirror, y, z)),
             ));
         }
     }

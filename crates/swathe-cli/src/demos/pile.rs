@@ -12,7 +12,7 @@ const LAYERS: f32 = 4.0;
 pub fn set_up(world: &mut World, count: usize, seed: u64) {
     let half = (0.5 * (count as f32 * 0.55 / LAYERS).sqrt()).max(4.0);
     let fixed = |collider: Collider, translation: Vec3, rotation: Rot3| {
-        (collider.without_events(), Transform { rotation, ..Transform::at(translation) })
+        (collider.as_quiet(), Transform { rotation, ..Transform::from_translation(translation) })
     };
     world.spawn(fixed(Collider::plane(), Vec3::ZERO, Rot3::IDENTITY));
     for outwards in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
@@ -50,9 +50,12 @@ pub fn set_up(world: &mut World, count: usize, seed: u64) {
             Collider::sphere(radius)
         };
         let rotation = Rot3::from_axis_angle(random.unit_vec3(), random.between(0.0, 3.0));
-        let transform = Transform { rotation, ..Transform::at(place + random.unit_vec3() * 0.04) };
+        let transform = Transform {
+            rotation,
+            ..Transform::from_translation(place + random.unit_vec3() * 0.04)
+        };
         (
-            collider.with_surface(0.4, 0.2).without_events(),
+            collider.with_surface(0.4, 0.2).as_quiet(),
             transform,
             Body::new(4.0 * radius * radius * radius),
         )

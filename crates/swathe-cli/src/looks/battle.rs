@@ -43,7 +43,7 @@ pub fn walls(viewer: Viewer, world: &World, height: f32) -> Viewer {
                         if run[0] == Map::WALL { (0x8d8a82, height) } else { (0x4a4030, 0.05) };
                     if run[0] != 1 {
                         canvas.draw(
-                            Shape::Cube.model().tinted(Color::hex(color)),
+                            Shape::Cube.model().with_tint(Color::hex(color)),
                             block(
                                 x + 0.5 * (run.len() - 1) as f32,
                                 y as f32,
@@ -60,7 +60,7 @@ pub fn walls(viewer: Viewer, world: &World, height: f32) -> Viewer {
         .show_resource::<Barriers>(move |barriers, canvas| {
             for cell in barriers.cells() {
                 canvas.draw(
-                    Shape::Cube.model().tinted(Color::hex(0xffc040)),
+                    Shape::Cube.model().with_tint(Color::hex(0xffc040)),
                     block(cell.x as f32, cell.y as f32, 1.0, height * 1.3, 0.05),
                 );
             }
@@ -95,14 +95,16 @@ pub fn armies(viewer: Viewer) -> Viewer {
             };
             let at = smoothed(position, velocity, canvas.lag()) + Vec3::Y * 0.6;
             canvas.draw(
-                Shape::Cube.model().tinted(tint),
+                Shape::Cube.model().with_tint(tint),
                 facing(Vec3::new(ahead.x, 0.0, ahead.y), Vec3::new(0.45, 1.2, 0.75), at),
             );
         })
         .show::<(&Position, &Velocity, &Team, With<Projectile>)>(
             |(position, velocity, team, _), canvas| {
-                let model = Model { material: Material::UNLIT, ..Shape::Cube.model() }
-                    .tinted(banner(team).lerp(Color::hex(0xfff6d0), 0.75));
+                let model = Shape::Cube
+                    .model()
+                    .with_material(Material::UNLIT)
+                    .with_tint(banner(team).lerp(Color::hex(0xfff6d0), 0.75));
                 let at = smoothed(position, Some(velocity), canvas.lag()) + Vec3::Y * 1.4;
                 canvas.draw(
                     model,
@@ -112,13 +114,13 @@ pub fn armies(viewer: Viewer) -> Viewer {
         )
         .show::<(&Position, &Team, With<Harms>)>(move |(position, team, _), canvas| {
             canvas.draw(
-                Shape::Cone.model().tinted(banner(team)),
+                Shape::Cone.model().with_tint(banner(team)),
                 standing(position, Vec3::new(2.2, 5.0, 2.2)),
             );
         })
         .show::<(&Position, &Team, With<Heals>)>(move |(position, team, _), canvas| {
             canvas.draw(
-                Shape::Cylinder.model().tinted(banner(team).lerp(Color::WHITE, 0.6)),
+                Shape::Cylinder.model().with_tint(banner(team).lerp(Color::WHITE, 0.6)),
                 standing(position, Vec3::new(1.8, 2.0, 1.8)),
             );
         })

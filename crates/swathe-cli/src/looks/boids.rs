@@ -47,7 +47,7 @@ pub fn boids(viewer: Viewer, world: &mut World, flock: Flock) -> Viewer {
                 0.76 - 0.42 * warmth - 0.14 * climb,
                 1.0,
             );
-            canvas.draw(Shape::Dart.model().tinted(tint), facing(ahead, Vec3::splat(size), at));
+            canvas.draw(Shape::Dart.model().with_tint(tint), facing(ahead, Vec3::splat(size), at));
         },
     )
 }

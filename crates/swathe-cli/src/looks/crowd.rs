@@ -42,7 +42,7 @@ pub fn crowd(viewer: Viewer, world: &mut World, figure: Option<&Figure>) -> Resu
                 let matrix = placed(global, smooth, canvas);
                 for (part, model) in models.iter().enumerate() {
                     canvas.draw(
-                        if dressed && part == 0 { model.tinted(shirt) } else { *model },
+                        if dressed && part == 0 { model.with_tint(shirt) } else { *model },
                         matrix,
                     );
                 }
@@ -59,7 +59,10 @@ pub fn crowd(viewer: Viewer, world: &mut World, figure: Option<&Figure>) -> Resu
                     Rot3::IDENTITY,
                     Vec3::ZERO,
                 );
-                canvas.draw(Model { material, ..shape.model() }.tinted(Color(tint)), matrix * size);
+                canvas.draw(
+                    shape.model().with_material(material).with_tint(Color(tint)),
+                    matrix * size,
+                );
             }
         }))
 }

@@ -46,7 +46,7 @@ pub fn viewer(world: &mut World, figure: Option<&Figure>) -> Result<Viewer> {
     }
     let height = if world.resource::<Crowd>().is_ok() { 1.0 } else { battle::WALL_HEIGHT };
     let viewer = battle::armies(battle::walls(viewer, world, height));
-    let spark = Model { material: Material::GLOW, ..Shape::Square.model() };
+    let spark = Shape::Square.model().with_material(Material::GLOW);
     let viewer = match is_on_gpu(world) {
         true => viewer.show_on_gpu(spark, swathe_gpu::particles::look()),
         false => viewer.show::<(&Particle, &Fade)>(particles::look(spark)),

@@ -36,7 +36,7 @@ pub fn solids(viewer: Viewer, world: &mut World) -> Viewer {
             let mut draw = |shape: Shape, size: Vec3, along: f32| {
                 let centre = centre + transform.rotation * (Vec3::Y * along);
                 canvas.draw(
-                    shape.model().tinted(tint),
+                    shape.model().with_tint(tint),
                     Affine::from_scale_rotation_translation(size * 2.0, transform.rotation, centre),
                 );
             };
@@ -49,7 +49,7 @@ pub fn solids(viewer: Viewer, world: &mut World) -> Viewer {
                         .into_iter()
                         .for_each(|end| draw(Shape::Sphere, Vec3::splat(radius), end));
                 }
-                Solid::Box { half_size } => draw(Shape::Cube, half_size, 0.0),
+                Solid::Cuboid { half_size } => draw(Shape::Cube, half_size, 0.0),
                 _ => {}
             }
         },

@@ -67,7 +67,7 @@ fn neighbours_are_those_that_brute_force_finds_and_come_in_the_same_order_each_t
             }
         }
         let grid = Grid::new(space, radius);
-        let mut schedule = Schedule::untimed().add((fill(&grid), look(&grid)));
+        let mut schedule = Schedule::new().untimed().add((fill(&grid), look(&grid)));
         let hashes =
             [(); 2].map(|()| schedule.run(&mut world).and_then(|()| world.hash()).unwrap());
         assert_eq!(hashes[0], hashes[1]);

@@ -15,7 +15,7 @@
 //! world.insert_resource(rigs);
 //! world.insert_resource(Poses::default());
 //! world.insert_resource(Time::fixed(4));
-//! world.run((animation::systems(), animation::pose))?;
+//! world.run((animation::systems(), animation::pose()))?;
 //! assert_eq!(world.resource::<Poses>()?.skin(lift).unwrap()[0].translation.y, 0.25);
 //! # Ok::<(), swathe_sim::Error>(())
 //! ```

@@ -30,8 +30,7 @@ pub struct Throttle {
 impl Throttle {
     #[inline(always)]
     fn period(&self, viewpoint: &Viewpoint, matrix: &Affine) -> u32 {
-        let ball =
-            Model { coarser: 3, detail_distance: self.distance, ..Model::new(0, 0, self.radius) };
+        let ball = Model::new(0, 0, self.radius).with_coarser(3, self.distance);
         1 << viewpoint.mesh(&ball, matrix).unwrap_or(4)
     }
 }
@@ -90,7 +89,11 @@ type Character = (Entity, &'static Player, Option<(&'static Throttle, &'static G
 ///
 /// Run it for each frame, in a transient schedule: the world's [`Interpolation`] then places each clip between the
 /// last two ticks. It keeps no state, so it can also run in every tick.
-pub fn pose(
+pub fn pose() -> Systems {
+    pose_all.named("swathe::pose")
+}
+
+fn pose_all(
     characters: Query<Character>,
     (rigs, mut poses): (Option<Res<Rigs>>, ResMut<Poses>),
     viewpoint: Option<Res<Viewpoint>>,

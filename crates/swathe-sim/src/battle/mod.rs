@@ -168,13 +168,13 @@ pub fn systems() -> Systems {
 
 /// Adds up the [`Strength`].
 #[kernel]
-pub fn tally(health: &Health, team: &Team, mut strength: Reduce<Strength>) {
+fn tally(health: &Health, team: &Team, mut strength: Reduce<Strength>) {
     let health = if health.now > 0.0 { health.now } else { 0.0 };
     strength.add(Strength(if team.0 == 0 { [health, 0.0] } else { [0.0, health] }));
 }
 
 /// Sends in a soldier from the rear for each that dies.
-pub fn reinforce(
+fn reinforce(
     mut deaths: EventReader<Died>,
     (mut battle, map): (ResMut<Battle>, Res<Map>),
     fields: Query<&FlowField>,

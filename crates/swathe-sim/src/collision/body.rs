@@ -2,7 +2,7 @@
 
 use swathe::prelude::*;
 
-use super::{Collider, Kind};
+use super::{Collider, SolidKind};
 use crate::Result;
 use crate::error::require;
 use crate::transform::Transform;
@@ -55,7 +55,7 @@ impl Body {
             collider.check()?;
         }
         require(
-            collider.solid.kind() <= Kind::Capsule,
+            collider.solid.kind() <= SolidKind::Capsule,
             "the body's solid",
             collider.solid,
             "a sphere or a capsule",
@@ -114,6 +114,12 @@ impl Default for Physics {
 }
 
 impl Physics {
+    /// The same with another gravity.
+    #[must_use]
+    pub fn with_gravity(self, gravity: Vec3) -> Self {
+        Self { gravity, ..self }
+    }
+
     pub(super) fn check(&self, dt: f32) -> Result {
         require(self.gravity.is_finite(), "the gravity", self.gravity, "finite")?;
         require(

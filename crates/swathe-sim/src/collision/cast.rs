@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 
 use super::shape::Solid;
-use crate::{Pose, Ray};
+use crate::{Place, Ray};
 
 /// The distances at which a line enters and leaves a ball around the origin. Its direction may have any length.
 fn through_ball(origin: Vec3, direction: Vec3, radius: f32) -> Option<[f32; 2]> {
@@ -14,7 +14,7 @@ fn through_ball(origin: Vec3, direction: Vec3, radius: f32) -> Option<[f32; 2]> 
 }
 
 /// The distance and the normal. A ray that starts inside meets it at once, with a normal that faces the ray.
-pub fn cast(ray: &Ray, solid: Solid, pose: &Pose) -> Option<(f32, Vec3)> {
+pub fn cast(ray: &Ray, solid: Solid, pose: &Place) -> Option<(f32, Vec3)> {
     let back = pose.rotation.inverse();
     let (origin, direction) = (back * (ray.origin - pose.position), back * ray.direction);
     let rounded = |radius: f32, half: f32| {
@@ -44,7 +44,7 @@ pub fn cast(ray: &Ray, solid: Solid, pose: &Pose) -> Option<(f32, Vec3)> {
         Solid::Capsule { radius, half_length } => rounded(radius, half_length)?,
         Solid::Plane if origin.y <= 0.0 => (0.0, -direction),
         Solid::Plane => (direction.y < 0.0).then(|| (-origin.y / direction.y, Vec3::Y))?,
-        Solid::Box { half_size } => {
+        Solid::Cuboid { half_size } => {
             let (mut first, mut last) = ((0.0, -direction), f32::INFINITY);
             for axis in 0..3 {
                 let way = direction[axis].signum();

@@ -4,11 +4,11 @@ use swathe::prelude::*;
 
 use super::cast::cast;
 use super::contacts::{Contact, Found, Job, pairing};
-use super::shape::{Item, Kind, Solid};
+use super::shape::{Item, Solid, SolidKind};
 use super::solver::Memory;
 use super::touch::touches;
 use super::tree::{Keys, Tree};
-use crate::{Pose, Ray, Result};
+use crate::{Place, Ray, Result};
 
 /// Nothing further from the origin along an axis is looked at.
 const FURTHEST: f32 = 1e12;
@@ -71,7 +71,7 @@ impl Room {
     /// One that is nowhere is left out.
     #[inline(always)]
     pub fn add(&mut self, item: Item) {
-        let Pose { position, rotation } = item.pose;
+        let Place { position, rotation } = item.pose;
         if !(position.abs().cmple(Vec3::splat(FURTHEST)).all()
             && rotation.dot(rotation) < 4.0
             && item.reach <= FURTHEST)
@@ -116,7 +116,7 @@ impl Collisions {
     }
 
     /// Those between two kinds of solid, in either order. Two planes have none.
-    pub fn between(&self, a: Kind, b: Kind) -> &[Contact] {
+    pub fn between(&self, a: SolidKind, b: SolidKind) -> &[Contact] {
         self.found.contacts.get(pairing(a, b)).map_or(&[], |contacts| contacts)
     }
 
@@ -156,11 +156,11 @@ impl Collisions {
         best.1
     }
 
-    /// Visits each collider on any of the `layers` that touches a solid at a [`Pose`] or a point, triggers too.
+    /// Visits each collider on any of the `layers` that touches a solid at a [`Place`] or a point, triggers too.
     pub fn overlapping(
         &self,
         solid: Solid,
-        pose: impl Into<Pose>,
+        pose: impl Into<Place>,
         layers: u16,
         mut visit: impl FnMut(Entity),
     ) {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use swathe::prelude::*;
 
-use super::shape::{Item, Kind, Solid};
+use super::shape::{Item, Solid, SolidKind};
 use super::touch::{Touch, balls, touches};
 use super::tree::{Pairing, Tree};
 use crate::Result;
@@ -22,7 +22,7 @@ const PAIRINGS: usize = 9;
 #[reflect(name = "swathe::Contact")]
 #[non_exhaustive]
 pub struct Contact {
-    /// In the order of their [`Kind`]s, and else by id.
+    /// In the order of their [`SolidKind`]s, and else by id.
     pub entities: [Entity; 2],
     /// Half way between the two surfaces.
     pub point: Vec3,
@@ -59,7 +59,7 @@ impl Impact {
     }
 }
 
-pub fn pairing(a: Kind, b: Kind) -> usize {
+pub fn pairing(a: SolidKind, b: SolidKind) -> usize {
     [0, 3, 5, 6][a.min(b) as usize] + a.max(b) as usize
 }
 

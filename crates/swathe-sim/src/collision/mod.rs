@@ -9,7 +9,7 @@
 //! world.insert_resource(Time::fixed(60));
 //! world.insert_resource(Collisions::default());
 //! world.spawn(Collider::plane());
-//! let ball = world.spawn((Transform::at(Vec3::Y * 3.0), Collider::sphere(0.5), Body::new(1.0)));
+//! let ball = world.spawn((Transform::from_translation(Vec3::Y * 3.0), Collider::sphere(0.5), Body::new(1.0)));
 //!
 //! let mut schedule = Schedule::new().add(collision::systems());
 //! for _ in 0..120 {
@@ -33,8 +33,9 @@ mod tree;
 pub use body::{Body, Physics};
 pub use collisions::{Collisions, Hit};
 pub use contacts::Contact;
-pub use shape::{Collider, Kind, Solid};
+pub use shape::{Collider, Solid, SolidKind};
 use swathe::prelude::*;
+use swathe::query::{QueryData, QueryFilter};
 
 use crate::Result;
 use crate::motion::Position;
@@ -51,6 +52,23 @@ pub struct Entered(pub Entity, pub Entity);
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
 #[event(name = "swathe::Left")]
 pub struct Left(pub Entity, pub Entity);
+
+macro_rules! between {
+    ($($Event:ident),+) => {$(
+        impl $Event {
+            /// The two in the order of the queries, if each matches one.
+            pub fn between(
+                &self,
+                first: &Query<impl QueryData, impl QueryFilter>,
+                second: &Query<impl QueryData, impl QueryFilter>,
+            ) -> Option<(Entity, Entity)> {
+                [(self.0, self.1), (self.1, self.0)].into_iter().find(|&(a, b)| first.contains(a) && second.contains(b))
+            }
+        }
+    )+};
+}
+
+between!(Entered, Left);
 
 /// Finds the contacts, moves each [`Body`], and sends the events. The world needs a [`Collisions`] and a [`Time`].
 pub fn systems() -> Systems {

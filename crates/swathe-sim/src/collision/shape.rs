@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 
 use crate::error::require;
-use crate::{Pose, Result};
+use crate::{Place, Result};
 
 /// A solid around an entity's own origin.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Solid {
     /// All within `radius` of a line that reaches `half_length` each way along Y.
     Capsule { radius: f32, half_length: f32 },
     /// A box that reaches this far along each axis.
-    Box { half_size: Vec3 },
+    Cuboid { half_size: Vec3 },
     /// All that is below Y = 0.
     Plane,
 }
@@ -25,22 +25,22 @@ pub enum Solid {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
-pub enum Kind {
+pub enum SolidKind {
     Sphere,
     Capsule,
-    Box,
+    Cuboid,
     Plane,
 }
 
 impl Solid {
     /// Which kind it is.
     #[inline(always)]
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> SolidKind {
         match self {
-            Self::Sphere { .. } => Kind::Sphere,
-            Self::Capsule { .. } => Kind::Capsule,
-            Self::Box { .. } => Kind::Box,
-            Self::Plane => Kind::Plane,
+            Self::Sphere { .. } => SolidKind::Sphere,
+            Self::Capsule { .. } => SolidKind::Capsule,
+            Self::Cuboid { .. } => SolidKind::Cuboid,
+            Self::Plane => SolidKind::Plane,
         }
     }
 
@@ -52,7 +52,7 @@ impl Solid {
             Self::Capsule { radius, half_length } => {
                 (rotation * Vec3::Y).abs() * half_length + radius
             }
-            Self::Box { half_size: half } => {
+            Self::Cuboid { half_size: half } => {
                 (rotation * Vec3::X).abs() * half.x
                     + (rotation * Vec3::Y).abs() * half.y
                     + (rotation * Vec3::Z).abs() * half.z
@@ -67,7 +67,7 @@ impl Solid {
         match *self {
             Self::Sphere { radius } => fits(radius),
             Self::Capsule { radius, half_length } => fits(radius) & fits(half_length),
-            Self::Box { half_size } => fits(half_size.x) & fits(half_size.y) & fits(half_size.z),
+            Self::Cuboid { half_size } => fits(half_size.x) & fits(half_size.y) & fits(half_size.z),
             Self::Plane => true,
         }
     }
@@ -130,9 +130,9 @@ impl Collider {
         Self::new(Solid::Capsule { radius, half_length })
     }
 
-    /// A [`Solid::Box`].
+    /// A [`Solid::Cuboid`].
     pub const fn cuboid(half_size: Vec3) -> Self {
-        Self::new(Solid::Box { half_size })
+        Self::new(Solid::Cuboid { half_size })
     }
 
     /// A [`Solid::Plane`].
@@ -184,7 +184,7 @@ impl Collider {
 
     /// The same without events.
     #[must_use]
-    pub const fn without_events(self) -> Self {
+    pub const fn as_quiet(self) -> Self {
         Self { quiet: true, ..self }
     }
 }
@@ -194,7 +194,7 @@ impl Collider {
 pub struct Item {
     pub entity: Entity,
     pub solid: Solid,
-    pub pose: Pose,
+    pub pose: Place,
     /// How far it may move in this tick. The solver is told of all that is so near.
     pub reach: f32,
     pub layers: u16,

@@ -6,7 +6,7 @@ use swathe::prelude::*;
 
 use super::boxes::{box_box, capsule_box, sphere_box};
 use super::shape::Solid;
-use crate::Pose;
+use crate::Place;
 
 /// The square of the sine below which two lines count as parallel.
 pub const PARALLEL: f32 = 1e-10;
@@ -32,7 +32,7 @@ pub struct Core {
 
 impl Core {
     #[inline(always)]
-    pub fn new(pose: &Pose, half: f32) -> Self {
+    pub fn new(pose: &Place, half: f32) -> Self {
         Self { middle: pose.position, axis: pose.rotation * Vec3::Y, half }
     }
 
@@ -75,15 +75,15 @@ pub fn balls(
 
 /// Gives the points at which two solids touch. The kind of the first may not come after that of the second.
 pub fn touches(
-    (a, at_a): (Solid, &Pose),
-    (b, at_b): (Solid, &Pose),
+    (a, at_a): (Solid, &Place),
+    (b, at_b): (Solid, &Place),
     margin: f32,
     mut found: impl FnMut(Touch),
 ) {
     // Working around the first keeps the precision far from the origin.
     let (origin, at_b) =
-        (at_a.position, &Pose { position: at_b.position - at_a.position, ..*at_b });
-    let at_a = &Pose { position: Vec3::ZERO, ..*at_a };
+        (at_a.position, &Place { position: at_b.position - at_a.position, ..*at_b });
+    let at_a = &Place { position: Vec3::ZERO, ..*at_a };
     let mut give = |touch: Touch| {
         if touch.depth >= -margin {
             found(Touch { point: touch.point + origin, ..touch });
@@ -116,7 +116,7 @@ pub fn touches(
                 .take(1 + usize::from(half_length > 0.0))
                 .for_each(|end| give(on_plane(core.at(end), radius)));
         }
-        (Solid::Box { half_size }, Solid::Plane) => {
+        (Solid::Cuboid { half_size }, Solid::Plane) => {
             let corner = |bits: usize| {
                 half_size
                     * Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 }))
@@ -126,9 +126,9 @@ pub fn touches(
             corners.sort_by(|a, b| b.depth.total_cmp(&a.depth));
             corners.into_iter().take(4).for_each(give);
         }
-        (_, Solid::Box { half_size }) => {
+        (_, Solid::Cuboid { half_size }) => {
             let back = at_b.rotation.inverse();
-            let local = Pose { position: back * -at_b.position, rotation: back * at_a.rotation };
+            let local = Place { position: back * -at_b.position, rotation: back * at_a.rotation };
             let mut give = |touch: Touch| {
                 give(Touch {
                     point: at_b.position + at_b.rotation * touch.point,
@@ -141,7 +141,7 @@ pub fn touches(
                 Solid::Capsule { radius, half_length } => {
                     capsule_box(Core::new(&local, half_length), radius, half_size, margin, give)
                 }
-                Solid::Box { half_size: own } => box_box(&local, own, half_size, margin, give),
+                Solid::Cuboid { half_size: own } => box_box(&local, own, half_size, margin, give),
                 Solid::Plane => {}
             }
         }

@@ -30,12 +30,8 @@ fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
 }
 
 #[inline(always)]
-pub fn lanes(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let first = (bits != 0).then_some(bits.trailing_zeros() as usize % WIDTH);
-        bits &= bits.wrapping_sub(1);
-        first
-    })
+pub fn lanes(bits: u32) -> impl Iterator<Item = usize> {
+    swathe::math::set_bits(bits.into()).map(|lane| lane % WIDTH)
 }
 
 #[inline(always)]

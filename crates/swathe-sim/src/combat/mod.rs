@@ -16,11 +16,16 @@ mod roster;
 mod targets;
 mod weapons;
 
-pub use health::{Damage, Died, Harms, Healing, Heals, Health, die, harm, heal};
-pub use roster::{Roster, Team, muster};
+pub use health::{Damage, Died, Harms, Healing, Heals, Health};
+use health::{die, harm, heal};
+use roster::muster;
+pub use roster::{Roster, Team};
 use swathe::prelude::*;
-pub use targets::{Orders, Sight, Target, break_off, chase, search, track};
-pub use weapons::{Projectile, Weapon, fire, reload, strike};
+pub(crate) use targets::chase;
+pub use targets::{Orders, Sight, Target};
+use targets::{break_off, search, track};
+pub use weapons::{Projectile, Weapon};
+use weapons::{fire, reload, strike};
 
 /// All of combat, around the systems that move things, such as
 /// [`motion::systems`](crate::motion::systems). The world needs a [`Roster`] and a [`Time`].

@@ -132,13 +132,7 @@ fn find_dead((_, block): &Block, number: usize, dead: &mut Dead) {
             .0
             .iter()
             .map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
-        let mut over = bytes.rfold(0, |bits, byte| bits << 8 | byte);
-        while over != 0 {
-            dead.push((
-                number * BLOCK_ROWS + part * 64 + over.trailing_zeros() as usize,
-                Entity::NULL,
-            ));
-            over &= over - 1;
-        }
+        let over = swathe::math::set_bits(bytes.rfold(0, |bits, byte| bits << 8 | byte));
+        over.for_each(|bit| dead.push((number * BLOCK_ROWS + part * 64 + bit, Entity::NULL)));
     }
 }

@@ -96,7 +96,11 @@ pub struct Expired(pub Vec<Entity>);
 
 /// The second half of [`systems`], for when something else moves the particles: despawns the [`Expired`], and spawns
 /// new ones. It reads no particle.
-pub fn renew(
+pub fn renew() -> Systems {
+    replace_expired.named("swathe::renew")
+}
+
+fn replace_expired(
     particles: Query<(), With<Particle>>,
     emitters: emitter::Emitters,
     expired: Option<ResMut<Expired>>,
@@ -134,7 +138,7 @@ pub fn look(model: Model) -> impl Fn((&Particle, &Fade), &mut Canvas) + Send + S
         let (color, size) = fade.at(particle.left + canvas.lag());
         let (x_axis, y_axis, z_axis) = (Vec3::X * size, Vec3::Y * size, Vec3::Z * size);
         canvas.draw(
-            model.tinted(color),
+            model.with_tint(color),
             Affine {
                 x_axis,
                 y_axis,

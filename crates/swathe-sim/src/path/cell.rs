@@ -55,10 +55,6 @@ pub fn in_cells(length: u64) -> f64 {
 
 /// The directions whose bits are set.
 #[inline(always)]
-pub fn directions(mut mask: u8) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let first = (mask != 0).then_some(mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        first
-    })
+pub fn directions(mask: u8) -> impl Iterator<Item = usize> {
+    swathe::math::set_bits(mask.into())
 }

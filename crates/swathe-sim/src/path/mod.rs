@@ -33,7 +33,7 @@ pub use agent::Agent;
 pub use cell::Cell;
 pub use flow::{FlowField, Follow};
 pub use map::Map;
-pub use route::{Planner, Route, Status};
+pub use route::{Planner, Route, RouteStatus};
 pub use search::{NoPath, Path};
 use swathe::prelude::*;
 

@@ -23,7 +23,7 @@ const SHORTCUTS: usize = 4;
 #[component(name = "swathe::Route", require(Position), hooks(stop))]
 pub struct Route {
     goal: Vec3,
-    status: Status,
+    status: RouteStatus,
     /// The last is next.
     corners: Vec<Cell>,
     length: u64,
@@ -43,7 +43,7 @@ fn stop(removed: OnRemove<Route>, mut agents: Query<&mut Goal, With<Agent>>) {
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(name = "swathe::RouteStatus")]
 #[non_exhaustive]
-pub enum Status {
+pub enum RouteStatus {
     /// It is being planned, or waits for its turn.
     #[default]
     Waiting,
@@ -67,7 +67,7 @@ impl Route {
     }
 
     /// How far it has got.
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> RouteStatus {
         self.status
     }
 
@@ -78,16 +78,17 @@ impl Route {
 
     /// The [length](Path::length) of the whole path, once it is found.
     pub fn length(&self) -> Option<f64> {
-        matches!(self.status, Status::Found | Status::Arrived).then(|| in_cells(self.length))
+        matches!(self.status, RouteStatus::Found | RouteStatus::Arrived)
+            .then(|| in_cells(self.length))
     }
 
     fn answer(&mut self, answer: Result<Path, NoPath>, map: u64) {
         (self.map, self.corners) = (map, Vec::new());
-        self.status = answer.map_or_else(Status::Failed, |Path { mut corners, length }| {
+        self.status = answer.map_or_else(RouteStatus::Failed, |Path { mut corners, length }| {
             corners.reverse();
             // No agent is in this cell, so it looks ahead at once.
             (self.corners, self.length, self.cell) = (corners, length, Cell::new(-1, -1));
-            Status::Found
+            RouteStatus::Found
         });
     }
 
@@ -96,14 +97,16 @@ impl Route {
         let stale = std::mem::replace(&mut self.map, map.fingerprint()) != map.fingerprint();
         let mut work = 0;
         let holds = match self.status {
-            Status::Failed(NoPath::StartInWall | NoPath::StartOutside) => {
+            RouteStatus::Failed(NoPath::StartInWall | NoPath::StartOutside) => {
                 map.cost(here) == Map::WALL
             }
-            Status::Failed(_) => !stale,
-            Status::Found if stale && self.corners.first() != Some(&map.cell_at(self.goal)) => {
+            RouteStatus::Failed(_) => !stale,
+            RouteStatus::Found
+                if stale && self.corners.first() != Some(&map.cell_at(self.goal)) =>
+            {
                 false
             }
-            Status::Found if stale => {
+            RouteStatus::Found if stale => {
                 [here].into_iter().chain(self.corners()).zip(self.corners()).all(|(from, to)| {
                     work += 1
                         + (u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y)))
@@ -193,7 +196,7 @@ pub fn plan(
     (*spent, *round) = (0, round.saturating_add(1));
     lanes.retain(|lane| {
         let wanted = |route: &Route| {
-            route.status == Status::Waiting && map.cell_at(route.goal) == lane.search.goal
+            route.status == RouteStatus::Waiting && map.cell_at(route.goal) == lane.search.goal
         };
         routes.get(lane.entity).is_ok_and(|(.., route)| wanted(&route))
     });
@@ -203,7 +206,7 @@ pub fn plan(
         if *spent <= *budget / 2 {
             *spent += route.recheck(map, map.cell_at(position.0));
         }
-        if route.status == Status::Waiting && lanes.iter().all(|lane| lane.entity != entity) {
+        if route.status == RouteStatus::Waiting && lanes.iter().all(|lane| lane.entity != entity) {
             route.asked = if route.asked == 0 { *round } else { route.asked };
             waiting.push((route.asked, entity));
         }
@@ -255,13 +258,16 @@ pub fn follow_route(
 ) {
     let Some(map) = map else { return };
     let (here, end) = (map.cell_at(position.0), map.cell_at(route.goal));
-    if route.status == Status::Found && route.cell != here && !route.look_ahead(&map, position.0) {
+    if route.status == RouteStatus::Found
+        && route.cell != here
+        && !route.look_ahead(&map, position.0)
+    {
         // It walks on meanwhile, since a stop in a crowd would be a jolt.
-        (route.status, route.asked) = (Status::Waiting, 0);
+        (route.status, route.asked) = (RouteStatus::Waiting, 0);
     }
     *goal = STAY;
     match (route.status, &route.corners[..]) {
-        (Status::Found | Status::Waiting, [rest @ .., next]) => {
+        (RouteStatus::Found | RouteStatus::Waiting, [rest @ .., next]) => {
             agent.head_for((end.y as u32) << 16 ^ end.x as u32);
             let point = match rest {
                 [] if here == end => walls::clear_of(&map, route.goal, agent.radius),
@@ -270,11 +276,11 @@ pub fn follow_route(
             let near = (agent.radius * 0.5).clamp(0.02 * map.cell_size(), 0.25 * map.cell_size());
             agent.arrived |= here == end && on_ground(point - position.0).length() <= near;
             match agent.arrived {
-                true => (route.status, route.corners) = (Status::Arrived, Vec::new()),
+                true => (route.status, route.corners) = (RouteStatus::Arrived, Vec::new()),
                 false => *goal = Goal { point, within: 0.0 },
             }
         }
-        (Status::Arrived, _) => {}
+        (RouteStatus::Arrived, _) => {}
         _ => *agent = Agent::new(agent.radius),
     }
 }

@@ -5,8 +5,8 @@
 //! use swathe_sim::transform::{self, GlobalTransform, Transform};
 //!
 //! let mut world = World::new();
-//! let ship = world.spawn(Transform { scale: Vec3::splat(2.0), ..Transform::at(Vec3::X) });
-//! let mast = world.spawn((Transform::at(Vec3::Y), ChildOf(ship)));
+//! let ship = world.spawn(Transform { scale: Vec3::splat(2.0), ..Transform::from_translation(Vec3::X) });
+//! let mast = world.spawn((Transform::from_translation(Vec3::Y), ChildOf(ship)));
 //! world.run(transform::systems())?;
 //! assert_eq!(world.get::<GlobalTransform>(mast)?.affine().translation, Vec3::new(1.0, 2.0, 0.0));
 //! # Ok::<(), swathe::Error>(())
@@ -34,7 +34,7 @@ pub struct Transform {
 impl Transform {
     /// A move alone.
     #[inline(always)]
-    pub const fn at(translation: Vec3) -> Self {
+    pub const fn from_translation(translation: Vec3) -> Self {
         Self { translation, rotation: Rot3::IDENTITY, scale: Vec3::ONE }
     }
 
@@ -66,7 +66,7 @@ impl Transform {
 
 impl Default for Transform {
     fn default() -> Self {
-        Self::at(Vec3::ZERO)
+        Self::from_translation(Vec3::ZERO)
     }
 }
 

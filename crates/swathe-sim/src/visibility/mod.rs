@@ -7,11 +7,11 @@
 //! use swathe_sim::visibility::{self, Batches, Model, Viewpoint};
 //!
 //! let mut world = World::new();
-//! world.spawn_batch((0..100).map(|x| (Transform::at(Vec3::X * x as f32), Model::new(7, 1, 0.25))));
+//! world.spawn_batch((0..100).map(|x| (Transform::from_translation(Vec3::X * x as f32), Model::new(7, 1, 0.25))));
 //! world.insert_resource(Viewpoint::new(Mat4::from_scale(Vec3::splat(0.1)), Vec3::ZERO));
 //! world.insert_resource(Batches::default());
 //! world.run(transform::systems())?;
-//! Schedule::new().transient().add(visibility::batch).run(&mut world)?;
+//! Schedule::new().transient().add(visibility::batch()).run(&mut world)?;
 //!
 //! let batch = world.resource::<Batches>()?.iter().next().unwrap();
 //! assert_eq!((batch.mesh, batch.material, batch.len()), (7, 1, 11));
@@ -35,6 +35,7 @@ use crate::transform::Transform;
 /// What to draw for an entity. What the numbers of meshes and materials stand for is up to the renderer.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(split, name = "swathe::Model", require(Transform))]
+#[non_exhaustive]
 pub struct Model {
     /// The mesh at full detail.
     pub mesh: u32,
@@ -56,10 +57,24 @@ impl Model {
         Self { mesh, material, tint: Color::WHITE, radius, coarser: 0, detail_distance: 0.0 }
     }
 
+    /// The same with some coarser meshes, the first of which takes over at a distance.
+    #[inline(always)]
+    #[must_use]
+    pub const fn with_coarser(self, coarser: u32, detail_distance: f32) -> Self {
+        Self { coarser, detail_distance, ..self }
+    }
+
+    /// The same with another material.
+    #[inline(always)]
+    #[must_use]
+    pub const fn with_material(self, material: u32) -> Self {
+        Self { material, ..self }
+    }
+
     /// The same with another tint.
     #[inline(always)]
     #[must_use]
-    pub const fn tinted(self, tint: Color) -> Self {
+    pub const fn with_tint(self, tint: Color) -> Self {
         Self { tint, ..self }
     }
 }

@@ -30,7 +30,11 @@ type Drawn = (Entity, &'static GlobalTransform, &'static Model, Option<&'static 
 
 /// Fills the [`Batches`] anew with what the [`Viewpoint`] sees. Entities with [`Smooth`] are placed between the last
 /// two ticks, by the world's [`Interpolation`]. Run it for each frame, in a transient schedule.
-pub fn batch(
+pub fn batch() -> Systems {
+    fill.named("swathe::batch")
+}
+
+fn fill(
     drawn: Query<Drawn, Without<Hidden>>,
     viewpoint: Res<Viewpoint>,
     interpolation: Option<Res<Interpolation>>,

@@ -63,7 +63,7 @@ impl<'a> Canvas<'a> {
 /// let dots = visibility::show::<&Position>(|position, canvas| {
 ///     canvas.draw(Model::new(0, 0, 1.0), Affine::from_translation(position.0));
 /// });
-/// let frames = Schedule::new().transient().add((visibility::batch, dots));
+/// let frames = Schedule::new().transient().add((visibility::batch(), dots));
 /// ```
 pub fn show<D: ReadOnlyData + 'static>(
     look: impl Fn(D::Arg<'_>, &mut Canvas) + Send + Sync + 'static,

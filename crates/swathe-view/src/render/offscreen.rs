@@ -41,6 +41,6 @@ impl Offscreen {
             buffer.get_mapped_range(..).map_err(|error| Error::Graphics(error.to_string()))?;
         let rows: Vec<_> =
             bytes.chunks(row as usize).map(|row| &row[..4 * width as usize]).collect();
-        Ok(Picture::from_bytes(size, rows.concat())?)
+        Ok(Picture::from_rgba(size, rows.concat())?)
     }
 }

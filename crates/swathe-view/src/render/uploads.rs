@@ -116,7 +116,7 @@ fn texture(gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {
     };
     let most = gpu.device.limits().max_texture_dimension_2d;
     let whole =
-        image::RgbaImage::from_raw(picture.size()[0], picture.size()[1], picture.bytes().to_vec());
+        image::RgbaImage::from_raw(picture.size()[0], picture.size()[1], picture.rgba().to_vec());
     let levels: Vec<_> = std::iter::successors(whole, halved)
         .filter(|level| level.width().max(level.height()) <= most)
         .collect();

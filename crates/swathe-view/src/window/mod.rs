@@ -173,26 +173,43 @@ impl<'a> App<'a> {
             self.playback.tick(),
         );
         let mut output = context.run_ui(raw, |ui| {
-            self.inspector.show(ui, self.world, self.schedule, &mut self.playback)
+            self.inspector.show(ui, self.world, self.schedule, &mut self.playback);
+            let room = ui.available_rect_before_wrap().shrink(16.0);
+            ui.scope_builder(egui::UiBuilder::new().max_rect(room), |ui| {
+                ui.style_mut().interaction.selectable_labels = false;
+                ui.visuals_mut().override_text_color = Some(egui::Color32::WHITE);
+                self.viewer.overlays.iter_mut().for_each(|overlay| overlay(ui, self.world));
+            });
         });
+        let (closed, edited) = self
+            .world
+            .resource::<Frame>()
+            .map_or((false, false), |frame| (frame.close, frame.edited));
         if self.playback.tick() < tick {
             self.devices.forget_pointer();
         }
 
         self.input.0.advance(self.input.1.drain(..));
         let size = <[f32; 2]>::from(window.inner_size().to_logical::<f32>(window.scale_factor()));
-        let close = output
-            .viewport_output
-            .values()
-            .any(|viewport| viewport.commands.contains(&egui::ViewportCommand::Close));
-        let frame =
-            Frame { dt, size: Vec2::from(size).max(Vec2::ONE), input: self.input.0.clone(), close };
+        let close = closed
+            || output
+                .viewport_output
+                .values()
+                .any(|viewport| viewport.commands.contains(&egui::ViewportCommand::Close));
+        let frame = Frame {
+            dt,
+            size: Vec2::from(size).max(Vec2::ONE),
+            input: self.input.0.clone(),
+            close,
+            edited,
+        };
         let of_the_tick = self.world.resource::<Lines>().map_or(0, |lines| lines.segments.len());
         self.viewer.prepare(self.world, frame).inspect_err(|_| output.textures_delta.clear())?;
         self.inspector.outline(self.world);
         let outcome = screen.draw(window, self.world, output)?;
         self.world.resource_mut::<Lines>()?.segments.truncate(of_the_tick);
         self.drawn[1] = Instant::now();
+        self.heed_edit();
         match outcome {
             Outcome::Drawn => self.losses = 0,
             Outcome::Skipped => {}
@@ -207,6 +224,18 @@ impl<'a> App<'a> {
             }
         }
         Ok(())
+    }
+
+    fn heed_edit(&mut self) {
+        if self.world.resource_mut::<Frame>().is_ok_and(|frame| std::mem::take(&mut frame.edited)) {
+            self.playback.start_anew();
+            self.input
+                .0
+                .all_held()
+                .iter()
+                .for_each(|&held| self.playback.push(InputEvent::Pressed(held)));
+            self.devices.forget_pointer();
+        }
     }
 
     fn settle(&mut self, result: Result, event_loop: &ActiveEventLoop) {

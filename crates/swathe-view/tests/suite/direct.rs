@@ -27,21 +27,21 @@ fn the_picture_is_that_of_the_cpu_and_nothing_comes_back_for_it() {
     world.spawn((Dot { at: Vec3::Z * 3.0, color: Color::WHITE }, Hidden));
     world.run(Compute::new("shift").write::<Dot>("spot").body("spot.at.x += 1.0;")).unwrap();
 
-    let model = Model { material: Material::UNLIT, ..Shape::Square.model() };
+    let model = Shape::Square.model().with_material(Material::UNLIT);
     let look = Compute::new("dots")
         .read::<Dot>("spot")
         .body("draw(scaled(0.5), spot.at, tint_of(spot.color));");
     let mut direct = Viewer::new().size(150, 100).show_on_gpu(model, look);
     let mut plain = Viewer::new().size(150, 100).show::<&Dot>(move |dot, canvas| {
         canvas.draw(
-            model.tinted(dot.color),
+            model.with_tint(dot.color),
             Affine::from_scale_rotation_translation(Vec3::splat(0.5), Rot3::IDENTITY, dot.at),
         );
     });
     let picture = direct.picture(&mut world).unwrap();
     assert_eq!(gpu.bytes_moved()[1], 0);
-    assert!(picture.bytes() == plain.picture(&mut world).unwrap().bytes());
-    assert!(picture.bytes().chunks(4).filter(|pixel| pixel[..3] != [0; 3]).count() > 3000);
+    assert!(picture.rgba() == plain.picture(&mut world).unwrap().rgba());
+    assert!(picture.rgba().chunks(4).filter(|pixel| pixel[..3] != [0; 3]).count() > 3000);
 
     let cameras = [direct, plain].map(|mut viewer| {
         world.remove_resource::<Camera>().unwrap();

@@ -7,3 +7,4 @@ mod playback;
 mod skins;
 #[path = "../support/mod.rs"]
 mod support;
+mod tutorial;

@@ -25,7 +25,7 @@ pub fn dark_room() -> World {
 }
 
 fn flat(shape: Shape, color: Color) -> Model {
-    Model { material: Material::UNLIT, ..shape.model() }.tinted(color)
+    shape.model().with_material(Material::UNLIT).with_tint(color)
 }
 
 /// Draws the world, and returns the picture and what it shows at each of some points.
@@ -46,12 +46,12 @@ fn pixels(picture: &Picture) -> impl Iterator<Item = Color> {
 fn the_nearer_thing_hides_the_farther_in_its_exact_colour_and_edges_are_smooth() {
     let Some(mut world) = has_adapter().then(dark_room) else { return };
     let teal = Color::hex(0x2a9d8f);
-    world.spawn((Transform::at(Vec3::Z), flat(Shape::Cube, teal)));
+    world.spawn((Transform::from_translation(Vec3::Z), flat(Shape::Cube, teal)));
     world.spawn((
-        Transform { scale: Vec3::splat(3.0), ..Transform::at(Vec3::Z * -2.0) },
+        Transform { scale: Vec3::splat(3.0), ..Transform::from_translation(Vec3::Z * -2.0) },
         flat(Shape::Sphere, RED),
     ));
-    world.spawn((Transform::at(Vec3::new(2.0, 1.0, 0.0)), flat(Shape::Cone, GREEN)));
+    world.spawn((Transform::from_translation(Vec3::new(2.0, 1.0, 0.0)), flat(Shape::Cone, GREEN)));
     let (picture, colors) = look(
         &mut world,
         [[0.0; 3], [0.9, 0.0, 0.0], [2.0, 0.8, 0.0], [2.0, -0.8, 0.0], [-2.0, 0.8, 0.0]],
@@ -84,7 +84,7 @@ fn every_shape_at_every_detail_is_bright_towards_the_sun_even_when_mirrored() {
                 let place = Transform {
                     scale: Vec3::new(x, 1.0, 1.0) * 1.8,
                     rotation: Rot3::from_axis_angle(Vec3::X, 0.8),
-                    ..Transform::at(Vec3::X * x)
+                    ..Transform::from_translation(Vec3::X * x)
                 };
                 world.spawn((place, Model::new(shape.model().mesh + level, 0, 1.0)));
             }
@@ -112,7 +112,7 @@ fn a_texture_is_the_right_way_up_and_a_material_can_change_cover_partly_or_glow(
     let material = world.resource_mut::<Assets>().unwrap().add_material(textured);
     world.spawn((
         Transform { scale: Vec3::splat(2.0), ..Transform::default() },
-        Model { material, ..Shape::Square.model() },
+        Shape::Square.model().with_material(material),
     ));
     assert_eq!(
         look(&mut world, [[-0.5, 0.5, 0.0], [0.5, 0.5, 0.0], [-0.5, -0.5, 0.0]]).1,
@@ -125,12 +125,9 @@ fn a_texture_is_the_right_way_up_and_a_material_can_change_cover_partly_or_glow(
     (changed.texture, changed.color, changed.blend) = (None, Color(0xff000080), Blend::Coverage);
     let edge_on = Transform {
         rotation: Rot3::from_axis_angle(Vec3::Y, std::f32::consts::FRAC_PI_2),
-        ..Transform::at(Vec3::Z)
+        ..Transform::from_translation(Vec3::Z)
     };
-    world.spawn((
-        edge_on,
-        Model { material: Material::GLOW, ..Shape::Square.model() }.tinted(GREEN),
-    ));
+    world.spawn((edge_on, Shape::Square.model().with_material(Material::GLOW).with_tint(GREEN)));
     world.run(transform::systems()).unwrap();
     let [red, green, ..] = viewer.picture(&mut world).unwrap().pixel(75, 50).to_array();
     assert!((0.2..0.8).contains(&red) && green > 0.9, "{red} {green}");
@@ -145,7 +142,7 @@ fn a_map_has_no_perspective_and_its_ground_hides_what_is_under_it_but_not_a_line
     for (at, color) in
         [([-3.0, 1.0, 2.0], RED), ([3.0, 60.0, 2.0], GREEN), ([0.5, -2.0, 2.5], Color::WHITE)]
     {
-        world.spawn((Transform::at(at.into()), flat(Shape::Cube, color)));
+        world.spawn((Transform::from_translation(at.into()), flat(Shape::Cube, color)));
     }
     let mut lines = Lines::default();
     lines.line(Vec3::new(-5.0, 0.0, -2.55), Vec3::new(5.0, 0.0, -2.55), Color::WHITE);
@@ -232,7 +229,7 @@ fn a_png_reads_back_and_a_gif_keeps_its_time() {
         tempfile::tempdir().unwrap(),
         Picture::from_fn([5, 3], |x, y| Color::hex(x * 4000 + y)).unwrap(),
     );
-    picture.save_png(folder.path().join("a.png")).unwrap();
+    picture.save_file(folder.path().join("a.png")).unwrap();
     assert_eq!(Picture::open(folder.path().join("a.png")).unwrap(), picture);
 
     let mut animation = Gif::default();
@@ -253,7 +250,7 @@ fn what_cannot_be_drawn_is_refused_with_its_cause() {
         (mesh(Vec3::ZERO, vec![]), "no triangles"),
         (mesh(Vec3::ZERO, vec![[0, 0, 1]]), "names vertex 1"),
         (mesh(Vec3::NAN, vec![[0; 3]]), "no finite position"),
-        (Picture::decode(b"GIF89a").unwrap_err(), "not a PNG or a JPEG"),
+        (Picture::from_bytes(b"GIF89a").unwrap_err(), "not a PNG or a JPEG"),
         (Picture::open("missing.png").unwrap_err(), "missing.png: cannot read it"),
     ] {
         assert!(error.to_string().contains(expected), "{error}");

@@ -107,3 +107,21 @@ fn an_edit_that_makes_a_system_panic_pauses_too() {
     assert!(playback.paused && world.hash() == hash);
     assert!(playback.failure().unwrap().to_string().contains("far too tight"));
 }
+
+#[test]
+fn after_a_load_the_past_is_gone_and_no_key_of_the_save_stays_down() {
+    let (mut world, mut schedule, mut playback) = flock();
+    playback.push(InputEvent::Pressed(Button::W));
+    (0..20).for_each(|_| playback.step(&mut world, &mut schedule).unwrap());
+    let save = world.save().unwrap();
+    playback.push(InputEvent::Released(Button::W));
+    (0..20).for_each(|_| playback.step(&mut world, &mut schedule).unwrap());
+
+    world.load(&save).unwrap();
+    let loaded = world.hash();
+    playback.start_anew();
+    playback.step(&mut world, &mut schedule).unwrap();
+    assert!(!world.resource::<Input>().unwrap().held(Button::W));
+    playback.seek(0, &mut world, &mut schedule).unwrap();
+    assert_eq!((playback.reach(), world.hash()), (40..=41, loaded));
+}

@@ -12,7 +12,8 @@ use crate::support::has_adapter;
 fn each_instance_has_its_own_pose_or_its_parents_or_is_at_rest() {
     let Some(mut world) = has_adapter().then(dark_room) else { return };
     // The top edge of a square goes up by as much as 1.
-    let nodes = [0.0, 0.5].map(|y| Node::new("", None, Transform::at(Vec3::Y * y))).to_vec();
+    let nodes =
+        [0.0, 0.5].map(|y| Node::new("", None, Transform::from_translation(Vec3::Y * y))).to_vec();
     let joints = [0, 1]
         .map(|node| Joint { node, inverse_bind: nodes[node as usize].rest.affine().inverse() });
     let rise =
@@ -32,7 +33,7 @@ fn each_instance_has_its_own_pose_or_its_parents_or_is_at_rest() {
             &influences,
             &rig,
         );
-        Model { material: Material::UNLIT, ..assets.add_mesh(mesh.unwrap()) }.tinted(tint)
+        assets.add_mesh(mesh.unwrap()).with_material(Material::UNLIT).with_tint(tint)
     });
     let mut rigs = Rigs::default();
     let rig = rigs.add(rig);
@@ -42,12 +43,12 @@ fn each_instance_has_its_own_pose_or_its_parents_or_is_at_rest() {
         player.play(0).time = time;
         player
     };
-    world.spawn((Transform::at(Vec3::X * -1.8), first, at(0.4)));
-    world.spawn((Transform::at(Vec3::X * -0.6), first, at(0.9)));
-    world.spawn((Transform::at(Vec3::X * 0.6), second));
-    let parent = world.spawn((Transform::at(Vec3::X * 1.8), at(0.9)));
+    world.spawn((Transform::from_translation(Vec3::X * -1.8), first, at(0.4)));
+    world.spawn((Transform::from_translation(Vec3::X * -0.6), first, at(0.9)));
+    world.spawn((Transform::from_translation(Vec3::X * 0.6), second));
+    let parent = world.spawn((Transform::from_translation(Vec3::X * 1.8), at(0.9)));
     world.spawn((second, ChildOf(parent)));
-    world.spawn((Transform::at(Vec3::Y * -1.5), Shape::Cube.model()));
+    world.spawn((Transform::from_translation(Vec3::Y * -1.5), Shape::Cube.model()));
 
     let (columns, black) = ([-1.8, -0.6, 0.6, 1.8], Color::BLACK);
     for (y, expected) in [

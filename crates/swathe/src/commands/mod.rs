@@ -18,7 +18,7 @@ use crate::relation::Relationship;
 use crate::system::kernel::{as_in_systems, lent_to_rows};
 use crate::system::setup::{Setup, Supply};
 use crate::system::{KernelParam, Output, SystemParam};
-use crate::{Bundle, Entity, Error, Event, Result, World};
+use crate::{Bundle, Entity, Error, Event, Prefab, Resource, Result, World};
 
 /// Commands from a kernel or a parallel loop. Their spawns get ids when they are applied.
 ///
@@ -123,7 +123,21 @@ impl ParCommands<'_> {
         self.queue(move |world| world.unlink::<R>(source, target).map(drop));
     }
 
-    /// Queues any other change, such as  [`World::instantiate`] or [`World::despawn_all`].
+    /// Queues a [`World::spawn_prefab`].
+    pub fn spawn_prefab(&mut self, prefab: &Prefab, overrides: impl Bundle) {
+        let prefab = prefab.clone();
+        self.queue(move |world| world.spawn_prefab(&prefab, overrides).map(drop));
+    }
+
+    /// Queues a [`World::insert_resource`].
+    pub fn insert_resource(&mut self, resource: impl Resource) {
+        self.queue(move |world| {
+            world.insert_resource(resource);
+            Ok(())
+        });
+    }
+
+    /// Queues any other change, such as [`World::instantiate`] or [`World::despawn_all`].
     #[inline]
     pub fn queue(&mut self, command: impl FnOnce(&mut World) -> Result + Send + Sync + 'static) {
         self.0.push(Custom(command));

@@ -10,8 +10,8 @@ use super::column::{Budget, Column, Parked};
 use super::parse::{SaveFile, SavedEntry, SavedTable};
 use super::{Migrations, damaged, refusal};
 use crate::component::{Descriptor, StorageKind, Values};
+use crate::map::Map;
 use crate::raw::ids::Ids;
-use crate::raw::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Relation, Relations};
 use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
@@ -39,7 +39,7 @@ struct Loader<'a, 'w> {
 
 fn unknown(error: Error) -> Error {
     refusal(format_args!(
-        "{error}\nhelp: register the type before loading, or declare in `Migrations` that it was renamed or discarded"
+        "{error}\nhelp: before loading, call `World::register` or `register_resource` for it (`swathe_sim::register` for the ready ones), or declare in `Migrations` that it was renamed or discarded"
     ))
 }
 

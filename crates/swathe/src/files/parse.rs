@@ -209,8 +209,7 @@ impl<'a> SaveFile<'a> {
         let (relations, entries) = (parser.list(Parser::relation)?, parser.list(Parser::entry)?);
         let listed = free.len() + tables.iter().map(|table| table.entities.len()).sum::<usize>();
         budget.memory = parser.input.budget;
-        // No real clock gets so far, and a world that took on a later one could run out.
-        let clock = clock.min(1 << 56);
+        let clock = clock.min(crate::raw::store::Store::LATEST_START);
         match () {
             () if !parser.input.left.is_empty() => Err("it has more bytes than its parts".into()),
 

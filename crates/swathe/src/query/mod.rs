@@ -1,14 +1,15 @@
 //! Finding entities by the components that they have.
 
 mod dynamic;
+mod filters;
 mod parallel;
 mod whole;
 
 pub use crate::raw::chunk::{Chunk, FieldView, FieldViewMut, RawColumn};
 pub use crate::raw::fetch::{QueryData, QueryFilter, ReadOnlyData};
 pub use crate::raw::iter::{Iter, Slices};
-pub use crate::raw::watch::{Added, Changed, MaybeChanged, Or, With, Without};
 pub use dynamic::DynamicQuery;
+pub use filters::{Added, Changed, MaybeChanged, Or, With, Without};
 
 use crate::raw::fetch::{Filtered, SIEVED};
 use crate::raw::rows::Each;

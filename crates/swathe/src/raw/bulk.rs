@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::bundle::{Bundle, Parts};
+use super::bundle::Parts;
 use super::descriptor::Descriptor;
 use super::edges::{Change, Request};
 use super::erased::{Rows, RowsMut, copy_rows};
@@ -12,6 +12,7 @@ use super::storage::Row;
 use super::store::Store;
 use super::tables::Tables;
 use super::values::{Feed, Values};
+use crate::Bundle;
 use crate::{Entity, Error, Result};
 
 /// Shorter lists are copied, so that the table keeps its memory.
@@ -208,9 +209,10 @@ impl Store {
         self.tables[at.table].fetch_leaver(at.row as usize)?;
         lists.iter_mut().for_each(|(_, list)| list.reserve(1));
         for (component, list) in lists {
-            let (rows, row) = self.rows(entity, *component)?;
-            // SAFETY: the list is of this type and is the only one, and the row is forgotten below.
-            unsafe { list.push_bits(rows.data, row..row + 1) };
+            let (table, column, row) = self.tables.find(*component, entity, at).expect("it fits");
+            // SAFETY: the list is the only one of this type and has room, and the row is fetched. Nothing
+            // can fail before the row is forgotten below.
+            unsafe { list.push_bits(table.columns[column].data(), row..row + 1) };
         }
         self.detach_marked(entity, at);
         Ok(())
@@ -231,7 +233,7 @@ impl Store {
             tables.reserve(edge.target, count);
         }
         let targets = edge.targets::<B::Parts>(tables, (edge.target, false), |_, _| unreachable!());
-        // SAFETY: as in `insert`, for each row. No user code runs until `old` is dropped.
+        // SAFETY: as in `insert_by_edge`, for each row. No user code runs until `old` is dropped.
         let rows = unsafe {
             let rows = if moves { edge.follow_all(tables, ids, source) } else { 0..count };
             for (parts, row) in values.into_iter().zip(rows.clone()) {
@@ -256,7 +258,7 @@ impl Store {
             tables.reserve(edge.target, count);
             let targets = edge.targets::<B::Parts>(tables, (source, false), |_, _| unreachable!());
             let rows = 0..if std::mem::needs_drop::<B::Parts>() { count } else { 0 };
-            // SAFETY: as in `remove`, for each row. The values are dropped once the rows are gone.
+            // SAFETY: as in `remove_by_edge`, for each row. The values are dropped once the rows are gone.
             unsafe {
                 let _taken: Vec<_> =
                     rows.map(|row| B::Parts::take(targets, Row::new(row))).collect();

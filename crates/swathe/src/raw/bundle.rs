@@ -8,42 +8,6 @@ use super::registry::ComponentType;
 use super::storage::{Place, Row, Storage};
 use crate::{Component, Entity};
 
-/// Components that are added or removed together: a component, a tuple of up to 12 bundles, or a
-/// struct of bundles that derives this trait.
-///
-/// ```
-/// use swathe::prelude::*;
-///
-/// #[derive(Component)]
-/// struct Health(u32);
-/// #[derive(Component)]
-/// struct Armour(u32);
-/// #[derive(Component)]
-/// struct Enemy;
-///
-/// #[derive(Bundle)]
-/// struct Soldier { health: Health, armour: Armour }
-///
-/// let mut world = World::new();
-/// let orc = world.spawn((Soldier { health: Health(10), armour: Armour(2) }, Enemy));
-/// let soldier: Soldier = world.remove(orc)?;
-/// assert_eq!(soldier.armour.0, 2);
-/// assert!(world.has::<Enemy>(orc) && !world.has::<Health>(orc));
-/// # Ok::<(), swathe::Error>(())
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component or a bundle of components",
-    note = "add `#[derive(Component)]` to it or to each member of a tuple, or `#[derive(Bundle)]` if its fields are components"
-)]
-pub trait Bundle: Sized + Send + Sync + 'static {
-    #[doc(hidden)]
-    type Parts: Parts;
-    #[doc(hidden)]
-    fn into_parts(self) -> Self::Parts;
-    #[doc(hidden)]
-    fn from_parts(parts: Self::Parts) -> Self;
-}
-
 /// The column that one part goes to or comes from.
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -72,8 +36,8 @@ impl Target {
 /// Nested tuples of components. The trait cannot be named outside the crate.
 ///
 /// # Safety
-/// `types` and `targets` go through the same components in the same order. The unsafe functions
-/// need targets that are columns of those components, and a row within them to themselves.
+/// `types` and `targets` go through the same components in the same order, and the constants are true of
+/// them. The unsafe functions need targets that are columns of those components, and a row within them to themselves.
 pub unsafe trait Parts: Sized + Send + Sync + 'static {
     type Targets: Copy;
     /// The values that `replace` pushed out.
@@ -101,22 +65,7 @@ pub unsafe trait Parts: Sized + Send + Sync + 'static {
 }
 
 #[repr(transparent)]
-pub struct One<T>(T);
-
-#[diagnostic::do_not_recommend]
-impl<T: Component> Bundle for T {
-    type Parts = One<T>;
-
-    #[inline(always)]
-    fn into_parts(self) -> One<T> {
-        One(self)
-    }
-
-    #[inline(always)]
-    fn from_parts(parts: One<T>) -> T {
-        parts.0
-    }
-}
+pub struct One<T>(pub(crate) T);
 
 // SAFETY: one type, and one target.
 unsafe impl<T: Component> Parts for One<T> {
@@ -165,22 +114,6 @@ unsafe impl<T: Component> Parts for One<T> {
 
 macro_rules! tuple {
     ($($T:ident $i:tt),*) => {
-        #[allow(unused_variables, clippy::unused_unit)]
-        #[diagnostic::do_not_recommend]
-        impl<$($T: Bundle),*> Bundle for ($($T,)*) {
-            type Parts = ($($T::Parts,)*);
-
-            #[inline(always)]
-            fn into_parts(self) -> Self::Parts {
-                ($(self.$i.into_parts(),)*)
-            }
-
-            #[inline(always)]
-            fn from_parts(parts: Self::Parts) -> Self {
-                ($($T::from_parts(parts.$i),)*)
-            }
-        }
-
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         // SAFETY: every function goes through the elements from left to right.
         unsafe impl<$($T: Parts),*> Parts for ($($T,)*) {

@@ -62,7 +62,7 @@ impl Store {
         let (tables, plan, window) = (&self.tables, &self.plans.all[plan], self.window());
         plan.fetch(tables)?;
         let site = |&table| Site { tables, plan, table, window };
-        // SAFETY: the plan is fresh, and we have the whole store.
+        // SAFETY: the plan is fresh and fetched, its tables match, and we have the whole store.
         plan.order.iter().map(site).try_for_each(|site| unsafe {
             chunks(site, &self.registry, 0..tables[site.table].len(), visit)
         })
@@ -70,7 +70,7 @@ impl Store {
 }
 
 /// # Safety
-/// The site's plan matches its table, which has the rows, and its access to them is granted.
+/// The site's plan is fetched and matches its table, which has the rows, and its access to them is granted.
 #[inline]
 pub(super) unsafe fn chunks(
     site: Site,
@@ -224,7 +224,7 @@ impl<F: Copy> FieldView<'_, F> {
     #[inline]
     #[track_caller]
     pub fn get(&self, row: usize) -> F {
-        // SAFETY: the place is one of the run's.
+        // SAFETY: the place holds an `F` that the plan reads. Views make no reference to it, and stay on one thread.
         unsafe { self.place(row).read() }
     }
 
@@ -232,12 +232,6 @@ impl<F: Copy> FieldView<'_, F> {
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = F> {
         (0..self.run.len).map(|row| self.get(row))
-    }
-
-    /// The address of the first value, and the bytes from one to the next.
-    #[inline]
-    pub fn raw_parts(&self) -> (*const F, usize) {
-        (self.run.first.cast(), self.run.stride)
     }
 }
 
@@ -249,7 +243,7 @@ impl<F: Copy> FieldViewMut<'_, F> {
     #[inline]
     #[track_caller]
     pub fn set(&self, row: usize, value: F) {
-        // SAFETY: the place is one of the run's, which the plan writes.
+        // SAFETY: as for `get`, and the plan writes it.
         unsafe { self.0.place(row).write(value) }
     }
 }

@@ -12,10 +12,11 @@ use super::fetch::{Filtered, QueryData, QueryFilter};
 use super::ledger::{Ledger, Subject, Use};
 use super::plan::QueryType;
 use super::registry::{ComponentId, ComponentType};
-use super::slots::{Slots, Value};
+use super::slots::Slots;
 use super::stamps::Window;
 use super::store::{Store, StoreId};
 use super::view::View;
+use crate::slot::Value;
 use crate::{Error, Name, Result};
 
 #[derive(Clone, Copy)]

@@ -11,9 +11,6 @@ use super::descriptor::Descriptor;
 use super::erased::Rows;
 use super::storage::BLOCK_ROWS;
 
-/// Columns start on a cache line, so that no vector load straddles two.
-const CACHE_LINE: usize = 64;
-
 /// The array of one field in a split block.
 struct Run {
     start: usize,
@@ -45,7 +42,8 @@ unsafe impl Sync for Column {}
 
 impl Column {
     pub fn new(descriptor: Arc<Descriptor>) -> Self {
-        let align = descriptor.layout().align().max(CACHE_LINE);
+        // No vector load straddles two cache lines.
+        let align = descriptor.layout().align().max(crate::ahead::LINE);
         let allocation = Layout::from_size_align(0, align).expect("a power of two");
         let fields = descriptor.fields().iter();
         let runs =
@@ -66,7 +64,8 @@ impl Column {
     }
 
     /// # Safety
-    /// The first `len` rows are initialised, and nothing writes them while they are borrowed.
+    /// There is room for `len` rows. Those that are read through the result are initialised, and nothing
+    /// writes them meanwhile.
     #[inline]
     pub unsafe fn rows(&self, len: usize) -> Rows<'_> {
         // SAFETY: the caller's promise is the same.
@@ -119,7 +118,7 @@ impl Column {
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         let fetch =
-            |offset: usize| super::ahead::fetch_line(self.data().addr().wrapping_add(offset));
+            |offset: usize| super::simd::fetch_line(self.data().addr().wrapping_add(offset));
         match &self.runs {
             Some(runs) => runs.iter().for_each(|run| {
                 fetch(

@@ -1,7 +1,7 @@
 //! What the store knows about a type once the type itself is erased.
 //!
 //! A descriptor can only be made from the type that it describes, or from a list of scalars, so its
-//! sizes and functions can be trusted.
+//! sizes and functions can be trusted. Only that of a component can be registered.
 
 use std::alloc::Layout;
 use std::any::TypeId;
@@ -50,6 +50,8 @@ pub struct Descriptor {
     /// Writes the type's default to a row of a column.
     pub(super) default: Option<unsafe fn(*mut u8, usize)>,
     options: Options,
+    /// Whether the options are the type's own. A resource is described as whole, whatever it is as a component.
+    pub(super) is_component: bool,
     pub(crate) declare: fn(&mut Declaration),
     /// Whether `declare` does anything.
     pub(super) declares: bool,
@@ -78,7 +80,7 @@ impl Descriptor {
 
     /// Describes a type that is not in a column, such as a resource.
     pub(crate) fn of_value<T: Reflect + Send + Sync>() -> Self {
-        Self::stored::<T, Whole>()
+        Self { is_component: false, ..Self::stored::<T, Whole>() }
     }
 
     fn stored<T: Reflect, S: Storage<T>>() -> Self {
@@ -141,6 +143,7 @@ impl Descriptor {
             clone,
             default,
             options,
+            is_component: true,
             declare: |_| (),
             declares: false,
             outline,
@@ -165,16 +168,16 @@ impl Descriptor {
         Some(Self::new(name, layout.pad_to_align(), list, options))
     }
 
-    /// Whether columns of the two are interchangeable.
+    /// Whether columns of the two are interchangeable. Names count even for one type, since they order a table's columns.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let alike = |(a, b): (&Field, &Field)| (a.path(), a.kind()) == (b.path(), b.kind());
         let defined_alike = || {
-            self.name == other.name
-                && self.fields.len() == other.fields.len()
+            self.fields.len() == other.fields.len()
                 && self.fields.iter().zip(&other.fields).all(alike)
         };
         std::ptr::eq(self, other)
-            || (self.type_id, self.options) == (other.type_id, other.options)
+            || (self.type_id, self.options, &self.name)
+                == (other.type_id, other.options, &other.name)
                 && (self.type_id.is_some() || defined_alike())
     }
 

@@ -3,14 +3,15 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::bundle::{Bundle, Parts, Target};
+use super::bundle::{Parts, Target};
 use super::erased::copy_rows;
 use super::ids::{Ids, Location};
-use super::map::Map;
 use super::registry::{ComponentId, ComponentType, Registry};
 use super::storage::StorageKind;
 use super::table::Table;
 use super::tables::Tables;
+use crate::Bundle;
+use crate::map::Map;
 use crate::{Entity, Error, Name, Result};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -98,16 +98,8 @@ impl<'a> Rows<'a> {
     /// The first field of a row, if it is an `Entity` or a `Vec` of them.
     #[inline]
     pub fn targets(self, row: usize) -> &'a [Entity] {
-        let field = &self.descriptor.fields()[0];
-        let place = self.runs(field, row..row + 1).next().expect("one row").first;
-        // SAFETY: the place holds a value of the field's type, and may be read for `'a`.
-        unsafe {
-            match field.kind() {
-                FieldKind::Entity => std::slice::from_ref(&*place.cast()),
-                _ if field.is::<Vec<Entity>>() => &*place.cast::<Vec<Entity>>(),
-                _ => &[],
-            }
-        }
+        let many = || self.field::<Vec<Entity>>(0, row).map_or(&[][..], Vec::as_slice);
+        self.field(0, row).map_or_else(many, std::slice::from_ref)
     }
 }
 

@@ -96,7 +96,8 @@ pub trait Source {
 /// # Safety
 ///
 /// This cannot be implemented outside Swathe. `describe` adds `SLOTS` slots, which cover everything
-/// that the other functions read and write, and `ReadOnly` has the same slots.
+/// that the other functions read and write, and `ReadOnly` has the same slots. The constants and
+/// `written_bytes` are true of those slots.
 #[diagnostic::on_unimplemented(
     message = "a query cannot ask for `{Self}`",
     note = "ask for `&T` or `&mut T` where `T` derives `Component`, `Entity`, an `Option` of one, or a tuple"
@@ -374,7 +375,7 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
 
     #[inline(always)]
     unsafe fn slice<'a>(pointers: Self::Pointers, first: usize, len: usize) -> Self::Slice<'a> {
-        // SAFETY: the table matches `Q` too, and the caller grants its access.
+        // SAFETY: the table matches `Q` too, which is not `SCATTERED` and so has no sieve. The caller grants its access.
         pointers.0.then(|| unsafe { Q::slice(pointers.1, first, len) })
     }
 }

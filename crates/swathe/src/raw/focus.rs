@@ -4,8 +4,8 @@ use std::any::TypeId;
 
 use super::guard::{Mut, Ref};
 use super::ids::Ids;
-use super::slots::Value;
 use super::store::Store;
+use crate::slot::Value;
 use crate::{Component, Entity, Error, Name, Resource, Result};
 
 /// A store without one value. Nothing here moves a row.

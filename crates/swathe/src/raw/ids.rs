@@ -195,7 +195,7 @@ impl Ids {
     /// Starts to fetch an entity's slot from memory.
     #[inline(always)]
     pub(super) fn prefetch(&self, entity: Entity) {
-        super::ahead::fetch_line(self.slots.as_ptr().wrapping_add(entity.index() as usize).addr());
+        super::simd::fetch_line(self.slots.as_ptr().wrapping_add(entity.index() as usize).addr());
     }
 
     #[inline(always)]

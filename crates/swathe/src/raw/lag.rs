@@ -51,11 +51,7 @@ impl Lag {
     pub fn rows(&self, block: usize, len: usize, own: bool) -> impl Iterator<Item = usize> {
         let words = self.own[block].into_iter().zip((block * BLOCK_ROWS..).step_by(64));
         let rows = words.flat_map(move |(word, first)| {
-            let left = |bits: u64| (bits != 0).then_some(bits);
-            std::iter::successors(left(if own { word } else { !word }), move |bits| {
-                left(bits & (bits - 1))
-            })
-            .map(move |bits| first + bits.trailing_zeros() as usize)
+            super::watch::set_bits(if own { word } else { !word }).map(move |bit| first + bit)
         });
         rows.take_while(move |&row| row < len)
     }

@@ -1,10 +1,10 @@
 //! Finds conflicts: two uses of one value, of which one is a write.
 
-use super::map::Map;
 use super::registry::ComponentId;
 use super::storage::StorageKind;
 use super::store::Store;
 use crate::Name;
+use crate::map::Map;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject {

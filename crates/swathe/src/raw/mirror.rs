@@ -12,7 +12,6 @@ use std::sync::{Mutex, PoisonError};
 
 use super::erased::runs;
 use super::lag::{Block, Lag};
-use super::map::Map;
 use super::plan::Plan;
 use super::registry::Registry;
 use super::stamps::blocks_of;
@@ -21,6 +20,7 @@ use super::store::Store;
 use super::table::Table;
 use super::tables::Tables;
 use crate::executor::lock;
+use crate::map::Map;
 use crate::mirror::{Mirror, Traffic};
 use crate::{Cause, Entity, Error, Name, Result};
 

@@ -1,4 +1,5 @@
-//! All of the crate's unsafe code, and the state that its proofs rest on.
+//! All of the crate's unsafe code, and the state that its proofs rest on. Outside it, they rely only on
+//! `Entity` and `Map` being plain data with honest comparisons.
 //!
 //! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
 //! types and borrows are checked here, once per loop or tile. From the bottom up:
@@ -6,12 +7,11 @@
 //! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
 //! - many of one type: `column`, `erased`, `values`, `stamps`
 //! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `lag`, `mirror`
-//! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `ahead`, `simd`, `focus`
+//! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `simd`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
 #![allow(unsafe_code)]
 
-pub mod ahead;
 mod bulk;
 pub mod bundle;
 pub mod chunk;
@@ -31,7 +31,6 @@ mod lag;
 pub mod lanes;
 pub mod leaf;
 pub mod ledger;
-pub mod map;
 pub mod mirror;
 pub mod permit;
 pub mod pinned;

@@ -1,12 +1,11 @@
 //! A value that may be carried to other threads, and is only ever used on its own.
 
 use std::cell::RefCell;
-use std::mem::ManuallyDrop;
 use std::thread::{self, ThreadId};
 
 /// If it is dropped on another thread, the value leaks.
 pub struct Pinned<T: 'static> {
-    value: ManuallyDrop<RefCell<T>>,
+    value: Option<RefCell<T>>,
     home: ThreadId,
 }
 
@@ -18,20 +17,20 @@ unsafe impl<T> Sync for Pinned<T> {}
 
 impl<T> Pinned<T> {
     pub fn new(value: T) -> Self {
-        Self { value: ManuallyDrop::new(RefCell::new(value)), home: thread::current().id() }
+        Self { value: Some(RefCell::new(value)), home: thread::current().id() }
     }
 
     /// `None` on any other thread.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        (thread::current().id() == self.home).then(|| work(&mut self.value.borrow_mut()))
+        let value = self.value.as_ref().filter(|_| thread::current().id() == self.home)?;
+        Some(work(&mut value.borrow_mut()))
     }
 }
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        if thread::current().id() == self.home {
-            // SAFETY: this is the last use of the value.
-            unsafe { ManuallyDrop::drop(&mut self.value) };
+        if thread::current().id() != self.home {
+            std::mem::forget(self.value.take());
         }
     }
 }

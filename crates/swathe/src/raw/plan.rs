@@ -12,12 +12,12 @@ use super::chunk::Term;
 use super::fetch::{QueryData, SITED, Slot, Source, Terms};
 use super::filter::Filter;
 use super::ids::Location;
-use super::map::Map;
 use super::registry::{ComponentId, ComponentType};
 use super::stamps::{START, Window};
 use super::store::Store;
 use super::table::Table;
 use super::tables::Tables;
+use crate::map::Map;
 use crate::{Entity, Error, Name, Result};
 
 /// A query type, as a value.
@@ -97,11 +97,6 @@ impl Source for Columns<'_> {
 /// A plan's pointers for every table.
 #[derive(Clone, Copy)]
 pub struct Directory<'a>(pub(super) &'a [*mut u8]);
-
-// SAFETY: as for `Plan`.
-unsafe impl Send for Directory<'_> {}
-// SAFETY: as for `Plan`.
-unsafe impl Sync for Directory<'_> {}
 
 impl<'a> Directory<'a> {
     /// The pointers of a table, if the plan visits it.

@@ -13,9 +13,7 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::leaf::{Codec, FieldKind};
 use crate::Entity;
-use crate::reflect::bytes::{Decoder, Encoder, Fault};
-use crate::reflect::data::{Data, Remap, Transient, Unknown};
-use crate::reflect::schema::Schema;
+use crate::reflect::data::Data;
 
 /// A type whose name and fields Swathe knows. Derive it; `Component` and `Resource` do so too.
 ///
@@ -101,6 +99,11 @@ pub trait Visitor {
     }
 }
 
+/// A field with `#[reflect(transient)]`: it has no bytes, and is read as its default.
+#[repr(transparent)]
+#[allow(missing_docs)]
+pub struct Transient<T>(pub T);
+
 /// Visits a field with `#[reflect(transient)]`.
 #[inline(always)]
 pub fn visit_transient<T: Default + 'static, V: Visitor>(visitor: &mut V, offset: usize) {
@@ -117,43 +120,6 @@ impl<T: Reflect> Probe<T> {
     pub fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         T::visit(visitor, offset);
     }
-
-    pub fn stable_name() -> String {
-        T::stable_name()
-    }
-
-    pub fn describe(schema: &mut Schema) -> usize {
-        schema.add::<T>()
-    }
-
-    #[inline]
-    pub fn encode(value: &T, out: &mut Encoder) {
-        value.encode(out);
-    }
-
-    #[inline]
-    pub fn decode(input: &mut Decoder) -> Result<T, Fault> {
-        T::decode(input)
-    }
-
-    #[inline]
-    pub fn remap(value: &mut T, map: Remap) {
-        value.remap(map);
-    }
-}
-
-#[allow(missing_docs)]
-impl<T: Clone> Probe<T> {
-    pub fn cloner() -> Option<fn(&T) -> T> {
-        Some(T::clone)
-    }
-}
-
-#[allow(missing_docs)]
-impl<T: Default> Probe<T> {
-    pub fn defaulter() -> Option<fn() -> T> {
-        Some(T::default)
-    }
 }
 
 #[allow(missing_docs)]
@@ -169,13 +135,7 @@ pub trait Fallback<T: 'static>: Sealed<T> {
     fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         visitor.leaf::<T>(offset, FieldKind::Other, || None);
     }
-
-    fn cloner() -> Option<fn(&T) -> T> {
-        None
-    }
 }
-
-impl<T: 'static> Unknown<T> for Probe<T> {}
 
 /// A derive trusts the answer of a [`Fallback`], so no other may exist.
 pub trait Sealed<T> {}
@@ -188,12 +148,6 @@ pub fn type_of<T>(_: &T) -> PhantomData<*mut T> {
 }
 
 impl<T: 'static> Fallback<T> for Probe<T> {}
-
-/// `base<arguments>`, or just `base` if there are none.
-pub fn generic_name(base: &str, arguments: &[&dyn Display]) -> String {
-    let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-    if arguments.is_empty() { base.into() } else { format!("{base}<{}>", arguments.join(", ")) }
-}
 
 macro_rules! scalars {
     ($($ty:ident $kind:ident),+) => {$(

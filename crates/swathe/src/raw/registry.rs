@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::descriptor::Descriptor;
-use super::map::Map;
+use crate::map::Map;
 use crate::{Component, Entity, Error, Name, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,6 +59,7 @@ impl Registry {
 
     /// Finds or registers a component that may come from another world.
     pub fn adopt(&mut self, descriptor: &Arc<Descriptor>) -> Result<ComponentId> {
+        assert!(descriptor.is_component);
         let known = descriptor.type_id.and_then(|ty| self.by_type.get(&ty));
         if let Some(&id) = known.or_else(|| self.by_name.get(descriptor.name())) {
             if self.descriptor(id).is_same(descriptor) {

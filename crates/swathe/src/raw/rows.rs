@@ -7,12 +7,12 @@
 
 use std::mem::MaybeUninit;
 
-use super::ahead::{Ahead, STRIDE};
 use super::fetch::{QueryData, SIEVED, Source};
 use super::plan::{Columns, Site};
 use super::simd::Simd;
 use super::storage::{BLOCK_ROWS, Row};
-use super::watch::{bits, low_bits};
+use super::watch::{low_bits, set_bits};
+use crate::ahead::{Ahead, STRIDE};
 
 type Bytes<'a> = &'a mut [MaybeUninit<u8>];
 
@@ -80,7 +80,8 @@ impl Source for Lent<'_> {
 }
 
 /// # Safety
-/// `source` is for a matching table that has `len` rows from there, with the access of `D` granted.
+/// `source` is for a matching table that has `len` rows from there, which all pass the sieve, with the
+/// access of `D` granted.
 #[inline(always)]
 unsafe fn each_row<D: QueryData, B: Body<D>>(
     source: Lent,
@@ -153,7 +154,7 @@ entry!(avx512, Avx512);
 /// The bytes of `len` rows of a slot if `D` writes it and the table has it, and otherwise none.
 ///
 /// # Safety
-/// As for `run`.
+/// As for `run_all`.
 #[inline(always)]
 unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> Bytes<'a> {
     if slot >= D::SLOTS || D::written_bytes(slot, 1) == 0 || columns.slots[slot].is_null() {
@@ -219,7 +220,7 @@ unsafe fn run_sieved<D: QueryData, const WIDE: bool>(
         } else if any {
             let mut block = body.begin();
             for (word, mask) in masks.into_iter().enumerate() {
-                for bit in bits(mask) {
+                for bit in set_bits(mask) {
                     // SAFETY: the row matches, and its item is gone before the next is made.
                     let mut item =
                         unsafe { D::item(pointers, Row { first, lane: word * 64 + bit }) };

@@ -103,3 +103,15 @@ impl fmt::Display for Simd {
         })
     }
 }
+
+/// Starts to fetch the cache line of an address. It is only a hint, so any address will do.
+#[inline(always)]
+pub fn fetch_line(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T1);
+    }
+    _ = address;
+}

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use super::Invariant;
 use super::descriptor::Descriptor;
 use super::storage::{BLOCK_ROWS, Place, Split, Splittable, Storage};
+use crate::ahead::{LINE, fetch_lines};
 use crate::{Component, Name, Result};
 
 /// Names a field of type `F` in the component `T`. Make it once, outside the loop.
@@ -99,15 +100,15 @@ impl<T: Splittable> SplitSlice<'_, T> {
     /// for the next block during the work on this one. It is only a hint.
     #[inline(always)]
     pub fn prefetch(&self, share: std::ops::Range<usize>) {
-        let lines = |part: usize| part.min(BLOCK_ROWS) * size_of::<T>() / 64;
-        (lines(share.start)..lines(share.end))
-            .for_each(|line| super::ahead::fetch_line(self.block.addr() + line * 64));
+        let lines = |part: usize| part.min(BLOCK_ROWS) * size_of::<T>() / LINE;
+        let lines = lines(share.start)..lines(share.end);
+        fetch_lines(self.block.addr() + lines.start * LINE, lines.len());
     }
 
     #[inline]
     fn run<F>(&self, key: FieldKey<T, F>) -> *mut [F] {
-        // SAFETY: a key is the offset of a leaf of `T` of type `F`, so its array is in the block.
-        let start = unsafe { self.block.add(key.offset * BLOCK_ROWS) };
+        // A key is the offset of a leaf of `T` of type `F`, so its array is in the block.
+        let start = self.block.wrapping_add(key.offset * BLOCK_ROWS);
         std::ptr::slice_from_raw_parts_mut(start.cast(), self.len)
     }
 }

@@ -1,73 +1,35 @@
 //! The values that a world has one of: resources, event logs and the state of systems.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::ids::Ids;
-use super::map::Map;
 use super::store::Store;
+use crate::map::Map;
 use crate::rollback::catalog::{Catalog, Kind, Role};
+use crate::slot::Value;
 use crate::{Name, Resource};
 
-/// The contents of a slot.
 #[derive(Default)]
-pub struct Value(Option<Box<dyn Any + Send + Sync>>, u64);
+struct Claimed<T>(UnsafeCell<T>);
 
-impl Value {
-    pub fn new<T: Send + Sync + 'static>(value: T) -> Self {
-        Self(Some(Box::new(value)), 0)
-    }
-
-    /// Goes up whenever the slot may have been written.
-    pub fn edits(&self) -> u64 {
-        self.1
-    }
-
-    #[inline]
-    pub fn get<T: 'static>(&self) -> Option<&T> {
-        self.0.as_ref()?.downcast_ref()
-    }
-
-    #[inline]
-    pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
-        self.1 += 1;
-        self.0.as_mut()?.downcast_mut()
-    }
-
-    /// # Panics
-    /// If it holds another type.
-    #[inline]
-    pub fn or_default<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
-        self.1 += 1;
-        let value = self.0.get_or_insert_with(|| Box::new(T::default()));
-        value.downcast_mut().expect("a slot keeps its type")
-    }
-
-    pub fn replace<T: Send + Sync + 'static>(&mut self, value: Option<T>) -> Option<T> {
-        self.1 += 1;
-        let old = std::mem::replace(&mut self.0, value.map(|value| Box::new(value) as _))?;
-        old.downcast().ok().map(|old| *old)
-    }
-}
+// SAFETY: the value is written through a shared reference only under a claim, which starts from a `&mut Store`.
+unsafe impl<T: Send + Sync> Sync for Claimed<T> {}
 
 /// A slot's number stays the same while its value comes and goes.
 #[derive(Default)]
 pub struct Slots {
-    all: Vec<(UnsafeCell<Value>, Name, AtomicU64)>,
+    all: Vec<(Claimed<Value>, Name, AtomicU64)>,
     resources: Map<TypeId, usize>,
     /// No proof rests on this.
     pub catalog: Catalog,
 }
 
-// SAFETY: the values are `Send + Sync`, and one is written through a shared reference only under a
-// claim, which starts from a `&mut Store`.
-unsafe impl Sync for Slots {}
-
 impl Slots {
     /// The number of a new, empty slot. The name is for messages.
     pub fn add(&mut self, name: Name) -> usize {
-        self.all.push((UnsafeCell::default(), name, AtomicU64::new(0)));
+        self.all.push((Claimed::default(), name, AtomicU64::new(0)));
         self.all.len() - 1
     }
 
@@ -93,8 +55,7 @@ impl Slots {
     /// Returns what was there.
     pub fn put(&mut self, number: usize, value: Value, last_run: u64) -> Value {
         self.set_last_run(number, last_run);
-        let edits = self.get_mut(number).1 + 1;
-        std::mem::replace(self.get_mut(number), Value(value.0, edits))
+        self.get_mut(number).exchange(value)
     }
 
     pub fn last_run(&self, number: usize) -> u64 {
@@ -120,7 +81,7 @@ impl Slots {
 
     #[inline]
     pub fn get_mut(&mut self, number: usize) -> &mut Value {
-        self.all[number].0.get_mut()
+        self.all[number].0.0.get_mut()
     }
 
     /// When the system that has the slot last asked what had changed.
@@ -135,7 +96,7 @@ impl Slots {
 
     #[inline]
     pub(super) fn pointer(&self, number: usize) -> *mut Value {
-        self.all[number].0.get()
+        self.all[number].0.0.get()
     }
 }
 

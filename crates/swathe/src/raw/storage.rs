@@ -209,7 +209,8 @@ impl<const LOAD: bool> Visitor for Transfer<LOAD> {
     #[inline(always)]
     fn leaf<F: 'static>(&mut self, offset: usize, _: FieldKind, _: impl FnOnce() -> Option<Codec>) {
         // SAFETY: a `Transfer` only visits the type that both of its pointers are for, from offset
-        // zero, so by `Reflect` each has an `F` here. The source is initialised, and `F` is `Copy`.
+        // zero, so by `Reflect` each has an `F` here. The source is initialised, and by
+        // `Splittable` its bits may be copied.
         unsafe {
             let (split, whole) = (self.place.leaf::<F>(offset), self.whole.add(offset).cast::<F>());
             if LOAD { whole.write(split.read()) } else { split.write(whole.read()) }

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::bundle::{Bundle, Parts};
+use super::bundle::Parts;
 use super::column::Move;
 use super::edges::{Change, Edges, Request};
 use super::guard::{Mut, Ref, Tracking};
@@ -17,6 +17,7 @@ use super::stamps::CHANGED;
 use super::storage::{Place, Row, Storage};
 use super::table::Table;
 use super::tables::Tables;
+use crate::Bundle;
 use crate::relation::Relations;
 use crate::{Component, Entity, Error, Name, Result};
 
@@ -207,7 +208,7 @@ impl Store {
             entities.clone().for_each(|entity| self.ids.prefetch(entity));
             for at in entities.filter_map(|entity| self.ids.locate(entity)) {
                 let (table, row) = (&self.tables[at.table], at.row as usize);
-                super::ahead::fetch_line(table.entities.as_ptr().wrapping_add(row).addr());
+                super::simd::fetch_line(table.entities.as_ptr().wrapping_add(row).addr());
                 table.columns.iter().for_each(|column| column.prefetch(row));
             }
         }
@@ -436,12 +437,13 @@ impl Store {
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
         // SAFETY: the row is initialised and fetched, and every other write starts from a `&mut Store`.
+        // A `Rest` refuses the value that it has lent.
         self.place::<T>(entity).map(|(.., place)| unsafe { Ref::new(place) })
     }
 
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
-        // SAFETY: the guard borrows the whole store.
+        // SAFETY: the guard borrows the whole store, or a `Rest`, which refuses the value that it has lent.
         unsafe { self.write(entity) }
     }
 

@@ -167,7 +167,7 @@ impl Tile<'_> {
         let plan = &self.scope.all[self.scope.chosen[index]];
         assert!(plan.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
         plan.fetch(self.scope.tables).unwrap_or_else(|error| error.raise());
-        // SAFETY: the plan is that of `D` and is in scope, and the CPU has the level.
+        // SAFETY: the plan is that of `D`, is in scope and is fetched, and the CPU has the level.
         unsafe {
             self.run_plan::<D, true>(
                 index,
@@ -216,7 +216,7 @@ impl<D: QueryData> ViewTile<'_, D> {
     /// Calls `body` for each row, from a single call site.
     #[inline]
     pub fn for_each(&mut self, body: impl Body<D>) {
-        // SAFETY: the only plan is that of a `View<D>`, and every CPU has the baseline.
+        // SAFETY: the only plan is that of a `View<D>`, which is fetched, and every CPU has the baseline.
         unsafe {
             self.0.run_plan::<D, false>(0, Style { level: Simd::Baseline, ahead: None }, body)
         }

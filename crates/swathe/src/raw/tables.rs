@@ -3,11 +3,11 @@
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::map::Map;
 use super::registry::{ComponentId, Registry};
 use super::sparse::Set;
 use super::stamps::START;
 use super::table::Table;
+use crate::map::Map;
 
 /// Up to this many empty tables are left as they are, since they tend to fill again.
 const IDLE_TABLES: usize = 32;

@@ -29,9 +29,9 @@ pub struct View<'w, D> {
 #[derive(Clone, Copy)]
 struct Pointers(*const [*mut u8]);
 
-// SAFETY: as for `Directory`.
+// SAFETY: as for `Plan`.
 unsafe impl Send for Pointers {}
-// SAFETY: as for `Directory`.
+// SAFETY: as for `Plan`.
 unsafe impl Sync for Pointers {}
 
 /// A plan with the slots of `D`, in one particular store.
@@ -64,7 +64,7 @@ impl Store {
         }
         self.refresh_plan(key.number);
         self.plans.all[key.number].fetch(&self.tables)?;
-        // SAFETY: the plan is fresh and ours, it does not alias, and the view borrows everything.
+        // SAFETY: the plan is fresh, fetched and ours, it does not alias, and the view borrows everything.
         Ok(unsafe { View::new(self, Held::Borrowed(&self.plans.all[key.number]), self.window()) })
     }
 

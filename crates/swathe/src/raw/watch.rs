@@ -1,6 +1,5 @@
 //! Query terms that decide row by row: those of sparse components, and those about changes.
 
-use std::marker::PhantomData;
 use std::ptr;
 
 use super::fetch::{QueryData, QueryFilter, ReadOnlyData, SCATTERED, SIEVED, SITED, Source, Terms};
@@ -11,6 +10,7 @@ use super::simd::Simd;
 use super::stamps::{ADDED, CHANGED};
 use super::storage::{BLOCK_ROWS, Row, Storage};
 use super::table::Table;
+use crate::query::{Added, Changed, MaybeChanged, Or, With, Without};
 use crate::{Component, Entity, Result};
 
 /// Where a component is for the rows of one table, counted from `start`.
@@ -86,7 +86,7 @@ impl Home {
     /// The holder's column, or null if there is none.
     #[inline(always)]
     pub(super) fn data(self) -> *mut u8 {
-        // SAFETY: no row leaves or enters the holder while pointers are in use.
+        // SAFETY: the holder is null or one of the site's tables, which stay borrowed while pointers are in use.
         unsafe { self.holder.as_ref() }
             .map_or(ptr::null_mut(), |table| table.columns[self.column].data())
     }
@@ -112,12 +112,16 @@ impl Home {
 /// Keeps the bits of `mask` whose number passes `test`.
 #[inline(always)]
 fn keep(mask: u64, test: impl Fn(usize) -> bool) -> u64 {
-    bits(mask).fold(0, |kept, bit| kept | u64::from(test(bit)) << bit)
+    set_bits(mask).fold(0, |kept, bit| kept | u64::from(test(bit)) << bit)
 }
 
-/// The numbers of the set bits, lowest first.
+/// The numbers of the set bits of a mask, lowest first.
+///
+/// ```
+/// assert!(swathe::math::set_bits(0b10110).eq([1, 2, 4]));
+/// ```
 #[inline(always)]
-pub(super) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
@@ -160,62 +164,8 @@ unsafe fn news<T: Component>(home: Home, which: Option<usize>, word: usize, want
     }
 }
 
-/// Matches entities that have a `T`, without reading it.
-pub struct With<T>(PhantomData<fn(T)>);
-
-/// Matches entities that have no `T`.
-pub struct Without<T>(PhantomData<fn(T)>);
-
-/// Matches entities that have gained a [`Tracked`] component since the system last ran.
-pub struct Added<T>(PhantomData<fn(T)>);
-
-/// Matches entities whose [`Tracked`] component has been inserted, or left with an unequal value,
-/// since the system last ran. A system sees everything on its first run, and never its own writes.
-/// Outside a system, see [`Query::since`](crate::Query::since).
-///
-/// ```
-/// use swathe::prelude::*;
-///
-/// #[derive(Component, Clone, PartialEq)]
-/// #[component(tracked)]
-/// struct Health(u32);
-///
-/// fn count(hurt: Query<&Health, Changed<Health>>, mut count: ResMut<usize>) {
-///     *count = hurt.len();
-/// }
-///
-/// let (mut world, mut schedule) = (World::new(), Schedule::new().add(count));
-/// world.insert_resource(0usize);
-/// world.spawn_batch((0..100).map(Health));
-/// schedule.run(&mut world)?;
-/// world.query::<&mut Health>().for_each(|health| health.0 = health.0.min(96));
-/// schedule.run(&mut world)?;
-/// assert_eq!(*world.resource::<usize>()?, 3);
-/// # Ok::<(), swathe::Error>(())
-/// ```
-pub struct Changed<T>(PhantomData<fn(T)>);
-
-/// Matches at least the entities whose `T` has been written since the system last ran. It works for
-/// every component and costs writers nothing for each row, since it goes by whole
-/// [blocks](crate::component::BLOCK_ROWS) and by the access that a query asked for.
-///
-/// Which others it matches can change with a rollback. So use it only to skip work that would have
-/// had no effect.
-pub struct MaybeChanged<T>(PhantomData<fn(T)>);
-
-/// Matches entities that pass any filter in a tuple of up to 6, as in `Or<(With<A>, Without<B>)>`.
-pub struct Or<T>(PhantomData<fn(T)>);
-
 macro_rules! marker {
     (<$($T:ident: $bound:path),+> $ty:ty { $($body:tt)* }) => {
-        /// The marker, for calling a kernel as a plain function.
-        impl<$($T: $bound),+> Default for $ty {
-            #[inline(always)]
-            fn default() -> Self {
-                Self(PhantomData)
-            }
-        }
-
         // SAFETY: it reads no value, and its slots cover the stamps that it looks at.
         unsafe impl<$($T: $bound),+> QueryData for $ty {
             type Arg<'a> = Self;

@@ -5,7 +5,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::raw::map::Map;
+use crate::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Policy, Relations};
 use crate::{Entity, Error, Result, World};

@@ -63,7 +63,7 @@ pub use observers::ObserverId;
 
 use crate::commands::Queue;
 use crate::component::Tracked;
-use crate::raw::map::Map;
+use crate::map::Map;
 use crate::raw::registry::{ComponentId, ComponentType};
 use crate::raw::store::Store;
 use crate::relation::Relation;

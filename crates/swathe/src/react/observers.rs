@@ -8,7 +8,7 @@ use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{Cue, Step, Trigger};
-use crate::raw::map::Map;
+use crate::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::schedule::member::{Member, Tick, raise};
 use crate::schedule::{IntoSystems, Systems};

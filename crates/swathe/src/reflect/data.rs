@@ -77,17 +77,16 @@ pub trait Unknown<T: 'static> {
 
     fn remap(_: &mut T, _: Remap) {}
 
+    fn cloner() -> Option<fn(&T) -> T> {
+        None
+    }
+
     fn defaulter() -> Option<fn() -> T> {
         None
     }
 }
 
-/// A field with `#[reflect(transient)]`: it has no bytes, and is read as its default.
-#[repr(transparent)]
-#[allow(missing_docs)]
-pub struct Transient<T>(pub T);
-
-impl<T: Default + 'static> Data for Transient<T> {
+impl<T: Default + 'static> Data for crate::raw::reflect::Transient<T> {
     fn cloner() -> Option<fn(&Self) -> Self> {
         None
     }

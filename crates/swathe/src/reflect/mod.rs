@@ -8,6 +8,7 @@ pub(crate) mod containers;
 pub(crate) mod data;
 pub(crate) mod edit;
 mod fit;
+pub(crate) mod probe;
 pub(crate) mod schema;
 mod value;
 

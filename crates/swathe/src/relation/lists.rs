@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Rules;
 use crate::Entity;
 use crate::component::Descriptor;
-use crate::raw::map::Map;
+use crate::map::Map;
 use crate::raw::registry::ComponentId;
 
 pub const NONE: u32 = u32::MAX;

@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use crate::component::{Descriptor, Values};
 use crate::raw::erased::{Rows, RowsMut};
-use crate::raw::slots::{Slots, Value};
+use crate::raw::slots::Slots;
 use crate::raw::store::Store;
 use crate::reflect::bytes::Encoder;
+use crate::slot::Value;
 use crate::{Error, Resource, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -126,10 +126,10 @@ impl Schedule {
         }
     }
 
-    /// An empty schedule whose runs do not [end a tick](World::end_tick): one for each drawn frame,
-    /// say, or one that runs several times within a tick.
-    pub fn untimed() -> Self {
-        Self { ends_ticks: false, ..Self::new() }
+    /// Keeps its runs from [ending a tick](World::end_tick), so that it can run several times within one.
+    pub fn untimed(mut self) -> Self {
+        self.ends_ticks = false;
+        self
     }
 
     /// Leaves what its systems keep, such as their `Local`s and their places in the events, out of

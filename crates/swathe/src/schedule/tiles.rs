@@ -9,7 +9,7 @@ use super::profile::Cost;
 use super::systems::System;
 use super::unit::{FirstError, take_turn};
 use crate::Result;
-use crate::raw::ahead::{Ahead, STRIDE};
+use crate::ahead::{Ahead, STRIDE};
 use crate::raw::permit::Reads;
 use crate::raw::registry::ComponentId;
 use crate::raw::sweep::Tile;

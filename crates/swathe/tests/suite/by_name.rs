@@ -257,12 +257,12 @@ fn fields_of_many_entities_are_written_all_or_not_at_all() {
     let ids: Vec<_> = (0..600).map(|number| world.spawn((A(number), B(number)))).collect();
     let (chosen, bare) = ([ids[599], ids[3]], world.spawn(Tag));
     for name in ["A", "B"] {
-        world.write_fields(&chosen, name, "0", &[7u32, 8]).unwrap();
-        assert!(world.write_fields(&[ids[3], bare], name, "0", &[0u32, 0]).is_err());
-        assert!(world.write_fields(&chosen, name, "0", &[0u32]).is_err());
-        assert!(world.write_fields(&chosen, name, "0", &[0f32, 0.0]).is_err());
+        world.set_fields(&chosen, name, "0", &[7u32, 8]).unwrap();
+        assert!(world.set_fields(&[ids[3], bare], name, "0", &[0u32, 0]).is_err());
+        assert!(world.set_fields(&chosen, name, "0", &[0u32]).is_err());
+        assert!(world.set_fields(&chosen, name, "0", &[0f32, 0.0]).is_err());
         assert_eq!(
-            world.read_fields::<u32>(&[ids[3], ids[4], ids[599]], name, "0").unwrap(),
+            world.get_fields::<u32>(&[ids[3], ids[4], ids[599]], name, "0").unwrap(),
             [8, 4, 7]
         );
     }

@@ -141,7 +141,7 @@ fn an_event_is_seen_once_by_rare_and_by_frequent_readers() {
     world.insert_resource(Seen::<0>::default());
     world.insert_resource(Seen::<1>::default());
     let mut ticks = Schedule::new().add((write, read::<0>.every(10)));
-    let mut frames = Schedule::untimed().add(read::<1>);
+    let mut frames = Schedule::new().untimed().add(read::<1>);
     for _ in 0..31 {
         ticks.run(&mut world).unwrap();
         (0..3).for_each(|_| frames.run(&mut world).unwrap());

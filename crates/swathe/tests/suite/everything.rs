@@ -261,7 +261,9 @@ macro_rules! model {
                         model.copy(&model.tree(id), &tree(world, clone), false);
                     }
                     89..91 if small => {
-                        let prefab = Prefab::from_entity(world, id).unwrap().variant().unwrap();
+                        let original = Prefab::from_entity(world, id).unwrap();
+                        let mut prefab = original.clone();
+                        prefab.shrink();
                         for root in world.instantiate(&prefab, 2).unwrap() {
                             model.copy(&model.tree(id), &tree(world, root), true);
                         }

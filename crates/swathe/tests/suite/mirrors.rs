@@ -274,6 +274,17 @@ fn values_that_are_lost_are_errors_until_they_are_replaced() {
 }
 
 #[test]
+fn an_entity_that_is_newer_than_a_lost_device_moves_away_whole() {
+    let (mut world, mut other) = (World::new(), World::new());
+    world.spawn((Mark("old".into()), Split(1, 2)));
+    run(&mut world, "Split", true).into_iter().for_each(|device| *device.0.lock().unwrap() = None);
+    let new = world.spawn((Mark("new".into()), Split(3, 4)));
+    let moved = world.move_to(&mut other, &[new]).unwrap()[0];
+    assert_eq!(other.get::<Mark>(moved).unwrap().0, "new");
+    assert_eq!((*other.get::<Split>(moved).unwrap(), world.len()), (Split(3, 4), 1));
+}
+
+#[test]
 fn only_numbers_of_four_bytes_in_tables_are_mirrored() {
     #[derive(Component)]
     struct Flag(bool);

@@ -128,7 +128,7 @@ fn instances_point_at_their_own_parts_and_keep_outside_ids() {
         |inside| Orders::Guard { all: vec![(1, inside), (2, outsider)], first: Some(inside) };
     let guard = squad.spawn((B(1), orders(root), ChildOf(root)));
     squad.spawn(Tag);
-    let mut elite = squad.variant().unwrap();
+    let mut elite = squad.clone();
     elite.get_mut::<B>(guard).unwrap().0 = 2;
     for (prefab, rank) in [(&squad, 1), (&elite, 2)] {
         for root in world.instantiate(prefab, 10_000).unwrap() {
@@ -203,8 +203,10 @@ fn a_part_of_a_prefab_is_a_prefab_and_variants_keep_what_is_transient() {
     let root = tank.root();
     let gun = tank.spawn((Glow, ChildOf(root)));
     let mut world = World::new();
-    let gun = world
-        .instantiate(&Prefab::from_entity(&tank, gun).unwrap().variant().unwrap(), 1)
-        .unwrap()[0];
+    let plain = Prefab::from_entity(&tank, gun).unwrap();
+    let mut variant = plain.clone();
+    variant.spawn(());
+    let gun = world.spawn_prefab(&variant, ()).unwrap();
+    assert_eq!((plain.len(), world.len()), (1, 2));
     assert!(world.has::<Glow>(gun) && !world.has::<ChildOf>(gun));
 }

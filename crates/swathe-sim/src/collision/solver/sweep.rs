@@ -6,7 +6,7 @@
 
 use swathe::prelude::*;
 
-use crate::Pose;
+use crate::Place;
 use crate::collision::shape::Item;
 use crate::collision::touch::{Touch, touches};
 
@@ -32,7 +32,7 @@ pub fn sweep(
             break;
         }
         time += wait;
-        let moved = |item: &Item, velocity: Vec3| Pose {
+        let moved = |item: &Item, velocity: Vec3| Place {
             position: item.pose.position + velocity * time,
             ..item.pose
         };

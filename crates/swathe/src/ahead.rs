@@ -5,10 +5,13 @@
 
 use std::ops::Range;
 
+use crate::raw::simd::fetch_line;
+
 /// The rows between two steps: enough for the widest vector loop, unrolled.
 pub const STRIDE: usize = 64;
 
-const LINE: usize = 64;
+/// The bytes of a cache line.
+pub const LINE: usize = 64;
 
 /// Addresses that are still to be fetched.
 #[derive(Default)]
@@ -35,40 +38,28 @@ impl Ahead {
     }
 
     #[inline(always)]
-    pub(super) fn step(&mut self) {
+    pub fn step(&mut self) {
         if self.now.is_empty() {
             let Some(next) = self.later.pop() else { return };
             self.now = next;
         }
-        let end = self.now.end.min(self.now.start.saturating_add(self.lines.wrapping_mul(LINE)));
-        fetch(std::mem::replace(&mut self.now.start, end)..end);
+        let lines = self.lines.min(self.now.len().div_ceil(LINE));
+        fetch_lines(self.now.start, lines);
+        self.now.start += lines * LINE;
     }
 }
 
 /// Starts to fetch a value from memory, for a loop that will soon want it. It is only a hint.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
-    let start = std::ptr::from_ref(value).addr();
-    let lines = (size_of::<T>() + LINE.saturating_sub(align_of::<T>())).div_ceil(LINE);
-    (0..lines)
-        .for_each(|line| fetch_line(start + (line * LINE).min(size_of::<T>().saturating_sub(1))));
-}
-
-#[inline(always)]
-pub(super) fn fetch(Range { start: mut address, end }: Range<usize>) {
-    while address < end {
-        fetch_line(address);
-        address = address.saturating_add(LINE);
+    let (start, size) = (std::ptr::from_ref(value).addr(), size_of::<T>());
+    fetch_lines(start, size.div_ceil(LINE));
+    if size > align_of::<T>() {
+        fetch_line(start + size - 1);
     }
 }
 
 #[inline(always)]
-pub(super) fn fetch_line(address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has the instruction, and it never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T1);
-    }
-    _ = address;
+pub fn fetch_lines(start: usize, lines: usize) {
+    (0..lines).for_each(|line| fetch_line(start.wrapping_add(line * LINE)));
 }

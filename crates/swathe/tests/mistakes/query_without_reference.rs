@@ -1,0 +1,10 @@
+use swathe::prelude::*;
+
+#[derive(Component)]
+struct Health(f32);
+
+fn show(_: Query<Health>) {}
+
+fn main() {
+    Schedule::new().add(show);
+}

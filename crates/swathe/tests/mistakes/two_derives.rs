@@ -1,0 +1,6 @@
+use swathe::prelude::*;
+
+#[derive(Component, Reflect)]
+struct Health(f32);
+
+fn main() {}
