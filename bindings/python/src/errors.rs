@@ -2,7 +2,9 @@
 
 use pyo3::PyErr;
 use pyo3::exceptions::{PyKeyError, PyOSError, PyRuntimeError, PyValueError};
-use swathe::Error;
+use swathe::{Entity, Error};
+
+use crate::common::message;
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -14,34 +16,30 @@ pub fn bad(message: impl Into<String>) -> Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
+        let text = message(&error);
         Self(match error {
-            Error::NoSuchEntity { entity, .. } if entity == Default::default() => {
-                PyKeyError::new_err(
-                    "swathe.NULL and small numbers are not alive; an id is not a row",
-                )
+            Error::NoSuchEntity { entity: Entity::NULL, .. } => PyKeyError::new_err(
+                "swathe.NULL and small numbers are not alive; an id is not a row",
+            ),
+            Error::MissingResource { resource, .. } => {
+                PyKeyError::new_err(match &*resource.to_string() {
+                    "Map" => format!("{text}; add it with swathe.ready.set_map"),
+                    name => format!("{text}; add it with spawn_scene('[resources.{name}]')"),
+                })
             }
-            Error::NoSuchEntity { entity, .. } => PyKeyError::new_err(format!(
-                "the entity with the id {} is not alive",
-                entity.to_bits() as i64
-            )),
-            Error::MissingComponent { entity, component } => PyKeyError::new_err(format!(
-                "the entity with the id {} has no {component}",
-                entity.to_bits()
-            )),
-            Error::MissingResource { resource, .. } => PyKeyError::new_err(format!(
-                "the world has no resource {resource}; add it with spawn_scene('[resources.{resource}]')"
-            )),
-            Error::Unknown { .. } => PyKeyError::new_err(error.to_string()),
-            Error::File { path: Some(_), .. } => PyOSError::new_err(error.to_string()),
-            Error::System { .. } => PyRuntimeError::new_err(error.to_string()),
-            _ => PyValueError::new_err(error.to_string()),
+            Error::NoSuchEntity { .. } | Error::MissingComponent { .. } | Error::Unknown { .. } => {
+                PyKeyError::new_err(text)
+            }
+            Error::File { path: Some(_), .. } => PyOSError::new_err(text),
+            Error::System { .. } => PyRuntimeError::new_err(text),
+            _ => PyValueError::new_err(text),
         })
     }
 }
 
 impl From<swathe_sim::Error> for Failure {
     fn from(error: swathe_sim::Error) -> Self {
-        bad(error.to_string())
+        bad(message(&error))
     }
 }
 

@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod columns;
+mod common;
 mod errors;
 mod index;
 #[allow(unsafe_code, reason = "it calls compiled rules, and they call it")]
@@ -10,8 +11,14 @@ mod rules;
 mod space;
 mod world;
 
+/// An id, as messages show it.
+type Id = i64;
+
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
     #[pymodule_export]
     use crate::index::pairs;
     #[pymodule_export]

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use swathe::component::{Definition, StorageKind};
 use swathe::files::{Label, Scene};
@@ -12,7 +13,8 @@ use swathe::relation::{Policy, Rules};
 use swathe_sim::path::Map;
 
 use crate::columns::{self, Description, Given, KINDS, Terms, entities, place};
-use crate::errors::{Result, bad};
+use crate::common;
+use crate::errors::{Failure, Result, bad};
 use crate::rules::{self, Raised, Rule, Runner};
 
 #[derive(Resource, Clone, Default)]
@@ -28,7 +30,8 @@ struct Seed {
 #[derive(Default)]
 pub struct Lease(Arc<Mutex<Option<swathe::World>>>);
 
-#[pyclass(frozen)]
+/// The state of a world at one moment, from `World.snapshot`.
+#[pyclass(frozen, module = "swathe")]
 pub struct Snapshot(swathe::rollback::Snapshot);
 
 #[pyclass]
@@ -98,13 +101,6 @@ fn pool(threads: Option<usize>) -> Result<Executor> {
     Ok(executor)
 }
 
-/// One may come twice, or go with its parent.
-pub fn despawn_living(world: &mut swathe::World, mut all: impl Iterator<Item = Entity>) -> Result {
-    Ok(all.try_for_each(
-        |entity| if world.contains(entity) { world.despawn(entity) } else { Ok(()) },
-    )?)
-}
-
 impl World {
     /// The world, for a change that may move its columns.
     fn movable(&mut self) -> Result<&mut swathe::World> {
@@ -138,10 +134,7 @@ impl World {
 
     fn living(&self, ids: &[u8]) -> Result<Vec<Entity>> {
         let all = entities(ids);
-        all.iter()
-            .find(|&&entity| !self.world.contains(entity))
-            .map(|&dead| self.world.components_of(dead))
-            .transpose()?;
+        common::check_alive(&self.world, &all)?;
         Ok(all)
     }
 }
@@ -170,9 +163,9 @@ impl World {
     }
 
     /// The seed, the tick and its length.
-    fn clock(&self) -> Result<(u64, u64, f32)> {
+    fn clock(&self) -> (u64, u64, f32) {
         let time = self.world.resource::<Time>().copied().unwrap_or_default();
-        Ok((self.world.resource::<Seed>().map_or(0, |state| state.seed), time.tick, time.dt))
+        (self.world.resource::<Seed>().map_or(0, |state| state.seed), time.tick, time.dt)
     }
 
     fn count_generator(&mut self) -> u64 {
@@ -245,7 +238,7 @@ impl World {
 
     fn despawn(&mut self, ids: &[u8]) -> Result {
         let all = self.living(ids)?;
-        despawn_living(self.movable()?, all.into_iter())
+        Ok(common::despawn(self.movable()?, &all)?)
     }
 
     fn insert(&mut self, ids: &[u8], components: Vec<Given>) -> Result {
@@ -257,15 +250,7 @@ impl World {
 
     fn remove(&mut self, ids: &[u8], components: Vec<String>) -> Result {
         let (all, world) = (self.living(ids)?, self.movable()?);
-        for (name, &entity) in
-            components.iter().flat_map(|name| all.iter().map(move |entity| (name, entity)))
-        {
-            match world.remove_by_name(entity, name) {
-                Err(swathe::Error::MissingComponent { .. }) => {}
-                other => other?,
-            }
-        }
-        Ok(())
+        Ok(components.iter().try_for_each(|name| common::remove(world, &all, name))?)
     }
 
     fn read(&self, ids: &[u8], component: &str, path: &str) -> Result<Vec<u8>> {
@@ -278,11 +263,9 @@ impl World {
 
     /// For each id, whether it is alive and has all of some components.
     fn has(&self, ids: &[u8], components: Vec<String>) -> Vec<u8> {
-        let has = |entity| match &components[..] {
-            [] => self.world.contains(entity),
-            wanted => (self.world.components_of(entity)).is_ok_and(|all| {
-                wanted.iter().all(|name| all.iter().any(|found| found.name() == name))
-            }),
+        let has = |entity| {
+            self.world.contains(entity)
+                && components.iter().all(|name| common::has(&self.world, entity, name))
         };
         entities(ids).into_iter().map(|entity| has(entity).into()).collect()
     }
@@ -311,7 +294,19 @@ impl World {
         Ok((Lease(self.lease.0.clone()), all))
     }
 
-    fn run_rule(&mut self, py: Python, rule: Rule, arguments: Vec<u64>) -> Result<Option<Raised>> {
+    /// The arguments hold the addresses of resources, as they were in `epoch`.
+    fn run_rule(
+        &mut self,
+        py: Python,
+        rule: Rule,
+        arguments: Vec<u64>,
+        epoch: u64,
+    ) -> Result<Option<Raised>> {
+        if epoch != self.epoch {
+            return Err(Failure(PyRuntimeError::new_err(
+                "another thread changed the world as a rule was starting",
+            )));
+        }
         self.hire()?;
         py.detach(|| {
             let (systems, world) = self.systems();

@@ -14,7 +14,7 @@ from ._values import NULL, Entity, Vector
 _SCALARS: dict[object, str] = {float: "float64", int: "int64", bool: "bool", Entity: "entity"} | {
     getattr(np, name): name for name in "bool float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
 }
-_RESERVED = ("id", "chunks", "clone", "despawn", "insert", "random", "remove")
+_RESERVED = ("id", "chunks", "clone", "despawn", "insert", "random", "remove", "to_dict", "to_pandas", "to_polars")
 
 
 class Layout:
@@ -106,7 +106,7 @@ class Component:
             if name in _RESERVED or name.startswith("_"):
                 raise TypeError(f"{layout.label}.{name}: no field starts with _, or is one of {', '.join(_RESERVED)}")
             if isinstance(hint, type) and issubclass(hint, Vector):
-                kind, paths = hint.kind, tuple(f"{name}.{axis}" for axis in "xyz"[: hint.width])
+                kind, paths = hint._kind, tuple(f"{name}.{axis}" for axis in "xyz"[: hint._width])
             elif hint in _SCALARS:
                 kind, paths = _SCALARS[hint], (name,)
             else:
@@ -140,7 +140,7 @@ class Component:
 
 
 class Resource(Component):
-    """What a world has one of. See `World.add_resource`."""
+    """What a world has one of. See `World.insert_resource`."""
 
 
 class Relationship(Component):

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _keys, _native
 from ._arrays import Array, Gathered, Source, view
-from ._components import Component, Field, Layout, field_of, sort_terms
+from ._components import Component, Field, Layout, field_of
 
 if TYPE_CHECKING:
     from ._world import World
@@ -36,20 +36,14 @@ class Query:
     _terms: tuple[list[str], list[str], list[str]]
     _chunk: tuple[int, int] | None
 
-    def __init__(self, world: "World", *terms: object) -> None:
-        wanted, unwanted = sort_terms(terms)
-        if not wanted:
-            raise TypeError("a query needs at least one component")
-        self._match(world, wanted, unwanted)
-
-    def _match(self, world: "World", wanted: list[Layout], unwanted: list[Layout]) -> None:
-        self._world, self._layouts, self._chunk = world, wanted, None
-        self._terms = (world._know(wanted), [], world._know(unwanted))
+    def __init__(self, *_: object) -> None:
+        raise TypeError("a query comes from `world.query(...)`; as a system's annotation, write `Query[...]`")
 
     @classmethod
     def _of(cls, world: "World", wanted: list[Layout], unwanted: list[Layout]) -> "Query":
         query = object.__new__(cls)
-        query._match(world, wanted, unwanted)
+        query._world, query._layouts, query._chunk = world, wanted, None
+        query._terms = (world._know(wanted), [], world._know(unwanted))
         return query
 
     def __class_getitem__(cls, terms: object) -> QueryOf:
@@ -115,7 +109,7 @@ class Query:
     def __setitem__(self, name: object, values: object) -> None:
         field, count = self._find(name), len(self)
         if field.kind == "entity" or field.owner.is_link:
-            self._world.set(self.id, field, values)
+            self._world.write(self.id, field, values)
             return
         views, first = self._views(field), 0
         array = np.broadcast_to(field.convert(values, count), (count, *field.shape))
@@ -160,15 +154,15 @@ class Query:
             raise ValueError(f"the mask has the shape {chosen.shape}, for {self!r}")
         return np.compress(np.broadcast_to(chosen, ids.shape), ids)
 
-    def despawn(self, mask: object) -> None:
+    def despawn(self, mask: object, /) -> None:
         """Ends the entities for which the mask is true."""
         self._world.despawn(self._choose(mask))
 
-    def insert(self, mask: object, *components: Component | type[Component]) -> None:
+    def insert(self, mask: object, /, *components: Component | type[Component]) -> None:
         """Like `World.insert`. Arrays have a value for each entity that is chosen."""
         self._world.insert(self._choose(mask), *components)
 
-    def remove(self, mask: object, *components: type[Component]) -> None:
+    def remove(self, mask: object, /, *components: type[Component]) -> None:
         """Like `World.remove`."""
         self._world.remove(self._choose(mask), *components)
 

@@ -52,7 +52,7 @@ class Rule:
     another rule. It compiles once for each set of types, not of values.
     """
 
-    def __init__(self, function: Callable[..., object], shuffled: bool) -> None:
+    def __init__(self, function: Callable[..., object], /, *, shuffled: bool) -> None:
         self.__name__, self.__doc__ = function.__name__, function.__doc__
         self._function, self._shuffled = function, shuffled
         self._parameters = parameters(function)
@@ -160,10 +160,10 @@ class Prepared:
     def run(self, world: "World", name: str) -> None:
         core = world._core
         _, tick, dt = core.clock()
-        places = [world._holder(resource)._chunks()[1][0][2] for resource in self.resources]
         epoch = core.epoch
+        places = [world._holder(resource)._chunks()[1][0][2] for resource in self.resources]
         try:
-            raised = core.run_rule(self.native, [world._key(name), tick, bits(dt), *places, *self.words])
+            raised = core.run_rule(self.native, [world._key(name), tick, bits(dt), *places, *self.words], epoch)
         finally:
             world._expire(epoch)
         if raised:
@@ -184,4 +184,4 @@ def rule(function: Callable[..., object] | None = None, /, *, shuffled: bool = F
     By default all entities act at once, on every core, and see the others as they were before. With `shuffled`, they
     act one at a time in a new random order each tick, see what those before them did, and may change others.
     """
-    return functools.partial(Rule, shuffled=shuffled) if function is None else Rule(function, shuffled)
+    return functools.partial(Rule, shuffled=shuffled) if function is None else Rule(function, shuffled=shuffled)

@@ -34,7 +34,7 @@ class Group:
     `rng.choice(group)` work. The last two leave out the entity whose turn it is. `Cells` and `Grid` are groups too.
     """
 
-    def __init__(self, component: Any, *filters: object) -> None:
+    def __init__(self, component: Any, /, *filters: object) -> None:
         self._wanted, self._unwanted = sort_terms((component, *filters))
         self._field: Field | None = None
         self._shape = Shape()
@@ -61,7 +61,7 @@ class Cells(Group):
     """
 
     def __init__(
-        self, field: Any, *filters: object, shape: Sequence[int], wrap: bool = False, diagonal: bool = True
+        self, field: Any, /, *filters: object, shape: Sequence[int], wrap: bool = False, diagonal: bool = True
     ) -> None:
         found, sides = field_of(field), tuple(map(operator.index, shape))
         if (found.kind, found.shape) != ("int32", (2,)):
@@ -70,7 +70,7 @@ class Cells(Group):
             raise ValueError(f"a shape has two sides of at least 1, and up to {MOST_CELLS:,} cells; this is {sides}")
         self._place(found, filters, Shape(sides, bool(wrap), None, bool(diagonal)))
 
-    def counts(self, world: "World") -> Array:
+    def counts(self, world: "World", /) -> Array:
         """The number in each cell, as `counts[x, y]`."""
         (ids, cells), sides = self._points(world), tuple(map(int, self._shape.size))
         if not self._shape.wrap:
@@ -87,7 +87,9 @@ class Grid(Group):
     `near(point, radius)`, where the radius is the grid's by default, and `wrap(point)`.
     """
 
-    def __init__(self, field: Any, *filters: object, size: Sequence[float], radius: float, wrap: bool = False) -> None:
+    def __init__(
+        self, field: Any, /, *filters: object, size: Sequence[float], radius: float, wrap: bool = False
+    ) -> None:
         found, sides = field_of(field), tuple(map(float, size))
         if found.dtype.kind != "f" or not found.shape:
             raise TypeError(f"{found} has to be a vector of floats")
@@ -97,7 +99,7 @@ class Grid(Group):
             raise ValueError(f"the size {sides} and the radius {radius} have to be from 1e-100 to 1e100")
         self._place(found, filters, Shape(sides, bool(wrap), float(radius)))
 
-    def pairs(self, world: "World") -> tuple[Array, Array, Array]:
+    def pairs(self, world: "World", /) -> tuple[Array, Array, Array]:
         """Each pair within the radius, both ways round: the two rows, and the offset from the first to the second.
 
         The rows are those of a query for the field's component and the filters.

@@ -15,9 +15,10 @@ def _one(case: dict[str, object], model: Callable[..., object]) -> object:
 
 def sweep(
     model: Callable[..., object],
+    /,
+    *,
     seeds: Iterable[int],
     parameters: Mapping[str, Iterable[object]] | None = None,
-    *,
     client: Any = None,
 ) -> list[dict[str, object]]:
     """Calls `model(seed=..., **values)` for each combination, and returns a row for each, always in one order.

@@ -12,12 +12,12 @@ NULL = Entity(-1)
 class Vector(tuple[float, ...]):
     """In a rule, a vector has `x`, `y` and `z`, arithmetic, `length()`, `normalized()` and `dot(other)`."""
 
-    kind: ClassVar[str]
-    width: ClassVar[int]
+    _kind: ClassVar[str]
+    _width: ClassVar[int]
 
     def __new__(cls, *parts: float) -> Self:
-        if len(parts) != cls.width:
-            raise TypeError(f"a {cls.__name__} has {cls.width} parts, not {len(parts)}")
+        if len(parts) != cls._width:
+            raise TypeError(f"a {cls.__name__} has {cls._width} parts, not {len(parts)}")
         return super().__new__(cls, parts)
 
     def __getnewargs__(self) -> tuple[float, ...]:
@@ -27,35 +27,35 @@ class Vector(tuple[float, ...]):
 class Vec2(Vector):
     """Two float64s."""
 
-    kind, width = "float64", 2
+    _kind, _width = "float64", 2
 
 
 class Vec3(Vector):
     """Three float64s."""
 
-    kind, width = "float64", 3
+    _kind, _width = "float64", 3
 
 
 class Vec2f(Vector):
     """Two float32s. A rule works on them as a Vec2."""
 
-    kind, width = "float32", 2
+    _kind, _width = "float32", 2
 
 
 class Vec3f(Vector):
     """Three float32s. A rule works on them as a Vec3."""
 
-    kind, width = "float32", 3
+    _kind, _width = "float32", 3
 
 
 class Cell(Vector):
     """Two int32s: a place in `Cells`."""
 
-    kind, width = "int32", 2
+    _kind, _width = "int32", 2
 
 
 class Time(NamedTuple):
-    """The number of this tick, from 0, and its length in seconds."""
+    """The number of this tick, from 0, and its length in seconds. It may gain fields, so use their names."""
 
     tick: int
     dt: float

@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _keys, _native, _resources, _running
 from ._arrays import Array, from_bytes, ids_of
-from ._components import Component, Layout, Relationship, Resource, described, field_of, layout_of
+from ._components import Component, Layout, Relationship, Resource, described, field_of, layout_of, sort_terms
 from ._query import Query
 
 MOST = 1 << 28
@@ -38,6 +38,9 @@ class World:
     number of ticks in a second, for `Time.dt` and the ready systems.
     """
 
+    # Pickles record it, so it has to be a name that stays.
+    __module__ = "swathe"
+
     def __init__(self, *, seed: int = 0, threads: int | None = None, rate: int = 60) -> None:
         threads = None if threads is None else _whole("threads", threads, 1, 1024)
         self._core = _native.World(_whole("seed", seed, 0, 2**64 - 1), _whole("rate", rate, 1, 10**9), threads)
@@ -55,7 +58,7 @@ class World:
         return self._core.clock()[1]
 
     def __len__(self) -> int:
-        return len(self._core) - len(Query(self, _Holder))
+        return len(self._core) - len(self.query(_Holder))
 
     def __contains__(self, entity: int) -> bool:
         return bool(self.has(entity).all())
@@ -136,7 +139,7 @@ class World:
             if isinstance(each, int):
                 raise TypeError(f"the number of entities goes by name, as count={each}")
             if _Holder not in components and issubclass(each if isinstance(each, type) else type(each), Resource):
-                raise TypeError(f"{each._layout.label} is a resource; use `add_resource`")
+                raise TypeError(f"{each._layout.label} is a resource; use `insert_resource`")
         if count is None:
             given = [(each._layout, vars(each)) for each in components if isinstance(each, Component)]
             fields = ((layout.fields[name], values[name]) for layout, values in given for name in values)
@@ -147,31 +150,31 @@ class World:
         with self._moving() as core:
             return from_bytes(core.spawn(count, encoded))
 
-    def despawn(self, ids: object) -> None:
+    def despawn(self, ids: object, /) -> None:
         """Ends entities. If one is dead already, none is ended."""
         with self._moving() as core:
             core.despawn(ids_of(ids))
 
-    def insert(self, ids: object, *components: Component | type[Component]) -> None:
+    def insert(self, ids: object, /, *components: Component | type[Component]) -> None:
         """Gives entities components, or replaces theirs whole."""
         chosen = ids_of(ids)
         encoded = self._encode(components, len(chosen) // 8)
         with _naming([name for name, _ in encoded]), self._moving() as core:
             core.insert(chosen, encoded)
 
-    def remove(self, ids: object, *components: type[Component]) -> None:
+    def remove(self, ids: object, /, *components: type[Component]) -> None:
         """Takes components from those of the entities that have them."""
         names = self._know([layout_of(component) for component in components])
         with _naming(names), self._moving() as core:
             core.remove(ids_of(ids), names)
 
-    def has(self, ids: object, *components: type[Component]) -> Array:
+    def has(self, ids: object, /, *components: type[Component]) -> Array:
         """Whether each entity is alive and has all the components."""
         names = self._know([layout_of(component) for component in components])
         return from_bytes(self._core.has(ids_of(ids), names), bool).reshape(np.asarray(ids).shape)
 
-    def get(self, ids: object, field: object) -> Any:
-        """A copy of a field of some entities, as in `get(ids, Bird.position)`. One id gives one value."""
+    def read(self, ids: object, field: object, /) -> Any:
+        """A copy of a field of some entities, as in `read(ids, Bird.position)`. One id gives one value."""
         found, chosen = field_of(field), ids_of(ids)
         (name,) = self._know([found.owner])
         with _naming([repr(found)]):
@@ -179,8 +182,8 @@ class World:
         array = np.stack(parts, axis=1) if found.shape else parts[0]
         return array if np.asarray(ids).ndim else array[0]
 
-    def set(self, ids: object, field: object, values: object) -> None:
-        """Writes what `get` reads, from an array or from one value for all."""
+    def write(self, ids: object, field: object, values: object, /) -> None:
+        """Writes what `read` gives, from an array or from one value for all."""
         found, chosen = field_of(field), ids_of(ids)
         layout, arrays = found.owner, found.encode(values, len(chosen) // 8)
         (name,) = self._know([layout])
@@ -195,39 +198,42 @@ class World:
 
     def query(self, *terms: object) -> Query:
         """The entities that have these components, less those of any `Without[...]`."""
-        return Query(self, *terms)
+        wanted, unwanted = sort_terms(terms)
+        if not wanted:
+            raise TypeError("a query needs at least one component")
+        return Query._of(self, wanted, unwanted)
 
-    def sources(self, relationship: type[Relationship], target: object) -> Array:
+    def sources(self, relationship: type[Relationship], target: object, /) -> Array:
         """The entities that link to a target, or to any of several."""
         (name,) = self._know([layout_of(relationship)])
         with _naming([name]):
             return from_bytes(self._core.sources(name, ids_of(target)))
 
-    def component(self, name: str) -> Any:
+    def component(self, name: str, /) -> Any:
         """A class for a component that the world already has, from a save, say."""
         return described(self._core, name)
 
-    def add_resource(self, resource: Resource | type[Resource]) -> None:
+    def insert_resource(self, resource: Resource | type[Resource], /) -> None:
         """Adds a resource, or replaces the one of its class."""
-        holder = Query(self, type(resource) if isinstance(resource, Resource) else resource, _Holder).id
+        holder = self.query(type(resource) if isinstance(resource, Resource) else resource, _Holder).id
         if len(holder):
             self.insert(holder, resource)
         else:
             self.spawn(resource, _Holder, count=1)
 
     def _holder(self, resource: type[Resource]) -> Query:
-        query = Query(self, resource, _Holder)
+        query = self.query(resource, _Holder)
         if len(query) != 1:
-            raise KeyError(f"the world has no resource {resource.__name__}; use `add_resource`")
+            raise KeyError(f"the world has no resource {resource.__name__}; use `insert_resource`")
         return query
 
-    def resource(self, resource: type[Resource] | str) -> Any:
+    def resource(self, resource: type[Resource] | str, /) -> Any:
         """An object whose attributes read and write a resource. Those of the ready systems go by name."""
         if isinstance(resource, str):
             return _resources.Ready(self._core, resource)
         return _resources.Declared(self._holder(resource))
 
-    def spawn_scene(self, toml: str) -> None:
+    def spawn_scene(self, toml: str, /) -> None:
         """Adds the entities of a scene, and replaces the resources that it has."""
         with self._moving() as core:
             core.spawn_scene(toml)
@@ -239,6 +245,7 @@ class World:
     def run(
         self,
         systems: object,
+        /,
         ticks: int | None = None,
         *,
         until: Callable[[Self], object] | None = None,
@@ -257,7 +264,7 @@ class World:
         """Copies the state, to `restore` any number of times."""
         return self._core.snapshot()
 
-    def restore(self, snapshot: _native.Snapshot) -> None:
+    def restore(self, snapshot: _native.Snapshot, /) -> None:
         """Puts the state back, ids and random numbers included."""
         with self._moving() as core:
             core.restore(snapshot)
@@ -266,13 +273,13 @@ class World:
         """A hash of the state. It is the same for any number of threads."""
         return self._core.hash()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], /) -> None:
         """Writes the state to a file, which is replaced only once the new one is whole."""
         self._core.save_file(path)
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], *, components: Iterable[type[Component]] = (), threads: int | None = None
+        cls, path: str | os.PathLike[str], /, *, components: Iterable[type[Component]] = (), threads: int | None = None
     ) -> Self:
         """Reads a save. Name in `components` the classes that have gained or lost fields since."""
         world = cls(threads=threads)

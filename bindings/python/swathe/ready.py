@@ -9,6 +9,8 @@ import numpy as np
 from ._components import Field, Layout
 from ._world import World
 
+__all__ = ["set_map", "systems"]
+
 
 @functools.cache
 def __getattr__(name: str) -> Any:
@@ -19,10 +21,10 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*(name.rpartition("::")[2] for name in World()._core.components()), "set_map", "systems"]
+    return [*(name.rpartition("::")[2] for name in World()._core.components()), *__all__]
 
 
-def systems(name: str) -> Callable[[World], None]:
+def systems(name: str, /) -> Callable[[World], None]:
     """One of boids, motion, paths, combat, combat_with_paths, transforms, collision and particles."""
 
     def run(world: World) -> None:
@@ -32,7 +34,7 @@ def systems(name: str) -> Callable[[World], None]:
     return run
 
 
-def set_map(world: World, costs: object, *, corner: tuple[float, float] = (0, 0), cell_size: float = 1) -> None:
+def set_map(world: World, costs: object, /, *, corner: tuple[float, float] = (0, 0), cell_size: float = 1) -> None:
     """Sets the ground for paths: `costs[x, z]` from 1 to 255, or 0 for a wall. `corner` has the least X and Z."""
     given = np.asarray(costs)
     if given.ndim != 2:

@@ -40,8 +40,8 @@ def test_one_table_gives_views():
     sizes = query.size
     assert np.shares_memory(sizes, query.size)
     sizes[5] = -1
-    world.set(ids[6], Dot.size, -2)
-    assert (world.get(ids[5], Dot.size), sizes[6]) == (-1, -2)
+    world.write(ids[6], Dot.size, -2)
+    assert (world.read(ids[5], Dot.size), sizes[6]) == (-1, -2)
 
 
 @pytest.mark.parametrize("tables", [1, 2])
@@ -81,9 +81,9 @@ def test_writes_reach_the_world(tables):
     query.at[:, 1] += query.size
     np.add.at(query.size, [0, 0], 1)
     expected = np.where(expected * 2 > 100, 7, expected * 2)
-    assert np.array_equal(world.get(query.id, Dot.at)[:, 1], expected)
+    assert np.array_equal(world.read(query.id, Dot.at)[:, 1], expected)
     expected[0] += 2
-    assert np.array_equal(world.get(query.id, Dot.size), expected)
+    assert np.array_equal(world.read(query.id, Dot.size), expected)
     with pytest.raises(ValueError, match="Dot.at takes the shape"):
         query.at = np.zeros(1000)
 
@@ -102,7 +102,7 @@ def test_chunks_are_views_of_whole_and_split_components():
     for chunk in query.chunks():
         assert np.shares_memory(chunk.position, chunk.position)
         chunk.position[:, 2] = chunk.size
-    assert world.get(ids, ready.Position.position).tolist() == [[3 * row, 3 * row + 1, row] for row in range(1000)]
+    assert world.read(ids, ready.Position.position).tolist() == [[3 * row, 3 * row + 1, row] for row in range(1000)]
     world.despawn(ids[0])
     with pytest.raises(ValueError, match="ask the query again"):
         len(chunk)
@@ -137,7 +137,7 @@ def test_data_frames_have_a_column_for_each_scalar():
     query = world.query(Dot, Shadow)
     for frame in (query.to_pandas(), query.to_polars()):
         assert list(frame.columns) == ["id", "at_x", "at_y", "Dot.size", "Shadow.size"]
-        assert list(frame["Dot.size"]) == list(world.get(list(frame["id"]), Dot.size))
+        assert list(frame["Dot.size"]) == list(world.read(list(frame["id"]), Dot.size))
     with pytest.raises(AttributeError, match=r"write query\[Dot.size\]"):
         _ = query.size
 

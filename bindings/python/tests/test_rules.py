@@ -47,7 +47,7 @@ def test_shuffled_turns_come_once_each_in_a_seeded_order():
 
     def orders(seed):
         world, log = agents(4, seed=seed)[0], np.zeros(4 * 2400, int)
-        world.add_resource(Bank)
+        world.insert_resource(Bank)
         world.run(queue(log=log), 2400)
         return log.reshape(-1, 4)
 
@@ -102,8 +102,8 @@ def test_filters_time_numbers_and_vectors():
     ids = world.spawn(Arrow, ready.Position(position=places))
     world.insert(ids[0], Tag)
     world.run(aim(gain=5, table=np.array([[1, 2], [3, 4]], np.int16)), 3)
-    assert world.get(ids[:2], Arrow.solid).tolist() == [[0, 0, 0], [3, 9, 156]]
-    assert np.array_equal(world.get(ids, ready.Position.position)[1:], -places[1:])
+    assert world.read(ids[:2], Arrow.solid).tolist() == [[0, 0, 0], [3, 9, 156]]
+    assert np.array_equal(world.read(ids, ready.Position.position)[1:], -places[1:])
 
 
 def test_random_numbers_have_their_distributions():

@@ -66,11 +66,11 @@ def test_a_sweep_on_dask_equals_the_serial_one_when_a_worker_is_killed(tmp_path)
             os.kill(os.getpid(), signal.SIGKILL)
         return {"hash": world.hash(), "spread": world.query(Walker).at.std()}
 
-    serial = swathe.sweep(model, range(6), {"stride": [1, 2, 3]})
+    serial = swathe.sweep(model, seeds=range(6), parameters={"stride": [1, 2, 3]})
     assert len({row["hash"] for row in serial}) == 18
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
-        assert swathe.sweep(model, range(6), {"stride": [1, 2, 3]}, client=client) == serial
+        assert swathe.sweep(model, seeds=range(6), parameters={"stride": [1, 2, 3]}, client=client) == serial
     assert mark.exists()
 
 

@@ -87,6 +87,14 @@ def test_ready_systems_move_entities_and_read_their_resources():
         world.run(ready.systems("birds"))
 
 
+def test_a_ready_system_names_an_entity_by_its_id():
+    world = World()
+    ready.set_map(world, np.ones((4, 4), int))
+    (agent,) = world.spawn(ready.Position, ready.Agent(radius=-1))
+    with pytest.raises(RuntimeError, match=f"the entity with the id {agent}: "):
+        world.run(ready.systems("paths"))
+
+
 def test_the_program_opens_a_save(tmp_path):
     assert "SWATHE" in os.environ, "set SWATHE to the path of the swathe program"
     world, _ = wolves.build()

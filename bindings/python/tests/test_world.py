@@ -1,5 +1,8 @@
 """Components, entities, resources and relationships."""
 
+import importlib.metadata
+import pickle
+
 import numpy as np
 import pytest
 
@@ -40,7 +43,7 @@ def test_fields_keep_their_types_and_defaults():
     assert bodies.mass.tolist() == [2.5, 2.5]
     assert bodies.friend.tolist() == [NULL, NULL]
     assert not bodies.alive.any()
-    assert world.get(ids[1], Body.count) == 2**62 + 1
+    assert world.read(ids[1], Body.count) == 2**62 + 1
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -103,9 +106,9 @@ def test_dead_ids_name_the_field_and_change_nothing():
     world.spawn(Age)
     before = world.hash()
     for call, message in [
-        (lambda: world.get(ids, Age.years), "Age.years: .* not alive"),
-        (lambda: world.set(ids, Age.years, 9), "Age.years: .* not alive"),
-        (lambda: world.get(ids[0], Body.mass), "Body.mass: .* has no Body"),
+        (lambda: world.read(ids, Age.years), "Age.years: .* not alive"),
+        (lambda: world.write(ids, Age.years, 9), "Age.years: .* not alive"),
+        (lambda: world.read(ids[0], Body.mass), "Body.mass: .* has no `Body`"),
         (lambda: world.insert(ids, Tag), "Tag: .* not alive"),
         (lambda: world.remove(ids, Age), "Age: .* not alive"),
         (lambda: world.despawn(ids), f"{ids[2]} is not alive"),
@@ -137,7 +140,7 @@ def test_resources_are_state():
     world = World()
     with pytest.raises(KeyError, match="no resource Weather"):
         world.resource(Weather)
-    world.add_resource(Weather(wind=(1, 2)))
+    world.insert_resource(Weather(wind=(1, 2)))
     weather, start = world.resource(Weather), world.snapshot()
 
     def rain(weather: Weather):
@@ -159,20 +162,31 @@ def test_relationships_follow_their_policy(policy):
     world.insert(rest, Follows(target=first, trust=[1, 2, 3]))
     world.query(Follows).target[0] = second
     assert sorted(world.sources(Follows, first)) == rest[1:]
-    assert world.get(rest, Follows.trust).tolist() == [1, 2, 3]
-    with pytest.raises(ValueError, match="Follows"):
+    assert world.read(rest, Follows.trust).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match=f"`Follows` from .* id {first} to .* id {rest[1]} is refused"):
         world.insert(first, Follows(target=rest[1]))
     if policy == "restrict":
-        with pytest.raises(ValueError, match="Follows"):
+        with pytest.raises(ValueError, match=f"id {first} has to stay while .* id ({rest[1]}|{rest[2]}) has"):
             world.despawn(first)
     else:
         world.despawn(first)
     assert (len(world), len(world.query(Follows))) == {"unlink": (4, 1), "cascade": (2, 1), "restrict": (5, 3)}[policy]
 
 
+def test_the_public_names_are_those_that_are_listed():
+    assert {name for name in dir(swathe) if not name.startswith("_")} == set(swathe.__all__)
+    assert swathe.__version__ == importlib.metadata.version("swathe")
+    assert b"swathe._" not in pickle.dumps(World())
+    with pytest.raises(TypeError, match="world.query"):
+        swathe.Query(World(), Age)
+    for name in (name for name in dir(swathe.Query) if not name.startswith("_")):
+        with pytest.raises(TypeError, match="no field starts with"):
+            type("Clash", (swathe.Component,), {"__annotations__": {name: int}})
+
+
 def test_reprs_say_what_is_there():
     world = World(seed=7)
     world.spawn(Age, count=1200)
-    world.add_resource(Weather)
+    world.insert_resource(Weather)
     assert repr(world).split() == "World of 1,200 entities at tick 0, seed 7 1,200 Age resource Weather".split()
     assert repr(world.query(Age, Without[Tag])) == "<Query[Age, Without[Tag]] of 1,200 entities>"

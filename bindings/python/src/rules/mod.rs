@@ -13,6 +13,7 @@ use swathe::prelude::*;
 use swathe::query::{Chunk, RawColumn};
 
 use crate::columns::{self, Terms, place};
+use crate::common;
 use crate::errors::{Result, bad};
 use crate::index::{Index, Member, Positions};
 use crate::space::Shape;
@@ -214,7 +215,8 @@ impl Job {
         let dead = vec![Cell::new(0); slots];
         let mut sink =
             Sink::new(&self.arguments, &self.subjects, Indexes::Live(&mut self.indexes, &dead));
-        // SAFETY: we have the whole world, and no column has moved since the places were taken.
+        // SAFETY: we have the whole world, and no column has moved since the places were taken. For those among the
+        // arguments, `run_rule` has checked that.
         Ok(unsafe { play(self.entry, &mut sink, &turns, count) }.map(|()| vec![sink.changes]))
     }
 }
@@ -234,7 +236,8 @@ fn build(
                 if column.descriptor.storage() == StorageKind::Split { BLOCK_ROWS } else { count };
             let size = rows * column.descriptor.layout().size();
             let mut copy = vec![MaybeUninit::<u64>::uninit(); size.div_ceil(8)];
-            // SAFETY: the column has these bytes, and so has the copy. Only scalars are ever read from it.
+            // SAFETY: the column has these bytes, since a split one is made of whole blocks, and so has the copy.
+            // Only scalars are ever read from it.
             unsafe { column.data.copy_to_nonoverlapping(copy.as_mut_ptr().cast(), size) };
             column.data = copy.as_mut_ptr().cast();
             copies.push(copy);
@@ -293,11 +296,11 @@ pub fn commit(world: &mut World, rule: &Rule, changes: &[Changes]) -> Result {
             let mut array = Vec::new();
             for (birth, _) in own() {
                 let first = birth.value.as_ptr().cast::<u8>().wrapping_add(field.offset());
-                // SAFETY: the value is a whole one of this component, whose fields are all scalars.
+                // SAFETY: the value is a whole one of this component, whose fields are all scalars, and initialised.
                 array.extend_from_slice(unsafe { std::slice::from_raw_parts(first, field.size()) });
             }
             columns::write(world, &ids, name, field.path(), &array)?;
         }
     }
-    crate::world::despawn_living(world, changes.iter().flat_map(|changes| &changes.deaths).copied())
+    Ok(changes.iter().try_for_each(|changes| common::despawn(world, &changes.deaths))?)
 }

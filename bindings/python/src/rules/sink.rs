@@ -1,7 +1,7 @@
 //! What a compiled rule calls while it runs. `swathe/_jit/machine.py` is the other side, and has the same numbers.
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicU64;
+use std::mem::MaybeUninit;
 
 use swathe::Entity;
 use swathe::math::Random;
@@ -42,7 +42,7 @@ pub struct Birth {
     pub parent: Entity,
     pub subject: usize,
     /// The child's own value of that component, which the rule writes through its address.
-    pub value: Vec<AtomicU64>,
+    pub value: Vec<MaybeUninit<u64>>,
     pub died: bool,
 }
 
@@ -105,10 +105,10 @@ unsafe extern "C" fn ask(
         DESPAWN => Some(sink.despawn(key)),
         CLONE => {
             let size = sink.subjects[number].size;
-            let value: Vec<_> = (0..size.div_ceil(8)).map(|_| AtomicU64::new(0)).collect();
+            let mut value = vec![MaybeUninit::uninit(); size.div_ceil(8)];
             let from = std::ptr::with_exposed_provenance::<u8>(x.to_bits() as usize);
-            // SAFETY: the caller's promise, and the words are as long and may be written. Only fields are ever read from them.
-            unsafe { from.copy_to_nonoverlapping(value.as_ptr().cast_mut().cast(), size) };
+            // SAFETY: the caller's promise, and the words are as long. Padding may be uninitialised on both sides.
+            unsafe { from.copy_to_nonoverlapping(value.as_mut_ptr().cast(), size) };
             Some(sink.bear(key, number, value))
         }
         _ => sink.search(what, number, key, [x, y, z], radius),
@@ -217,10 +217,10 @@ impl<'a> Sink<'a> {
         0
     }
 
-    fn bear(&mut self, parent: u64, subject: usize, value: Vec<AtomicU64>) -> usize {
+    fn bear(&mut self, parent: u64, subject: usize, mut value: Vec<MaybeUninit<u64>>) -> usize {
         let births = &mut self.changes.births;
         let child = Member {
-            place: value.as_ptr().expose_provenance() as u64,
+            place: value.as_mut_ptr().expose_provenance() as u64,
             key: births.len() as u64 + 1,
         };
         let ancestor = match is_newborn(parent) {
