@@ -2,7 +2,11 @@
  *
  * Every function that can fail returns a SwatheStatus, and swathe_message() then says why. A null pointer is an error
  * unless a comment allows it, and so is text that is not UTF-8. An array of no items may be null. Any other pointer has to
- * be valid for the call. No callback may throw, or leave by longjmp. */
+ * be valid for the call. No callback may throw, or leave by longjmp. No thread may free a handle that another is about
+ * to use.
+ *
+ * A program that was built with one version runs with every later one. No constant changes but SWATHE_VERSION, and no
+ * struct but SwatheChunk, which only Swathe allocates. Each set of constants may gain members, so expect others. */
 
 #ifndef SWATHE_H
 #define SWATHE_H
@@ -16,8 +20,8 @@
 
 #define SWATHE_BLOCK_ROWS 256
 
-// The most entities that one call makes. Running out of memory aborts the process, so a slip must not get that far.
-#define SWATHE_MAX_SPAWN 16777216
+// The version of this header: a million times the major number, plus a thousand times the minor, plus the patch.
+#define SWATHE_VERSION 1000
 
 // The changes that a callback has asked for. They are made in the order of the entities, whatever threads ran those.
 typedef struct SwatheCommands SwatheCommands;
@@ -51,18 +55,18 @@ typedef uint64_t SwatheEntity;
 typedef uint32_t SwatheStorage;
 
 // The type of a field.
-typedef uint32_t SwatheKind;
+typedef uint32_t SwatheFieldKind;
 
 // A field of a component.
 typedef struct SwatheField {
     // Its name. Dots nest it, as in `position.x`.
     const char *path;
-    SwatheKind kind;
+    SwatheFieldKind kind;
 } SwatheField;
 
 // Where a field lies.
 typedef struct SwatheLayout {
-    SwatheKind kind;
+    SwatheFieldKind kind;
     // Its component's.
     SwatheStorage storage;
     // Its offset in a whole value, and its size.
@@ -103,7 +107,7 @@ typedef struct SwatheChunk {
     // The number of this tick, and its length in seconds.
     uint64_t tick;
     float dt;
-    // Swathe's own.
+    // Swathe's own, for `swathe_chunk_field`.
     const void *reserved;
 } SwatheChunk;
 
@@ -209,7 +213,7 @@ typedef void (*SwatheParallelFor)(void *user, size_t count, SwatheJob job, void 
 // A callback or a ready system failed.
 #define SWATHE_SYSTEM_FAILED 6
 
-// The world refused for another reason.
+// The world refused for another reason. Later versions may give such a reason a code of its own.
 #define SWATHE_REFUSED 7
 
 // A bug in Swathe. The world can still be used.
@@ -220,25 +224,25 @@ extern "C" {
 #endif // __cplusplus
 
 // Asks for a `swathe_spawn`. The values are copied now.
-SwatheStatus swathe_queue_spawn(struct SwatheCommands *commands,
-                                const struct SwatheValues *values,
-                                size_t value_count,
-                                size_t count);
+SwatheStatus swathe_commands_spawn(struct SwatheCommands *commands,
+                                   const struct SwatheValues *values,
+                                   size_t value_count,
+                                   size_t count);
 
 // Asks for a `swathe_despawn`. This and the next two skip entities that have died by then.
-SwatheStatus swathe_queue_despawn(struct SwatheCommands *commands, const SwatheEntity *entities, size_t count);
+SwatheStatus swathe_commands_despawn(struct SwatheCommands *commands, const SwatheEntity *entities, size_t count);
 
 // Asks for a `swathe_insert`. The values are copied now.
-SwatheStatus swathe_queue_insert(struct SwatheCommands *commands,
-                                 const SwatheEntity *entities,
-                                 size_t count,
-                                 const struct SwatheValues *values);
+SwatheStatus swathe_commands_insert(struct SwatheCommands *commands,
+                                    const SwatheEntity *entities,
+                                    size_t count,
+                                    const struct SwatheValues *values);
 
 // Asks for a `swathe_remove`.
-SwatheStatus swathe_queue_remove(struct SwatheCommands *commands,
-                                 const SwatheEntity *entities,
-                                 size_t count,
-                                 const char *component);
+SwatheStatus swathe_commands_remove(struct SwatheCommands *commands,
+                                    const SwatheEntity *entities,
+                                    size_t count,
+                                    const char *component);
 
 // Defines a component, laid out as a C struct of these fields. With none, it is a tag. Defining the same one again does
 // nothing.
@@ -254,7 +258,8 @@ SwatheStatus swathe_layout(struct SwatheWorld *world,
                            const char *path,
                            struct SwatheLayout *out);
 
-// Makes `count` entities, each with `value_count` components. `out` gets their ids, and may be null.
+// Makes `count` entities, each with `value_count` components. `out` gets their ids, and may be null. One call makes up
+// to 16,777,216.
 SwatheStatus swathe_spawn(struct SwatheWorld *world,
                           const struct SwatheValues *values,
                           size_t value_count,
@@ -284,19 +289,45 @@ SwatheStatus swathe_read(struct SwatheWorld *world,
                          void *out,
                          size_t size);
 
-// Says whether an entity is alive and has a component. With a null component, it says whether it is alive.
+// Says whether an entity is alive.
+SwatheStatus swathe_contains(struct SwatheWorld *world, SwatheEntity id, bool *out);
+
+// Says whether an entity is alive and has a component.
 SwatheStatus swathe_has(struct SwatheWorld *world, SwatheEntity id, const char *component, bool *out);
 
 // The number of entities.
-SwatheStatus swathe_count(struct SwatheWorld *world, size_t *out);
+SwatheStatus swathe_len(struct SwatheWorld *world, size_t *out);
+
+// Reads a number or a flag at any path, such as `goal.x`, in a component of an entity.
+SwatheStatus swathe_get_number(struct SwatheWorld *world,
+                               SwatheEntity id,
+                               const char *component,
+                               const char *path,
+                               double *out);
+
+// Writes what `swathe_get_number` reads. A number that does not fit is refused.
+SwatheStatus swathe_set_number(struct SwatheWorld *world,
+                               SwatheEntity id,
+                               const char *component,
+                               const char *path,
+                               double number);
+
+// Like `swathe_get_number`, in a resource.
+SwatheStatus swathe_get_resource_number(struct SwatheWorld *world, const char *resource, const char *path, double *out);
+
+// Like `swathe_set_number`, in a resource.
+SwatheStatus swathe_set_resource_number(struct SwatheWorld *world,
+                                        const char *resource,
+                                        const char *path,
+                                        double number);
 
 // Calls `callback` on this thread for each chunk that the terms match, until it fails, and then applies its commands. `user`
 // may be null.
-SwatheStatus swathe_query(struct SwatheWorld *world,
-                          const struct SwatheTerm *terms,
-                          size_t term_count,
-                          SwatheCallback callback,
-                          void *user);
+SwatheStatus swathe_for_each_chunk(struct SwatheWorld *world,
+                                   const struct SwatheTerm *terms,
+                                   size_t term_count,
+                                   SwatheCallback callback,
+                                   void *user);
 
 // Finds a field in the column of a term, however that is stored.
 SwatheStatus swathe_chunk_field(const struct SwatheChunk *chunk,
@@ -312,33 +343,34 @@ SwatheStatus swathe_schedule_free(struct SwatheSchedule *schedule);
 
 // Adds a system that calls `callback` for each chunk that the terms match. The terms are copied. `user` may be null, and has
 // to outlive the schedule's runs.
-SwatheStatus swathe_add_system(struct SwatheSchedule *schedule,
-                               const char *name,
-                               SwatheThread thread,
-                               const struct SwatheTerm *terms,
-                               size_t term_count,
-                               SwatheCallback callback,
-                               void *user);
+SwatheStatus swathe_schedule_add(struct SwatheSchedule *schedule,
+                                 const char *name,
+                                 SwatheThread thread,
+                                 const struct SwatheTerm *terms,
+                                 size_t term_count,
+                                 SwatheCallback callback,
+                                 void *user);
 
 // Adds ready systems: `boids`, `motion`, `paths`, `combat`, `combat_with_paths`, `transforms`, `collision` or
 // `particles`. Each of `paths` and the two kinds of combat includes motion.
-SwatheStatus swathe_add_ready(struct SwatheSchedule *schedule, const char *name);
+SwatheStatus swathe_schedule_add_ready(struct SwatheSchedule *schedule, const char *name);
 
 // Puts the systems that are added next in a stage, which goes last if it is new. A stage's commands are applied before the
 // next one starts.
-SwatheStatus swathe_stage(struct SwatheSchedule *schedule,
-                          const char *name);
+SwatheStatus swathe_schedule_stage(struct SwatheSchedule *schedule,
+                                   const char *name);
 
 // Runs one tick. If a system fails, the rest of its stage still runs, later stages do not, and the tick does not end. Which
 // entities that system had visited depends on the threads, so restore a snapshot if it matters. If a
 // command fails, the tick goes on, and that failure is returned.
-SwatheStatus swathe_run(struct SwatheSchedule *schedule,
-                        struct SwatheWorld *world);
+SwatheStatus swathe_schedule_run(struct SwatheSchedule *schedule,
+                                 struct SwatheWorld *world);
 
-// Copies a world's state. If `*snapshot` is null it gets a new one. Otherwise that one is brought up to date, which copies
-// only what has changed.
-SwatheStatus swathe_snapshot(struct SwatheWorld *world,
-                             struct SwatheSnapshot **snapshot);
+// Copies a world's state to a new snapshot.
+SwatheStatus swathe_snapshot(struct SwatheWorld *world, struct SwatheSnapshot **out);
+
+// Brings a snapshot up to date, which copies only what has changed.
+SwatheStatus swathe_snapshot_into(struct SwatheWorld *world, struct SwatheSnapshot *snapshot);
 
 // Puts a world back, ids and all. The same ticks then give the same bits.
 SwatheStatus swathe_restore(struct SwatheWorld *world, const struct SwatheSnapshot *snapshot);
@@ -369,6 +401,9 @@ SwatheStatus swathe_load_file(struct SwatheWorld *world, const char *path);
 // Why the latest call that failed on this thread did. It is never null, and lasts until the next one fails.
 const char *swathe_message(void);
 
+// The `SWATHE_VERSION` of the library that is running. A program needs at least that of its header.
+uint32_t swathe_version(void);
+
 // Makes an empty world whose ticks are a `rate`th of a second. It knows the components of the ready systems, and uses
 // every core.
 SwatheStatus swathe_world_new(uint32_t rate, struct SwatheWorld **out);
@@ -397,20 +432,6 @@ SwatheStatus swathe_set_map(struct SwatheWorld *world,
                             float x,
                             float z,
                             float cell_size);
-
-// Reads a number or a flag at any path, such as `goal.x`, in a component of an entity, or with `SWATHE_NULL` in a resource.
-SwatheStatus swathe_get_number(struct SwatheWorld *world,
-                               SwatheEntity id,
-                               const char *name,
-                               const char *path,
-                               double *out);
-
-// Writes what `swathe_get_number` reads. A number that does not fit is refused.
-SwatheStatus swathe_set_number(struct SwatheWorld *world,
-                               SwatheEntity id,
-                               const char *name,
-                               const char *path,
-                               double number);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,11 +1,13 @@
 // Swathe for C++17: handles that free themselves, and typed loops over lambdas. docs/c.md is the guide.
 //
 // A failure throws swathe::Error. Where exceptions are off, it prints the message and aborts; swathe.h returns codes.
+// What is in swathe::detail may change in any version.
 
 #ifndef SWATHE_HPP
 #define SWATHE_HPP
 
 #include <array>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -22,19 +24,24 @@
 #include "swathe.h"
 
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
-#define SWATHE_EXCEPTIONS
+#define SWATHE_DETAIL_EXCEPTIONS
 #endif
 
 namespace swathe {
 
 class Error : public std::runtime_error {
 public:
-    Error(SwatheStatus code, const char *message) : std::runtime_error(message), status(code) {}
-    SwatheStatus status;
+    Error(SwatheStatus code, const char *message) : std::runtime_error(message), status_(code) {}
+    SwatheStatus status() const { return status_; }
+
+private:
+    SwatheStatus status_;
 };
 
+namespace detail {
+
 [[noreturn]] inline void fail(SwatheStatus status, const char *message) {
-#ifdef SWATHE_EXCEPTIONS
+#ifdef SWATHE_DETAIL_EXCEPTIONS
     throw Error(status, message);
 #else
     std::fprintf(stderr, "swathe: %s (status %u)\n", message, static_cast<unsigned>(status));
@@ -42,8 +49,11 @@ public:
 #endif
 }
 
+}  // namespace detail
+
+// For calls to the C API: fails as the classes here do.
 inline void check(SwatheStatus status) {
-    if (status != SWATHE_OK) fail(status, swathe_message());
+    if (status != SWATHE_OK) detail::fail(status, swathe_message());
 }
 
 enum class Entity : SwatheEntity { null = SWATHE_NULL };
@@ -52,24 +62,26 @@ enum class Entity : SwatheEntity { null = SWATHE_NULL };
 template <class T> struct With {};
 template <class T> struct Without {};
 
-// As a lambda's parameter, this is the tick's number and its length in seconds.
+// As a lambda's parameter, this is the tick's number and its length in seconds. It may gain members.
 struct Time {
     uint64_t tick;
     float dt;
 };
 
+namespace detail {
+
 struct Field {
     const char *path;
-    SwatheKind kind;
+    SwatheFieldKind kind;
     size_t offset, size;
 };
 
 // What SWATHE_COMPONENT says of a type.
 template <class T> struct Component;
 
-namespace detail {
+template <class P> struct Param;
 
-template <class F> constexpr SwatheKind kind() {
+template <class F> constexpr SwatheFieldKind kind() {
     if constexpr (std::is_same_v<F, Entity>) {
         return SWATHE_ENTITY;
     } else if constexpr (std::is_enum_v<F>) {
@@ -112,7 +124,7 @@ inline const SwatheEntity *ids(const Entity *entities) { return reinterpret_cast
 
 // Describes a struct, outside any namespace: its stable name, its storage, and each of its scalars in order.
 #define SWATHE_COMPONENT(Type, Name, Storage, ...)                                                \
-    template <> struct swathe::Component<Type> {                                                  \
+    template <> struct swathe::detail::Component<Type> {                                          \
         using Self = Type;                                                                        \
         static_assert(std::is_trivially_copyable_v<Type>, "a component is copied by its bytes");  \
         static constexpr const char *name = Name;                                                 \
@@ -126,7 +138,7 @@ inline const SwatheEntity *ids(const Entity *entities) { return reinterpret_cast
 // One scalar, such as `position.x`. With another path, such as "items.0" for `items[0]`, use SWATHE_FIELD_AS.
 #define SWATHE_FIELD(member) SWATHE_FIELD_AS(member, #member)
 #define SWATHE_FIELD_AS(member, path)                                                                         \
-    ::swathe::Field {                                                                                         \
+    ::swathe::detail::Field {                                                                                 \
         path, ::swathe::detail::kind<std::decay_t<decltype(std::declval<Self>().member)>>(), offsetof(Self, member), \
             sizeof(std::declval<Self>().member)                                                               \
     }
@@ -150,20 +162,24 @@ namespace swathe {
 // names and the sizes are checked against the world's.
 class Commands {
 public:
-    explicit Commands(SwatheCommands *list) : list_(list) {}
+    // For the rest of the C API.
+    SwatheCommands *handle() const { return list_; }
 
     template <class... T> void spawn(const T &...components) {
         const SwatheValues values[] = {detail::values(&components)...};
-        check(swathe_queue_spawn(list_, values, sizeof...(T), 1));
+        check(swathe_commands_spawn(list_, values, sizeof...(T), 1));
     }
-    void despawn(Entity entity) { check(swathe_queue_despawn(list_, detail::ids(&entity), 1)); }
+    void despawn(Entity entity) { check(swathe_commands_despawn(list_, detail::ids(&entity), 1)); }
     template <class T> void insert(Entity entity, const T &component) {
         const SwatheValues values = detail::values(&component);
-        check(swathe_queue_insert(list_, detail::ids(&entity), 1, &values));
+        check(swathe_commands_insert(list_, detail::ids(&entity), 1, &values));
     }
-    template <class T> void remove(Entity entity) { check(swathe_queue_remove(list_, detail::ids(&entity), 1, Component<T>::name)); }
+    template <class T> void remove(Entity entity) { check(swathe_commands_remove(list_, detail::ids(&entity), 1, detail::Component<T>::name)); }
 
 private:
+    friend struct detail::Param<Commands>;
+    explicit Commands(SwatheCommands *list) : list_(list) {}
+
     SwatheCommands *list_;
 };
 
@@ -266,7 +282,7 @@ struct Loop {
 
     static int32_t call(const SwatheChunk *chunk, void *user) noexcept {
         Loop &loop = *static_cast<Loop *>(user);
-#ifdef SWATHE_EXCEPTIONS
+#ifdef SWATHE_DETAIL_EXCEPTIONS
         try {
             loop.rows(*chunk);
         } catch (...) {
@@ -323,8 +339,12 @@ template <class T, SwatheStatus (*Free)(T *)> struct Deleter {
 
 }  // namespace detail
 
-// A copy of a world's state. Taking another into the same one copies only what has changed.
+// A copy of a world's state. A new one is empty, and can be filled by World::snapshot_into.
 class Snapshot {
+public:
+    SwatheSnapshot *handle() const { return handle_.get(); }
+
+private:
     friend class World;
     std::unique_ptr<SwatheSnapshot, detail::Deleter<SwatheSnapshot, swathe_snapshot_free>> handle_;
 };
@@ -333,76 +353,90 @@ class Snapshot {
 // `Without<T>`. The last five are taken by value.
 class World {
 public:
-    explicit World(uint32_t ticks_per_second = 60) {
+    // The rate is the number of ticks in a second.
+    explicit World(uint32_t rate = 60) {
         SwatheWorld *world = nullptr;
-        check(swathe_world_new(ticks_per_second, &world));
+        check(swathe_world_new(rate, &world));
         handle_.reset(world);
     }
 
     // For the rest of the C API.
-    SwatheWorld *get() const { return handle_.get(); }
+    SwatheWorld *handle() const { return handle_.get(); }
 
     // Defines components of your own.
     template <class... T> void define() { (define_one<T>(), ...); }
 
     // Makes `count` entities from an array of each component. A null one gives defaults.
     template <class... T> std::vector<Entity> spawn_batch(size_t count, const T *...arrays) {
-        (detail::Param<T>::verify(get()), ...);
+        (detail::Param<T>::verify(handle()), ...);
         const SwatheValues values[] = {detail::values(arrays)...};
         std::vector<Entity> entities(count);
-        check(swathe_spawn(get(), values, sizeof...(T), count, reinterpret_cast<SwatheEntity *>(entities.data())));
+        check(swathe_spawn(handle(), values, sizeof...(T), count, reinterpret_cast<SwatheEntity *>(entities.data())));
         return entities;
     }
     template <class... T> Entity spawn(const T &...components) { return spawn_batch(1, &components...)[0]; }
 
-    void despawn(const Entity *entities, size_t count) { check(swathe_despawn(get(), detail::ids(entities), count)); }
+    void despawn(const Entity *entities, size_t count) { check(swathe_despawn(handle(), detail::ids(entities), count)); }
     void despawn(Entity entity) { despawn(&entity, 1); }
 
     template <class T> void insert(Entity entity, const T &component) {
-        detail::Param<T>::verify(get());
+        detail::Param<T>::verify(handle());
         const SwatheValues values = detail::values(&component);
-        check(swathe_insert(get(), detail::ids(&entity), 1, &values));
+        check(swathe_insert(handle(), detail::ids(&entity), 1, &values));
     }
-    template <class T> void remove(Entity entity) { check(swathe_remove(get(), detail::ids(&entity), 1, Component<T>::name)); }
+    template <class T> void remove(Entity entity) { check(swathe_remove(handle(), detail::ids(&entity), 1, detail::Component<T>::name)); }
 
     template <class T> T read(Entity entity) const {
         T value{};
-        detail::Param<T>::verify(get());
-        check(swathe_read(get(), detail::ids(&entity), 1, Component<T>::name, &value, std::is_empty_v<T> ? 0 : sizeof(T)));
+        detail::Param<T>::verify(handle());
+        check(swathe_read(handle(), detail::ids(&entity), 1, detail::Component<T>::name, &value, std::is_empty_v<T> ? 0 : sizeof(T)));
         return value;
     }
-    template <class T> bool has(Entity entity) const { return has(entity, Component<T>::name); }
-    bool contains(Entity entity) const { return has(entity, nullptr); }
+    template <class T> bool has(Entity entity) const {
+        bool found = false;
+        check(swathe_has(handle(), static_cast<SwatheEntity>(entity), detail::Component<T>::name, &found));
+        return found;
+    }
+    bool contains(Entity entity) const {
+        bool found = false;
+        check(swathe_contains(handle(), static_cast<SwatheEntity>(entity), &found));
+        return found;
+    }
 
     size_t size() const {
         size_t count = 0;
-        check(swathe_count(get(), &count));
+        check(swathe_len(handle(), &count));
         return count;
     }
 
     // Calls a lambda for each entity that has what it takes, on this thread.
-    template <class F> void each(F lambda) {
+    template <class F> void for_each(F lambda) {
         detail::LoopOf<F> loop(std::move(lambda));
-        loop.verify(get());
-        const SwatheStatus status = swathe_query(get(), loop.terms.data(), loop.terms.size(), detail::Loop::call, static_cast<detail::Loop *>(&loop));
+        loop.verify(handle());
+        const SwatheStatus status = swathe_for_each_chunk(handle(), loop.terms.data(), loop.terms.size(), detail::Loop::call, static_cast<detail::Loop *>(&loop));
         if (loop.thrown) std::rethrow_exception(loop.thrown);
         check(status);
     }
 
-    void spawn_scene(const char *toml) { check(swathe_spawn_scene(get(), toml)); }
-    void set_threads(size_t threads) { check(swathe_set_threads(get(), threads)); }
+    void spawn_scene(const char *toml) { check(swathe_spawn_scene(handle(), toml)); }
+    void set_threads(size_t threads) { check(swathe_set_threads(handle(), threads)); }
 
-    void snapshot(Snapshot &into) const {
-        SwatheSnapshot *handle = into.handle_.release();
-        const SwatheStatus status = swathe_snapshot(get(), &handle);
-        into.handle_.reset(handle);
-        check(status);
+    Snapshot snapshot() const {
+        SwatheSnapshot *taken = nullptr;
+        check(swathe_snapshot(handle(), &taken));
+        Snapshot owned;
+        owned.handle_.reset(taken);
+        return owned;
     }
-    void restore(const Snapshot &snapshot) { check(swathe_restore(get(), snapshot.handle_.get())); }
+    // Copies only what has changed since that snapshot.
+    void snapshot_into(Snapshot &into) const {
+        if (into.handle()) check(swathe_snapshot_into(handle(), into.handle())); else into = snapshot();
+    }
+    void restore(const Snapshot &snapshot) { check(swathe_restore(handle(), snapshot.handle())); }
 
     uint64_t hash() const {
         uint64_t value = 0;
-        check(swathe_hash(get(), &value));
+        check(swathe_hash(handle(), &value));
         return value;
     }
 
@@ -410,23 +444,17 @@ public:
         struct Saved : SwatheBytes {
             ~Saved() { swathe_bytes_free(*this); }
         } bytes{};
-        check(swathe_save(get(), &bytes));
+        check(swathe_save(handle(), &bytes));
         return {bytes.data, bytes.data + bytes.size};
     }
-    void load(const std::vector<uint8_t> &bytes) { check(swathe_load(get(), bytes.data(), bytes.size())); }
+    void load(const std::vector<uint8_t> &bytes) { check(swathe_load(handle(), bytes.data(), bytes.size())); }
 
 private:
     template <class T> void define_one() {
         std::vector<SwatheField> fields;
-        for (const Field &field : Component<T>::fields) fields.push_back({field.path, field.kind});
-        check(swathe_define(get(), Component<T>::name, Component<T>::storage, fields.data(), fields.size()));
-        detail::Param<T>::verify(get());
-    }
-
-    bool has(Entity entity, const char *component) const {
-        bool found = false;
-        check(swathe_has(get(), static_cast<SwatheEntity>(entity), component, &found));
-        return found;
+        for (const detail::Field &field : detail::Component<T>::fields) fields.push_back({field.path, field.kind});
+        check(swathe_define(handle(), detail::Component<T>::name, detail::Component<T>::storage, fields.data(), fields.size()));
+        detail::Param<T>::verify(handle());
     }
 
     std::unique_ptr<SwatheWorld, detail::Deleter<SwatheWorld, swathe_world_free>> handle_;
@@ -441,23 +469,23 @@ public:
         handle_.reset(schedule);
     }
 
-    SwatheSchedule *get() const { return handle_.get(); }
+    SwatheSchedule *handle() const { return handle_.get(); }
 
-    // Adds a lambda as in World::each. Unless it is for SWATHE_THIS_THREAD, several threads call it at once.
+    // Adds a lambda as in World::for_each. Unless it is for SWATHE_THIS_THREAD, several threads call it at once.
     template <class F> Schedule &add(const char *name, F lambda, SwatheThread thread = SWATHE_ANY_THREAD) {
         loops_.reserve(loops_.size() + 1);
         std::unique_ptr<detail::Loop> loop = std::make_unique<detail::LoopOf<F>>(std::move(lambda));
-        check(swathe_add_system(get(), name, thread, loop->terms.data(), loop->terms.size(), detail::Loop::call, loop.get()));
+        check(swathe_schedule_add(handle(), name, thread, loop->terms.data(), loop->terms.size(), detail::Loop::call, loop.get()));
         loops_.push_back(std::move(loop));
         return *this;
     }
-    Schedule &add_ready(const char *name) { return check(swathe_add_ready(get(), name)), *this; }
-    Schedule &stage(const char *name) { return check(swathe_stage(get(), name)), *this; }
+    Schedule &add_ready(const char *name) { return check(swathe_schedule_add_ready(handle(), name)), *this; }
+    Schedule &stage(const char *name) { return check(swathe_schedule_stage(handle(), name)), *this; }
 
     // Runs one tick. What a lambda has thrown is thrown again here.
     void run(World &world) {
-        for (const auto &loop : loops_) loop->verify(world.get());
-        const SwatheStatus status = swathe_run(get(), world.get());
+        for (const auto &loop : loops_) loop->verify(world.handle());
+        const SwatheStatus status = swathe_schedule_run(handle(), world.handle());
         if (status == SWATHE_BUSY) check(status);  // the loops may be those of another run
         std::exception_ptr first;
         for (const auto &loop : loops_) {

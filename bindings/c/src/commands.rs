@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use swathe::prelude::*;
 
+use crate::common;
 use crate::entities::{self, Given, SwatheEntity, SwatheValues};
 use crate::pointers::{hold, one, text};
 use crate::status::{Failure, Result, SwatheStatus, answer};
@@ -53,19 +54,14 @@ impl Command {
     fn apply(self, world: &mut World) -> Result {
         match self {
             Self::Spawn(bundle) => entities::spawn(world, &bundle).map(drop),
-            Self::Despawn(all) => Ok(all.into_iter().try_for_each(|entity| {
-                if world.contains(entity) { world.despawn(entity) } else { Ok(()) }
-            })?),
+            Self::Despawn(all) => Ok(common::despawn(world, &all)?),
             Self::Insert(mut all, mut given) => {
                 given.keep(all.iter().map(|&entity| world.contains(entity)));
                 all.retain(|&entity| world.contains(entity));
                 let values = given.values(world)?;
                 Ok(world.insert_values(&all, values)?)
             }
-            Self::Remove(mut all, component) => {
-                all.retain(|&entity| world.contains(entity));
-                entities::remove(world, &all, &component)
-            }
+            Self::Remove(all, component) => Ok(common::remove(world, &all, &component)?),
         }
     }
 }
@@ -79,7 +75,7 @@ unsafe fn push(commands: *const SwatheCommands, command: Command) -> Result {
 
 /// Asks for a `swathe_spawn`. The values are copied now.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_queue_spawn(
+pub unsafe extern "C" fn swathe_commands_spawn(
     commands: *mut SwatheCommands,
     values: *const SwatheValues,
     value_count: usize,
@@ -101,7 +97,7 @@ pub unsafe extern "C" fn swathe_queue_spawn(
 
 /// Asks for a `swathe_despawn`. This and the next two skip entities that have died by then.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_queue_despawn(
+pub unsafe extern "C" fn swathe_commands_despawn(
     commands: *mut SwatheCommands,
     entities: *const SwatheEntity,
     count: usize,
@@ -112,7 +108,7 @@ pub unsafe extern "C" fn swathe_queue_despawn(
 
 /// Asks for a `swathe_insert`. The values are copied now.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_queue_insert(
+pub unsafe extern "C" fn swathe_commands_insert(
     commands: *mut SwatheCommands,
     entities: *const SwatheEntity,
     count: usize,
@@ -132,7 +128,7 @@ pub unsafe extern "C" fn swathe_queue_insert(
 
 /// Asks for a `swathe_remove`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_queue_remove(
+pub unsafe extern "C" fn swathe_commands_remove(
     commands: *mut SwatheCommands,
     entities: *const SwatheEntity,
     count: usize,

@@ -9,20 +9,20 @@ use crate::status::{Failure, Result, SWATHE_NOT_FOUND, SwatheStatus, answer, bad
 use crate::world::{SwatheWorld, open};
 
 /// The type of a field.
-pub type SwatheKind = u32;
-pub const SWATHE_BOOL: SwatheKind = 1;
-pub const SWATHE_I8: SwatheKind = 2;
-pub const SWATHE_I16: SwatheKind = 3;
-pub const SWATHE_I32: SwatheKind = 4;
-pub const SWATHE_I64: SwatheKind = 5;
-pub const SWATHE_U8: SwatheKind = 6;
-pub const SWATHE_U16: SwatheKind = 7;
-pub const SWATHE_U32: SwatheKind = 8;
-pub const SWATHE_U64: SwatheKind = 9;
-pub const SWATHE_F32: SwatheKind = 10;
-pub const SWATHE_F64: SwatheKind = 11;
+pub type SwatheFieldKind = u32;
+pub const SWATHE_BOOL: SwatheFieldKind = 1;
+pub const SWATHE_I8: SwatheFieldKind = 2;
+pub const SWATHE_I16: SwatheFieldKind = 3;
+pub const SWATHE_I32: SwatheFieldKind = 4;
+pub const SWATHE_I64: SwatheFieldKind = 5;
+pub const SWATHE_U8: SwatheFieldKind = 6;
+pub const SWATHE_U16: SwatheFieldKind = 7;
+pub const SWATHE_U32: SwatheFieldKind = 8;
+pub const SWATHE_U64: SwatheFieldKind = 9;
+pub const SWATHE_F32: SwatheFieldKind = 10;
+pub const SWATHE_F64: SwatheFieldKind = 11;
 /// A `SwatheEntity`. Loading and scenes know that it refers to one, and 0 becomes `SWATHE_NULL`.
-pub const SWATHE_ENTITY: SwatheKind = 12;
+pub const SWATHE_ENTITY: SwatheFieldKind = 12;
 
 /// How a component is stored.
 pub type SwatheStorage = u32;
@@ -36,7 +36,7 @@ pub const SWATHE_SPARSE: SwatheStorage = 2;
 pub const SWATHE_BLOCK_ROWS: usize = 256;
 const _: () = assert!(SWATHE_BLOCK_ROWS == swathe::component::BLOCK_ROWS);
 
-fn kinds() -> [(SwatheKind, FieldKind); 12] {
+fn kinds() -> [(SwatheFieldKind, FieldKind); 12] {
     use FieldKind::*;
     [
         (SWATHE_BOOL, Bool),
@@ -67,7 +67,7 @@ fn storages() -> [(SwatheStorage, StorageKind); 3] {
 pub struct SwatheField {
     /// Its name. Dots nest it, as in `position.x`.
     pub path: *const c_char,
-    pub kind: SwatheKind,
+    pub kind: SwatheFieldKind,
 }
 
 /// Defines a component, laid out as a C struct of these fields. With none, it is a tag. Defining the same one again does
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn swathe_define(
 /// Where a field lies.
 #[repr(C)]
 pub struct SwatheLayout {
-    pub kind: SwatheKind,
+    pub kind: SwatheFieldKind,
     /// Its component's.
     pub storage: SwatheStorage,
     /// Its offset in a whole value, and its size.

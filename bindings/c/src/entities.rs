@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ffi::{c_char, c_void};
 
+use swathe::Name;
 use swathe::component::{Field, FieldKind, Values};
 use swathe::prelude::*;
-use swathe::{Error, Name};
 
+use crate::common;
 use crate::pointers::{give, many, one, text};
 use crate::status::{Failure, Result, SWATHE_DEAD_ENTITY, SwatheStatus, answer, bad};
 use crate::world::{SwatheWorld, open};
@@ -15,7 +16,7 @@ use crate::world::{SwatheWorld, open};
 pub type SwatheEntity = u64;
 
 /// The most entities that one call makes. Running out of memory aborts the process, so a slip must not get that far.
-pub const SWATHE_MAX_SPAWN: usize = 16777216;
+const MOST: usize = 1 << 24;
 
 pub fn entity(id: SwatheEntity) -> Result<Entity> {
     Entity::from_bits(id)
@@ -139,7 +140,8 @@ impl<'a> Given<'a> {
             let places = bytes
                 .chunks(self.size)
                 .map(|value| value[field.offset()..][..field.size()].as_ptr());
-            // SAFETY: the place has the bytes of this scalar, which the host has initialised.
+            // SAFETY: the place has the bytes of this scalar, which the host has initialised. They are read as an array of
+            // bytes, which needs no alignment.
             let filled = by_kind!(field, F, from, _to => values.fill::<F>(field.path(), places.map(|place| from(unsafe { *place.cast() }))));
             filled.ok_or_else(|| not_plain(descriptor.type_name(), field))??;
         }
@@ -163,10 +165,8 @@ pub unsafe fn bundle<'a>(
     value_count: usize,
     count: usize,
 ) -> Result<Vec<Given<'a>>> {
-    if count > SWATHE_MAX_SPAWN {
-        return Err(bad(format!(
-            "`count` is {count}, and the most for one call is {SWATHE_MAX_SPAWN}"
-        )));
+    if count > MOST {
+        return Err(bad(format!("`count` is {count}, and the most for one call is {MOST}")));
     }
     if value_count == 0 {
         return Err(bad("an entity needs at least one component"));
@@ -185,7 +185,8 @@ pub fn spawn(world: &mut World, bundle: &[Given]) -> Result<Vec<Entity>> {
         .spawn_values(bundle.iter().map(|given| given.values(world)).collect::<Result<_>>()?)?)
 }
 
-/// Makes `count` entities, each with `value_count` components. `out` gets their ids, and may be null.
+/// Makes `count` entities, each with `value_count` components. `out` gets their ids, and may be null. One call makes up
+/// to 16,777,216.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn swathe_spawn(
     world: *mut SwatheWorld,
@@ -217,13 +218,8 @@ pub unsafe extern "C" fn swathe_despawn(
     answer(|| {
         // SAFETY: the header's contract.
         let (mut world, entities) = unsafe { (open(world)?, self::entities(entities, count)?) };
-        if let Some(&entity) = entities.iter().find(|&&entity| !world.contains(entity)) {
-            world.despawn(entity)?;
-        }
-        // One may come twice, or go with its parent.
-        Ok(entities.into_iter().try_for_each(|entity| {
-            if world.contains(entity) { world.despawn(entity) } else { Ok(()) }
-        })?)
+        common::check_alive(&world, &entities)?;
+        Ok(common::despawn(&mut world, &entities)?)
     })
 }
 
@@ -262,25 +258,9 @@ pub unsafe extern "C" fn swathe_remove(
         let (mut world, entities, component) = unsafe {
             (open(world)?, self::entities(entities, count)?, text(component, "component")?)
         };
-        remove(&mut world, &entities, component)
+        common::check_alive(&world, &entities)?;
+        Ok(common::remove(&mut world, &entities, component)?)
     })
-}
-
-pub fn remove(world: &mut World, entities: &[Entity], component: &str) -> Result {
-    world.descriptor(component)?;
-    for &entity in entities
-        .iter()
-        .find(|&&entity| !world.contains(entity))
-        .into_iter()
-        .chain(entities)
-        .collect::<Vec<_>>()
-    {
-        match world.remove_by_name(entity, component) {
-            Err(Error::MissingComponent { .. }) => {}
-            other => other?,
-        }
-    }
-    Ok(())
 }
 
 /// Copies a component of each entity to an array of whole values, whose `sizeof` is `size`.
@@ -322,7 +302,19 @@ pub unsafe extern "C" fn swathe_read(
     })
 }
 
-/// Says whether an entity is alive and has a component. With a null component, it says whether it is alive.
+/// Says whether an entity is alive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn swathe_contains(
+    world: *mut SwatheWorld,
+    id: SwatheEntity,
+    out: *mut bool,
+) -> SwatheStatus {
+    let entity = Entity::from_bits(id).unwrap_or_default();
+    // SAFETY: the header's contract.
+    answer(|| unsafe { give(out, "out", || Ok(open(world)?.contains(entity))) })
+}
+
+/// Says whether an entity is alive and has a component.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn swathe_has(
     world: *mut SwatheWorld,
@@ -332,25 +324,17 @@ pub unsafe extern "C" fn swathe_has(
 ) -> SwatheStatus {
     answer(|| {
         // SAFETY: the header's contract.
-        let (world, component) = unsafe {
-            (
-                open(world)?,
-                (!component.is_null()).then(|| text(component, "component")).transpose()?,
-            )
-        };
-        let wanted = component.map(|name| world.descriptor(name)).transpose()?;
-        let found = Entity::from_bits(id).and_then(|entity| world.components_of(entity).ok());
-        let has = found.is_some_and(|all| {
-            wanted.is_none_or(|wanted| all.iter().any(|found| found.name() == wanted.name()))
-        });
+        let (world, component) = unsafe { (open(world)?, text(component, "component")?) };
+        let (entity, name) =
+            (Entity::from_bits(id).unwrap_or_default(), world.descriptor(component)?.name());
         // SAFETY: the header's contract.
-        unsafe { give(out, "out", || Ok(has)) }
+        unsafe { give(out, "out", || Ok(common::has(&world, entity, name))) }
     })
 }
 
 /// The number of entities.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_count(world: *mut SwatheWorld, out: *mut usize) -> SwatheStatus {
+pub unsafe extern "C" fn swathe_len(world: *mut SwatheWorld, out: *mut usize) -> SwatheStatus {
     // SAFETY: the header's contract.
     answer(|| unsafe { give(out, "out", || Ok(open(world)?.len())) })
 }

@@ -4,11 +4,18 @@
 #![allow(unsafe_code, reason = "this is a foreign boundary")]
 
 mod commands;
+#[path = "../../python/src/common.rs"]
+mod common;
 mod components;
 mod entities;
+mod numbers;
 mod pointers;
 mod queries;
 mod schedule;
 mod state;
 mod status;
+mod version;
 mod world;
+
+/// An id, as messages show it.
+type Id = entities::SwatheEntity;

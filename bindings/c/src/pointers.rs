@@ -59,7 +59,8 @@ pub fn hold<'a, T>(handle: &'a Mutex<T>, name: &str) -> Result<MutexGuard<'a, T>
 /// Frees a handle that came from a `Box`, unless it is null or in use.
 pub unsafe fn free<H, T>(pointer: *mut H, name: &str, lock: fn(&H) -> &Mutex<T>) -> Result {
     if !pointer.is_null() {
-        // SAFETY: the pointer is valid. Nothing holds it, and C gives it up.
+        // SAFETY: the pointer is valid, and came from a `Box`. The lock shows that no call is using it, and the header
+        // forbids one that starts meanwhile.
         unsafe {
             drop(hold(lock(one(pointer, name)?), name)?);
             drop(Box::from_raw(pointer));

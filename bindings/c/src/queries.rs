@@ -56,7 +56,7 @@ pub struct SwatheChunk {
     /// The number of this tick, and its length in seconds.
     pub tick: u64,
     pub dt: f32,
-    /// Swathe's own.
+    /// Swathe's own, for `swathe_chunk_field`.
     pub reserved: *const c_void,
 }
 
@@ -189,7 +189,7 @@ fn mend(column: &RawColumn, count: usize) {
 /// Calls `callback` on this thread for each chunk that the terms match, until it fails, and then applies its commands. `user`
 /// may be null.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_query(
+pub unsafe extern "C" fn swathe_for_each_chunk(
     world: *mut SwatheWorld,
     terms: *const SwatheTerm,
     term_count: usize,

@@ -7,6 +7,7 @@ use swathe::Name;
 use swathe::prelude::*;
 
 use crate::commands::{Fault, SwatheCommands};
+use crate::common::message;
 use crate::pointers::{free, give, hold, one, text};
 use crate::queries::{SwatheCallback, SwatheTerm, Visitor};
 use crate::status::{Failure, Result, SWATHE_NOT_FOUND, SwatheStatus, answer, bad};
@@ -47,7 +48,7 @@ pub const SWATHE_THIS_THREAD: SwatheThread = 1;
 /// Adds a system that calls `callback` for each chunk that the terms match. The terms are copied. `user` may be null, and has
 /// to outlive the schedule's runs.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_add_system(
+pub unsafe extern "C" fn swathe_schedule_add(
     schedule: *mut SwatheSchedule,
     name: *const c_char,
     thread: SwatheThread,
@@ -86,15 +87,15 @@ pub unsafe extern "C" fn swathe_add_system(
 /// The schedule adds the system's name again.
 fn unwrapped(error: swathe::Error) -> String {
     match error {
-        swathe::Error::System { cause, .. } => cause.to_string(),
-        other => other.to_string(),
+        swathe::Error::System { cause, .. } => message(&*cause),
+        other => message(&other),
     }
 }
 
 /// Adds ready systems: `boids`, `motion`, `paths`, `combat`, `combat_with_paths`, `transforms`, `collision` or
 /// `particles`. Each of `paths` and the two kinds of combat includes motion.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_add_ready(
+pub unsafe extern "C" fn swathe_schedule_add_ready(
     schedule: *mut SwatheSchedule,
     name: *const c_char,
 ) -> SwatheStatus {
@@ -112,7 +113,7 @@ pub unsafe extern "C" fn swathe_add_ready(
 /// Puts the systems that are added next in a stage, which goes last if it is new. A stage's commands are applied before the
 /// next one starts.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_stage(
+pub unsafe extern "C" fn swathe_schedule_stage(
     schedule: *mut SwatheSchedule,
     name: *const c_char,
 ) -> SwatheStatus {
@@ -128,7 +129,7 @@ pub unsafe extern "C" fn swathe_stage(
 /// entities that system had visited depends on the threads, so restore a snapshot if it matters. If a
 /// command fails, the tick goes on, and that failure is returned.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_run(
+pub unsafe extern "C" fn swathe_schedule_run(
     schedule: *mut SwatheSchedule,
     world: *mut SwatheWorld,
 ) -> SwatheStatus {

@@ -12,22 +12,26 @@ use crate::world::{SwatheWorld, open};
 /// A copy of a world's state.
 pub struct SwatheSnapshot(Mutex<Snapshot>);
 
-/// Copies a world's state. If `*snapshot` is null it gets a new one. Otherwise that one is brought up to date, which copies
-/// only what has changed.
+/// Copies a world's state to a new snapshot.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn swathe_snapshot(
     world: *mut SwatheWorld,
-    snapshot: *mut *mut SwatheSnapshot,
+    out: *mut *mut SwatheSnapshot,
+) -> SwatheStatus {
+    let leak = |snapshot: Snapshot| Box::into_raw(Box::new(SwatheSnapshot(snapshot.into())));
+    // SAFETY: the header's contract.
+    answer(|| unsafe { give(out, "out", || Ok(leak(open(world)?.snapshot()?))) })
+}
+
+/// Brings a snapshot up to date, which copies only what has changed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn swathe_snapshot_into(
+    world: *mut SwatheWorld,
+    snapshot: *mut SwatheSnapshot,
 ) -> SwatheStatus {
     // SAFETY: the header's contract.
     answer(|| unsafe {
-        let world = open(world)?;
-        match one(snapshot, "snapshot")?.as_ref() {
-            Some(old) => Ok(world.snapshot_into(&mut *hold(&old.0, "snapshot")?)?),
-            None => give(snapshot, "snapshot", || {
-                Ok(Box::into_raw(Box::new(SwatheSnapshot(world.snapshot()?.into()))))
-            }),
-        }
+        Ok(open(world)?.snapshot_into(&mut *hold(&one(snapshot, "snapshot")?.0, "snapshot")?)?)
     })
 }
 

@@ -6,6 +6,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use swathe::Error;
 
+use crate::common::message;
+
 /// What came of a call. Later versions may add codes.
 pub type SwatheStatus = u32;
 /// It was done.
@@ -22,7 +24,7 @@ pub const SWATHE_BUSY: SwatheStatus = 4;
 pub const SWATHE_BAD_FILE: SwatheStatus = 5;
 /// A callback or a ready system failed.
 pub const SWATHE_SYSTEM_FAILED: SwatheStatus = 6;
-/// The world refused for another reason.
+/// The world refused for another reason. Later versions may give such a reason a code of its own.
 pub const SWATHE_REFUSED: SwatheStatus = 7;
 /// A bug in Swathe. The world can still be used.
 pub const SWATHE_PANIC: SwatheStatus = 8;
@@ -51,13 +53,22 @@ impl From<Error> for Failure {
             Error::System { .. } => SWATHE_SYSTEM_FAILED,
             _ => SWATHE_REFUSED,
         };
-        Self(status, error.to_string())
+        let help = match &error {
+            Error::MissingResource { resource, .. } => match &*resource.to_string() {
+                "Map" => "; add it with `swathe_set_map`".into(),
+                name => {
+                    format!("; add it with `swathe_spawn_scene` and the text `[resources.{name}]`")
+                }
+            },
+            _ => String::new(),
+        };
+        Self(status, message(&error) + &help)
     }
 }
 
 impl From<swathe_sim::Error> for Failure {
     fn from(error: swathe_sim::Error) -> Self {
-        bad(error.to_string())
+        bad(message(&error))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Worlds, their threads and their resources.
+//! Worlds, their threads, and what sets up the ready systems.
 
 use std::ffi::{c_char, c_void};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -8,7 +8,6 @@ use swathe::files::{Label, Scene};
 use swathe::prelude::*;
 use swathe_sim::path::Map;
 
-use crate::entities::{SwatheEntity, entity};
 use crate::pointers::{User, free, give, hold, many, one, text};
 use crate::status::{Result, SwatheStatus, answer, bad};
 
@@ -152,59 +151,5 @@ pub unsafe extern "C" fn swathe_set_map(
             Map::from_costs(width, height, costs)?.placed(Vec2::new(x, z), cell_size)?,
         );
         Ok(())
-    })
-}
-
-/// Reads a number or a flag at any path, such as `goal.x`, in a component of an entity, or with `SWATHE_NULL` in a resource.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_get_number(
-    world: *mut SwatheWorld,
-    id: SwatheEntity,
-    name: *const c_char,
-    path: *const c_char,
-    out: *mut f64,
-) -> SwatheStatus {
-    answer(|| {
-        // SAFETY: the header's contract.
-        let (world, name, path) =
-            unsafe { (open(world)?, text(name, "name")?, text(path, "path")?) };
-        let number = match find(&world, id, name, path)? {
-            Value::Bool(flag) => Ok(f64::from(flag)),
-            other => other.as_f64().ok_or_else(|| bad(format!("`{name}.{path}` is not a number"))),
-        };
-        // SAFETY: the header's contract.
-        unsafe { give(out, "out", || number) }
-    })
-}
-
-fn find(world: &World, id: SwatheEntity, name: &str, path: &str) -> Result<Value> {
-    Ok(match entity(id)? {
-        Entity::NULL => world.get_resource_field(name, path),
-        entity => world.get_field(entity, name, path),
-    }?)
-}
-
-/// Writes what `swathe_get_number` reads. A number that does not fit is refused.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn swathe_set_number(
-    world: *mut SwatheWorld,
-    id: SwatheEntity,
-    name: *const c_char,
-    path: *const c_char,
-    number: f64,
-) -> SwatheStatus {
-    answer(|| {
-        // SAFETY: the header's contract.
-        let (mut world, name, path) =
-            unsafe { (open(world)?, text(name, "name")?, text(path, "path")?) };
-        let value = match find(&world, id, name, path)? {
-            Value::Bool(_) if number == 0.0 || number == 1.0 => Value::Bool(number != 0.0),
-            Value::Int(_) if number.fract() == 0.0 => Value::Int(number as i128),
-            _ => Value::Float(number),
-        };
-        Ok(match entity(id)? {
-            Entity::NULL => world.set_resource_field(name, path, value),
-            entity => world.set_field(entity, name, path, value),
-        }?)
     })
 }

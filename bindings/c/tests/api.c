@@ -1,5 +1,6 @@
 /* The C API, from C. */
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,14 @@
 #define OK(call) CHECK((call) == SWATHE_OK)
 #define FAILS(call, status, text) CHECK((call) == (status) && strstr(swathe_message(), text))
 #define COUNT 30000
+
+/* Programs that are already built rely on these. */
+#if SIZE_MAX == UINT64_MAX
+_Static_assert(sizeof(SwatheValues) == 24 && sizeof(SwatheField) == 16 && sizeof(SwatheTerm) == 16, "what a caller fills in keeps its size");
+_Static_assert(sizeof(SwatheLayout) == 32 && sizeof(SwatheSlice) == 16 && sizeof(SwatheBytes) == 16, "what Swathe fills in keeps its size");
+_Static_assert(sizeof(SwatheColumn) == 16 && offsetof(SwatheChunk, reserved) == 48, "a chunk grows only at its end");
+#endif
+_Static_assert(SWATHE_BLOCK_ROWS == 256 && SWATHE_ENTITY == 12 && SWATHE_SPARSE == 2 && SWATHE_WITHOUT == 5 && SWATHE_PANIC == 8, "constants stay");
 
 typedef struct { bool angry; double fuel; int16_t laps; SwatheEntity foe; } Car;
 
@@ -40,10 +49,10 @@ static int32_t drive(const SwatheChunk *chunk, void *user) {
         AT(SwatheEntity, foe, row) = 0;
         if ((AT(double, fuel, row) -= 4 * chunk->dt) < 0) {
             const Car fresh = {true, 3 + (double)chunk->tick, 0, chunk->entities[row]};
-            OK(swathe_queue_spawn(chunk->commands, &(SwatheValues){"Car", &fresh, sizeof fresh}, 1, 1));
-            OK(swathe_queue_despawn(chunk->commands, &chunk->entities[row], 1));
+            OK(swathe_commands_spawn(chunk->commands, &(SwatheValues){"Car", &fresh, sizeof fresh}, 1, 1));
+            OK(swathe_commands_despawn(chunk->commands, &chunk->entities[row], 1));
         }
-        if (++AT(int16_t, laps, row) == 5) OK(swathe_queue_insert(chunk->commands, &chunk->entities[row], 1, &(SwatheValues){"Parked", NULL, 0}));
+        if (++AT(int16_t, laps, row) == 5) OK(swathe_commands_insert(chunk->commands, &chunk->entities[row], 1, &(SwatheValues){"Parked", NULL, 0}));
     }
     return 0;
 }
@@ -76,12 +85,12 @@ static void the_hash_is_the_same_for_any_threads_and_layout_and_after_a_rollback
         SwatheSnapshot *snapshot = NULL;
         OK(way == 1 ? swathe_set_pool(world, 3, parallel_for, &calls) : swathe_set_threads(world, 1 + way));
         OK(swathe_schedule_new(&schedule));
-        OK(swathe_add_system(schedule, "drive", way == 0 ? SWATHE_THIS_THREAD : SWATHE_ANY_THREAD, terms, 2, drive, NULL));
+        OK(swathe_schedule_add(schedule, "drive", way == 0 ? SWATHE_THIS_THREAD : SWATHE_ANY_THREAD, terms, 2, drive, NULL));
         fill(world, NULL);
         for (int tick = 0; tick < 8; tick++) {
             if (way == 2) {
-                OK(swathe_snapshot(world, &snapshot));
-                OK(swathe_run(schedule, world));
+                OK(snapshot ? swathe_snapshot_into(world, snapshot) : swathe_snapshot(world, &snapshot));
+                OK(swathe_schedule_run(schedule, world));
                 OK(swathe_restore(world, snapshot));
             } else if (way == 3 && tick == 6) {
                 SwatheBytes bytes;
@@ -92,10 +101,10 @@ static void the_hash_is_the_same_for_any_threads_and_layout_and_after_a_rollback
                 OK(swathe_load(world, bytes.data, bytes.size));
                 swathe_bytes_free(bytes);
             }
-            OK(swathe_run(schedule, world));
+            OK(swathe_schedule_run(schedule, world));
         }
         size_t count;
-        OK(swathe_count(world, &count));
+        OK(swathe_len(world, &count));
         OK(swathe_hash(world, &hashes[way]));
         CHECK(count == COUNT && hashes[way] == hashes[0]);
         OK(swathe_snapshot_free(snapshot) || swathe_schedule_free(schedule) || swathe_world_free(world));
@@ -115,7 +124,7 @@ static int32_t meddle(const SwatheChunk *chunk, void *world) {
 
 static int32_t misspell(const SwatheChunk *chunk, void *user) {
     (void)user;
-    return (int32_t)swathe_queue_remove(chunk->commands, chunk->entities, chunk->count, "Cra");
+    return (int32_t)swathe_commands_remove(chunk->commands, chunk->entities, chunk->count, "Cra");
 }
 
 static void mistakes_are_codes_with_messages_and_change_nothing(void) {
@@ -125,9 +134,12 @@ static void mistakes_are_codes_with_messages_and_change_nothing(void) {
     Car cars[2];
     uint64_t before, after;
     bool has;
+    char dead[64];
     fill(world, ids);
+    snprintf(dead, sizeof dead, "the id %" PRIu64 " is not alive", ids[4]);
     OK(swathe_despawn(world, &ids[4], 1));
-    OK(swathe_has(world, ids[4], NULL, &has) || has);
+    OK(swathe_contains(world, ids[4], &has) || has);
+    OK(swathe_contains(world, ids[5], &has) || !has);
     OK(swathe_has(world, ids[5], "Car", &has) || !has);
     OK(swathe_read(world, &ids[5], 2, "Car", cars, sizeof *cars));
     CHECK(cars[0].fuel == 5 && cars[1].fuel == 6 && cars[0].foe == SWATHE_NULL);
@@ -136,10 +148,10 @@ static void mistakes_are_codes_with_messages_and_change_nothing(void) {
     FAILS(swathe_hash(NULL, &after), SWATHE_BAD_ARGUMENT, "`world` is null");
     FAILS(swathe_hash(world, NULL), SWATHE_BAD_ARGUMENT, "`out` is null");
     FAILS(swathe_despawn(world, NULL, 1), SWATHE_BAD_ARGUMENT, "`entities` is null");
-    FAILS(swathe_despawn(world, &ids[3], 2), SWATHE_DEAD_ENTITY, "4v1");
+    FAILS(swathe_despawn(world, &ids[3], 2), SWATHE_DEAD_ENTITY, dead);
     FAILS(swathe_despawn(world, &(SwatheEntity){0}, 1), SWATHE_DEAD_ENTITY, "0 is not");
-    FAILS(swathe_remove(world, &ids[3], 2, "Car"), SWATHE_DEAD_ENTITY, "4v1");
-    FAILS(swathe_insert(world, &ids[3], 2, &(SwatheValues){"Car", cars, sizeof *cars}), SWATHE_DEAD_ENTITY, "4v1");
+    FAILS(swathe_remove(world, &ids[3], 2, "Car"), SWATHE_DEAD_ENTITY, dead);
+    FAILS(swathe_insert(world, &ids[3], 2, &(SwatheValues){"Car", cars, sizeof *cars}), SWATHE_DEAD_ENTITY, dead);
     FAILS(swathe_insert(world, ids, 1, &(SwatheValues){"Car", cars, 8}), SWATHE_BAD_ARGUMENT, "has 32 bytes");
     FAILS(swathe_spawn(world, &(SwatheValues){"Cat", NULL, 0}, 1, 1, NULL), SWATHE_NOT_FOUND, "Car");
     FAILS(swathe_spawn(world, &(SwatheValues){"Car", NULL, 0}, 1, SIZE_MAX, NULL), SWATHE_BAD_ARGUMENT, "the most for one call");
@@ -148,19 +160,22 @@ static void mistakes_are_codes_with_messages_and_change_nothing(void) {
     FAILS(swathe_define(world, "Car", SWATHE_SPLIT, NULL, 0), SWATHE_REFUSED, "Car");
     FAILS(swathe_define(world, "Bus", SWATHE_WHOLE, &(SwatheField){"a", 99}, 1), SWATHE_BAD_ARGUMENT, "99");
     FAILS(swathe_set_number(world, ids[0], "Car", "laps", 1e6), SWATHE_BAD_ARGUMENT, "laps");
+    FAILS(swathe_set_number(world, SWATHE_NULL, "Car", "laps", 1), SWATHE_DEAD_ENTITY, "the null id");
+    FAILS(swathe_has(world, ids[0], NULL, &has), SWATHE_BAD_ARGUMENT, "`component` is null");
+    FAILS(swathe_snapshot_into(world, NULL), SWATHE_BAD_ARGUMENT, "`snapshot` is null");
     FAILS(swathe_spawn_scene(world, "\n[[entities]]\nCra = {}"), SWATHE_BAD_FILE, "3");
     FAILS(swathe_load_file(world, "no such file"), SWATHE_BAD_FILE, "no such file");
     FAILS(swathe_restore(world, NULL), SWATHE_BAD_ARGUMENT, "`snapshot` is null");
 
     const SwatheTerm terms[] = {{"Car", SWATHE_READ}, {"Position", SWATHE_WRITE_OPTIONAL}, {"Car", SWATHE_WRITE}};
-    FAILS(swathe_query(world, terms, 2, meddle, world), SWATHE_SYSTEM_FAILED, "returned 7");
-    FAILS(swathe_query(world, terms, 3, meddle, world), SWATHE_BAD_ARGUMENT, "Car");
-    FAILS(swathe_query(world, terms, 1, NULL, NULL), SWATHE_BAD_ARGUMENT, "`callback` is null");
-    FAILS(swathe_query(world, terms, 1, misspell, NULL), SWATHE_NOT_FOUND, "a command failed");
+    FAILS(swathe_for_each_chunk(world, terms, 2, meddle, world), SWATHE_SYSTEM_FAILED, "returned 7");
+    FAILS(swathe_for_each_chunk(world, terms, 3, meddle, world), SWATHE_BAD_ARGUMENT, "writes `Car` and names it again");
+    FAILS(swathe_for_each_chunk(world, terms, 1, NULL, NULL), SWATHE_BAD_ARGUMENT, "`callback` is null");
+    FAILS(swathe_for_each_chunk(world, terms, 1, misspell, NULL), SWATHE_NOT_FOUND, "a command failed");
     OK(swathe_schedule_new(&schedule));
-    FAILS(swathe_add_ready(schedule, "birds"), SWATHE_NOT_FOUND, "has to be boids");
-    OK(swathe_add_system(schedule, "meddle", SWATHE_ANY_THREAD, terms, 2, meddle, world));
-    FAILS(swathe_run(schedule, world), SWATHE_SYSTEM_FAILED, "`meddle` failed: its callback returned 7");
+    FAILS(swathe_schedule_add_ready(schedule, "birds"), SWATHE_NOT_FOUND, "has to be boids");
+    OK(swathe_schedule_add(schedule, "meddle", SWATHE_ANY_THREAD, terms, 2, meddle, world));
+    FAILS(swathe_schedule_run(schedule, world), SWATHE_SYSTEM_FAILED, "`meddle` failed: its callback returned 7");
     OK(swathe_hash(world, &after));
     CHECK(before == after);
     OK(swathe_schedule_free(schedule) || swathe_world_free(world) || swathe_world_free(NULL));
@@ -179,17 +194,31 @@ static void ready_systems_take_an_agent_round_a_wall(const char *save) {
     FAILS(swathe_spawn(world, parts + 1, 2, (uint32_t)-1, NULL), SWATHE_BAD_ARGUMENT, "the most");
     OK(swathe_spawn(world, parts, 3, 1, &agent));
     OK(swathe_set_number(world, agent, "Route", "goal.x", 2.5) || swathe_set_number(world, agent, "Route", "goal.z", 0.5));
-    OK(swathe_add_ready(schedule, "paths") || swathe_stage(schedule, "rest"));
-    OK(swathe_add_ready(schedule, "transforms") || swathe_add_ready(schedule, "collision") || swathe_add_ready(schedule, "particles"));
-    for (int tick = 0; tick < 300; tick++) OK(swathe_run(schedule, world));
+    OK(swathe_schedule_add_ready(schedule, "paths") || swathe_schedule_stage(schedule, "rest"));
+    OK(swathe_schedule_add_ready(schedule, "transforms") || swathe_schedule_add_ready(schedule, "collision") || swathe_schedule_add_ready(schedule, "particles"));
+    for (int tick = 0; tick < 300; tick++) OK(swathe_schedule_run(schedule, world));
     OK(swathe_save_file(world, save) || swathe_despawn(world, &agent, 1) || swathe_load_file(world, save));
     OK(swathe_get_number(world, agent, "Position", "0.x", &x) || swathe_get_number(world, agent, "Agent", "arrived", &arrived));
     CHECK(x > 2 && arrived == 1);
     OK(swathe_schedule_free(schedule) || swathe_world_free(world));
 }
 
+static void a_missing_resource_is_explained_in_terms_of_c(void) {
+    SwatheWorld *world;
+    SwatheSchedule *schedule;
+    double size;
+    OK(swathe_world_new(60, &world) || swathe_schedule_new(&schedule) || swathe_schedule_add_ready(schedule, "boids"));
+    FAILS(swathe_schedule_run(schedule, world), SWATHE_NOT_FOUND, "`swathe_spawn_scene` and the text `[resources.Flock]`");
+    FAILS(swathe_get_resource_number(world, "Map", "width", &size), SWATHE_NOT_FOUND, "`swathe_set_map`");
+    OK(swathe_spawn_scene(world, "[resources.Flock]") || swathe_schedule_run(schedule, world));
+    OK(swathe_set_resource_number(world, "Flock", "size", 9) || swathe_get_resource_number(world, "Flock", "size", &size));
+    CHECK(size == 9);
+    OK(swathe_schedule_free(schedule) || swathe_world_free(world));
+}
+
 int main(int count, char **arguments) {
-    CHECK(count == 2);
+    CHECK(count == 2 && swathe_version() == SWATHE_VERSION);
+    a_missing_resource_is_explained_in_terms_of_c();
     the_hash_is_the_same_for_any_threads_and_layout_and_after_a_rollback_or_a_save();
     mistakes_are_codes_with_messages_and_change_nothing();
     ready_systems_take_an_agent_round_a_wall(arguments[1]);

@@ -23,7 +23,7 @@ template <class F> SwatheStatus failure(F work) {
     try {
         work();
     } catch (const Error &error) {
-        return error.status;
+        return error.status();
     }
     return SWATHE_OK;
 }
@@ -51,20 +51,24 @@ int main() {
         }
     });
     Snapshot start;
-    world.snapshot(start);
+    world.snapshot_into(start);
     schedule.run(world);
     const Guard last = world.read<Guard>(ids[999]);
     assert(last.post.x == 999 && last.post.y == 0.5f && last.pay == 3 && last.shifts[1] == -999 && last.mood == Mood::calm);
     assert(world.read<Guard>(ids[1]).pay == 1.5 && world.read<Guard>(ids[2]).mood == Mood::angry);
     assert(!world.contains(ids[3]) && !world.has<Foe>(ids[2]) && world.has<Asleep>(ids[2]) && world.size() == 1000);
     float sum = 0;
-    world.each([&](const Position &at, Owner owner, Guard *absent) { sum += absent ? 100 : at.z * float(owner.handle); });
-    world.each([&](With<Asleep>) { sum++; });
+    world.for_each([&](const Position &at, Owner owner, Guard *absent) { sum += absent ? 100 : at.z * float(owner.handle); });
+    world.for_each([&](With<Asleep>) { sum++; });
     assert(sum == 29);
 
     const auto hash = world.hash();
     const auto saved = world.save();
+    Snapshot end = world.snapshot();
     world.restore(start);
+    assert(world.hash() != hash);
+    world.snapshot_into(end);
+    world.restore(end);
     assert(world.hash() != hash);
     schedule.run(world);
     World other;
@@ -72,7 +76,7 @@ int main() {
     other.load(saved);
     assert(world.hash() == hash && other.hash() == hash);
 
-    assert(failure([&] { world.each([&](Entity entity, With<Guard>) { world.despawn(entity); }); }) == SWATHE_BUSY);
+    assert(failure([&] { world.for_each([&](Entity entity, With<Guard>) { world.despawn(entity); }); }) == SWATHE_BUSY);
     assert(failure([&] { world.read<Guard>(ids[3]); }) == SWATHE_DEAD_ENTITY);
     schedule.add("throw", [](const Guard &) { throw Error(42, "thrown"); });
     assert(failure([&] { schedule.run(world); }) == 42 && world.size() == 1000);

@@ -8,8 +8,8 @@
 class SwatheSubsystem final : public Subsystem {
 public:
     explicit SwatheSubsystem(float size) {
-        World.spawn_scene("[resources]\nFlock = {}");
-        swathe::check(swathe_set_number(World.get(), SWATHE_NULL, "Flock", "size", size));
+        World.spawn_scene("[resources.Flock]");
+        swathe::check(swathe_set_resource_number(World.handle(), "Flock", "size", size));
         auto sync = [this](const swathe::Owner &owner, const swathe::Position &at, const swathe::Velocity &ahead) {
             Actors[owner.handle]->SetTransform({at.x, at.y, at.z}, {ahead.x, ahead.y, ahead.z});
         };
