@@ -1,7 +1,9 @@
 // Runs the same boids as actors alone and on Swathe, checks that they agree, and prints the time of a tick.
+//   actors [COUNT]   the size of the larger flock, which is 100,000 by default
 
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <random>
 
 #include "alone.hpp"
@@ -35,9 +37,14 @@ double Play(Level &level) {
 
 }  // namespace
 
-int main() {
+int main(int argc, char **argv) {
+    const long larger = argc == 2 ? std::strtol(argv[1], nullptr, 10) : 100000;
+    if (argc > 2 || larger < 1000 || larger > 10000000) {
+        std::fprintf(stderr, "usage: actors [COUNT], from 1000 to 10000000\n");
+        return 2;
+    }
     std::printf("%8s %10s %10s %10s %7s %7s\n", "boids", "threads", "alone, ms", "Swathe, ms", "ratio", "agree");
-    for (const int count : {1000, 100000}) {
+    for (const int count : {1000, static_cast<int>(larger)}) {
         // Each has 16 neighbours.
         const float size = std::cbrt(static_cast<float>(count) * 4.18879f / 16);
         for (const bool single : {true, false}) {
