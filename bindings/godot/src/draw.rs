@@ -10,7 +10,7 @@ use swathe::prelude::*;
 use swathe_sim::motion::{Heading, Position, Velocity};
 
 use crate::Result;
-use crate::simulation::{Look, Rgba};
+use crate::simulation::Look;
 
 /// Fewer blocks than this are not worth another thread.
 const BLOCKS_PER_SHARE: usize = 16;
@@ -68,21 +68,28 @@ pub struct View {
     pub hidden: Vec<u64>,
 }
 
-/// Some instances of one mesh, and the corners of a box around them.
-#[derive(Clone)]
-pub struct Part {
-    pub floats: Vec<f32>,
-    pub corners: [Vec3A; 2],
+impl View {
+    /// The floats of an instance: three rows of a matrix, and perhaps a colour.
+    pub fn stride(&self) -> usize {
+        if self.colors { 16 } else { 12 }
+    }
 }
 
-impl Part {
-    pub const NOWHERE: [Vec3A; 2] = [Vec3A::INFINITY, Vec3A::NEG_INFINITY];
+/// Some instances of one mesh, and the corners of a box around them.
+#[derive(Clone)]
+struct Part {
+    /// It keeps its length from frame to frame, and only the first `used` count.
+    floats: Vec<f32>,
+    used: usize,
+    corners: [Vec3A; 2],
 }
+
+const NOWHERE: [Vec3A; 2] = [Vec3A::INFINITY, Vec3A::NEG_INFINITY];
 
 /// What one thread packs: a part for each mesh, and the number of any mesh that is missing.
 #[derive(Default)]
 pub struct Share {
-    pub parts: Vec<Part>,
+    parts: Vec<Part>,
     missing: Option<u32>,
 }
 
@@ -109,6 +116,8 @@ static VELOCITY: LazyLock<[FieldKey<Velocity, f32>; 3]> =
 static HEADING: LazyLock<[FieldKey<Heading, f32>; 2]> = LazyLock::new(|| ["0.x", "0.y"].map(key));
 static LOOK: LazyLock<(FieldKey<Look, u32>, FieldKey<Look, f32>)> =
     LazyLock::new(|| (key("mesh"), key("scale")));
+static COLOR: LazyLock<[FieldKey<Look, f32>; 4]> =
+    LazyLock::new(|| ["color.r", "color.g", "color.b", "color.a"].map(key));
 
 /// Fills the shares, in the order of iteration. It fails, after doing the rest, if an entity's mesh is missing.
 pub fn pack(world: &mut World, shapes: &[Shape], view: &View, shares: &mut Vec<Share>) -> Result {
@@ -128,6 +137,7 @@ pub fn pack(world: &mut World, shapes: &[Shape], view: &View, shares: &mut Vec<S
                     near.place(&view.planes);
                 },
             );
+            near.hide(block.0, &view.hidden);
             near.put(block, view, share);
         }
     });
@@ -137,6 +147,32 @@ pub fn pack(world: &mut World, shapes: &[Shape], view: &View, shares: &mut Vec<S
         }
         None => Ok(()),
     }
+}
+
+/// The number of floats that were packed for a mesh, and the corners of a box around its instances.
+pub fn total(shares: &[Share], mesh: usize) -> (usize, [Vec3; 2]) {
+    let (mut floats, [mut min, mut max]) = (0, NOWHERE);
+    for Part { used, corners, .. } in shares.iter().map(|share| &share.parts[mesh]) {
+        (floats, min, max) = (floats + used, min.min(corners[0]), max.max(corners[1]));
+    }
+    (floats, [min.into(), max.into()])
+}
+
+/// Joins the parts of each mesh in a buffer that has room for them. A thread tends to copy the share that it packed.
+pub fn gather(executor: &Executor, shares: &[Share], mut buffers: Vec<&mut [f32]>) {
+    let mut places: Vec<Vec<_>> = Vec::new();
+    for share in shares {
+        let each = buffers.iter_mut().zip(&share.parts);
+        places.push(
+            each.map(|(rest, part)| rest.split_off_mut(..part.used).expect("there is room"))
+                .collect(),
+        );
+    }
+    executor.for_each(&mut places, |number, places| {
+        for (place, part) in places.iter_mut().zip(&shares[number].parts) {
+            place.copy_from_slice(&part.floats[..part.used]);
+        }
+    });
 }
 
 /// What is worked out for a block. Rows past its end hold leftovers.
@@ -236,26 +272,40 @@ impl Near {
         }
     }
 
-    fn put(&self, (entities, _, looks, ..): &Block, view: &View, share: &mut Share) {
-        for (row, (entity, &mesh)) in (0..BLOCK_ROWS).zip(entities.iter().zip(looks.field(LOOK.0)))
-        {
-            let Some(part) = share.parts.get_mut(mesh as usize) else {
-                share.missing = Some(mesh);
+    fn hide(&mut self, entities: &[Entity], hidden: &[u64]) {
+        if !hidden.is_empty() {
+            for (seen, entity) in self.seen.iter_mut().zip(entities) {
+                *seen &= u32::from(hidden.binary_search(&entity.to_bits()).is_err());
+            }
+        }
+    }
+
+    fn put(&self, (_, _, looks, ..): &Block, view: &View, share: &mut Share) {
+        let (colors, stride, mut end) = (COLOR.map(|key| looks.field(key)), view.stride(), 0);
+        for run in looks.field(LOOK.0).chunk_by(|one, next| one == next) {
+            let first = end;
+            end += run.len();
+            let Some(part) = share.parts.get_mut(run[0] as usize) else {
+                share.missing = Some(run[0]);
                 continue;
             };
-            if self.seen[row] != 0 && view.hidden.binary_search(&entity.to_bits()).is_err() {
-                part.floats.extend(self.matrix.iter().map(|lane| lane[row]));
-                if let Some(Look { color: Rgba { r, g, b, a }, .. }) =
-                    looks.get(row).filter(|_| view.colors)
-                {
-                    part.floats.extend_from_slice(&[r, g, b, a]);
-                }
-                let (at, reach) = (
-                    Vec3A::new(self.at[0][row], self.at[1][row], self.at[2][row]),
-                    self.shape[4][row],
-                );
-                part.corners = [part.corners[0].min(at - reach), part.corners[1].max(at + reach)];
+            let most = part.used + run.len() * stride;
+            if part.floats.len() < most {
+                part.floats.resize(most, 0.0);
             }
+            let (floats, mut used, [mut min, mut max]) =
+                (&mut part.floats[..], part.used, part.corners);
+            for row in (first..end.min(BLOCK_ROWS)).filter(|&row| self.seen[row] != 0) {
+                let (matrix, color) = floats[used..used + stride].split_at_mut(12);
+                matrix.iter_mut().zip(&self.matrix).for_each(|(to, lane)| *to = lane[row]);
+                if let Some(color) = color.first_chunk_mut::<4>() {
+                    color.iter_mut().zip(&colors).for_each(|(to, lane)| *to = lane[row]);
+                }
+                let at = Vec3A::new(self.at[0][row], self.at[1][row], self.at[2][row]);
+                let reach = self.shape[4][row];
+                (used, min, max) = (used + stride, min.min(at - reach), max.max(at + reach));
+            }
+            (part.used, part.corners) = (used, [min, max]);
         }
     }
 }
@@ -263,10 +313,9 @@ impl Near {
 impl Share {
     fn clear(&mut self, meshes: usize) {
         self.missing = None;
-        self.parts.resize(meshes, Part { floats: Vec::new(), corners: Part::NOWHERE });
+        self.parts.resize(meshes, Part { floats: Vec::new(), used: 0, corners: NOWHERE });
         for part in &mut self.parts {
-            part.floats.clear();
-            part.corners = Part::NOWHERE;
+            (part.used, part.corners) = (0, NOWHERE);
         }
     }
 }

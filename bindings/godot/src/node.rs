@@ -13,7 +13,8 @@ use swathe_sim::path::Map;
 
 use crate::Result;
 use crate::columns::{self, Column, entities, entity, split};
-use crate::draw::{self, Part, Shape, Share, View};
+use crate::common::{self, message};
+use crate::draw::{self, Shape, Share, View};
 use crate::search::{self, Nearby};
 use crate::simulation::{self, Simulation};
 
@@ -25,6 +26,7 @@ const MOST: i64 = 1 << 24;
 #[class(no_init, base = RefCounted)]
 struct SwatheSnapshot {
     state: Snapshot,
+    kind: String,
 }
 
 /// Entities and their components. Add a `SwatheFlock`, a `SwatheCrowd` or a `SwatheWorld`, which also tick and draw.
@@ -48,8 +50,8 @@ fn ours(vector: Vector3) -> Vec3 {
     vector.to_array().into()
 }
 
-fn theirs(vector: impl Into<Vec3>) -> Vector3 {
-    Vector3::from_array(vector.into().to_array())
+fn theirs(vector: Vec3) -> Vector3 {
+    Vector3::from_array(vector.to_array())
 }
 
 fn counted(count: i64) -> Result<usize> {
@@ -62,7 +64,7 @@ fn counted(count: i64) -> Result<usize> {
 impl SwatheCore {
     fn attempt<T: Default>(&mut self, what: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> T {
         work(self).unwrap_or_else(|error| {
-            self.last_error = format!("{what}: {error}");
+            self.last_error = format!("{what}: {}", message(&*error));
             godot_error!("Swathe, in {}: {}", self.base().get_name(), self.last_error);
             T::default()
         })
@@ -74,7 +76,7 @@ impl SwatheCore {
 
     /// Logs a failure, unless it is the same as in the frame before.
     fn report_once(&mut self, what: &'static str, outcome: Result) {
-        match outcome.map_err(|error| error.to_string()) {
+        match outcome.map_err(|error| message(&*error)) {
             Ok(()) => drop(self.standing.remove(what)),
             Err(error) if self.standing.get(what) == Some(&error) => {}
             Err(error) => {
@@ -86,10 +88,14 @@ impl SwatheCore {
 
     fn living(&self, ids: &PackedInt64Array) -> Result<Vec<Entity>> {
         let all = entities(ids)?;
-        match all.iter().position(|&entity| !self.simulation.world.contains(entity)) {
-            Some(place) => Err(format!("the entity with the id {} is dead", ids[place]).into()),
-            None => Ok(all),
-        }
+        common::check_alive(&self.simulation.world, &all)?;
+        Ok(all)
+    }
+
+    /// The add-on's class that the node's script is, or extends.
+    fn kind(&mut self) -> String {
+        let named = self.base_mut().try_call("_swathe_kind", &[]);
+        named.map_or_else(|_| "SwatheCore".into(), |name| name.to_string())
     }
 }
 
@@ -119,11 +125,8 @@ impl SwatheCore {
     #[func]
     fn despawn(&mut self, ids: PackedInt64Array) -> bool {
         self.attempt("despawn", |node| {
-            for entity in node.living(&ids)? {
-                if node.simulation.world.contains(entity) {
-                    node.simulation.world.despawn(entity)?;
-                }
-            }
+            let entities = node.living(&ids)?;
+            common::despawn(&mut node.simulation.world, &entities)?;
             Ok(true)
         })
     }
@@ -147,13 +150,7 @@ impl SwatheCore {
         self.nearby.forget();
         self.attempt("remove", |node| {
             let (entities, world) = (node.living(&ids)?, &mut node.simulation.world);
-            world.descriptor(&component)?;
-            for entity in entities {
-                match world.remove_by_name(entity, &component) {
-                    Err(swathe::Error::MissingComponent { .. }) => {}
-                    other => other?,
-                }
-            }
+            common::remove(world, &entities, &component)?;
             Ok(true)
         })
     }
@@ -205,18 +202,14 @@ impl SwatheCore {
         self.attempt("having", |node| {
             let world = &node.simulation.world;
             let wanted = world.descriptor(&component)?.name();
-            let has = |&entity: &Entity| {
-                world
-                    .components_of(entity)
-                    .is_ok_and(|all| all.iter().any(|found| found.name() == wanted))
-            };
+            let has = |&entity: &Entity| common::has(world, entity, wanted);
             Ok(columns::ids(entities(&ids)?.into_iter().filter(has)))
         })
     }
 
     /// Whether an id is that of a living entity.
     #[func]
-    fn is_alive(&self, id: i64) -> bool {
+    fn contains(&self, id: i64) -> bool {
         entity(id).is_ok_and(|entity| self.simulation.world.contains(entity))
     }
 
@@ -245,22 +238,22 @@ impl SwatheCore {
 
     /// Reads a number of a resource, such as `Flock.cohesion` or `Time.tick`.
     #[func]
-    fn get_param(&mut self, param: String) -> Variant {
-        let (resource, path) = split(&param);
-        self.attempt("get_param", |node| {
+    fn get_resource_field(&mut self, field: String) -> Variant {
+        let (resource, path) = split(&field);
+        self.attempt("get_resource_field", |node| {
             match node.simulation.world.get_resource_field(resource, path)? {
                 Value::Int(number) => Ok((number as i64).to_variant()),
                 Value::Float(number) => Ok(number.to_variant()),
-                _ => Err(format!("`{param}` is not a number").into()),
+                _ => Err(format!("`{field}` is not a number").into()),
             }
         })
     }
 
-    /// Writes what [method get_param] reads.
+    /// Writes what [method get_resource_field] reads.
     #[func]
-    fn set_param(&mut self, param: String, value: Variant) -> bool {
-        let (resource, path) = split(&param);
-        self.change("set_param", |world| {
+    fn set_resource_field(&mut self, field: String, value: Variant) -> bool {
+        let (resource, path) = split(&field);
+        self.change("set_resource_field", |world| {
             let number = value
                 .try_to::<i64>()
                 .map(Value::from)
@@ -268,7 +261,7 @@ impl SwatheCore {
             Ok(world.set_resource_field(
                 resource,
                 path,
-                number.map_err(|_| format!("`{param}` takes a number"))?,
+                number.map_err(|_| format!("`{field}` takes a number"))?,
             )?)
         })
     }
@@ -308,7 +301,8 @@ impl SwatheCore {
     #[func]
     fn snapshot(&mut self) -> Option<Gd<SwatheSnapshot>> {
         self.attempt("snapshot", |node| {
-            Ok(Some(Gd::from_object(SwatheSnapshot { state: node.simulation.world.snapshot()? })))
+            let (state, kind) = (node.simulation.world.snapshot()?, node.kind());
+            Ok(Some(Gd::from_object(SwatheSnapshot { state, kind })))
         })
     }
 
@@ -316,8 +310,12 @@ impl SwatheCore {
     #[func]
     fn restore(&mut self, snapshot: Option<Gd<SwatheSnapshot>>) -> bool {
         self.nearby.forget();
+        let kind = self.kind();
         self.change("restore", |world| {
-            Ok(world.restore(&snapshot.ok_or("the snapshot is null")?.bind().state)?)
+            let snapshot = snapshot.ok_or("the snapshot is null")?;
+            let snapshot = snapshot.bind();
+            simulation::check_kind("snapshot", &snapshot.kind, &kind)?;
+            Ok(world.restore(&snapshot.state)?)
         })
     }
 
@@ -330,14 +328,18 @@ impl SwatheCore {
     /// The state as the bytes of a save.
     #[func]
     fn save_state(&mut self) -> PackedByteArray {
-        self.attempt("save_state", |node| Ok(node.simulation.world.save()?.into()))
+        let kind = self.kind();
+        self.attempt("save_state", |node| Ok(node.simulation.save(kind)?.into()))
     }
 
-    /// Replaces the state with that of [method save_state]. Define its components first.
+    /// Replaces the state with that of [method save_state] in a node of the same kind. Define its components first.
     #[func]
     fn load_state(&mut self, bytes: PackedByteArray) -> bool {
         self.nearby.forget();
-        self.change("load_state", |world| Ok(world.load(bytes.as_slice())?))
+        let kind = self.kind();
+        self.attempt("load_state", |node| {
+            node.simulation.load(bytes.as_slice(), &kind).map(|()| true)
+        })
     }
 
     /// The last error that was logged.
@@ -352,7 +354,7 @@ impl SwatheCore {
 impl SwatheCore {
     /// Returns the ids of those who died, and their places.
     #[func]
-    fn _tick(&mut self) -> VarArray {
+    fn _swathe_tick(&mut self) -> VarArray {
         self.nearby.forget();
         let outcome = self.simulation.tick();
         self.report_once("tick", outcome);
@@ -362,12 +364,12 @@ impl SwatheCore {
     }
 
     #[func]
-    fn _fail(&mut self, what: String, why: String) {
+    fn _swathe_fail(&mut self, what: String, why: String) {
         self.attempt(&what, |_| Err(why.into()))
     }
 
     #[func]
-    fn _set_threads(&mut self, threads: i64) -> bool {
+    fn _swathe_set_threads(&mut self, threads: i64) -> bool {
         self.change("threads", |world| {
             let threads = usize::try_from(threads).map_err(|_| "it cannot be negative")?;
             world.set_executor(if threads == 0 {
@@ -380,7 +382,7 @@ impl SwatheCore {
     }
 
     #[func]
-    fn _set_rate(&mut self, rate: i64) -> bool {
+    fn _swathe_set_rate(&mut self, rate: i64) -> bool {
         self.change("ticks_per_second", |world| {
             let rate = (1..=1000)
                 .contains(&rate)
@@ -392,7 +394,7 @@ impl SwatheCore {
     }
 
     #[func]
-    fn _set_shapes(
+    fn _swathe_set_shapes(
         &mut self,
         boxes: Array<Aabb>,
         stretches: PackedVector3Array,
@@ -411,7 +413,7 @@ impl SwatheCore {
 
     /// Returns for each mesh its buffer, the number of instances in use, and a box around those.
     #[func]
-    fn _pack(
+    fn _swathe_pack(
         &mut self,
         planes: Array<Plane>,
         lag: f32,
@@ -425,33 +427,34 @@ impl SwatheCore {
         let outcome = draw::pack(&mut self.simulation.world, &self.shapes, &view, &mut self.shares);
         self.report_once("draw", outcome);
 
-        let stride = if colors { 16 } else { 12 };
+        let stride = view.stride();
         self.buffers.resize_with(self.shapes.len(), PackedFloat32Array::new);
-        let gather = |(mesh, buffer): (usize, &mut PackedFloat32Array)| {
-            let parts = || self.shares.iter().map(|share| &share.parts[mesh]);
-            let (used, room) = (
-                parts().map(|part| part.floats.len()).sum::<usize>() / stride,
-                buffer.len() / stride,
-            );
+        let totals: Vec<_> =
+            (0..self.shapes.len()).map(|mesh| draw::total(&self.shares, mesh)).collect();
+        for (buffer, (floats, _)) in self.buffers.iter_mut().zip(&totals) {
+            let (used, room) = (floats / stride, buffer.len() / stride);
             // Godot uploads all of a buffer, and allocates anew when its size changes.
             if used > room || room > used * 2 + 64 || !buffer.len().is_multiple_of(stride) {
                 buffer.resize((used + used / 8) * stride);
             }
-            let (mut rest, [mut min, mut max]) = (buffer.as_mut_slice(), Part::NOWHERE);
-            for Part { floats, corners } in parts() {
-                rest.split_off_mut(..floats.len()).expect("there is room").copy_from_slice(floats);
-                (min, max) = (min.min(corners[0]), max.max(corners[1]));
-            }
-            let around =
-                if used > 0 { Aabb::new(theirs(min), theirs(max - min)) } else { Aabb::default() };
-            varray![&*buffer, used as i64, around]
-        };
-        self.buffers.iter_mut().enumerate().map(gather).collect()
+        }
+        let buffers = self.buffers.iter_mut().map(PackedFloat32Array::as_mut_slice).collect();
+        draw::gather(self.simulation.world.executor(), &self.shares, buffers);
+        let describe =
+            |(buffer, (floats, [min, max])): (&PackedFloat32Array, (usize, [Vec3; 2]))| {
+                let around = if floats > 0 {
+                    Aabb::new(theirs(min), theirs(max - min))
+                } else {
+                    Aabb::default()
+                };
+                varray![buffer, (floats / stride) as i64, around]
+            };
+        self.buffers.iter().zip(totals).map(describe).collect()
     }
 
     /// The transform of an entity, or null if it is dead or has no position.
     #[func]
-    fn _stance(&self, id: i64, lag: f32) -> Variant {
+    fn _swathe_stance(&self, id: i64, lag: f32) -> Variant {
         let (world, entity) = (&self.simulation.world, entity(id).unwrap_or_default());
         let Ok(at) = world.get::<Position>(entity) else { return Variant::nil() };
         let velocity = world.get::<Velocity>(entity).ok().map(|velocity| *velocity);
@@ -463,13 +466,13 @@ impl SwatheCore {
     }
 
     #[func]
-    fn _flock_size(count: i64) -> f32 {
+    fn _swathe_flock_size(count: i64) -> f32 {
         Flock::new(count.max(0) as usize).size
     }
 
     /// Random components for boids, or none after an error.
     #[func]
-    fn _scatter_boids(&mut self, count: i64, seed: i64) -> VarDictionary {
+    fn _swathe_scatter_boids(&mut self, count: i64, seed: i64) -> VarDictionary {
         self.attempt("add", |node| {
             let seed = node.simulation.random(seed).u32().into();
             let boids = node.simulation.world.resource::<Flock>()?.scatter(counted(count)?, seed);
@@ -482,7 +485,7 @@ impl SwatheCore {
 
     /// Random components for agents, or none after an error.
     #[func]
-    fn _scatter_agents(&mut self, count: i64, area: Rect2, seed: i64) -> VarDictionary {
+    fn _swathe_scatter_agents(&mut self, count: i64, area: Rect2, seed: i64) -> VarDictionary {
         self.attempt("add", |node| {
             let corners = [area.position, area.end()].map(|corner| Vec3::new(corner.x, 0.0, corner.y));
             let (map, random) = (node.simulation.world.resource::<Map>().ok(), node.simulation.random(seed));

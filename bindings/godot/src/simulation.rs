@@ -41,6 +41,21 @@ impl Default for Look {
 #[component(name = "swathe::Destination", require(Position, FlowField))]
 pub struct Destination;
 
+/// The kind of node that made a save. A world has it only while it is saved or loaded.
+#[derive(Resource, Clone, Default)]
+#[resource(name = "swathe::godot::Node")]
+struct Maker {
+    kind: String,
+}
+
+/// Each kind of node relies on state that the others lack, such as a crowd's goal and map.
+pub fn check_kind(what: &str, found: &str, wanted: &str) -> Result {
+    match found == wanted {
+        true => Ok(()),
+        false => Err(format!("the {what} is of a {found}, and this node is a {wanted}").into()),
+    }
+}
+
 pub struct Simulation {
     pub world: World,
     schedule: Schedule,
@@ -53,6 +68,7 @@ impl Default for Simulation {
             .and(world.register::<Look>())
             .and(world.register::<Destination>())
             .expect("their names differ");
+        world.register_resource::<Maker>();
         world.insert_resource(Time::fixed(60));
         world.insert_resource(Flock::default());
         world.insert_resource(Planner::default());
@@ -64,6 +80,26 @@ impl Simulation {
     pub fn tick(&mut self) -> Result {
         self.aim_fields()?;
         Ok(self.schedule.run(&mut self.world)?)
+    }
+
+    pub fn save(&mut self, kind: String) -> Result<Vec<u8>> {
+        self.world.insert_resource(Maker { kind });
+        let bytes = self.world.save();
+        self.world.remove_resource::<Maker>()?;
+        Ok(bytes?)
+    }
+
+    pub fn load(&mut self, bytes: &[u8], kind: &str) -> Result {
+        // Even a load that is undone leaves its components defined, so another world finds out what made the save.
+        let mut trial = Self::default().world;
+        trial.load(bytes)?;
+        let maker =
+            trial.remove_resource::<Maker>().map_err(|_| "the save is not from `save_state`")?;
+        check_kind("save", &maker.kind, kind)?;
+        drop(trial);
+        self.world.load(bytes)?;
+        self.world.remove_resource::<Maker>()?;
+        Ok(())
     }
 
     /// Despawns those with no health left, and returns them with their last places.

@@ -28,12 +28,12 @@ func test_it_ticks_by_itself_and_pauses():
 	var flock = make(SwatheFlock, {"count": 10, "running": true, "ticks_per_second": 30})
 	await flock.ticked
 	await flock.ticked
-	check(flock.get_param("Time.tick") >= 2, "it ticked")
+	check(flock.get_resource_field("Time.tick") >= 2, "it ticked")
 	paused = true
 	await process_frame
-	var tick = flock.get_param("Time.tick")
+	var tick = flock.get_resource_field("Time.tick")
 	await create_timer(0.1).timeout
-	same(flock.get_param("Time.tick"), tick)
+	same(flock.get_resource_field("Time.tick"), tick)
 	paused = false
 
 
@@ -56,6 +56,34 @@ func test_hashes_are_equal_across_threads_rollback_and_saves():
 				hashes.append(world.get_hash())
 			check(before != hashes[0], "the state changes")
 		same(hashes.count(hashes[0]), 9)
+
+
+func test_state_goes_only_to_the_same_kind_of_node():
+	var kinds = {"SwatheWorld": SwatheWorld, "SwatheFlock": SwatheFlock, "SwatheCrowd": SwatheCrowd}
+	for from in kinds:
+		var source = make(kinds[from], {"count": 5})
+		source.define("Mark", {"size": TYPE_INT})
+		source.spawn(1, {"Mark": {}})
+		for to in kinds:
+			var target = make(kinds[to], {"count": 3})
+			var before = target.get_hash()
+			if from == to:
+				check(target.load_state(source.save_state()), "it loads")
+				same(target.get_hash(), source.get_hash())
+				continue
+			refused(target.load_state(source.save_state()), "the save is of a %s, and this node is a %s" % [from, to])
+			refused(target.restore(source.snapshot()), "the snapshot is of a %s" % from)
+			same(target.get_hash(), before)
+			check(target.define("Mark", {}), "the save's components stay unknown")
+
+
+func test_private_names_leave_room_for_a_subclass():
+	for type: Script in [SwatheWorld, SwatheFlock, SwatheCrowd]:
+		var members = type.get_script_method_list() + type.get_script_property_list()
+		members += ClassDB.class_get_method_list("SwatheCore", true)
+		var names = members.map(func(member): return member.name).filter(func(name): return name.begins_with("_"))
+		for name in names + type.get_script_constant_map().keys():
+			check(name.to_lower().begins_with("_swathe") or name in ["_notification", "Leader"], name)
 
 
 func test_parameters_are_state():
@@ -98,7 +126,7 @@ func test_components_go_in_and_out_as_packed_arrays():
 	world.remove(ids, "Broken")
 	same(world.find(["Broken"]).size(), 0)
 	world.despawn([ids[0], ids[0]])
-	same([world.is_alive(ids[0]), world.is_alive(ids[1]), world.is_alive(0)], [false, true, false])
+	same([world.contains(ids[0]), world.contains(ids[1]), world.contains(0)], [false, true, false])
 
 
 func test_deaths_come_as_one_signal():
@@ -199,10 +227,11 @@ func test_mistakes_are_logged_and_change_nothing():
 	crowd.despawn([dead])
 	var two = ids.slice(0, 2)
 	var before = crowd.get_hash()
-	refused(crowd.write(ids, "Position", Vector3.ONE), "is dead")
-	refused(crowd.despawn(ids), "is dead")
+	refused(crowd.write(ids, "Position", Vector3.ONE), "the id %d is not alive" % dead)
+	refused(crowd.despawn(ids), "the id %d is not alive" % dead)
 	refused(crowd.despawn([0]), "not the id")
 	refused(crowd.read(two, "Postion"), "Position")
+	refused(crowd.read(two, "Health.now"), "the id %d has no `Health`" % two[0])
 	refused(crowd.read(two, "Look"), "has: mesh, scale, color")
 	refused(crowd.write(two, "Position", [Vector3.ONE]), "1 values for 2")
 	refused(crowd.write(two, "Position", PackedVector2Array()), "Vector3 or an array of them, and was given PackedVector2Array")
@@ -214,7 +243,7 @@ func test_mistakes_are_logged_and_change_nothing():
 	refused(crowd.define("Bag", {"things": TYPE_ARRAY}), "Bag.things")
 	refused(crowd.define("Health", {"armor": TYPE_FLOAT}), "ready component")
 	same(crowd.read(two, "Position.y"), PackedFloat32Array([0, 0]))
-	refused(crowd.set_param("Flock.nope", 1), "nope")
+	refused(crowd.set_resource_field("Flock.nope", 1), "nope")
 	refused(crowd.set_map([1, 1, 1], 2, Vector2.ZERO, 1), "whole rows")
 	refused(crowd.send(two, two[0]), "not the id of a goal")
 	refused(crowd.tie(dead, crowd), "living entity")
@@ -245,7 +274,7 @@ func test_the_manual():
 	for _each in 3:
 		crowd.blast(crowd.read([victim], "Position")[0])
 	crowd.tick()
-	check(not crowd.is_alive(victim) and crowd.fallen > 0, "a blast kills")
+	check(not crowd.contains(victim) and crowd.fallen > 0, "a blast kills")
 	crowd.restore(saved)
 	same(crowd.read([victim], "Purse.coins")[0], 3)
 

@@ -23,6 +23,23 @@ func test_each_mesh_has_a_culled_buffer():
 	same(counts.call(), [0, 0])
 
 
+func test_threads_fill_a_buffer_as_one_does():
+	var meshes: Array[Mesh] = [SphereMesh.new()]
+	var world = make(SwatheWorld, {"more_meshes": meshes})
+	var rows = range(9000)
+	# The renderer keeps a colour in half floats, so those stay small.
+	world.spawn(9000, {"Position.x": rows, "Look.color.g": rows.map(func(row): return row % 1000), "Look.mesh": rows.map(func(row): return int(row % 3 == 0))})
+	for threads in [1, 2]:
+		world.threads = threads
+		world.draw()
+		var multimesh = world.get_instance(1).multimesh
+		var buffer = multimesh.buffer
+		same(multimesh.visible_instance_count, 3000)
+		check(range(3000).all(func(at): return buffer[at * 16 + 3] == at * 3 + threads - 1 and buffer[at * 16 + 13] == at * 3 % 1000), "in order")
+		check(multimesh.custom_aabb.has_point(Vector3(2, 0, 0)) and multimesh.custom_aabb.has_point(Vector3(8997, 0, 0)), "in the box")
+		world.write(world.find(["Look"]), "Position.x", rows.map(func(row): return row + 1))
+
+
 func test_frames_move_evenly_between_ticks():
 	var world = make(SwatheWorld, {"running": true, "ticks_per_second": 7})
 	world.spawn(1, {"Position": Vector3.ZERO, "Velocity": Vector3(6, 0, 0), "Look": {}})

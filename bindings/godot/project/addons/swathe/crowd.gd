@@ -5,8 +5,8 @@ extends SwatheWorld
 ## Sent when the obstacles have been found. The crowd waits for the first time.
 signal scanned
 
-const Scanner := preload("scanner.gd")
-const MOST_CELLS := 4096
+const _SwatheScanner := preload("scanner.gd")
+const _SWATHE_MOST_CELLS := 4096
 
 ## The number of agents at the start.
 @export var count: int = 500
@@ -14,18 +14,18 @@ const MOST_CELLS := 4096
 @export var goal: Node3D:
 	set(value):
 		goal = value
-		if _goal != 0:
-			untie(_goal)
+		if _swathe_goal != 0:
+			untie(_swathe_goal)
 			if goal != null:
-				tie(_goal, goal, Leader.NODE)
+				tie(_swathe_goal, goal, Leader.NODE)
 ## Where they walk to without a [member goal].
 @export var goal_position: Vector3 = Vector3.ZERO:
 	set(value):
 		goal_position = value
-		if _goal != 0:
-			write([_goal], "Position", value)
+		if _swathe_goal != 0:
+			write([_swathe_goal], "Position", value)
 	get:
-		return read([_goal], "Position")[0] if is_alive(_goal) else goal_position
+		return read([_swathe_goal], "Position")[0] if contains(_swathe_goal) else goal_position
 ## The X and Z where they can walk.
 @export var area: Rect2 = Rect2(-32, -32, 64, 64)
 ## Where new agents are scattered. Without a size, it is all of [member area].
@@ -45,19 +45,19 @@ const MOST_CELLS := 4096
 ## Anything higher than this is walked under.
 @export var clearance: float = 2.0
 
-var _goal := 0
-var _prepared := false
+var _swathe_goal := 0
+var _swathe_prepared := false
 ## The physics frames until a scan. New shapes, and those of CSG nodes, take two to be found.
-var _wait := 0
+var _swathe_wait := 0
 
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_INTERNAL_PHYSICS_PROCESS:
-		_wait -= 1
-		if _wait <= 0:
+		_swathe_wait -= 1
+		if _swathe_wait <= 0:
 			set_physics_process_internal(false)
-			_map(obstacle_mask)
-			_prepared = true
+			_swathe_map(obstacle_mask)
+			_swathe_prepared = true
 			scanned.emit()
 
 
@@ -65,15 +65,15 @@ func _notification(what: int) -> void:
 func add(amount: int, components: Dictionary = {}) -> PackedInt64Array:
 	var where := spawn_area.abs() if spawn_area.size != Vector2.ZERO else area.abs()
 	var kind := {"Agent.radius": radius, "Walker.speed": speed, "Walker.turn_rate": 8.0, "Follow": get_goal(), "Look": {}}
-	return _add(amount, _scatter_agents(amount, where, random_seed), kind, components)
+	return _swathe_add(amount, _swathe_scatter_agents(amount, where, random_seed), kind, components)
 
 
 ## The entity of the crowd's own goal, which [member goal] or [member goal_position] moves.
 func get_goal() -> int:
-	if not is_alive(_goal):
-		_goal = add_goal(goal_position)
+	if not contains(_swathe_goal):
+		_swathe_goal = add_goal(goal_position)
 		goal = goal
-	return _goal
+	return _swathe_goal
 
 
 ## Makes another goal, and returns its entity. Write its Position to move it.
@@ -84,49 +84,53 @@ func add_goal(at: Vector3) -> int:
 ## Sends agents to a goal, from [method add_goal] or [method get_goal].
 func send(ids: PackedInt64Array, to: int) -> bool:
 	if to not in find(["Destination"]):
-		_fail("send", "%d is not the id of a goal" % to)
+		_swathe_fail("send", "%d is not the id of a goal" % to)
 		return false
 	return insert(ids, {"Follow": to})
 
 
 ## Looks for the obstacles again, within three physics frames. Call it when the level has changed.
 func scan() -> void:
-	_wait = 3
+	_swathe_wait = 3
 	set_physics_process_internal(true)
 
 
-func _map(mask: int) -> void:
+func _swathe_map(mask: int) -> void:
 	var cells := (area.size.abs() / cell_size).ceil()
-	if not (cells.x >= 1 and cells.y >= 1 and cells.x <= MOST_CELLS and cells.y <= MOST_CELLS):
-		_fail("scan", "each side of `area` has to be 1 to %d times `cell_size`, which is %s" % [MOST_CELLS, cell_size])
+	if not (cells.x >= 1 and cells.y >= 1 and cells.x <= _SWATHE_MOST_CELLS and cells.y <= _SWATHE_MOST_CELLS):
+		_swathe_fail("scan", "each side of `area` has to be 1 to %d times `cell_size`, which is %s" % [_SWATHE_MOST_CELLS, cell_size])
 		return
 	if not step_height < clearance:
-		_fail("scan", "`step_height` has to be less than `clearance`")
+		_swathe_fail("scan", "`step_height` has to be less than `clearance`")
 		return
 	var corner := area.abs().position
 	var lowest := global_transform.translated_local(Vector3(corner.x, step_height, corner.y))
 	var cell := Vector3(cell_size, clearance - step_height, cell_size)
-	var costs := Scanner.new(lowest, cell, Vector2i(cells)).scan(get_world_3d(), mask)
+	var costs := _SwatheScanner.new(lowest, cell, Vector2i(cells)).scan(get_world_3d(), mask)
 	if not costs.has(1):
-		_fail("scan", "every cell is blocked; put this node on top of the floor, or raise `step_height`")
+		_swathe_fail("scan", "every cell is blocked; put this node on top of the floor, or raise `step_height`")
 	set_map(costs, int(cells.x), corner, cell_size)
 
 
-func _begin() -> void:
-	_map(0)
+func _swathe_kind() -> String:
+	return "SwatheCrowd"
+
+
+func _swathe_begin() -> void:
+	_swathe_map(0)
 	add(count)
 	scan()
 
 
-func _is_prepared() -> bool:
-	return _prepared
+func _swathe_is_prepared() -> bool:
+	return _swathe_prepared
 
 
-func _lift(box: AABB) -> float:
+func _swathe_lift(box: AABB) -> float:
 	return -box.position.y
 
 
-func _plain_mesh() -> Mesh:
+func _swathe_plain_mesh() -> Mesh:
 	var capsule := CapsuleMesh.new()
 	capsule.radius = radius * 0.8
 	capsule.height = radius * 4.0

@@ -8,64 +8,68 @@ extends SwatheWorld
 @export var size: float = 0.0:
 	set(value):
 		size = value
-		if _sized:
-			set_param("Flock.size", value if value != 0.0 else _flock_size(count) * radius)
+		if _swathe_sized:
+			set_resource_field("Flock.size", value if value != 0.0 else _swathe_flock_size(count) * radius)
 	get:
-		return get_param("Flock.size") if _sized else size
+		return get_resource_field("Flock.size") if _swathe_sized else size
 
 @export_group("Rules")
 ## How far a boid sees.
 @export var radius: float = 1.0:
 	set(value):
-		set_param("Flock.radius", value)
+		set_resource_field("Flock.radius", value)
 	get:
-		return get_param("Flock.radius")
+		return get_resource_field("Flock.radius")
 ## The distance within which boids push one another away.
 @export var spacing: float = 0.7:
 	set(value):
-		set_param("Flock.spacing", value)
+		set_resource_field("Flock.spacing", value)
 	get:
-		return get_param("Flock.spacing")
+		return get_resource_field("Flock.spacing")
 ## The strength of that push.
 @export var separation: float = 16.0:
 	set(value):
-		set_param("Flock.separation", value)
+		set_resource_field("Flock.separation", value)
 	get:
-		return get_param("Flock.separation")
+		return get_resource_field("Flock.separation")
 ## How fast a boid takes on the mean velocity of its neighbours.
 @export var alignment: float = 1.25:
 	set(value):
-		set_param("Flock.alignment", value)
+		set_resource_field("Flock.alignment", value)
 	get:
-		return get_param("Flock.alignment")
+		return get_resource_field("Flock.alignment")
 ## How hard it steers for their centre.
 @export var cohesion: float = 16.0:
 	set(value):
-		set_param("Flock.cohesion", value)
+		set_resource_field("Flock.cohesion", value)
 	get:
-		return get_param("Flock.cohesion")
+		return get_resource_field("Flock.cohesion")
 ## The least speed.
 @export var min_speed: float = 1.5:
 	set(value):
-		set_param("Flock.min_speed", value)
+		set_resource_field("Flock.min_speed", value)
 	get:
-		return get_param("Flock.min_speed")
+		return get_resource_field("Flock.min_speed")
 ## The greatest speed.
 @export var max_speed: float = 3.0:
 	set(value):
-		set_param("Flock.max_speed", value)
+		set_resource_field("Flock.max_speed", value)
 	get:
-		return get_param("Flock.max_speed")
+		return get_resource_field("Flock.max_speed")
 
-var _sized := false
+var _swathe_sized := false
 
 
 ## Adds boids at random places. The components, as for [method SwatheCore.spawn], go over their own.
 func add(amount: int, components: Dictionary = {}) -> PackedInt64Array:
-	return _add(amount, _scatter_boids(amount, random_seed), {"Boid": {}, "Look": {}}, components)
+	return _swathe_add(amount, _swathe_scatter_boids(amount, random_seed), {"Boid": {}, "Look": {}}, components)
 
 
-func _begin() -> void:
-	set_param("Flock.size", size if size != 0.0 else _flock_size(count) * radius)
-	_sized = true
+func _swathe_kind() -> String:
+	return "SwatheFlock"
+
+
+func _swathe_begin() -> void:
+	set_resource_field("Flock.size", size if size != 0.0 else _swathe_flock_size(count) * radius)
+	_swathe_sized = true
 	add(count)

@@ -2,7 +2,7 @@ class_name SwatheWorld
 extends SwatheCore
 ## Ticks its entities, and draws those that have a Look with one MultiMesh for each mesh.
 ##
-## Every position is in this node's own space.
+## Every position is in this node's own space. Names that start with _swathe, in any case, are the add-on's own.
 
 ## Sent once in a tick in which any entity's Health.now has fallen to 0. They are gone by then.
 signal died(ids: PackedInt64Array, positions: PackedVector3Array)
@@ -12,30 +12,30 @@ signal ticked
 ## Which end of a tie moves the other.
 enum Leader { ENTITY, NODE }
 
-const Painter := preload("painter.gd")
+const _SwathePainter := preload("painter.gd")
 
 ## What entities look like. Without one, they get a plain shape.
 @export var mesh: Mesh:
 	set(value):
 		mesh = value
-		_dress()
+		_swathe_dress()
 
 @export_group("Drawing")
 ## The meshes for a Look.mesh of 1, 2 and so on. Assign a whole array to change them.
 @export var more_meshes: Array[Mesh] = []:
 	set(value):
 		more_meshes = value
-		_dress()
+		_swathe_dress()
 ## Scales every mesh.
 @export var mesh_scale: float = 1.0:
 	set(value):
 		mesh_scale = value
-		_dress()
+		_swathe_dress()
 ## Turns the meshes round, for models whose front is +Z, as in glTF.
 @export var use_model_front: bool = false:
 	set(value):
 		use_model_front = value
-		_dress()
+		_swathe_dress()
 ## Sends each Look.color. A mesh's own material shows it if it uses the vertex colour as albedo.
 @export var use_colors: bool = true
 ## Whether the entities cast shadows.
@@ -51,46 +51,46 @@ const Painter := preload("painter.gd")
 ## The ticks in a second of the game's time.
 @export_range(1, 1000) var ticks_per_second: int = 60:
 	set(value):
-		_set_rate(value)
+		_swathe_set_rate(value)
 	get:
-		return roundi(1.0 / get_param("Time.dt"))
+		return roundi(1.0 / get_resource_field("Time.dt"))
 ## If a frame needs more ticks than this, the simulation slows down.
 @export_range(1, 16) var max_ticks_per_frame: int = 2
 ## The number of threads, or 0 for every core. No result depends on it.
 @export_range(0, 1024) var threads: int = 0:
 	set(value):
-		if _set_threads(value):
+		if _swathe_set_threads(value):
 			threads = value
 ## Chooses where new entities are scattered.
 @export var random_seed: int = 0
 
-var _painter: Painter
+var _swathe_painter: _SwathePainter
 ## The part of a tick that has passed since the last one.
-var _part: float = 1.0
+var _swathe_part: float = 1.0
 ## The node of each tied entity, by who leads.
-var _ties: Array[Dictionary] = [{}, {}]
+var _swathe_ties: Array[Dictionary] = [{}, {}]
 
 
 # Notifications reach every script in a chain, so a user's own _ready and _process need no super().
 func _notification(what: int) -> void:
-	if what == NOTIFICATION_POST_ENTER_TREE and _painter == null:
-		_painter = Painter.new()
-		add_child(_painter, false, INTERNAL_MODE_FRONT)
-		_dress()
-		_begin()
+	if what == NOTIFICATION_POST_ENTER_TREE and _swathe_painter == null:
+		_swathe_painter = _SwathePainter.new()
+		add_child(_swathe_painter, false, INTERNAL_MODE_FRONT)
+		_swathe_dress()
+		_swathe_begin()
 		set_process_internal(true)
 	elif what == NOTIFICATION_INTERNAL_PROCESS:
-		_advance(get_process_delta_time())
+		_swathe_advance(get_process_delta_time())
 		draw()
 
 
 ## Runs one tick now.
 func tick() -> void:
-	var leaders := _tied(Leader.NODE)
+	var leaders := _swathe_tied(Leader.NODE)
 	for id: int in leaders:
-		if is_alive(id) and is_inside_tree() and leaders[id].is_inside_tree():
+		if contains(id) and is_inside_tree() and leaders[id].is_inside_tree():
 			write([id], "Position", to_local(leaders[id].global_position))
-	var dead := _tick()
+	var dead := _swathe_tick()
 	if not dead[0].is_empty():
 		died.emit(dead[0], dead[1])
 	ticked.emit()
@@ -98,12 +98,12 @@ func tick() -> void:
 
 ## Brings the MultiMeshes and the tied nodes up to date. Each frame does this by itself.
 func draw() -> void:
-	if not is_inside_tree() or _painter == null:
+	if not is_inside_tree() or _swathe_painter == null:
 		return
-	var lag: float = (1.0 - _part) * get_param("Time.dt")
-	var followers := _tied(Leader.ENTITY)
+	var lag: float = (1.0 - _swathe_part) * get_resource_field("Time.dt")
+	var followers := _swathe_tied(Leader.ENTITY)
 	for id: int in followers:
-		var stance: Variant = _stance(id, lag)
+		var stance: Variant = _swathe_stance(id, lag)
 		var node: Node3D = followers[id]
 		if stance != null and node.is_inside_tree():
 			var placed: Transform3D = global_transform * stance
@@ -114,74 +114,74 @@ func draw() -> void:
 	if is_visible_in_tree():
 		var planes: Array[Plane] = []
 		if cull:
-			planes = _painter.planes(cull_margin)
-		var hidden := PackedInt64Array(followers.keys() + _tied(Leader.NODE).keys())
-		_painter.paint(_pack(planes, lag, use_colors, hidden), use_colors, cast_shadows)
+			planes = _swathe_painter.planes(cull_margin)
+		var hidden := PackedInt64Array(followers.keys() + _swathe_tied(Leader.NODE).keys())
+		_swathe_painter.paint(_swathe_pack(planes, lag, use_colors, hidden), use_colors, cast_shadows)
 
 
 ## Ties an entity to a node, which is then drawn in its place. Either the node is moved to the entity in each
 ## frame, or the entity to the node before each tick.
 func tie(id: int, node: Node3D, leader: Leader = Leader.ENTITY) -> bool:
-	if node == null or _stance(id, 0.0) == null:
-		_fail("tie", "it takes a living entity that has a `Position`, and a node")
+	if node == null or _swathe_stance(id, 0.0) == null:
+		_swathe_fail("tie", "it takes a living entity that has a `Position`, and a node")
 		return false
 	untie(id)
-	_ties[leader][id] = node
+	_swathe_ties[leader][id] = node
 	return true
 
 
 ## Ends a tie. Freeing the node does so too.
 func untie(id: int) -> void:
-	for ties in _ties:
+	for ties in _swathe_ties:
 		ties.erase(id)
 
 
 ## The MultiMeshInstance3D of a mesh, for its layers or a material. It is null outside the tree.
 func get_instance(index: int = 0) -> MultiMeshInstance3D:
-	if _painter == null or index < 0 or index >= _painter.get_child_count():
+	if _swathe_painter == null or index < 0 or index >= _swathe_painter.get_child_count():
 		return null
-	return _painter.get_child(index)
+	return _swathe_painter.get_child(index)
 
 
-func _advance(delta: float) -> void:
-	if not running or not _is_prepared():
-		_part = 1.0
+func _swathe_advance(delta: float) -> void:
+	if not running or not _swathe_is_prepared():
+		_swathe_part = 1.0
 		return
-	_part += delta * ticks_per_second
-	var due := floori(_part)
-	_part -= due
+	_swathe_part += delta * ticks_per_second
+	var due := floori(_swathe_part)
+	_swathe_part -= due
 	for _each in mini(due, max_ticks_per_frame):
 		if running:
 			tick()
 
 
-func _tied(leader: Leader) -> Dictionary:
-	var ties := _ties[leader]
+func _swathe_tied(leader: Leader) -> Dictionary:
+	var ties := _swathe_ties[leader]
 	for id: int in ties.keys():
 		if not is_instance_valid(ties[id]):
 			ties.erase(id)
 	return ties
 
 
-func _dress() -> void:
-	if _painter == null:
+func _swathe_dress() -> void:
+	if _swathe_painter == null:
 		return
 	var meshes: Array[Mesh] = []
 	var boxes: Array[AABB] = []
 	var stretches := PackedVector3Array()
 	var lifts := PackedFloat32Array()
 	for chosen: Mesh in [mesh] + more_meshes:
-		var shown := chosen if chosen != null else _plain_mesh()
+		var shown := chosen if chosen != null else _swathe_plain_mesh()
 		meshes.append(shown)
 		boxes.append(shown.get_aabb())
 		stretches.append(mesh_scale * (Vector3(-1, 1, -1) if use_model_front and chosen != null else Vector3.ONE))
-		lifts.append(mesh_scale * _lift(shown.get_aabb()))
-	_painter.dress(meshes)
-	_set_shapes(boxes, stretches, lifts)
+		lifts.append(mesh_scale * _swathe_lift(shown.get_aabb()))
+	_swathe_painter.dress(meshes)
+	_swathe_set_shapes(boxes, stretches, lifts)
 
 
 ## Spawns with the components of a kind of node, and the caller's over them.
-func _add(amount: int, scattered: Dictionary, kind: Dictionary, components: Dictionary) -> PackedInt64Array:
+func _swathe_add(amount: int, scattered: Dictionary, kind: Dictionary, components: Dictionary) -> PackedInt64Array:
 	if scattered.is_empty():
 		return PackedInt64Array()
 	var all := scattered.merged(kind)
@@ -194,17 +194,21 @@ func _add(amount: int, scattered: Dictionary, kind: Dictionary, components: Dict
 # What the kinds of node override.
 
 
-func _begin() -> void:
+func _swathe_kind() -> String:
+	return "SwatheWorld"
+
+
+func _swathe_begin() -> void:
 	pass
 
 
-func _is_prepared() -> bool:
+func _swathe_is_prepared() -> bool:
 	return true
 
 
-func _lift(_box: AABB) -> float:
+func _swathe_lift(_box: AABB) -> float:
 	return 0.0
 
 
-func _plain_mesh() -> Mesh:
-	return Painter.dart()
+func _swathe_plain_mesh() -> Mesh:
+	return _SwathePainter.dart()
