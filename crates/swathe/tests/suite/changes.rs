@@ -97,6 +97,28 @@ fn a_rare_reader_misses_nothing_and_fusion_changes_nothing() {
 }
 
 #[test]
+fn a_removal_is_seen_once_by_rare_and_by_frequent_readers() {
+    #[derive(Resource, Default)]
+    struct Seen([Vec<Entity>; 2]);
+
+    fn read<const READER: usize>(mut removals: EventReader<Removed<Heat>>, mut seen: ResMut<Seen>) {
+        assert_eq!(removals.missed(), 0);
+        seen.0[READER].extend(removals.read().map(|removed| removed.entity));
+    }
+    let mut world = World::new();
+    world.insert_resource(Seen::default());
+    let ids = world.spawn_batch((0..31).map(Heat)).to_vec();
+    let mut ticks = Schedule::new().add(read::<0>.every(10));
+    let mut frames = Schedule::untimed().add(read::<1>);
+    for (&id, despawns) in ids.iter().zip([true, false].into_iter().cycle()) {
+        if despawns { world.despawn(id) } else { world.remove::<Heat>(id).map(drop) }.unwrap();
+        ticks.run(&mut world).unwrap();
+        (0..3).for_each(|_| frames.run(&mut world).unwrap());
+    }
+    assert_eq!(world.resource::<Seen>().unwrap().0, [ids.clone(), ids]);
+}
+
+#[test]
 fn every_way_to_write_marks_its_block_and_reading_marks_none() {
     let mut world = World::new();
     let ids = world.spawn_batch((0..2000).map(|n| (A(n), B(n)))).to_vec();

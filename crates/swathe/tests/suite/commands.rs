@@ -56,6 +56,24 @@ fn an_insert_and_a_despawn_of_one_entity_leave_it_dead_in_either_order() {
 }
 
 #[test]
+fn a_copy_of_an_entity_that_was_despawned_first_is_a_failed_command() {
+    for despawn_first in [true, false] {
+        let (mut world, census) = (World::new(), Census::default());
+        let entity = world.spawn(census.value(1));
+        let kill = (move |mut commands: Commands| commands.despawn(entity)).named("kill");
+        let copy = move |mut commands: Commands| {
+            commands.queue(move |world| world.clone_entity(entity).map(drop));
+        };
+        let copy = copy.named("copy");
+        world.run(if despawn_first { (kill, copy) } else { (copy, kill) }).unwrap();
+        let (copies, failures) = (usize::from(!despawn_first), world.take_failed_commands());
+        assert!(!world.contains(entity));
+        assert_eq!([world.len(), census.alive() as usize, 1 - failures.len()], [copies; 3]);
+        assert!(failures.iter().all(|failure| matches!(failure.error, Error::NoSuchEntity { .. })));
+    }
+}
+
+#[test]
 fn an_id_passed_through_a_resource_can_be_despawned_by_a_later_system() {
     #[derive(Resource)]
     struct Latest(Entity);

@@ -17,6 +17,18 @@ fn a_stale_id_cannot_touch_the_entity_in_its_slot() {
 }
 
 #[test]
+fn a_stale_id_in_a_batch_of_despawns_spares_the_entity_in_its_slot() {
+    let mut world = World::new();
+    let old = world.spawn_batch((0..600).map(|n| (A(n), B(n)))).to_vec();
+    old[..300].iter().for_each(|&id| world.despawn(id).unwrap());
+    let new = world.spawn_batch((0..300).map(|n| (A(n), B(n)))).to_vec();
+    assert!(new.iter().all(|id| id.index() < 300));
+    world.defer(|_, commands| old.iter().for_each(|&id| commands.despawn(id)));
+    assert_eq!((world.len(), world.take_failed_commands().len()), (300, 300));
+    assert!(new.iter().zip(0..).all(|(&id, n)| world.remove(id) == Ok((A(n), B(n)))));
+}
+
+#[test]
 fn made_up_ids_are_dead() {
     let mut world = World::new();
     let freed = world.spawn(A(0));
@@ -83,9 +95,22 @@ fn a_batch_does_not_trust_its_size_hint() {
         }
     }
 
-    for hint in [0, 1, 999, 1001, 1 << 30, usize::MAX] {
+    type Route = fn(&mut World, Liar) -> Vec<Entity>;
+    let routes: [Route; 3] = [
+        |world, liar| world.spawn_batch(liar).to_vec(),
+        |world, liar| {
+            world.observe(|_: OnAdd<A>| ()).unwrap();
+            world.spawn_batch(liar).to_vec()
+        },
+        |world, liar| {
+            world.defer(|_, commands| commands.spawn_batch(liar));
+            world.query::<Entity>().iter().collect()
+        },
+    ];
+    let hints = [0, 1, 999, 1001, 1 << 30, usize::MAX];
+    for (hint, route) in hints.into_iter().flat_map(|hint| routes.map(|route| (hint, route))) {
         let mut world = World::new();
-        let ids = world.spawn_batch(Liar(0..1000, hint)).to_vec();
+        let ids = route(&mut world, Liar(0..1000, hint));
         assert!(ids.iter().map(|&id| world.get::<B>(id).unwrap().0).eq(0..1000));
         assert!(world.tables().map(|table| table.bytes()).sum::<usize>() < 20 << 20);
         assert_eq!(world.spawn(Tag).index(), 1000);

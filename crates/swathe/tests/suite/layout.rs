@@ -90,6 +90,41 @@ fn a_descriptor_lists_scalar_fields_and_no_padding() {
 }
 
 #[test]
+fn padding_reaches_no_hash_and_no_save() {
+    #[derive(Reflect, Clone, Copy)]
+    enum Load {
+        Light(u8),
+        Heavy([u32; 5]),
+    }
+    #[derive(Reflect, Clone, Copy)]
+    #[repr(align(32))]
+    struct Nothing;
+
+    macro_rules! world {
+        ($earlier:expr $(, $layout:ident)?) => {{
+            #[derive(Component, Clone, Copy)]
+            #[component(name = "Gappy" $(, $layout)?)]
+            struct Gappy(bool, Load, Entity, f64, [u16; 3], Nothing, Wide);
+
+            let gappy = |load| Gappy(true, load, Entity::NULL, 0.5, [1, 2, 3], Nothing, Wide(4));
+            let mut world = World::new();
+            world.spawn_batch((0..300).map(|_| gappy(Load::Heavy([$earlier; 5]))));
+            // The lighter variant leaves the bytes of the heavier one behind, as padding.
+            world.query::<&mut Gappy>().for_each(|gappy| gappy.1 = Load::Light(7));
+            world
+        }};
+    }
+    let worlds = [world!(0), world!(u32::MAX), world!(0, split), world!(u32::MAX, split)];
+    assert!(worlds.iter().all(|world| world.hash().unwrap() == worlds[0].hash().unwrap()));
+    #[cfg(feature = "files")]
+    for pair in worlds.chunks(2) {
+        let bytes = pair[0].save().unwrap();
+        // A value takes 256 bytes of memory, of which 26 are its fields.
+        assert!(bytes == pair[1].save().unwrap() && bytes.len() < 300 * 48, "{}", bytes.len());
+    }
+}
+
+#[test]
 fn zero_sized_values_are_aligned() {
     #[derive(Component)]
     struct Whole(Marker);
@@ -107,6 +142,16 @@ fn zero_sized_values_are_aligned() {
     for (mut whole, split) in world.query::<(&mut Whole, &Mixed)>() {
         check(&mut whole, &split);
     }
+
+    #[derive(Component)]
+    #[component(sparse)]
+    struct Sparse(Marker);
+
+    let entity = world.spawn((Whole(Marker), Sparse(Marker)));
+    let aligned = |marker: &Marker| std::hint::black_box(std::ptr::from_ref(marker)).is_aligned();
+    assert!(aligned(&world.get::<Sparse>(entity).unwrap().0));
+    assert!(world.query::<&Sparse>().iter().all(|sparse| aligned(&sparse.0)));
+    assert!(world.query::<&Whole>().slices().flatten().all(|whole| aligned(&whole.0)));
 }
 
 #[test]

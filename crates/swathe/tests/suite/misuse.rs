@@ -1,7 +1,8 @@
 //! Mistakes get an error that names the types, and change nothing.
 
 use swathe::prelude::*;
-use swathe::query::PreparedQuery;
+use swathe::query::{PreparedQuery, QueryData};
+use swathe::system::pinned;
 use swathe::{Error, component::FieldKey};
 
 use crate::common::*;
@@ -58,6 +59,53 @@ fn aliasing_is_refused_at_every_entry_point() {
     let mut block = query.slices_mut().next().unwrap();
     assert!(panic_message(|| block.fields_mut([key, key]).len()).contains("`B` twice"));
     assert!(panic_message(|| block.set(1, B(0))).contains("row 1"));
+}
+
+#[test]
+fn a_query_that_writes_a_component_twice_is_refused_wherever_it_stands() {
+    #[derive(Component)]
+    #[component(sparse)]
+    struct Rare;
+
+    fn refuse<D: QueryData + 'static>(world: &mut World) {
+        fn body<D: QueryData + 'static>(_: Query<D>) {
+            unreachable!();
+        }
+        fn condition<D: QueryData + 'static>(_: Query<D>) -> bool {
+            unreachable!();
+        }
+        fn observer<D: QueryData + 'static>(_: On<Tag>, _: Query<D>) {
+            unreachable!();
+        }
+        for message in [
+            world.run(body::<D>).unwrap_err().to_string(),
+            world.run((|| ()).run_if(condition::<D>)).unwrap_err().to_string(),
+            world.observe(observer::<D>).unwrap_err().to_string(),
+            panic_message(|| world.query::<D>().for_each(|_| unreachable!())),
+            panic_message(|| world.query_filtered::<D, With<A>>().single_mut().is_ok()),
+        ] {
+            assert!(message.contains("also names it a second time"), "{message}");
+        }
+    }
+
+    let mut world = World::new();
+    world.spawn((A(0), B(0), Rare));
+    refuse::<(&mut A, &mut A)>(&mut world);
+    refuse::<(Option<&mut B>, Option<&mut B>)>(&mut world);
+    refuse::<Option<(&mut Rare, &mut Rare)>>(&mut world);
+}
+
+#[test]
+fn what_is_not_send_is_neither_used_nor_dropped_on_another_thread() {
+    let (mut world, shared) = (World::new(), std::rc::Rc::new(()));
+    let (entity, held) = (world.spawn(()), shared.clone());
+    world.observe(pinned(move |_: On<Tag>| drop(held.clone()))).unwrap();
+    let elsewhere = std::thread::spawn(move || {
+        world.trigger(entity, Tag).unwrap();
+        world.take_failed_commands().remove(0).error
+    });
+    assert!(matches!(elsewhere.join().unwrap(), Error::WrongThread { .. }));
+    assert_eq!(std::rc::Rc::strong_count(&shared), 2);
 }
 
 #[test]

@@ -144,6 +144,30 @@ fn a_removed_observer_is_not_called() {
 }
 
 #[test]
+fn observers_that_remove_themselves_are_not_called_again_nor_is_their_successor_for_them() {
+    #[derive(Resource)]
+    struct Own(swathe::react::ObserverId);
+
+    let once = |_: OnAdd<A>, mut trace: ResMut<Trace>, mut commands: Commands| {
+        trace.0.push("once".into());
+        commands.queue(|world| {
+            assert!(world.unobserve(world.resource::<Own>()?.0));
+            Ok(())
+        });
+    };
+    let partner = |_: OnRemove<A>, mut trace: ResMut<Trace>| trace.0.push("partner".into());
+    let mut world = traced();
+    let both = world.observe((once, partner)).unwrap();
+    world.insert_resource(Own(both));
+    let entity = world.spawn(A(0));
+    world.observe(|_: On<Poke>, mut trace: ResMut<Trace>| trace.0.push("next".into())).unwrap();
+    world.spawn(A(1));
+    assert!(!world.unobserve(both));
+    world.trigger(entity, Poke(0)).and(world.despawn(entity)).unwrap();
+    assert_eq!(trace(&mut world), "once next");
+}
+
+#[test]
 fn a_long_chain_finishes_and_an_endless_one_hits_the_limit() {
     fn countdown(on: On<Poke>, mut commands: Commands) {
         if on.0 > 0 {

@@ -32,6 +32,44 @@ fn a_despawn_that_panics_has_taken_effect() {
 }
 
 #[test]
+fn a_sparse_value_that_panics_is_dropped_once_by_an_overwrite_or_a_despawn() {
+    #[derive(Component)]
+    #[component(sparse)]
+    struct Rare(Counted);
+
+    let (mut world, census) = (World::new(), Census::default());
+    let [doomed, overwritten] = [0, 1].map(|n| world.spawn((Rare(census.bomb()), A(n))));
+    panic_message(|| world.insert(overwritten, (Rare(census.value(1)), Tag)));
+    panic_message(|| world.despawn(doomed));
+    let new = world.spawn((Rare(census.value(2)), A(2)));
+    assert!(!world.contains(doomed) && census.alive() == 2);
+    assert_consistent(&mut world);
+    for (entity, expected) in [(overwritten, 1), (new, 2)] {
+        let (rare, a): (Rare, A) = world.remove(entity).unwrap();
+        assert_eq!((*rare.0.heap, a.0), (expected, expected));
+    }
+    drop(world);
+    assert_eq!(census.alive(), 0);
+}
+
+#[test]
+fn a_clone_that_panics_in_a_new_snapshot_or_a_cloned_entity_leaves_no_copy() {
+    for fuse in 0..5 {
+        let (mut world, census) = (World::new(), Census::default());
+        let root = world.spawn(census.value(0));
+        world.spawn_batch((1..5).map(|n| (census.value(n), ChildOf(root))));
+        census.panic_after_clones(fuse);
+        assert_eq!(panic_message(|| world.snapshot()), "the clone failed");
+        census.panic_after_clones(fuse);
+        assert_eq!(panic_message(|| world.clone_entity(root)), "the clone failed");
+        assert_eq!((world.len(), census.alive()), (5, 5));
+        assert_consistent(&mut world);
+        drop(world);
+        assert_eq!(census.alive(), 0);
+    }
+}
+
+#[test]
 fn a_clear_that_panics_drops_nothing_twice() {
     let (mut world, census) = (World::new(), Census::default());
     world.spawn_batch([census.value(0), census.bomb()]);

@@ -26,6 +26,10 @@ fn a_circle_or_a_dead_target_is_refused_and_nothing_changes() {
     assert!(matches!(world.get_mut::<ChildOf>(child), Err(Error::ReadOnly { .. })));
     assert!(panic_message(|| world.query::<&mut ChildOf>().len()).contains("insert a new value"));
     assert!(world.related::<ChildOf>().ancestors(leaf).eq([child, root]) && !world.has::<A>(root));
+
+    world.defer(|_, commands| [root, leaf].map(|target| commands.insert(root, ChildOf(target))));
+    assert_eq!((world.take_failed_commands().len(), world.has::<ChildOf>(root)), (2, false));
+    assert_eq!((world.despawn(root), world.len()), (Ok(()), 0));
 }
 
 #[test]

@@ -116,6 +116,66 @@ fn a_transient_component_stays_on_the_living_and_the_self_check_notices_reliance
 }
 
 #[test]
+fn a_child_comes_back_with_its_parent_and_without_what_was_transient() {
+    fn reap(loud: Query<&ChildOf, With<Sound>>, mut commands: Commands) {
+        loud.iter().for_each(|parent| commands.despawn(parent.0));
+    }
+    let mut world = World::new();
+    let parent = world.spawn(A(0));
+    let child = world.spawn((ChildOf(parent), Sound("hum".into())));
+    let before = world.snapshot().unwrap();
+    world.despawn(parent).and(world.restore(&before)).unwrap();
+    assert!(world.related::<ChildOf>().sources(parent).eq([child]) && !world.has::<Sound>(child));
+
+    world.insert(child, Sound("hum".into())).unwrap();
+    assert!(desync(world, Schedule::new().add(reap)).contains("first in system `reap`"));
+}
+
+#[test]
+#[cfg(feature = "parallel")]
+fn processes_with_1_2_and_8_threads_agree_on_ids_order_and_hash_in_every_tick() {
+    const NAME: &str =
+        "rollback::processes_with_1_2_and_8_threads_agree_on_ids_order_and_hash_in_every_tick";
+    const THREADS: &str = "SWATHE_TEST_PEER_THREADS";
+
+    #[kernel]
+    fn breed(me: Entity, b: &mut B, mut commands: ParCommands) {
+        b.0 = b.0.wrapping_mul(31) ^ (me.index() / 7);
+        match b.0 % 16 {
+            0 => commands.spawn((B(me.index()), Tag)),
+            1 => commands.despawn(me),
+            _ => {}
+        }
+    }
+    fn bud(mut all: Query<&B, With<Tag>>, mut commands: ParCommands) {
+        all.par_for_each_with(&mut commands, |b, mut commands| commands.spawn(A(b.0)));
+    }
+    let play = |threads: usize| {
+        let (mut world, mut schedule) = (World::new(), Schedule::new().add((breed, bud)));
+        world.set_executor(Executor::with_threads(threads).unwrap());
+        world.spawn_batch((0..30_000).map(B));
+        let tick = |_| {
+            schedule.run(&mut world).unwrap();
+            let mix = |sum: u64, id: Entity| sum.wrapping_mul(31).wrapping_add(id.to_bits());
+            (world.query::<Entity>().iter().fold(0, mix), world.hash().unwrap())
+        };
+        format!("{:?}", Vec::from_iter((0..10).map(tick)))
+    };
+
+    // Each peer is this program, running only this test.
+    if let Ok(threads) = std::env::var(THREADS) {
+        return println!("{}", play(threads.parse().unwrap()));
+    }
+    let expected = play(1);
+    for threads in ["1", "2", "8"] {
+        let mut peer = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = peer.args([NAME, "--exact", "--nocapture"]).env(THREADS, threads).output();
+        let output = output.unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(&expected), "{output:?}");
+    }
+}
+
+#[test]
 fn state_that_cannot_be_copied_or_hashed_is_refused_by_name() {
     #[derive(Clone)]
     struct Foreign;

@@ -264,6 +264,7 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
     ] {
         let message = world.load(&bytes).expect_err(expected).to_string();
         assert!(message.contains(expected) && world.hash() == hash, "{expected}: {message}");
+        assert!(Scene::from_bytes(&bytes, &world).is_err(), "{expected}");
     }
 }
 
