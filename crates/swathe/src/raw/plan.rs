@@ -242,9 +242,7 @@ impl Plan {
                 *pointer = locate(slot, table).unwrap_or(ptr::null_mut());
             }
         }
-        if self.order.len() > known {
-            tables.sort(&mut self.order);
-        }
+        tables.merge(&mut self.order, known);
         self.read = (epoch, moved.len());
     }
 

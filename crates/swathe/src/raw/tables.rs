@@ -94,6 +94,18 @@ impl Tables {
         tables.sort_unstable_by_key(|&table| (self[table].rank, table));
     }
 
+    /// Like `sort`, where the first `sorted` are in order. It looks at few of those.
+    pub fn merge(&self, tables: &mut [u32], mut sorted: usize) {
+        let key = |table: u32| (self[table].rank, table);
+        let mut new = tables[sorted..].to_vec();
+        self.sort(&mut new);
+        while let Some(table) = new.pop() {
+            let place = tables[..sorted].partition_point(|&other| key(other) < key(table));
+            tables.copy_within(place..sorted, place + new.len() + 1);
+            (tables[place + new.len()], sorted) = (table, place);
+        }
+    }
+
     /// The tables that have entities, in the order of iteration.
     pub fn occupied(&self) -> Vec<u32> {
         let mut occupied: Vec<_> =
@@ -214,5 +226,58 @@ impl IndexMut<u32> for Tables {
     #[inline(always)]
     fn index_mut(&mut self, table: u32) -> &mut Table {
         &mut self.tables[table as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::component::Definition;
+    use crate::prelude::*;
+    use crate::raw::plan::QueryType;
+
+    #[derive(Component, Clone, PartialEq)]
+    #[component(tracked)]
+    struct Score(u32);
+
+    #[test]
+    fn a_clock_that_passes_32_bits_makes_no_old_write_new_and_shows_a_new_one_once() {
+        let count =
+            |changed: Query<(), Changed<Score>>, mut seen: ResMut<usize>| *seen = changed.len();
+        for leap in [(1 << 31) - 2, (1 << 32) - 2, 1 << 32, 1 << 33] {
+            let (mut world, mut reader) = (World::new(), Schedule::new().add(count));
+            let mut seen = |world: &mut World| {
+                world.insert_resource(0usize);
+                reader.run(world).unwrap();
+                *world.resource::<usize>().unwrap()
+            };
+            let [_, written] = [0, 1].map(|n| world.spawn(Score(n)));
+            assert_eq!(seen(&mut world), 2);
+            let kept = world.version();
+            let since_kept =
+                |world: &mut World| world.query_filtered::<(), Changed<Score>>().since(kept).len();
+
+            world.store.tables.pass(leap);
+            assert_eq!([(); 4].map(|()| seen(&mut world) + since_kept(&mut world)), [0; 4]);
+            world.get_mut::<Score>(written).unwrap().0 = 7;
+            assert_eq!([seen(&mut world), seen(&mut world), since_kept(&mut world)], [1, 0, 1]);
+        }
+    }
+
+    #[test]
+    fn a_query_stops_visiting_tables_once_most_are_empty() {
+        let mut world = World::new();
+        let visits = |world: &mut World| {
+            let found = world.query::<&Score>().len();
+            let plan = world.store.plan(QueryType::of::<&Score, ()>()).unwrap();
+            (found, world.store.plans.all[plan].order.len())
+        };
+        let ids = world.spawn_batch((0..1000).map(Score)).to_vec();
+        for (&id, name) in ids.iter().zip((0..).map(|n| format!("T{n}"))) {
+            world.define(Definition::new(name.clone())).unwrap();
+            world.insert_values(&[id], world.values(&name, 1).unwrap()).unwrap();
+        }
+        assert_eq!(visits(&mut world), (1000, 1001));
+        ids[3..].iter().for_each(|&id| world.despawn(id).unwrap());
+        assert_eq!(visits(&mut world), (3, 3));
     }
 }

@@ -84,6 +84,20 @@ fn guards_of_different_rows_live_together() {
 }
 
 #[test]
+fn a_query_that_meets_tables_a_few_at_a_time_visits_them_in_the_order_of_the_world() {
+    let (mut world, mut random) = (World::new(), Random::new(1));
+    for n in 0..300 {
+        let (entity, name) = (world.spawn(A(n)), format!("T{n}"));
+        world.define(swathe::component::Definition::new(name.clone())).unwrap();
+        world.insert_values(&[entity], world.values(&name, 1).unwrap()).unwrap();
+        if random.chance(0.3) {
+            let all: Vec<_> = world.tables().flat_map(|table| table.entities()).copied().collect();
+            assert!(world.query::<Entity>().iter().eq(all));
+        }
+    }
+}
+
+#[test]
 fn a_cached_query_stays_right_through_65536_tables_and_a_shrink() {
     #[derive(Component)]
     struct Bit<const N: u32>;
