@@ -305,7 +305,10 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
     fn prepare(setup: &mut Setup) -> Result {
         let reader = (setup.local(Kind::of::<Cursor>()).watch(), !setup.is_transient());
         let log = setup.logs.register::<E>(setup.claimer.slots());
-        log.readers.retain(|reader| reader.0.strong_count() > 0);
+        // Only when the list would grow, so that adding many readers takes linear time.
+        if log.readers.len() == log.readers.capacity() {
+            log.readers.retain(|reader| reader.0.strong_count() > 0);
+        }
         log.readers.push(reader);
         setup.claimer.slot(log.slot, false);
         setup.flag(setup.is_transient());

@@ -21,6 +21,7 @@ mod table;
 mod tiles;
 mod unit;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
@@ -86,6 +87,7 @@ pub struct Schedule {
     id: ScheduleId,
     systems: Vec<System>,
     stages: Vec<Name>,
+    stage_numbers: HashMap<Name, usize>,
     /// The stage that systems are added to.
     current: Name,
     ends_ticks: bool,
@@ -117,6 +119,7 @@ impl Schedule {
             id: ScheduleId::default(),
             systems,
             stages,
+            stage_numbers: HashMap::new(),
             current,
             ends_ticks: true,
             fuse: true,
@@ -148,7 +151,7 @@ impl Schedule {
     }
 
     fn current_stage(&mut self) -> usize {
-        self.stages.iter().position(|stage| *stage == self.current).unwrap_or_else(|| {
+        *self.stage_numbers.entry(self.current.clone()).or_insert_with(|| {
             self.stages.push(self.current.clone());
             self.stages.len() - 1
         })

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::explain::{Apart, Placement};
 use super::member::Member;
-use super::order::order;
+use super::order::{Order, order};
 use super::pace::WORTH_SHARING;
 use super::segment::{Segment, Team};
 
@@ -41,7 +41,7 @@ struct Planner<'a> {
 
 pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec<Placement>)> {
     let Schedule { systems, stages, fuse, id, .. } = schedule;
-    let order = order(systems, stages)?;
+    let Order { sequence, mut earlier } = order(systems, stages)?;
     // In the order of the list, so that adding a system leaves the others their own state.
     let members = systems.iter().map(|system| Member::new(system, *id, world).map(Some));
     let mut members = members.collect::<Result<Vec<_>>>()?;
@@ -63,11 +63,28 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
         groups: 0,
     };
     let mut segment_start = 0;
-    for (place, &index) in order.sequence.iter().enumerate() {
+    for index in sequence {
+        if index >= systems.len() {
+            // Of all that precede a gate, only three can hold back what follows it. The last stands for
+            // those of the open unit, which have no position yet.
+            let all = earlier[index].iter().copied();
+            let telling = [
+                all.clone().max_by_key(|&other| places[other]),
+                all.clone().filter(|&other| defers[other]).max_by_key(|&other| places[other]),
+                all.max_by_key(|&other| planner.positions.get(places[other])),
+            ];
+            earlier[index] = telling.into_iter().flatten().collect();
+            continue;
+        }
         let mut member = members[index].take().expect("each system comes once");
+        let place = planner.placements.len();
         (member.place, places[index]) = (place, place);
-        let earlier = order.earlier[index].iter().filter(|&&other| places[other] >= segment_start);
-        let awaits_commands = earlier.clone().any(|&other| defers[other]);
+        let awaited = earlier[index].iter().flat_map(|other| match *other < systems.len() {
+            true => std::slice::from_ref(other),
+            false => &earlier[*other],
+        });
+        let awaits_commands =
+            awaited.clone().any(|&other| defers[other] && places[other] >= segment_start);
 
         let stage = member.system.stage;
         let previous = planner.open.as_ref().map(|open| &open.unit.members[0]);
@@ -89,8 +106,7 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
             segment_start = place;
         }
         // Those in the open unit have no position yet, and need none.
-        let waves =
-            order.earlier[index].iter().filter_map(|&other| planner.positions.get(places[other]));
+        let waves = awaited.filter_map(|&other| planner.positions.get(places[other]));
         let waves = waves.filter(|position| position.0 == planner.segments.len());
         let wave = waves.map(|position| position.1 + 1).max().unwrap_or(0);
         let (system, stage) = (member.system.name.clone(), stages[stage].clone());

@@ -175,6 +175,10 @@ impl IntoLabels<()> for &str {
 #[diagnostic::do_not_recommend]
 impl<S: IntoSystems<M>, M> IntoLabels<Several<M>> for S {
     fn into_labels(self) -> Vec<Label> {
-        self.into_systems().0.into_iter().map(|mut system| system.labels.swap_remove(0)).collect()
+        let systems = self.into_systems().0.into_iter();
+        let mut labels: Vec<_> = systems.map(|mut system| system.labels.swap_remove(0)).collect();
+        // Each system that is ordered against these gets a copy of the list.
+        labels.dedup();
+        labels
     }
 }

@@ -10,6 +10,7 @@ use std::sync::{Arc, Weak};
 
 use super::SystemParam;
 use super::setup::{Setup, Supply};
+use crate::raw::map::Map;
 use crate::raw::slots::Slots;
 use crate::resource::wrapper;
 use crate::rollback::catalog::{Kind, Role};
@@ -119,9 +120,39 @@ struct Filed {
     lease: Weak<usize>,
 }
 
+/// The slots of one name and parameter.
+#[derive(Default)]
+struct Namesakes {
+    all: Vec<Filed>,
+    /// By function.
+    offers: Map<TypeId, Offer>,
+}
+
+/// What a function can take while one schedule is being planned. It is found once, however many copies
+/// of the function the schedule has.
+#[derive(Default)]
+struct Offer {
+    /// Places in `all`, the best last.
+    free: Vec<usize>,
+    /// The place that was taken last. A schedule gives up every lease before it plans anew, so the
+    /// offer stands for as long as the schedule holds this one.
+    latest: Option<usize>,
+    /// Whether a slot has had to be added.
+    exceeded: bool,
+}
+
+impl Offer {
+    fn new(all: &[Filed], Owner { function, schedule, .. }: Owner) -> Self {
+        let is_free = |filed: &Filed| filed.function == function && filed.lease.strong_count() == 0;
+        let mut free: Vec<_> = (0..all.len()).rev().filter(|&at| is_free(&all[at])).collect();
+        free.sort_by_key(|&at| all[at].schedule == schedule);
+        Self { free, ..Self::default() }
+    }
+}
+
 /// The slots of a world's systems, by name and parameter.
 #[derive(Default)]
-pub struct Locals(BTreeMap<(String, usize, bool), Vec<Filed>>);
+pub struct Locals(BTreeMap<(String, usize, bool), Namesakes>);
 
 impl Locals {
     pub fn lease(
@@ -132,26 +163,32 @@ impl Locals {
         kind: Option<Kind>,
     ) -> Lease {
         let Owner { name, function, schedule } = owner;
-        let namesakes = self.0.entry((name.into(), parameter, schedule.transient)).or_default();
-        let free = |filed: &Filed| filed.function == function && filed.lease.strong_count() == 0;
-        let own = namesakes.iter().position(|filed| free(filed) && filed.schedule == schedule);
-        let index = own.or_else(|| namesakes.iter().position(free)).unwrap_or_else(|| {
-            let slot = slots.add("Local".into());
+        let Namesakes { all, offers } =
+            self.0.entry((name.into(), parameter, schedule.transient)).or_default();
+        let offer = offers.entry(function).or_default();
+        let held = |at: usize| all[at].schedule == schedule && all[at].lease.strong_count() > 0;
+        if !offer.latest.is_some_and(held) {
+            *offer = Offer::new(all, owner);
+        }
+        let index = offer.free.pop().unwrap_or_else(|| {
+            let (slot, first) =
+                (slots.add("Local".into()), !std::mem::replace(&mut offer.exceeded, true));
             if !schedule.transient {
-                if namesakes.iter().any(|other| other.schedule != schedule) {
+                if first && all.iter().any(|other| other.schedule != schedule) {
                     slots.catalog.ambiguous = Some(name.to_owned().into());
                 }
                 slots.file(
-                    (Role::System, format!("{name} #{parameter}.{}", namesakes.len()).into()),
+                    (Role::System, format!("{name} #{parameter}.{}", all.len()).into()),
                     slot,
                     kind,
                 );
             }
-            namesakes.push(Filed { slot, function, schedule, lease: Weak::new() });
-            namesakes.len() - 1
+            all.push(Filed { slot, function, schedule, lease: Weak::new() });
+            all.len() - 1
         });
-        let lease = Lease(Arc::new(namesakes[index].slot));
-        (namesakes[index].lease, namesakes[index].schedule) = (lease.watch(), schedule);
+        let lease = Lease(Arc::new(all[index].slot));
+        (all[index].lease, all[index].schedule, offer.latest) =
+            (lease.watch(), schedule, Some(index));
         lease
     }
 }

@@ -52,10 +52,60 @@ fn systems_run_by_stage_then_as_listed_and_move_no_further_than_asked() {
 }
 
 #[test]
+fn a_label_that_many_share_plans_as_naming_each_of_them_does() {
+    let kinds = [
+        bump.into_systems(),
+        say::<'a'>.into_systems(),
+        (|| ()).into_systems(),
+        (|_: Query<&B>| ()).into_systems(),
+        (|_: ParCommands| ()).into_systems(),
+    ];
+    let mut planned = 0;
+    for seed in 0..500 {
+        let plan = |shared: bool| {
+            let (mut random, mut schedule) = (Random::new(seed), Schedule::new());
+            for index in 0..15 {
+                // The first kind is twice as likely, so that kernels meet and fuse.
+                let (kind, team) = (&kinds[random.below(6) as usize % 5], random.below(3));
+                let mut system = kind.clone().named(index.to_string());
+                system = system.label(format!("team {}", index % 3));
+                let labels: Vec<_> = match shared {
+                    true => vec![format!("team {team}")],
+                    false => {
+                        (team as usize..15).step_by(3).map(|other| other.to_string()).collect()
+                    }
+                };
+                // Teams go from the highest down, apart from a few mistakes that make circles.
+                let goes_first = ((team as usize) < index % 3) != random.chance(0.02);
+                if team as usize != index % 3 && random.chance(0.6) {
+                    system = labels.iter().fold(system, |system, label| match goes_first {
+                        true => system.before(&**label),
+                        false => system.after(&**label),
+                    });
+                }
+                let stage = if seed % 2 == 0 && index % 3 == 2 { "early" } else { "late" };
+                schedule = schedule.stage("early").stage(stage).add(system);
+            }
+            let explanation = schedule.explain(&mut World::new());
+            explanation
+                .map(|found| format!("{found:?}"))
+                .map_err(|error| std::mem::discriminant(&error))
+        };
+        let expected = plan(false);
+        assert_eq!(plan(true), expected, "seed {seed}");
+        planned += usize::from(expected.is_ok());
+    }
+    assert!((250..500).contains(&planned), "{planned}");
+}
+
+#[test]
 fn bad_constraints_are_reported_with_names_and_a_remedy() {
     let [a, b, c] = ["a", "b", "c"].map(|name| (|| ()).named(name));
     let cycle = refusal((a.clone().after("c"), b.clone().after("a"), c.after("b")));
     assert!(cycle.contains("`a` before `b` before `c` before `a`\nhelp:"), "{cycle}");
+    let team = (a.clone(), b.clone().after("d")).label("team");
+    let cycle = refusal((team, (|| ()).named("d").after("team")));
+    assert!(cycle.contains(" `b` before `d` before `b`\nhelp:"), "{cycle}");
     assert!(refusal(a.clone().after("z")).contains("`a` is ordered against `z`, which is not in"));
     let mut staged = Schedule::new().add(a).stage("late").add(b.before("a"));
     let message = staged.explain(&mut World::new()).unwrap_err().to_string();
@@ -323,4 +373,22 @@ fn a_schedule_keeps_its_own_state_when_it_plans_anew() {
     second.push(|| ());
     second.run(&mut world).unwrap();
     assert_eq!(world.resource::<Trace>().unwrap().0, "11234");
+}
+
+#[test]
+fn copies_of_a_function_each_find_their_own_state_again() {
+    let count = |step: u32| {
+        move |mut total: Local<u32>, mut trace: ResMut<Trace>| {
+            *total += step;
+            trace.0 += &format!("{} ", *total);
+        }
+    };
+    let copies = || Schedule::new().add((count(1), count(10), count(100)));
+    let (mut world, mut first) = (traced(), copies());
+    first.run(&mut world).unwrap();
+    first.push(count(1000));
+    first.run(&mut world).unwrap();
+    drop(first);
+    copies().run(&mut world).unwrap();
+    assert_eq!(world.resource::<Trace>().unwrap().0, "1 10 100 2 20 200 1000 3 30 300 ");
 }
