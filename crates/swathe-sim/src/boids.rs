@@ -213,7 +213,11 @@ fn steer(
         Some(grid) if (grid.space(), grid.radius()) == (space, flock.radius) => grid,
         stale => stale.insert(Grid::new(space, flock.radius)?),
     };
-    grid.rebuild(executor, boids.iter().map(|(position, velocity, _)| (position.0, velocity.0)));
+    let points = boids.slices().flat_map(|(positions, velocities, _)| {
+        (0..positions.len())
+            .filter_map(move |row| Some((positions.get(row)?.0, velocities.get(row)?.0)))
+    });
+    grid.rebuild(executor, points);
     let steering = flock.steer_all(grid, executor);
     let mut blocks: Vec<_> = boids
         .slices_mut()

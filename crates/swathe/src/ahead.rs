@@ -3,6 +3,7 @@
 //! The CPU foresees a single stream well, but not the many short ones of a split block, and memory
 //! sits idle while a fused group's later kernels run. These are only hints, so any address will do.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::raw::simd::fetch_line;
@@ -13,12 +14,14 @@ pub const STRIDE: usize = 64;
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
 
+/// The most lines of one range in a row.
+const TURN: usize = 12;
+
 /// Addresses that are still to be fetched.
 #[derive(Default)]
 pub struct Ahead {
-    now: Range<usize>,
-    /// Last first.
-    later: Vec<Range<usize>>,
+    /// They take turns, since memory serves several streams faster than one.
+    ranges: VecDeque<Range<usize>>,
     /// The cache lines of a step.
     lines: usize,
 }
@@ -26,11 +29,9 @@ pub struct Ahead {
 impl Ahead {
     /// Starts on other addresses, and returns their number of cache lines.
     pub fn aim(&mut self, ranges: impl Iterator<Item = Range<usize>>) -> usize {
-        self.now = 0..0;
-        self.later.clear();
-        self.later.extend(ranges);
-        self.later.reverse();
-        self.later.iter().map(|range| range.len().div_ceil(LINE)).sum()
+        self.ranges.clear();
+        self.ranges.extend(ranges);
+        self.ranges.iter().map(|range| range.len().div_ceil(LINE)).sum()
     }
 
     pub fn set_pace(&mut self, lines: usize) {
@@ -39,13 +40,17 @@ impl Ahead {
 
     #[inline(always)]
     pub fn step(&mut self) {
-        if self.now.is_empty() {
-            let Some(next) = self.later.pop() else { return };
-            self.now = next;
+        let mut left = self.lines;
+        while left > 0
+            && let Some(mut range) = self.ranges.pop_front()
+        {
+            let lines = left.min(TURN).min(range.len().div_ceil(LINE));
+            fetch_lines(range.start, lines);
+            (range.start, left) = (range.start + lines * LINE, left - lines);
+            if !range.is_empty() {
+                self.ranges.push_back(range);
+            }
         }
-        let lines = self.lines.min(self.now.len().div_ceil(LINE));
-        fetch_lines(self.now.start, lines);
-        self.now.start += lines * LINE;
     }
 }
 

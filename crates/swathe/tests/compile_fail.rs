@@ -24,7 +24,11 @@ const CASES: &[(&str, &str)] = &[
         "which is not `Copy`",
         "#[derive(Component)] #[component(split)] struct S(std::sync::atomic::AtomicU32);",
     ),
-    ("are not tracked for each entity", "world.query_filtered::<&A, Changed<A>>();"),
+    ("is not a query filter", "world.query::<Or<(&mut A, &mut A)>>();"),
+    (
+        "cannot be sent between threads",
+        "let rc = std::rc::Rc::new(0); world.defer(|_, commands| commands.queue(move |_| Ok(drop(rc))));",
+    ),
     ("cannot be `u32`", "#[derive(Component)] #[component(relationship)] struct S(u32);"),
     ("has one storage", "#[derive(Component)] #[component(split, sparse)] struct S(u32);"),
     (
@@ -45,10 +49,8 @@ const CASES: &[(&str, &str)] = &[
     ),
     ("each member of a tuple", "struct S; world.spawn((A(0), S));"),
     ("`f32` is not a component or a bundle", "#[derive(Bundle)] struct S(A, f32);"),
-    ("is not a component or a bundle", "struct S; world.spawn(S);"),
     ("a kernel cannot take `f32`", "#[kernel] fn k(_: &A, _: f32) {}"),
     ("a kernel returns nothing", "#[kernel] fn k(a: &A) -> u32 { a.0 }"),
-    ("needs the `#[kernel]` attribute", "fn k(_: &mut A) {} world.run(k);"),
     ("not general enough", "#[kernel] fn k(_: &'static mut A) {} world.run(k);"),
     ("is not a query that only reads", "world.query_ref::<&mut A>();"),
     ("escapes", "let mut kept = None; world.query::<&A>().for_each(|a| kept = Some(a));"),

@@ -53,6 +53,17 @@ fn transposed(four: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
     Mat4::from_cols_array_2d(&four).transpose().to_cols_array_2d()
 }
 
+/// Four numbers of each character, from a row of each number.
+#[inline(always)]
+fn interleave(rows: &[Row; 4], fours: &mut [[f32; 4]; LANES]) {
+    let fours = fours.as_flattened_mut();
+    for lane in 0..LANES {
+        for part in 0..4 {
+            fours[4 * lane + part] = rows[part].0[lane];
+        }
+    }
+}
+
 impl Bench {
     pub fn prepare(&mut self, rig: &Rig) {
         let plan = &*rig.plan;
@@ -101,6 +112,7 @@ impl Bench {
             std::array::from_fn(|lane| characters[lane.min(characters.len() - 1)].1);
         let skins: &mut [[[f32; 4]; 3]] = bytemuck::must_cast_slice_mut(skins);
         let (mut local, mut skin) = ([Row([0.0; LANES]); 12], [Row([0.0; LANES]); 12]);
+        let mut thirds = [[[0.0; 4]; LANES]; 3];
         for step in plan.steps.iter().filter(|step| step.needed) {
             let row = |part: usize| &self.rows[plan.places[step.node][part] as usize].0;
             let (t, r, s) = (
@@ -127,15 +139,12 @@ impl Bench {
                 for lane in 0..LANES {
                     set(&mut skin, lane, get(model, lane) * inverse_bind);
                 }
-                for quarter in (0..LANES / 4).rev() {
-                    let four = |at: usize| skin[at].0.as_chunks().0[quarter];
-                    let third = |at: usize| {
-                        transposed([four(at), four(at + 1), four(at + 2), four(at + 3)])
-                    };
-                    let (a, b, c) = (third(0), third(4), third(8));
-                    for lane in (0..4).rev() {
-                        skins[firsts[4 * quarter + lane] + joint] = [a[lane], b[lane], c[lane]];
-                    }
+                for (fours, rows) in thirds.iter_mut().zip(skin.as_chunks().0) {
+                    interleave(rows, fours);
+                }
+                for lane in (0..LANES).rev() {
+                    skins[firsts[lane] + joint] =
+                        [thirds[0][lane], thirds[1][lane], thirds[2][lane]];
                 }
             }
         }

@@ -25,13 +25,16 @@ pub struct Move {
 }
 
 pub struct Column {
+    /// The first address in the allocation that has the alignment of `layout`.
     data: NonNull<u8>,
+    /// How far that is from its start.
+    skipped: usize,
     /// The size of one whole value.
     size: usize,
     /// `None` if values are stored whole.
     runs: Option<Box<[Run]>>,
     drop: Option<unsafe fn(*mut u8)>,
-    allocation: Layout,
+    layout: Layout,
     descriptor: Arc<Descriptor>,
 }
 
@@ -44,16 +47,17 @@ impl Column {
     pub fn new(descriptor: Arc<Descriptor>) -> Self {
         // No vector load straddles two cache lines.
         let align = descriptor.layout().align().max(crate::ahead::LINE);
-        let allocation = Layout::from_size_align(0, align).expect("a power of two");
+        let layout = Layout::from_size_align(0, align).expect("a power of two");
         let fields = descriptor.fields().iter();
         let runs =
             fields.map(|field| Run { start: field.offset() * BLOCK_ROWS, width: field.size() });
         Self {
-            data: dangling(allocation),
+            data: dangling(layout),
+            skipped: 0,
             size: descriptor.layout().size(),
             runs: descriptor.is_split().then(|| runs.collect()),
             drop: descriptor.drop_fn(),
-            allocation,
+            layout,
             descriptor,
         }
     }
@@ -79,7 +83,7 @@ impl Column {
     }
 
     pub fn bytes(&self) -> usize {
-        self.allocation.size()
+        self.layout.size()
     }
 
     /// The memory of some rows, which start a block.
@@ -94,24 +98,36 @@ impl Column {
         let unit = if self.runs.is_some() { BLOCK_ROWS } else { 1 };
         let bytes =
             rows.checked_next_multiple_of(unit).and_then(|rows| rows.checked_mul(self.size));
-        let old = self.allocation;
-        let new = bytes.and_then(|bytes| Layout::from_size_align(bytes, old.align()).ok());
-        let new = new.expect("a column cannot be larger than the address space");
-        // SAFETY: `data` was allocated with `old` unless its size is zero, and no arm asks for zero
-        // bytes. Both layouts have the same alignment.
-        let data = unsafe {
+        let (old, align) = (self.layout, self.layout.align());
+        // `realloc` always copies what has a large alignment. Plain bytes can grow in place, or by remapping pages.
+        let padded = |bytes: usize| Layout::array::<u8>(bytes.checked_add(align)?).ok();
+        let layouts = bytes.and_then(|bytes| {
+            Some([Layout::from_size_align(bytes, align).ok()?, padded(old.size())?, padded(bytes)?])
+        });
+        let [new, held, wanted] =
+            layouts.expect("a column cannot be larger than the address space");
+        let start = self.data().wrapping_sub(self.skipped);
+        // SAFETY: `start` was allocated with `held` unless the column has no bytes, and `wanted` is not empty.
+        let start = unsafe {
             match (old.size(), new.size()) {
                 (from, to) if from == to => return,
-                (0, _) => alloc::alloc(new),
+                (0, _) => alloc::alloc(wanted),
                 (_, 0) => {
-                    alloc::dealloc(self.data(), old);
-                    dangling(new).as_ptr()
+                    (self.data, self.skipped, self.layout) = (dangling(new), 0, new);
+                    return alloc::dealloc(start, held);
                 }
-                (_, to) => alloc::realloc(self.data(), old, to),
+                _ => alloc::realloc(start, held, wanted.size()),
             }
         };
-        self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
-        self.allocation = new;
+        let start = NonNull::new(start).unwrap_or_else(|| alloc::handle_alloc_error(wanted));
+        let skipped = start.addr().get().wrapping_neg() % align;
+        // SAFETY: both skips are less than the padding, so the kept bytes lie within the allocation at either.
+        unsafe {
+            if skipped != self.skipped {
+                start.add(self.skipped).copy_to(start.add(skipped), old.size().min(new.size()));
+            }
+            (self.data, self.skipped, self.layout) = (start.add(skipped), skipped, new);
+        }
     }
 
     /// Starts to fetch a row from memory. Any row will do, since it is only a hint.

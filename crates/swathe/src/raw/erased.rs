@@ -26,7 +26,8 @@ unsafe impl Sync for Rows<'_> {}
 
 impl<'a> Rows<'a> {
     /// # Safety
-    /// `data` holds `len` values of the descriptor, which nothing else writes for `'a`.
+    /// `data` has room for `len` values of the descriptor. Those that are read through the result are
+    /// initialised, and nothing else writes them for `'a`.
     #[inline]
     pub(super) unsafe fn new(data: *mut u8, descriptor: &'a Descriptor, len: usize) -> Self {
         Self { data, descriptor, len }

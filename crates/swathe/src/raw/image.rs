@@ -259,7 +259,8 @@ impl Store {
         let (now, mut replaced) = (tables.pass(image.version), Replaced::default());
         for (&number, (patch, copy)) in numbers.iter().zip(&mut patches) {
             tables.reserve(number, copy.len().saturating_sub(tables[number].len()));
-            // SAFETY: the registry has matched each column's type and name, and both tables order them by name.
+            // SAFETY: the copy was made like this very table. Or else the registry has matched each column's
+            // type and name, and both tables order them by name.
             unsafe { patch.apply(copy, &mut tables[number], now, &mut replaced.values) };
         }
         for (&component, (patch, copy)) in components.iter().zip(patches) {

@@ -170,15 +170,31 @@ impl Run {
     #[inline(always)]
     unsafe fn transfer<const OUT: bool>(self, size: usize, packed: *mut u8) {
         // SAFETY: the caller's promise is the same.
-        let copy = |place: *mut u8, at: usize, len: usize| unsafe {
+        let copy = move |place: *mut u8, at: usize, len: usize| unsafe {
             if OUT {
                 place.copy_to_nonoverlapping(packed.add(at), len)
             } else {
                 place.copy_from_nonoverlapping(packed.add(at), len)
             }
         };
+        // With a constant stride, the loop picks the field out of whole vectors.
+        macro_rules! strided {
+            ($stride:literal) => {
+                super::simd::Simd::Avx2.run(
+                    #[inline(always)]
+                    move || {
+                        (0..self.len).for_each(|row| {
+                            copy(self.first.wrapping_add(row * $stride), row * 4, 4)
+                        })
+                    },
+                )
+            };
+        }
         match size {
             _ if self.stride == size => copy(self.first, 0, self.len * size),
+            4 if OUT && self.stride == 8 => strided!(8),
+            4 if OUT && self.stride == 12 => strided!(12),
+            4 if OUT && self.stride == 16 => strided!(16),
             4 => self.places().enumerate().for_each(|(row, place)| copy(place, row * 4, 4)),
             8 => self.places().enumerate().for_each(|(row, place)| copy(place, row * 8, 8)),
             _ => self.places().enumerate().for_each(|(row, place)| copy(place, row * size, size)),

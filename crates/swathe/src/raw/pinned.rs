@@ -1,6 +1,7 @@
 //! A value that may be carried to other threads, and is only ever used on its own.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::thread::{self, ThreadId};
 
 /// If it is dropped on another thread, the value leaks.
@@ -22,15 +23,17 @@ impl<T> Pinned<T> {
 
     /// `None` on any other thread.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let value = self.value.as_ref().filter(|_| thread::current().id() == self.home)?;
+        let value = (thread::current().id() == self.home).then(|| self.value.as_ref())??;
         Some(work(&mut value.borrow_mut()))
     }
 }
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        if thread::current().id() != self.home {
-            std::mem::forget(self.value.take());
+        // Asking for the thread can panic, and the value has to leak then too.
+        let value = ManuallyDrop::new(self.value.take());
+        if thread::current().id() == self.home {
+            drop(ManuallyDrop::into_inner(value));
         }
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 use super::SystemParam;
 use super::setup::{Setup, Supply};
-use crate::raw::map::Map;
+use crate::map::Map;
 use crate::raw::slots::Slots;
 use crate::resource::wrapper;
 use crate::rollback::catalog::{Kind, Role};
