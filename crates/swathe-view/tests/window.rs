@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use support::{Display, wait_for};
 use swathe::prelude::*;
 use swathe_sim::input::{self, Button, Input};
-use swathe_view::{Camera, Color, Frame, Gpu, Material, Model, Scenery, Shape, Viewer};
+use swathe_view::{Camera, Color, Frame, Gpu, Material, Scenery, Shape, Viewer};
 
 #[derive(Component)]
 struct Block(Vec3);

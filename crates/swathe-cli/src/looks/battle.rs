@@ -6,7 +6,7 @@ use swathe_sim::combat::{Harms, Heals, Health, Projectile, Team};
 use swathe_sim::motion::{Heading, Position, Velocity};
 use swathe_sim::path::Map;
 use swathe_sim::selection::{self, Selected};
-use swathe_view::{Camera, Color, Frame, Lines, Material, Model, Scenery, Shape, Viewer};
+use swathe_view::{Camera, Color, Frame, Lines, Material, Scenery, Shape, Viewer};
 
 use super::{CAMERA_HELP, facing, smoothed};
 

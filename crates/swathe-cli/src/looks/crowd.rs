@@ -4,7 +4,7 @@ use swathe::prelude::*;
 use swathe_sim::animation::{Attached, Player, Rigs};
 use swathe_sim::path::Map;
 use swathe_sim::transform::{GlobalTransform, Smooth};
-use swathe_view::{Assets, Camera, Canvas, Color, Figure, Material, Model, Scenery, Shape, Viewer};
+use swathe_view::{Assets, Camera, Canvas, Color, Figure, Material, Scenery, Shape, Viewer};
 
 use crate::Result;
 

@@ -161,7 +161,7 @@ pub fn systems() -> Systems {
         path::guidance(),
         combat::systems(path::movement()),
         tally,
-        reinforce,
+        reinforce.named("swathe::reinforce"),
     )
         .into_systems()
 }

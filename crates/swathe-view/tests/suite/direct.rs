@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 use swathe_gpu::Compute;
 use swathe_sim::visibility::Hidden;
-use swathe_view::{Camera, Color, Gpu, Material, Model, Shape, Viewer};
+use swathe_view::{Camera, Color, Gpu, Material, Shape, Viewer};
 
 use crate::pictures::dark_room;
 use crate::support::has_adapter;

@@ -235,7 +235,7 @@ fn a_png_reads_back_and_a_gif_keeps_its_time() {
     let mut animation = Gif::default();
     (0..30).for_each(|_| animation.push(&picture, 1.0 / 30.0).unwrap());
     assert!(animation.push(&Picture::from_fn([1, 1], |_, _| RED).unwrap(), 0.1).is_err());
-    animation.save(folder.path().join("a.gif")).unwrap();
+    animation.save_file(folder.path().join("a.gif")).unwrap();
     let frames =
         gif::Decoder::new(std::fs::File::open(folder.path().join("a.gif")).unwrap()).unwrap();
     assert_eq!(frames.into_iter().map(|frame| frame.unwrap().delay).sum::<u16>(), 100);

@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 use swathe_sim::animation::{Clip, Joint, Keys, Node, Player, Rig, Rigs, Track};
 use swathe_sim::transform::Transform;
-use swathe_view::{Assets, Color, Influence, Material, Mesh, Model, Shape};
+use swathe_view::{Assets, Color, Influence, Material, Mesh, Shape};
 
 use crate::pictures::{GREEN, RED, dark_room, look};
 use crate::support::has_adapter;

@@ -109,7 +109,7 @@ fn a_removal_is_seen_once_by_rare_and_by_frequent_readers() {
     world.insert_resource(Seen::default());
     let ids = world.spawn_batch((0..31).map(Heat)).to_vec();
     let mut ticks = Schedule::new().add(read::<0>.every(10));
-    let mut frames = Schedule::untimed().add(read::<1>);
+    let mut frames = Schedule::new().untimed().add(read::<1>);
     for (&id, despawns) in ids.iter().zip([true, false].into_iter().cycle()) {
         if despawns { world.despawn(id) } else { world.remove::<Heat>(id).map(drop) }.unwrap();
         ticks.run(&mut world).unwrap();
