@@ -24,7 +24,7 @@ pub struct Hecs {
     batches: Vec<Vec<(Affine3A, Entity)>>,
 }
 
-struct Place(Vec3, Quat, Vec3);
+struct Pose(Vec3, Quat, Vec3);
 
 struct Look {
     mesh: u32,
@@ -135,7 +135,7 @@ impl Peer for Hecs {
             let ((translation, rotation, scale), (mesh, material)) =
                 (scenery::pose(index, 100.0), scenery::look(index));
             (
-                Place(translation, rotation, scale),
+                Pose(translation, rotation, scale),
                 Affine3A::IDENTITY,
                 Look { mesh, material, radius: scenery::RADIUS },
             )
@@ -146,7 +146,7 @@ impl Peer for Hecs {
             [w + x, w - x, w + y, w - y, z, w - z].map(|plane| plane / plane.truncate().length());
         let work = move |peer: &mut Self| {
             peer.batches.iter_mut().for_each(Vec::clear);
-            peer.world.query_mut::<(Entity, &Place, &mut Affine3A, &Look)>().into_iter().for_each(
+            peer.world.query_mut::<(Entity, &Pose, &mut Affine3A, &Look)>().into_iter().for_each(
                 |(entity, pose, global, look)| {
                     *global = Affine3A::from_scale_rotation_translation(pose.2, pose.1, pose.0);
                     let (centre, radius) =
@@ -162,7 +162,7 @@ impl Peer for Hecs {
         Some(Scenery {
             drift: |peer| {
                 peer.world
-                    .query_mut::<&mut Place>()
+                    .query_mut::<&mut Pose>()
                     .into_iter()
                     .for_each(|pose| pose.0 += scenery::DRIFT)
             },

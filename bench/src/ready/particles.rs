@@ -63,7 +63,7 @@ pub fn sample(peer: &str, n: usize) -> Option<Sample> {
 mod others {
     use std::hint::black_box;
 
-    use swathe_sim::Place;
+    use swathe_sim::Pose;
     use swathe_sim::particles::Fade;
 
     use super::super::DT;
@@ -97,7 +97,7 @@ mod others {
 
     fn born(emitter: &mut Emitter) -> impl ExactSizeIterator<Item = (Particle, Fade)> + use<> {
         let first = Entity::from_bits(1 << 32).unwrap();
-        emitter.advance(first, Place::default(), DT).unwrap()
+        emitter.advance(first, Pose::default(), DT).unwrap()
     }
 
     #[cfg(feature = "hecs")]

@@ -31,7 +31,7 @@ pub mod visibility;
 pub use by_name::systems_named;
 pub use error::{Error, Result};
 pub use owner::Owner;
-pub use place::Place;
+pub use place::Pose;
 pub use ray::Ray;
 
 /// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.

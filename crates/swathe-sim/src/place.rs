@@ -8,15 +8,15 @@ use crate::transform::{GlobalTransform, Transform};
 
 /// A place and a rotation in the world.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
-#[reflect(name = "swathe::Place")]
-pub struct Place {
+#[reflect(name = "swathe::Pose")]
+pub struct Pose {
     /// The place.
     pub position: Vec3,
     /// The rotation. Its length is 1.
     pub rotation: Rot3,
 }
 
-impl From<Vec3> for Place {
+impl From<Vec3> for Pose {
     #[inline(always)]
     fn from(position: Vec3) -> Self {
         Self { position, rotation: Rot3::IDENTITY }
@@ -31,18 +31,18 @@ pub type Placed = (
 
 /// By a child's global transform, or else by the transform, the position or the origin. Scale plays no part.
 #[inline(always)]
-pub fn pose(placed: <Placed as QueryData>::Arg<'_>) -> Place {
+pub fn pose(placed: <Placed as QueryData>::Arg<'_>) -> Pose {
     match placed {
         (_, Some((global, _)), _) => unscaled(global.affine()),
         (Some(transform), ..) => {
-            Place { position: transform.translation, rotation: transform.rotation }
+            Pose { position: transform.translation, rotation: transform.rotation }
         }
         (.., position) => position.map_or(Vec3::ZERO, |position| position.0).into(),
     }
 }
 
 #[inline(never)]
-fn unscaled(matrix: Affine) -> Place {
+fn unscaled(matrix: Affine) -> Pose {
     let Transform { translation, rotation, .. } = Transform::from_affine(matrix);
-    Place { position: translation, rotation }
+    Pose { position: translation, rotation }
 }

@@ -5,7 +5,7 @@ mod support;
 use std::collections::BTreeSet;
 use std::f32::consts::FRAC_PI_4;
 
-use parry3d::math::Place as Placement;
+use parry3d::math::Pose as Placement;
 use parry3d::query;
 use parry3d::shape::SharedShape;
 use support::{assert_exact, run};
@@ -13,9 +13,9 @@ use swathe::prelude::*;
 use swathe_sim::collision::{self, Collider, Collisions, Contact, Entered, Left, Solid, SolidKind};
 use swathe_sim::motion::{self, Position, Velocity};
 use swathe_sim::transform::{self, Transform};
-use swathe_sim::{Place, Ray};
+use swathe_sim::{Pose, Ray};
 
-type Placed = (Solid, Place);
+type Placed = (Solid, Pose);
 
 fn world_of(all: &[Placed]) -> World {
     let mut world = World::new();
@@ -58,14 +58,14 @@ fn random_solid(random: &mut Random, kind: u32, size: f32, room: f32, lattice: b
     };
     let position = random.in_box(Vec3::splat(-room), Vec3::splat(room));
     let pose = match lattice {
-        true => Place {
+        true => Pose {
             position: (position * 2.0).round() * 0.5,
             rotation: Rot3::from_axis_angle(
                 Vec3::AXES[random.below(3) as usize],
                 FRAC_PI_4 * [0.0, 0.0, 1.0, 2.0, 4.0][random.below(5) as usize],
             ),
         },
-        false => Place {
+        false => Pose {
             position,
             rotation: Rot3::from_axis_angle(random.unit_vec3(), random.between(0.0, 6.0)),
         },
@@ -148,18 +148,18 @@ fn contacts_agree_with_parry_on_random_and_degenerate_poses() {
 #[test]
 fn what_lies_flat_has_a_point_at_each_end_or_corner() {
     let lying =
-        Place { position: Vec3::Y * 0.49, rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X) };
+        Pose { position: Vec3::Y * 0.49, rotation: Rot3::from_rotation_arc(Vec3::Y, Vec3::X) };
     let (capsule, brick) = (
         Solid::Capsule { radius: 0.5, half_length: 2.0 },
         Solid::Cuboid { half_size: Vec3::splat(0.5) },
     );
-    let below = Place { position: Vec3::Y * -0.5, ..lying };
+    let below = Pose { position: Vec3::Y * -0.5, ..lying };
     for (top, bottom, count) in [
-        (capsule, (Solid::Plane, Place::default()), 2),
+        (capsule, (Solid::Plane, Pose::default()), 2),
         (capsule, (capsule, below), 2),
         (capsule, (brick, below), 2),
         (brick, (brick, below), 4),
-        (brick, (Solid::Plane, Place::default()), 4),
+        (brick, (Solid::Plane, Pose::default()), 4),
     ] {
         let world = world_of(&[(top, lying), bottom]);
         let contacts: Vec<_> = found(&world).contacts().collect();

@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 
 use super::touch::{Core, PARALLEL, Touch, nearest_points};
-use crate::Place;
+use crate::Pose;
 
 #[inline(always)]
 fn sign(value: f32) -> f32 {
@@ -68,7 +68,7 @@ fn over_side(core: &Core, half: Vec3, axis: usize) -> [f32; 2] {
 }
 
 /// The edge of a box along one of its axes that is furthest in a direction.
-fn edge(pose: &Place, half: Vec3, axis: usize, towards: Vec3) -> Core {
+fn edge(pose: &Pose, half: Vec3, axis: usize, towards: Vec3) -> Core {
     let mut corner = half * signs(pose.rotation.inverse() * towards);
     corner[axis] = 0.0;
     Core {
@@ -119,7 +119,7 @@ pub fn capsule_box(core: Core, radius: f32, half: Vec3, margin: f32, mut give: i
         along = match number {
             0..3 => core
                 .limit(over_side(&core, half, number)[usize::from(core.axis.dot(outwards) < 0.0)]),
-            _ => nearest_points(&core, &edge(&Place::default(), half, number - 3, outwards)).0,
+            _ => nearest_points(&core, &edge(&Pose::default(), half, number - 3, outwards)).0,
         };
         let depth = overlap + radius;
         deepest = Touch {
@@ -148,7 +148,7 @@ pub fn capsule_box(core: Core, radius: f32, half: Vec3, margin: f32, mut give: i
     }
 }
 
-pub fn box_box(pose: &Place, own: Vec3, half: Vec3, margin: f32, mut give: impl FnMut(Touch)) {
+pub fn box_box(pose: &Pose, own: Vec3, half: Vec3, margin: f32, mut give: impl FnMut(Touch)) {
     let axes = Vec3::AXES.map(|axis| pose.rotation * axis);
     let edges = Vec3::AXES.into_iter().flat_map(|theirs| axes.map(|axis| theirs.cross(axis)));
     let extent = |direction: Vec3| Vec3::from(axes.map(|axis| axis.dot(direction).abs())).dot(own);
@@ -163,7 +163,7 @@ pub fn box_box(pose: &Place, own: Vec3, half: Vec3, margin: f32, mut give: impl 
             give(Touch { point, normal, depth })
         }),
         3..6 => {
-            let other = Place { position: back * -pose.position, rotation: back };
+            let other = Pose { position: back * -pose.position, rotation: back };
             clip(&other, half, own, (back * normal, depth), |point, depth| {
                 give(Touch { point: pose.position + pose.rotation * point, normal, depth })
             });
@@ -171,7 +171,7 @@ pub fn box_box(pose: &Place, own: Vec3, half: Vec3, margin: f32, mut give: impl 
         _ => {
             let (mine, theirs) = (
                 edge(pose, own, number % 3, normal),
-                edge(&Place::default(), half, number / 3 - 2, outwards),
+                edge(&Pose::default(), half, number / 3 - 2, outwards),
             );
             let (first, second) = nearest_points(&mine, &theirs);
             give(Touch { point: mine.at(first).midpoint(theirs.at(second)), normal, depth });
@@ -181,7 +181,7 @@ pub fn box_box(pose: &Place, own: Vec3, half: Vec3, margin: f32, mut give: impl 
 
 /// Gives the corners of what the facing side of a box at `pose` has over a side of this one.
 fn clip(
-    pose: &Place,
+    pose: &Pose,
     own: Vec3,
     half: Vec3,
     (outwards, deepest): (Vec3, f32),

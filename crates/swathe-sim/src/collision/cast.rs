@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 
 use super::shape::Solid;
-use crate::{Place, Ray};
+use crate::{Pose, Ray};
 
 /// The distances at which a line enters and leaves a ball around the origin. Its direction may have any length.
 fn through_ball(origin: Vec3, direction: Vec3, radius: f32) -> Option<[f32; 2]> {
@@ -14,7 +14,7 @@ fn through_ball(origin: Vec3, direction: Vec3, radius: f32) -> Option<[f32; 2]> 
 }
 
 /// The distance and the normal. A ray that starts inside meets it at once, with a normal that faces the ray.
-pub fn cast(ray: &Ray, solid: Solid, pose: &Place) -> Option<(f32, Vec3)> {
+pub fn cast(ray: &Ray, solid: Solid, pose: &Pose) -> Option<(f32, Vec3)> {
     let back = pose.rotation.inverse();
     let (origin, direction) = (back * (ray.origin - pose.position), back * ray.direction);
     let rounded = |radius: f32, half: f32| {

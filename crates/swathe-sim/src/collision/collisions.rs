@@ -8,7 +8,7 @@ use super::shape::{Item, Solid, SolidKind};
 use super::solver::Memory;
 use super::touch::touches;
 use super::tree::{Keys, Tree};
-use crate::{Place, Ray, Result};
+use crate::{Pose, Ray, Result};
 
 /// Nothing further from the origin along an axis is looked at.
 const FURTHEST: f32 = 1e12;
@@ -71,7 +71,7 @@ impl Room {
     /// One that is nowhere is left out.
     #[inline(always)]
     pub fn add(&mut self, item: Item) {
-        let Place { position, rotation } = item.pose;
+        let Pose { position, rotation } = item.pose;
         if !(position.abs().cmple(Vec3::splat(FURTHEST)).all()
             && rotation.dot(rotation) < 4.0
             && item.reach <= FURTHEST)
@@ -156,11 +156,11 @@ impl Collisions {
         best.1
     }
 
-    /// Visits each collider on any of the `layers` that touches a solid at a [`Place`] or a point, triggers too.
+    /// Visits each collider on any of the `layers` that touches a solid at a [`Pose`] or a point, triggers too.
     pub fn overlapping(
         &self,
         solid: Solid,
-        pose: impl Into<Place>,
+        pose: impl Into<Pose>,
         layers: u16,
         mut visit: impl FnMut(Entity),
     ) {

@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 
 use crate::error::require;
-use crate::{Place, Result};
+use crate::{Pose, Result};
 
 /// A solid around an entity's own origin.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
@@ -194,7 +194,7 @@ impl Collider {
 pub struct Item {
     pub entity: Entity,
     pub solid: Solid,
-    pub pose: Place,
+    pub pose: Pose,
     /// How far it may move in this tick. The solver is told of all that is so near.
     pub reach: f32,
     pub layers: u16,

@@ -6,7 +6,7 @@ use swathe::prelude::*;
 
 use super::boxes::{box_box, capsule_box, sphere_box};
 use super::shape::Solid;
-use crate::Place;
+use crate::Pose;
 
 /// The square of the sine below which two lines count as parallel.
 pub const PARALLEL: f32 = 1e-10;
@@ -32,7 +32,7 @@ pub struct Core {
 
 impl Core {
     #[inline(always)]
-    pub fn new(pose: &Place, half: f32) -> Self {
+    pub fn new(pose: &Pose, half: f32) -> Self {
         Self { middle: pose.position, axis: pose.rotation * Vec3::Y, half }
     }
 
@@ -75,15 +75,15 @@ pub fn balls(
 
 /// Gives the points at which two solids touch. The kind of the first may not come after that of the second.
 pub fn touches(
-    (a, at_a): (Solid, &Place),
-    (b, at_b): (Solid, &Place),
+    (a, at_a): (Solid, &Pose),
+    (b, at_b): (Solid, &Pose),
     margin: f32,
     mut found: impl FnMut(Touch),
 ) {
     // Working around the first keeps the precision far from the origin.
     let (origin, at_b) =
-        (at_a.position, &Place { position: at_b.position - at_a.position, ..*at_b });
-    let at_a = &Place { position: Vec3::ZERO, ..*at_a };
+        (at_a.position, &Pose { position: at_b.position - at_a.position, ..*at_b });
+    let at_a = &Pose { position: Vec3::ZERO, ..*at_a };
     let mut give = |touch: Touch| {
         if touch.depth >= -margin {
             found(Touch { point: touch.point + origin, ..touch });
@@ -128,7 +128,7 @@ pub fn touches(
         }
         (_, Solid::Cuboid { half_size }) => {
             let back = at_b.rotation.inverse();
-            let local = Place { position: back * -at_b.position, rotation: back * at_a.rotation };
+            let local = Pose { position: back * -at_b.position, rotation: back * at_a.rotation };
             let mut give = |touch: Touch| {
                 give(Touch {
                     point: at_b.position + at_b.rotation * touch.point,

@@ -8,7 +8,7 @@ use swathe::prelude::*;
 use super::{Fade, MAX_ALIVE, Particle};
 use crate::Result;
 use crate::error::require;
-use crate::place::{Place, Placed, pose};
+use crate::place::{Placed, Pose, pose};
 use crate::visibility::Color;
 
 /// Where around an [`Emitter`] its particles are born. They are spread evenly.
@@ -109,7 +109,7 @@ impl Emitter {
     pub fn advance(
         &mut self,
         entity: Entity,
-        pose: Place,
+        pose: Pose,
         dt: f32,
     ) -> Result<impl ExactSizeIterator<Item = (Particle, Fade)> + use<>> {
         self.check()?;

@@ -6,7 +6,7 @@
 
 use swathe::prelude::*;
 
-use crate::Place;
+use crate::Pose;
 use crate::collision::shape::Item;
 use crate::collision::touch::{Touch, touches};
 
@@ -32,7 +32,7 @@ pub fn sweep(
             break;
         }
         time += wait;
-        let moved = |item: &Item, velocity: Vec3| Place {
+        let moved = |item: &Item, velocity: Vec3| Pose {
             position: item.pose.position + velocity * time,
             ..item.pose
         };
