@@ -23,7 +23,7 @@ impl<T> Pinned<T> {
 
     /// `None` on any other thread.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let value = (thread::current().id() == self.home).then(|| self.value.as_ref())??;
+        let value = (thread::current().id() == self.home).then_some(&self.value)?.as_ref()?;
         Some(work(&mut value.borrow_mut()))
     }
 }
