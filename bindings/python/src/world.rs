@@ -329,8 +329,10 @@ impl World {
         py.detach(|| {
             let (Systems { ready, .. }, world) = self.systems();
             if !ready.contains_key(name) {
-                ready
-                    .insert(name.into(), Schedule::new().untimed().add(swathe_sim::systems_named(name)?));
+                ready.insert(
+                    name.into(),
+                    Schedule::new().untimed().add(swathe_sim::systems_named(name)?),
+                );
             }
             Ok(ready.get_mut(name).expect("it was added").run(world)?)
         })
