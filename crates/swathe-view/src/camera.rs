@@ -25,16 +25,18 @@ pub enum Projection {
     TopDown,
 }
 
-/// Which system the viewer steers the camera with.
+/// How the user steers the camera.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq)]
 #[reflect(name = "swathe::Control")]
 #[non_exhaustive]
 pub enum Control {
-    /// [`orbit`].
+    /// The right button turns around the focus, and the wheel zooms. The middle button, or the right with shift,
+    /// drags the focus over the ground, and the arrows move it. On a map the right button alone drags.
     Orbit,
-    /// [`fly`].
+    /// The right button looks around. W, A, S and D fly, Q and E sink and rise, and shift hurries. The wheel sets the
+    /// speed, which is half the camera's `distance` in a second.
     Fly,
-    /// Neither.
+    /// Only the program moves it.
     Fixed,
 }
 
@@ -152,8 +154,6 @@ impl Camera {
     }
 }
 
-/// The right button turns around the focus, and the wheel zooms. The middle button, or the right with shift,
-/// drags the focus over the ground, and the arrows move it. On a map the right button alone drags.
 pub(crate) fn orbit(mut camera: ResMut<Camera>, frame: Res<Frame>) {
     let (input, mut drag) = (&frame.input, Vec2::ZERO);
     let drags = input.held(Button::Shift) || camera.projection == Projection::TopDown;
@@ -171,8 +171,6 @@ pub(crate) fn orbit(mut camera: ResMut<Camera>, frame: Res<Frame>) {
     camera.zoom(input.scroll());
 }
 
-/// The right button looks around. W, A, S and D fly, Q and E sink and rise, and shift hurries. The wheel sets the
-/// speed, which is half the camera's `distance` in a second.
 pub(crate) fn fly(mut camera: ResMut<Camera>, frame: Res<Frame>) {
     let (input, eye) = (&frame.input, camera.eye());
     camera.turn(frame.drag(Button::MouseRight).unwrap_or_default());

@@ -48,7 +48,7 @@ pub struct Battle {
     random: Random,
 }
 
-/// The health of all of each team, as a resource that [`tally`] writes.
+/// The health of all of each team, as a resource that [`systems`] write.
 #[derive(Resource, Total, Clone, Copy, Debug, PartialEq)]
 #[resource(name = "swathe::Strength")]
 pub struct Strength(pub [f32; 2]);

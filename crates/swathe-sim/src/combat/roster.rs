@@ -12,7 +12,7 @@ use crate::motion::{Position, on_ground};
 #[component(split, name = "swathe::Team")]
 pub struct Team(pub u8);
 
-/// A grid of each team's entities that have [`Health`], as a resource. [`muster`] fills it anew on
+/// A grid of each team's entities that have [`Health`], as a resource. [`systems`](super::systems) fill it anew on
 /// every tick. Distances are measured on the ground.
 ///
 /// Only the ground and the radius are state. So a clone, or one that is restored or loaded, is empty until the
