@@ -111,6 +111,7 @@ fn hit(
 fn game() -> swathe::Result<(World, Schedule)> {
     let mut world = World::new();
     world.insert_resource(Time::fixed(60));
+    world.insert_resource(Input::default());
     world.insert_resource(Collisions::default());
     world.insert_resource(Physics::default().with_gravity(Vec3::ZERO));
     new_round(&mut world)?;
