@@ -160,13 +160,25 @@ fn splittable(input: &DeriveInput) -> Result<TokenStream> {
     let refusal =
         |reason: &str| format!("`{ident}` cannot be split: {reason}\nhelp: remove `split`");
     let refuse = |reason| Err(syn::Error::new(ident.span(), refusal(reason)));
-    let fields = match &input.data {
-        Data::Enum(_) => return refuse("an enum's fields depend on its variant"),
+    let mut unchanged = quote!();
+    let fields: Vec<_> = match &input.data {
+        Data::Enum(data) => {
+            // Another macro may change the enum after this one has seen it. This compiles only if these are all its fields.
+            let arms = data.variants.iter().map(|syn::Variant { ident, fields, .. }| {
+                let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+                let locals: Vec<_> = (0..fields.len()).map(|index| quote::format_ident!("__{index}")).collect();
+                quote!(Self::#ident { #(#members: ref #locals),* } => {
+                    #(let _: ::core::marker::PhantomData<*mut #types> = ::swathe::__private::type_of(#locals);)*
+                })
+            });
+            unchanged = quote!(let _ = |__value: &Self| match *__value { #(#arms)* };);
+            data.variants.iter().flat_map(|variant| &variant.fields).collect()
+        }
         Data::Union(_) => return refuse("a union's fields overlap"),
         Data::Struct(_) if reflect::is_packed(input) => {
             return refuse("a packed struct's fields are not aligned");
         }
-        Data::Struct(data) => &data.fields,
+        Data::Struct(data) => data.fields.iter().collect(),
     };
     let checks = fields.iter().map(|syn::Field { ty, .. }| {
         quote_spanned!(ty.span()=> ::swathe::__private::split_field::<#ty>();)
@@ -185,7 +197,7 @@ fn splittable(input: &DeriveInput) -> Result<TokenStream> {
         unsafe impl #impl_generics ::swathe::__private::Splittable for #ident #type_generics
         #where_clause
         {
-            const CHECKED: () = { #(#checks)* #(#late;)* };
+            const CHECKED: () = { #unchanged #(#checks)* #(#late;)* };
         }
     })
 }

@@ -13,8 +13,9 @@ use syn::{Error, FnArg, ItemFn, Result, ReturnType, Signature, Type};
 const MAX_PARAMETERS: usize = 12;
 
 pub fn expand(arguments: TokenStream, function: ItemFn) -> Result<TokenStream> {
-    if !arguments.is_empty() {
-        return Err(Error::new_spanned(arguments, "`#[kernel]` takes no arguments"));
+    let marked = arguments.to_string() == "lanes";
+    if !marked && !arguments.is_empty() {
+        return Err(Error::new_spanned(arguments, "expected `#[kernel]` or `#[kernel(lanes)]`"));
     }
     let ItemFn { attrs, vis, sig, block, .. } = function;
     let types = parameter_types(&sig)?;
@@ -33,6 +34,11 @@ pub fn expand(arguments: TokenStream, function: ItemFn) -> Result<TokenStream> {
         .filter(|attribute| !attribute.path().is_ident("inline"))
         .partition(|attribute| attribute.path().is_ident("doc"));
 
+    let (second_body, lanes) = match marked {
+        true => crate::lanes::kernel(&quote!(#marker #type_generics), &sig, &block, &attrs),
+        false => Default::default(),
+    };
+
     Ok(quote! {
         #[doc(hidden)]
         #[allow(non_camel_case_types)]
@@ -49,7 +55,14 @@ pub fn expand(arguments: TokenStream, function: ItemFn) -> Result<TokenStream> {
             for #marker #type_generics #where_clause
         {
             const BODY: fn(#(#types),*) = Self::body;
+            #lanes
         }
+
+        unsafe impl #impl_generics ::swathe::__private::Entries for #marker #type_generics #where_clause {
+            ::swathe::__entries!(define);
+        }
+
+        #second_body
 
         #(#docs)*
         #[inline(always)]

@@ -4,6 +4,7 @@ mod bundle;
 mod component;
 mod data;
 mod kernel;
+mod lanes;
 mod reflect;
 mod total;
 
@@ -54,4 +55,24 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     finish(kernel::expand(arguments.into(), parse_macro_input!(item)))
+}
+
+/// Lets a `#[kernel(lanes)]` call a function, or the functions of an `impl` block or an inline module.
+#[proc_macro_attribute]
+pub fn lanes(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    finish(lanes::expand(arguments.into(), parse_macro_input!(item)))
+}
+
+/// What `#[swathe::lanes]` adds to a struct or an enum.
+#[doc(hidden)]
+#[proc_macro_derive(Lane)]
+pub fn derive_lane(input: TokenStream) -> TokenStream {
+    finish(lanes::shape::implement(&parse_macro_input!(input), false))
+}
+
+/// Takes items that restate another crate's, and gives only their forms on lanes.
+#[doc(hidden)]
+#[proc_macro]
+pub fn lane_forms(items: TokenStream) -> TokenStream {
+    finish(lanes::forms(parse_macro_input!(items)))
 }

@@ -83,9 +83,12 @@ pub fn implement(
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (name, data) = (stable_name(input, name), data::items(input, via.as_ref(), transient)?);
     let visit = visit(input, via.is_some())?;
+    let lanes = crate::lanes::shape::implement(input, via.is_none())?;
     // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset, and `COPY`
     // comes from `Probe`, whose fallback is sealed.
     Ok(quote! {
+        #lanes
+
         #[allow(unused_imports)]
         const _: () = {
             use ::swathe::__private::{self as __p, Fallback as _, Unknown as _};

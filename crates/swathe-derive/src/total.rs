@@ -15,10 +15,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#total)));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let fields: Vec<_> = data.fields.members().collect();
+    let types = data.fields.iter().map(|field| &field.ty);
     Ok(quote! {
         #[automatically_derived]
         impl #impl_generics #total for #ident #type_generics #where_clause {
             const ZERO: Self = Self { #(#fields: #total::ZERO),* };
+            const FIELDWISE: bool = true #(&& <#types as #total>::FIELDWISE)*;
 
             #[inline(always)]
             fn plus(self, __term: Self) -> Self {

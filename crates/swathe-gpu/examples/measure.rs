@@ -30,7 +30,7 @@ fn time(world: &mut World, schedule: &mut Schedule, rounds: usize, batch: usize)
 
 /// Prints a profile, and returns the milliseconds for a tick by the GPU's own clock.
 fn profile(world: &mut World, schedule: &mut Schedule, ticks: usize) -> Result<f64> {
-    schedule.start_profile(Profiler::default().baseline(false));
+    schedule.start_profile(Profiler::default());
     (0..ticks).try_for_each(|_| schedule.run(world))?;
     let profile = schedule.profile().expect("it was started");
     schedule.stop_profile();

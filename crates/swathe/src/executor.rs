@@ -4,10 +4,12 @@
 //! the executor only chooses who does each.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use crate::{Error, Result, Simd};
 
@@ -131,17 +133,16 @@ impl Executor {
         self.pool.as_ref().map_or(1, |pool| pool.threads().max(1))
     }
 
-    /// The level for split data: the forced one, or else the CPU's widest.
+    /// The forced level, or else the CPU's widest. A kernel that is not forced uses the one that it is fastest at.
     #[inline]
     pub fn simd(&self) -> Simd {
         self.forced.unwrap_or_else(Simd::widest)
     }
 
-    /// The level for a loop. AVX-512 reads whole structs with gathers, which are slower than AVX2.
+    /// The level that every kernel has to use, if there is one.
     #[inline]
-    pub(crate) fn simd_for(&self, whole_structs: bool) -> Simd {
-        let useful = if whole_structs { Simd::Avx2 } else { Simd::Avx512 };
-        self.forced.unwrap_or_else(|| useful.min(Simd::widest()))
+    pub(crate) fn forced(&self) -> Option<Simd> {
+        self.forced
     }
 
     /// A tile size that gives each thread several tiles of `rows`, so that none is left waiting.
@@ -175,7 +176,11 @@ impl Executor {
         let shares: Vec<_> = (0..workers).map(share).collect();
         let first_panic = AtomicUsize::new(usize::MAX);
         let payload = Mutex::new(None::<Box<dyn Any + Send>>);
+        let busy = (BUSIEST.get() > 0).then(|| Mutex::new(Vec::new()));
         let attempt = |index| {
+            if let Some(mut busy) = busy.as_ref().map(lock).filter(|busy| !busy.contains(&thread::current().id())) {
+                busy.push(thread::current().id());
+            }
             if index < first_panic.load(Ordering::Relaxed)
                 && let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| work(index)))
             {
@@ -194,9 +199,34 @@ impl Executor {
         pool.run(workers, &help);
         // Nothing is left, unless the pool skipped every job.
         help(0);
+        busy.iter().for_each(|busy| BUSIEST.set(BUSIEST.get().max(lock(busy).len())));
         if let Some(panic) = lock(&payload).take() {
             panic::resume_unwind(panic);
         }
+    }
+}
+
+thread_local! {
+    /// While the profile counts: the most threads that have worked on one call from this thread. Otherwise 0.
+    static BUSIEST: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Counts the threads that work for this one, from when it starts until it stops.
+pub(crate) struct ThreadCount(usize);
+
+impl ThreadCount {
+    pub fn start() -> Self {
+        Self(BUSIEST.replace(1))
+    }
+
+    pub fn get(&self) -> usize {
+        BUSIEST.get()
+    }
+}
+
+impl Drop for ThreadCount {
+    fn drop(&mut self) {
+        BUSIEST.set(self.0);
     }
 }
 

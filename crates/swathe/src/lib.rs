@@ -57,6 +57,7 @@ mod executor;
 #[cfg(feature = "files")]
 pub mod files;
 mod index;
+mod lanes;
 pub mod logic;
 mod map;
 pub mod math;
@@ -85,6 +86,7 @@ pub use error::{Cause, Error, Name, Result};
 pub use event::{Event, EventReader, EventWriter};
 pub use executor::{Executor, ThreadPool};
 pub use index::Index;
+pub use lanes::each_lane;
 pub use prefab::Prefab;
 pub use query::Query;
 pub use raw::guard::{Mut, Ref};
@@ -101,9 +103,9 @@ pub use world::World;
 /// [`KernelParam`](system::KernelParam) lists what else it can take.
 ///
 /// The loop is compiled for each [`Simd`] level, and the world's [`Executor`] picks one at run time
-/// and spreads the rows over its threads. No build flags are needed. It vectorises if the
-/// components are split and all that the body calls is inlined, so mark your helpers
-/// `#[inline(always)]`, and use [`math`] in place of `f32::sin` and `glam::Quat`.
+/// and spreads the rows over its threads. No build flags are needed. A plain `#[kernel]` takes any Rust, and is
+/// vectorised if LLVM can see how. `#[kernel(lanes)]` runs on SIMD lanes or does not compile, and the functions that
+/// it calls need [`#[swathe::lanes]`](macro@lanes). Both give the same bits.
 ///
 /// The function can still be called, in a test for example. It returns a marker; ignore that.
 ///
@@ -135,10 +137,47 @@ pub use world::World;
 ///
 pub use swathe_derive::kernel;
 
+/// Lets a `#[kernel(lanes)]` call a function. It goes on a function, an `impl` block or an inline module, and on a struct
+/// or enum that has none of Swathe's derives. What it marks stays an ordinary item, for any other code to use.
+///
+/// In a marked module or block, `#[swathe::lanes(skip)]` leaves one item out. `docs/lanes.md` lists what a marked
+/// function can hold. Anything else is a compile error, and [`each_lane`] takes any Rust.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component, Clone, Copy, Debug, PartialEq)]
+/// #[component(split)]
+/// enum Torch { Lit { fuel: f32 }, Out }
+///
+/// #[swathe::lanes]
+/// impl Torch {
+///     fn burn(&mut self, seconds: f32) {
+///         match self {
+///             Self::Lit { fuel } if *fuel > seconds => *fuel -= seconds,
+///             _ => *self = Self::Out,
+///         }
+///     }
+/// }
+///
+/// #[kernel(lanes)]
+/// fn flicker(torch: &mut Torch, time: Res<Time>) {
+///     torch.burn(time.dt);
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_resource(Time::fixed(2));
+/// let torch = world.spawn(Torch::Lit { fuel: 2.0 });
+/// world.run(flicker)?;
+/// assert_eq!(world.get::<Torch>(torch)?, Torch::Lit { fuel: 1.5 });
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub use swathe_derive::lanes;
+
 /// The names that most programs use.
 pub mod prelude {
     pub use crate::math::{Affine, Random, Rot3, Total, Vec2, Vec3};
-    pub use crate::query::{Added, Changed, MaybeChanged, Or, With, Without};
+    pub use crate::query::{Added, Changed, Has, MaybeChanged, Or, Single, With, Without};
     pub use crate::react::{On, OnAdd, OnDiscard, OnInsert, OnRemove, Removed};
     pub use crate::relation::{ChildOf, Related};
     pub use crate::schedule::{IntoSystems, Systems};
@@ -153,6 +192,9 @@ pub mod prelude {
 /// What the macros expand to. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use swathe_derive::Lane;
+
+    pub use crate::raw::entries::{Bytes, Entries, Task, Work};
     pub use crate::raw::guard::{ByBlock, ByEntity};
     pub use crate::raw::reflect::{Fallback, Probe, Visitor, type_of, visit_transient};
     pub use crate::raw::storage::{Splittable, split_field};
@@ -160,5 +202,9 @@ pub mod __private {
     pub use crate::reflect::data::{Data, Remap, Unknown, from_proxy, remapped};
     pub use crate::reflect::probe::generic_name;
     pub use crate::reflect::schema::{Schema, Shape};
-    pub use crate::system::kernel::{KernelBody, kernel_parameter};
+    pub use crate::system::kernel::{KernelBody, RunTile, kernel_parameter};
+
+    pub mod lanes {
+        pub use crate::lanes::*;
+    }
 }

@@ -36,7 +36,7 @@ impl LiveProfile {
             self.latest = profile;
         }
         if idle || ripe && due {
-            schedule.start_profile(Profiler::default().baseline(false));
+            schedule.start_profile(Profiler::default());
             self.since = Some(now);
         }
     }

@@ -31,6 +31,7 @@ pub struct Affine {
     pub translation: Vec3,
 }
 
+#[crate::lanes]
 impl Affine {
     /// Changes nothing.
     pub const IDENTITY: Self = Self::from_translation(Vec3::ZERO);
@@ -89,6 +90,7 @@ impl Default for Affine {
     }
 }
 
+#[crate::lanes]
 impl Mul for Affine {
     type Output = Self;
 
@@ -103,6 +105,7 @@ impl Mul for Affine {
     }
 }
 
+#[crate::lanes]
 impl MulAssign for Affine {
     #[inline(always)]
     fn mul_assign(&mut self, first: Self) {

@@ -8,9 +8,14 @@ use std::f32::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LOG2_E, PI};
 const ROUND: f32 = 12_582_912.0;
 
 /// `c[0] + x * (c[1] + x * ...)`.
-macro_rules! polynomial {
-    ($x:ident: $last:expr) => { $last };
-    ($x:ident: $first:expr, $($rest:expr),+) => { $first + $x * polynomial!($x: $($rest),+) };
+#[crate::lanes]
+#[inline(always)]
+fn polynomial<const N: usize>(x: f32, c: [f32; N]) -> f32 {
+    let mut sum = c[N - 1];
+    for step in 1..N {
+        sum = c[N - 1 - step] + x * sum;
+    }
+    sum
 }
 
 /// The sine and the cosine of `x` radians.
@@ -23,6 +28,7 @@ macro_rules! polynomial {
 /// let (sin, cos) = swathe::math::sin_cos(0.5);
 /// assert!((sin - 0.479_425_54).abs() < 1e-7 && (cos - 0.877_582_56).abs() < 1e-7);
 /// ```
+#[crate::lanes]
 #[inline(always)]
 pub fn sin_cos(x: f32) -> (f32, f32) {
     // A quarter turn in three parts. The first two are short, so their multiples are exact.
@@ -38,20 +44,22 @@ pub fn sin_cos(x: f32) -> (f32, f32) {
     let r = if r.abs() <= 1.0 { r } else { x - x };
 
     let z = r * r;
-    let sin = r + r * z * polynomial!(z: -1.6666654e-1, 8.33209e-3, -1.950524e-4);
-    let cos = 1.0 + z * polynomial!(z: -0.5, 4.1666646e-2, -1.3887251e-3, 2.4424924e-5);
+    let sin = r + r * z * polynomial(z, [-1.6666654e-1, 8.33209e-3, -1.950524e-4]);
+    let cos = 1.0 + z * polynomial(z, [-0.5, 4.1666646e-2, -1.3887251e-3, 2.4424924e-5]);
     let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, sin) };
     let flip = |value: f32, quadrant: u32| f32::from_bits(value.to_bits() ^ ((quadrant & 2) << 30));
     (flip(sin, quadrant), flip(cos, quadrant.wrapping_add(1)))
 }
 
 /// The sine of `x` radians, with the error of [`sin_cos`].
+#[crate::lanes]
 #[inline(always)]
 pub fn sin(x: f32) -> f32 {
     sin_cos(x).0
 }
 
 /// The cosine of `x` radians, with the error of [`sin_cos`].
+#[crate::lanes]
 #[inline(always)]
 pub fn cos(x: f32) -> f32 {
     sin_cos(x).1
@@ -60,6 +68,7 @@ pub fn cos(x: f32) -> f32 {
 /// The angle of the point `(x, y)`, from -π to π, within 4e-7 of the true value.
 ///
 /// Zeros, infinities and NaN are treated as `f32::atan2` treats them.
+#[crate::lanes]
 #[inline(always)]
 pub fn atan2(y: f32, x: f32) -> f32 {
     let (across, up) = (x.abs(), y.abs());
@@ -68,10 +77,8 @@ pub fn atan2(y: f32, x: f32) -> f32 {
     let z = t * t;
     let angle = t + t
         * z
-        * polynomial!(z:
-            -3.3333153e-1, 1.9993773e-1, -1.4211056e-1, 1.06660046e-1,
-            -7.552215e-2, 4.3211862e-2, -1.6367929e-2, 2.9206923e-3
-        );
+        * polynomial(z, [-3.3333153e-1, 1.9993773e-1, -1.4211056e-1, 1.06660046e-1,
+            -7.552215e-2, 4.3211862e-2, -1.6367929e-2, 2.9206923e-3]);
     // Equal sides may be two zeros or two infinities, whose ratio is NaN.
     let angle = if up == across { if up == 0.0 { 0.0 } else { FRAC_PI_4 } } else { angle };
     let angle = if steep { FRAC_PI_2 - angle } else { angle };
@@ -81,6 +88,7 @@ pub fn atan2(y: f32, x: f32) -> f32 {
 /// `e` to the power `x`, with a relative error below 1.5e-7 wherever the result is a normal float.
 ///
 /// It overflows to infinity and underflows gradually to zero.
+#[crate::lanes]
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
     // The logarithm of 2 in two parts. The first is short, so its multiples are exact.
@@ -94,7 +102,7 @@ pub fn exp(x: f32) -> f32 {
     let small = 1.0
         + (r + r
             * r
-            * polynomial!(r: 4.9999994e-1, 1.666652e-1, 4.1668396e-2, 8.368797e-3, 1.3814433e-3));
+            * polynomial(r, [4.9999994e-1, 1.666652e-1, 4.1668396e-2, 8.368797e-3, 1.3814433e-3]));
 
     // In two steps, since the whole power of two may not be a normal float.
     let doublings = shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32;

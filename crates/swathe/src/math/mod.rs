@@ -18,7 +18,7 @@ mod random;
 mod rotation;
 mod total;
 
-pub use crate::raw::lanes::Lanes;
+pub use crate::raw::interleaved::Lanes;
 pub use crate::raw::watch::set_bits;
 pub use affine::Affine;
 pub use functions::{atan2, cos, exp, sin, sin_cos};

@@ -43,6 +43,7 @@ pub struct Random {
 
 /// A bijection in which each input bit flips about half of the output bits. The constants are those
 /// of Chris Wellons's `lowbias32`.
+#[crate::lanes]
 #[inline(always)]
 const fn mix(x: u32) -> u32 {
     let x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
@@ -53,6 +54,7 @@ const fn mix(x: u32) -> u32 {
 /// 2³² divided by the golden ratio. It is odd, so its multiples visit every `u32`.
 const STEP: u32 = 0x9e37_79b9;
 
+#[crate::lanes]
 impl Random {
     /// The generator for a seed.
     #[inline(always)]

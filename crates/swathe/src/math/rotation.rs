@@ -28,6 +28,7 @@ pub struct Rot3 {
     pub w: f32,
 }
 
+#[crate::lanes]
 impl Rot3 {
     /// No rotation.
     pub const IDENTITY: Self = Self::from_xyzw(0.0, 0.0, 0.0, 1.0);
@@ -104,6 +105,7 @@ impl Default for Rot3 {
     }
 }
 
+#[crate::lanes]
 impl Mul for Rot3 {
     type Output = Self;
 
@@ -119,6 +121,7 @@ impl Mul for Rot3 {
     }
 }
 
+#[crate::lanes]
 impl MulAssign for Rot3 {
     #[inline(always)]
     fn mul_assign(&mut self, other: Self) {
@@ -126,6 +129,7 @@ impl MulAssign for Rot3 {
     }
 }
 
+#[crate::lanes]
 impl Mul<Vec3> for Rot3 {
     type Output = Vec3;
 
@@ -136,6 +140,7 @@ impl Mul<Vec3> for Rot3 {
     }
 }
 
+#[crate::lanes]
 impl From<Quat> for Rot3 {
     #[inline(always)]
     fn from(quat: Quat) -> Self {
@@ -143,6 +148,7 @@ impl From<Quat> for Rot3 {
     }
 }
 
+#[crate::lanes]
 impl From<Rot3> for Quat {
     #[inline(always)]
     fn from(Rot3 { x, y, z, w }: Rot3) -> Self {

@@ -30,6 +30,9 @@ use super::{Vec2, Vec3};
 pub trait Total: Copy + Send + Sync + 'static {
     /// The total of no terms.
     const ZERO: Self;
+    /// Whether `plus` just adds each number in it, so that lanes can do the same.
+    #[doc(hidden)]
+    const FIELDWISE: bool = false;
 
     /// The total of two totals. They meet in a fixed pattern, so the result is exact even if this
     /// rounds. That pattern need not be the order of iteration.
@@ -49,6 +52,7 @@ macro_rules! sums {
     ($($ty:ty: $zero:expr, $add:path;)+) => {$(
         impl Total for $ty {
             const ZERO: Self = $zero;
+            const FIELDWISE: bool = true;
 
             #[inline(always)]
             fn plus(self, term: Self) -> Self {
@@ -72,6 +76,7 @@ macro_rules! compound {
     ([$($generics:tt)*] $ty:ty, [$($new:tt)*], $($field:tt $part:ident),+) => {
         impl<$($generics)*> Total for $ty {
             const ZERO: Self = $($new)*($($part::ZERO,)+);
+            const FIELDWISE: bool = $($part::FIELDWISE)&&+;
 
             #[inline(always)]
             fn plus(self, term: Self) -> Self {
@@ -99,6 +104,7 @@ compound!(A 0, B 1, C 2, D 3, E 4, F 5);
 
 impl<T: Total, const N: usize> Total for [T; N] {
     const ZERO: Self = [T::ZERO; N];
+    const FIELDWISE: bool = T::FIELDWISE;
 
     #[inline(always)]
     fn plus(mut self, term: Self) -> Self {

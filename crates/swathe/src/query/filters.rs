@@ -1,4 +1,4 @@
-//! The conditions that a query can put on its entities. They hold no data.
+//! The conditions that a query can put on its entities.
 
 use std::marker::PhantomData;
 
@@ -47,6 +47,49 @@ pub struct MaybeChanged<T>(PhantomData<fn(T)>);
 
 /// Matches entities that pass any filter in a tuple of up to 6, as in `Or<(With<A>, Without<B>)>`.
 pub struct Or<T>(PhantomData<fn(T)>);
+
+/// Whether the entity has a `T`. It matches every entity and reads no value, so it conflicts with nothing.
+///
+/// Iterators and look-ups give a `bool`. A kernel or a closure gets this, which dereferences to one.
+///
+/// ```
+/// use swathe::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Speed(f32);
+/// #[derive(Component)]
+/// struct Hasted;
+///
+/// #[kernel(lanes)]
+/// fn pace(speed: &mut Speed, hasted: Has<Hasted>) {
+///     speed.0 = if *hasted { 2.0 } else { 1.0 };
+/// }
+///
+/// let mut world = World::new();
+/// let hare = world.spawn((Speed(0.0), Hasted));
+/// world.run(pace)?;
+/// assert_eq!(world.get::<Speed>(hare)?.0, 2.0);
+/// assert!(world.query::<Has<Hasted>>().single()?);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct Has<T>(bool, PhantomData<fn(T)>);
+
+impl<T> Has<T> {
+    /// Wraps an answer, for calling a kernel as a plain function.
+    #[inline(always)]
+    pub fn new(has: bool) -> Self {
+        Self(has, PhantomData)
+    }
+}
+
+impl<T> std::ops::Deref for Has<T> {
+    type Target = bool;
+
+    #[inline(always)]
+    fn deref(&self) -> &bool {
+        &self.0
+    }
+}
 
 macro_rules! markers {
     ($($Filter:ident),+) => {$(

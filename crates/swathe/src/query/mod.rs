@@ -3,13 +3,15 @@
 mod dynamic;
 mod filters;
 mod parallel;
+mod single;
 mod whole;
 
 pub use crate::raw::chunk::{Chunk, FieldView, FieldViewMut, RawColumn};
 pub use crate::raw::fetch::{QueryData, QueryFilter, ReadOnlyData};
 pub use crate::raw::iter::{Iter, Slices};
 pub use dynamic::DynamicQuery;
-pub use filters::{Added, Changed, MaybeChanged, Or, With, Without};
+pub use filters::{Added, Changed, Has, MaybeChanged, Or, With, Without};
+pub use single::Single;
 
 use crate::raw::fetch::{Filtered, SIEVED};
 use crate::raw::rows::Each;
@@ -98,6 +100,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
         self.view.get(entity)
+    }
+
+    /// Like [`get`](Self::get), with no error to build.
+    #[inline(always)]
+    pub(crate) fn find(&self, entity: Entity) -> Option<<D::ReadOnly as QueryData>::Item<'_>> {
+        self.view.read(entity)
     }
 
     /// Reads and writes one entity.

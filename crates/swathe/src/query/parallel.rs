@@ -3,6 +3,7 @@
 use super::{Query, QueryData, QueryFilter};
 use crate::Entity;
 use crate::math::Total;
+use crate::raw::entries::Closure;
 use crate::raw::fetch::Filtered;
 use crate::raw::rows::{Body, Each};
 use crate::raw::sweep::ViewTile;
@@ -17,6 +18,7 @@ struct Sum<'a, F, T>(&'a F, &'a mut Vec<T>);
 impl<D: QueryData, T: Total, F: Fn(D::Arg<'_>) -> T> Body<D> for Sum<'_, F, T> {
     const BLOCKED: bool = true;
     type Block = BlockSum<T>;
+    type Entries = Closure;
 
     #[inline(always)]
     fn begin(&mut self) -> BlockSum<T> {

@@ -73,6 +73,13 @@ impl Claims {
         since.store(store.slots.cursor(cursor).swap(now.load(Relaxed), Relaxed), Relaxed);
     }
 
+    /// Undoes `open_window`, for a run that did not happen.
+    pub(super) fn close_window(&self, store: &Store) {
+        if let Some(cursor) = self.0.cursor {
+            store.slots.cursor(cursor).store(self.window().since, Relaxed);
+        }
+    }
+
     #[inline]
     pub(super) fn window(&self) -> Window {
         Window { since: self.0.window[0].load(Relaxed), now: self.0.window[1].load(Relaxed) }

@@ -90,6 +90,7 @@ pub trait Source {
 /// | `&mut T` | `&mut T` | [`Mut<T>`] | `&mut [T]` or [`SplitSliceMut`](crate::component::SplitSliceMut) |
 /// | [`Entity`] | the id | the id | `&[Entity]` |
 /// | `Option<Q>` | `Some` where `Q` matches | the same | the same |
+/// | [`Has<T>`](crate::query::Has) | a `Has<T>` | a `bool` | a `bool` |
 /// | a [filter](QueryFilter) | a marker | a marker | a marker |
 /// | a tuple of up to 12 | a tuple | a tuple | a tuple |
 ///

@@ -3,7 +3,7 @@
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::fetch::{QueryData, SCATTERED, SIEVED, Source};
+use super::fetch::{QueryData, ReadOnlyData, SCATTERED, SIEVED, Source};
 use super::plan::Site;
 use super::storage::{BLOCK_ROWS, Row};
 use super::view::View;
@@ -150,6 +150,27 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
 
 impl<D: QueryData> ExactSizeIterator for Iter<'_, D> {}
 impl<D: QueryData> FusedIterator for Iter<'_, D> {}
+
+/// The place of one entity of a view that only reads, from which its item can be made any number of times.
+pub struct Found<'w, D: ReadOnlyData> {
+    cursor: Cursor<'w, D>,
+    row: Row,
+}
+
+impl<'w, D: ReadOnlyData> Found<'w, D> {
+    /// The first entity, if there is one.
+    #[inline]
+    pub fn first(view: View<'w, D>) -> Option<Self> {
+        let mut cursor = Cursor::new(view);
+        Some(Self { row: Row::of(cursor.next_row()?, D::BLOCKED), cursor })
+    }
+
+    #[inline(always)]
+    pub fn item(&self) -> D::Item<'_> {
+        // SAFETY: the row is in the table of the pointers, the view grants it, and items only read it.
+        unsafe { D::item(self.cursor.pointers, self.row) }
+    }
+}
 
 /// An iterator over the columns of a [`Query`](crate::Query): a table at a time, or a block at a
 /// time if a component is split.

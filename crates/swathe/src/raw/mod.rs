@@ -4,10 +4,10 @@
 //! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
 //! types and borrows are checked here, once per loop or tile. From the bottom up:
 //!
-//! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `lanes`, `pinned`
+//! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `interleaved`, `pinned`
 //! - many of one type: `column`, `erased`, `values`, `stamps`
 //! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `lag`, `mirror`
-//! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `rows`, `simd`, `focus`
+//! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `simd`, `entries`, `rows`, `lanes`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
 #![allow(unsafe_code)]
@@ -19,6 +19,7 @@ pub mod claims;
 mod column;
 pub mod descriptor;
 mod edges;
+pub mod entries;
 pub mod erased;
 pub mod fetch;
 pub mod filter;
@@ -26,6 +27,7 @@ pub mod focus;
 pub mod guard;
 pub mod ids;
 pub mod image;
+pub mod interleaved;
 pub mod iter;
 mod lag;
 pub mod lanes;

@@ -192,6 +192,13 @@ impl Permit<'_> {
         Ok((sweep, Reads { store, kernels: &fusion.kernels }))
     }
 
+    /// Keeps what was news to a system that was skipped after its grant, so that its next run sees it.
+    #[cold]
+    pub fn skip(&mut self, claims: &Claims) -> Result {
+        claims.close_window(self.admit(std::slice::from_ref(claims))?);
+        Ok(())
+    }
+
     pub fn extent(&mut self, claims: &Claims) -> Result<Extent> {
         Ok(claims.extent(self.admit(std::slice::from_ref(claims))?))
     }

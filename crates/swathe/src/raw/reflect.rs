@@ -116,6 +116,8 @@ pub struct Probe<T>(PhantomData<T>);
 
 #[allow(missing_docs)]
 impl<T: Reflect> Probe<T> {
+    pub const REFLECTED: bool = true;
+
     #[inline(always)]
     pub fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         T::visit(visitor, offset);
@@ -130,6 +132,8 @@ impl<T: Copy> Probe<T> {
 #[allow(missing_docs)]
 pub trait Fallback<T: 'static>: Sealed<T> {
     const COPY: bool = false;
+    const REFLECTED: bool = false;
+    const WORDS: usize = 0;
 
     #[inline(always)]
     fn visit<V: Visitor>(visitor: &mut V, offset: usize) {

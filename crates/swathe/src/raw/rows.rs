@@ -1,23 +1,17 @@
-//! The innermost loop, compiled once for each vector level.
+//! The innermost loop of a plain kernel or a closure.
 //!
-//! The loop gathers a row into locals, calls the body and scatters the row back. LLVM vectorises
-//! that, and drops the loads and stores of fields that the body leaves alone, if it knows that no
-//! two columns overlap. It only learns that from `&mut` parameters of a function that is not
-//! inlined, so the written columns are passed that way.
+//! The loop gathers a row into locals, calls the body and scatters the row back. LLVM vectorises that if it can.
 
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
 
-use super::fetch::{QueryData, SIEVED, Source};
-use super::plan::{Columns, Site};
+use super::entries::{Closure, Entries, Lent, Work, enter};
+use super::fetch::{QueryData, SIEVED};
+use super::lanes::vector::Vector;
+use super::plan::Columns;
 use super::simd::Simd;
 use super::storage::{BLOCK_ROWS, Row};
 use super::watch::{low_bits, set_bits};
 use crate::ahead::{Ahead, STRIDE};
-
-type Bytes<'a> = &'a mut [MaybeUninit<u8>];
-
-/// The number of slots that are passed as parameters. Later ones work too, without the hint.
-const LENT: usize = 8;
 
 /// How a loop runs. Neither choice changes its result.
 pub struct Style<'a> {
@@ -31,6 +25,8 @@ pub trait Body<D: QueryData> {
     const BLOCKED: bool;
     /// What is kept on the stack during a block.
     type Block;
+    /// The functions that the loop is compiled in.
+    type Entries: Entries;
 
     fn begin(&mut self) -> Self::Block;
     fn row(&mut self, block: &mut Self::Block, lane: usize, arg: D::Arg<'_>);
@@ -43,6 +39,7 @@ pub struct Each<F>(pub F);
 impl<D: QueryData, F: FnMut(D::Arg<'_>)> Body<D> for Each<F> {
     const BLOCKED: bool = false;
     type Block = ();
+    type Entries = Closure;
 
     #[inline(always)]
     fn begin(&mut self) {}
@@ -56,138 +53,92 @@ impl<D: QueryData, F: FnMut(D::Arg<'_>)> Body<D> for Each<F> {
     fn end(&mut self, (): &mut (), _: usize) {}
 }
 
-/// [`Columns`] whose first written slots come from the loop's own parameters.
-struct Lent<'a> {
-    written: [*mut u8; LENT],
-    rest: Columns<'a>,
+/// A way to take a body through rows that all match.
+pub trait Driver<D: QueryData, B> {
+    /// Whether it is worth calling for a single block.
+    const WIDE: bool;
+
+    /// Returns how many of the rows ran on lanes.
+    ///
+    /// # Safety
+    /// As for [`run`], and every row passes the sieve.
+    unsafe fn run_all(style: Style, columns: Columns, len: usize, body: &mut B) -> usize;
 }
 
-impl Source for Lent<'_> {
-    #[inline(always)]
-    fn pointer(&self, slot: usize, size: usize, write: bool) -> *mut u8 {
-        // A zero-sized component is lent nothing, and keeps its own aligned address.
-        if write && slot < LENT && size > 0 {
-            self.written[slot]
-        } else {
-            self.rest.pointer(slot, size, write)
-        }
-    }
+/// One row at a time. Without `WIDE` only the baseline loop exists, which gives a plain closure the single call site that
+/// gets it inlined however long it is.
+pub struct ByRow<const WIDE: bool>;
 
-    #[inline(always)]
-    fn site(&self) -> Option<(&Site<'_>, usize)> {
-        self.rest.site()
-    }
-}
-
-/// # Safety
-/// `source` is for a matching table that has `len` rows from there, which all pass the sieve, with the
-/// access of `D` granted.
-#[inline(always)]
-unsafe fn each_row<D: QueryData, B: Body<D>>(
-    source: Lent,
+struct EachRow<'a, D, const WIDE: bool> {
     len: usize,
-    mut ahead: Option<&mut Ahead>,
-    body: &mut B,
-) {
-    let (pointers, blocked) = (D::pointers(&source, 0), D::BLOCKED || B::BLOCKED);
-    let mut first = 0;
-    while first < len {
-        let lanes = if blocked { BLOCK_ROWS.min(len - first) } else { len };
-        let mut block = body.begin();
-        let mut start = 0;
-        while start < lanes {
-            let mut end = lanes;
-            if let Some(ahead) = &mut ahead {
-                ahead.step();
-                end = lanes.min(start + STRIDE);
-            }
-            for lane in start..end {
-                // SAFETY: the row is granted, and its item is gone before the next is made.
-                let mut item = unsafe { D::item(pointers, Row { first, lane }) };
-                body.row(&mut block, lane, D::arg(&mut item));
-            }
-            start = end;
-        }
-        body.end(&mut block, lanes);
-        first += if blocked { BLOCK_ROWS } else { len };
-    }
+    ahead: Option<&'a mut Ahead>,
+    data: PhantomData<D>,
 }
 
-macro_rules! entry {
-    ($name:ident $(, $level:ident)?) => {
-        entry!(@ $name [$($level)?] a b c d e f g h);
-    };
-    (@ $name:ident [$($level:ident)?] $($lent:ident)+) => {
-        entry!(@compile $($level)?
-            /// # Safety
-            /// As for `each_row`, with the written slots lent. The CPU has the level.
-            #[inline(never)]
-            #[allow(clippy::too_many_arguments)]
-            unsafe fn $name<D: QueryData>(
-                body: &mut impl Body<D>,
-                slots: *const *mut u8,
-                start: usize,
-                site: Option<&Site>,
-                len: usize,
-                ahead: Option<&mut Ahead>,
-                $($lent: Bytes,)+
-            ) {
-                // SAFETY: these are the parts of the caller's `Columns`, and its promise holds.
-                unsafe {
-                    let rest = Columns { slots: std::slice::from_raw_parts(slots, D::SLOTS), start, site };
-                    each_row::<D, _>(Lent { written: [$($lent.as_mut_ptr().cast()),+], rest }, len, ahead, body);
+impl<D: QueryData, B: Body<D>, const WIDE: bool> Work<B> for EachRow<'_, D, WIDE> {
+    type Data = D;
+    const LEVELS: [bool; 2] = [WIDE; 2];
+
+    /// It needs `len` rows that match.
+    #[inline(always)]
+    unsafe fn run<S: Vector>(self, body: &mut B, source: Lent) -> usize {
+        let (pointers, blocked) = (D::pointers(&source, 0), D::BLOCKED || B::BLOCKED);
+        let (len, mut ahead, mut first) = (self.len, if WIDE { self.ahead } else { None }, 0);
+        while first < len {
+            let lanes = if blocked { BLOCK_ROWS.min(len - first) } else { len };
+            let mut block = body.begin();
+            let mut start = 0;
+            while start < lanes {
+                let mut end = lanes;
+                if let Some(ahead) = &mut ahead {
+                    ahead.step();
+                    end = lanes.min(start + STRIDE);
                 }
+                for lane in start..end {
+                    // SAFETY: the row is granted, and its item is gone before the next is made.
+                    let mut item = unsafe { D::item(pointers, Row { first, lane }) };
+                    body.row(&mut block, lane, D::arg(&mut item));
+                }
+                start = end;
             }
-        );
-    };
-    (@compile $level:ident $function:item) => {
-        #[cfg(target_arch = "x86_64")]
-        super::simd::compiled_for!($level $function);
-    };
-    (@compile $function:item) => { $function };
-}
-
-entry!(baseline);
-entry!(avx2, Avx2);
-entry!(avx512, Avx512);
-
-/// The bytes of `len` rows of a slot if `D` writes it and the table has it, and otherwise none.
-///
-/// # Safety
-/// As for `run_all`.
-#[inline(always)]
-unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> Bytes<'a> {
-    if slot >= D::SLOTS || D::written_bytes(slot, 1) == 0 || columns.slots[slot].is_null() {
-        return &mut [];
-    }
-    // SAFETY: the rows start a block, and a split column is allocated in whole blocks. Spans are
-    // cut between blocks, so nothing else is using the spare rows of the last one either.
-    unsafe {
-        let first = columns.slots[slot].add(D::written_bytes(slot, columns.start));
-        std::slice::from_raw_parts_mut(first.cast(), D::written_bytes(slot, len))
+            body.end(&mut block, lanes);
+            first += if blocked { BLOCK_ROWS } else { len };
+        }
+        len
     }
 }
 
-/// Calls `body` for `len` rows. Without `WIDE` only the baseline loop exists, which gives a plain
-/// closure the single call site that gets it inlined however long it is.
+impl<D: QueryData, B: Body<D>, const WIDE: bool> Driver<D, B> for ByRow<WIDE> {
+    const WIDE: bool = WIDE;
+
+    #[inline(always)]
+    unsafe fn run_all(style: Style, columns: Columns, len: usize, body: &mut B) -> usize {
+        let work = EachRow::<D, WIDE> { len, ahead: style.ahead, data: PhantomData };
+        // SAFETY: the caller's promise is the same.
+        unsafe { enter::<B::Entries, B, _>(style.level, (columns, len), work, body) };
+        0
+    }
+}
+
+/// Takes `body` through `len` rows, and returns how many of them ran on lanes.
 ///
 /// # Safety
 /// `columns` has the slots of `D`, for a matching table that has `len` rows from its start, and
 /// those end with a block or with the table. The access of `D` to them is granted. The CPU has
 /// `level`.
 #[inline(always)]
-pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
+pub(super) unsafe fn run<D: QueryData, B: Body<D>, R: Driver<D, B>>(
     style: Style,
     columns: Columns,
     len: usize,
-    body: &mut impl Body<D>,
-) {
+    body: &mut B,
+) -> usize {
     // SAFETY: the caller's promise is the same, and without a sieve every row matches.
     unsafe {
         if const { D::TRAITS & SIEVED == 0 } {
-            run_all::<D, WIDE>(style, columns, len, body)
+            R::run_all(style, columns, len, body)
         } else {
-            run_sieved::<D, WIDE>(style.level, columns, len, body)
+            run_sieved::<D, B, R>(style.level, columns, len, body)
         }
     }
 }
@@ -197,13 +148,13 @@ pub(super) unsafe fn run<D: QueryData, const WIDE: bool>(
 /// # Safety
 /// As for `run`.
 #[inline(never)]
-unsafe fn run_sieved<D: QueryData, const WIDE: bool>(
+unsafe fn run_sieved<D: QueryData, B: Body<D>, R: Driver<D, B>>(
     level: Simd,
     columns: Columns,
     len: usize,
-    body: &mut impl Body<D>,
-) {
-    let pointers = D::pointers(&columns, 0);
+    body: &mut B,
+) -> usize {
+    let (pointers, mut on_lanes) = (D::pointers(&columns, 0), 0);
     for first in (0..len).step_by(BLOCK_ROWS) {
         let (lanes, mut masks) = (BLOCK_ROWS.min(len - first), [0; BLOCK_ROWS / 64]);
         let (mut any, mut all) = (false, true);
@@ -213,10 +164,10 @@ unsafe fn run_sieved<D: QueryData, const WIDE: bool>(
             *mask = unsafe { D::sieve(pointers, first / 64 + word, wanted) };
             (any, all) = (any | (*mask != 0), all & (*mask == wanted));
         }
-        if WIDE && all {
+        if R::WIDE && all {
             let columns = Columns { start: columns.start + first, ..columns };
             // SAFETY: these rows are a block, and they all match.
-            unsafe { run_all::<D, WIDE>(Style { level, ahead: None }, columns, lanes, body) };
+            on_lanes += unsafe { R::run_all(Style { level, ahead: None }, columns, lanes, body) };
         } else if any {
             let mut block = body.begin();
             for (word, mask) in masks.into_iter().enumerate() {
@@ -230,35 +181,5 @@ unsafe fn run_sieved<D: QueryData, const WIDE: bool>(
             body.end(&mut block, lanes);
         }
     }
-}
-
-/// # Safety
-/// As for `run`, and every row passes the sieve.
-#[inline(always)]
-unsafe fn run_all<D: QueryData, const WIDE: bool>(
-    Style { level, ahead }: Style,
-    columns: Columns,
-    len: usize,
-    body: &mut impl Body<D>,
-) {
-    macro_rules! call {
-        ($entry:ident) => { call!($entry 0 1 2 3 4 5 6 7) };
-        ($entry:ident $($slot:literal)+) => {
-            // SAFETY: the caller's promise holds, and a plan writes no column through two slots.
-            unsafe {
-                let slots = columns.slots.as_ptr();
-                $entry::<D>(body, slots, columns.start, columns.site, len, if WIDE { ahead } else { None }, $(lend::<D>(columns, $slot, len)),+)
-            }
-        };
-    }
-    #[cfg(target_arch = "x86_64")]
-    if WIDE {
-        match level {
-            Simd::Avx512 => return call!(avx512),
-            Simd::Avx2 => return call!(avx2),
-            Simd::Baseline => {}
-        }
-    }
-    let _ = level;
-    call!(baseline)
+    on_lanes
 }

@@ -26,8 +26,12 @@ pub enum Simd {
 }
 
 /// Compiles a function for a level. It may only be called if [`Simd::is_supported`].
-#[cfg(target_arch = "x86_64")]
-macro_rules! compiled_for {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __compiled_for {
+    (Baseline $function:item) => {
+        $function
+    };
     (Avx2 $function:item) => {
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
         $function
@@ -38,8 +42,6 @@ macro_rules! compiled_for {
         $function
     };
 }
-#[cfg(target_arch = "x86_64")]
-pub(super) use compiled_for;
 
 impl Simd {
     /// The widest level that this CPU can run.
@@ -80,8 +82,8 @@ impl Simd {
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[cfg(target_arch = "x86_64")]
         {
-            compiled_for!(Avx2 fn avx2<R>(work: impl FnOnce() -> R) -> R { work() });
-            compiled_for!(Avx512 fn avx512<R>(work: impl FnOnce() -> R) -> R { work() });
+            __compiled_for!(Avx2 fn avx2<R>(work: impl FnOnce() -> R) -> R { work() });
+            __compiled_for!(Avx512 fn avx512<R>(work: impl FnOnce() -> R) -> R { work() });
             match self.min(Self::widest()) {
                 // SAFETY: the level is no wider than the CPU's.
                 Self::Avx512 => return unsafe { avx512(work) },

@@ -11,7 +11,7 @@ use super::claims::Claims;
 use super::fetch::{QueryData, SITED};
 use super::plan::{Columns, Plan, Site};
 use super::registry::{ComponentId, Registry};
-use super::rows::{self, Body, Style};
+use super::rows::{self, Body, ByRow, Driver, Style};
 use super::simd::Simd;
 use super::stamps::Window;
 use super::storage::BLOCK_ROWS;
@@ -117,6 +117,13 @@ impl<'w> Sweep<'w> {
     }
 }
 
+/// The rows that a loop went over, and how many of them ran on lanes.
+#[derive(Clone, Copy, Default)]
+pub struct Ran {
+    pub rows: usize,
+    pub on_lanes: usize,
+}
+
 /// Some of the rows of a [`Sweep`].
 pub struct Tile<'w> {
     scope: Scope<'w>,
@@ -161,31 +168,32 @@ impl Tile<'_> {
         }
     }
 
-    /// Calls `body` for each row of plan `index`, which has to be that of the query `D`.
+    /// Takes `body` through the rows of plan `index`, which has to be that of the query `D`.
     #[inline]
-    pub fn run<D: QueryData + 'static>(&mut self, index: usize, style: Style, body: impl Body<D>) {
+    pub fn run<D: QueryData + 'static, B: Body<D>, R: Driver<D, B>>(
+        &mut self,
+        index: usize,
+        style: Style,
+        body: B,
+    ) -> Ran {
         let plan = &self.scope.all[self.scope.chosen[index]];
         assert!(plan.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
         plan.fetch(self.scope.tables).unwrap_or_else(|error| error.raise());
+        let style = Style { level: style.level.min(Simd::widest()), ..style };
         // SAFETY: the plan is that of `D`, is in scope and is fetched, and the CPU has the level.
-        unsafe {
-            self.run_plan::<D, true>(
-                index,
-                Style { level: style.level.min(Simd::widest()), ..style },
-                body,
-            )
-        }
+        unsafe { self.run_plan::<D, B, R>(index, style, body) }
     }
 
     /// # Safety
     /// Plan `index` is fetched, and has the slots of `D` with no less access. The CPU has the level.
     #[inline]
-    unsafe fn run_plan<D: QueryData, const WIDE: bool>(
+    unsafe fn run_plan<D: QueryData, B: Body<D>, R: Driver<D, B>>(
         &mut self,
         index: usize,
         Style { level, mut ahead }: Style,
-        mut body: impl Body<D>,
-    ) {
+        mut body: B,
+    ) -> Ran {
+        let mut ran = Ran::default();
         let Scope { tables, all, chosen, windows, .. } = self.scope;
         let plan = &all[chosen[index]];
         let window =
@@ -202,10 +210,12 @@ impl Tile<'_> {
             let columns = Columns { start: rows.start, ..columns }.at::<D>(&site);
             if !rows.is_empty() {
                 let style = Style { level, ahead: ahead.as_deref_mut() };
+                ran.rows += rows.len();
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
-                unsafe { rows::run::<D, WIDE>(style, columns, rows.len(), &mut body) };
+                ran.on_lanes += unsafe { rows::run::<D, B, R>(style, columns, rows.len(), &mut body) };
             }
         }
+        ran
     }
 }
 
@@ -218,7 +228,7 @@ impl<D: QueryData> ViewTile<'_, D> {
     pub fn for_each(&mut self, body: impl Body<D>) {
         // SAFETY: the only plan is that of a `View<D>`, which is fetched, and every CPU has the baseline.
         unsafe {
-            self.0.run_plan::<D, false>(0, Style { level: Simd::Baseline, ahead: None }, body)
+            self.0.run_plan::<D, _, ByRow<false>>(0, Style { level: Simd::Baseline, ahead: None }, body);
         }
     }
 }

@@ -189,10 +189,16 @@ impl<'w, D: QueryData> View<'w, D> {
     }
 
     #[inline(always)]
+    pub fn read(&self, entity: Entity) -> Option<<D::ReadOnly as QueryData>::Item<'_>> {
+        let (pointers, row) = self.find::<D::ReadOnly>(entity)?;
+        // SAFETY: the entity's row is in a matching table, and the view cannot write meanwhile.
+        Some(unsafe { D::ReadOnly::item(pointers, row) })
+    }
+
+    #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
-        match self.find::<D::ReadOnly>(entity) {
-            // SAFETY: the entity's row is in a matching table, and the view cannot write meanwhile.
-            Some((pointers, row)) => Ok(unsafe { D::ReadOnly::item(pointers, row) }),
+        match self.read(entity) {
+            Some(item) => Ok(item),
             None => Err(self.refusal(entity)),
         }
     }

@@ -10,7 +10,7 @@ use super::simd::Simd;
 use super::stamps::{ADDED, CHANGED};
 use super::storage::{BLOCK_ROWS, Row, Storage};
 use super::table::Table;
-use crate::query::{Added, Changed, MaybeChanged, Or, With, Without};
+use crate::query::{Added, Changed, Has, MaybeChanged, Or, With, Without};
 use crate::{Component, Entity, Result};
 
 /// Where a component is for the rows of one table, counted from `start`.
@@ -271,3 +271,42 @@ macro_rules! any_of {
 }
 
 for_tuples!(few any_of);
+
+// SAFETY: it is an `Option<With<T>>`, which it turns into a `bool`.
+unsafe impl<T: Component> QueryData for Has<T> {
+    type Arg<'a> = Self;
+    type Item<'a> = bool;
+    type Slice<'a> = bool;
+    type ReadOnly = Self;
+    type Pointers = <Option<With<T>> as QueryData>::Pointers;
+    const SLOTS: usize = <Option<With<T>>>::SLOTS;
+    const TRAITS: u8 = <Option<With<T>>>::TRAITS;
+
+    fn describe(terms: &mut Terms) -> Result<Filter> {
+        <Option<With<T>>>::describe(terms)
+    }
+
+    #[inline(always)]
+    fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+        <Option<With<T>>>::pointers(source, slot)
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(pointers: Self::Pointers, row: Row) -> Self::Item<'a> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { <Option<With<T>>>::item(pointers, row) }.is_some()
+    }
+
+    #[inline(always)]
+    fn arg(item: &mut bool) -> Self {
+        Self::new(*item)
+    }
+
+    #[inline(always)]
+    unsafe fn slice<'a>((matches, _): Self::Pointers, _: usize, _: usize) -> Self::Slice<'a> {
+        matches
+    }
+}
+
+// SAFETY: no slot is written.
+unsafe impl<T: Component> ReadOnlyData for Has<T> {}

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
+use super::levels::Levels;
 use super::profile::{Meter, Sample};
 use super::systems::{Body, System};
 use crate::commands::Queue;
@@ -111,7 +112,16 @@ pub struct Member {
     conditions: Vec<Bound>,
     /// Whether it runs in this tick, and has not failed.
     pub active: bool,
+    /// Whether a kernel has found, in this tick, that a `Single` has not exactly one entity.
+    pub skipped: bool,
+    pub levels: Levels,
     pub sample: Sample,
+}
+
+/// Whether an error from fetching parameters is that of a `Single`, which only skips its system.
+#[inline]
+pub fn skips(error: &Error) -> bool {
+    matches!(error, Error::NotOne { .. })
 }
 
 impl Member {
@@ -138,7 +148,7 @@ impl Member {
         });
         let conditions = conditions.collect::<Result<_>>()?;
         let (system, sample) = (system.clone(), Sample::default());
-        Ok(Self { system, place: 0, body, conditions, active: false, sample })
+        Ok(Self { system, place: 0, body, conditions, active: false, skipped: false, levels: Levels::default(), sample })
     }
 
     pub fn is_kernel(&self) -> bool {
@@ -191,7 +201,10 @@ impl Member {
         for (condition, bound) in self.system.conditions.iter().zip(&mut self.conditions) {
             bound.run_preludes(&self.system.name, permit, tick)?;
             let input = bound.input(permit, tick)?;
-            active &= blame(&self.system.name, || (condition.invoke)(input))?;
+            active &= match blame(&self.system.name, || (condition.invoke)(input)) {
+                Err(error) if skips(&error) => permit.skip(&bound.prepared.claims).map(|()| false)?,
+                holds => holds?,
+            };
         }
         if active {
             self.body.run_preludes(&self.system.name, permit, tick)?;
@@ -207,12 +220,20 @@ impl Member {
     #[inline]
     pub fn call(&mut self, permit: &mut Permit, tick: Tick) -> Result {
         self.decide(permit, tick)?;
-        match self.active {
-            true => {
-                invoke(&self.system, self.body.input(permit, tick)?, tick.meter, &mut self.sample)
-            }
-            false => Ok(()),
+        if !self.active {
+            return Ok(());
         }
+        match invoke(&self.system, self.body.input(permit, tick)?, tick.meter, &mut self.sample) {
+            Err(error) if skips(&error) => self.skip(permit),
+            result => result,
+        }
+    }
+
+    /// Makes it as if it had not been started in this tick.
+    #[cold]
+    pub fn skip(&mut self, permit: &mut Permit) -> Result {
+        (self.skipped, self.sample) = Default::default();
+        permit.skip(&self.body.prepared.claims)
     }
 
     /// Runs a plain function that takes the world, once `decide` has.

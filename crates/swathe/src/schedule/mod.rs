@@ -9,6 +9,7 @@ macro_rules! span {
 }
 
 mod explain;
+mod levels;
 pub(crate) mod member;
 mod order;
 mod pace;
@@ -28,8 +29,9 @@ use std::time::Duration;
 
 pub use explain::{Apart, Explanation, Placement};
 use member::{Tick, raise};
+use pace::Clock;
 use profile::{Cost, Meter};
-pub use profile::{Profile, Profiler, SystemProfile};
+pub use profile::{Profile, Profiler, Spread, SystemProfile};
 use segment::{Segment, open};
 pub(crate) use systems::Body;
 use systems::System;
@@ -38,7 +40,7 @@ use unit::FirstError;
 
 use crate::raw::store::StoreId;
 use crate::system::local::ScheduleId;
-use crate::{Interpolation, Name, Result, Simd, Time, World};
+use crate::{Interpolation, Name, Result, Time, World};
 
 /// A list of systems in named stages.
 ///
@@ -323,18 +325,22 @@ impl Schedule {
         span!("schedule");
         self.prepare(world)?;
         let Some(plan) = &mut self.plan else { return Ok(()) };
-        let mut commands = Cost::default();
+        let (mut commands, clock) = (Cost::default(), self.meter.as_ref().map(|_| Clock::start()));
         let result = plan.run(world, self.meter.as_ref(), &mut commands);
-        if let Some(meter) = &mut self.meter {
+        if let Some((meter, clock)) = self.meter.as_mut().zip(clock) {
+            let nanos = clock.nanos();
             let units = plan.segments.iter_mut().flat_map(|segment| &mut segment.units);
             let samples = units.flat_map(|unit| &mut open(unit).members).map(|member| {
                 let level = match &member.system.body {
-                    Body::Kernel(kernel) => Some(world.executor.simd_for(kernel.strided)),
+                    Body::Kernel(kernel) => {
+                        let widest = kernel.widest.min(world.executor.simd());
+                        Some(if world.executor.forced().is_some() { widest } else { member.levels.best(widest) })
+                    }
                     Body::Function { .. } => None,
                 };
                 (std::mem::take(&mut member.sample), level)
             });
-            meter.end_tick(samples, commands);
+            meter.end_tick(samples, commands, nanos);
         }
         if result.is_ok() && self.ends_ticks {
             world.end_tick();
@@ -347,13 +353,11 @@ impl Plan {
     #[inline]
     fn run(&mut self, world: &mut World, meter: Option<&Meter>, commands: &mut Cost) -> Result {
         let (mut errors, mut stage) = (FirstError::default(), 0);
-        let baseline = meter.filter(|meter| meter.wants_baseline());
-        let baseline = baseline.and_then(|_| world.executor.clone().with_simd(Simd::Baseline).ok());
         for segment in &mut self.segments {
             if std::mem::replace(&mut stage, segment.stage) != segment.stage {
                 errors.take()?;
             }
-            let executor = baseline.as_ref().unwrap_or(&world.executor);
+            let executor = &world.executor;
             let tick = Tick { executor, threads: executor.threads(), meter, trigger: None };
             let member = &mut open(&mut segment.units[0]).members[0];
             if member.takes_world() {

@@ -6,45 +6,35 @@ use std::ops::AddAssign;
 use super::explain::Placement;
 use super::pace::Clock;
 use super::table::write_table;
+use crate::executor::ThreadCount;
 use crate::mirror::Traffic;
 use crate::raw::claims::Extent;
 use crate::{Name, Simd};
 
-/// One tick in this many runs at the baseline level. It is prime, so that a system which runs on
-/// every Nth tick meets both kinds.
-const BASELINE_PERIOD: u64 = 7;
+/// A median is over this many of the latest times.
+const RECENT: usize = 1024;
 
 /// How to profile a schedule. See [`Schedule::start_profile`](super::Schedule::start_profile).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Profiler {
-    baseline: bool,
     counter: Option<fn() -> u64>,
 }
 
-impl Default for Profiler {
-    fn default() -> Self {
-        Self { baseline: true, counter: None }
-    }
-}
-
 impl Profiler {
-    /// Whether to run every seventh tick at the baseline level, to find each system's gain over it.
-    /// That changes no result. It is on by default.
-    #[must_use]
-    pub fn baseline(self, baseline: bool) -> Self {
-        Self { baseline, ..self }
-    }
-
     /// Gives a function that reads the cache misses of the calling thread so far.
     #[must_use]
     pub fn cache_misses(self, counter: fn() -> u64) -> Self {
-        Self { counter: Some(counter), ..self }
+        Self { counter: Some(counter) }
     }
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub nanos: f64,
+    /// The rows that ran on lanes.
+    pub on_lanes: usize,
+    /// The most that worked at once.
+    pub threads: usize,
     misses: u64,
     traffic: Traffic,
 }
@@ -53,6 +43,8 @@ impl AddAssign for Cost {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         self.nanos += other.nanos;
+        self.on_lanes = self.on_lanes.saturating_add(other.on_lanes);
+        self.threads = self.threads.max(other.threads);
         self.traffic += other.traffic;
         self.misses = self.misses.wrapping_add(other.misses);
     }
@@ -75,37 +67,50 @@ impl Sample {
     }
 }
 
-/// One system in all the ticks of one kind.
-#[derive(Clone, Copy, Default)]
-struct Totals {
-    runs: u64,
-    nanos: f64,
-    busy: Cost,
-    entities: f64,
-    bytes: f64,
+/// The times of one thing, in nanoseconds.
+#[derive(Clone, Default)]
+struct Times {
+    count: u64,
+    total: f64,
+    worst: f64,
+    recent: Vec<f32>,
 }
 
-impl Totals {
-    /// For each entity, or for each run if there are none.
-    fn unit_cost(&self) -> Option<f64> {
-        let units = if self.entities > 0.0 { self.entities } else { self.runs as f64 };
-        (self.busy.nanos > 0.0).then(|| self.busy.nanos / units)
+impl Times {
+    fn add(&mut self, nanos: f64) {
+        match self.recent.get_mut((self.count % RECENT as u64) as usize) {
+            Some(oldest) => *oldest = nanos as f32,
+            None => self.recent.push(nanos as f32),
+        }
+        (self.count, self.total, self.worst) = (self.count + 1, self.total + nanos, self.worst.max(nanos));
+    }
+
+    fn spread(&self) -> Spread {
+        let mut sorted = self.recent.clone();
+        sorted.sort_by(f32::total_cmp);
+        let median = sorted.get(sorted.len() / 2).map_or(0.0, |&median| f64::from(median).min(self.worst));
+        Spread { median: median * 1e-9, worst: self.worst * 1e-9 }
     }
 }
 
-#[derive(Clone, Copy, Default)]
+/// One system in all the ticks.
+#[derive(Clone, Default)]
 struct Record {
-    usual: Totals,
-    baseline: Totals,
+    times: Times,
+    busy: Cost,
+    entities: f64,
+    on_lanes: f64,
+    threads: f64,
+    bytes: f64,
     level: Option<Simd>,
 }
 
 pub struct Meter {
     profiler: Profiler,
-    ticks: u64,
-    usual_ticks: u64,
     records: Vec<Record>,
-    commands: Cost,
+    ticks: Times,
+    commands: Times,
+    command_traffic: Traffic,
 }
 
 pub struct Measuring<'a> {
@@ -114,6 +119,7 @@ pub struct Measuring<'a> {
     misses: u64,
     /// What this thread was measuring before.
     outer: Option<Traffic>,
+    threads: ThreadCount,
     clock: Clock,
 }
 
@@ -122,29 +128,26 @@ impl Drop for Measuring<'_> {
     fn drop(&mut self) {
         let nanos = self.clock.nanos();
         let traffic = Traffic::exchange(self.outer).unwrap_or_default();
-        *self.cost +=
-            Cost { nanos, misses: self.meter.misses().wrapping_sub(self.misses), traffic };
+        let (misses, threads) = (self.meter.misses().wrapping_sub(self.misses), self.threads.get());
+        *self.cost += Cost { nanos, on_lanes: 0, threads, misses, traffic };
     }
 }
 
 impl Meter {
     pub fn new(profiler: Profiler) -> Self {
-        Self { profiler, ticks: 0, usual_ticks: 0, records: Vec::new(), commands: Cost::default() }
+        let (records, ticks, commands, command_traffic) = Default::default();
+        Self { profiler, records, ticks, commands, command_traffic }
     }
 
     pub fn restart(&mut self) {
         *self = Self::new(self.profiler);
     }
 
-    pub fn wants_baseline(&self) -> bool {
-        self.profiler.baseline && self.ticks % BASELINE_PERIOD == BASELINE_PERIOD - 1
-    }
-
     /// Adds to `cost` until the result is dropped.
     #[cold]
     pub fn start<'a>(&'a self, cost: &'a mut Cost) -> Measuring<'a> {
         let outer = Traffic::exchange(Some(Traffic::default()));
-        Measuring { meter: self, cost, misses: self.misses(), outer, clock: Clock::start() }
+        Measuring { meter: self, cost, misses: self.misses(), outer, threads: ThreadCount::start(), clock: Clock::start() }
     }
 
     fn misses(&self) -> u64 {
@@ -156,65 +159,73 @@ impl Meter {
         &mut self,
         samples: impl Iterator<Item = (Sample, Option<Simd>)>,
         commands: Cost,
+        nanos: f64,
     ) {
-        let baseline = self.wants_baseline();
         for (place, (sample, level)) in samples.enumerate() {
             self.records.resize(self.records.len().max(place + 1), Record::default());
             let record = &mut self.records[place];
             record.level = level;
-            let totals = if baseline { &mut record.baseline } else { &mut record.usual };
             if let Some(extent) = sample.extent {
-                totals.runs += 1;
-                totals.nanos += sample.swept_share + sample.alone.nanos;
-                totals.busy += sample.swept;
-                totals.busy += sample.alone;
-                totals.entities += extent.entities as f64;
-                totals.bytes += extent.bytes as f64;
+                record.times.add(sample.swept_share + sample.alone.nanos);
+                record.busy += sample.swept;
+                record.busy += sample.alone;
+                record.entities += extent.entities as f64;
+                record.on_lanes += sample.swept.on_lanes as f64;
+                record.threads += sample.swept.threads.max(sample.alone.threads) as f64;
+                record.bytes += extent.bytes as f64;
             }
         }
-        self.ticks += 1;
-        if !baseline {
-            self.usual_ticks += 1;
-            self.commands += commands;
-        }
+        self.ticks.add(nanos);
+        self.commands.add(commands.nanos);
+        self.command_traffic += commands.traffic;
     }
 
     #[inline]
     pub fn report(&self, placements: &[Placement]) -> Profile {
-        let ticks = self.usual_ticks.max(1) as f64;
+        let ticks = self.ticks.count.max(1) as f64;
+        let all = self.records.iter().map(|record| record.times.total).sum::<f64>() + self.commands.total;
         let systems = placements.iter().zip(&self.records).map(|(placement, record)| {
-            let Record { usual, baseline, level } = *record;
-            let runs = usual.runs.max(1) as f64;
+            let Record { times, busy, entities, bytes, .. } = record;
+            let runs = times.count.max(1) as f64;
             SystemProfile {
                 system: placement.system.clone(),
-                runs: usual.runs,
-                seconds: usual.nanos * 1e-9 / ticks,
-                entities: usual.entities / runs,
-                bytes_per_entity: usual.bytes / usual.entities.max(1.0),
-                gigabytes_per_second: usual.bytes / usual.nanos.max(1.0),
-                simd: level,
-                gain: baseline
-                    .unit_cost()
-                    .filter(|_| usual.busy.traffic.seconds == 0.0)
-                    .zip(usual.unit_cost())
-                    .map(|(slow, fast)| slow / fast),
+                runs: times.count,
+                seconds: times.total * 1e-9 / ticks,
+                spread: times.spread(),
+                share: times.total / all.max(1.0),
+                threads: record.threads / runs,
+                entities: entities / runs,
+                lanes: record.on_lanes / entities.max(1.0),
+                bytes_per_entity: bytes / entities.max(1.0),
+                gigabytes_per_second: bytes / times.total.max(1.0),
+                simd: record.level,
                 group: placement.group,
-                cache_misses: self.profiler.counter.map(|_| usual.busy.misses as f64 / runs),
-                traffic: usual.busy.traffic.over(ticks),
+                cache_misses: self.profiler.counter.map(|_| busy.misses as f64 / runs),
+                traffic: busy.traffic.over(ticks),
             }
         });
-        let (command_seconds, command_traffic) =
-            (self.commands.nanos * 1e-9 / ticks, self.commands.traffic.over(ticks));
         Profile {
-            ticks: self.usual_ticks,
+            ticks: self.ticks.count,
+            spread: self.ticks.spread(),
             systems: systems.collect(),
-            command_seconds,
-            command_traffic,
+            command_seconds: self.commands.total * 1e-9 / ticks,
+            command_spread: self.commands.spread(),
+            command_traffic: self.command_traffic.over(ticks),
         }
     }
 }
 
-/// The means for one system.
+/// How long something takes each time that it runs, in seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Spread {
+    /// Of the latest 1,024 times.
+    pub median: f64,
+    /// Of all the times.
+    pub worst: f64,
+}
+
+/// What one system costs. A figure is a mean, unless it says otherwise.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SystemProfile {
@@ -224,6 +235,15 @@ pub struct SystemProfile {
     pub runs: u64,
     /// Its real time for a tick. A fused group's is shared out by the work of each kernel.
     pub seconds: f64,
+    /// Its real time for a run.
+    pub spread: Spread,
+    /// Its part of the time of all the systems and commands, from 0 to 1.
+    pub share: f64,
+    /// The most threads that worked on it at once, in a run.
+    pub threads: f64,
+    /// The part of its rows that were counted running on lanes, from 0 to 1. It is 0 for all but a marked kernel: whether
+    /// LLVM has vectorised a plain one cannot be seen from inside.
+    pub lanes: f64,
     /// A kernel's rows in a run, or the entities that a plain system's queries match.
     pub entities: f64,
     /// The size of the components that it asks for, with those that it writes counted twice. Fields
@@ -231,11 +251,8 @@ pub struct SystemProfile {
     pub bytes_per_entity: f64,
     /// Those bytes over its time.
     pub gigabytes_per_second: f64,
-    /// A kernel's vector level.
+    /// The level that a kernel's loop is compiled for.
     pub simd: Option<Simd>,
-    /// Its time at the baseline level over its usual time. Near 1, it either did not vectorise or
-    /// waits for memory.
-    pub gain: Option<f64>,
     /// Its fused group, if it is in one.
     pub group: Option<usize>,
     /// In a run, if there is a counter. For a plain system, those of the thread that calls it.
@@ -248,67 +265,66 @@ pub struct SystemProfile {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Profile {
-    /// The ticks that the means are over. Those at the baseline level are left out.
+    /// The ticks that were measured.
     pub ticks: u64,
+    /// The real time of a whole tick.
+    pub spread: Spread,
     /// In the order of running.
     pub systems: Vec<SystemProfile>,
     /// The time for a tick that goes to applying commands.
     pub command_seconds: f64,
+    /// The same time, tick by tick.
+    pub command_spread: Spread,
     /// What applying them fetches from a GPU in a tick.
     pub command_traffic: Traffic,
+}
+
+const HEADINGS: [&str; 14] = [
+    "<system", "<lanes", ">threads", ">median µs", ">worst µs", ">share", ">entities", ">B/entity", ">GB/s", ">group",
+    ">misses", ">GPU µs", ">B up", ">B down",
+];
+
+/// The cells of a row, from those that have something to say.
+fn row(name: &str, (spread, share): (Spread, f64), traffic: Traffic) -> [String; HEADINGS.len()] {
+    let mut cells = <[String; HEADINGS.len()]>::default();
+    cells[0] = name.into();
+    (cells[3], cells[4]) = (format!("{:.1}", spread.median * 1e6), format!("{:.1}", spread.worst * 1e6));
+    cells[5] = format!("{:.1}%", share * 100.0);
+    let numbers = [(traffic.seconds * 1e6, 1), (traffic.bytes_up, 0), (traffic.bytes_down, 0)];
+    for (cell, (number, places)) in cells[11..].iter_mut().zip(numbers).filter(|(_, number)| number.0 > 0.0) {
+        *cell = format!("{number:.places$}");
+    }
+    cells
 }
 
 impl fmt::Display for Profile {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let headings = [
-            "<system",
-            ">µs/tick",
-            ">entities",
-            ">B/entity",
-            ">GB/s",
-            "<level",
-            ">gain",
-            ">group",
-            ">misses",
-            ">GPU µs",
-            ">B up",
-            ">B down",
-        ];
+        let systems = self.systems.iter().map(|system| {
+            let mut cells = row(&system.system.to_string(), (system.spread, system.share), system.traffic);
+            cells[1] = match system.simd {
+                Some(level) if system.lanes > 0.0 => format!("{:.0}% {level}", system.lanes * 100.0),
+                Some(_) => "no".into(),
+                None => String::new(),
+            };
+            cells[2] = format!("{:.1}", system.threads);
+            if system.entities > 0.0 {
+                cells[6] = format!("{:.0}", system.entities);
+                cells[7] = format!("{:.0}", system.bytes_per_entity);
+                cells[8] = format!("{:.1}", system.gigabytes_per_second);
+            }
+            cells[9] = system.group.map(|group| group.to_string()).unwrap_or_default();
+            cells[10] = system.cache_misses.map(|misses| format!("{misses:.0}")).unwrap_or_default();
+            cells
+        });
+        let all = self.systems.iter().map(|system| system.seconds).sum::<f64>() + self.command_seconds;
+        let commands = row("(commands)", (self.command_spread, self.command_seconds / all.max(1e-12)), self.command_traffic);
+        let rows: Vec<_> = systems.chain([commands, row("(total)", (self.spread, 1.0), Traffic::default())]).collect();
+
         let counted = self.systems.iter().any(|system| system.cache_misses.is_some());
         let mirrored = self.systems.iter().any(|system| system.traffic != Traffic::default());
-        let shown = |column: usize| column < 8 || if column == 8 { counted } else { mirrored };
-        let traffic = |Traffic { seconds, bytes_up, bytes_down }| {
-            [(seconds * 1e6, 1), (bytes_up, 0), (bytes_down, 0)].map(|(number, places)| {
-                if number > 0.0 { format!("{number:.places$}") } else { String::new() }
-            })
-        };
-        let rows = self.systems.iter().map(|system| {
-            let if_any = |text: String| (system.entities > 0.0).then_some(text);
-            [
-                Some(system.system.to_string()),
-                Some(format!("{:.1}", system.seconds * 1e6)),
-                if_any(format!("{:.0}", system.entities)),
-                if_any(format!("{:.0}", system.bytes_per_entity)),
-                if_any(format!("{:.1}", system.gigabytes_per_second)),
-                system.simd.map(|level| level.to_string()),
-                system.gain.map(|gain| format!("{gain:.2}")),
-                system.group.map(|group| group.to_string()),
-                system.cache_misses.map(|misses| format!("{misses:.0}")),
-            ]
-            .map(Option::unwrap_or_default)
-            .into_iter()
-            .chain(traffic(system.traffic))
-            .collect::<Vec<_>>()
-        });
-        let mut commands = vec!["(commands)".into(), format!("{:.1}", self.command_seconds * 1e6)];
-        commands.resize(9, String::new());
-        commands.extend(traffic(self.command_traffic));
-        let headings: Vec<_> =
-            (0..).zip(headings).filter(|cell| shown(cell.0)).map(|cell| cell.1).collect();
-        let cut = |row: Vec<String>| {
-            (0..).zip(row).filter(|cell| shown(cell.0)).map(|cell| cell.1).collect()
-        };
-        write_table(f, &headings, rows.chain([commands]).map(cut))
+        let shown = (0..HEADINGS.len()).filter(|&column| column < 10 || if column == 10 { counted } else { mirrored });
+        let headings: Vec<_> = shown.clone().map(|column| HEADINGS[column]).collect();
+        write_table(f, &headings, rows.iter().map(|row| shown.clone().map(|column| row[column].clone()).collect()))
     }
 }

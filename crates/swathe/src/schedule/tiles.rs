@@ -3,6 +3,7 @@
 //! A share is a run of neighbouring tiles with buffers of its own, so taking the shares in order is
 //! taking the rows in order.
 
+use super::levels::Levels;
 use super::member::{Member, Tick};
 use super::pace::{Clock, Pace};
 use super::profile::Cost;
@@ -69,7 +70,7 @@ impl Tuning {
 /// One kernel's part in a share.
 struct Turn<'a> {
     index: usize,
-    system: &'a System,
+    system: (&'a System, &'a Levels),
     buffers: &'a mut [Buffer],
     cost: Cost,
     /// Nanoseconds without and with fetching.
@@ -115,7 +116,7 @@ impl Tiling<'_> {
         for (index, member) in members.iter_mut().enumerate().filter(|(_, member)| member.active) {
             member.body.reserve(count);
             for (share, buffers) in shares.iter_mut().zip(&mut member.body.buffers) {
-                let (system, cost) = (&member.system, Cost::default());
+                let (system, cost) = ((&member.system, &member.levels), Cost::default());
                 share.turns.push(Turn {
                     index,
                     system,

@@ -2,19 +2,22 @@
 
 use std::ops::Range;
 
-use super::member::{Member, Tick, blame};
+use super::levels::Levels;
+use super::member::{Member, Tick, blame, skips};
 use super::pace::{Clock, Pace};
 use super::profile::Cost;
 use super::systems::{Body, System};
 use super::tiles::{Fetch, Tiling, Tuning};
 use crate::ahead::Ahead;
 use crate::component::BLOCK_ROWS;
+use crate::executor::ThreadCount;
 use crate::raw::permit::{Fusion, Permit, Reads};
 use crate::raw::registry::ComponentId;
 use crate::raw::rows::Style;
 use crate::raw::sweep::Tile;
+use crate::system::kernel::{Kernel, Rows};
 use crate::system::setup::{Buffer, Supply};
-use crate::{Error, Result};
+use crate::{Error, Result, Simd};
 
 /// A tile holds this much, so that it and the next one stay in the second-level cache.
 const TILE_BYTES: usize = 128 << 10;
@@ -57,7 +60,7 @@ pub struct Unit {
 /// Runs the kernel with the given place in its group over one tile.
 #[inline(always)]
 pub fn take_turn(
-    system: &System,
+    (system, levels): (&System, &Levels),
     buffers: &mut [Buffer],
     (index, tile, reads): (usize, &mut Tile, Reads),
     ahead: Option<&mut Ahead>,
@@ -66,21 +69,36 @@ pub fn take_turn(
 ) -> Result {
     let Body::Kernel(kernel) = &system.body else { unreachable!("only kernels take turns") };
     span!("system", name = %system.name);
-    let _measuring = tick.meter.map(|meter| meter.start(cost));
-    let style = Style { level: tick.executor.simd_for(kernel.strided), ahead };
-    let mut supply = Supply::new(reads.grant(index), tick.executor, buffers);
-    blame(
+    let measuring = tick.meter.map(|meter| meter.start(cost));
+    let (level, timed) = match tick.executor.forced() {
+        Some(level) => (level.min(kernel.widest), false),
+        None => levels.next(kernel.widest.min(Simd::widest())),
+    };
+    let (mut supply, clock) = (Supply::new(reads.grant(index), tick.executor, buffers), timed.then(Clock::start));
+    let ran = blame(
         &system.name,
         #[inline(always)]
-        || (kernel.run)(&mut supply, tile, index, style),
-    )
+        || (kernel.run)(&mut supply, tile, index, Style { level, ahead }),
+    )?;
+    levels.record(level, ran.rows, clock.map(|clock| clock.nanos()));
+    drop(measuring);
+    cost.on_lanes += ran.on_lanes;
+    Ok(())
 }
 
 impl Member {
     #[inline(always)]
     pub fn record(&mut self, result: Result, errors: &mut FirstError) {
         self.active &= result.is_ok();
-        errors.note(self.place, result);
+        match result {
+            Err(error) if self.is_typed() && skips(&error) => self.skipped = true,
+            result => errors.note(self.place, result),
+        }
+    }
+
+    /// A dynamic query's function can return any error, and takes no `Single`.
+    fn is_typed(&self) -> bool {
+        matches!(&self.system.body, Body::Kernel(Kernel { rows: Rows::Typed(_), .. }))
     }
 }
 
@@ -150,7 +168,7 @@ impl Unit {
                 member.record(fetched, errors);
             }
         }
-        let clock = tick.meter.map(|_| Clock::start());
+        let clock = tick.meter.map(|_| (Clock::start(), ThreadCount::start()));
 
         let (mut longest, mut work, mut kernels) = (0, 0, 0);
         for index in (0..members.len()).filter(|&index| members[index].active) {
@@ -181,7 +199,7 @@ impl Unit {
                 {
                     let (buffers, cost) = (&mut member.body.buffers[0], &mut member.sample.swept);
                     let result = take_turn(
-                        &member.system,
+                        (&member.system, &member.levels),
                         buffers,
                         (index, &mut tile, reads),
                         None,
@@ -193,11 +211,13 @@ impl Unit {
             });
         }
 
-        if let Some(clock) = clock {
-            share_out(members, clock.nanos());
+        if let Some((clock, threads)) = clock {
+            share_out(members, clock.nanos(), threads.get());
         }
-        for member in members.iter_mut().filter(|member| member.active) {
-            if !member.body.prepared.outlets.is_empty() {
+        for member in members {
+            if member.skipped {
+                errors.note(member.place, member.skip(permit));
+            } else if member.active && !member.body.prepared.outlets.is_empty() {
                 errors.note(member.place, member.merge(permit, tick));
             }
         }
@@ -206,9 +226,10 @@ impl Unit {
 }
 
 /// Divides the real time of a sweep among its kernels, by the time that the threads gave to each.
-fn share_out(members: &mut [Member], nanos: f64) {
+fn share_out(members: &mut [Member], nanos: f64, threads: usize) {
     let total: f64 = members.iter().map(|member| member.sample.swept.nanos).sum();
     for member in members {
         member.sample.swept_share = nanos * member.sample.swept.nanos / total.max(1.0);
+        member.sample.swept.threads = threads;
     }
 }

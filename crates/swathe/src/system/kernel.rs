@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::SystemParam;
 use super::setup::{Setup, Supply};
 use crate::query::{Chunk, DynamicQuery, QueryData, QueryFilter, ReadOnlyData};
+use crate::raw::entries::Entries;
 use crate::raw::plan::QueryType;
-use crate::raw::rows::{self, Style};
-use crate::raw::sweep::Tile;
+use crate::raw::rows::{self, ByRow, Style};
+use crate::raw::sweep::{Ran, Tile};
 use crate::schedule::{Body, IntoSystems, Systems};
-use crate::{Name, ParCommands, Query, Res, Resource, Result, Time};
+use crate::{Name, ParCommands, Query, Res, Resource, Result, Simd, Time};
 
 /// What a [`kernel`](macro@crate::kernel) can take.
 ///
@@ -20,6 +21,7 @@ use crate::{Name, ParCommands, Query, Res, Resource, Result, Time};
 /// | Any [`QueryData`], filters included | This entity's components and id |
 /// | [`Res`], or an `Option` of one | A resource |
 /// | A [`Query`] that only reads | Other entities, by id |
+/// | A [`Single`](crate::query::Single) that only reads | The only entity that matches |
 /// | [`Related`](crate::relation::Related), [`Index`](crate::Index) | Entities by their links, and by value |
 /// | [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
 /// | [`EventWriter`](crate::EventWriter) | Events |
@@ -141,21 +143,24 @@ impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Query<
 pub fn kernel_parameter<P: KernelParam>() {}
 
 /// The marker that a `#[kernel]` function returns. `S` is the type of a pointer to the function.
-pub trait KernelBody<S>: 'static {
+pub trait KernelBody<S>: Entries + 'static {
     /// The function as it was written.
     const BODY: S;
+    /// The loop of a marked kernel, if this build runs it on lanes.
+    const LANES: Option<RunTile> = None;
 }
 
 /// Runs the rows of a tile, as the kernel with the given place in the tile's sweep.
-type Run = dyn Fn(&mut Supply, &mut Tile, usize, Style) -> Result + Send + Sync;
+pub type RunTile = fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran>;
+type Run = dyn Fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran> + Send + Sync;
 
 /// A kernel with its type erased.
 #[derive(Clone)]
 pub struct Kernel {
     pub prepare: fn(&mut Setup) -> Result,
     pub rows: Rows,
-    /// Whether a vector loop would have to pick whole structs apart.
-    pub strided: bool,
+    /// The widest level that it has a loop for.
+    pub widest: Simd,
     pub run: Arc<Run>,
 }
 
@@ -197,17 +202,18 @@ impl DynamicQuery {
         type Others<'w> = (Option<Res<'w, Time>>, ParCommands<'w>);
         let run = move |supply: &mut Supply, tile: &mut Tile, place, _: Style| {
             let (time, mut commands) = <Others as SystemParam>::fetch(supply)?;
-            tile.each_chunk(place, &mut |chunk| visit(chunk, time.as_deref(), &mut commands))
+            tile.each_chunk(place, &mut |chunk| visit(chunk, time.as_deref(), &mut commands))?;
+            Ok(Ran::default())
         };
         let (name, prepare) = (name.into(), <Others as SystemParam>::prepare);
         let kernel =
-            Kernel { prepare, rows: Rows::Named(self), strided: false, run: Arc::new(run) };
+            Kernel { prepare, rows: Rows::Named(self), widest: Simd::Baseline, run: Arc::new(run) };
         Systems::one(name.clone(), TypeId::of::<F>(), Body::Kernel(kernel)).named(name)
     }
 }
 
 /// The body of the loop of kernel `K`, with what its parameters `P` hold.
-pub struct Loop<K, S, P, H = ()>(H, PhantomData<fn(K, S, P)>);
+pub struct Loop<K, S, P, H = ()>(pub H, pub PhantomData<fn(K, S, P)>);
 
 macro_rules! kernel {
     ($($P:ident $i:tt),+) => {
@@ -220,6 +226,7 @@ macro_rules! kernel {
         {
             const BLOCKED: bool = size_of::<Self::Block>() > 0;
             type Block = ($($P::Block,)+);
+            type Entries = K;
 
             #[inline(always)]
             fn begin(&mut self) -> Self::Block {
@@ -257,12 +264,14 @@ macro_rules! kernel {
                         Ok(())
                     },
                     rows: Rows::Typed(QueryType::of::<($($P::Data,)+), ()>()),
-                    strided: <($($P::Data,)+)>::STRIDED,
-                    run: Arc::new(|supply, tile, place, style| {
-                        let held = ($($P::hold(supply)?,)+);
-                        let body = Loop::<K, S, ($($P,)+), _>(held, PhantomData);
-                        tile.run::<($($P::Data,)+)>(place, style, body);
-                        Ok(())
+                    // AVX-512 reads whole structs with gathers, which are slower than AVX2.
+                    widest: if K::LANES.is_some() || <($($P::Data,)+)>::STRIDED { Simd::Avx2 } else { Simd::Avx512 },
+                    run: Arc::new(const {
+                        let by_row: RunTile = |supply, tile, place, style| {
+                            let body = Loop::<K, S, ($($P,)+), _>(($($P::hold(supply)?,)+), PhantomData);
+                            Ok(tile.run::<($($P::Data,)+), _, ByRow<true>>(place, style, body))
+                        };
+                        if let Some(lanes) = K::LANES { lanes } else { by_row }
                     }),
                 };
                 kernel.into_systems(Name::of::<Function>(), TypeId::of::<K>())

@@ -8,6 +8,7 @@ use super::setup::{Buffer, Setup, Supply, contents};
 use crate::component::BLOCK_ROWS;
 use crate::math::Total;
 use crate::query::QueryData;
+use crate::raw::lanes::vector::Vector;
 use crate::{Resource, Result};
 
 /// Lets a kernel add to a total. When all rows are done, the total becomes the resource `T`, in
@@ -73,6 +74,12 @@ impl<T: Total> BlockSum<T> {
         if let Some(place) = self.0.get_mut(lane) {
             *place = total;
         }
+    }
+
+    /// The totals of a group of rows.
+    #[inline(always)]
+    pub fn group<S: Vector>(&mut self, first: usize) -> &mut [T] {
+        &mut self.0[first..first + S::LANES]
     }
 
     /// Folds the upper half of the first `lanes` onto the lower, until one is left.

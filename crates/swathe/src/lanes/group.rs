@@ -1,0 +1,225 @@
+//! The entities that are run together, and which of them are live.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use super::{Kind, Lane, Place, Varying, Vector};
+use crate::raw::lanes::place::{Local, Uniform};
+use crate::raw::lanes::varying::Words;
+
+/// One entity for each lane of `S`. A lane is live while its entity would be running the present line.
+pub struct Group<S> {
+    live: Cell<S>,
+    failed: Cell<S>,
+    /// The row of lane 0, in its block.
+    pub(super) first: usize,
+}
+
+impl<S: Vector> Group<S> {
+    #[inline(always)]
+    pub(super) fn new(first: usize) -> Self {
+        Self { live: Cell::new(S::splat(!0)), failed: Cell::new(S::splat(0)), first }
+    }
+
+    #[inline(always)]
+    pub fn live(&self) -> S {
+        self.live.get()
+    }
+
+    #[inline(always)]
+    pub fn set_live(&self, lanes: S) {
+        self.live.set(lanes);
+    }
+
+    /// The mask of no lanes.
+    #[inline(always)]
+    pub fn none(&self) -> S {
+        S::splat(0)
+    }
+
+    /// Switches off the live lanes that are not in `lanes`, and adds them to `others`.
+    #[inline(always)]
+    pub fn split(&self, lanes: S, others: &mut S) {
+        *others = others.or(self.live().and(lanes.not()));
+        self.set_live(self.live().and(lanes));
+    }
+
+    /// Switches on the lanes that are waiting.
+    #[inline(always)]
+    pub fn resume(&self, waiting: &mut S) {
+        self.set_live(self.live().or(std::mem::replace(waiting, self.none())));
+    }
+
+    /// Switches the live lanes off, and adds them to `waiting`.
+    #[inline(always)]
+    pub fn park(&self, waiting: &mut S) {
+        *waiting = waiting.or(self.live.replace(self.none()));
+    }
+
+    #[inline(always)]
+    pub fn any(&self) -> bool {
+        self.live().any()
+    }
+
+    /// Whether a loop goes round again. A lane that has failed goes on with wrong values, so it could loop for ever.
+    #[inline(always)]
+    pub fn proceeds(&self) -> bool {
+        self.any() && !self.has_failed()
+    }
+
+    /// Notes that those of `lanes` that are live would panic here.
+    #[inline(always)]
+    pub fn fail(&self, lanes: S) {
+        self.failed.set(self.failed.get().or(self.live().and(lanes)));
+    }
+
+    #[inline(always)]
+    pub(super) fn has_failed(&self) -> bool {
+        self.failed.get().any()
+    }
+
+    /// The lanes that have not failed.
+    #[inline(always)]
+    pub(super) fn sound(&self) -> S {
+        self.failed.get().not()
+    }
+
+    /// Whether any live lane is in `lanes`.
+    #[inline(always)]
+    pub(super) fn any_of(&self, lanes: S) -> bool {
+        self.live().and(lanes).any()
+    }
+
+    #[inline(always)]
+    pub fn store<K: Kind<S>, T: Lane>(&self, place: Place<S, K, T>, value: Varying<S, T>) {
+        K::store(place.0, self.live(), &value);
+    }
+
+    #[inline(always)]
+    pub fn zero<T: Lane>(&self) -> Varying<S, T> {
+        Varying::zero()
+    }
+
+    /// A value of the type that `witness` would give. It is never called.
+    #[inline(always)]
+    pub fn zero_like<T: Lane>(&self, _witness: impl FnOnce() -> T) -> Varying<S, T> {
+        Varying::zero()
+    }
+
+    #[inline(always)]
+    pub fn splat<T: Lane>(&self, value: T) -> Varying<S, T> {
+        Varying::splat(&value)
+    }
+
+    #[inline(always)]
+    pub fn uniform<'a, T: ?Sized>(&self, value: &'a T) -> Place<'a, S, Uniform, T> {
+        Place(Some(value))
+    }
+
+    #[inline(always)]
+    pub fn array<T: Lane, const N: usize>(&self, items: [Varying<S, T>; N]) -> Varying<S, [T; N]> {
+        Varying::from_words(
+            #[inline(always)]
+            |at| items[at / T::WORDS].word(at % T::WORDS),
+        )
+    }
+
+    #[inline(always)]
+    pub fn repeat<T: Lane, const N: usize>(&self, item: Varying<S, T>, _: [(); N]) -> Varying<S, [T; N]> {
+        Varying::from_words(
+            #[inline(always)]
+            |at| item.word(at % T::WORDS),
+        )
+    }
+
+    /// The lanes that match a constant as a pattern: those that agree with each word that it has.
+    #[inline(always)]
+    pub fn matches<T: Lane>(&self, value: Varying<S, T>, constant: &T) -> S {
+        if const { matches!(T::CLASS, super::Class::Float) } {
+            return super::number::Num::of(&value).equal(super::number::Num::of(&Varying::splat(constant)));
+        }
+        let (mut zeros, mut ones) = (Words::of(constant), Words::<T>::filled(!0));
+        constant.encode(ones.slice(), 0);
+        let mut lanes = S::splat(!0);
+        for at in 0..T::WORDS {
+            if zeros.slice()[at] == ones.slice()[at] {
+                lanes = lanes.and(value.word(at).equal(S::splat(zeros.slice()[at])));
+            }
+        }
+        lanes
+    }
+
+    /// Fails the group if a method's receiver was changed by its own arguments, since the plain body has the old value.
+    #[inline(always)]
+    pub fn unchanged<T: Lane>(&self, before: Varying<S, T>, after: Varying<S, T>) {
+        for at in 0..T::WORDS {
+            self.fail(before.word(at).equal(after.word(at)).not());
+        }
+    }
+
+    /// `clone`, which is only known to be a copy for a type that is `Copy`.
+    #[inline(always)]
+    pub fn copy<T: Lane + Copy>(&self, value: Varying<S, T>) -> Varying<S, T> {
+        value
+    }
+
+    #[inline(always)]
+    pub fn boolean(&self, lanes: S) -> Varying<S, bool> {
+        Varying::from_words(
+            #[inline(always)]
+            |_| lanes,
+        )
+    }
+
+    /// `Some(value)` in `lanes`.
+    #[inline(always)]
+    pub(super) fn some_if<T: Lane>(&self, lanes: S, value: Varying<S, T>) -> Varying<S, Option<T>> {
+        Varying::from_words(
+            #[inline(always)]
+            |at| if at == 0 { lanes.and(S::splat(1)) } else { value.word(at - 1) },
+        )
+    }
+}
+
+impl<S: Vector, T: Lane> Varying<S, T> {
+    #[inline(always)]
+    pub fn at(&self) -> Place<'_, S, Local, T> {
+        Place(self.words())
+    }
+
+    /// Says what type it has.
+    #[inline(always)]
+    pub fn typed(self, _: PhantomData<T>) -> Self {
+        self
+    }
+}
+
+impl<S: Vector> Varying<S, bool> {
+    #[inline(always)]
+    pub fn mask(self) -> S {
+        self.word(0)
+    }
+}
+
+impl<S: Vector, K: Kind<S>, T: ?Sized> Place<'_, S, K, T> {
+    #[inline(always)]
+    pub fn load(self) -> Varying<S, T>
+    where
+        T: Lane,
+    {
+        K::load(self.0)
+    }
+}
+
+impl<S: Vector, T: Lane> Place<'_, S, Local, T> {
+    /// Writes every lane, of a value that is being built.
+    #[inline(always)]
+    pub fn init(self, value: Varying<S, T>) {
+        self.merge(S::splat(!0), value);
+    }
+
+    #[inline(always)]
+    pub fn merge(self, lanes: S, value: Varying<S, T>) {
+        Local::store(self.0, lanes, &value);
+    }
+}

@@ -1,0 +1,35 @@
+//! What the second body of a marked function is written in.
+//!
+//! The macros keep a function's plain body, and write it again as calls to this module, for a [`Group`] of entities at a
+//! time. They see no types, so each operation is a trait that rustc resolves: [`Field`], [`Variant`], [`Binary`] and [`Call`].
+//! Each gives the bits of its scalar form in every live lane, has no effect in the others, and fails the group where the
+//! scalar form would panic.
+
+#![allow(missing_docs, reason = "only the macros use it")]
+
+mod cast;
+mod count;
+mod float;
+mod group;
+mod integer;
+mod library;
+mod number;
+mod operators;
+mod outbox;
+mod params;
+mod scalar;
+mod shape;
+
+pub use count::Count;
+pub use group::Group;
+pub use operators::{Assign, Binary, Call, Convert, Name, Unmarked, empty_sum, name};
+pub use outbox::{Commands, Events, Sent, Tally};
+pub use params::{LaneBody, LaneParam, Loaded, Optional, run};
+pub use scalar::{Borrow, Copied, Lend, LendMut, each_lane};
+pub use shape::{Field, Fields, Variant, words_of};
+
+pub use crate::raw::lanes::place::{Kind, Operand, Place, Sequence};
+pub use crate::raw::lanes::varying::{
+    Class, Lane, Variants, Varying, Walk, offset_in, sample, zeroed,
+};
+pub use crate::raw::lanes::vector::Vector;

@@ -1,0 +1,149 @@
+//! Fields and variants, by name. The derives implement these.
+
+use super::{Kind, Lane, Name, Place, Varying, Vector, name};
+use crate::math::glam::{Quat, Vec2, Vec3, Vec4};
+use crate::raw::reflect::Probe;
+
+/// The type has a field `F` of type `T`: in its variant `V`, or if it is a struct whatever `V` is.
+#[diagnostic::on_unimplemented(
+    message = "a marked function cannot reach this field of `{Self}`",
+    label = "not known to lanes",
+    note = "derive `Reflect` on the struct or enum, or mark it `#[swathe::lanes]`",
+    note = "`Deref` is not followed, so name the field of a wrapper, as in `position.0.x`"
+)]
+pub trait Field<const V: u64, const F: u64, T: 'static> {
+    /// The first of its words among those of the whole, and how many it has.
+    const WORDS: (usize, usize);
+
+    fn get(&self) -> Option<&T>;
+}
+
+/// The number of words of each field of each variant, after that of an enum's own number.
+pub trait Fields {
+    const SIZES: &'static [usize];
+}
+
+/// The [`Field::WORDS`] of an entry of [`Fields::SIZES`].
+pub const fn words_of<T: Fields>(entry: usize) -> (usize, usize) {
+    let (mut start, mut before) = (0, 0);
+    while before < entry {
+        (start, before) = (start + T::SIZES[before], before + 1);
+    }
+    (start, T::SIZES[entry])
+}
+
+/// The type has a variant `V`, or is a struct.
+#[diagnostic::on_unimplemented(
+    message = "a marked function cannot match or build this kind of `{Self}`",
+    label = "not known to lanes",
+    note = "derive `Reflect` on the struct or enum, or mark it `#[swathe::lanes]`",
+    note = "return an `Option` in place of a `Result`, or put the lines inside `swathe::each_lane(|| ...)`"
+)]
+pub trait Variant<const V: u64> {
+    /// `None` for a struct.
+    const NUMBER: Option<u32> = None;
+
+    #[inline(always)]
+    fn is(&self) -> bool {
+        true
+    }
+}
+
+impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
+    #[inline(always)]
+    pub fn field<const V: u64, const F: u64, U: 'static>(self, _: Name<V>, _: Name<F>) -> Place<'a, S, K, U>
+    where
+        T: Field<V, F, U>,
+    {
+        let (start, len) = T::WORDS;
+        Place(K::field(self.0, start..start + len, T::get))
+    }
+
+    #[inline(always)]
+    pub fn is<const V: u64>(self, _: Name<V>) -> S
+    where
+        T: Variant<V>,
+    {
+        match T::NUMBER {
+            Some(number) => K::is_variant(self.0, number, T::is),
+            None => S::splat(!0),
+        }
+    }
+}
+
+impl<S: Vector, T: Lane> Varying<S, T> {
+    #[inline(always)]
+    pub fn into_variant<const V: u64>(self, _: Name<V>) -> Self
+    where
+        T: Variant<V>,
+    {
+        if let Some(number) = T::NUMBER {
+            self.words()[0].set(S::splat(number));
+        }
+        self
+    }
+}
+
+macro_rules! axes {
+    ($($ty:ident: $($axis:ident $at:literal)+;)+) => {$(
+        impl<const V: u64> Variant<V> for $ty {}
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<const V: u64> Field<V, { name(stringify!($axis)) }, f32> for $ty {
+                const WORDS: (usize, usize) = ($at, 1);
+
+                #[inline(always)]
+                fn get(&self) -> Option<&f32> {
+                    Some(&self.$axis)
+                }
+            }
+        )+
+    )+};
+}
+
+axes!(Vec2: x 0 y 1; Vec3: x 0 y 1 z 2; Vec4: x 0 y 1 z 2 w 3; Quat: x 0 y 1 z 2 w 3;);
+
+macro_rules! tuple {
+    ($($T:ident $i:tt),+) => { tuple!(@ [$($T),+] [] $($T $i)+); };
+    (@ [$($All:ident),+] [$($Before:ident)*] $T:ident $i:tt $($rest:tt)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<const V: u64, $($All: Lane),+> Field<V, { name(stringify!($i)) }, $T> for ($($All,)+) {
+            const WORDS: (usize, usize) = (0 $(+ $Before::WORDS)*, $T::WORDS);
+
+            #[inline(always)]
+            fn get(&self) -> Option<&$T> {
+                Some(&self.$i)
+            }
+        }
+        tuple!(@ [$($All),+] [$($Before)* $T] $($rest)*);
+    };
+    (@ $all:tt $before:tt) => {};
+}
+
+for_tuples!(few tuple);
+
+use std::cmp::Ordering;
+
+swathe_derive::lane_forms! {
+    enum Option<T> { None, Some(T) }
+    enum Ordering { Less = -1, Equal = 0, Greater = 1 }
+}
+
+// A look-up by id gives an `Option` on lanes, since an `Error` has no place there. So it answers to these names too.
+impl<T: Lane> Variant<{ name("Ok") }> for Option<T> {
+    const NUMBER: Option<u32> = Some(1);
+}
+
+impl<T: Lane> Variant<{ name("Err") }> for Option<T> {
+    const NUMBER: Option<u32> = Some(0);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Lane> Field<{ name("Ok") }, { name("0") }, T> for Option<T> {
+    const WORDS: (usize, usize) = (1, <Probe<T>>::WORDS);
+
+    #[inline(always)]
+    fn get(&self) -> Option<&T> {
+        self.as_ref()
+    }
+}

@@ -1,0 +1,141 @@
+//! SSE2, which every x86-64 CPU has, and AVX2.
+
+use std::arch::asm;
+use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
+
+use super::{SIGN, Vector, intrinsics};
+
+#[derive(Clone, Copy)]
+pub struct Baseline(#[allow(dead_code, reason = "read as bytes")] __m128i);
+
+/// It is named only by the entry of a loop that is compiled for [`Simd::Avx2`](crate::Simd::Avx2).
+#[derive(Clone, Copy)]
+pub struct Avx2(#[allow(dead_code, reason = "read as bytes")] __m256i);
+
+// SAFETY: it is four words, and SSE2 is part of the target.
+unsafe impl Vector for Baseline {
+    const FREEZES: bool = true;
+
+    #[inline(always)]
+    fn freeze(bytes: MaybeUninit<Self>) -> Self {
+        let frozen;
+        // SAFETY: assembly may be given uninitialised bytes, and whatever it leaves in a register is a value.
+        unsafe {
+            let bytes = std::mem::transmute::<MaybeUninit<Self>, MaybeUninit<__m128i>>(bytes);
+            asm!("/* {0} */", inlateout(xmm_reg) bytes => frozen, options(pure, nomem, nostack, preserves_flags));
+        }
+        Self(frozen)
+    }
+
+    /// SSE2 cannot round. Adding 2²³ does, to nearest, and a float that large is whole already.
+    #[inline(always)]
+    fn floor_f32(self) -> Self {
+        let (sign, large) = (self.and(Self::splat(SIGN)), Self::splat(8_388_608f32.to_bits()));
+        let nearest = self.xor(sign).add_f32(large).sub_f32(large).or(sign);
+        let floor = nearest.sub_f32(self.less_f32(nearest).and(Self::splat(1f32.to_bits())));
+        self.xor(sign).less_f32(large).select(floor, self)
+    }
+
+    intrinsics! {
+        bits(a) -> u32 = _mm_movemask_ps(a).cast_unsigned();
+        and(a, b) = _mm_and_si128(a, b);
+        or(a, b) = _mm_or_si128(a, b);
+        xor(a, b) = _mm_xor_si128(a, b);
+        add(a, b) = _mm_add_epi32(a, b);
+        sub(a, b) = _mm_sub_epi32(a, b);
+        mul_even(a, b) = _mm_mul_epu32(a, b);
+        equal(a, b) = _mm_cmpeq_epi32(a, b);
+        less(a, b) = _mm_cmpgt_epi32(b, a);
+        i32_to_f32(a) = _mm_cvtepi32_ps(a);
+        f32_to_i32(a) = _mm_cvttps_epi32(a);
+        add_f32(a, b) = _mm_add_ps(a, b);
+        sub_f32(a, b) = _mm_sub_ps(a, b);
+        mul_f32(a, b) = _mm_mul_ps(a, b);
+        div_f32(a, b) = _mm_div_ps(a, b);
+        sqrt_f32(a) = _mm_sqrt_ps(a);
+        equal_f32(a, b) = _mm_cmpeq_ps(a, b);
+        less_f32(a, b) = _mm_cmplt_ps(a, b);
+        at_most_f32(a, b) = _mm_cmple_ps(a, b);
+        add_f64(a, b) = _mm_add_pd(a, b);
+        sub_f64(a, b) = _mm_sub_pd(a, b);
+        mul_f64(a, b) = _mm_mul_pd(a, b);
+        div_f64(a, b) = _mm_div_pd(a, b);
+        sqrt_f64(a) = _mm_sqrt_pd(a);
+        equal_f64(a, b) = _mm_cmpeq_pd(a, b);
+        less_f64(a, b) = _mm_cmplt_pd(a, b);
+        at_most_f64(a, b) = _mm_cmple_pd(a, b);
+        interleave(a, b) -> [Self; 2] = [_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b)];
+        deinterleave(a, b) -> [Self; 2] = [_mm_shuffle_ps::<0x88>(a, b), _mm_shuffle_ps::<0xdd>(a, b)];
+    }
+}
+
+/// Assembly can only name a 256-bit register in a function that is compiled for one.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn freeze(bytes: MaybeUninit<__m256i>) -> __m256i {
+    let frozen;
+    // SAFETY: as in `Baseline::freeze`.
+    unsafe {
+        asm!("/* {0} */", inlateout(ymm_reg) bytes => frozen, options(pure, nomem, nostack, preserves_flags));
+    }
+    frozen
+}
+
+// SAFETY: it is eight words, and is only named where the CPU has AVX2 and FMA.
+unsafe impl Vector for Avx2 {
+    const FREEZES: bool = true;
+
+    #[inline(always)]
+    fn freeze(bytes: MaybeUninit<Self>) -> Self {
+        // SAFETY: the CPU has AVX2, and both types are 32 bytes of any kind.
+        Self(unsafe { freeze(std::mem::transmute::<MaybeUninit<Self>, MaybeUninit<__m256i>>(bytes)) })
+    }
+
+    intrinsics! {
+        bits(a) -> u32 = _mm256_movemask_ps(a).cast_unsigned();
+        select(mask, yes, no) = _mm256_blendv_ps(no, yes, mask);
+        and(a, b) = _mm256_and_si256(a, b);
+        or(a, b) = _mm256_or_si256(a, b);
+        xor(a, b) = _mm256_xor_si256(a, b);
+        add(a, b) = _mm256_add_epi32(a, b);
+        sub(a, b) = _mm256_sub_epi32(a, b);
+        mul(a, b) = _mm256_mullo_epi32(a, b);
+        mul_even(a, b) = _mm256_mul_epu32(a, b);
+        equal(a, b) = _mm256_cmpeq_epi32(a, b);
+        less(a, b) = _mm256_cmpgt_epi32(b, a);
+        shift_left(a, b) = _mm256_sllv_epi32(a, b);
+        shift_right(a, b) = _mm256_srlv_epi32(a, b);
+        shift_right_signed(a, b) = _mm256_srav_epi32(a, b);
+        i32_to_f32(a) = _mm256_cvtepi32_ps(a);
+        f32_to_i32(a) = _mm256_cvttps_epi32(a);
+        add_f32(a, b) = _mm256_add_ps(a, b);
+        sub_f32(a, b) = _mm256_sub_ps(a, b);
+        mul_f32(a, b) = _mm256_mul_ps(a, b);
+        div_f32(a, b) = _mm256_div_ps(a, b);
+        sqrt_f32(a) = _mm256_sqrt_ps(a);
+        floor_f32(a) = _mm256_floor_ps(a);
+        mul_add_f32(a, b, c) = _mm256_fmadd_ps(a, b, c);
+        equal_f32(a, b) = _mm256_cmp_ps::<_CMP_EQ_OQ>(a, b);
+        less_f32(a, b) = _mm256_cmp_ps::<_CMP_LT_OQ>(a, b);
+        at_most_f32(a, b) = _mm256_cmp_ps::<_CMP_LE_OQ>(a, b);
+        add_f64(a, b) = _mm256_add_pd(a, b);
+        sub_f64(a, b) = _mm256_sub_pd(a, b);
+        mul_f64(a, b) = _mm256_mul_pd(a, b);
+        div_f64(a, b) = _mm256_div_pd(a, b);
+        sqrt_f64(a) = _mm256_sqrt_pd(a);
+        equal_f64(a, b) = _mm256_cmp_pd::<_CMP_EQ_OQ>(a, b);
+        less_f64(a, b) = _mm256_cmp_pd::<_CMP_LT_OQ>(a, b);
+        at_most_f64(a, b) = _mm256_cmp_pd::<_CMP_LE_OQ>(a, b);
+        zip(a, b) -> [Self; 2] = [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)];
+        unzip(a, b) -> [Self; 2] = [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)];
+        interleave(a, b) -> [Self; 2] = {
+            let (low, high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            [_mm256_permute2f128_ps::<0x20>(low, high), _mm256_permute2f128_ps::<0x31>(low, high)]
+        };
+        deinterleave(a, b) -> [Self; 2] = {
+            let (low, high) = (_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b));
+            [_mm256_shuffle_ps::<0x88>(low, high), _mm256_shuffle_ps::<0xdd>(low, high)]
+        };
+    }
+}
