@@ -1,8 +1,8 @@
-//! Flocking as every other peer does it: Swathe's grid and rules, in ordinary scalar code.
+//! Flocking as every other peer does it: with Swathe's grid and its vectorised neighbour rule, so that only the ECS differs.
 
 use glam::Vec3;
 use swathe::Executor;
-use swathe_sim::boids::{Flock, Surroundings};
+use swathe_sim::boids::Flock;
 use swathe_sim::grid::Grid;
 
 use crate::components::{Body, body};
@@ -21,30 +21,16 @@ pub fn grid(flock: Flock) -> Grid<Vec3, Vec3> {
     Grid::new(flock.space().unwrap(), flock.radius).unwrap()
 }
 
-pub fn scalar<P: Peer>(peer: &mut P, flock: Flock, count: usize) -> Step<P> {
+pub fn with_grid<P: Peer>(peer: &mut P, flock: Flock, count: usize) -> Step<P> {
     peer.spawn_batch(bodies(flock, count));
-    let (mut grid, mut points, mut steering) = (grid(flock), Vec::new(), vec![Vec3::ZERO; count]);
+    let (mut grid, mut points, executor) = (grid(flock), Vec::new(), Executor::serial());
     Box::new(move |peer| {
         peer.each_mover(|position, velocity| points.push((position.value, velocity.value)));
-        grid.rebuild(&Executor::serial(), points.drain(..));
-        steer(flock, &grid, &mut steering);
-        let mut steering = steering.iter();
+        grid.rebuild(&executor, points.drain(..));
+        let (steering, mut row) = (flock.steer_all(&grid, &executor), 0);
         peer.each_mover(|position, velocity| {
-            flock.fly(&mut position.value, &mut velocity.value, *steering.next().unwrap(), DT);
+            flock.fly(&mut position.value, &mut velocity.value, steering[row], DT);
+            row += 1;
         });
     })
-}
-
-/// Goes cell by cell, so that the neighbours are in the cache.
-fn steer(flock: Flock, grid: &Grid<Vec3, Vec3>, steering: &mut [Vec3]) {
-    for (index, me) in grid.iter() {
-        let mut sum = Surroundings::default();
-        grid.within(me.position, flock.radius, |other| {
-            if other.index != index {
-                let term = flock.notice(other.offset, other.distance_squared, *other.item);
-                sum = (sum.0 + term.0, sum.1 + term.1, sum.2 + term.2, sum.3 + term.3);
-            }
-        });
-        steering[index] = flock.steer(me.item, sum);
-    }
 }

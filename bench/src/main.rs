@@ -2,6 +2,7 @@
 
 mod boids;
 mod components;
+mod gameplay;
 mod harness;
 mod kernels;
 mod peers;
@@ -11,8 +12,6 @@ mod workloads;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
-
-use workloads::WORKLOADS;
 
 const USAGE: &str = "usage: bench [--workload A,B] [--peer A,B] [--size N,M] [--rounds N] \
 [--default-malloc]
@@ -75,7 +74,7 @@ fn select<T>(
 
 fn run() -> Result<ExitCode, String> {
     let options = parse(std::env::args().skip(1))?;
-    let workloads = select(WORKLOADS.iter().collect(), |w| w.name, &options.workloads)?;
+    let workloads = select(workloads::all(), |w| w.name, &options.workloads)?;
     let contestants = select(peers::all(), |c| c.name, &options.peers)?;
     if !options.default_malloc {
         harness::keep_heap_warm();
@@ -94,7 +93,7 @@ fn run() -> Result<ExitCode, String> {
     let mut exit_code = ExitCode::SUCCESS;
     for workload in workloads {
         for &n in options.sizes.as_deref().unwrap_or(workload.sizes) {
-            if !harness::compare(workload, n, &contestants, options.rounds) {
+            if !harness::compare(&workload, n, &contestants, options.rounds) {
                 eprintln!("error: checksums differ on {} with n = {n}", workload.name);
                 exit_code = ExitCode::FAILURE;
             }

@@ -11,6 +11,10 @@ use crate::kernels::Kernel;
 use crate::peers::{Parallelism, Peer, Persist, Scenery, Step};
 use crate::ready;
 
+/// Measures the peer with a name, at a size.
+pub type ByName = fn(&str, usize) -> Option<Sample>;
+
+#[derive(Clone, Copy)]
 pub struct Workload {
     pub name: &'static str,
     pub sizes: &'static [usize],
@@ -40,10 +44,15 @@ enum Task {
     Frame(Parallelism),
     FrameLimit,
     TinySystems(Parallelism),
-    Ready(fn(&str, usize) -> Option<Sample>),
+    Ready(ByName),
 }
 
-pub const WORKLOADS: &[Workload] = {
+pub fn all() -> Vec<Workload> {
+    let rule = |&(name, sample)| Workload { name, sizes: &[10_000], unit: "ns/entity", task: Task::Ready(sample) };
+    crate::gameplay::WORKLOADS.iter().map(rule).chain(WORKLOADS.iter().copied()).collect()
+}
+
+const WORKLOADS: &[Workload] = {
     use {Kernel::*, Parallelism::*};
     const ALL: &[usize] = &[10_000, 100_000, 1_000_000];
     const NS: &str = "ns/entity";
@@ -108,8 +117,7 @@ impl Contestant {
         Self { name, sample: sample::<P>, iteration_only: false }
     }
 
-    /// One that is no ECS, and takes part only in the workloads of the ready systems.
-    #[allow(dead_code, reason = "those are behind features")]
+    /// One that takes part only in the workloads that know it by its name.
     pub fn library(name: &'static str) -> Self {
         Self { name, sample: |_, _| None, iteration_only: false }
     }

@@ -26,6 +26,9 @@ pub fn all() -> Vec<Contestant> {
     vec![
         Contestant::new::<swathe::split::Swathe>("swathe"),
         Contestant::new::<swathe::whole::Swathe>("swathe_whole"),
+        Contestant::library("swathe_lanes"),
+        Contestant::library("swathe_closure"),
+        Contestant::library("swathe_for"),
         Contestant::new::<vec::Tables>("vec"),
         Contestant::new::<objects::Objects>("objects"),
         #[cfg(feature = "bevy")]
@@ -36,6 +39,8 @@ pub fn all() -> Vec<Contestant> {
         Contestant::new::<bevy::Bevy<{ bevy::UNTRACKED }>>("bevy_untracked").iteration_only(),
         #[cfg(feature = "hecs")]
         Contestant::new::<hecs::Hecs>("hecs"),
+        #[cfg(feature = "hecs")]
+        Contestant::library("hecs_inline"),
         #[cfg(feature = "flecs")]
         Contestant::new::<flecs::Flecs>("flecs"),
         #[cfg(feature = "shipyard")]
@@ -138,7 +143,7 @@ pub trait Peer: Sized + 'static {
 
     /// Spawns `count` boids, and returns one tick of flocking.
     fn flock(&mut self, flock: Flock, count: usize) -> Step<Self> {
-        crate::boids::scalar(self, flock, count)
+        crate::boids::with_grid(self, flock, count)
     }
 
     /// Runs one system for each of `kernels`. By default, as plain calls in order.
