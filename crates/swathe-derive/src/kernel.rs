@@ -22,6 +22,7 @@ pub fn expand(arguments: TokenStream, function: ItemFn) -> Result<TokenStream> {
     let Signature { ident, inputs, generics, .. } = &sig;
 
     let marker = format_ident!("{}_kernel", ident.unraw());
+    let module = format_ident!("__{}", ident.unraw());
     let locals: Vec<_> = (0..types.len()).map(|index| format_ident!("__{index}")).collect();
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let turbofish = type_generics.as_turbofish();
@@ -51,16 +52,24 @@ pub fn expand(arguments: TokenStream, function: ItemFn) -> Result<TokenStream> {
             fn body(#inputs) #block
         }
 
-        impl #impl_generics ::swathe::__private::KernelBody<fn(#(#types),*)>
-            for #marker #type_generics #where_clause
-        {
-            const BODY: fn(#(#types),*) = Self::body;
-            #lanes
-        }
+        // With a module for each kernel, rustc can spread them over its threads.
+        #[doc(hidden)]
+            #[allow(non_snake_case)]
+            mod #module {
+                pub enum Loop {}
 
-        unsafe impl #impl_generics ::swathe::__private::Entries for #marker #type_generics #where_clause {
-            ::swathe::__entries!(define);
-        }
+                unsafe impl ::swathe::__private::Entries for Loop {
+                    ::swathe::__entries!(define);
+                }
+            }
+
+            impl #impl_generics ::swathe::__private::KernelBody<fn(#(#types),*)>
+                for #marker #type_generics #where_clause
+            {
+                type Entries = #module::Loop;
+                const BODY: fn(#(#types),*) = Self::body;
+                #lanes
+            }
 
         #second_body
 

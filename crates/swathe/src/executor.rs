@@ -178,7 +178,9 @@ impl Executor {
         let payload = Mutex::new(None::<Box<dyn Any + Send>>);
         let busy = (BUSIEST.get() > 0).then(|| Mutex::new(Vec::new()));
         let attempt = |index| {
-            if let Some(mut busy) = busy.as_ref().map(lock).filter(|busy| !busy.contains(&thread::current().id())) {
+            if let Some(mut busy) =
+                busy.as_ref().map(lock).filter(|busy| !busy.contains(&thread::current().id()))
+            {
                 busy.push(thread::current().id());
             }
             if index < first_panic.load(Ordering::Relaxed)

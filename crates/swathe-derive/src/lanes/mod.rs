@@ -11,21 +11,44 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, ImplItem, Item, ItemImpl};
+use syn::{
+    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, ImplItem, Item, ItemImpl,
+};
 use syn::{Pat, Result, ReturnType, Signature, Type, parse_quote};
 
 use body::{Mode, Operand};
 
 /// Traits whose functions lanes never call, or call as they are.
 const PLAIN_TRAITS: [&str; 21] = [
-    "Clone", "Debug", "Default", "Deref", "DerefMut", "Display", "Drop", "Effect", "Error", "FromStr", "Hash", "Index",
-    "IndexMut", "Iterator", "Logic", "Ord", "PartialEq", "PartialOrd", "Sum", "Total", "TryFrom",
+    "Clone",
+    "Debug",
+    "Default",
+    "Deref",
+    "DerefMut",
+    "Display",
+    "Drop",
+    "Effect",
+    "Error",
+    "FromStr",
+    "Hash",
+    "Index",
+    "IndexMut",
+    "Iterator",
+    "Logic",
+    "Ord",
+    "PartialEq",
+    "PartialOrd",
+    "Sum",
+    "Total",
+    "TryFrom",
 ];
 const OPERATORS: [&str; 8] = ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor"];
 
 /// The FNV-1a hash of a name, as `swathe::lanes::name` works it out.
 fn hash(name: &str) -> u64 {
-    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 fn mentions<T: AsRef<str> + ?Sized>(tokens: &TokenStream, name: &T) -> bool {
@@ -61,10 +84,17 @@ fn is_named(attribute: &Attribute, name: &str) -> bool {
 
 /// Whether an item inside a marked one is left alone. Its own mark is taken off, since the outer one serves.
 fn is_skipped(attrs: &mut Vec<Attribute>) -> bool {
-    let says = |attribute: &Attribute, name, word| is_named(attribute, name) && mentions(&attribute.to_token_stream(), word);
+    let says = |attribute: &Attribute, name, word| {
+        is_named(attribute, name) && mentions(&attribute.to_token_stream(), word)
+    };
     let skipped = attrs.iter().any(|attribute| {
-        says(attribute, "lanes", "skip") || is_named(attribute, "kernel") || is_named(attribute, "test")
-            || attribute.meta.require_list().is_ok_and(|list| list.path.is_ident("cfg") && list.tokens.to_string() == "test")
+        says(attribute, "lanes", "skip")
+            || is_named(attribute, "kernel")
+            || is_named(attribute, "test")
+            || attribute
+                .meta
+                .require_list()
+                .is_ok_and(|list| list.path.is_ident("cfg") && list.tokens.to_string() == "test")
     });
     attrs.retain(|attribute| !is_named(attribute, "lanes"));
     skipped
@@ -73,7 +103,9 @@ fn is_skipped(attrs: &mut Vec<Attribute>) -> bool {
 pub fn expand(arguments: TokenStream, mut item: Item) -> Result<TokenStream> {
     let forms = match &item {
         _ if arguments.to_string() == "skip" => quote!(),
-        _ if !arguments.is_empty() => Error::new_spanned(arguments, "expected `skip`, or nothing").into_compile_error(),
+        _ if !arguments.is_empty() => {
+            Error::new_spanned(arguments, "expected `skip`, or nothing").into_compile_error()
+        }
         Item::Fn(_) | Item::Impl(_) | Item::Struct(_) | Item::Enum(_) => mark(&mut item),
         Item::Mod(module) if module.content.is_some() => mark(&mut item),
         _ => {
@@ -104,10 +136,15 @@ fn mark(item: &mut Item) -> TokenStream {
             quote!(#attributes #[doc(hidden)] #vis enum #ident {} #attributes const _: () = { #call };)
         }
         Item::Impl(block) => implementation(block),
-        Item::Struct(syn::ItemStruct { attrs, generics, .. }) | Item::Enum(syn::ItemEnum { attrs, generics, .. }) => {
-            let derives = attrs.iter().filter(|attribute| is_named(attribute, "derive") || is_named(attribute, "cfg_attr"));
+        Item::Struct(syn::ItemStruct { attrs, generics, .. })
+        | Item::Enum(syn::ItemEnum { attrs, generics, .. }) => {
+            let derives = attrs.iter().filter(|attribute| {
+                is_named(attribute, "derive") || is_named(attribute, "cfg_attr")
+            });
             let derives = quote!(#(#derives)*);
-            let derived = ["Component", "Resource", "Event", "Reflect"].iter().any(|name| mentions(&derives, name));
+            let derived = ["Component", "Resource", "Event", "Reflect"]
+                .iter()
+                .any(|name| mentions(&derives, name));
             if !derived && generics.lifetimes().next().is_none() {
                 attrs.push(parse_quote!(#[derive(::swathe::__private::Lane)]));
             }
@@ -143,12 +180,21 @@ fn inline(attrs: &mut Vec<Attribute>) {
 }
 
 fn implementation(block: &mut ItemImpl) -> TokenStream {
-    let name = block.trait_.as_ref().and_then(|(path, _)| Some(path.segments.last()?.ident.to_string()));
-    if name.as_deref().is_some_and(|name| PLAIN_TRAITS.contains(&name)) || types::mode(&block.self_ty) != Mode::Value {
+    let name =
+        block.trait_.as_ref().and_then(|(path, _)| Some(path.segments.last()?.ident.to_string()));
+    if name.as_deref().is_some_and(|name| PLAIN_TRAITS.contains(&name))
+        || types::mode(&block.self_ty) != Mode::Value
+    {
         return quote!();
     }
     let aliases: Vec<_> = (block.items.iter())
-        .filter_map(|item| if let ImplItem::Type(alias) = item { Some((alias.ident.clone(), alias.ty.clone())) } else { None })
+        .filter_map(|item| {
+            if let ImplItem::Type(alias) = item {
+                Some((alias.ident.clone(), alias.ty.clone()))
+            } else {
+                None
+            }
+        })
         .collect();
     let mut forms = TokenStream::new();
     for item in &mut block.items {
@@ -159,12 +205,15 @@ fn implementation(block: &mut ItemImpl) -> TokenStream {
         inline(attrs);
         let mut sig = sig.clone();
         if let ReturnType::Type(_, output) = &mut sig.output
-            && let Some((_, ty)) = aliases.iter().find(|(alias, _)| quote!(#output).to_string() == quote!(Self::#alias).to_string())
+            && let Some((_, ty)) = aliases
+                .iter()
+                .find(|(alias, _)| quote!(#output).to_string() == quote!(Self::#alias).to_string())
         {
             **output = ty.clone();
         }
         let form = function(&block.self_ty, &block.generics, name.as_deref(), &sig, body);
-        let (form, attributes) = (form.unwrap_or_else(Error::into_compile_error), attributes(attrs));
+        let (form, attributes) =
+            (form.unwrap_or_else(Error::into_compile_error), attributes(attrs));
         forms.extend(quote!(#attributes const _: () = { #form };));
     }
     let attributes = attributes(&block.attrs);
@@ -182,23 +231,46 @@ fn parameter(input: &FnArg) -> (Pat, Type) {
         _ => parse_quote!(Self),
     };
     let (ident, mutability) = (Ident::from(receiver.self_token), receiver.mutability);
-    (Pat::Ident(syn::PatIdent { attrs: Vec::new(), by_ref: None, mutability, ident, subpat: None }), ty)
+    (
+        Pat::Ident(syn::PatIdent {
+            attrs: Vec::new(),
+            by_ref: None,
+            mutability,
+            ident,
+            subpat: None,
+        }),
+        ty,
+    )
 }
 
 /// The form on lanes of a function of `owner`, which may be that of a trait.
-fn function(owner: &Type, outer: &Generics, of_trait: Option<&str>, sig: &Signature, block: &Block) -> Result<TokenStream> {
+fn function(
+    owner: &Type,
+    outer: &Generics,
+    of_trait: Option<&str>,
+    sig: &Signature,
+    block: &Block,
+) -> Result<TokenStream> {
     if sig.asyncness.is_some() || !matches!(sig.safety, syn::Safety::Default) {
-        return Err(Error::new(sig.ident.span(), "a marked function cannot be `async` or `unsafe`\nhelp: leave it out with `#[swathe::lanes(skip)]`"));
+        return Err(Error::new(
+            sig.ident.span(),
+            "a marked function cannot be `async` or `unsafe`\nhelp: leave it out with `#[swathe::lanes(skip)]`",
+        ));
     }
     let mut declared = Vec::new();
     for generic in outer.params.iter().chain(&sig.generics.params) {
         match generic {
-            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => declared.push(quote!(#ident: __l::Lane + #bounds)),
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => declared.push(quote!(const #ident: #ty)),
+            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => {
+                declared.push(quote!(#ident: __l::Lane + #bounds))
+            }
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                declared.push(quote!(const #ident: #ty))
+            }
             GenericParam::Lifetime(_) => {}
         }
     }
-    let clauses = [outer, &sig.generics].into_iter().filter_map(|generics| generics.where_clause.as_ref());
+    let clauses =
+        [outer, &sig.generics].into_iter().filter_map(|generics| generics.where_clause.as_ref());
     let clauses: Vec<_> = clauses.flat_map(|clause| &clause.predicates).collect();
     let output = match &sig.output {
         ReturnType::Type(_, ty) => types::erased(ty)?,
@@ -206,11 +278,15 @@ fn function(owner: &Type, outer: &Generics, of_trait: Option<&str>, sig: &Signat
     };
 
     let is_operator = of_trait.is_some_and(|name| OPERATORS.contains(&name));
-    let assigns = of_trait.and_then(|name| name.strip_suffix("Assign")).is_some_and(|name| OPERATORS.contains(&name));
+    let assigns = of_trait
+        .and_then(|name| name.strip_suffix("Assign"))
+        .is_some_and(|name| OPERATORS.contains(&name));
     let by_value = is_operator || assigns || of_trait == Some("From");
-    let (mut names, mut targets, mut places, mut bound) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut names, mut targets, mut places, mut bound) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (index, (pattern, ty)) in sig.inputs.iter().map(parameter).enumerate() {
-        let (name, kind, mode) = (format_ident!("__{index}"), format_ident!("__K{index}"), types::mode(&ty));
+        let (name, kind, mode) =
+            (format_ident!("__{index}"), format_ident!("__K{index}"), types::mode(&ty));
         if by_value && mode == Mode::Shared {
             // References are erased, so this would be a second copy of the `impl` for values.
             return Ok(quote!());
@@ -230,21 +306,41 @@ fn function(owner: &Type, outer: &Generics, of_trait: Option<&str>, sig: &Signat
     // A free function may be imported under another name, and its type has no other function.
     let is_free = matches!(owner, Type::Path(path) if path.path.is_ident(&sig.ident));
     let name = if is_free { String::new() } else { sig.ident.unraw().to_string() };
-    let lowered = body::lower(bound, block, (Some(&sig.ident).filter(|_| of_trait.is_none()), is_free), &output);
-    let (name, group) = (hash(name.strip_suffix("_assign").filter(|_| assigns).unwrap_or(&name)), quote!(__g: &__l::Group<__S>));
+    let lowered = body::lower(
+        bound,
+        block,
+        (Some(&sig.ident).filter(|_| of_trait.is_none()), is_free),
+        &output,
+    );
+    let (name, group) = (
+        hash(name.strip_suffix("_assign").filter(|_| assigns).unwrap_or(&name)),
+        quote!(__g: &__l::Group<__S>),
+    );
     let (last, out) = (targets.last(), quote!(__l::Varying<__S, #output>));
     let right = quote!(__l::Varying<__S, #last>);
     let (header, function) = if is_operator {
         let parameters = quote!(#group, __0: __l::Varying<__S, Self>, __1: #right);
-        (quote!(Binary<#name, #last, #output>), quote!(apply<__S: __l::Vector>(#parameters) -> #out { #lowered }))
+        (
+            quote!(Binary<#name, #last, #output>),
+            quote!(apply<__S: __l::Vector>(#parameters) -> #out { #lowered }),
+        )
     } else if assigns {
         let parameters = quote!(#group, __0: __l::Place<'_, __S, __K0, Self>, __1: #right);
-        (quote!(Assign<#name, #last>), quote!(assign<__S: __l::Vector, __K0: __l::Kind<__S>>(#parameters) { let _: #out = { #lowered }; }))
+        (
+            quote!(Assign<#name, #last>),
+            quote!(assign<__S: __l::Vector, __K0: __l::Kind<__S>>(#parameters) { let _: #out = { #lowered }; }),
+        )
     } else if by_value {
-        (quote!(Convert<#last>), quote!(convert<__S: __l::Vector>(#group, __0: #right) -> #out { #lowered }))
+        (
+            quote!(Convert<#last>),
+            quote!(convert<__S: __l::Vector>(#group, __0: #right) -> #out { #lowered }),
+        )
     } else {
         declared.push(quote!(__S: __l::Vector));
-        (quote!(Call<__S, #name, (#(#places,)*), #output>), quote!(call(#group, (#(#names,)*): (#(#places,)*)) -> #out { #lowered }))
+        (
+            quote!(Call<__S, #name, (#(#places,)*), #output>),
+            quote!(call(#group, (#(#names,)*): (#(#places,)*)) -> #out { #lowered }),
+        )
     };
     Ok(quote! {
         use ::swathe::__private::lanes as __l;
@@ -261,24 +357,43 @@ fn function(owner: &Type, outer: &Generics, of_trait: Option<&str>, sig: &Signat
 /// rustc, so it has the same arguments.
 fn checks_overflow() -> bool {
     let settings = std::env::args_os().filter_map(|argument| {
-        Some(argument.to_str()?.replace('_', "-").trim_start_matches("-C").strip_prefix("overflow-checks")?.to_owned())
+        Some(
+            argument
+                .to_str()?
+                .replace('_', "-")
+                .trim_start_matches("-C")
+                .strip_prefix("overflow-checks")?
+                .to_owned(),
+        )
     });
     settings.last().is_some_and(|value| ["", "=on", "=y", "=yes", "=true"].contains(&&*value))
 }
 
 /// The second body of a kernel, and the item of `KernelBody` that leads to it.
-pub fn kernel(marker: &TokenStream, sig: &Signature, block: &Block, attrs: &[&Attribute]) -> (TokenStream, TokenStream) {
+pub fn kernel(
+    marker: &TokenStream,
+    sig: &Signature,
+    block: &Block,
+    attrs: &[&Attribute],
+) -> (TokenStream, TokenStream) {
     fn operand(source: TokenStream, ty: &Type) -> Operand {
         match types::peel(ty) {
             Type::Tuple(tuple) => {
                 let indices = (0..).map(syn::Index::from);
-                Operand::Tuple(indices.zip(&tuple.elems).map(|(index, ty)| operand(quote!(#source.#index), ty)).collect())
+                Operand::Tuple(
+                    indices
+                        .zip(&tuple.elems)
+                        .map(|(index, ty)| operand(quote!(#source.#index), ty))
+                        .collect(),
+                )
             }
             // An alias may hide a reference, so only an id is copied.
             _ => Operand::place(
                 body::located(ty.span(), quote!(__l::Operand::<__S>::place(&#source))),
                 match types::mode(ty) {
-                    Mode::Value if types::named(ty).is_none_or(|(name, _)| name != "Entity") => Mode::Shared,
+                    Mode::Value if types::named(ty).is_none_or(|(name, _)| name != "Entity") => {
+                        Mode::Shared
+                    }
                     mode => mode,
                 },
             ),
@@ -289,11 +404,24 @@ pub fn kernel(marker: &TokenStream, sig: &Signature, block: &Block, attrs: &[&At
     let types: Vec<_> = written.iter().map(types::with_static).collect();
     let operands = written.iter().enumerate().map(|(index, ty)| {
         let index = syn::Index::from(index);
-        operand(if types::is_shared_by_rows(ty) { quote!(__args.#index) } else { quote!(__data.#index) }, ty)
+        operand(
+            if types::is_shared_by_rows(ty) {
+                quote!(__args.#index)
+            } else {
+                quote!(__data.#index)
+            },
+            ty,
+        )
     });
-    let lowered = body::lower(patterns.into_iter().zip(operands).collect(), block, (None, false), &parse_quote!(()));
+    let lowered = body::lower(
+        patterns.into_iter().zip(operands).collect(),
+        block,
+        (None, false),
+        &parse_quote!(()),
+    );
     let (impl_generics, _, where_clause) = sig.generics.split_for_impl();
-    let (attributes, plain) = (attributes(&attrs.iter().copied().cloned().collect::<Vec<_>>()), checks_overflow());
+    let (attributes, plain) =
+        (attributes(&attrs.iter().copied().cloned().collect::<Vec<_>>()), checks_overflow());
     let body = quote! {
         #attributes
         const _: () = {

@@ -58,7 +58,9 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
                 fn is(&self) -> bool { ::core::matches!(self, #path { .. }) }
             }
         });
-        names.extend(quote!(impl #impl_generics __l::Variant<#name> for #this #where_clause { #items }));
+        names.extend(
+            quote!(impl #impl_generics __l::Variant<#name> for #this #where_clause { #items }),
+        );
         for (member, field) in fields.members().zip(*fields) {
             let (ty, field) = (&field.ty, hash(&field_name(&member)));
             names.extend(quote! {
@@ -90,7 +92,8 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
         if !seen.contains(&ty.to_string()) {
             seen.push(ty.to_string());
             // Without a binder, a bound that has no parameter in it is an error if it does not hold.
-            let binder = (!parameters.iter().any(|name| mentions(ty, &name.to_string()))).then(|| quote!(for<'__a>));
+            let binder = (!parameters.iter().any(|name| mentions(ty, &name.to_string())))
+                .then(|| quote!(for<'__a>));
             let ty: Type = parse_quote!(#ty);
             generics.make_where_clause().predicates.push(parse_quote!(#binder (#ty): __l::Lane));
         }
@@ -120,20 +123,27 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
         let write_tag = is_enum.then(|| quote!(__words[__at] = #number;));
         encodes.push(quote!(#pattern => { #write_tag #(<#types as __l::Lane>::encode(#locals, __words, #at);)* }));
         let arm = if number as usize + 1 == cases.len() { quote!(_) } else { quote!(#number) };
-        decodes.push(quote!(#arm => #path { #(#members: <#types as __l::Lane>::decode(__words, #at)),* },));
+        decodes.push(
+            quote!(#arm => #path { #(#members: <#types as __l::Lane>::decode(__words, #at)),* },),
+        );
         walks.push(if is_enum {
             quote! {{
                 let __sample = __l::sample(#path { #(#members: __l::zeroed::<#types>()),* });
                 let mut __walker = __walker.variant::<Self>(&*__sample, #number, __offset, __at);
                 if let #pattern = &*__sample {
-                    #(__walker.field::<#types>(__offset + __l::offset_in::<Self, #types>(&*__sample, #locals), #at, false);)*
+                    #(__walker.field::<#types, false>(__offset + __l::offset_in::<Self, #types>(&*__sample, #locals), #at);)*
                 }
             }}
         } else {
             let kept = fields.iter().map(|field| Ok(!is_transient(field)?)).collect::<Result<Vec<_>>>()?;
-            quote!(#(__walker.field::<#types>(
-                __offset + ::core::mem::offset_of!(Self, #members), #at, #kept && <__p::Probe<#types>>::REFLECTED,
-            );)*)
+            quote!(#({
+                let (__offset, __at) = (__offset + ::core::mem::offset_of!(Self, #members), #at);
+                if const { #kept && <__p::Probe<#types>>::REFLECTED } {
+                    __walker.field::<#types, true>(__offset, __at)
+                } else {
+                    __walker.field::<#types, false>(__offset, __at)
+                }
+            })*)
         });
     }
     let (selector, walk, variants) = match is_enum {
@@ -184,8 +194,12 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
 fn class(input: &DeriveInput) -> Option<TokenStream> {
     let Data::Enum(data) = &input.data else { return None };
     let reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    let mut words = reprs.filter_map(|attribute| attribute.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
-    let integer = words.find(|word| matches!(word, TokenTree::Ident(_)) && word.to_string().starts_with(['u', 'i']));
+    let mut words = reprs
+        .filter_map(|attribute| attribute.meta.require_list().ok())
+        .flat_map(|list| list.tokens.clone());
+    let integer = words.find(|word| {
+        matches!(word, TokenTree::Ident(_)) && word.to_string().starts_with(['u', 'i'])
+    });
     let integer = integer.map_or(quote!(isize), ToTokens::into_token_stream);
     let (mut base, mut step) = (quote!(0i64), -1i64);
     let discriminants = data.variants.iter().map(|variant| {

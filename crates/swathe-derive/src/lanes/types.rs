@@ -12,7 +12,8 @@ use syn::{Error, GenericArgument, Lifetime, PathArguments, Result, Type, parse_q
 use super::body::Mode;
 
 /// The parameters of kernels that have a lifetime, which is usually left out.
-const BORROWING: [&str; 7] = ["Res", "Query", "Single", "EventWriter", "Effects", "Reduce", "ParCommands"];
+const BORROWING: [&str; 7] =
+    ["Res", "Query", "Single", "EventWriter", "Effects", "Reduce", "ParCommands"];
 
 pub fn peel(ty: &Type) -> &Type {
     match ty {
@@ -54,7 +55,9 @@ pub fn erased(ty: &Type) -> Result<Type> {
                     return self.visit_type_mut(ty);
                 }
                 Type::ImplTrait(_) | Type::TraitObject(_) | Type::FnPtr(_) => {
-                    refuse("a marked function needs to know this type\nhelp: name the type, or use an enum");
+                    refuse(
+                        "a marked function needs to know this type\nhelp: name the type, or use an enum",
+                    );
                 }
                 _ => {}
             }
@@ -89,7 +92,9 @@ pub fn with_static(ty: &Type) -> Type {
                             list.args.insert(0, parse_quote!('static));
                         }
                     }
-                    none if segment.ident == "ParCommands" => *none = PathArguments::AngleBracketed(parse_quote!(<'static>)),
+                    none if segment.ident == "ParCommands" => {
+                        *none = PathArguments::AngleBracketed(parse_quote!(<'static>))
+                    }
                     _ => {}
                 }
             }
@@ -124,12 +129,18 @@ pub fn mode(ty: &Type) -> Mode {
 }
 
 /// The type of the place that a helper gets for a parameter. For a slice, it is `sequence`, with a bound.
-pub fn target(ty: &Type, sequence: &syn::Ident, bounds: &mut Vec<TokenStream>) -> Result<TokenStream> {
+pub fn target(
+    ty: &Type,
+    sequence: &syn::Ident,
+    bounds: &mut Vec<TokenStream>,
+) -> Result<TokenStream> {
     match peel(ty) {
         Type::Reference(reference) => return target(&reference.elem, sequence, bounds),
         Type::Slice(slice) => {
             let item = erased(&slice.elem)?;
-            bounds.push(quote!(#sequence: ::swathe::__private::lanes::Sequence<Item = #item> + ?Sized));
+            bounds.push(
+                quote!(#sequence: ::swathe::__private::lanes::Sequence<Item = #item> + ?Sized),
+            );
             return Ok(sequence.to_token_stream());
         }
         _ => {}

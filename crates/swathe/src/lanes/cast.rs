@@ -3,13 +3,13 @@
 use super::number::{Num, Number};
 use super::{Class, Convert, Group, Lane, Varying, Vector};
 
-/// `as` for one value, through the `f64` that holds any float exactly.
+/// `as` to a `u32` or a 64-bit integer, through the `f64` that holds any float exactly.
+#[inline(always)]
 fn float_as<U: Lane>(value: f64, _: f64) -> U {
-    let bits = match (U::CLASS, size_of::<U>()) {
-        (Class::Signed, 8) => value as i64 as u64,
-        (_, 8) => value as u64,
-        (Class::Signed, size) => i64::from(value as i32).clamp(-1 << (size * 8 - 1), !(-1 << (size * 8 - 1))) as u64,
-        (_, size) => u64::from(value as u32).min(!(!0 << (size * 8))),
+    let bits = match (U::CLASS, U::WORDS) {
+        (Class::Signed, _) => value as i64 as u64,
+        (_, 2) => value as u64,
+        _ => u64::from(value as u32),
     };
     U::decode(&[bits as u32, (bits >> 32) as u32], 0)
 }
@@ -19,7 +19,7 @@ impl<S: Vector, T: Lane> Num<S, T> {
     #[inline(always)]
     pub fn cast<U: Lane>(self, group: &Group<S>) -> Num<S, U> {
         if const { Self::FLOAT && Num::<S, U>::FLOAT } {
-            self.resize(self.low.zip(if const { Self::WIDE } { self.high } else { self.low }))
+            self.resize()
         } else if const { Self::FLOAT } {
             self.to_integer(group)
         } else if const { Num::<S, U>::FLOAT } {
@@ -29,15 +29,17 @@ impl<S: Vector, T: Lane> Num<S, T> {
         }
     }
 
-    /// As a float of another width, from its pairs of words.
+    /// As a float of another width.
     #[inline(always)]
-    fn resize<U: Lane>(self, [a, b]: [S; 2]) -> Num<S, U> {
+    fn resize<U: Lane>(self) -> Num<S, U> {
         if const { T::WORDS == U::WORDS } {
             self.bits_as()
         } else if const { Self::WIDE } {
-            Num::one(a.f64_to_f32().unzip(b.f64_to_f32())[0])
+            let [first, second] = self.low.interleave(self.high);
+            Num::one(first.f64_to_f32(second))
         } else {
-            Num::new(a.f32_to_f64().unzip(b.f32_to_f64()))
+            let [first, second] = self.low.f32_to_f64();
+            Num::new(first.deinterleave(second))
         }
     }
 
@@ -50,7 +52,8 @@ impl<S: Vector, T: Lane> Num<S, T> {
             let mut value = Num::new([self.low, S::splat(0)]);
             let mut number = const { first_irregular(T::CLASS) };
             while number < discriminants.len() {
-                value = Num::int(discriminants[number]).or_else(self.low.equal(S::splat(number as u32)), value);
+                value = Num::int(discriminants[number])
+                    .or_else(self.low.equal(S::splat(number as u32)), value);
                 number += 1;
             }
             value
@@ -72,26 +75,42 @@ impl<S: Vector, T: Lane> Num<S, T> {
             return high - Num::float(powers) + Num::new([whole.low, S::splat(0x4330_0000)]);
         }
         if const { Self::WIDE } {
-            let fits = whole.high.equal(whole.low.less(S::splat(0))).and(self.negative().equal(whole.negative()));
+            let fits = whole
+                .high
+                .equal(whole.low.less(S::splat(0)))
+                .and(self.negative().equal(whole.negative()));
             if group.any_of(fits.not()) {
-                let scalar = if const { Self::SIGNED } { |a, _| a as f32 } else { |a, _| a as u64 as f32 };
-                return Num::of(&whole.map_cold::<f32>(whole, scalar)).bits_as();
+                let scalar = |a, _| if const { Self::SIGNED } { a as f32 } else { a as u64 as f32 };
+                return Num::of(&whole.map_cold::<f32>(whole, scalar, group.live())).bits_as();
             }
         } else if const { Self::BITS == 32 && !Self::SIGNED } {
             let half = |word: S| Num::<S, U>::one(word.i32_to_f32());
-            return half(whole.low.shift_right(S::splat(16))) * Num::int(1 << 16) + half(whole.low.and(S::splat(0xffff)));
+            return half(whole.low.shift_right(S::splat(16))) * Num::int(1 << 16)
+                + half(whole.low.and(S::splat(0xffff)));
         }
         Num::one(whole.low.i32_to_f32())
     }
 
     #[inline(always)]
     fn to_integer<U: Lane>(self, group: &Group<S>) -> Num<S, U> {
-        if group.any_of(self.abs().less(Self::int(1 << 31)).not()) {
-            let wide = self.resize::<f64>(self.low.zip(if const { Self::WIDE } { self.high } else { self.low }));
-            return Num::of(&wide.map_cold(wide, float_as::<U>));
+        let fits = self.abs().less(Self::int(1 << 31));
+        if const { Num::<S, U>::WIDE || (Num::<S, U>::BITS == 32 && !Num::<S, U>::SIGNED) }
+            && group.any_of(fits.not())
+        {
+            let wide = self.resize::<f64>();
+            return Num::of(&wide.map_cold(wide, float_as::<U>, group.live()));
         }
-        let word = if const { Self::WIDE } { (self.trunc() + Self::int(3 << 51)).low } else { self.low.f32_to_i32() };
+        let word = if const { Self::WIDE } {
+            let [first, second] = self.low.interleave(self.high);
+            first.f64_to_i32(second)
+        } else {
+            self.low.f32_to_i32()
+        };
         let (bits, mut value) = (Num::<S, U>::BITS, Num::<S, i32>::one(word));
+        if const { Num::<S, U>::BITS < 32 || (Num::<S, U>::BITS == 32 && Num::<S, U>::SIGNED) } {
+            let extreme = self.negative().xor(S::splat(i32::MAX as u32)).and(self.equal(self));
+            value = value.or_else(fits, Num::one(extreme));
+        }
         if const { !Num::<S, U>::SIGNED } {
             value = value.max(Num::int(0));
         }
@@ -99,7 +118,10 @@ impl<S: Vector, T: Lane> Num<S, T> {
             let most = !(-1 << (bits - u32::from(Num::<S, U>::SIGNED)));
             value = value.min(Num::int(most)).max(Num::int(!most));
         }
-        Num::new([value.low, if const { Num::<S, U>::SIGNED } { value.negative() } else { S::splat(0) }])
+        Num::new([
+            value.low,
+            if const { Num::<S, U>::SIGNED } { value.negative() } else { S::splat(0) },
+        ])
     }
 }
 
@@ -118,7 +140,12 @@ const fn first_irregular(class: Class) -> usize {
 impl<S: Vector> Group<S> {
     #[inline(always)]
     pub fn cast<T: Lane, U: Number>(&self, value: Varying<S, T>) -> Varying<S, U> {
-        const { assert!(!matches!(T::CLASS, Class::Other), "a marked function cannot cast this; use `swathe::each_lane`") };
+        const {
+            assert!(
+                !matches!(T::CLASS, Class::Other),
+                "a marked function cannot cast this; use `swathe::each_lane`"
+            )
+        };
         Num::of(&value).cast(self).varying()
     }
 }
@@ -127,6 +154,10 @@ impl<S: Vector> Group<S> {
 impl<T: Number, U: Number> Convert<T> for U {
     #[inline(always)]
     fn convert<S: Vector>(group: &Group<S>, value: Varying<S, T>) -> Varying<S, U> {
-        if const { matches!(U::CLASS, Class::Bool) } { Varying::copy_of(value.words()) } else { group.cast(value) }
+        if const { matches!(U::CLASS, Class::Bool) } {
+            Varying::copy_of(value.words())
+        } else {
+            group.cast(value)
+        }
     }
 }

@@ -55,7 +55,11 @@ fn index<S: Vector>(word: S) -> Varying<S, usize> {
 /// An unsigned number as a word, or `u32::MAX` if it is larger.
 #[inline(always)]
 fn saturated<S: Vector, T: Lane>(number: Num<S, T>) -> S {
-    if const { Num::<S, T>::WIDE } { number.low.or(number.high.equal(S::splat(0)).not()) } else { number.low }
+    if const { Num::<S, T>::WIDE } {
+        number.low.or(number.high.equal(S::splat(0)).not())
+    } else {
+        number.low
+    }
 }
 
 #[inline(always)]
@@ -79,7 +83,10 @@ impl<S: Vector> Count<S> {
         let (start, end) = (Num::of(start), Num::of(&end));
         let span = saturated((end - start).bits_as::<T::Unsigned>().wrap());
         let steps = if inclusive { span.sub(span.equal(S::splat(!0)).not()) } else { span };
-        Self { each: steps.and(if inclusive { start.at_most(end) } else { start.less(end) }), shared: None }
+        Self {
+            each: steps.and(if inclusive { start.at_most(end) } else { start.less(end) }),
+            shared: None,
+        }
     }
 
     /// The most that any live lane has.
@@ -196,7 +203,11 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
 impl<S: Vector> Group<S> {
     /// The item of a range that is `steps` from its start.
     #[inline(always)]
-    pub fn advance<T: Integer>(&self, start: Varying<S, T>, steps: Varying<S, usize>) -> Varying<S, T> {
+    pub fn advance<T: Integer>(
+        &self,
+        start: Varying<S, T>,
+        steps: Varying<S, usize>,
+    ) -> Varying<S, T> {
         (Num::of(&start) + Num::of(&steps).cast(self)).varying()
     }
 }

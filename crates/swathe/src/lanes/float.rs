@@ -47,7 +47,11 @@ platform!(
 impl<S: Vector, T: Lane> Num<S, T> {
     #[inline(always)]
     pub fn sqrt(self) -> Self {
-        if const { Self::WIDE } { Self::new(on_f64!(sqrt_f64(self))) } else { Self::one(self.low.sqrt_f32()) }
+        if const { Self::WIDE } {
+            Self::new(on_f64!(sqrt_f64(self)))
+        } else {
+            Self::one(self.low.sqrt_f32())
+        }
     }
 
     #[inline(always)]
@@ -58,7 +62,9 @@ impl<S: Vector, T: Lane> Num<S, T> {
         // Adding 2⁵² rounds to nearest, and a float that large is whole already.
         let large = Self::int(1 << 52);
         let nearest = (self.abs() + large - large) | self.sign();
-        (nearest - Self::int(1)).or_else(self.less(nearest), nearest).or_else(self.abs().less(large), self)
+        (nearest - Self::int(1))
+            .or_else(self.less(nearest), nearest)
+            .or_else(self.abs().less(large), self)
     }
 
     #[inline(always)]
@@ -76,16 +82,22 @@ impl<S: Vector, T: Lane> Num<S, T> {
     pub fn float_rem(self, group: &Group<S>, divisor: Self) -> Self {
         if const { Self::WIDE } {
             let (a, b) = (self.bits_as::<f64>(), divisor.bits_as());
-            return Num::of(&a.map_cold(b, |a, b| a % b)).bits_as();
+            return Num::of(&a.map_cold(b, |a, b| a % b, group.live())).bits_as();
         }
         let (a, b) = (self.bits_as::<f32>(), divisor.bits_as::<f32>());
         let modest = a.abs().less(b.abs() * Num::int(1 << 23)).and(b.is_finite());
         if group.any_of(modest.not()) {
-            return Num::of(&a.map_cold(b, |a, b| a % b)).bits_as();
+            return Num::of(&a.map_cold(b, |a, b| a % b, group.live())).bits_as();
         }
-        // With a quotient this small, an `f64` cannot round across a whole number, and holds the product exactly.
-        let (size, step) = (a.abs().cast::<f64>(group), b.abs().cast::<f64>(group));
-        ((size - (size / step).floor() * step).cast::<f32>(group) | a.sign()).bits_as()
+        // A quotient this small can only round up to the next whole number, and an `f64` holds its product exactly. What is
+        // left is a multiple of the divisor's last place, and smaller than the divisor, so an `f32` holds that.
+        let whole = (a.abs() / b.abs()).floor().low.f32_to_f64();
+        let (size, step) = (a.abs().low.f32_to_f64(), b.abs().low.f32_to_f64());
+        let rest = size[0]
+            .sub_f64(whole[0].mul_f64(step[0]))
+            .f64_to_f32(size[1].sub_f64(whole[1].mul_f64(step[1])));
+        let rest = Num::<S, f32>::one(rest);
+        ((rest + b.abs()).or_else(rest.less(Num::int(0)), rest) | a.sign()).bits_as()
     }
 
     /// One call if all lanes agree, as they do for a function of the time step.

@@ -125,7 +125,11 @@ impl<S: Vector> Group<S> {
     }
 
     #[inline(always)]
-    pub fn repeat<T: Lane, const N: usize>(&self, item: Varying<S, T>, _: [(); N]) -> Varying<S, [T; N]> {
+    pub fn repeat<T: Lane, const N: usize>(
+        &self,
+        item: Varying<S, T>,
+        _: [(); N],
+    ) -> Varying<S, [T; N]> {
         Varying::from_words(
             #[inline(always)]
             |at| item.word(at % T::WORDS),
@@ -136,7 +140,8 @@ impl<S: Vector> Group<S> {
     #[inline(always)]
     pub fn matches<T: Lane>(&self, value: Varying<S, T>, constant: &T) -> S {
         if const { matches!(T::CLASS, super::Class::Float) } {
-            return super::number::Num::of(&value).equal(super::number::Num::of(&Varying::splat(constant)));
+            return super::number::Num::of(&value)
+                .equal(super::number::Num::of(&Varying::splat(constant)));
         }
         let (mut zeros, mut ones) = (Words::of(constant), Words::<T>::filled(!0));
         constant.encode(ones.slice(), 0);
@@ -165,10 +170,7 @@ impl<S: Vector> Group<S> {
 
     #[inline(always)]
     pub fn boolean(&self, lanes: S) -> Varying<S, bool> {
-        Varying::from_words(
-            #[inline(always)]
-            |_| lanes,
-        )
+        Varying::from_ends([lanes; 2])
     }
 
     /// `Some(value)` in `lanes`.
@@ -197,7 +199,7 @@ impl<S: Vector, T: Lane> Varying<S, T> {
 impl<S: Vector> Varying<S, bool> {
     #[inline(always)]
     pub fn mask(self) -> S {
-        self.word(0)
+        self.ends()[0]
     }
 }
 
@@ -215,7 +217,7 @@ impl<S: Vector, T: Lane> Place<'_, S, Local, T> {
     /// Writes every lane, of a value that is being built.
     #[inline(always)]
     pub fn init(self, value: Varying<S, T>) {
-        self.merge(S::splat(!0), value);
+        value.copy_to(self.0);
     }
 
     #[inline(always)]

@@ -12,7 +12,11 @@ impl<S: Vector> Num<S, u64> {
     #[inline(always)]
     fn quotient(self, group: &Group<S>, divisor: Self) -> Self {
         if group.any_of((self | divisor).high.shift_right(S::splat(16)).equal(S::splat(0)).not()) {
-            return Num::of(&self.map_cold(divisor, |a, b| a.checked_div(b).unwrap_or(0)));
+            return Num::of(&self.map_cold(
+                divisor,
+                |a, b| a.checked_div(b).unwrap_or(0),
+                group.live(),
+            ));
         }
         // (n + ½) / d is at least 1 / 2d from a whole number, and below 2⁴⁸ the three roundings add up to less than that. The
         // reciprocal lets LLVM hoist or fold the division when all lanes share the divisor.
@@ -26,28 +30,39 @@ impl<S: Vector> Num<S, u64> {
 }
 
 impl<S: Vector, T: Lane> Num<S, T> {
-    /// Without its sign, and so never out of range.
+    /// A `u32` or a 64-bit integer, without its sign.
     #[inline(always)]
     fn magnitude(self) -> Num<S, u64> {
-        if const { Self::WIDE } {
-            self.abs().bits_as()
-        } else {
-            Num::new([self.negative().select(S::splat(0).sub(self.low), self.low), S::splat(0)])
-        }
+        if const { Self::WIDE } { self.abs().bits_as() } else { Num::new([self.low, S::splat(0)]) }
     }
 
     /// The lanes in which a division panics.
     #[inline(always)]
     fn cannot_divide(self, divisor: Self) -> S {
         let least = Self::int(-1 << (Self::BITS - 1));
-        let overflows = if const { Self::SIGNED } { self.equal(least).and(divisor.equal(Self::int(-1))) } else { S::splat(0) };
+        let overflows = if const { Self::SIGNED } {
+            self.equal(least).and(divisor.equal(Self::int(-1)))
+        } else {
+            S::splat(0)
+        };
         divisor.equal(Self::int(0)).or(overflows)
     }
 
     #[inline(always)]
     fn wrapping_divide(self, group: &Group<S>, divisor: Self) -> (Self, Self) {
-        let whole = self.magnitude().quotient(group, divisor.magnitude()).bits_as::<T>().wrap();
-        let whole = (-whole).or_else(self.negative().xor(divisor.negative()), whole);
+        let whole = if const { Self::BITS < 32 || (Self::BITS == 32 && Self::SIGNED) } {
+            // The excess makes up for the roundings, and is too small to carry a quotient to the next whole number.
+            let excess = Num::<S, f64>::float(1.0 + 1.0 / (1u64 << 40) as f64);
+            let (excess, n, d) =
+                (excess.low.zip(excess.high)[0], self.low.i32_to_f64(), divisor.low.i32_to_f64());
+            Self::one(
+                n[0].mul_f64(excess.div_f64(d[0])).f64_to_i32(n[1].mul_f64(excess.div_f64(d[1]))),
+            )
+            .wrap()
+        } else {
+            let whole = self.magnitude().quotient(group, divisor.magnitude()).bits_as::<T>();
+            (-whole).or_else(self.negative().xor(divisor.negative()), whole)
+        };
         (whole, self - whole * divisor)
     }
 
@@ -62,18 +77,32 @@ impl<S: Vector, T: Lane> Num<S, T> {
     #[inline(always)]
     fn shift(self, left: bool, count: S) -> Self {
         let (bits, zero) = (count.and(S::splat(Self::BITS.min(32) - 1)), S::splat(0));
-        let right = |word: S| if const { Self::SIGNED } { word.shift_right_signed(bits) } else { word.shift_right(bits) };
+        let right = |word: S| {
+            if const { Self::SIGNED } {
+                word.shift_right_signed(bits)
+            } else {
+                word.shift_right(bits)
+            }
+        };
         if const { !Self::WIDE } {
-            return if left { Self::one(self.low.shift_left(bits)).wrap() } else { Self::one(right(self.low)) };
+            return if left {
+                Self::one(self.low.shift_left(bits)).wrap()
+            } else {
+                Self::one(right(self.low))
+            };
         }
         // What crosses between the halves goes in two steps, since no count may be 32.
-        let (within, rest, one) = (count.and(S::splat(32)).equal(zero), bits.xor(S::splat(31)), S::splat(1));
+        let (within, rest, one) =
+            (count.and(S::splat(32)).equal(zero), bits.xor(S::splat(31)), S::splat(1));
         if left {
-            let (low, crossing) = (self.low.shift_left(bits), self.low.shift_right(one).shift_right(rest));
-            Self::new([low, self.high.shift_left(bits).or(crossing)]).or_else(within, Self::new([zero, low]))
+            let (low, crossing) =
+                (self.low.shift_left(bits), self.low.shift_right(one).shift_right(rest));
+            Self::new([low, self.high.shift_left(bits).or(crossing)])
+                .or_else(within, Self::new([zero, low]))
         } else {
             let (high, crossing) = (right(self.high), self.high.shift_left(one).shift_left(rest));
-            Self::new([self.low.shift_right(bits).or(crossing), high]).or_else(within, Self::new([high, self.negative()]))
+            Self::new([self.low.shift_right(bits).or(crossing), high])
+                .or_else(within, Self::new([high, self.negative()]))
         }
     }
 }
@@ -130,7 +159,11 @@ impl<S: Vector, T: Integer> Num<S, T> {
     #[inline(always)]
     fn leading_zeros(self) -> Num<S, u32> {
         let low = self.unsigned().low.leading_zeros().add(S::splat(Self::BITS.wrapping_sub(32)));
-        Num::one(if const { Self::WIDE } { self.high.equal(S::splat(0)).select(low, self.high.leading_zeros()) } else { low })
+        Num::one(if const { Self::WIDE } {
+            self.high.equal(S::splat(0)).select(low, self.high.leading_zeros())
+        } else {
+            low
+        })
     }
 
     #[inline(always)]
@@ -152,7 +185,12 @@ impl<S: Vector, T: Integer> Num<S, T> {
 
 impl<S: Vector> Group<S> {
     #[inline(always)]
-    pub fn shift<T: Integer, U: Integer>(&self, left: bool, value: Varying<S, T>, count: Varying<S, U>) -> Varying<S, T> {
+    pub fn shift<T: Integer, U: Integer>(
+        &self,
+        left: bool,
+        value: Varying<S, T>,
+        count: Varying<S, U>,
+    ) -> Varying<S, T> {
         Num::of(&value).shift(left, count.word(0)).varying()
     }
 }

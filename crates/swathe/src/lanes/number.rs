@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 use super::{Class, Lane, Varying, Vector};
+use crate::math::set_bits;
 use crate::raw::lanes::vector::{SIGN, unrolled};
 
 /// An integer, a float or a `bool`.
@@ -95,15 +96,12 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     #[inline(always)]
     pub fn of(value: &Varying<S, T>) -> Self {
-        Self::new([value.word(0), value.word(T::WORDS - 1)])
+        Self::new(value.ends())
     }
 
     #[inline(always)]
     pub fn varying(self) -> Varying<S, T> {
-        let value = Varying::zero();
-        value.words()[T::WORDS - 1].set(self.high);
-        value.words()[0].set(self.low);
-        value
+        Varying::from_ends([self.low, self.high])
     }
 
     #[inline(always)]
@@ -124,7 +122,8 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     #[inline(always)]
     pub fn float(value: f64) -> Self {
-        let bits = if const { Self::WIDE } { value.to_bits() } else { (value as f32).to_bits().into() };
+        let bits =
+            if const { Self::WIDE } { value.to_bits() } else { (value as f32).to_bits().into() };
         Self::new([S::splat(bits as u32), S::splat((bits >> 32) as u32)])
     }
 
@@ -166,7 +165,11 @@ impl<S: Vector, T: Lane> Num<S, T> {
     /// The lanes whose sign bit is set. None of an unsigned type.
     #[inline(always)]
     pub fn negative(self) -> S {
-        if const { Self::SIGNED || Self::FLOAT } { self.top().less(S::splat(0)) } else { S::splat(0) }
+        if const { Self::SIGNED || Self::FLOAT } {
+            self.top().less(S::splat(0))
+        } else {
+            S::splat(0)
+        }
     }
 
     /// The sign bit of a float, alone.
@@ -196,7 +199,11 @@ impl<S: Vector, T: Lane> Num<S, T> {
         } else if const { Self::FLOAT } {
             self.low.less_f32(other.low)
         } else if const { Self::WIDE } {
-            let high = if const { Self::SIGNED } { self.high.less(other.high) } else { self.high.below(other.high) };
+            let high = if const { Self::SIGNED } {
+                self.high.less(other.high)
+            } else {
+                self.high.below(other.high)
+            };
             high.or(self.high.equal(other.high).and(self.low.below(other.low)))
         } else if const { Self::SIGNED || (Self::BITS < 32 && !matches!(T::CLASS, Class::Bool)) } {
             self.low.less(other.low)
@@ -240,12 +247,20 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     #[inline(always)]
     pub fn abs(self) -> Self {
-        if const { Self::FLOAT } { self ^ self.sign() } else { (-self).or_else(self.negative(), self) }
+        if const { Self::FLOAT } {
+            self ^ self.sign()
+        } else {
+            (-self).or_else(self.negative(), self)
+        }
     }
 
     /// The scalar operation in each lane, live or not, so it must not panic.
     #[inline(always)]
-    pub fn map<U: Lane, R: Lane>(self, other: Num<S, U>, scalar: impl Fn(T, U) -> R) -> Varying<S, R> {
+    pub fn map<U: Lane, R: Lane>(
+        self,
+        other: Num<S, U>,
+        scalar: impl Fn(T, U) -> R,
+    ) -> Varying<S, R> {
         let (a, b) = (self.varying(), other.varying());
         Varying::gather(
             #[inline(always)]
@@ -253,23 +268,29 @@ impl<S: Vector, T: Lane> Num<S, T> {
         )
     }
 
-    /// Like [`map`](Self::map), as a call, for the rare values that the vector code cannot take.
+    /// Like [`map`](Self::map), as a short loop, for the rare values that the vector code cannot take. A call would keep LLVM
+    /// from hoisting any load out of the kernel's loop.
     #[inline(always)]
-    pub fn map_cold<R: Lane>(self, other: Self, scalar: fn(T, T) -> R) -> Varying<S, R> {
-        #[cold]
-        #[inline(never)]
-        fn each<S: Vector, T: Lane, R: Lane>(both: &[Varying<S, T>; 2], scalar: fn(T, T) -> R) -> Varying<S, R> {
-            let out = Varying::zero();
-            (0..S::LANES).for_each(|lane| out.set_lane(lane, &scalar(both[0].lane(lane), both[1].lane(lane))));
-            out
+    pub fn map_cold<R: Lane>(
+        self,
+        other: Self,
+        scalar: impl Fn(T, T) -> R,
+        lanes: S,
+    ) -> Varying<S, R> {
+        let (a, b, out) = (self.varying(), other.varying(), Varying::zero());
+        for lane in set_bits(lanes.bits().into()) {
+            out.set_lane(lane, &scalar(a.lane(lane), b.lane(lane)));
         }
-        each(&[self.varying(), other.varying()], scalar)
+        out
     }
 
     /// Whether all lanes have the same bits.
     #[inline(always)]
     pub fn is_uniform(self) -> bool {
-        let first = Num::<S, u64>::new([S::splat(self.low.to_array()[0]), S::splat(self.top().to_array()[0])]);
+        let first = Num::<S, u64>::new([
+            S::splat(self.low.to_array()[0]),
+            S::splat(self.top().to_array()[0]),
+        ]);
         !first.equal(Num::new([self.low, self.top()])).not().any()
     }
 }
@@ -323,7 +344,14 @@ operators! {
     };
     Sub sub(a, b): sub_f32 sub_f64, a.low.sub(b.low), [a.low.sub(b.low), a.high.sub(b.high).add(a.low.below(b.low))];
     Mul mul(a, b): mul_f32 mul_f64, a.low.mul(b.low), {
-        [a.low.mul(b.low), widening_mul(a.low, b.low)[1].add(a.low.mul(b.high)).add(a.high.mul(b.low))]
+        // For the products of fixed point, which are of widened `i32`s, LLVM works this test out.
+        let is_narrow = |n: Self| n.high.equal(n.low.less(S::splat(0)));
+        if const { Self::SIGNED } && !is_narrow(a).and(is_narrow(b)).not().any() {
+            let (a, b) = (a.low.zip(a.low), b.low.zip(b.low));
+            a[0].mul_even_signed(b[0]).unzip(a[1].mul_even_signed(b[1]))
+        } else {
+            [a.low.mul(b.low), widening_mul(a.low, b.low)[1].add(a.low.mul(b.high)).add(a.high.mul(b.low))]
+        }
     };
 }
 
@@ -333,7 +361,11 @@ impl<S: Vector, T: Lane> Div for Num<S, T> {
 
     #[inline(always)]
     fn div(self, other: Self) -> Self {
-        if const { Self::WIDE } { Self::new(on_f64!(div_f64(self, other))) } else { Self::one(self.low.div_f32(other.low)) }
+        if const { Self::WIDE } {
+            Self::new(on_f64!(div_f64(self, other)))
+        } else {
+            Self::one(self.low.div_f32(other.low))
+        }
     }
 }
 

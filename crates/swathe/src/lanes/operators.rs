@@ -45,7 +45,11 @@ pub enum Unmarked {}
     note = "otherwise run it for one entity at a time, inside `swathe::each_lane(|| ...)`"
 )]
 pub trait Binary<const N: u64, Right: Lane, Out: Lane>: Lane {
-    fn apply<S: Vector>(group: &Group<S>, left: Varying<S, Self>, right: Varying<S, Right>) -> Varying<S, Out>;
+    fn apply<S: Vector>(
+        group: &Group<S>,
+        left: Varying<S, Self>,
+        right: Varying<S, Right>,
+    ) -> Varying<S, Out>;
 }
 
 /// The assigning form of the operator `N`.
@@ -56,7 +60,11 @@ pub trait Binary<const N: u64, Right: Lane, Out: Lane>: Lane {
     note = "otherwise run it for one entity at a time, inside `swathe::each_lane(|| ...)`"
 )]
 pub trait Assign<const N: u64, Right: Lane>: Lane {
-    fn assign<S: Vector, K: Kind<S>>(group: &Group<S>, left: Place<S, K, Self>, right: Varying<S, Right>);
+    fn assign<S: Vector, K: Kind<S>>(
+        group: &Group<S>,
+        left: Place<S, K, Self>,
+        right: Varying<S, Right>,
+    );
 }
 
 /// `From`.
@@ -96,7 +104,11 @@ impl<const N: u64, R: Lane, T: Arithmetic + Binary<N, R, T>> Assign<N, R> for T 
 #[diagnostic::do_not_recommend]
 impl<const N: u64, T: Number> Binary<N, T, T> for T {
     #[inline(always)]
-    fn apply<S: Vector>(group: &Group<S>, left: Varying<S, T>, right: Varying<S, T>) -> Varying<S, T> {
+    fn apply<S: Vector>(
+        group: &Group<S>,
+        left: Varying<S, T>,
+        right: Varying<S, T>,
+    ) -> Varying<S, T> {
         let (a, b) = (Num::of(&left), Num::of(&right));
         macro_rules! by_name {
             ($($name:literal $($float:ident)? => $result:expr,)+) => {
@@ -225,7 +237,8 @@ impl<S: Vector> Group<S> {
     #[inline(always)]
     pub fn equal<T: Lane + PartialEq>(&self, a: Varying<S, T>, b: Varying<S, T>) -> S {
         if const { matches!(T::CLASS, Class::Floats) } {
-            (0..T::WORDS).fold(S::splat(!0), |lanes, at| lanes.and(a.word(at).equal_f32(b.word(at))))
+            (0..T::WORDS)
+                .fold(S::splat(!0), |lanes, at| lanes.and(a.word(at).equal_f32(b.word(at))))
         } else if const { is_scalar(T::CLASS) } {
             Num::of(&a).equal(Num::of(&b))
         } else if is_by_variant::<T>(T::eq, u32::eq) {
@@ -237,18 +250,31 @@ impl<S: Vector> Group<S> {
 
     #[inline(always)]
     pub fn less<T: Lane + PartialOrd>(&self, a: Varying<S, T>, b: Varying<S, T>) -> S {
-        if const { is_scalar(T::CLASS) } { Num::of(&a).less(Num::of(&b)) } else { self.compare(a, b, T::lt) }
+        if const { is_scalar(T::CLASS) } {
+            Num::of(&a).less(Num::of(&b))
+        } else {
+            self.compare(a, b, T::lt)
+        }
     }
 
     #[inline(always)]
     pub fn at_most<T: Lane + PartialOrd>(&self, a: Varying<S, T>, b: Varying<S, T>) -> S {
-        if const { is_scalar(T::CLASS) } { Num::of(&a).at_most(Num::of(&b)) } else { self.compare(a, b, T::le) }
+        if const { is_scalar(T::CLASS) } {
+            Num::of(&a).at_most(Num::of(&b))
+        } else {
+            self.compare(a, b, T::le)
+        }
     }
 
     /// Asks the type itself in each live lane, since no macro can tell whether its comparisons are derived. When they are,
     /// LLVM sees through this.
     #[inline(always)]
-    fn compare<T: Lane>(&self, a: Varying<S, T>, b: Varying<S, T>, holds: impl Fn(&T, &T) -> bool) -> S {
+    fn compare<T: Lane>(
+        &self,
+        a: Varying<S, T>,
+        b: Varying<S, T>,
+        holds: impl Fn(&T, &T) -> bool,
+    ) -> S {
         let live = self.live().and(self.sound()).to_array();
         let lanes = catch_unwind(AssertUnwindSafe(
             #[inline(always)]
@@ -272,7 +298,10 @@ const fn is_scalar(class: Class) -> bool {
 
 /// Whether `T` is a small enum without fields that compares as the numbers of its variants do. LLVM works it out.
 #[inline(always)]
-fn is_by_variant<T: Lane>(holds: impl Fn(&T, &T) -> bool, of_numbers: impl Fn(&u32, &u32) -> bool) -> bool {
+fn is_by_variant<T: Lane>(
+    holds: impl Fn(&T, &T) -> bool,
+    of_numbers: impl Fn(&u32, &u32) -> bool,
+) -> bool {
     let count = const { if let Class::Unit(all) = T::CLASS { all.len() as u32 } else { 0 } };
     let variant = |number: u32| ManuallyDrop::new(T::decode(&[number], 0));
     let mut agrees = (1..=12).contains(&count);

@@ -28,7 +28,9 @@ impl<M> Outbox<M> {
     pub(super) fn drain(&mut self, end: usize) -> impl Iterator<Item = M> {
         let sent = self.0.get_mut();
         sent.sort_by_key(|message| message.0);
-        sent.drain(..).take_while(move |message| (message.0 as usize) < end).map(|message| message.1)
+        sent.drain(..)
+            .take_while(move |message| (message.0 as usize) < end)
+            .map(|message| message.1)
     }
 }
 
@@ -106,7 +108,9 @@ impl Sender<'_, Command> {
 
     pub fn spawn_prefab(&mut self, prefab: &crate::Prefab, overrides: impl Bundle) {
         let prefab = prefab.clone();
-        self.push(Command::Other(Box::new(move |commands| commands.spawn_prefab(&prefab, overrides))));
+        self.push(Command::Other(Box::new(move |commands| {
+            commands.spawn_prefab(&prefab, overrides)
+        })));
     }
 }
 
@@ -117,7 +121,11 @@ impl<S: Vector, M> LendMut<S> for Outbox<M> {
         M: 'a;
 
     #[inline(always)]
-    fn lend<'a, K: Kind<S>>(place: Place<'a, S, K, Self>, group: &Group<S>, lane: usize) -> Self::Lent<'a> {
+    fn lend<'a, K: Kind<S>>(
+        place: Place<'a, S, K, Self>,
+        group: &Group<S>,
+        lane: usize,
+    ) -> Self::Lent<'a> {
         (Sender(K::borrow(place.0, lane).expect("an outbox is in memory"), group.row(lane) as u32),)
     }
 }
@@ -179,7 +187,10 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, T: Lane + Total>
     Call<S, { name("add") }, (Place<'_, S, K, Self>, Place<'_, S, L, T>), ()> for Tally<T>
 {
     #[inline(always)]
-    fn call(group: &Group<S>, (tally, term): (Place<S, K, Self>, Place<S, L, T>)) -> Varying<S, ()> {
+    fn call(
+        group: &Group<S>,
+        (tally, term): (Place<S, K, Self>, Place<S, L, T>),
+    ) -> Varying<S, ()> {
         let (total, term) = (Varying::<S, T>::copy_of(tally.load().words()), term.load());
         let sum = if const { T::FIELDWISE } {
             each_scalar::<T>(&mut Plus(&total, &term));
@@ -200,6 +211,7 @@ impl<S: Vector, T: Lane> Scalars for Plus<'_, S, T> {
     fn scalar<N: Lane>(&mut self, at: usize) {
         let words = &self.0.words()[at..at + N::WORDS];
         let term = Varying::<S, N>::copy_of(&self.1.words()[at..at + N::WORDS]);
-        Place::<S, Local, N>(words).init((Num::of(&Varying::copy_of(words)) + Num::of(&term)).varying());
+        Place::<S, Local, N>(words)
+            .init((Num::of(&Varying::copy_of(words)) + Num::of(&term)).varying());
     }
 }

@@ -3,7 +3,10 @@
 use std::marker::PhantomData;
 
 use super::outbox::{Command, Outbox};
-use super::{Call, Commands, Events, Field, Group, Kind, Lane, Operand, Place, Sent, Tally, Variant, Varying, Vector, name};
+use super::{
+    Call, Commands, Events, Field, Group, Kind, Lane, Operand, Place, Sent, Tally, Variant,
+    Varying, Vector, name,
+};
 use crate::math::Total;
 use crate::query::{Has, QueryData, QueryFilter, ReadOnlyData, Single};
 use crate::raw::lanes::groups::{ByGroup, GroupBody, LaneData};
@@ -14,7 +17,9 @@ use crate::raw::sweep::{Ran, Tile};
 use crate::system::kernel::Loop;
 use crate::system::setup::Supply;
 use crate::system::{Effect, Effects, KernelParam, Reduce};
-use crate::{Component, Entity, Event, EventWriter, ParCommands, Query, Ref, Res, Resource, Result};
+use crate::{
+    Component, Entity, Event, EventWriter, ParCommands, Query, Ref, Res, Resource, Result,
+};
 
 /// What a marked kernel can take.
 #[diagnostic::on_unimplemented(
@@ -89,7 +94,9 @@ macro_rules! optional {
 optional!("None" 0, "Some" 1);
 
 #[diagnostic::do_not_recommend]
-impl<T: 'static, P: Resolved<Target = T>> Field<{ name("Some") }, { name("0") }, T> for Optional<P> {
+impl<T: 'static, P: Resolved<Target = T>> Field<{ name("Some") }, { name("0") }, T>
+    for Optional<P>
+{
     const WORDS: (usize, usize) = (0, 0);
 
     #[inline(always)]
@@ -160,7 +167,9 @@ impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Single<'_, D, F>
 
 #[diagnostic::do_not_recommend]
 impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Option<Single<'_, D, F>> {
-    lends!(Optional<D::Resolved<'a>>, |found| Optional(found.as_ref().map(|found| D::resolve(found.item()))));
+    lends!(Optional<D::Resolved<'a>>, |found| Optional(
+        found.as_ref().map(|found| D::resolve(found.item()))
+    ));
 }
 
 /// [`QueryData`] that a marked kernel can look up by id.
@@ -276,11 +285,16 @@ impl<S: Vector, T> Operand<S> for Owned<T> {
 /// Look-ups go lane by lane, since each is a chain of loads. They do not depend on one another, so their misses overlap.
 #[diagnostic::do_not_recommend]
 impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryFilter>
-    Call<S, { name("get") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), Option<V>> for Query<'_, D, F>
+    Call<S, { name("get") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), Option<V>>
+    for Query<'_, D, F>
 {
     #[inline(always)]
-    fn call(group: &Group<S>, (query, id): (Place<S, K, Self>, Place<S, L, Entity>)) -> Varying<S, Option<V>> {
-        let (Some(query), id, live) = (K::borrow(query.0, 0), id.load(), group.live().bits()) else {
+    fn call(
+        group: &Group<S>,
+        (query, id): (Place<S, K, Self>, Place<S, L, Entity>),
+    ) -> Varying<S, Option<V>> {
+        let (Some(query), id, live) = (K::borrow(query.0, 0), id.load(), group.live().bits())
+        else {
             return Varying::zero();
         };
         Varying::gather(
@@ -299,10 +313,14 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryF
 
 #[diagnostic::do_not_recommend]
 impl<S: Vector, K: Kind<S>, L: Kind<S>, D: QueryData, F: QueryFilter>
-    Call<S, { name("contains") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), bool> for Query<'_, D, F>
+    Call<S, { name("contains") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), bool>
+    for Query<'_, D, F>
 {
     #[inline(always)]
-    fn call(group: &Group<S>, (query, id): (Place<S, K, Self>, Place<S, L, Entity>)) -> Varying<S, bool> {
+    fn call(
+        group: &Group<S>,
+        (query, id): (Place<S, K, Self>, Place<S, L, Entity>),
+    ) -> Varying<S, bool> {
         let (query, id) = (K::borrow(query.0, 0), id.load());
         group.each_lane(|lane| query.is_some_and(|query| query.contains(id.lane(lane))))
     }
@@ -367,7 +385,11 @@ pub trait LaneParams {
 /// The second body of a marked kernel with the parameters `P`. Each comes from `data` if it is the entity's own, and
 /// otherwise from `args`.
 pub trait LaneBody<P: LaneParams> {
-    fn body<S: Vector>(group: &Group<S>, data: &<P::Data as LaneData>::Loaded<'_, S>, args: &P::Args<'_, S>);
+    fn body<S: Vector>(
+        group: &Group<S>,
+        data: &<P::Data as LaneData>::Loaded<'_, S>,
+        args: &P::Args<'_, S>,
+    );
 }
 
 /// The plain loop `B`, with outboxes for its parameters.

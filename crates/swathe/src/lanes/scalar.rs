@@ -45,7 +45,8 @@ impl<S: Vector> Group<S> {
     /// Calls `lines` for each live lane in turn. A panic fails the group, so that it comes again in the order of the rows.
     #[inline(always)]
     pub fn each_lane<R: Lane>(&self, mut lines: impl FnMut(usize) -> R) -> Varying<S, R> {
-        let (out, lanes) = (Varying::zero(), if self.has_failed() { 0 } else { self.live().bits() });
+        let (out, lanes) =
+            (Varying::zero(), if self.has_failed() { 0 } else { self.live().bits() });
         let each = || set_bits(lanes.into()).for_each(|lane| out.set_lane(lane, &lines(lane)));
         if catch_unwind(AssertUnwindSafe(each)).is_err() {
             self.fail(S::splat(!0));
@@ -69,8 +70,11 @@ impl<S: Vector, K: Kind<S>, T: Lane> Place<'_, S, K, T> {
     /// Writes only the words that have changed, since another variable may be a part of this one.
     #[inline(always)]
     pub fn write_lane(self, lane: usize, before: &T, after: &T) {
-        let (before, after, now) = (Varying::<S, T>::splat(before), Varying::<S, T>::splat(after), self.load());
-        let merged = Varying::<S, T>::from_words(|at| before.word(at).equal(after.word(at)).select(now.word(at), after.word(at)));
+        let (before, after, now) =
+            (Varying::<S, T>::splat(before), Varying::<S, T>::splat(after), self.load());
+        let merged = Varying::<S, T>::from_words(|at| {
+            before.word(at).equal(after.word(at)).select(now.word(at), after.word(at))
+        });
         K::store(self.0, S::from_fn(|at| if at == lane { !0 } else { 0 }), &merged);
     }
 }
@@ -103,7 +107,8 @@ pub trait Copied<'a, T> {
 impl<'a, S: Vector, K: Kind<S>, T: Lane> Copied<'a, T> for Borrow<Place<'a, S, K, T>> {
     #[inline(always)]
     fn lend(&self, lane: usize) -> Borrowed<'a, T> {
-        K::borrow(self.0.0, lane).map_or_else(|| Borrowed::Copy(self.0.read_lane(lane)), Borrowed::Place)
+        K::borrow(self.0.0, lane)
+            .map_or_else(|| Borrowed::Copy(self.0.read_lane(lane)), Borrowed::Place)
     }
 }
 
@@ -114,7 +119,8 @@ pub trait Lend<'a, T: ?Sized> {
 impl<'a, S: Vector, K: Kind<S>, T: ?Sized> Lend<'a, T> for &Borrow<Place<'a, S, K, T>> {
     #[inline(always)]
     fn lend(&self, lane: usize) -> &'a T {
-        K::borrow(self.0.0, lane).expect("`each_lane` cannot borrow a slice of the entity's own data; pass the array")
+        K::borrow(self.0.0, lane)
+            .expect("`each_lane` cannot borrow a slice of the entity's own data; pass the array")
     }
 }
 
@@ -126,7 +132,11 @@ pub trait LendMut<S: Vector> {
     where
         Self: 'a;
 
-    fn lend<'a, K: Kind<S>>(place: Place<'a, S, K, Self>, group: &Group<S>, lane: usize) -> Self::Lent<'a>;
+    fn lend<'a, K: Kind<S>>(
+        place: Place<'a, S, K, Self>,
+        group: &Group<S>,
+        lane: usize,
+    ) -> Self::Lent<'a>;
 
     #[inline(always)]
     fn give_back<K: Kind<S>>(_: Place<S, K, Self>, _lane: usize, _: Self::Lent<'_>) {}
@@ -136,7 +146,11 @@ impl<S: Vector, T: Lane> LendMut<S> for T {
     type Lent<'a> = (T, T);
 
     #[inline(always)]
-    fn lend<'a, K: Kind<S>>(place: Place<'a, S, K, T>, _: &Group<S>, lane: usize) -> Self::Lent<'a> {
+    fn lend<'a, K: Kind<S>>(
+        place: Place<'a, S, K, T>,
+        _: &Group<S>,
+        lane: usize,
+    ) -> Self::Lent<'a> {
         (place.read_lane(lane), place.read_lane(lane))
     }
 

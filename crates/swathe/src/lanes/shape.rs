@@ -51,7 +51,11 @@ pub trait Variant<const V: u64> {
 
 impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
     #[inline(always)]
-    pub fn field<const V: u64, const F: u64, U: 'static>(self, _: Name<V>, _: Name<F>) -> Place<'a, S, K, U>
+    pub fn field<const V: u64, const F: u64, U: 'static>(
+        self,
+        _: Name<V>,
+        _: Name<F>,
+    ) -> Place<'a, S, K, U>
     where
         T: Field<V, F, U>,
     {

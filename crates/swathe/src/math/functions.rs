@@ -77,8 +77,19 @@ pub fn atan2(y: f32, x: f32) -> f32 {
     let z = t * t;
     let angle = t + t
         * z
-        * polynomial(z, [-3.3333153e-1, 1.9993773e-1, -1.4211056e-1, 1.06660046e-1,
-            -7.552215e-2, 4.3211862e-2, -1.6367929e-2, 2.9206923e-3]);
+        * polynomial(
+            z,
+            [
+                -3.3333153e-1,
+                1.9993773e-1,
+                -1.4211056e-1,
+                1.06660046e-1,
+                -7.552215e-2,
+                4.3211862e-2,
+                -1.6367929e-2,
+                2.9206923e-3,
+            ],
+        );
     // Equal sides may be two zeros or two infinities, whose ratio is NaN.
     let angle = if up == across { if up == 0.0 { 0.0 } else { FRAC_PI_4 } } else { angle };
     let angle = if steep { FRAC_PI_2 - angle } else { angle };

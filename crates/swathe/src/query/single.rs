@@ -4,12 +4,12 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::{Query, QueryData, QueryFilter, ReadOnlyData};
+use crate::Result;
 use crate::raw::fetch::Filtered;
 use crate::raw::iter::Found;
 use crate::system::kernel::lent_to_rows;
 use crate::system::setup::{Setup, Supply};
 use crate::system::{KernelParam, SystemParam};
-use crate::Result;
 
 /// The only entity that has the data `D` and passes the filter `F`, such as the player. It dereferences to what a
 /// [`Query`] would give for it.

@@ -212,7 +212,8 @@ impl Tile<'_> {
                 let style = Style { level, ahead: ahead.as_deref_mut() };
                 ran.rows += rows.len();
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
-                ran.on_lanes += unsafe { rows::run::<D, B, R>(style, columns, rows.len(), &mut body) };
+                ran.on_lanes +=
+                    unsafe { rows::run::<D, B, R>(style, columns, rows.len(), &mut body) };
             }
         }
         ran
@@ -228,7 +229,11 @@ impl<D: QueryData> ViewTile<'_, D> {
     pub fn for_each(&mut self, body: impl Body<D>) {
         // SAFETY: the only plan is that of a `View<D>`, which is fetched, and every CPU has the baseline.
         unsafe {
-            self.0.run_plan::<D, _, ByRow<false>>(0, Style { level: Simd::Baseline, ahead: None }, body);
+            self.0.run_plan::<D, _, ByRow<false>>(
+                0,
+                Style { level: Simd::Baseline, ahead: None },
+                body,
+            );
         }
     }
 }

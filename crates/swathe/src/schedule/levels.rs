@@ -46,7 +46,9 @@ impl Levels {
             self.judge();
         }
         match turn {
-            1..TRIAL if widest > Simd::Baseline => (LEVELS[turn as usize % LEVELS.len()].min(widest), true),
+            1..TRIAL if widest > Simd::Baseline => {
+                (LEVELS[turn as usize % LEVELS.len()].min(widest), true)
+            }
             _ => (self.best(widest), false),
         }
     }
@@ -58,11 +60,14 @@ impl Levels {
             _ if rows < FEWEST_ROWS => {}
             Some(nanos) => {
                 let place = LEVELS.iter().position(|&known| known == level).unwrap_or(0);
-                let (best, time) = (self.times[place].load(Relaxed), (nanos as f32 / rows as f32).to_bits());
+                let (best, time) =
+                    (self.times[place].load(Relaxed), (nanos as f32 / rows as f32).to_bits());
                 self.times[place].store(if best == 0 { time } else { best.min(time) }, Relaxed);
             }
             // The world has grown since a trial that had too few rows.
-            None if !self.timed.load(Relaxed) && self.turns.load(Relaxed) > TRIAL * 8 => self.turns.store(0, Relaxed),
+            None if !self.timed.load(Relaxed) && self.turns.load(Relaxed) > TRIAL * 8 => {
+                self.turns.store(0, Relaxed)
+            }
             None => {}
         }
     }
@@ -71,7 +76,8 @@ impl Levels {
     fn judge(&self) {
         let times = self.times.iter().map(|time| f32::from_bits(time.swap(0, Relaxed)));
         let timed = times.enumerate().filter(|&(_, time)| time > 0.0);
-        let best = timed.reduce(|wide, narrow| if narrow.1 < wide.1 * MARGIN { narrow } else { wide });
+        let best =
+            timed.reduce(|wide, narrow| if narrow.1 < wide.1 * MARGIN { narrow } else { wide });
         self.timed.store(best.is_some(), Relaxed);
         self.verdict.store(best.map_or(0, |(place, _)| place), Relaxed);
     }

@@ -148,7 +148,16 @@ impl Member {
         });
         let conditions = conditions.collect::<Result<_>>()?;
         let (system, sample) = (system.clone(), Sample::default());
-        Ok(Self { system, place: 0, body, conditions, active: false, skipped: false, levels: Levels::default(), sample })
+        Ok(Self {
+            system,
+            place: 0,
+            body,
+            conditions,
+            active: false,
+            skipped: false,
+            levels: Levels::default(),
+            sample,
+        })
     }
 
     pub fn is_kernel(&self) -> bool {
@@ -202,7 +211,9 @@ impl Member {
             bound.run_preludes(&self.system.name, permit, tick)?;
             let input = bound.input(permit, tick)?;
             active &= match blame(&self.system.name, || (condition.invoke)(input)) {
-                Err(error) if skips(&error) => permit.skip(&bound.prepared.claims).map(|()| false)?,
+                Err(error) if skips(&error) => {
+                    permit.skip(&bound.prepared.claims).map(|()| false)?
+                }
                 holds => holds?,
             };
         }

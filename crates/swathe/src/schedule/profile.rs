@@ -82,13 +82,15 @@ impl Times {
             Some(oldest) => *oldest = nanos as f32,
             None => self.recent.push(nanos as f32),
         }
-        (self.count, self.total, self.worst) = (self.count + 1, self.total + nanos, self.worst.max(nanos));
+        (self.count, self.total, self.worst) =
+            (self.count + 1, self.total + nanos, self.worst.max(nanos));
     }
 
     fn spread(&self) -> Spread {
         let mut sorted = self.recent.clone();
         sorted.sort_by(f32::total_cmp);
-        let median = sorted.get(sorted.len() / 2).map_or(0.0, |&median| f64::from(median).min(self.worst));
+        let median =
+            sorted.get(sorted.len() / 2).map_or(0.0, |&median| f64::from(median).min(self.worst));
         Spread { median: median * 1e-9, worst: self.worst * 1e-9 }
     }
 }
@@ -147,7 +149,14 @@ impl Meter {
     #[cold]
     pub fn start<'a>(&'a self, cost: &'a mut Cost) -> Measuring<'a> {
         let outer = Traffic::exchange(Some(Traffic::default()));
-        Measuring { meter: self, cost, misses: self.misses(), outer, threads: ThreadCount::start(), clock: Clock::start() }
+        Measuring {
+            meter: self,
+            cost,
+            misses: self.misses(),
+            outer,
+            threads: ThreadCount::start(),
+            clock: Clock::start(),
+        }
     }
 
     fn misses(&self) -> u64 {
@@ -183,7 +192,8 @@ impl Meter {
     #[inline]
     pub fn report(&self, placements: &[Placement]) -> Profile {
         let ticks = self.ticks.count.max(1) as f64;
-        let all = self.records.iter().map(|record| record.times.total).sum::<f64>() + self.commands.total;
+        let all =
+            self.records.iter().map(|record| record.times.total).sum::<f64>() + self.commands.total;
         let systems = placements.iter().zip(&self.records).map(|(placement, record)| {
             let Record { times, busy, entities, bytes, .. } = record;
             let runs = times.count.max(1) as f64;
@@ -280,18 +290,33 @@ pub struct Profile {
 }
 
 const HEADINGS: [&str; 14] = [
-    "<system", "<lanes", ">threads", ">median µs", ">worst µs", ">share", ">entities", ">B/entity", ">GB/s", ">group",
-    ">misses", ">GPU µs", ">B up", ">B down",
+    "<system",
+    "<lanes",
+    ">threads",
+    ">median µs",
+    ">worst µs",
+    ">share",
+    ">entities",
+    ">B/entity",
+    ">GB/s",
+    ">group",
+    ">misses",
+    ">GPU µs",
+    ">B up",
+    ">B down",
 ];
 
 /// The cells of a row, from those that have something to say.
 fn row(name: &str, (spread, share): (Spread, f64), traffic: Traffic) -> [String; HEADINGS.len()] {
     let mut cells = <[String; HEADINGS.len()]>::default();
     cells[0] = name.into();
-    (cells[3], cells[4]) = (format!("{:.1}", spread.median * 1e6), format!("{:.1}", spread.worst * 1e6));
+    (cells[3], cells[4]) =
+        (format!("{:.1}", spread.median * 1e6), format!("{:.1}", spread.worst * 1e6));
     cells[5] = format!("{:.1}%", share * 100.0);
     let numbers = [(traffic.seconds * 1e6, 1), (traffic.bytes_up, 0), (traffic.bytes_down, 0)];
-    for (cell, (number, places)) in cells[11..].iter_mut().zip(numbers).filter(|(_, number)| number.0 > 0.0) {
+    for (cell, (number, places)) in
+        cells[11..].iter_mut().zip(numbers).filter(|(_, number)| number.0 > 0.0)
+    {
         *cell = format!("{number:.places$}");
     }
     cells
@@ -301,9 +326,12 @@ impl fmt::Display for Profile {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let systems = self.systems.iter().map(|system| {
-            let mut cells = row(&system.system.to_string(), (system.spread, system.share), system.traffic);
+            let mut cells =
+                row(&system.system.to_string(), (system.spread, system.share), system.traffic);
             cells[1] = match system.simd {
-                Some(level) if system.lanes > 0.0 => format!("{:.0}% {level}", system.lanes * 100.0),
+                Some(level) if system.lanes > 0.0 => {
+                    format!("{:.0}% {level}", system.lanes * 100.0)
+                }
                 Some(_) => "no".into(),
                 None => String::new(),
             };
@@ -314,17 +342,30 @@ impl fmt::Display for Profile {
                 cells[8] = format!("{:.1}", system.gigabytes_per_second);
             }
             cells[9] = system.group.map(|group| group.to_string()).unwrap_or_default();
-            cells[10] = system.cache_misses.map(|misses| format!("{misses:.0}")).unwrap_or_default();
+            cells[10] =
+                system.cache_misses.map(|misses| format!("{misses:.0}")).unwrap_or_default();
             cells
         });
-        let all = self.systems.iter().map(|system| system.seconds).sum::<f64>() + self.command_seconds;
-        let commands = row("(commands)", (self.command_spread, self.command_seconds / all.max(1e-12)), self.command_traffic);
-        let rows: Vec<_> = systems.chain([commands, row("(total)", (self.spread, 1.0), Traffic::default())]).collect();
+        let all =
+            self.systems.iter().map(|system| system.seconds).sum::<f64>() + self.command_seconds;
+        let commands = row(
+            "(commands)",
+            (self.command_spread, self.command_seconds / all.max(1e-12)),
+            self.command_traffic,
+        );
+        let rows: Vec<_> = systems
+            .chain([commands, row("(total)", (self.spread, 1.0), Traffic::default())])
+            .collect();
 
         let counted = self.systems.iter().any(|system| system.cache_misses.is_some());
         let mirrored = self.systems.iter().any(|system| system.traffic != Traffic::default());
-        let shown = (0..HEADINGS.len()).filter(|&column| column < 10 || if column == 10 { counted } else { mirrored });
+        let shown = (0..HEADINGS.len())
+            .filter(|&column| column < 10 || if column == 10 { counted } else { mirrored });
         let headings: Vec<_> = shown.clone().map(|column| HEADINGS[column]).collect();
-        write_table(f, &headings, rows.iter().map(|row| shown.clone().map(|column| row[column].clone()).collect()))
+        write_table(
+            f,
+            &headings,
+            rows.iter().map(|row| shown.clone().map(|column| row[column].clone()).collect()),
+        )
     }
 }

@@ -74,7 +74,8 @@ pub fn take_turn(
         Some(level) => (level.min(kernel.widest), false),
         None => levels.next(kernel.widest.min(Simd::widest())),
     };
-    let (mut supply, clock) = (Supply::new(reads.grant(index), tick.executor, buffers), timed.then(Clock::start));
+    let (mut supply, clock) =
+        (Supply::new(reads.grant(index), tick.executor, buffers), timed.then(Clock::start));
     let ran = blame(
         &system.name,
         #[inline(always)]

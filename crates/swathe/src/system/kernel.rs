@@ -143,7 +143,9 @@ impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Query<
 pub fn kernel_parameter<P: KernelParam>() {}
 
 /// The marker that a `#[kernel]` function returns. `S` is the type of a pointer to the function.
-pub trait KernelBody<S>: Entries + 'static {
+pub trait KernelBody<S>: 'static {
+    /// The functions that its loops are compiled in, which bear its name.
+    type Entries: Entries;
     /// The function as it was written.
     const BODY: S;
     /// The loop of a marked kernel, if this build runs it on lanes.
@@ -226,7 +228,7 @@ macro_rules! kernel {
         {
             const BLOCKED: bool = size_of::<Self::Block>() > 0;
             type Block = ($($P::Block,)+);
-            type Entries = K;
+            type Entries = K::Entries;
 
             #[inline(always)]
             fn begin(&mut self) -> Self::Block {

@@ -11,11 +11,30 @@ use crate::lanes::mentions;
 
 /// Methods that are a few instructions. Any other call is taken to be worth jumping over.
 const CHEAP: [&str; 20] = [
-    "not", "neg", "min", "max", "abs", "clamp", "signum", "floor", "ceil", "new", "splat", "dot", "length_squared",
-    "saturating_add", "saturating_sub", "wrapping_add", "wrapping_sub", "wrapping_mul", "len", "add",
+    "not",
+    "neg",
+    "min",
+    "max",
+    "abs",
+    "clamp",
+    "signum",
+    "floor",
+    "ceil",
+    "new",
+    "splat",
+    "dot",
+    "length_squared",
+    "saturating_add",
+    "saturating_sub",
+    "wrapping_add",
+    "wrapping_sub",
+    "wrapping_mul",
+    "len",
+    "add",
 ];
 
-const PRIMITIVES: [&str; 13] = ["f32", "f64", "bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize"];
+const PRIMITIVES: [&str; 13] =
+    ["f32", "f64", "bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize"];
 
 /// The variable that a place is part of.
 fn root(expression: &Expr) -> &Expr {
@@ -28,7 +47,13 @@ fn root(expression: &Expr) -> &Expr {
 }
 
 impl Body {
-    fn invoke(&mut self, function: &str, owner: Option<TokenStream>, arguments: Vec<Operand>, types: Option<TokenStream>) -> Result<Operand> {
+    fn invoke(
+        &mut self,
+        function: &str,
+        owner: Option<TokenStream>,
+        arguments: Vec<Operand>,
+        types: Option<TokenStream>,
+    ) -> Result<Operand> {
         let places = arguments.into_iter().map(|argument| match argument {
             Operand::Tuple(_) | Operand::Closure(_) => self.value(argument).map(|value| {
                 let name = self.define(value);
@@ -44,7 +69,12 @@ impl Body {
     }
 
     /// Calls a method of the first argument.
-    pub(super) fn method(&mut self, method: &str, arguments: Vec<Operand>, types: Option<TokenStream>) -> Result<Operand> {
+    pub(super) fn method(
+        &mut self,
+        method: &str,
+        arguments: Vec<Operand>,
+        types: Option<TokenStream>,
+    ) -> Result<Operand> {
         self.invoke(method, None, arguments, types)
     }
 
@@ -54,31 +84,53 @@ impl Body {
         {
             return self.each_lane(call);
         }
-        let arguments = call.args.iter().map(|argument| self.kept(argument)).collect::<Result<_>>()?;
+        let arguments =
+            call.args.iter().map(|argument| self.kept(argument)).collect::<Result<_>>()?;
         self.apply(&call.func, arguments, used)
     }
 
     /// Calls a function by its path, or a closure.
-    pub(super) fn apply(&mut self, function: &Expr, arguments: Vec<Operand>, used: bool) -> Result<Operand> {
+    pub(super) fn apply(
+        &mut self,
+        function: &Expr,
+        arguments: Vec<Operand>,
+        used: bool,
+    ) -> Result<Operand> {
         let function = peel(function);
         if let (Expr::Path(path), None) = (function, self.variable(function)) {
             return self.call_path(path, arguments);
         }
         let Operand::Closure(closure) = self.evaluate(function)? else {
-            return refuse(function, "call a function that is chosen at run time", "`match` on an enum, and call each by name");
+            return refuse(
+                function,
+                "call a function that is chosen at run time",
+                "`match` on an enum, and call each by name",
+            );
         };
         let (closure, scope) = &*closure;
-        if closure.capture.is_some() && scope.iter().any(|found| found.mutable && mentions(&closure.to_token_stream(), &found.name.to_string())) {
+        if closure.capture.is_some()
+            && scope.iter().any(|found| {
+                found.mutable && mentions(&closure.to_token_stream(), &found.name.to_string())
+            })
+        {
             return refuse(closure, "move a `mut` variable into a closure", "leave out `move`");
         }
-        let (outer, parameters) = (std::mem::replace(&mut self.scope, scope.clone()), closure.inputs.iter().cloned().zip(arguments));
+        let (outer, parameters) = (
+            std::mem::replace(&mut self.scope, scope.clone()),
+            closure.inputs.iter().cloned().zip(arguments),
+        );
         let source = (closure.body.to_token_stream(), used);
-        let result = self.function(parameters.collect(), source, |body| body.expression(&closure.body, used))?;
+        let result = self
+            .function(parameters.collect(), source, |body| body.expression(&closure.body, used))?;
         self.scope = outer;
         Ok(result)
     }
 
-    fn call_path(&mut self, ExprPath { qself, path, .. }: &ExprPath, mut arguments: Vec<Operand>) -> Result<Operand> {
+    fn call_path(
+        &mut self,
+        ExprPath { qself, path, .. }: &ExprPath,
+        mut arguments: Vec<Operand>,
+    ) -> Result<Operand> {
         let (function, mut parent) = (last_name(path), path.clone());
         if is_capitalised(&function) {
             return self.construct(path, (0usize..).map(Into::into).zip(arguments).collect(), None);
@@ -87,9 +139,12 @@ impl Body {
         let module = last_name(&parent);
         let owner = match qself {
             Some(qself) => Some(qself.ty.to_token_stream()),
-            None => (is_capitalised(&module) || PRIMITIVES.contains(&&*module)).then(|| parent.to_token_stream()),
+            None => (is_capitalised(&module) || PRIMITIVES.contains(&&*module))
+                .then(|| parent.to_token_stream()),
         };
-        if self.own.as_ref().is_some_and(|own| path.is_ident(own) && qself.is_none()) && self.is_free {
+        if self.own.as_ref().is_some_and(|own| path.is_ident(own) && qself.is_none())
+            && self.is_free
+        {
             return refuse(path, "call itself", "write a loop");
         }
         if let Some(owner) = owner {
@@ -97,13 +152,21 @@ impl Body {
                 let value = self.read(arguments.remove(0))?;
                 return Ok(self.compute(2, quote!(__g.convert::<_, #owner>(#value))));
             }
-            return self.invoke(&function, Some(quote!(::core::marker::PhantomData::<#owner>)), arguments, None);
+            return self.invoke(
+                &function,
+                Some(quote!(::core::marker::PhantomData::<#owner>)),
+                arguments,
+                None,
+            );
         }
         if module == "cmp" && ["min", "max"].contains(&&*function) {
             return self.method(&function, arguments, None);
         }
         if module == "mem" && ["swap", "replace", "take"].contains(&&*function) {
-            let names = arguments.into_iter().map(|argument| self.alias(argument)).collect::<Result<Vec<_>>>()?;
+            let names = arguments
+                .into_iter()
+                .map(|argument| self.alias(argument))
+                .collect::<Result<Vec<_>>>()?;
             return self.evaluate(&match (&*function, &names[..]) {
                 ("swap", [a, b]) => parse_quote_spanned!(self.span=> (*#a, *#b) = (*#b, *#a)),
                 (_, [a, b]) => parse_quote_spanned!(self.span=> { let old = *#a; *#a = #b; old }),
@@ -111,7 +174,8 @@ impl Body {
             });
         }
         // The inner `use` hides the outer one only if the function has a type of its name.
-        let (leading, segments) = (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
+        let (leading, segments) =
+            (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
         let owner = quote!({ use __l::Unmarked as __F; { use #leading #(#segments)::* as __F; ::core::marker::PhantomData::<__F> } });
         self.invoke("", Some(owner), arguments, None)
     }
@@ -123,28 +187,41 @@ impl Body {
         }
         let mut receiver = self.evaluate(&call.receiver)?;
         match (&*method, &receiver) {
-            ("as_ref" | "as_deref" | "as_slice", _) => return Ok(Operand::place(self.place(receiver)?, Mode::Shared)),
-            ("as_mut" | "as_deref_mut", _) => return Ok(Operand::place(self.place(receiver)?, Mode::OptionMut)),
+            ("as_ref" | "as_deref" | "as_slice", _) => {
+                return Ok(Operand::place(self.place(receiver)?, Mode::Shared));
+            }
+            ("as_mut" | "as_deref_mut", _) => {
+                return Ok(Operand::place(self.place(receiver)?, Mode::OptionMut));
+            }
             ("into_inner", Operand::Place(_, Mode::Shared, _)) => return Ok(receiver),
             ("clone" | "copied" | "cloned", _) if arguments.is_empty() => {
                 let value = self.read(receiver)?;
-                return Ok(self.compute(0, if method == "clone" { quote!(__g.copy(#value)) } else { value }));
+                return Ok(self
+                    .compute(0, if method == "clone" { quote!(__g.copy(#value)) } else { value }));
             }
             ("into", _) => {
                 let value = self.read(receiver)?;
                 return Ok(self.compute(2, quote!(__g.convert(#value))));
             }
             // A method that takes `self` copies it out of a `&mut`.
-            (_, Operand::Place(place, Mode::Mut, _)) => receiver = Operand::place(place.clone(), Mode::Value),
+            (_, Operand::Place(place, Mode::Mut, _)) => {
+                receiver = Operand::place(place.clone(), Mode::Value)
+            }
             _ => {}
         }
         if let Some(result) = self.combinator(&method, &receiver, &arguments, used)? {
             return Ok(result);
         }
         if matches!(receiver, Operand::Place(_, Mode::OptionMut, _)) {
-            return refuse(&call.method, "call this on an `Option<&mut T>`", "use `if let Some(value) = ...`");
+            return refuse(
+                &call.method,
+                "call this on an `Option<&mut T>`",
+                "use `if let Some(value) = ...`",
+            );
         }
-        if self.own.as_ref().is_some_and(|own| call.method == *own) && call.receiver.to_token_stream().to_string() == "self" {
+        if self.own.as_ref().is_some_and(|own| call.method == *own)
+            && call.receiver.to_token_stream().to_string() == "self"
+        {
             return refuse(&call.method, "call itself", "write a loop");
         }
 
@@ -165,13 +242,22 @@ impl Body {
             let after = self.read(receiver)?;
             self.emit(quote!(__g.unchanged(#before, #after);));
         }
-        let types = call.turbofish.as_ref().filter(|_| ["remove", "link", "unlink"].contains(&&*method));
-        let types = types.map(|types| &types.args).map(|types| quote!(::core::marker::PhantomData::<(#types,)>));
+        let types =
+            call.turbofish.as_ref().filter(|_| ["remove", "link", "unlink"].contains(&&*method));
+        let types = types
+            .map(|types| &types.args)
+            .map(|types| quote!(::core::marker::PhantomData::<(#types,)>));
         self.method(&method, operands, types)
     }
 
     /// Writes a method of `Option` or `bool` as the `match` that it stands for, if it takes a closure or gives a part.
-    fn combinator(&mut self, method: &str, receiver: &Operand, arguments: &[&Expr], used: bool) -> Result<Option<Operand>> {
+    fn combinator(
+        &mut self,
+        method: &str,
+        receiver: &Operand,
+        arguments: &[&Expr],
+        used: bool,
+    ) -> Result<Option<Operand>> {
         let is_function = |argument: &Expr| match (peel(argument), self.variable(peel(argument))) {
             (_, Some(variable)) => matches!(variable.operand, Operand::Closure(_)),
             (Expr::Path(path), None) => last_name(&path.path).contains(char::is_lowercase),
@@ -206,7 +292,10 @@ impl Body {
         };
         let (variables, receiver) = (self.scope.len(), self.alias(receiver.clone())?);
         let default = (method == "map_or").then(|| arms!(let __default = #first;));
-        let result = self.expression(&parse_quote_spanned!(span=> { #default match #receiver { #arms } }), used)?;
+        let result = self.expression(
+            &parse_quote_spanned!(span=> { #default match #receiver { #arms } }),
+            used,
+        )?;
         self.scope.truncate(variables);
         Ok(Some(result))
     }

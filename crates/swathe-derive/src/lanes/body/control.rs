@@ -140,7 +140,13 @@ impl Body {
 
     pub(super) fn block(&mut self, block: &Block, used: bool) -> Result<Operand> {
         let variables = self.scope.len();
-        let mut items: Vec<_> = block.stmts.iter().filter_map(|found| if let Stmt::Item(item) = found { Some(item.clone()) } else { None }).collect();
+        let mut items: Vec<_> = block
+            .stmts
+            .iter()
+            .filter_map(
+                |found| if let Stmt::Item(item) = found { Some(item.clone()) } else { None },
+            )
+            .collect();
         let result = if items.is_empty() {
             self.statements(&block.stmts, used)?
         } else {
@@ -158,7 +164,10 @@ impl Body {
         for (index, statement) in statements.iter().enumerate() {
             let rest = &statements[index + 1..];
             let start: TokenStream = statement.to_token_stream().into_iter().take(2).collect();
-            if !matches!(statement, Stmt::Item(_)) && start.to_string().starts_with('#') && crate::lanes::mentions(&start, "cfg") {
+            if !matches!(statement, Stmt::Item(_))
+                && start.to_string().starts_with('#')
+                && crate::lanes::mentions(&start, "cfg")
+            {
                 return refuse(statement, "have `#[cfg]` on a statement", "use `if cfg!(...)`");
             }
             self.span = statement.span();
@@ -167,11 +176,16 @@ impl Body {
                 Stmt::Local(local) => self.local(local)?,
                 Stmt::Item(_) => Operand::unit(),
                 Stmt::Macro(call) => self.macro_call(&call.mac)?,
-                Stmt::Expr(expression, semicolon) => self.expression(expression, used && rest.is_empty() && semicolon.is_none())?,
+                Stmt::Expr(expression, semicolon) => {
+                    self.expression(expression, used && rest.is_empty() && semicolon.is_none())?
+                }
             };
             let leaves = self.reach < self.frames.len();
             self.reach = self.reach.min(reach);
-            let is_tail = matches!(statement, Stmt::Expr(_, None) | Stmt::Macro(syn::StmtMacro { semi_token: None, .. }));
+            let is_tail = matches!(
+                statement,
+                Stmt::Expr(_, None) | Stmt::Macro(syn::StmtMacro { semi_token: None, .. })
+            );
             if matches!(result, Operand::Never) || (rest.is_empty() && is_tail) {
                 return Ok(result);
             }
@@ -199,7 +213,8 @@ impl Body {
         };
         let value = self.evaluate(&init.expr)?;
         let Some((_, otherwise)) = &init.diverge else {
-            let result = if matches!(value, Operand::Never) { Operand::Never } else { Operand::unit() };
+            let result =
+                if matches!(value, Operand::Never) { Operand::Never } else { Operand::unit() };
             self.declare(&local.pat, value)?;
             return Ok(result);
         };
@@ -251,7 +266,11 @@ impl Body {
         let (outer, others) = (self.define(quote!(__g.live())), self.collector());
         self.condition(condition, &others)?;
         let value = self.compute(1, quote!(__g.boolean(__g.live())));
-        self.emit(if self.reach < self.frames.len() { quote!(__g.resume(&mut #others);) } else { quote!(__g.set_live(#outer);) });
+        self.emit(if self.reach < self.frames.len() {
+            quote!(__g.resume(&mut #others);)
+        } else {
+            quote!(__g.set_live(#outer);)
+        });
         self.reach = self.reach.min(reach);
         Ok(value)
     }
@@ -294,22 +313,31 @@ impl Body {
             };
             // Alternatives that bind lead to different places, so each gets the arm to itself.
             match pattern {
-                Pat::Or(any) if super::pattern::binds(pattern) => cases.extend(any.cases.iter().map(|case| (case, guard, arm))),
+                Pat::Or(any) if super::pattern::binds(pattern) => {
+                    cases.extend(any.cases.iter().map(|case| (case, guard, arm)))
+                }
                 _ => cases.push((pattern, guard, arm)),
             }
         }
-        let (value, last) = (&value, cases.len().saturating_sub(1));
-        let arms = cases.into_iter().enumerate().map(|(index, (pattern, guard, arm))| {
+        // Every pattern is tested before any arm has written, so that no arm has to wait for the one before.
+        let (last, mut arms) = (cases.len().saturating_sub(1), Vec::new());
+        for (index, (pattern, guard, arm)) in cases.into_iter().enumerate() {
+            let first = self.scope.len();
+            let matching = self
+                .matching(pattern, value.clone())?
+                .filter(|_| index < last)
+                .map(|lanes| self.define(lanes));
+            let bound = self.scope.split_off(first);
             let test = move |body: &mut Self, others: &Ident| {
-                if index == last {
-                    return body.declare(pattern, value.clone());
-                }
-                body.test(pattern, value.clone(), others)?;
+                body.scope.extend(bound.iter().cloned());
+                matching
+                    .iter()
+                    .for_each(|lanes| body.emit(quote!(__g.split(#lanes, &mut #others);)));
                 guard.map_or(Ok(()), |guard| body.condition(guard, others))
             };
-            (Box::new(test) as Test, Some(Then::Expr(&arm.body)))
-        });
-        self.branch(arms.collect(), used)
+            arms.push((Box::new(test) as Test, Some(Then::Expr(&arm.body))));
+        }
+        self.branch(arms, used)
     }
 
     /// A loop under `header`. `enter` starts a round: it gets the masks of the lanes that have finished, and of those that
@@ -334,7 +362,9 @@ impl Body {
                 // If no lane can jump, saying so keeps the mask out of the loop's state.
                 let jumps = body.reach < body.frames.len();
                 body.reach = body.reach.min(reach);
-                body.emit(quote!(if !#jumps { __g.set_live(#entered); } __g.resume(&mut #waiting);));
+                body.emit(
+                    quote!(if !#jumps { __g.set_live(#entered); } __g.resume(&mut #waiting);),
+                );
                 Ok(())
             })?;
             body.out.extend(quote!(#header { if !__g.proceeds() { break; } #round }));
@@ -355,24 +385,43 @@ impl Body {
             }
             Expr::If(choice) => {
                 let test: Test = Box::new(|body, others| body.condition(&choice.cond, others));
-                let otherwise = choice.else_branch.as_ref().map(|(_, otherwise)| Then::Expr(otherwise));
-                self.branch(vec![(test, Some(Then::Block(&choice.then_branch))), (Box::new(|_, _| Ok(())), otherwise)], used)
+                let otherwise =
+                    choice.else_branch.as_ref().map(|(_, otherwise)| Then::Expr(otherwise));
+                self.branch(
+                    vec![
+                        (test, Some(Then::Block(&choice.then_branch))),
+                        (Box::new(|_, _| Ok(())), otherwise),
+                    ],
+                    used,
+                )
             }
             Expr::Match(choice) => self.match_arms(choice, used),
-            Expr::Loop(repeated) => self.repeat((quote!(loop), repeated.label.as_ref()), false, |_, _, _| Ok(()), &repeated.body),
+            Expr::Loop(repeated) => self.repeat(
+                (quote!(loop), repeated.label.as_ref()),
+                false,
+                |_, _, _| Ok(()),
+                &repeated.body,
+            ),
             Expr::While(repeated) => {
                 let enter = |body: &mut Self, finished: &Ident, _: &Ident| {
                     body.condition(&repeated.cond, finished)?;
-                    body.emit(quote!(if !__g.any() { break; }));
+                    body.emit(quote!(if !__g.any() {
+                        break;
+                    }));
                     Ok(())
                 };
                 self.repeat((quote!(loop), repeated.label.as_ref()), true, enter, &repeated.body)
             }
             Expr::ForLoop(repeated) => self.for_loop(repeated),
-            Expr::Return(leave) => self.jump(|frame| matches!(frame.kind, Target::Function), leave.expr.as_deref()),
-            Expr::Break(leave) => self.jump(|frame| is_loop(&leave.label, frame), leave.expr.as_deref()),
+            Expr::Return(leave) => {
+                self.jump(|frame| matches!(frame.kind, Target::Function), leave.expr.as_deref())
+            }
+            Expr::Break(leave) => {
+                self.jump(|frame| is_loop(&leave.label, frame), leave.expr.as_deref())
+            }
             Expr::Continue(next) => {
-                if let Some(depth) = self.frames.iter().rposition(|frame| is_loop(&next.label, frame))
+                if let Some(depth) =
+                    self.frames.iter().rposition(|frame| is_loop(&next.label, frame))
                     && let Target::Loop(waiting) = &self.frames[depth].kind
                 {
                     self.reach = self.reach.min(depth);

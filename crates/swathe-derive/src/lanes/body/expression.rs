@@ -4,7 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, Macro, Member, Pat, Path, Result, Token, UnOp, parse_quote, parse_quote_spanned};
+use syn::{
+    BinOp, Expr, Macro, Member, Pat, Path, Result, Token, UnOp, parse_quote, parse_quote_spanned,
+};
 
 use super::{Body, EACH_LANE, Mode, Operand, located, name, refuse};
 use crate::data::field_name;
@@ -13,8 +15,16 @@ use crate::data::field_name;
 fn operator(op: &BinOp) -> Option<(&'static str, bool)> {
     let text = op.to_token_stream().to_string();
     let names = [
-        ("+", "add"), ("-", "sub"), ("*", "mul"), ("/", "div"), ("%", "rem"), ("&", "bitand"), ("|", "bitor"),
-        ("^", "bitxor"), ("<<", "shl"), (">>", "shr"),
+        ("+", "add"),
+        ("-", "sub"),
+        ("*", "mul"),
+        ("/", "div"),
+        ("%", "rem"),
+        ("&", "bitand"),
+        ("|", "bitor"),
+        ("^", "bitxor"),
+        ("<<", "shl"),
+        (">>", "shr"),
     ];
     names.into_iter().find_map(|(symbol, name)| match text.strip_prefix(symbol)? {
         "" => Some((name, false)),
@@ -43,11 +53,16 @@ impl Body {
             path @ Expr::Path(_) => self.variable(path).is_none(),
             Expr::Unary(unary) => self.is_constant(&unary.expr),
             Expr::Cast(cast) => self.is_constant(&cast.expr),
-            Expr::Binary(binary) => self.is_constant(&binary.left) && self.is_constant(&binary.right),
+            Expr::Binary(binary) => {
+                self.is_constant(&binary.left) && self.is_constant(&binary.right)
+            }
             Expr::Tuple(tuple) => tuple.elems.is_empty(),
             Expr::Macro(call) => call.mac.path.is_ident("cfg"),
             Expr::Call(call) => {
-                let known = |path: &syn::ExprPath| ["default", "size_of", "align_of", "empty_sum"].contains(&&*last_name(&path.path));
+                let known = |path: &syn::ExprPath| {
+                    ["default", "size_of", "align_of", "empty_sum"]
+                        .contains(&&*last_name(&path.path))
+                };
                 call.args.is_empty() && matches!(&*call.func, Expr::Path(path) if known(path))
             }
             _ => false,
@@ -67,7 +82,9 @@ impl Body {
         };
         let outer = std::mem::replace(&mut self.span, span);
         let result = match self.dispatch(expression, used)? {
-            Operand::Place(place, mode, uniform) => Operand::Place(located(span, place), mode, uniform),
+            Operand::Place(place, mode, uniform) => {
+                Operand::Place(located(span, place), mode, uniform)
+            }
             other => other,
         };
         self.span = outer;
@@ -77,14 +94,20 @@ impl Body {
     fn dispatch(&mut self, expression: &Expr, used: bool) -> Result<Operand> {
         Ok(match expression {
             Expr::Paren(_) | Expr::Group(_) => self.expression(peel(expression), used)?,
-            Expr::Path(_) => self.variable(expression).map_or(Operand::Never, |found| found.operand.clone()),
+            Expr::Path(_) => {
+                self.variable(expression).map_or(Operand::Never, |found| found.operand.clone())
+            }
             Expr::Field(field) => {
                 let whole = self.evaluate(&field.base)?;
                 self.field(whole, "", &field.member, Mode::Value)?
             }
             Expr::Index(index) => {
                 if matches!(peel(&index.index), Expr::Range(_)) {
-                    return refuse(&index.index, "keep a part of a slice", "take the part in the `for` that loops over it");
+                    return refuse(
+                        &index.index,
+                        "keep a part of a slice",
+                        "take the part in the `for` that loops over it",
+                    );
                 }
                 let (items, at) = (self.place_of(&index.expr)?, self.evaluate(&index.index)?);
                 self.index(items, at, Mode::Value)?
@@ -92,7 +115,9 @@ impl Body {
             Expr::Reference(reference) => {
                 let mode = if reference.mutability.is_some() { Mode::Mut } else { Mode::Shared };
                 match self.evaluate(&reference.expr)? {
-                    Operand::Place(place, Mode::OptionMut, _) if mode == Mode::Mut => Operand::place(place, Mode::OptionMut),
+                    Operand::Place(place, Mode::OptionMut, _) if mode == Mode::Mut => {
+                        Operand::place(place, Mode::OptionMut)
+                    }
                     tuple @ Operand::Tuple(_) if tuple.holds_reference() => tuple,
                     other => Operand::place(self.place(other)?, mode),
                 }
@@ -100,7 +125,9 @@ impl Body {
             Expr::Unary(unary) => {
                 let operand = self.evaluate(&unary.expr)?;
                 match (unary.op, operand) {
-                    (UnOp::Deref(_), Operand::Place(place, _, uniform)) => Operand::Place(place, Mode::Value, uniform),
+                    (UnOp::Deref(_), Operand::Place(place, _, uniform)) => {
+                        Operand::Place(place, Mode::Value, uniform)
+                    }
                     (UnOp::Deref(_), other) => other,
                     (UnOp::Not(_), operand) => self.method("not", vec![operand], None)?,
                     (_, operand) => self.method("neg", vec![operand], None)?,
@@ -118,9 +145,15 @@ impl Body {
                 self.cost += 2;
                 Operand::Value(self.define(quote!(__g.cast::<_, #ty>(#value))), uniform)
             }
-            Expr::Tuple(tuple) => Operand::Tuple(tuple.elems.iter().map(|part| self.kept(part)).collect::<Result<_>>()?),
+            Expr::Tuple(tuple) => Operand::Tuple(
+                tuple.elems.iter().map(|part| self.kept(part)).collect::<Result<_>>()?,
+            ),
             Expr::Array(array) => {
-                let items = array.elems.iter().map(|item| self.value_of(item)).collect::<Result<Vec<_>>>()?;
+                let items = array
+                    .elems
+                    .iter()
+                    .map(|item| self.value_of(item))
+                    .collect::<Result<Vec<_>>>()?;
                 self.compute(0, quote!(__g.array([#(#items),*])))
             }
             Expr::Repeat(repeat) => {
@@ -128,12 +161,17 @@ impl Body {
                 self.compute(0, quote!(__g.repeat(#item, [(); #len])))
             }
             Expr::Struct(literal) => {
-                let fields = literal.fields.iter().map(|field| Ok((field.member.clone(), self.kept(&field.expr)?)));
+                let fields = literal
+                    .fields
+                    .iter()
+                    .map(|field| Ok((field.member.clone(), self.kept(&field.expr)?)));
                 let fields = fields.collect::<Result<_>>()?;
                 let base = literal.rest.as_ref().map(|base| self.read_of(base)).transpose()?;
                 self.construct(&literal.path, fields, base)?
             }
-            Expr::Closure(closure) => Operand::Closure((closure.clone(), self.scope.clone()).into()),
+            Expr::Closure(closure) => {
+                Operand::Closure((closure.clone(), self.scope.clone()).into())
+            }
             Expr::Call(call) => self.call(call, used)?,
             Expr::MethodCall(call) => self.method_call(call, used)?,
             Expr::Macro(call) => self.macro_call(&call.mac)?,
@@ -141,7 +179,13 @@ impl Body {
                 let inner = &attempt.expr;
                 self.evaluate(&parse_quote_spanned!(self.span=> match #inner { Some(__some) => __some, _ => return None }))?
             }
-            Expr::Range(_) => return refuse(expression, "keep a range", "write it in the `for`, the pattern or the `contains` that uses it"),
+            Expr::Range(_) => {
+                return refuse(
+                    expression,
+                    "keep a range",
+                    "write it in the `for`, the pattern or the `contains` that uses it",
+                );
+            }
             _ => self.control(expression, used)?,
         })
     }
@@ -151,25 +195,38 @@ impl Body {
         self.value(operand)
     }
 
-    pub(super) fn field(&mut self, whole: Operand, variant: &str, member: &Member, mode: Mode) -> Result<Operand> {
+    pub(super) fn field(
+        &mut self,
+        whole: Operand,
+        variant: &str,
+        member: &Member,
+        mode: Mode,
+    ) -> Result<Operand> {
         if let (Operand::Tuple(parts), Member::Unnamed(index)) = (&whole, member)
             && let Some(part) = parts.get(index.index as usize)
         {
             return Ok(part.clone());
         }
-        let (whole, variant, member) = (self.place(whole)?, name(variant), name(field_name(member)));
+        let (whole, variant, member) =
+            (self.place(whole)?, name(variant), name(field_name(member)));
         Ok(Operand::place(quote!(#whole.field(#variant, #member)), mode))
     }
 
     pub(super) fn index(&mut self, items: TokenStream, at: Operand, mode: Mode) -> Result<Operand> {
-        let (method, cost) = if at.is_uniform() { (quote!(index_uniform), 2) } else { (quote!(index), 20) };
+        let (method, cost) =
+            if at.is_uniform() { (quote!(index_uniform), 2) } else { (quote!(index), 20) };
         let at = self.read(at)?;
         self.cost += cost;
         Ok(Operand::place(self.define(quote!(#items.#method(__g, #at))).into_token_stream(), mode))
     }
 
     /// A struct or a variant. A closure that is never called gives its type.
-    pub(super) fn construct(&mut self, path: &Path, fields: Vec<(Member, Operand)>, base: Option<TokenStream>) -> Result<Operand> {
+    pub(super) fn construct(
+        &mut self,
+        path: &Path,
+        fields: Vec<(Member, Operand)>,
+        base: Option<TokenStream>,
+    ) -> Result<Operand> {
         let (members, variant) = (fields.iter().map(|field| &field.0), last_name(path));
         let (rest, selected) = (base.is_some().then(|| quote!(..loop {})), name(&variant));
         let whole = self.define(quote!(__g.zero_like(|| #path { #(#members: loop {},)* #rest }).into_variant(#selected)));
@@ -177,7 +234,10 @@ impl Body {
             self.emit(quote!(#whole.at().init(#base);));
         }
         for (member, value) in fields {
-            let (field, value) = (self.field(Operand::value(whole.clone()), &variant, &member, Mode::Value)?, self.value(value)?);
+            let (field, value) = (
+                self.field(Operand::value(whole.clone()), &variant, &member, Mode::Value)?,
+                self.value(value)?,
+            );
             let field = self.place(field)?;
             self.emit(quote!(#field.init(#value);));
         }
@@ -188,7 +248,11 @@ impl Body {
     fn target(&mut self, left: &Expr) -> Result<TokenStream> {
         match self.evaluate(left)? {
             Operand::Place(place, Mode::Value, _) => Ok(place),
-            _ => refuse(left, "point a reference somewhere else", "keep an index, or a copy of the value"),
+            _ => refuse(
+                left,
+                "point a reference somewhere else",
+                "keep an index, or a copy of the value",
+            ),
         }
     }
 
@@ -203,7 +267,11 @@ impl Body {
                 }
             }
             Expr::Struct(_) | Expr::Array(_) | Expr::Call(_) => {
-                return refuse(left, "take a value apart in an assignment", "take it apart with `let`, and then assign");
+                return refuse(
+                    left,
+                    "take a value apart in an assignment",
+                    "take it apart with `let`, and then assign",
+                );
             }
             _ => {
                 let (value, place) = (self.value(value)?, self.target(left)?);
@@ -254,11 +322,17 @@ impl Body {
             _ => quote!(__g.boolean(__g.at_most(#right, #left))),
         };
         // A division leaves the lanes that are off with any value.
-        Ok(Operand::Value(self.define(result), uniform && matches!(operator(op), Some(("add" | "sub" | "mul", _)))))
+        Ok(Operand::Value(
+            self.define(result),
+            uniform && matches!(operator(op), Some(("add" | "sub" | "mul", _))),
+        ))
     }
 
     pub(super) fn macro_call(&mut self, call: &Macro) -> Result<Operand> {
-        let arguments = || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
+        let arguments = || {
+            call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
+                .map(Vec::from_iter)
+        };
         let rewritten: Expr = match &*last_name(&call.path) {
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 self.emit(quote!(__g.fail(__g.live());));
@@ -273,8 +347,10 @@ impl Body {
                 _ => return Ok(Operand::unit()),
             },
             "matches" => call.parse_body_with(|input: syn::parse::ParseStream| {
-                let (value, _, pattern): (Expr, Token![,], _) = (input.parse()?, input.parse()?, Pat::parse_multi_with_leading_vert(input)?);
-                let guard: Option<Expr> = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+                let (value, _, pattern): (Expr, Token![,], _) =
+                    (input.parse()?, input.parse()?, Pat::parse_multi_with_leading_vert(input)?);
+                let guard: Option<Expr> =
+                    input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
                 input.parse::<Option<Token![,]>>()?;
                 let guard = guard.iter();
                 Ok(parse_quote!(match #value { #pattern #(if #guard)* => true, _ => false }))

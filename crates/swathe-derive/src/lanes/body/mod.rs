@@ -113,7 +113,9 @@ pub fn located(span: Span, tokens: TokenStream) -> TokenStream {
         let relocate = |mut token: TokenTree| {
             let old = token.span();
             if let TokenTree::Group(group) = &token {
-                token = proc_macro2::Group::new(group.delimiter(), each(ours, span, group.stream())).into();
+                token =
+                    proc_macro2::Group::new(group.delimiter(), each(ours, span, group.stream()))
+                        .into();
             }
             token.set_span(if format!("{old:?}") == ours { span } else { old });
             token
@@ -130,11 +132,27 @@ fn refuse<T>(at: impl Spanned, what: &str, help: &str) -> Result<T> {
 const EACH_LANE: &str = "run it for one entity at a time, inside `swathe::each_lane(|| ...)`";
 
 /// The statements and final value of the body on lanes, or its first error.
-pub fn lower(parameters: Vec<(Pat, Operand)>, block: &Block, (own, is_free): (Option<&Ident>, bool), output: &Type) -> TokenStream {
+pub fn lower(
+    parameters: Vec<(Pat, Operand)>,
+    block: &Block,
+    (own, is_free): (Option<&Ident>, bool),
+    output: &Type,
+) -> TokenStream {
     let (out, scope, frames) = Default::default();
-    let mut body = Body { out, scope, frames, reach: usize::MAX, cost: 0, names: 0, span: block.span(), own: own.cloned(), is_free };
+    let mut body = Body {
+        out,
+        scope,
+        frames,
+        reach: usize::MAX,
+        cost: 0,
+        names: 0,
+        span: block.span(),
+        own: own.cloned(),
+        is_free,
+    };
     let used = !matches!(output, Type::Tuple(tuple) if tuple.elems.is_empty());
-    let result = body.function(parameters, (block.to_token_stream(), used), |body| body.block(block, used));
+    let result =
+        body.function(parameters, (block.to_token_stream(), used), |body| body.block(block, used));
     match result.and_then(|result| body.value(result)) {
         Ok(value) => {
             let (statements, value) = (body.out, located(body.span, value));
@@ -199,7 +217,13 @@ impl Body {
             Operand::Place(place, ..) => self.define(quote!(#place.load())).into_token_stream(),
             Operand::Constant(constant) => quote!(__g.splat(#constant)),
             Operand::Never => quote!(__g.zero()),
-            Operand::Closure(closure) => return refuse(&closure.0, "pass a closure on", "call it here, or write a marked function"),
+            Operand::Closure(closure) => {
+                return refuse(
+                    &closure.0,
+                    "pass a closure on",
+                    "call it here, or write a marked function",
+                );
+            }
             Operand::Tuple(parts) => {
                 let blanks = parts.iter().map(|_| quote!(_));
                 let tuple = self.define(quote!(__g.zero::<(#(#blanks,)*)>()));
@@ -215,7 +239,9 @@ impl Body {
     /// Like `read`, for a value that is kept. A write through a copy of a `&mut` would be lost.
     fn value(&mut self, operand: Operand) -> Result<TokenStream> {
         match operand {
-            Operand::Place(_, Mode::Mut | Mode::OptionMut, _) => Err(Error::new(self.span, NO_MUT_VALUE)),
+            Operand::Place(_, Mode::Mut | Mode::OptionMut, _) => {
+                Err(Error::new(self.span, NO_MUT_VALUE))
+            }
             _ => self.read(operand),
         }
     }
@@ -240,8 +266,12 @@ impl Body {
     /// Copies a value out of its place, so that later writes leave it alone. A reference stays one.
     fn keep(&mut self, operand: Operand) -> Operand {
         match operand {
-            Operand::Place(place, Mode::Value, uniform) => Operand::Value(self.define(quote!(#place.load())), uniform),
-            Operand::Tuple(parts) => Operand::Tuple(parts.into_iter().map(|part| self.keep(part)).collect()),
+            Operand::Place(place, Mode::Value, uniform) => {
+                Operand::Value(self.define(quote!(#place.load())), uniform)
+            }
+            Operand::Tuple(parts) => {
+                Operand::Tuple(parts.into_iter().map(|part| self.keep(part)).collect())
+            }
             other => other,
         }
     }
@@ -250,8 +280,12 @@ impl Body {
     fn pin(&mut self, operand: Operand) -> Result<Operand> {
         let uniform = operand.is_uniform();
         Ok(match operand {
-            Operand::Tuple(parts) => Operand::Tuple(parts.into_iter().map(|part| self.pin(part)).collect::<Result<_>>()?),
-            Operand::Value(..) | Operand::Constant(_) | Operand::Never => Operand::Place(self.place(operand)?, Mode::Value, uniform),
+            Operand::Tuple(parts) => {
+                Operand::Tuple(parts.into_iter().map(|part| self.pin(part)).collect::<Result<_>>()?)
+            }
+            Operand::Value(..) | Operand::Constant(_) | Operand::Never => {
+                Operand::Place(self.place(operand)?, Mode::Value, uniform)
+            }
             other => other,
         })
     }

@@ -39,18 +39,27 @@ fn all(tests: Vec<TokenStream>) -> Option<TokenStream> {
 }
 
 impl Body {
+    /// Binds a pattern, and returns the mask of the lanes that match it, unless all do.
+    pub(super) fn matching(
+        &mut self,
+        pattern: &Pat,
+        operand: Operand,
+    ) -> Result<Option<TokenStream>> {
+        let mut tests = Vec::new();
+        self.pattern(pattern, operand, &mut tests)?;
+        self.cost += tests.len() as u32;
+        Ok(all(tests))
+    }
+
     /// Binds a pattern that every live lane matches.
     pub(super) fn declare(&mut self, pattern: &Pat, operand: Operand) -> Result<()> {
-        self.pattern(pattern, operand, &mut Vec::new())
+        self.matching(pattern, operand).map(drop)
     }
 
     /// Binds a pattern, and adds the lanes that do not match it to `others`.
     pub(super) fn test(&mut self, pattern: &Pat, operand: Operand, others: &Ident) -> Result<()> {
-        let mut tests = Vec::new();
-        self.pattern(pattern, operand, &mut tests)?;
-        if let Some(test) = all(tests) {
-            self.cost += 2;
-            self.emit(quote!(__g.split(#test, &mut #others);));
+        if let Some(lanes) = self.matching(pattern, operand)? {
+            self.emit(quote!(__g.split(#lanes, &mut #others);));
         }
         Ok(())
     }
@@ -62,9 +71,13 @@ impl Body {
                 let mode = if pattern.mutability.is_some() { Mode::Mut } else { Mode::Shared };
                 Operand::place(self.place(operand)?, mode)
             }
-            Operand::Place(place, mode @ (Mode::Mut | Mode::OptionMut), _) => Operand::place(self.define(place).into_token_stream(), mode),
+            Operand::Place(place, mode @ (Mode::Mut | Mode::OptionMut), _) => {
+                Operand::place(self.define(place).into_token_stream(), mode)
+            }
             // A shared reference that can be pointed elsewhere is held as a copy.
-            Operand::Place(place, Mode::Shared, _) if !mutable => Operand::place(self.define(place).into_token_stream(), Mode::Shared),
+            Operand::Place(place, Mode::Shared, _) if !mutable => {
+                Operand::place(self.define(place).into_token_stream(), Mode::Shared)
+            }
             Operand::Closure(_) => operand,
             Operand::Tuple(_) if operand.holds_reference() && !mutable => {
                 let kept = self.keep(operand);
@@ -81,7 +94,12 @@ impl Body {
     }
 
     /// Adds to `tests` the masks of which a lane has to be in all.
-    fn pattern(&mut self, pattern: &Pat, operand: Operand, tests: &mut Vec<TokenStream>) -> Result<()> {
+    fn pattern(
+        &mut self,
+        pattern: &Pat,
+        operand: Operand,
+        tests: &mut Vec<TokenStream>,
+    ) -> Result<()> {
         let (outer, first) = (std::mem::replace(&mut self.span, pattern.span()), tests.len());
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => {}
@@ -95,46 +113,85 @@ impl Body {
                 }
             },
             Pat::Type(typed) => {
-                let operand = if types::mode(&typed.ty) == Mode::Value && !operand.holds_reference() {
-                    let (ty, uniform, value) = (types::erased(&typed.ty)?, operand.is_uniform(), self.value(operand)?);
-                    Operand::Value(self.define(quote!(#value.typed(::core::marker::PhantomData::<#ty>))), uniform)
+                let operand = if types::mode(&typed.ty) == Mode::Value && !operand.holds_reference()
+                {
+                    let (ty, uniform, value) =
+                        (types::erased(&typed.ty)?, operand.is_uniform(), self.value(operand)?);
+                    Operand::Value(
+                        self.define(quote!(#value.typed(::core::marker::PhantomData::<#ty>))),
+                        uniform,
+                    )
                 } else {
                     operand
                 };
                 self.pattern(&typed.pat, operand, tests)?;
             }
             Pat::Reference(reference) => {
-                let operand = if let Operand::Place(place, ..) = operand { Operand::place(place, Mode::Value) } else { operand };
+                let operand = if let Operand::Place(place, ..) = operand {
+                    Operand::place(place, Mode::Value)
+                } else {
+                    operand
+                };
                 self.pattern(&reference.pat, operand, tests)?;
             }
-            Pat::Ident(PatIdent { ident, .. }) => tests.push(self.path_test(&ident.clone().into(), operand)?),
-            Pat::Path(path) if path.qself.is_none() => tests.push(self.path_test(&path.path, operand)?),
+            Pat::Ident(PatIdent { ident, .. }) => {
+                tests.push(self.path_test(&ident.clone().into(), operand)?)
+            }
+            Pat::Path(path) if path.qself.is_none() => {
+                tests.push(self.path_test(&path.path, operand)?)
+            }
             Pat::Lit(_) | Pat::Path(_) => {
                 let value = self.read(operand)?;
                 tests.push(quote!(__g.matches(#value, &(#pattern))));
             }
             Pat::Range(range) => {
                 let place = self.place(operand)?;
-                tests.extend(range.start.iter().map(|start| quote!(__g.at_most(__g.splat(#start), #place.load()))));
-                let compare = if matches!(range.limits, syn::RangeLimits::Closed(_)) { quote!(at_most) } else { quote!(less) };
-                tests.extend(range.end.iter().map(|end| quote!(__g.#compare(#place.load(), __g.splat(#end)))));
+                tests.extend(
+                    range
+                        .start
+                        .iter()
+                        .map(|start| quote!(__g.at_most(__g.splat(#start), #place.load()))),
+                );
+                let compare = if matches!(range.limits, syn::RangeLimits::Closed(_)) {
+                    quote!(at_most)
+                } else {
+                    quote!(less)
+                };
+                tests.extend(
+                    range
+                        .end
+                        .iter()
+                        .map(|end| quote!(__g.#compare(#place.load(), __g.splat(#end)))),
+                );
             }
             Pat::Tuple(tuple) => self.parts(None, positions(&tuple.elems)?, operand, tests)?,
-            Pat::TupleStruct(tuple) => self.parts(Some(&tuple.path), positions(&tuple.elems)?, operand, tests)?,
+            Pat::TupleStruct(tuple) => {
+                self.parts(Some(&tuple.path), positions(&tuple.elems)?, operand, tests)?
+            }
             Pat::Struct(record) => {
                 let fields = record.fields.iter().map(|field| (field.member.clone(), &*field.pat));
                 self.parts(Some(&record.path), fields.collect(), operand, tests)?;
             }
             Pat::Slice(slice) => {
-                let (mode, items, parts) = (mode_of(&operand), self.place(operand)?, positions(&slice.elems)?);
-                let (len, compare) = (parts.len(), if parts.len() < slice.elems.len() { quote!(at_most) } else { quote!(equal) });
+                let (mode, items, parts) =
+                    (mode_of(&operand), self.place(operand)?, positions(&slice.elems)?);
+                let (len, compare) = (
+                    parts.len(),
+                    if parts.len() < slice.elems.len() { quote!(at_most) } else { quote!(equal) },
+                );
                 tests.push(quote!(__g.#compare(__g.splat(#len), #items.count().value(__g))));
                 for (index, (_, part)) in parts.into_iter().enumerate() {
                     self.pattern(part, Operand::place(quote!(#items.step(#index)), mode), tests)?;
                 }
             }
             Pat::Or(any) => tests.push(self.alternatives(&any.cases, operand)?),
-            _ => return refuse(pattern, "match this pattern", "write it out with literals, ranges, variants and fields"),
+            _ => {
+                return refuse(
+                    pattern,
+                    "match this pattern",
+                    "write it out with literals, ranges, variants and fields",
+                );
+            }
         }
         tests[first..].iter_mut().for_each(|test| *test = located(self.span, std::mem::take(test)));
         self.span = outer;
@@ -152,8 +209,15 @@ impl Body {
         })
     }
 
-    fn parts(&mut self, path: Option<&Path>, parts: Vec<(Member, &Pat)>, whole: Operand, tests: &mut Vec<TokenStream>) -> Result<()> {
-        let (mode, whole, variant) = (mode_of(&whole), self.pin(whole)?, path.map(last_name).unwrap_or_default());
+    fn parts(
+        &mut self,
+        path: Option<&Path>,
+        parts: Vec<(Member, &Pat)>,
+        whole: Operand,
+        tests: &mut Vec<TokenStream>,
+    ) -> Result<()> {
+        let (mode, whole, variant) =
+            (mode_of(&whole), self.pin(whole)?, path.map(last_name).unwrap_or_default());
         if path.is_some() {
             let (place, variant) = (self.place(whole.clone())?, name(&variant));
             tests.push(quote!(#place.is(#variant)));
@@ -166,13 +230,15 @@ impl Body {
     }
 
     /// Each variable is a copy, from the first alternative that its lane matches.
-    fn alternatives(&mut self, cases: &Punctuated<Pat, Token![|]>, operand: Operand) -> Result<TokenStream> {
+    fn alternatives(
+        &mut self,
+        cases: &Punctuated<Pat, Token![|]>,
+        operand: Operand,
+    ) -> Result<TokenStream> {
         let (operand, first) = (self.pin(operand)?, self.scope.len());
         let (mut merged, mut any) = (Vec::<Binding>::new(), quote!(__g.none()));
         for case in cases.iter().rev() {
-            let mut tests = Vec::new();
-            self.pattern(case, operand.clone(), &mut tests)?;
-            let test = all(tests).unwrap_or(quote!(__g.none().not()));
+            let test = self.matching(case, operand.clone())?.unwrap_or(quote!(__g.none().not()));
             for binding in self.scope.split_off(first) {
                 let value = self.value(binding.operand.clone())?;
                 match merged.iter().find(|earlier| earlier.name == binding.name) {
@@ -182,7 +248,10 @@ impl Body {
                     }
                     None => {
                         let variable = self.define(value);
-                        merged.push(Binding { operand: Operand::place(quote!(#variable.at()), Mode::Value), ..binding });
+                        merged.push(Binding {
+                            operand: Operand::place(quote!(#variable.at()), Mode::Value),
+                            ..binding
+                        });
                     }
                 }
             }
@@ -206,6 +275,11 @@ fn positions(list: &Punctuated<Pat, Token![,]>) -> Result<Vec<(Member, &Pat)>> {
     let known = list.len() - usize::from(matches!(list.last(), Some(Pat::Rest(_))));
     match list.iter().take(known).find(|pattern| is_rest(pattern)) {
         Some(rest) => refuse(rest, "count what this `..` stands for", "write a `_` for each part"),
-        None => Ok(list.iter().take(known).enumerate().map(|(index, pattern)| (index.into(), pattern)).collect()),
+        None => Ok(list
+            .iter()
+            .take(known)
+            .enumerate()
+            .map(|(index, pattern)| (index.into(), pattern))
+            .collect()),
     }
 }

@@ -12,7 +12,9 @@ use crate::lanes::{mentions, replace};
 fn formats(tokens: TokenStream, name: &str) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(group) => formats(group.stream(), name),
-        TokenTree::Literal(text) => ['}', ':'].iter().any(|end| text.to_string().contains(&format!("{{{name}{end}"))),
+        TokenTree::Literal(text) => {
+            ['}', ':'].iter().any(|end| text.to_string().contains(&format!("{{{name}{end}")))
+        }
         _ => false,
     })
 }
@@ -20,7 +22,11 @@ fn formats(tokens: TokenStream, name: &str) -> bool {
 impl Body {
     pub(super) fn each_lane(&mut self, call: &ExprCall) -> Result<Operand> {
         let Some(Expr::Closure(closure)) = call.args.first().map(peel) else {
-            return refuse(&call.args, "see what `each_lane` runs", "write the closure in the call");
+            return refuse(
+                &call.args,
+                "see what `each_lane` runs",
+                "write the closure in the call",
+            );
         };
         let (lines, this) = (closure.to_token_stream(), format_ident!("__self"));
         let (mut before, mut after, mut seen) = (TokenStream::new(), Vec::new(), Vec::new());
@@ -32,7 +38,11 @@ impl Body {
             let name = if text == "self" { this.clone() } else { name };
             seen.push(text);
             let Operand::Place(place, mode, _) = operand else {
-                return refuse(name, "hand this variable to `each_lane`", "define it inside the closure, or name its parts");
+                return refuse(
+                    name,
+                    "hand this variable to `each_lane`",
+                    "define it inside the closure, or name its parts",
+                );
             };
             let (place, lent) = (self.define(place), self.fresh());
             before.extend(match mode {
@@ -44,19 +54,24 @@ impl Body {
             });
             after.extend(match mode {
                 Mode::Value if mutable => Some(quote!(#place.write_lane(__lane, &#lent, &#name);)),
-                Mode::Mut | Mode::OptionMut => Some(quote!(__l::LendMut::give_back(#place, __lane, #lent);)),
+                Mode::Mut | Mode::OptionMut => {
+                    Some(quote!(__l::LendMut::give_back(#place, __lane, #lent);))
+                }
                 _ => None,
             });
         }
         let lines = replace(lines, "self", &this.into_token_stream());
-        Ok(self.compute(100, quote! {
-            __g.each_lane(|__lane| {
-                use __l::{Copied as _, Lend as _};
-                #before
-                let __result = ::swathe::each_lane(#lines);
-                #(#after)*
-                __result
-            })
-        }))
+        Ok(self.compute(
+            100,
+            quote! {
+                __g.each_lane(|__lane| {
+                    use __l::{Copied as _, Lend as _};
+                    #before
+                    let __result = ::swathe::each_lane(#lines);
+                    #(#after)*
+                    __result
+                })
+            },
+        ))
     }
 }

@@ -46,16 +46,35 @@ impl Row {
 type Pointers<T> = <&'static T as QueryData>::Pointers;
 
 /// # Safety
+/// As for [`transfer`].
+#[inline(always)]
+unsafe fn copy<S: Vector, T: Component + Lane, const LOAD: bool>(
+    place: Place,
+    value: &Varying<S, T>,
+) {
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        if const { T::Storage::SPLIT } {
+            transfer::<S, T, LOAD, true>(place, value)
+        } else {
+            transfer::<S, T, LOAD, false>(place, value)
+        }
+    }
+}
+
+/// # Safety
 /// As for [`LaneData`], for `&T`.
 #[inline(always)]
 unsafe fn load<S: Vector, T: Component + Lane>(pointers: Pointers<T>, row: Row) -> Varying<S, T> {
     // SAFETY: the caller may read the rows, which are neighbours in the column unless it is sparse.
     unsafe {
         if const { T::Storage::SPARSE } {
-            return Varying::gather(|lane, words| Lane::encode(&*<&T>::item(pointers, row.after(lane)), words, 0));
+            return Varying::gather(|lane, words| {
+                Lane::encode(&*<&T>::item(pointers, row.after(lane)), words, 0)
+            });
         }
         let value = Varying::zero();
-        transfer::<S, T, true>(Place::new::<T>(pointers.0, row), T::Storage::SPLIT, &value);
+        copy::<S, T, true>(Place::new::<T>(pointers.0, row), &value);
         value
     }
 }
@@ -71,9 +90,10 @@ unsafe fn store<S: Vector, T: Component + Lane>(
     // SAFETY: the caller may write the rows. A guard finds a sparse value, and stamps a tracked one.
     unsafe {
         if const { T::Storage::SPARSE || T::Tracking::EXACT } {
-            (0..S::LANES).for_each(|lane| *<&mut T>::item(pointers, row.after(lane)) = value.lane(lane));
+            (0..S::LANES)
+                .for_each(|lane| *<&mut T>::item(pointers, row.after(lane)) = value.lane(lane));
         } else {
-            transfer::<S, T, false>(Place::new::<T>(pointers.0, row), T::Storage::SPLIT, value);
+            copy::<S, T, false>(Place::new::<T>(pointers.0, row), value);
         }
     }
 }
@@ -104,7 +124,9 @@ impl<T: Component<Storage = Self>, const SPARSE: bool> ReadBy<T> for Unsplit<SPA
         let lanes = found::<S, T>(
             #[inline(always)]
             // SAFETY: the caller may read the row for `'a`, and the guard of a whole value leads into its column.
-            |lane| Some(unsafe { &*std::ptr::from_ref::<T>(&<&T>::item(pointers, row.after(lane))) }),
+            |lane| {
+                Some(unsafe { &*std::ptr::from_ref::<T>(&<&T>::item(pointers, row.after(lane))) })
+            },
         );
         Each(lanes, PhantomData)
     }
@@ -170,7 +192,11 @@ impl<T: Component + Lane> LaneData for Option<&mut T> {
     }
 
     #[inline(always)]
-    unsafe fn store<S: Vector>((matches, pointers): Self::Pointers, row: Row, value: &Self::Loaded<'_, S>) {
+    unsafe fn store<S: Vector>(
+        (matches, pointers): Self::Pointers,
+        row: Row,
+        value: &Self::Loaded<'_, S>,
+    ) {
         let value = Varying::<S, T>::copy_of(&value.words()[1..]);
         // SAFETY: the caller's promise is the same, and only rows that have a `T` are written.
         unsafe {
@@ -194,7 +220,9 @@ impl LaneData for Entity {
     unsafe fn load<'a, S: Vector>(ids: *const Self, row: Row) -> Self::Loaded<'a, S> {
         let value = Varying::zero();
         // SAFETY: the ids are a whole column, which the caller may read.
-        unsafe { transfer::<S, Self, true>(Place::new::<Self>(ids.cast_mut().cast(), row), false, &value) };
+        unsafe {
+            transfer::<S, Self, true, false>(Place::new::<Self>(ids.cast_mut().cast(), row), &value)
+        };
         value
     }
 }
@@ -253,7 +281,12 @@ for_tuples!(tuple);
 /// A body that can also run a group of rows at once.
 pub trait GroupBody<D: LaneData>: Body<D> {
     /// Runs the rows from `lane` of the block on. Returns `false` if one of them would panic.
-    fn group<S: Vector>(&self, block: &mut Self::Block, lane: usize, data: &D::Loaded<'_, S>) -> bool;
+    fn group<S: Vector>(
+        &self,
+        block: &mut Self::Block,
+        lane: usize,
+        data: &D::Loaded<'_, S>,
+    ) -> bool;
 
     /// Hands on what the block's rows before `lane` have sent, and drops the rest.
     fn flush(&mut self, lane: usize);
@@ -312,13 +345,15 @@ impl<D: LaneData, B: GroupBody<D>> Driver<D, B> for ByGroup {
                 }
                 let work = Groups::<D, B> { block: &mut block, start, end };
                 // SAFETY: these rows are a block of the caller's.
-                let stop = unsafe { enter::<B::Entries, B, _>(style.level, (columns, lanes), work, body) };
+                let stop =
+                    unsafe { enter::<B::Entries, B, _>(style.level, (columns, lanes), work, body) };
                 body.flush(stop);
                 (on_lanes, start) = (on_lanes + stop - start, stop);
                 // An opaque bound keeps LLVM from spending time on a vector loop for these few rows.
                 while start < end && start < std::hint::black_box(stop + MAX_LANES) {
                     // SAFETY: the row is granted, and its item is gone before the next is made.
-                    let mut item = unsafe { D::item(D::pointers(&columns, 0), Row { first: 0, lane: start }) };
+                    let mut item =
+                        unsafe { D::item(D::pointers(&columns, 0), Row { first: 0, lane: start }) };
                     body.row(&mut block, start, D::arg(&mut item));
                     start += 1;
                 }

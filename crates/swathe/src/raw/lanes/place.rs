@@ -114,16 +114,12 @@ impl<S: Vector> Kind<S> for Local {
 
     #[inline(always)]
     fn load<T: Lane>(words: &[Cell<S>]) -> Varying<S, T> {
-        if words.is_empty() { Varying::zero() } else { Varying::copy_of(words) }
+        Varying::copy_of(words)
     }
 
     #[inline(always)]
     fn store<T: Lane>(words: &[Cell<S>], lanes: S, value: &Varying<S, T>) {
-        let mut at = 0;
-        while at < T::WORDS && !words.is_empty() {
-            words[at].set(lanes.select(value.word(at), words[at].get()));
-            at += 1;
-        }
+        value.write_to(words, lanes);
     }
 
     #[inline(always)]
@@ -132,7 +128,17 @@ impl<S: Vector> Kind<S> for Local {
         range: Range<usize>,
         _: impl Fn(&'a T) -> Option<&'a F>,
     ) -> Self::Address<'a, F> {
-        if words.is_empty() { words } else { &words[range] }
+        if range.start <= range.end && range.end <= words.len() {
+            // SAFETY: that has just been checked. Indexing would leave LLVM much more to remove.
+            unsafe {
+                &*std::ptr::slice_from_raw_parts(
+                    words.as_ptr().add(range.start),
+                    range.end - range.start,
+                )
+            }
+        } else {
+            &[]
+        }
     }
 
     #[inline(always)]
@@ -233,7 +239,11 @@ impl<S: Vector> Kind<S> for Indexed {
         choice: Self::Address<'a, Q>,
         index: usize,
     ) -> Self::Address<'a, Q::Item> {
-        <Self as Kind<S>>::field::<Q, Q::Item>(choice, element_words::<Q>(choice.len, index), |_| None)
+        <Self as Kind<S>>::field::<Q, Q::Item>(
+            choice,
+            element_words::<Q>(choice.len, index),
+            |_| None,
+        )
     }
 
     #[inline(always)]

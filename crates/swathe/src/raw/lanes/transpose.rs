@@ -6,6 +6,7 @@
 //! picks one.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::varying::{Class, Lane, Variants, Varying, Walk};
@@ -15,37 +16,62 @@ use crate::raw::storage::{BLOCK_ROWS, Place};
 /// The largest enum that is moved as bytes, in words.
 const ENUM_WORDS: usize = 16;
 
+/// How far apart the values of a field lie.
+trait Stride {
+    /// `None` in a split block, where each field has an array of its own.
+    const BYTES: Option<usize>;
+}
+
+struct Divided;
+
+/// Inside a `T` that lies whole in an array.
+struct Within<T>(PhantomData<T>);
+
+impl Stride for Divided {
+    const BYTES: Option<usize> = None;
+}
+
+impl<T> Stride for Within<T> {
+    const BYTES: Option<usize> = Some(size_of::<T>());
+}
+
 /// Copies to the registers with `LOAD`, and otherwise from them.
-struct Transfer<'a, S, const LOAD: bool> {
+struct Transfer<'a, S, D, const LOAD: bool> {
     /// In a split block, the block and the first row. Otherwise the first value, and lane 0.
     place: Place,
-    /// The distance between values, once the fields of each lie together.
-    stride: Option<usize>,
     words: &'a [Cell<S>],
+    stride: PhantomData<D>,
 }
 
 /// # Safety
-/// `place` and the `S::LANES - 1` rows after it are in one block of a column of `T`, which is split if `split` is. With
+/// `place` and the `S::LANES - 1` rows after it are in one block of a column of `T`, which is split if `SPLIT` is. With
 /// `LOAD` the caller may read them, and otherwise write them.
 #[inline(always)]
-pub(super) unsafe fn transfer<S: Vector, T: Lane, const LOAD: bool>(
+pub(super) unsafe fn transfer<S: Vector, T: Lane, const LOAD: bool, const SPLIT: bool>(
     place: Place,
-    split: bool,
     value: &Varying<S, T>,
 ) {
-    let mut transfer = Transfer::<S, LOAD> { place, stride: None, words: value.words() };
+    let mut transfer =
+        Transfer::<S, Divided, LOAD> { place, words: value.words(), stride: PhantomData };
     // SAFETY: a whole column is laid out as a split one whose only field is not divided.
-    unsafe { transfer.field::<T>(0, 0, split) }
+    unsafe { transfer.field::<T, SPLIT>(0, 0) }
 }
 
-impl<S: Vector, const LOAD: bool> Transfer<'_, S, LOAD> {
+/// Whether the `T`s of neighbouring rows are neighbours.
+const fn is_dense<D: Stride, T>() -> bool {
+    if let Some(stride) = D::BYTES { stride == size_of::<T>() } else { true }
+}
+
+impl<S: Vector, D: Stride, const LOAD: bool> Transfer<'_, S, D, LOAD> {
     /// The first `T` at `offset`, and the distance to the next.
     #[inline(always)]
     fn run<T>(&self, offset: usize) -> (*mut u8, usize) {
         let Place { block, lane } = self.place;
-        match self.stride {
+        match D::BYTES {
             Some(stride) => (block.wrapping_add(offset), stride),
-            None => (block.wrapping_add(offset * BLOCK_ROWS + lane * size_of::<T>()), size_of::<T>()),
+            None => {
+                (block.wrapping_add(offset * BLOCK_ROWS + lane * size_of::<T>()), size_of::<T>())
+            }
         }
     }
 
@@ -61,7 +87,7 @@ impl<S: Vector, const LOAD: bool> Transfer<'_, S, LOAD> {
                 // SAFETY: the caller may read each row.
                 |lane, words| unsafe { &*row(lane) }.encode(words, 0),
             );
-            (0..T::WORDS).for_each(|word| words[word].set(value.word(word)));
+            value.copy_to(words);
         } else {
             let value = Varying::<S, T>::copy_of(words);
             unrolled::<S>(
@@ -73,7 +99,7 @@ impl<S: Vector, const LOAD: bool> Transfer<'_, S, LOAD> {
     }
 }
 
-impl<S: Vector, const LOAD: bool> Walk for Transfer<'_, S, LOAD> {
+impl<S: Vector, D: Stride, const LOAD: bool> Walk for Transfer<'_, S, D, LOAD> {
     #[inline(always)]
     unsafe fn scalar<T: Lane>(&mut self, offset: usize, at: usize) {
         let (first, stride) = self.run::<T>(offset);
@@ -81,14 +107,15 @@ impl<S: Vector, const LOAD: bool> Walk for Transfer<'_, S, LOAD> {
         // SAFETY: the run is of `T`s. If they are neighbours, they fill `T::WORDS` registers, and have no padding. Any
         // bits are a valid number, and `valid` sees to an `Entity`.
         unsafe {
-            if const { size_of::<T>() < 4 || cfg!(target_endian = "big") } || stride != size_of::<T>() {
+            if const { size_of::<T>() < 4 || cfg!(target_endian = "big") || !is_dense::<D, T>() } {
                 self.lane_by_lane::<T>((first, stride), at);
             } else if const { T::WORDS == 1 && LOAD } {
                 words[at].set(vectors.read_unaligned());
             } else if const { T::WORDS == 1 } {
                 vectors.write_unaligned(words[at].get());
             } else if LOAD {
-                let [low, high] = vectors.read_unaligned().deinterleave(vectors.add(1).read_unaligned());
+                let [low, high] =
+                    vectors.read_unaligned().deinterleave(vectors.add(1).read_unaligned());
                 words[at].set(low);
                 words[at + 1].set(high);
             } else {
@@ -99,13 +126,16 @@ impl<S: Vector, const LOAD: bool> Walk for Transfer<'_, S, LOAD> {
     }
 
     #[inline(always)]
-    unsafe fn field<T: Lane>(&mut self, offset: usize, at: usize, reflected: bool) {
-        let (block, stride) = self.run::<T>(offset);
-        let (place, stride, offset) = match reflected && T::DIVIDED && self.stride.is_none() {
-            true => (self.place, None, offset),
-            false => (Place { block, lane: 0 }, Some(stride), 0),
-        };
-        T::walk(&mut Self { place, stride, words: self.words }, offset, at);
+    unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize) {
+        if const { D::BYTES.is_some() || (REFLECTED && T::DIVIDED) } {
+            return T::walk(self, offset, at);
+        }
+        let place = Place { block: self.run::<T>(offset).0, lane: 0 };
+        T::walk(
+            &mut Transfer::<S, Within<T>, LOAD> { place, words: self.words, stride: PhantomData },
+            0,
+            at,
+        );
     }
 
     #[inline(always)]
@@ -121,13 +151,23 @@ impl<S: Vector, const LOAD: bool> Walk for Transfer<'_, S, LOAD> {
             } else if LOAD {
                 // Only the numbers of the variants are kept from this, so it has no branches left.
                 self.lane_by_lane::<T>(run, at);
-                read_bytes::<S, T>(run, &mut bytes);
+                // LLVM would compare the numbers as bytes, and then spend more on widening the masks.
+                self.words[at].set(S::freeze(MaybeUninit::new(self.words[at].get())));
+                read_bytes::<S, D, T>(run, &mut bytes);
                 let bytes = Cell::from_mut(&mut bytes[..]).as_slice_of_cells();
-                T::walk_variants(&Pack::<S, true> { bytes, words: self.words, lanes: S::splat(!0) }, 0, at);
+                T::walk_variants(
+                    &Pack::<S, true> { bytes, words: self.words, lanes: S::splat(!0) },
+                    0,
+                    at,
+                );
             } else {
                 let cells = Cell::from_mut(&mut bytes[..]).as_slice_of_cells();
-                T::walk_variants(&Pack::<S, false> { bytes: cells, words: self.words, lanes: S::splat(!0) }, 0, at);
-                write_bytes::<S, T>(run, &bytes);
+                T::walk_variants(
+                    &Pack::<S, false> { bytes: cells, words: self.words, lanes: S::splat(!0) },
+                    0,
+                    at,
+                );
+                write_bytes::<S, D, T>(run, &bytes);
             }
         }
     }
@@ -156,13 +196,16 @@ fn valid<S: Vector, T: Lane>(words: &[Cell<S>], at: usize) -> [S; 2] {
 /// # Safety
 /// The caller may read the run of `T`s.
 #[inline(always)]
-unsafe fn read_bytes<S: Vector, T>((first, stride): (*mut u8, usize), bytes: &mut [S; ENUM_WORDS]) {
+unsafe fn read_bytes<S: Vector, D: Stride, T>(
+    (first, stride): (*mut u8, usize),
+    bytes: &mut [S; ENUM_WORDS],
+) {
     // SAFETY: each read is within the run, and is frozen before it is used.
     unsafe {
         let vector = |at: usize| first.cast::<MaybeUninit<S>>().add(at).read_unaligned();
-        if const { size_of::<T>() == 8 } && stride == 8 {
+        if const { size_of::<T>() == 8 && is_dense::<D, T>() } {
             [bytes[0], bytes[1]] = S::freeze(vector(0)).deinterleave(S::freeze(vector(1)));
-        } else if const { size_of::<T>() == 16 } && stride == 16 {
+        } else if const { size_of::<T>() == 16 && is_dense::<D, T>() } {
             let [even, odd] = S::freeze(vector(0)).deinterleave(S::freeze(vector(1)));
             let [later_even, later_odd] = S::freeze(vector(2)).deinterleave(S::freeze(vector(3)));
             [bytes[0], bytes[2]] = even.deinterleave(later_even);
@@ -173,7 +216,8 @@ unsafe fn read_bytes<S: Vector, T>((first, stride): (*mut u8, usize), bytes: &mu
                 unrolled::<S>(
                     #[inline(always)]
                     |lane| {
-                        let (to, len) = (lanes[lane].as_mut_ptr(), (size_of::<T>() - word * 4).min(4));
+                        let (to, len) =
+                            (lanes[lane].as_mut_ptr(), (size_of::<T>() - word * 4).min(4));
                         first.add(lane * stride + word * 4).copy_to_nonoverlapping(to.cast(), len);
                     },
                 );
@@ -188,13 +232,16 @@ unsafe fn read_bytes<S: Vector, T>((first, stride): (*mut u8, usize), bytes: &mu
 /// # Safety
 /// The caller may write the run of `T`s, and the bytes of each lane are a valid one.
 #[inline(always)]
-unsafe fn write_bytes<S: Vector, T>((first, stride): (*mut u8, usize), bytes: &[S; ENUM_WORDS]) {
+unsafe fn write_bytes<S: Vector, D: Stride, T>(
+    (first, stride): (*mut u8, usize),
+    bytes: &[S; ENUM_WORDS],
+) {
     // SAFETY: each write is within the run.
     unsafe {
         let pairs = first.cast::<[S; 2]>();
-        if const { size_of::<T>() == 8 } && stride == 8 {
+        if const { size_of::<T>() == 8 && is_dense::<D, T>() } {
             pairs.write_unaligned(bytes[0].interleave(bytes[1]));
-        } else if const { size_of::<T>() == 16 } && stride == 16 {
+        } else if const { size_of::<T>() == 16 && is_dense::<D, T>() } {
             let (even, odd) = (bytes[0].interleave(bytes[2]), bytes[1].interleave(bytes[3]));
             pairs.write_unaligned(even[0].interleave(odd[0]));
             pairs.add(1).write_unaligned(even[1].interleave(odd[1]));
@@ -257,7 +304,7 @@ impl<S: Vector, const LOAD: bool> Walk for Pack<'_, S, LOAD> {
     }
 
     #[inline(always)]
-    unsafe fn field<T: Lane>(&mut self, offset: usize, at: usize, _: bool) {
+    unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize) {
         T::walk(self, offset, at);
     }
 

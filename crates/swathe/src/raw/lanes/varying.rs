@@ -13,6 +13,25 @@ use super::vector::{MAX_LANES, Vector, full, unrolled};
 use crate::Entity;
 use crate::raw::reflect::Probe;
 
+/// Runs a statement for each number below a constant. The first few are written out, since LLVM keeps an array in memory until
+/// it has unrolled the loops over it, and that takes it a long time.
+macro_rules! counted {
+    ($at:ident < $count:expr => $body:expr) => {{
+        counted!(@ $at $count, $body; 0 1 2 3 4 5 6 7 8 9 10 11);
+        if const { $count > 12 } {
+            for $at in 12..$count {
+                $body;
+            }
+        }
+    }};
+    (@ $at:ident $count:expr, $body:expr; $($number:literal)+) => {$(
+        if const { $number < $count } {
+            let $at: usize = $number;
+            $body;
+        }
+    )+};
+}
+
 /// What the words of a [`Lane`] mean, as far as arithmetic and comparisons can use it.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
@@ -46,6 +65,7 @@ pub enum Class {
 #[allow(missing_docs)]
 pub unsafe trait Lane: Sized + 'static {
     type Words<R>;
+    /// No implementation overrides it.
     const WORDS: usize = size_of::<Self::Words<u8>>();
     const CLASS: Class = Class::Other;
     const DIVIDED: bool = false;
@@ -71,7 +91,7 @@ pub unsafe trait Variants: Lane {
 pub trait Walk: Sized {
     /// A number, `bool` or `Entity`.
     unsafe fn scalar<T: Lane>(&mut self, offset: usize, at: usize);
-    unsafe fn field<T: Lane>(&mut self, offset: usize, at: usize, reflected: bool);
+    unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize);
     unsafe fn variants<T: Variants>(&mut self, offset: usize, at: usize);
     /// Gives the walker for the fields of the variant that `sample` is of.
     unsafe fn variant<T>(&self, sample: &T, number: u32, offset: usize, at: usize) -> Self;
@@ -93,7 +113,7 @@ pub fn each_scalar<T: Lane>(visitor: &mut impl Scalars) {
         }
 
         #[inline(always)]
-        unsafe fn field<T: Lane>(&mut self, offset: usize, at: usize, _: bool) {
+        unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize) {
             T::walk(self, offset, at);
         }
 
@@ -116,6 +136,7 @@ pub fn offset_in<T, F>(whole: &T, field: &F) -> usize {
 }
 
 /// Room for the words of one `T`.
+#[repr(transparent)]
 pub struct Words<T: Lane>(MaybeUninit<T::Words<u32>>);
 
 impl<T: Lane> Words<T> {
@@ -138,7 +159,7 @@ impl<T: Lane> Words<T> {
     #[inline(always)]
     pub fn slice(&mut self) -> &mut [u32] {
         // SAFETY: it is nothing but this many words, and they are all initialised.
-        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), size_of::<Self>() / 4) }
+        unsafe { &mut *std::ptr::slice_from_raw_parts_mut((&raw mut *self).cast(), T::WORDS) }
     }
 }
 
@@ -149,6 +170,7 @@ pub fn zeroed<T: Lane>() -> T {
 }
 
 /// A `T` in each lane of `S`. A marked body has checked its borrows as a plain one, so this is all cells.
+#[repr(transparent)]
 pub struct Varying<S: Vector, T: Lane>(MaybeUninit<T::Words<Cell<S>>>);
 
 #[allow(missing_docs)]
@@ -161,14 +183,13 @@ impl<S: Vector, T: Lane> Varying<S, T> {
                 "a marked function cannot hold a value with a destructor; use `swathe::each_lane`"
             )
         };
-        Self(MaybeUninit::zeroed())
+        Self(const { MaybeUninit::zeroed() })
     }
 
     #[inline(always)]
     pub fn words(&self) -> &[Cell<S>] {
-        let len = size_of::<Self>() / size_of::<S>();
         // SAFETY: it is nothing but this many cells, which started as zeros.
-        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), len) }
+        unsafe { &*std::ptr::slice_from_raw_parts((&raw const *self).cast(), T::WORDS) }
     }
 
     #[inline(always)]
@@ -176,22 +197,59 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         self.words()[at].get()
     }
 
+    /// The first word and the last, of a type that has one or two.
+    #[inline(always)]
+    pub fn ends(&self) -> [S; 2] {
+        assert!(const { matches!(T::WORDS, 1 | 2) });
+        let first = (&raw const *self).cast::<S>();
+        // SAFETY: it has these words.
+        unsafe { [*first, *first.add(const { T::WORDS.saturating_sub(1) })] }
+    }
+
+    #[inline(always)]
+    pub fn from_ends(ends: [S; 2]) -> Self {
+        assert!(const { matches!(T::WORDS, 1 | 2) });
+        // SAFETY: there are at least as many words.
+        unsafe { (&raw const ends).cast::<Self>().read() }
+    }
+
     #[inline(always)]
     pub fn from_words(mut word: impl FnMut(usize) -> S) -> Self {
-        let (value, mut at) = (Self::zero(), 0);
-        while at < T::WORDS {
-            value.words()[at].set(word(at));
-            at += 1;
-        }
+        let mut value = Self::zero();
+        let first = (&raw mut value).cast::<S>();
+        // SAFETY: it has each of these words.
+        counted!(at < T::WORDS => unsafe { *first.add(at) = word(at) });
         value
     }
 
-    /// A copy of registers that hold a `T`.
+    /// A copy of registers that hold a `T`. There may be none, for an element of an empty array, and that gives zeros.
     #[inline(always)]
     pub fn copy_of(words: &[Cell<S>]) -> Self {
-        assert!(size_of_val(words) == size_of::<Self>());
         // SAFETY: they are as many initialised cells.
-        unsafe { words.as_ptr().cast::<Self>().read() }
+        if words.len() == T::WORDS {
+            unsafe { words.as_ptr().cast::<Self>().read() }
+        } else {
+            Self::zero()
+        }
+    }
+
+    /// Overwrites registers that hold a `T`.
+    #[inline(always)]
+    pub fn copy_to(self, words: &[Cell<S>]) {
+        if words.len() == T::WORDS {
+            // SAFETY: they are as many cells.
+            unsafe { words.as_ptr().cast::<Self>().cast_mut().write(self) }
+        }
+    }
+
+    /// Writes some lanes to registers that hold a `T`, if there are any.
+    #[inline(always)]
+    pub fn write_to(&self, words: &[Cell<S>], lanes: S) {
+        let (from, to) = ((&raw const *self).cast::<S>(), words.as_ptr().cast::<S>().cast_mut());
+        if words.len() == T::WORDS {
+            // SAFETY: both have each of these words, which are in cells.
+            counted!(at < T::WORDS => unsafe { *to.add(at) = lanes.select(*from.add(at), *to.add(at)) });
+        }
     }
 
     #[inline(always)]
@@ -211,13 +269,24 @@ impl<S: Vector, T: Lane> Varying<S, T> {
             #[inline(always)]
             |lane| encode(lane, lanes[lane].slice()),
         );
+        let (first, stride) = (lanes.as_ptr().cast::<u32>(), T::WORDS);
         Self::from_words(
             #[inline(always)]
+            // SAFETY: each of the `MAX_LANES` values has this word.
             |at| {
-                S::from_fn(
-                    #[inline(always)]
-                    |lane| lanes[lane].slice()[at],
-                )
+                S::from_array(unsafe {
+                    let first = first.add(at);
+                    [
+                        *first,
+                        *first.add(stride),
+                        *first.add(stride * 2),
+                        *first.add(stride * 3),
+                        *first.add(stride * 4),
+                        *first.add(stride * 5),
+                        *first.add(stride * 6),
+                        *first.add(stride * 7),
+                    ]
+                })
             },
         )
     }
@@ -230,11 +299,11 @@ impl<S: Vector, T: Lane> Varying<S, T> {
 
     #[inline(always)]
     pub fn lane(&self, lane: usize) -> T {
-        let (mut words, mut at) = (Words::<T>::filled(0), 0);
-        while at < T::WORDS {
-            words.slice()[at] = self.cells()[at * S::LANES + lane % S::LANES].get();
-            at += 1;
-        }
+        let (mut words, from) =
+            (Words::<T>::filled(0), (&raw const *self).cast::<u32>().wrapping_add(lane % S::LANES));
+        let to = words.0.as_mut_ptr().cast::<u32>();
+        // SAFETY: both have each of these words, and a register is nothing but its lanes.
+        counted!(at < T::WORDS => unsafe { *to.add(at) = *from.add(at * S::LANES) });
         T::decode(words.slice(), 0)
     }
 
@@ -324,18 +393,6 @@ macro_rules! floats {
 
 floats!(Vec2 2, Vec3 3, Vec4 4, Quat 4);
 
-/// Calls `visit` with each number below `N`. The first few are written out, so that their offsets are constants early.
-#[inline(always)]
-fn elements<const N: usize>(mut visit: impl FnMut(usize)) {
-    macro_rules! written_out {
-        ($($index:literal)+) => { $(if const { $index < N } { visit($index) })+ };
-    }
-    written_out!(0 1 2 3 4 5 6 7);
-    if const { N > 8 } {
-        (8..N).for_each(visit);
-    }
-}
-
 #[diagnostic::do_not_recommend]
 // SAFETY: element `i` lies at `i * size_of::<T>()`. `Reflect` divides an array of up to 64, and has one only if it has
 // its elements.
@@ -345,33 +402,21 @@ unsafe impl<T: Lane, const N: usize> Lane for [T; N] {
 
     #[inline(always)]
     fn encode(&self, words: &mut [u32], at: usize) {
-        elements::<N>(
-            #[inline(always)]
-            |index| self[index].encode(words, at + index * T::WORDS),
-        );
+        counted!(index < N => self[index].encode(words, at + index * T::WORDS));
     }
 
     #[inline(always)]
     fn decode(words: &[u32], at: usize) -> Self {
         let mut array = [const { MaybeUninit::<T>::uninit() }; N];
-        elements::<N>(
-            #[inline(always)]
-            |index| array[index] = MaybeUninit::new(T::decode(words, at + index * T::WORDS)),
-        );
+        counted!(index < N => array[index] = MaybeUninit::new(T::decode(words, at + index * T::WORDS)));
         // SAFETY: each element has been written.
         unsafe { array.as_ptr().cast::<Self>().read() }
     }
 
     #[inline(always)]
     fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
-        elements::<N>(
-            #[inline(always)]
-            |index| {
-                let (offset, at) = (offset + index * size_of::<T>(), at + index * T::WORDS);
-                // SAFETY: that is an element. If the array is not reflected, the walker has stopped dividing.
-                unsafe { walker.field::<T>(offset, at, true) }
-            },
-        );
+        // SAFETY: that is an element. If the array is not reflected, the walker has stopped dividing.
+        counted!(index < N => unsafe { walker.field::<T, true>(offset + index * size_of::<T>(), at + index * T::WORDS) });
     }
 }
 
@@ -397,7 +442,7 @@ macro_rules! tuple {
             fn walk<W: Walk>(walker: &mut W, offset: usize, mut at: usize) {
                 $(
                     // SAFETY: that is a field.
-                    unsafe { walker.field::<$T>(offset + std::mem::offset_of!(Self, $i), at, false) };
+                    unsafe { walker.field::<$T, false>(offset + std::mem::offset_of!(Self, $i), at) };
                     at += $T::WORDS;
                 )*
             }

@@ -26,7 +26,7 @@ mod target {
     unsafe impl super::Vector for Baseline {}
 }
 
-use std::mem::{MaybeUninit, transmute_copy};
+use std::mem::MaybeUninit;
 
 #[cfg(target_arch = "x86_64")]
 pub(in crate::raw) use target::Avx2;
@@ -110,6 +110,25 @@ bits! {
     f64: |bits| f64::from_bits(bits), |value| value.to_bits();
 }
 
+#[inline(always)]
+fn widen<S: Vector>(narrow: S, convert: impl Fn(u32) -> f64) -> [S; 2] {
+    let (narrow, mut halves) = (narrow.to_array(), [[0; MAX_LANES]; 2]);
+    unrolled::<S>(
+        #[inline(always)]
+        |lane| convert(narrow[lane]).put(&mut halves[lane * 2 / S::LANES], lane * 2 % S::LANES),
+    );
+    [S::from_array(halves[0]), S::from_array(halves[1])]
+}
+
+#[inline(always)]
+fn narrow<S: Vector>([first, second]: [S; 2], convert: impl Fn(f64) -> u32) -> S {
+    let halves = [first.to_array(), second.to_array()];
+    S::from_fn(
+        #[inline(always)]
+        |lane| convert(f64::get(&halves[lane * 2 / S::LANES], lane * 2 % S::LANES)),
+    )
+}
+
 /// A register of 4 or 8 lanes. A mask is one whose lanes are each all zeros or all ones.
 ///
 /// # Safety
@@ -130,7 +149,7 @@ pub unsafe trait Vector: Copy + 'static {
     #[inline(always)]
     fn from_array(lanes: [u32; MAX_LANES]) -> Self {
         // SAFETY: the array is at least as long, and any bits are valid.
-        unsafe { transmute_copy(&lanes) }
+        unsafe { (&raw const lanes).cast::<Self>().read_unaligned() }
     }
 
     #[inline(always)]
@@ -207,6 +226,7 @@ pub unsafe trait Vector: Copy + 'static {
     lanewise! { u64, 2:
         /// The whole products of the even lanes.
         mul_even(a, b) = u64::from(a as u32) * u64::from(b as u32);
+        mul_even_signed(a, b) = (i64::from(a as i32) * i64::from(b as i32)) as u64;
     }
 
     lanewise! { f32, 1:
@@ -239,13 +259,28 @@ pub unsafe trait Vector: Copy + 'static {
         equal_f64(a, b) = u64::from(a == b).wrapping_neg();
         less_f64(a, b) = u64::from(a < b).wrapping_neg();
         at_most_f64(a, b) = u64::from(a <= b).wrapping_neg();
-        /// Into the even lanes.
-        f64_to_f32(a) = a as f32;
     }
 
-    lanewise! { f32, 2:
-        /// From the even lanes.
-        f32_to_f64(a) = f64::from(a);
+    /// The first half of the lanes as `f64`s, and then the second.
+    #[inline(always)]
+    fn i32_to_f64(self) -> [Self; 2] {
+        widen(self, |word| f64::from(word as i32))
+    }
+
+    #[inline(always)]
+    fn f32_to_f64(self) -> [Self; 2] {
+        widen(self, |word| f32::from_bits(word).into())
+    }
+
+    /// Of two registers of `f64`s. A lane that is NaN or out of range gives any value.
+    #[inline(always)]
+    fn f64_to_i32(self, second: Self) -> Self {
+        narrow([self, second], |value| value as i32 as u32)
+    }
+
+    #[inline(always)]
+    fn f64_to_f32(self, second: Self) -> Self {
+        narrow([self, second], |value| (value as f32).to_bits())
     }
 
     /// The lanes of both in turn, as they would lie in an array of pairs.

@@ -65,6 +65,9 @@ unsafe impl Vector for Baseline {
         equal_f64(a, b) = vceqq_f64(a, b);
         less_f64(a, b) = vcltq_f64(a, b);
         at_most_f64(a, b) = vcleq_f64(a, b);
+        mul_even_signed(a, b) = vmull_s32(vmovn_s64(a), vmovn_s64(b));
+        f32_to_f64(a) -> [Self; 2] = [vcvt_f64_f32(vget_low_f32(a)), vcvt_high_f64_f32(a)];
+        f64_to_f32(a, b) = vcvt_high_f32_f64(vcvt_f32_f64(a), b);
         interleave(a, b) -> [Self; 2] = [vzip1q_u32(a, b), vzip2q_u32(a, b)];
         deinterleave(a, b) -> [Self; 2] = [vuzp1q_u32(a, b), vuzp2q_u32(a, b)];
     }

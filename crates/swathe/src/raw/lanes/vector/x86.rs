@@ -65,6 +65,10 @@ unsafe impl Vector for Baseline {
         equal_f64(a, b) = _mm_cmpeq_pd(a, b);
         less_f64(a, b) = _mm_cmplt_pd(a, b);
         at_most_f64(a, b) = _mm_cmple_pd(a, b);
+        i32_to_f64(a) -> [Self; 2] = [_mm_cvtepi32_pd(a), _mm_cvtepi32_pd(_mm_unpackhi_epi64(a, a))];
+        f32_to_f64(a) -> [Self; 2] = [_mm_cvtps_pd(a), _mm_cvtps_pd(_mm_movehl_ps(a, a))];
+        f64_to_i32(a, b) = _mm_unpacklo_epi64(_mm_cvttpd_epi32(a), _mm_cvttpd_epi32(b));
+        f64_to_f32(a, b) = _mm_movelh_ps(_mm_cvtpd_ps(a), _mm_cvtpd_ps(b));
         interleave(a, b) -> [Self; 2] = [_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b)];
         deinterleave(a, b) -> [Self; 2] = [_mm_shuffle_ps::<0x88>(a, b), _mm_shuffle_ps::<0xdd>(a, b)];
     }
@@ -89,7 +93,9 @@ unsafe impl Vector for Avx2 {
     #[inline(always)]
     fn freeze(bytes: MaybeUninit<Self>) -> Self {
         // SAFETY: the CPU has AVX2, and both types are 32 bytes of any kind.
-        Self(unsafe { freeze(std::mem::transmute::<MaybeUninit<Self>, MaybeUninit<__m256i>>(bytes)) })
+        Self(unsafe {
+            freeze(std::mem::transmute::<MaybeUninit<Self>, MaybeUninit<__m256i>>(bytes))
+        })
     }
 
     intrinsics! {
@@ -127,6 +133,11 @@ unsafe impl Vector for Avx2 {
         equal_f64(a, b) = _mm256_cmp_pd::<_CMP_EQ_OQ>(a, b);
         less_f64(a, b) = _mm256_cmp_pd::<_CMP_LT_OQ>(a, b);
         at_most_f64(a, b) = _mm256_cmp_pd::<_CMP_LE_OQ>(a, b);
+        mul_even_signed(a, b) = _mm256_mul_epi32(a, b);
+        i32_to_f64(a) -> [Self; 2] = [_mm256_cvtepi32_pd(_mm256_castsi256_si128(a)), _mm256_cvtepi32_pd(_mm256_extracti128_si256::<1>(a))];
+        f32_to_f64(a) -> [Self; 2] = [_mm256_cvtps_pd(_mm256_castps256_ps128(a)), _mm256_cvtps_pd(_mm256_extractf128_ps::<1>(a))];
+        f64_to_i32(a, b) = _mm256_set_m128i(_mm256_cvttpd_epi32(b), _mm256_cvttpd_epi32(a));
+        f64_to_f32(a, b) = _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a));
         zip(a, b) -> [Self; 2] = [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)];
         unzip(a, b) -> [Self; 2] = [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)];
         interleave(a, b) -> [Self; 2] = {
