@@ -48,7 +48,12 @@ enum Task {
 }
 
 pub fn all() -> Vec<Workload> {
-    let rule = |&(name, sample)| Workload { name, sizes: &[10_000], unit: "ns/entity", task: Task::Ready(sample) };
+    let rule = |&(name, sample)| Workload {
+        name,
+        sizes: &[10_000],
+        unit: "ns/entity",
+        task: Task::Ready(sample),
+    };
     crate::gameplay::WORKLOADS.iter().map(rule).chain(WORKLOADS.iter().copied()).collect()
 }
 

@@ -30,7 +30,8 @@ pub fn bevy<R: Rule>(n: usize) -> Sample {
 
     let (mut world, mut level, mut alarms) = (World::new(), R::level(), Vec::new());
     let first = world.spawn_batch(entities::<R>(n)).map(|id| id.index_u32()).min().unwrap_or(0);
-    let mut queries = SystemState::<(Query<(&mut R::State, &R::Place)>, Query<&R::Place>)>::new(&mut world);
+    let mut queries =
+        SystemState::<(Query<(&mut R::State, &R::Place)>, Query<&R::Place>)>::new(&mut world);
     let watch = measure(n, || {
         R::advance(&mut level);
         alarms.clear();

@@ -44,28 +44,61 @@ twice!(
         }
 
         #[derive(Reflect, Clone, Copy)]
-        pub struct Kind { pub speed: f32, pub armour: f32, pub regeneration: f32, pub max_health: f32 }
+        pub struct Kind {
+            pub speed: f32,
+            pub armour: f32,
+            pub regeneration: f32,
+            pub max_health: f32,
+        }
 
         #[derive(Reflect, Clone, Copy)]
-        pub struct Well { pub at: Vec2, pub mass: f32, pub radius: f32 }
+        pub struct Well {
+            pub at: Vec2,
+            pub mass: f32,
+            pub radius: f32,
+        }
 
         #[derive(Reflect, Clone, Copy, PartialEq)]
-        pub enum Tile { Grass, Road, Mud, Water }
+        pub enum Tile {
+            Grass,
+            Road,
+            Mud,
+            Water,
+        }
 
         #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
-        pub enum Stance { Aggressive, Defensive, Passive, Fleeing }
+        pub enum Stance {
+            Aggressive,
+            Defensive,
+            Passive,
+            Fleeing,
+        }
 
         #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
-        pub enum Element { Fire, Frost, Poison }
+        pub enum Element {
+            Fire,
+            Frost,
+            Poison,
+        }
 
         #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
-        pub struct Ailment { pub element: Element, pub ticks: u16 }
+        pub struct Ailment {
+            pub element: Element,
+            pub ticks: u16,
+        }
 
         #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
-        pub enum Illness { Susceptible, Infected { days: u8 }, Recovered { days: u8 } }
+        pub enum Illness {
+            Susceptible,
+            Infected { days: u8 },
+            Recovered { days: u8 },
+        }
 
         #[derive(Event, Clone, Copy, Debug)]
-        pub struct Alarm { pub at: Vec2, pub strength: f32 }
+        pub struct Alarm {
+            pub at: Vec2,
+            pub strength: f32,
+        }
 
         #[derive(Reflect, Clone, Copy, Debug, PartialEq, PartialOrd)]
         pub struct Fixed(pub i32);
@@ -158,7 +191,9 @@ twice!(
                         *guard = Guard::Patrol { step: 0 };
                     }
                 }
-                Guard::Patrol { step } if sees_hero && *step > 10 => *guard = Guard::Chase { ticks: 40, anger: 1.0 },
+                Guard::Patrol { step } if sees_hero && *step > 10 => {
+                    *guard = Guard::Chase { ticks: 40, anger: 1.0 }
+                }
                 Guard::Patrol { step: 60.. } => *guard = Guard::Idle { rest: 0.75 },
                 Guard::Patrol { step } => *step += 1,
                 Guard::Chase { ticks: 0, .. } => *guard = Guard::Stunned(20),
@@ -176,7 +211,13 @@ twice!(
             let Some(ailment) = &mut victim.ailment else {
                 victim.health += 30.0 * level.dt;
                 if victim.health > 100.0 {
-                    let element = if place.at.x < 20.0 { Element::Fire } else if place.at.x < 40.0 { Element::Frost } else { Element::Poison };
+                    let element = if place.at.x < 20.0 {
+                        Element::Fire
+                    } else if place.at.x < 40.0 {
+                        Element::Frost
+                    } else {
+                        Element::Poison
+                    };
                     victim.ailment = Some(Ailment { element, ticks: 90 });
                 }
                 return;
@@ -325,7 +366,8 @@ twice!(
 
         pub fn arrive(ball: &mut Ball, place: &Place, level: &Level) {
             let goal = (level.hero + place.at) * 0.5;
-            ball.velocity += steering_force(ball.velocity, desired_velocity(ball.at, goal, 6.0), 4.0) * level.dt;
+            ball.velocity +=
+                steering_force(ball.velocity, desired_velocity(ball.at, goal, 6.0), 4.0) * level.dt;
             ball.at += ball.velocity * level.dt;
         }
 
@@ -388,8 +430,12 @@ twice!(
         pub fn epidemic(person: &mut Person, place: &Place, _: &Level) {
             let roll = person.random.f32();
             person.illness = match person.illness {
-                Illness::Susceptible if roll < 0.02 + place.at.x * 0.001 => Illness::Infected { days: 0 },
-                Illness::Infected { days } if days >= 7 && roll < 0.3 => Illness::Recovered { days: 20 },
+                Illness::Susceptible if roll < 0.02 + place.at.x * 0.001 => {
+                    Illness::Infected { days: 0 }
+                }
+                Illness::Infected { days } if days >= 7 && roll < 0.3 => {
+                    Illness::Recovered { days: 20 }
+                }
                 Illness::Infected { days } => Illness::Infected { days: days.saturating_add(1) },
                 Illness::Recovered { days: 0 } | Illness::Susceptible => Illness::Susceptible,
                 Illness::Recovered { days } => Illness::Recovered { days: days - 1 },
@@ -463,7 +509,9 @@ twice!(
 
         pub fn home(missile: &mut Homing, target: Option<&Place>, level: &Level) {
             match target {
-                Some(target) => missile.at += (target.at - missile.at).normalize_or_zero() * 9.0 * level.dt,
+                Some(target) => {
+                    missile.at += (target.at - missile.at).normalize_or_zero() * 9.0 * level.dt
+                }
                 None => missile.lost += 1,
             }
         }

@@ -141,7 +141,10 @@ impl Flock {
             move |me, surroundings| flock.steer(me.item, surroundings),
         )
     }
+}
 
+#[swathe::lanes]
+impl Flock {
     /// Moves a boid on by `dt` seconds. Steering that is not finite is ignored.
     #[inline(always)]
     pub fn fly(&self, position: &mut Vec3, velocity: &mut Vec3, steering: Vec3, dt: f32) {
@@ -197,7 +200,9 @@ fn shy(
         let away = position.0 - ray.at((position.0 - ray.origin).dot(ray.direction));
         let (distance, reach) = (away.length(), flock.size * 0.125);
         let push = (reach - distance) / (reach * distance) * (flock.max_speed * 40.0 * time.dt);
-        velocity.0 += if (distance < reach) & (distance > 1e-9) { away * push } else { Vec3::ZERO };
+        if distance < reach && distance > 1e-9 {
+            velocity.0 += away * push;
+        }
     }
 }
 
@@ -232,7 +237,7 @@ fn steer(
     Ok(())
 }
 
-#[kernel]
+#[kernel(lanes)]
 fn fly(
     position: &mut Position,
     velocity: &mut Velocity,

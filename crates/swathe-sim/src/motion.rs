@@ -43,6 +43,7 @@ pub struct Walker {
 }
 
 /// A point or direction as seen from above.
+#[swathe::lanes]
 #[inline(always)]
 pub fn on_ground(vector: Vec3) -> Vec2 {
     Vec2::new(vector.x, vector.z)
@@ -54,7 +55,7 @@ pub fn systems() -> Systems {
 }
 
 /// Turns towards the goal, the shorter way round.
-#[kernel]
+#[kernel(lanes)]
 pub fn turn(
     heading: &mut Heading,
     position: &Position,
@@ -66,14 +67,16 @@ pub fn turn(
     let length = offset.length();
     let wanted = if length > 1e-9 { offset / length } else { heading.0 };
     let (sin, cos) = sin_cos((walker.turn_rate * time.dt).min(std::f32::consts::PI));
-    let sin = if heading.0.perp_dot(wanted) < 0.0 { -sin } else { sin };
-    let turned = Vec2::new(cos, sin).rotate(heading.0);
-    let there = (heading.0.dot(wanted) >= cos) | (heading.0 == Vec2::ZERO);
-    heading.0 = if there { wanted } else { turned };
+    if heading.0.dot(wanted) >= cos || heading.0 == Vec2::ZERO {
+        heading.0 = wanted;
+    } else {
+        let sin = if heading.0.perp_dot(wanted) < 0.0 { -sin } else { sin };
+        heading.0 = Vec2::new(cos, sin).rotate(heading.0);
+    }
 }
 
 /// Sets the velocity: ahead, and slower while the goal is off to the side, so that nothing orbits.
-#[kernel]
+#[kernel(lanes)]
 pub fn walk(
     velocity: &mut Velocity,
     (position, heading): (&Position, &Heading),
@@ -83,21 +86,22 @@ pub fn walk(
 ) {
     let offset = on_ground(goal.point - position.0);
     let (length, ahead) = (offset.length(), heading.0.dot(offset));
-    let (wanted, reaching) = (walker.speed * (ahead / length), ahead / time.dt);
-    let speed = if reaching < wanted { reaching } else { wanted };
-    let speed = if (length > goal.within) & (ahead > 0.0) { speed } else { 0.0 };
+    let mut speed = 0.0;
+    if length > goal.within && ahead > 0.0 {
+        speed = (walker.speed * (ahead / length)).min(ahead / time.dt);
+    }
     velocity.0 = Vec3::new(heading.0.x * speed, velocity.0.y, heading.0.y * speed);
 }
 
 /// Moves all that has a velocity, except boids, which move themselves.
-#[kernel]
+#[kernel(lanes)]
 pub fn integrate(position: &mut Position, velocity: &Velocity, time: Res<Time>, _: Without<Boid>) {
     position.0 += velocity.0 * time.dt;
 }
 
 /// Has a [`Transform`] follow its entity's position, with its X axis along the heading if there is one. So a model, a
 /// collider or a child goes where the entity does.
-#[kernel]
+#[kernel(lanes)]
 pub fn carry(transform: &mut Transform, position: &Position, heading: Option<&Heading>) {
     transform.translation = position.0;
     if let Some(heading) = heading {

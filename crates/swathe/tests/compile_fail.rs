@@ -19,7 +19,7 @@ const CASES: &[(&str, &str)] = &[
         "a union's fields overlap",
         "#[derive(Component)] #[component(split)] union S { a: u32, b: f32 }",
     ),
-    ("depend on its variant", "#[derive(Component)] #[component(split)] enum S { A, B(f32) }"),
+    ("which is not `Copy`", "#[derive(Component)] #[component(split)] enum S { A, B(String) }"),
     (
         "which is not `Copy`",
         "#[derive(Component)] #[component(split)] struct S(std::sync::atomic::AtomicU32);",

@@ -106,6 +106,10 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> Result<TokenStream> {
         _ if !arguments.is_empty() => {
             Error::new_spanned(arguments, "expected `skip`, or nothing").into_compile_error()
         }
+        Item::Fn(function) if function.sig.receiver().is_some() => {
+            let message = "a method cannot be marked by itself\nhelp: put `#[swathe::lanes]` on its `impl` block, which can be a block of its own";
+            Error::new(proc_macro2::Span::call_site(), message).into_compile_error()
+        }
         Item::Fn(_) | Item::Impl(_) | Item::Struct(_) | Item::Enum(_) => mark(&mut item),
         Item::Mod(module) if module.content.is_some() => mark(&mut item),
         _ => {

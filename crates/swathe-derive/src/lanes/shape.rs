@@ -173,6 +173,7 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
 
             #[diagnostic::do_not_recommend]
             unsafe impl #impl_generics __l::Lane for #this #where_clause {
+                type Itself = Self;
                 type Words<__R> = #words;
                 const DIVIDED: bool = #divided;
                 #class

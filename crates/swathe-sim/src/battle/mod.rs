@@ -167,7 +167,7 @@ pub fn systems() -> Systems {
 }
 
 /// Adds up the [`Strength`].
-#[kernel]
+#[kernel(lanes)]
 fn tally(health: &Health, team: &Team, mut strength: Reduce<Strength>) {
     let health = if health.now > 0.0 { health.now } else { 0.0 };
     strength.add(Strength(if team.0 == 0 { [health, 0.0] } else { [0.0, health] }));

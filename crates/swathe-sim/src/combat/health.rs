@@ -17,6 +17,7 @@ pub struct Health {
 
 /// The effect that takes health.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[swathe::lanes]
 pub struct Damage(pub f32);
 
 impl Effect for Damage {
@@ -105,7 +106,7 @@ pub fn heal(
 }
 
 /// Despawns those with no health left, and sends [`Died`].
-#[kernel]
+#[kernel(lanes)]
 pub fn die(
     (entity, health, position, team): (Entity, &Health, &Position, &Team),
     mut deaths: EventWriter<Died>,

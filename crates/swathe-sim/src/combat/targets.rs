@@ -1,7 +1,5 @@
 //! Choosing an enemy, and going for it.
 
-use std::hint::select_unpredictable;
-
 use swathe::prelude::*;
 
 use super::{Health, Roster, Team};
@@ -40,7 +38,7 @@ pub struct Orders {
 }
 
 /// Looks up where each target is.
-#[kernel]
+#[kernel(lanes)]
 pub fn track(target: &mut Target, units: Query<&Position, With<Health>>) {
     if target.entity != Entity::NULL {
         match units.get(target.entity) {
@@ -82,7 +80,7 @@ pub fn search(
 }
 
 /// Sets the goal to the target, or else to the end of the march. One that has a [`Route`] keeps to that.
-#[kernel]
+#[kernel(lanes)]
 pub fn chase(
     goal: &mut Goal,
     target: &Target,
@@ -93,7 +91,7 @@ pub fn chase(
 }
 
 /// Has one that [`Follow`]s a flow field leave it for its target.
-#[kernel]
+#[kernel(lanes)]
 pub fn break_off(
     goal: &mut Goal,
     target: &Target,
@@ -103,11 +101,10 @@ pub fn break_off(
     *goal = engage(target, orders, *goal);
 }
 
-#[inline(always)]
+#[swathe::lanes]
 fn engage(target: &Target, orders: &Orders, marching: Goal) -> Goal {
-    // A choice between two places to read from would become a gather.
-    let (idle, from, to) = (target.entity == Entity::NULL, marching.point, target.point);
-    let either = |idle_value: f32, value: f32| select_unpredictable(idle, idle_value, value);
-    let point = Vec3::new(either(from.x, to.x), either(from.y, to.y), either(from.z, to.z));
-    Goal { point, within: either(marching.within, orders.engage_at) }
+    match target.entity {
+        Entity::NULL => marching,
+        _ => Goal { point: target.point, within: orders.engage_at },
+    }
 }

@@ -41,28 +41,27 @@ pub struct Projectile {
 }
 
 /// Counts down to the next shot.
-#[kernel]
+#[kernel(lanes)]
 pub fn reload(weapon: &mut Weapon, time: Res<Time>) {
     // It dips below zero for one tick, so that the next shot makes up for the rounding.
     weapon.cooldown = if weapon.cooldown > 0.0 { weapon.cooldown - time.dt } else { 0.0 };
 }
 
 /// Spawns projectiles.
-#[kernel]
+#[kernel(lanes)]
 pub fn fire(
     weapon: &mut Weapon,
     (position, heading, team): (&Position, &Heading, &Team),
     target: &Target,
     mut commands: ParCommands,
 ) {
+    let ready = target.entity != Entity::NULL && weapon.cooldown <= 0.0;
+    if !ready {
+        return;
+    }
     let offset = target.point - position.0;
-    let (ground, ready) =
-        (on_ground(offset), (target.entity != Entity::NULL) & (weapon.cooldown <= 0.0));
-    // One branch, which is rarely taken.
-    if ready
-        & (ground.length() <= weapon.range)
-        & (heading.0.dot(ground) >= AIMED * ground.length())
-    {
+    let ground = on_ground(offset);
+    if ground.length() <= weapon.range && heading.0.dot(ground) >= AIMED * ground.length() {
         let distance = offset.length();
         let Weapon { damage, hit_radius, shot_speed, .. } = *weapon;
         let shot =
@@ -73,7 +72,7 @@ pub fn fire(
 }
 
 /// Lands projectiles.
-#[kernel]
+#[kernel(lanes)]
 pub fn strike(
     (entity, shot, position): (Entity, &mut Projectile, &Position),
     units: Query<&Position>,

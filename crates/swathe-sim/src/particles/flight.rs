@@ -1,7 +1,7 @@
 //! Moves the particles, in one pass over their memory.
 //!
-//! A kernel with a loop over the attractors would not vectorise. So each force has a vector loop of its own, over a
-//! strip of rows that stays in the nearest cache. That is also faster than one long loop, whose steps wait for one another.
+//! Each force has a vector loop of its own, over a strip of rows that stays in the nearest cache. That is faster than one
+//! long loop, whose steps wait for one another.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 

@@ -56,7 +56,10 @@ impl Transform {
             scale: Vec3::new(sign * x_axis.length(), y_axis.length(), z_axis.length()),
         }
     }
+}
 
+#[swathe::lanes]
+impl Transform {
     /// The same as a matrix.
     #[inline(always)]
     pub fn affine(&self) -> Affine {
@@ -130,12 +133,12 @@ pub fn systems() -> Systems {
         .into_systems()
 }
 
-#[kernel]
+#[kernel(lanes)]
 fn remember(smooth: &mut Smooth, global: &GlobalTransform) {
     *smooth = Smooth { previous: global.0, runs: smooth.runs.min(1) + 1 };
 }
 
-#[kernel]
+#[kernel(lanes)]
 fn place(
     global: &mut GlobalTransform,
     local: &Transform,

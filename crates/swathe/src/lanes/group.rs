@@ -102,7 +102,7 @@ impl<S: Vector> Group<S> {
 
     /// A value of the type that `witness` would give. It is never called.
     #[inline(always)]
-    pub fn zero_like<T: Lane>(&self, _witness: impl FnOnce() -> T) -> Varying<S, T> {
+    pub fn zero_like<T: Lane>(&self, _witness: impl FnOnce() -> T) -> Varying<S, T::Itself> {
         Varying::zero()
     }
 

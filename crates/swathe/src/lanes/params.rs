@@ -94,9 +94,7 @@ macro_rules! optional {
 optional!("None" 0, "Some" 1);
 
 #[diagnostic::do_not_recommend]
-impl<T: 'static, P: Resolved<Target = T>> Field<{ name("Some") }, { name("0") }, T>
-    for Optional<P>
-{
+impl<T, P: Resolved<Target = T>> Field<{ name("Some") }, { name("0") }, T> for Optional<P> {
     const WORDS: (usize, usize) = (0, 0);
 
     #[inline(always)]
@@ -244,7 +242,7 @@ macro_rules! tuple {
     };
     (@ [$($All:ident),+] $T:ident $i:tt $($rest:tt)*) => {
         #[diagnostic::do_not_recommend]
-        impl<const V: u64, U: 'static, $($All),+> Field<V, { name(stringify!($i)) }, U> for Items<($($All,)+)>
+        impl<const V: u64, U, $($All),+> Field<V, { name(stringify!($i)) }, U> for Items<($($All,)+)>
         where
             $T: Resolved<Target = U>,
         {

@@ -11,7 +11,7 @@ use crate::raw::reflect::Probe;
     note = "derive `Reflect` on the struct or enum, or mark it `#[swathe::lanes]`",
     note = "`Deref` is not followed, so name the field of a wrapper, as in `position.0.x`"
 )]
-pub trait Field<const V: u64, const F: u64, T: 'static> {
+pub trait Field<const V: u64, const F: u64, T> {
     /// The first of its words among those of the whole, and how many it has.
     const WORDS: (usize, usize);
 
@@ -51,7 +51,7 @@ pub trait Variant<const V: u64> {
 
 impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
     #[inline(always)]
-    pub fn field<const V: u64, const F: u64, U: 'static>(
+    pub fn field<const V: u64, const F: u64, U: 'a>(
         self,
         _: Name<V>,
         _: Name<F>,

@@ -8,6 +8,7 @@ use super::plan::Site;
 use super::storage::{BLOCK_ROWS, Row};
 use super::view::View;
 use super::watch::low_bits;
+use crate::error::unlikely;
 
 /// Walks the tables of a view.
 struct Cursor<'w, D: QueryData> {
@@ -102,12 +103,30 @@ impl<'w, D: QueryData> Cursor<'w, D> {
 /// An iterator over the entities of a [`Query`](crate::Query).
 pub struct Iter<'w, D: QueryData> {
     cursor: Cursor<'w, D>,
+    /// Without a sieve: the rows that it has taken from the cursor, as lanes from `first`. They are in one block if a
+    /// component is split.
+    first: usize,
+    lanes: Range<usize>,
 }
 
 impl<'w, D: QueryData> Iter<'w, D> {
     #[inline(always)]
     pub(crate) fn new(view: View<'w, D>) -> Self {
-        Self { cursor: Cursor::new(view) }
+        Self { cursor: Cursor::new(view), first: 0, lanes: 0..0 }
+    }
+
+    /// Takes more rows, unless some are left.
+    #[inline(always)]
+    fn fill(&mut self) -> Option<()> {
+        if self.lanes.start >= self.lanes.end {
+            unlikely();
+            self.cursor.fill()?;
+            let rows = &mut self.cursor.rows;
+            (self.first, self.lanes) =
+                (rows.start, 0..if D::BLOCKED { rows.len().min(BLOCK_ROWS) } else { rows.len() });
+            rows.start += self.lanes.end;
+        }
+        Some(())
     }
 }
 
@@ -116,14 +135,19 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let cursor = &mut self.cursor;
-        let row = Row::of(cursor.next_row()?, D::BLOCKED);
+        let row = if D::TRAITS & SIEVED == 0 {
+            self.fill()?;
+            self.lanes.start += 1;
+            Row { first: if D::BLOCKED { self.first } else { 0 }, lane: self.lanes.start - 1 }
+        } else {
+            Row::of(self.cursor.next_row()?, D::BLOCKED)
+        };
         // SAFETY: the row is in the table of the pointers, the view grants it, and it is now spent.
-        Some(unsafe { D::item(cursor.pointers, row) })
+        Some(unsafe { D::item(self.cursor.pointers, row) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.cursor.len();
+        let len = self.cursor.len() + self.lanes.len();
         (len, Some(len))
     }
 
@@ -134,12 +158,9 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
                 sum = fold(sum, item);
             }
         }
-        while self.cursor.fill().is_some() {
-            let Range { start, end } = self.cursor.rows;
-            let first = Row::of(start, D::BLOCKED).first;
-            let end = if D::BLOCKED { end.min(first + BLOCK_ROWS) } else { end };
-            self.cursor.rows.start = end;
-            for lane in start - first..end - first {
+        while self.fill().is_some() {
+            let first = self.first;
+            for lane in std::mem::take(&mut self.lanes) {
                 // SAFETY: as in `next`.
                 sum = fold(sum, unsafe { D::item(self.cursor.pointers, Row { first, lane }) });
             }

@@ -5,6 +5,7 @@
 
 use std::any::{TypeId, type_name};
 use std::borrow::Cow;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
@@ -325,7 +326,7 @@ impl Store {
         }
         match plan {
             Cow::Borrowed(plan) => Held::Borrowed(plan),
-            Cow::Owned(plan) => Held::Owned(Arc::new(plan)),
+            Cow::Owned(plan) => Held::Owned(Owned(ManuallyDrop::new(Arc::new(plan)))),
         }
     }
 }
@@ -334,7 +335,23 @@ impl Store {
 /// and drop a view for each row at no cost.
 pub(super) enum Held<'a> {
     Borrowed(&'a Plan),
-    Owned(Arc<Plan>),
+    Owned(Owned),
+}
+
+/// It has the destructor, since one on `Held` would keep a query's borrow alive to the end of its scope.
+pub(super) struct Owned(ManuallyDrop<Arc<Plan>>);
+
+impl Drop for Owned {
+    /// The `Arc` is moved out. If its destructor got an address in here, an iterator that has this could not live in registers.
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn release(_: Arc<Plan>) {}
+
+        // SAFETY: it is not used again.
+        release(unsafe { ManuallyDrop::take(&mut self.0) });
+    }
 }
 
 impl std::ops::Deref for Held<'_> {
@@ -344,7 +361,7 @@ impl std::ops::Deref for Held<'_> {
     fn deref(&self) -> &Plan {
         match self {
             Self::Borrowed(plan) => plan,
-            Self::Owned(plan) => plan,
+            Self::Owned(plan) => &plan.0,
         }
     }
 }

@@ -343,7 +343,8 @@ impl<D: LaneData, B: GroupBody<D>> Driver<D, B> for ByGroup {
                     ahead.step();
                     end = lanes.min(start + STRIDE);
                 }
-                let work = Groups::<D, B> { block: &mut block, start, end };
+                // The same rows are left over at every level.
+                let work = Groups::<D, B> { block: &mut block, start, end: end - end % MAX_LANES };
                 // SAFETY: these rows are a block of the caller's.
                 let stop =
                     unsafe { enter::<B::Entries, B, _>(style.level, (columns, lanes), work, body) };

@@ -104,11 +104,22 @@ impl<S: Vector, D: Stride, const LOAD: bool> Walk for Transfer<'_, S, D, LOAD> {
     unsafe fn scalar<T: Lane>(&mut self, offset: usize, at: usize) {
         let (first, stride) = self.run::<T>(offset);
         let (vectors, words) = (first.cast::<S>(), self.words);
-        // SAFETY: the run is of `T`s. If they are neighbours, they fill `T::WORDS` registers, and have no padding. Any
-        // bits are a valid number, and `valid` sees to an `Entity`.
+        // SAFETY: the run is of `T`s. If they are neighbours, there is one for each lane, and they have no padding. Any
+        // bits are a valid number, and `valid` sees to a `bool` and an `Entity`.
         unsafe {
-            if const { size_of::<T>() < 4 || cfg!(target_endian = "big") || !is_dense::<D, T>() } {
+            if const { cfg!(target_endian = "big") || !is_dense::<D, T>() } {
                 self.lane_by_lane::<T>((first, stride), at);
+            } else if const { size_of::<T>() < 4 && LOAD } {
+                let word = if const { size_of::<T>() == 1 } {
+                    S::read_small(first)
+                } else {
+                    S::read_small(first.cast::<u16>())
+                };
+                words[at].set(extended::<S, T>(word, 0));
+            } else if const { size_of::<T>() == 1 } {
+                valid::<S, T>(words, at)[0].write_small(first);
+            } else if const { size_of::<T>() == 2 } {
+                words[at].get().write_small(first.cast::<u16>());
             } else if const { T::WORDS == 1 && LOAD } {
                 words[at].set(vectors.read_unaligned());
             } else if const { T::WORDS == 1 } {
@@ -174,6 +185,20 @@ impl<S: Vector, D: Stride, const LOAD: bool> Walk for Transfer<'_, S, D, LOAD> {
 
     unsafe fn variant<T>(&self, _: &T, _: u32, _: usize, _: usize) -> Self {
         unreachable!("`Pack` walks the variants")
+    }
+}
+
+/// The first word of the scalar that starts at a byte of `word`.
+#[inline(always)]
+fn extended<S: Vector, T: Lane>(word: S, byte: usize) -> S {
+    let spare = 32 - size_of::<T>().min(4) as u32 * 8;
+    let top = word.shift_left(S::splat(spare - byte as u32 * 8));
+    if const { matches!(T::CLASS, Class::Signed) } {
+        top.shift_right_signed(S::splat(spare))
+    } else if const { matches!(T::CLASS, Class::Bool) } {
+        top.shift_left(S::splat(7)).less(S::splat(0))
+    } else {
+        top.shift_right(S::splat(spare))
     }
 }
 
@@ -291,13 +316,7 @@ impl<S: Vector, const LOAD: bool> Walk for Pack<'_, S, LOAD> {
             }
             return;
         }
-        let spare = 32 - size as u32 * 8;
-        let top = self.bytes[offset / 4].get().shift_left(S::splat(spare - offset as u32 % 4 * 8));
-        self.words[at].set(match T::CLASS {
-            Class::Signed => top.shift_right_signed(S::splat(spare)),
-            Class::Bool => top.shift_left(S::splat(7)).less(S::splat(0)),
-            _ => top.shift_right(S::splat(spare)),
-        });
+        self.words[at].set(extended::<S, T>(self.bytes[offset / 4].get(), offset % 4));
         if const { T::WORDS == 2 } {
             self.words[at + 1].set(self.bytes[offset / 4 + 1].get());
         }

@@ -64,6 +64,8 @@ pub enum Class {
 )]
 #[allow(missing_docs)]
 pub unsafe trait Lane: Sized + 'static {
+    /// `Self`. Asked of a type that is not `Lane`, it is unknown, so rustc reports that once and not at each later use.
+    type Itself: Lane;
     type Words<R>;
     /// No implementation overrides it.
     const WORDS: usize = size_of::<Self::Words<u8>>();
@@ -269,25 +271,16 @@ impl<S: Vector, T: Lane> Varying<S, T> {
             #[inline(always)]
             |lane| encode(lane, lanes[lane].slice()),
         );
-        let (first, stride) = (lanes.as_ptr().cast::<u32>(), T::WORDS);
+        let first = lanes.as_ptr().cast::<u32>();
+        macro_rules! column {
+            ($at:ident: $($lane:literal)+) => {
+                [$(if const { $lane < S::LANES } { *first.add($lane * T::WORDS + $at) } else { 0 }),+]
+            };
+        }
         Self::from_words(
             #[inline(always)]
             // SAFETY: each of the `MAX_LANES` values has this word.
-            |at| {
-                S::from_array(unsafe {
-                    let first = first.add(at);
-                    [
-                        *first,
-                        *first.add(stride),
-                        *first.add(stride * 2),
-                        *first.add(stride * 3),
-                        *first.add(stride * 4),
-                        *first.add(stride * 5),
-                        *first.add(stride * 6),
-                        *first.add(stride * 7),
-                    ]
-                })
-            },
+            |at| S::from_array(unsafe { column!(at: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) }),
         )
     }
 
@@ -325,6 +318,7 @@ macro_rules! scalars {
         #[diagnostic::do_not_recommend]
         // SAFETY: it is one scalar.
         unsafe impl Lane for $ty {
+            type Itself = Self;
             type Words<R> = [R; size_of::<$ty>().div_ceil(4)];
             const CLASS: Class = Class::$class;
 
@@ -369,6 +363,7 @@ macro_rules! floats {
         #[diagnostic::do_not_recommend]
         // SAFETY: it is nothing but these floats, into which `Reflect` divides it too.
         unsafe impl Lane for $ty {
+            type Itself = Self;
             type Words<R> = [R; $count];
             const CLASS: Class = Class::Floats;
             const DIVIDED: bool = true;
@@ -397,6 +392,7 @@ floats!(Vec2 2, Vec3 3, Vec4 4, Quat 4);
 // SAFETY: element `i` lies at `i * size_of::<T>()`. `Reflect` divides an array of up to 64, and has one only if it has
 // its elements.
 unsafe impl<T: Lane, const N: usize> Lane for [T; N] {
+    type Itself = Self;
     type Words<R> = [T::Words<R>; N];
     const DIVIDED: bool = N <= 64;
 
@@ -426,6 +422,7 @@ macro_rules! tuple {
         #[allow(unused, clippy::unused_unit)]
         // SAFETY: these are its fields, with the compiler's offsets. `Reflect` does not divide a tuple.
         unsafe impl<$($T: Lane),*> Lane for ($($T,)*) {
+            type Itself = Self;
             type Words<R> = ([R; 0], $($T::Words<R>,)*);
 
             #[inline(always)]

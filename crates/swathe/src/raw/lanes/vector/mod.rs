@@ -26,14 +26,17 @@ mod target {
     unsafe impl super::Vector for Baseline {}
 }
 
+#[cfg(target_arch = "x86_64")]
+mod pair;
+
 use std::mem::MaybeUninit;
 
 #[cfg(target_arch = "x86_64")]
-pub(in crate::raw) use target::Avx2;
+pub(in crate::raw) type Avx2 = pair::Pair<target::Avx2>;
 pub(in crate::raw) use target::Baseline;
 
 /// The most lanes that a [`Vector`] has.
-pub const MAX_LANES: usize = 8;
+pub const MAX_LANES: usize = 16;
 
 /// The sign of an `f32`, an `i32`, or the high half of a 64-bit number.
 pub const SIGN: u32 = 1 << 31;
@@ -45,8 +48,11 @@ pub fn unrolled<S: Vector>(mut visit: impl FnMut(usize)) {
         ($($lane:literal)+) => {{ $(visit($lane);)+ }};
     }
     lanes!(0 1 2 3);
-    if const { S::LANES == 8 } {
+    if const { S::LANES >= 8 } {
         lanes!(4 5 6 7);
+    }
+    if const { S::LANES == 16 } {
+        lanes!(8 9 10 11 12 13 14 15);
     }
 }
 
@@ -129,7 +135,7 @@ fn narrow<S: Vector>([first, second]: [S; 2], convert: impl Fn(f64) -> u32) -> S
     )
 }
 
-/// A register of 4 or 8 lanes. A mask is one whose lanes are each all zeros or all ones.
+/// A register of 4, 8 or 16 lanes. A mask is one whose lanes are each all zeros or all ones.
 ///
 /// # Safety
 ///
@@ -173,6 +179,33 @@ pub unsafe trait Vector: Copy + 'static {
     #[inline(always)]
     fn splat(word: u32) -> Self {
         Self::from_array([word; MAX_LANES])
+    }
+
+    /// Reads an unsigned number of 1 or 2 bytes for each lane.
+    ///
+    /// # Safety
+    /// `T` is `u8` or `u16`, and the caller may read that many.
+    #[inline(always)]
+    unsafe fn read_small<T: Copy + Into<u32>>(from: *const T) -> Self {
+        Self::from_fn(
+            #[inline(always)]
+            // SAFETY: the caller may read it.
+            |lane| unsafe { *from.add(lane) }.into(),
+        )
+    }
+
+    /// Writes the low 1 or 2 bytes of each lane.
+    ///
+    /// # Safety
+    /// `T` is `u8` or `u16`, the target is little-endian, and the caller may write that many.
+    #[inline(always)]
+    unsafe fn write_small<T: Copy + Into<u32>>(self, to: *mut T) {
+        let lanes = self.to_array();
+        unrolled::<Self>(
+            #[inline(always)]
+            // SAFETY: the caller may write it, and a word starts with its low bytes.
+            |lane| unsafe { *to.add(lane) = *(&raw const lanes[lane]).cast::<T>() },
+        );
     }
 
     /// A bit for each lane of a mask.

@@ -98,6 +98,33 @@ unsafe impl Vector for Avx2 {
         })
     }
 
+    #[inline(always)]
+    unsafe fn read_small<T>(from: *const T) -> Self {
+        // SAFETY: the CPU has AVX2, and each reads eight `T`s.
+        Self(unsafe {
+            if const { size_of::<T>() == 1 } {
+                _mm256_cvtepu8_epi32(_mm_loadu_si64(from.cast()))
+            } else {
+                _mm256_cvtepu16_epi32(_mm_loadu_si128(from.cast()))
+            }
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn write_small<T>(self, to: *mut T) {
+        // SAFETY: the CPU has AVX2, and each writes eight `T`s.
+        unsafe {
+            let low = self.and(Self::splat(u32::MAX >> (32 - 8 * size_of::<T>()))).0;
+            let halves =
+                _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256::<1>(low));
+            if const { size_of::<T>() == 1 } {
+                _mm_storeu_si64(to.cast(), _mm_packus_epi16(halves, halves));
+            } else {
+                _mm_storeu_si128(to.cast(), halves);
+            }
+        }
+    }
+
     intrinsics! {
         bits(a) -> u32 = _mm256_movemask_ps(a).cast_unsigned();
         select(mask, yes, no) = _mm256_blendv_ps(no, yes, mask);

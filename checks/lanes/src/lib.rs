@@ -1,0 +1,73 @@
+//! Compares marked kernels with their plain bodies, at every level. Run it with `cargo test --release`, since other builds
+//! have no lanes. `scripts/portability` runs it on aarch64 and wasm32.
+
+// The kernels are written to cover the language, and not as anyone should write them.
+#![allow(clippy::all)]
+
+pub mod generated;
+pub mod language;
+pub mod operations;
+mod raw;
+
+use swathe::prelude::*;
+use swathe::schedule::Profiler;
+
+/// Calls a macro with the name of each check that needs no unwinding.
+#[macro_export]
+macro_rules! each_check {
+    ($then:ident) => {
+        $then! {
+            operations::integer_operations_equal_their_scalar_forms,
+            operations::float_operations_equal_their_scalar_forms,
+            operations::vector_and_rotation_methods_equal_glams,
+            operations::exact_maths_and_random_numbers_equal_their_scalar_forms,
+            language::enums_of_every_layout_are_loaded_and_stored,
+            language::patterns_and_jumps_follow_each_entity,
+            language::iterators_give_the_items_of_plain_loops,
+            language::helpers_take_places_of_every_kind,
+            language::every_storage_and_parameter_works,
+            language::what_is_sent_keeps_the_order_of_the_rows,
+            language::each_lane_runs_any_rust,
+            generated::generated_kernels_equal_their_plain_bodies
+        }
+    };
+}
+
+macro_rules! list {
+    ($($check:path),+) => { const CHECKS: &[fn()] = &[$($check),+]; };
+}
+
+each_check!(list);
+
+fn world_at(level: Simd) -> World {
+    let mut world = World::new();
+    world.set_executor(Executor::serial().with_simd(level).unwrap());
+    world
+}
+
+/// Runs some ticks, and returns the share of the last system's rows that ran on lanes.
+fn run<M>(world: &mut World, systems: impl IntoSystems<M>, ticks: usize) -> f64 {
+    if cfg!(debug_assertions) {
+        panic!("these checks need `--release`");
+    }
+    let mut schedule = Schedule::new().add(systems);
+    schedule.start_profile(Profiler::default());
+    (0..ticks).for_each(|_| schedule.run(world).unwrap());
+    schedule.profile().unwrap().systems.last().unwrap().lanes
+}
+
+/// Defines a kernel twice, as `marked` and `plain` in a module of its name.
+macro_rules! both {
+    ($(fn $name:ident $parameters:tt $body:block)+) => {$(
+        mod $name {
+            use super::*;
+
+            #[kernel(lanes)]
+            pub(super) fn marked $parameters $body
+
+            #[kernel]
+            pub(super) fn plain $parameters $body
+        }
+    )+};
+}
+use both;
