@@ -88,6 +88,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../../docs/lanes.md")]
+    struct Lanes;
     #[doc = include_str!("../../../docs/thinking.md")]
     struct Thinking;
     #[doc = include_str!("../../../docs/coming-from.md")]
