@@ -2,6 +2,11 @@
 
 use std::process::Command;
 
+/// The loops of a kernel, or of closures, at a level.
+fn loops(program: &str, owner: &str, level: &str) -> Vec<Vec<String>> {
+    functions(program, &format!("{owner} as swathe::raw::entries::Entries>::{level}"))
+}
+
 /// The instructions of each function whose name ends with `suffix`.
 fn functions(program: &str, suffix: &str) -> Vec<Vec<String>> {
     const WRONG_BUILD: bool = cfg!(debug_assertions) || !cfg!(target_arch = "x86_64");
@@ -28,7 +33,7 @@ fn a_long_kernel_is_inlined_and_vectorised_at_every_level() {
     for (level, sqrt, register) in
         [("baseline", "sqrtps", "xmm"), ("avx2", "vsqrtps", "ymm"), ("avx512", "vsqrtps", "zmm")]
     {
-        let found = functions(env!("CARGO_BIN_EXE_kernel"), &format!("rows::{level}"));
+        let found = loops(env!("CARGO_BIN_EXE_kernel"), "long::Loop", level);
         let [function] = &found[..] else { panic!("{} loops for {level}", found.len()) };
         assert_eq!(count(function, "call", ""), 0, "{level} makes calls");
         assert!(count(function, sqrt, register) >= 5, "{level} is not vectorised");
@@ -39,8 +44,8 @@ fn a_long_kernel_is_inlined_and_vectorised_at_every_level() {
 #[test]
 fn a_long_closure_is_inlined_into_one_loop_and_does_no_more_work_than_in_hecs() {
     let program = env!("CARGO_BIN_EXE_closure");
-    let (ours, hecs) = (functions(program, "rows::baseline"), functions(program, "in_hecs"));
-    assert_eq!((ours.len(), functions(program, "rows::avx2").len()), (2, 0));
+    let (ours, hecs) = (loops(program, "Closure", "baseline"), functions(program, "in_hecs"));
+    assert_eq!((ours.len(), loops(program, "Closure", "avx2").len()), (2, 0));
     let vectorised = |function: &[String]| count(function, "sqrtps", "") >= 5;
     assert!(ours.iter().any(|function| vectorised(function)), "the split loop is not vectorised");
     for function in &ours {
@@ -60,6 +65,21 @@ fn a_neighbour_rule_is_vectorised_without_gathers() {
 
 #[test]
 fn a_kernel_that_adds_to_a_total_is_vectorised() {
-    let found = functions(env!("CARGO_BIN_EXE_total"), "rows::avx2");
+    let found = loops(env!("CARGO_BIN_EXE_total"), "::Loop", "avx2");
     assert!(count(&found[0], "vsqrtps", "ymm") > 0);
+}
+
+#[test]
+fn a_marked_kernel_has_no_call_and_no_scalar_arithmetic() {
+    for (level, prefix, register) in [("baseline", "", "xmm"), ("avx2", "v", "ymm")] {
+        let found = loops(env!("CARGO_BIN_EXE_marked"), "seek::Loop", level);
+        let [function] = &found[..] else { panic!("{} loops for {level}", found.len()) };
+        let vector = |operation| count(function, &format!("{prefix}{operation}"), register);
+        assert!(vector("sqrtps") > 0 && vector("divpd") > 0, "{level} is not on lanes");
+        assert_eq!(
+            vector("sqrtss") + count(function, "idiv", "") + count(function, "call", ""),
+            0,
+            "{level}"
+        );
+    }
 }

@@ -87,8 +87,6 @@ pub fn implement(
     // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset, and `COPY`
     // comes from `Probe`, whose fallback is sealed.
     Ok(quote! {
-        #lanes
-
         #[allow(unused_imports)]
         const _: () = {
             use ::swathe::__private::{self as __p, Fallback as _, Unknown as _};
@@ -114,6 +112,8 @@ pub fn implement(
                 #visit
             }
         };
+
+        #lanes
     })
 }
 

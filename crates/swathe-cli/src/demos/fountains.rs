@@ -19,7 +19,7 @@ pub struct Circling {
     rate: f32,
 }
 
-#[kernel]
+#[kernel(lanes)]
 pub fn circle(position: &mut Position, circling: &Circling, time: Res<Time>) {
     let (sin, cos) = sin_cos(circling.rate * time.dt);
     position.0 = Vec3::new(

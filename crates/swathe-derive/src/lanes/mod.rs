@@ -426,20 +426,23 @@ pub fn kernel(
     let (impl_generics, _, where_clause) = sig.generics.split_for_impl();
     let (attributes, plain) =
         (attributes(&attrs.iter().copied().cloned().collect::<Vec<_>>()), checks_overflow());
+    let at_parameters = |tokens| body::located(sig.paren_token.span.join(), tokens);
+    let header = at_parameters(quote!(impl #impl_generics __l::LaneBody<(#(#types,)*)> for #marker #where_clause));
+    let signature = at_parameters(quote! {
+        fn body<__S: __l::Vector>(
+            __g: &__l::Group<__S>,
+            __data: &(#(__l::Loaded<'_, __S, #types>,)*),
+            __args: &(#(<#types as __l::LaneParam>::Arg<'_, __S>,)*),
+        )
+    });
     let body = quote! {
         #attributes
         const _: () = {
             use ::swathe::__private::lanes as __l;
 
-            impl #impl_generics __l::LaneBody<(#(#types,)*)> for #marker #where_clause {
+            #header {
                 #[inline(always)]
-                fn body<__S: __l::Vector>(
-                    __g: &__l::Group<__S>,
-                    __data: &(#(__l::Loaded<'_, __S, #types>,)*),
-                    __args: &(#(<#types as __l::LaneParam>::Arg<'_, __S>,)*),
-                ) {
-                    let _: __l::Varying<__S, ()> = { #lowered };
-                }
+                #signature { let _: __l::Varying<__S, ()> = { #lowered }; }
             }
         };
     };
@@ -451,5 +454,5 @@ pub fn kernel(
             ::core::option::Option::Some(::swathe::__private::lanes::run::<Self, fn(#(#written),*), (#(#types,)*)>())
         };
     };
-    (body, item)
+    (body, at_parameters(item))
 }

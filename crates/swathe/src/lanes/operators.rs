@@ -25,7 +25,7 @@ pub const fn name(text: &str) -> u64 {
 
 /// The function `N` of a type, for a tuple of places. A free function has a type of its own name for this.
 #[diagnostic::on_unimplemented(
-    message = "this function of `{Self}` cannot be called on lanes",
+    message = "a marked function cannot call this, since it has no form on lanes",
     label = "not marked",
     note = "if it is yours, mark it, its `impl` block or its module with `#[swathe::lanes]`",
     note = "otherwise run it for one entity at a time, inside `swathe::each_lane(|| ...)`"

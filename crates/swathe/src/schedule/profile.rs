@@ -332,7 +332,7 @@ impl fmt::Display for Profile {
                 Some(level) if system.lanes > 0.0 => {
                     format!("{:.0}% {level}", system.lanes * 100.0)
                 }
-                Some(_) => "no".into(),
+                Some(_) => "plain".into(),
                 None => String::new(),
             };
             cells[2] = format!("{:.1}", system.threads);

@@ -23,3 +23,4 @@ mod saves;
 #[cfg(feature = "files")]
 mod scenes;
 mod schedule;
+mod single;

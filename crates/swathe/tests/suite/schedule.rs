@@ -296,7 +296,7 @@ fn the_profile_counts_runs_entities_bytes_and_misses() {
     static READS: AtomicU64 = AtomicU64::new(0);
 
     let mut world = World::new();
-    world.set_executor(Executor::serial());
+    world.set_executor(Executor::serial().with_simd(Simd::Baseline).unwrap());
     world.spawn_batch((0..1000).map(|n| (A(n), B(n))));
     let mut schedule = Schedule::new().add((bump, bump, (|_: Query<(&A, &B)>| ()).every(2)));
     schedule
@@ -304,10 +304,40 @@ fn the_profile_counts_runs_entities_bytes_and_misses() {
     (0..7).for_each(|_| schedule.run(&mut world).unwrap());
     let profile = schedule.profile().unwrap();
     let [kernel, _, plain] = &profile.systems[..] else { panic!("{profile}") };
-    assert_eq!((kernel.runs, kernel.entities, kernel.bytes_per_entity), (6, 1000.0, 8.0));
-    assert_eq!((kernel.simd, kernel.group), (Some(Simd::widest()), Some(1)));
-    assert_eq!((plain.runs, plain.simd, plain.cache_misses), (3, None, Some(5.0)));
-    assert!(kernel.gain.is_some() && kernel.seconds > 0.0 && kernel.gigabytes_per_second > 0.0);
+    assert_eq!((kernel.runs, kernel.entities, kernel.bytes_per_entity), (7, 1000.0, 8.0));
+    assert_eq!((kernel.simd, kernel.group), (Some(Simd::Baseline), Some(1)));
+    assert_eq!((plain.runs, plain.simd, plain.cache_misses), (4, None, Some(5.0)));
+    assert_eq!((kernel.lanes, kernel.threads), (0.0, 1.0));
+    assert!(kernel.seconds > 0.0 && kernel.gigabytes_per_second > 0.0);
+    assert!((profile.systems.iter().map(|system| system.share).sum::<f64>() - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_profile_counts_threads_and_keeps_one_slow_run_out_of_the_median() {
+    const PAUSE: std::time::Duration = std::time::Duration::from_millis(200);
+
+    // Each item waits for the other, so two threads have to take them.
+    fn together(executor: &Executor) {
+        let both = std::sync::Barrier::new(2);
+        executor.for_each(&mut [(); 2], |_, ()| _ = both.wait());
+    }
+    fn stumble(mut runs: Local<u32>) {
+        *runs += 1;
+        if *runs == 2 {
+            std::thread::sleep(PAUSE);
+        }
+    }
+
+    let (mut world, mut schedule) =
+        (World::new(), Schedule::new().add(together).stage("later").add(stumble));
+    world.set_executor(Executor::with_threads(2).unwrap());
+    schedule.start_profile(Profiler::default());
+    (0..9).for_each(|_| schedule.run(&mut world).unwrap());
+    let profile = schedule.profile().unwrap();
+    let [parallel, serial] = &profile.systems[..] else { panic!("{profile}") };
+    assert_eq!((parallel.threads, serial.threads), (2.0, 1.0));
+    assert!(serial.spread.median < serial.seconds && serial.spread.worst >= PAUSE.as_secs_f64());
+    assert!(profile.spread.worst >= serial.spread.worst && profile.to_string().contains("(total)"));
 }
 
 #[test]

@@ -24,6 +24,8 @@ use crate::{Component, Entity};
 /// Its functions need what [`QueryData::item`] does, for `row` and the `S::LANES - 1` rows after it in its block.
 #[diagnostic::on_unimplemented(
     message = "a marked kernel cannot take `{Self}`",
+    note = "a component that it writes, or that is split, has to be made of numbers, `bool`s, ids, vectors, and structs and enums of those",
+    note = "derive `Reflect` on the types of its fields, or move those that own memory to another component",
     note = "write each optional component apart, as in `Option<&A>, Option<&mut B>`"
 )]
 #[allow(missing_docs, clippy::missing_safety_doc, reason = "stated on the trait")]
@@ -132,6 +134,7 @@ impl<T: Component<Storage = Self>, const SPARSE: bool> ReadBy<T> for Unsplit<SPA
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Component<Storage: ReadBy<T>>> LaneData for &T {
     type Loaded<'a, S: Vector> = <T::Storage as ReadBy<T>>::Loaded<'a, S>;
 
@@ -142,6 +145,7 @@ impl<T: Component<Storage: ReadBy<T>>> LaneData for &T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Component + Lane> LaneData for &mut T {
     type Loaded<'a, S: Vector> = Varying<S, T>;
 
@@ -158,6 +162,7 @@ impl<T: Component + Lane> LaneData for &mut T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Component + Lane> LaneData for Option<&T> {
     type Loaded<'a, S: Vector> = Varying<S, Option<T>>;
 
@@ -182,6 +187,7 @@ impl<T: Component + Lane> LaneData for Option<&T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Component + Lane> LaneData for Option<&mut T> {
     type Loaded<'a, S: Vector> = Varying<S, Option<T>>;
 
@@ -213,6 +219,7 @@ impl<T: Component + Lane> LaneData for Option<&mut T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl LaneData for Entity {
     type Loaded<'a, S: Vector> = Varying<S, Self>;
 
@@ -227,6 +234,7 @@ impl LaneData for Entity {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Component> LaneData for Has<T> {
     type Loaded<'a, S: Vector> = Varying<S, bool>;
 
@@ -241,6 +249,7 @@ impl<T: Component> LaneData for Has<T> {
 
 macro_rules! filters {
     ($($Filter:ident),+) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T> LaneData for $Filter<T> where Self: QueryData {
             type Loaded<'a, S: Vector> = Varying<S, ()>;
 
@@ -257,6 +266,7 @@ filters!(With, Without, Added, Changed, MaybeChanged, Or);
 macro_rules! tuple {
     ($($T:ident $i:tt),*) => {
         #[allow(unused, clippy::unused_unit)]
+        #[diagnostic::do_not_recommend]
         impl<$($T: LaneData),*> LaneData for ($($T,)*) {
             type Loaded<'a, S: Vector> = ($($T::Loaded<'a, S>,)*);
 
