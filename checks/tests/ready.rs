@@ -26,9 +26,9 @@ fn a_battle_runs_on_lanes_with_one_hash_at_every_level_and_after_a_rollback() {
             profile.systems.iter().find(|found| found.system.to_string() == name).unwrap().lanes
         };
         for marked in ["turn", "walk", "keep_out", "fire", "die", "tally"] {
-            assert!(lanes(marked) > 0.95, "{marked} at {level}\n{profile}");
+            assert!(lanes(marked) > Some(0.95), "{marked} at {level}\n{profile}");
         }
-        assert_eq!(lanes("search"), 0.0);
+        assert_eq!(lanes("search"), None);
     }
     assert!(hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:x?}");
 }

@@ -394,8 +394,63 @@ both! {
     }
 }
 
+#[swathe::lanes]
+mod fallible {
+    use super::*;
+
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Fixed(pub i32);
+
+    pub fn take(stock: u32, wanted: i32) -> Result<u32, (bool, u8)> {
+        let wanted = u32::try_from(wanted).ok().ok_or((true, 1))?;
+        if wanted > stock { Err((false, stock as u8)) } else { Ok(stock - wanted) }
+    }
+
+    pub fn take_twice(stock: u32, wanted: i32) -> Result<f32, (bool, u8)> {
+        Ok(take(take(stock, wanted)?, wanted)? as f32)
+    }
+
+    pub fn weight(tables: &Tables, row: usize) -> Option<f32> {
+        let row = tables.rows.get(row)?;
+        Some(row.weight + *row.costs.last()? as f32)
+    }
+}
+
+trait Measure {
+    type Unit;
+}
+
+impl Measure for u8 {
+    type Unit = u32;
+}
+
+#[derive(Reflect, Clone, Copy)]
+struct Measured<T: Measure<Unit: Reflect + Copy>>(T::Unit, u32);
+
+#[derive(Component, Clone, Copy)]
+struct Generic(Measured<u8>, u32);
+
+both! {
+    fn results_and_rows(dice: &mut Dice, sums: &mut Sums, tables: Res<Tables>, generic: &mut Generic) {
+        use fallible::*;
+
+        let n = dice.0.below(12) as i32 - 3;
+        match take_twice(9, n) {
+            Ok(left) => sums.real += left,
+            Err((negative, code)) => sums.whole += if negative { -100 } else { i64::from(code) },
+        }
+        sums.real += weight(&tables, n as usize).unwrap_or(0.125) + tables.rows.first().map_or(1.0, |row| row.weight);
+        sums.slots[0] += take(4, n).unwrap_or(9) + u32::from(take(2, n).is_err());
+        sums.whole += i64::from(Fixed(n).clamp(Fixed(-1), Fixed(6)).max(Fixed(n / 2)).min(Fixed(5)).0);
+        sums.slots[1] += [Some(n), (n > 0).then_some(1), None].iter().position(Option::is_none).unwrap() as u32;
+        sums.slots = sums.slots.map(|slot| slot % 1000 + n as u32 % 3);
+        sums.whole += match take(5, n).map(f64::from) { Ok(left) => left as i64, Err(error) => error.1.into() };
+        generic.1 += generic.0.0 + generic.0.1;
+    }
+}
+
 pub fn helpers_take_places_of_every_kind() {
-    agree!(|_: &mut World| (); calls);
+    agree!(|world: &mut World| give(world, |n| Some(Generic(Measured(n, 2), 0))); calls, results_and_rows);
 }
 
 #[derive(Component, Clone, Copy, PartialEq)]
@@ -595,7 +650,22 @@ pub fn what_is_sent_keeps_the_order_of_the_rows() {
     agree!(varied; sends);
 }
 
+#[derive(Component, Clone, Copy)]
+#[component(split)]
+enum Side {
+    Left(u32),
+    Right(u32),
+}
+
+both! {
+    fn scalar_variants(side: &mut Side, dice: &mut Dice) {
+        let n = dice.0.below(3);
+        swathe::each_lane(|| *side = if let Side::Left(_) = side { Side::Right(n) } else { Side::Left(n) });
+    }
+}
+
 pub fn each_lane_runs_any_rust() {
+    agree!(|world: &mut World| give(world, |_| Some(Side::Left(7))); scalar_variants);
     agree!(varied; scalar_lines);
 }
 

@@ -53,7 +53,7 @@ fn run<M>(world: &mut World, systems: impl IntoSystems<M>, ticks: usize) -> f64 
     let mut schedule = Schedule::new().add(systems);
     schedule.start_profile(Profiler::default());
     (0..ticks).for_each(|_| schedule.run(world).unwrap());
-    schedule.profile().unwrap().systems.last().unwrap().lanes
+    schedule.profile().unwrap().systems.last().unwrap().lanes.unwrap_or(0.0)
 }
 
 /// Defines a kernel twice, as `marked` and `plain` in a module of its name.

@@ -154,6 +154,7 @@ macro_rules! integers {
             to_narrow: (i8, u8, i16, u16) = ($a as i8, $a as u8, $a as i16, $a as u16);
             to_wide: (i32, u32, i64, u64, usize) = ($a as i32, $a as u32, $a as i64, $a as u64, $a as usize);
             to_float: (f32, f64, f32) = ($a as f32, $a as f64, ($a as i16 as $T) as f32);
+            tried: (Option<i8>, Option<u32>, Option<i64>, Option<u64>) = (i8::try_from($a).ok(), u32::try_from($a).ok(), i64::try_from($a).ok(), u64::try_from($a).ok());
             fixed_point: i32 = (($a as i32 as i64 * $b as i32 as i64) >> 16) as i32;
             from_bool: ($T, $T) = (($a < $b) as $T, $T::from($a == $b));
             $($own)*

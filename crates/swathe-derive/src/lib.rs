@@ -67,7 +67,7 @@ pub fn lanes(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_derive(Lane)]
 pub fn derive_lane(input: TokenStream) -> TokenStream {
-    finish(lanes::shape::implement(&parse_macro_input!(input), false))
+    finish(lanes::shape::implement(&parse_macro_input!(input), lanes::shape::Reflected::No))
 }
 
 /// Takes items that restate another crate's, and gives only their forms on lanes.

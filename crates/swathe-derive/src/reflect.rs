@@ -7,6 +7,7 @@ use syn::meta::ParseNestedMeta;
 use syn::{Data, DeriveInput, GenericParam, Generics, LitStr, Result, Type, parse_quote};
 
 use crate::data;
+use crate::lanes::shape::{self, Reflected};
 
 /// The options that every derive takes.
 #[derive(Default)]
@@ -83,7 +84,8 @@ pub fn implement(
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (name, data) = (stable_name(input, name), data::items(input, via.as_ref(), transient)?);
     let visit = visit(input, via.is_some())?;
-    let lanes = crate::lanes::shape::implement(input, via.is_none())?;
+    let lanes =
+        shape::implement(input, if via.is_some() { Reflected::Via } else { Reflected::ByFields })?;
     // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset, and `COPY`
     // comes from `Probe`, whose fallback is sealed.
     Ok(quote! {

@@ -123,7 +123,9 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> Result<TokenStream> {
 /// The forms on lanes alone, of items that restate another crate's.
 pub fn forms(file: syn::File) -> Result<TokenStream> {
     let each = |mut item| match item {
-        Item::Struct(_) | Item::Enum(_) => shape::implement(&parse_quote!(#item), false),
+        Item::Struct(_) | Item::Enum(_) => {
+            shape::implement(&parse_quote!(#item), shape::Reflected::No)
+        }
         _ => Ok(mark(&mut item)),
     };
     file.items.into_iter().map(each).collect()
@@ -360,7 +362,7 @@ fn function(
 /// Whether the crate that is being compiled checks for overflow, which stable Rust has no `cfg` for. A macro runs inside
 /// rustc, so it has the same arguments.
 fn checks_overflow() -> bool {
-    let settings = std::env::args_os().filter_map(|argument| {
+    let mut settings = std::env::args_os().filter_map(|argument| {
         Some(
             argument
                 .to_str()?
@@ -370,7 +372,7 @@ fn checks_overflow() -> bool {
                 .to_owned(),
         )
     });
-    settings.last().is_some_and(|value| ["", "=on", "=y", "=yes", "=true"].contains(&&*value))
+    settings.next_back().is_some_and(|value| ["", "=on", "=y", "=yes", "=true"].contains(&&*value))
 }
 
 /// The second body of a kernel, and the item of `KernelBody` that leads to it.
@@ -427,7 +429,9 @@ pub fn kernel(
     let (attributes, plain) =
         (attributes(&attrs.iter().copied().cloned().collect::<Vec<_>>()), checks_overflow());
     let at_parameters = |tokens| body::located(sig.paren_token.span.join(), tokens);
-    let header = at_parameters(quote!(impl #impl_generics __l::LaneBody<(#(#types,)*)> for #marker #where_clause));
+    let header = at_parameters(
+        quote!(impl #impl_generics __l::LaneBody<(#(#types,)*)> for #marker #where_clause),
+    );
     let signature = at_parameters(quote! {
         fn body<__S: __l::Vector>(
             __g: &__l::Group<__S>,

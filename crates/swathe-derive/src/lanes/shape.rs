@@ -6,7 +6,8 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Fields, Member, Result, Type, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{Data, DeriveInput, Fields, Generics, Member, Result, Type, parse_quote};
 
 use super::{hash, mentions, replace};
 use crate::data::{field_name, is_transient};
@@ -19,8 +20,16 @@ struct Case<'a> {
     fields: &'a Fields,
 }
 
-/// `divided` says whether `Reflect::visit` descends into the fields of a struct.
-pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
+/// What `Reflect` makes of a type.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reflected {
+    No,
+    ByFields,
+    /// Through another type, which may be there to keep an invariant. So lanes can read its fields, but not make one.
+    Via,
+}
+
+pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStream> {
     let cases: Vec<_> = match &input.data {
         Data::Struct(data) if !crate::reflect::is_packed(input) => {
             vec![Case { path: quote!(Self), name: quote!(0), fields: &data.fields }]
@@ -42,6 +51,12 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
         .map(|field| replace(field.ty.to_token_stream(), "Self", &this))
         .collect();
     let tag = usize::from(is_enum);
+    // The size of a field has to be the same here as in `Lane`, so whatever decides it is required of both.
+    for (ty, field) in types.iter().zip(cases.iter().flat_map(|case| case.fields)) {
+        if has_projection(&field.ty, &input.generics) {
+            generics.make_where_clause().predicates.push(parse_quote!((#ty): __l::Lane));
+        }
+    }
 
     let mut any_variant = generics.clone();
     if !is_enum {
@@ -117,7 +132,7 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
         let locals: Vec<_> = (0..members.len()).map(|index| format_ident!("__{index}")).collect();
         let at = members.iter().zip(&types).map(|(member, ty)| {
             let field = hash(&field_name(member));
-            quote!(__at + <Self as __l::Field<#name, #field, #ty>>::WORDS.0)
+            quote!(__at + __l::start_of::<Self, #ty, #name, #field>())
         });
         let (at, pattern) = (at.collect::<Vec<_>>(), quote!(#path { #(#members: #locals),* }));
         let write_tag = is_enum.then(|| quote!(__words[__at] = #number;));
@@ -129,9 +144,9 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
         walks.push(if is_enum {
             quote! {{
                 let __sample = __l::sample(#path { #(#members: __l::zeroed::<#types>()),* });
-                let mut __walker = __walker.variant::<Self>(&*__sample, #number, __offset, __at);
+                let mut __walker = __l::Walk::variant::<Self>(__walker, &*__sample, #number, __offset, __at);
                 if let #pattern = &*__sample {
-                    #(__walker.field::<#types, false>(__offset + __l::offset_in::<Self, #types>(&*__sample, #locals), #at);)*
+                    #(__l::Walk::field::<#types, false>(&mut __walker, __offset + __l::offset_in::<Self, #types>(&*__sample, #locals), #at);)*
                 }
             }}
         } else {
@@ -139,9 +154,9 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
             quote!(#({
                 let (__offset, __at) = (__offset + ::core::mem::offset_of!(Self, #members), #at);
                 if const { #kept && <__p::Probe<#types>>::REFLECTED } {
-                    __walker.field::<#types, true>(__offset, __at)
+                    __l::Walk::field::<#types, true>(__walker, __offset, __at)
                 } else {
-                    __walker.field::<#types, false>(__offset, __at)
+                    __l::Walk::field::<#types, false>(__walker, __offset, __at)
                 }
             })*)
         });
@@ -150,24 +165,19 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
         false => (quote!(()), quote!(#(#walks)*), quote!()),
         true => (
             quote!(__words[__at]),
-            quote!(__walker.variants::<Self>(__offset, __at)),
+            quote!(__l::Walk::variants::<Self>(__walker, __offset, __at)),
             quote! {
                 unsafe impl #impl_generics __l::Variants for #this #where_clause {
                     #[inline(always)]
-                    fn walk_variants<__W: __l::Walk>(__walker: &__W, __offset: usize, __at: usize) { unsafe { #(#walks)* } }
+                    unsafe fn walk_variants<__W: __l::Walk>(__walker: &__W, __offset: usize, __at: usize) { unsafe { #(#walks)* } }
                 }
             },
         ),
     };
-    let (class, divided) = (class(input), divided && !is_enum);
+    let (class, divided) = (class(input), reflected == Reflected::ByFields && !is_enum);
     // The `unsafe impl`s hold because the patterns compile only if these are all the variants and fields, the offsets are
     // the compiler's, and what is reflected is asked of `Probe`, as `Reflect::visit` asks it.
-    Ok(quote! {
-        #[allow(warnings, clippy::all, clippy::pedantic, clippy::undocumented_unsafe_blocks)]
-        const _: () = {
-            use ::swathe::__private::{self as __p, Fallback as _, lanes as __l};
-
-            #names
+    let lane = (reflected != Reflected::Via).then(|| quote! {
             #wrapper
             #variants
 
@@ -185,10 +195,43 @@ pub fn implement(input: &DeriveInput, divided: bool) -> Result<TokenStream> {
                 fn decode(__words: &[u32], __at: usize) -> Self { match #selector { #(#decodes)* } }
 
                 #[inline(always)]
-                fn walk<__W: __l::Walk>(__walker: &mut __W, __offset: usize, __at: usize) { unsafe { #walk } }
+                unsafe fn walk<__W: __l::Walk>(__walker: &mut __W, __offset: usize, __at: usize) { unsafe { #walk } }
             }
+    });
+    Ok(quote! {
+        #[allow(warnings, clippy::all, clippy::pedantic, clippy::undocumented_unsafe_blocks)]
+        const _: () = {
+            use ::swathe::__private::{self as __p, Fallback as _, lanes as __l};
+
+            #names
+            #lane
         };
     })
+}
+
+/// Whether a type names an associated type of a parameter, as in `T::Item` or `<T as Trait>::Item`.
+fn has_projection(ty: &Type, generics: &Generics) -> bool {
+    struct Finder<'a>(&'a Generics, bool);
+
+    impl VisitMut for Finder<'_> {
+        fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
+            let is_projection = ty.qself.is_some() || ty.path.segments.len() > 1;
+            let start =
+                ty.qself.as_ref().map_or(ty.path.segments[0].ident.to_token_stream(), |qself| {
+                    qself.ty.to_token_stream()
+                });
+            self.1 |= is_projection
+                && self
+                    .0
+                    .type_params()
+                    .any(|parameter| mentions(&start, &parameter.ident.to_string()));
+            syn::visit_mut::visit_type_path_mut(self, ty);
+        }
+    }
+
+    let mut finder = Finder(generics, false);
+    finder.visit_type_mut(&mut ty.clone());
+    finder.1
 }
 
 /// The discriminants of an enum without fields. `as` cannot give them, since it refuses an enum with a destructor.

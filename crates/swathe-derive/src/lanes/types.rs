@@ -87,12 +87,12 @@ pub fn with_static(ty: &Type) -> Type {
         fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
             if BORROWING.iter().chain(&["Related", "Index"]).any(|name| segment.ident == name) {
                 match &mut segment.arguments {
-                    PathArguments::AngleBracketed(list) => {
-                        if !matches!(list.args.first(), Some(GenericArgument::Lifetime(_))) {
-                            list.args.insert(0, parse_quote!('static));
-                        }
+                    PathArguments::AngleBracketed(list)
+                        if !matches!(list.args.first(), Some(GenericArgument::Lifetime(_))) =>
+                    {
+                        list.args.insert(0, parse_quote!('static));
                     }
-                    none if segment.ident == "ParCommands" => {
+                    none @ PathArguments::None if segment.ident == "ParCommands" => {
                         *none = PathArguments::AngleBracketed(parse_quote!(<'static>))
                     }
                     _ => {}

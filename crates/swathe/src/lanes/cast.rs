@@ -81,7 +81,7 @@ impl<S: Vector, T: Lane> Num<S, T> {
                 .and(self.negative().equal(whole.negative()));
             if group.any_of(fits.not()) {
                 let scalar = |a, _| if const { Self::SIGNED } { a as f32 } else { a as u64 as f32 };
-                return Num::of(&whole.map_cold::<f32>(whole, scalar, group.live())).bits_as();
+                return Num::of(&whole.map_cold::<f32>(whole, scalar, S::splat(!0))).bits_as();
             }
         } else if const { Self::BITS == 32 && !Self::SIGNED } {
             let half = |word: S| Num::<S, U>::one(word.i32_to_f32());
@@ -98,7 +98,7 @@ impl<S: Vector, T: Lane> Num<S, T> {
             && group.any_of(fits.not())
         {
             let wide = self.resize::<f64>();
-            return Num::of(&wide.map_cold(wide, float_as::<U>, group.live()));
+            return Num::of(&wide.map_cold(wide, float_as::<U>, S::splat(!0)));
         }
         let word = if const { Self::WIDE } {
             let [first, second] = self.low.interleave(self.high);

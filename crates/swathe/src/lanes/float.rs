@@ -145,7 +145,6 @@ methods! { Float, group:
         whole.or_else((a.abs() - whole).less(Num::float(0.5)), whole + Num::int(1)) | a.sign()
     };
     copysign(a: T, b: T) -> T = a.abs() | b.sign();
-    lerp(a: T, b: T, t: T) -> T = a * (Num::int(1) - t) + b * t;
     total_cmp(a: T, b: T) -> Ordering = {
         // The bits of a negative float count the other way.
         let key = |x: Num<S, T>| {

@@ -143,12 +143,10 @@ impl<S: Vector> Group<S> {
             return super::number::Num::of(&value)
                 .equal(super::number::Num::of(&Varying::splat(constant)));
         }
-        let (mut zeros, mut ones) = (Words::of(constant), Words::<T>::filled(!0));
-        constant.encode(ones.slice(), 0);
-        let mut lanes = S::splat(!0);
+        let (mut defined, mut lanes) = (Words::defined(constant), S::splat(!0));
         for at in 0..T::WORDS {
-            if zeros.slice()[at] == ones.slice()[at] {
-                lanes = lanes.and(value.word(at).equal(S::splat(zeros.slice()[at])));
+            if let Some(word) = defined(at) {
+                lanes = lanes.and(value.word(at).equal(S::splat(word)));
             }
         }
         lanes

@@ -2,7 +2,7 @@
 
 use super::number::{Integer, Num, widening_mul};
 use super::operators::methods;
-use super::{Group, Lane, Varying, Vector};
+use super::{Call, Group, Kind, Lane, Place, Varying, Vector, name};
 
 /// 2⁵², as the high half of an `f64`. With an integer below that in the other bits, it is their sum.
 const TWO_52: u32 = 0x4330_0000;
@@ -242,4 +242,18 @@ methods! { Integer, group:
     trailing_zeros(a: T) -> u32 = (!a & (a - Num::int(1))).count_ones();
     rotate_left(a: T, count: u32) -> T = a.rotate_left(count.low);
     rotate_right(a: T, count: u32) -> T = a.rotate_left((-count).low);
+}
+
+/// It gives an `Option`, which answers to `Ok` and `Err` too.
+#[diagnostic::do_not_recommend]
+impl<S: Vector, K: Kind<S>, T: Integer, U: Integer>
+    Call<S, { name("try_from") }, (Place<'_, S, K, T>,), Option<U>> for U
+{
+    #[inline(always)]
+    fn call(group: &Group<S>, (from,): (Place<S, K, T>,)) -> Varying<S, Option<U>> {
+        let from = Num::of(&from.load());
+        let to = from.cast::<U>(group);
+        let fits = to.cast::<T>(group).equal(from).and(to.negative().equal(from.negative()));
+        group.some_if(fits, to.varying())
+    }
 }

@@ -30,7 +30,13 @@ swathe_derive::lane_forms! {
         fn then_some<T>(self, value: T) -> Option<T> { if self { Some(value) } else { None } }
     }
 
+    impl<T, E> Result<T, E> {
+        fn ok(self) -> Option<T> { if let Ok(value) = self { Some(value) } else { None } }
+        fn unwrap_or(self, default: T) -> T { self.ok().unwrap_or(default) }
+    }
+
     impl<T> Option<T> {
+        fn ok_or<E>(self, error: E) -> Result<T, E> { if let Some(value) = self { Ok(value) } else { Err(error) } }
         fn ok(self) -> Self { self }
         fn or(self, other: Self) -> Self { if self.is_some() { self } else { other } }
         fn take(&mut self) -> Self { std::mem::replace(self, None) }

@@ -9,10 +9,12 @@
 
 mod cast;
 mod count;
+mod fallback;
 mod float;
 mod group;
 mod integer;
 mod library;
+mod map;
 mod number;
 mod operators;
 mod outbox;
@@ -21,12 +23,13 @@ mod scalar;
 mod shape;
 
 pub use count::Count;
+pub use fallback::{ByMark, Fallback, Missing, Request};
 pub use group::Group;
 pub use operators::{Assign, Binary, Call, Convert, Name, Unmarked, empty_sum, name};
 pub use outbox::{Commands, Events, Sent, Tally};
 pub use params::{LaneBody, LaneParam, Loaded, Optional, run};
 pub use scalar::{Borrow, Copied, Lend, LendMut, each_lane};
-pub use shape::{Field, Fields, Variant, words_of};
+pub use shape::{Field, Fields, Variant, start_of, words_of};
 
 pub use crate::raw::lanes::place::{Kind, Operand, Place, Sequence};
 pub use crate::raw::lanes::varying::{

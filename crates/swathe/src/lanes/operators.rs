@@ -28,6 +28,7 @@ pub const fn name(text: &str) -> u64 {
     message = "a marked function cannot call this, since it has no form on lanes",
     label = "not marked",
     note = "if it is yours, mark it, its `impl` block or its module with `#[swathe::lanes]`",
+    note = "`Deref` is not followed, so name a wrapper's field; and a trait's default method has to be written out in the `impl`",
     note = "otherwise run it for one entity at a time, inside `swathe::each_lane(|| ...)`"
 )]
 pub trait Call<S: Vector, const N: u64, Arguments, Out: Lane> {

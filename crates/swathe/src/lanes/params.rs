@@ -65,8 +65,8 @@ impl<T: Resource> LaneParam for Res<'_, T> {
     lends!(Shared<'a, S, T>, |resource| Shared(resource, PhantomData));
 }
 
-/// An `Option<Res<T>>` or an `Option<Single<&T>>`: the same `T` for all lanes, or none.
-pub struct Optional<P>(Option<P>);
+/// An `Option` of a reference, a resource or a `Single`, whose field is what that leads to.
+pub struct Optional<P>(pub(super) Option<P>);
 
 impl<S: Vector, P> Operand<S> for Optional<P> {
     type Kind = Uniform;
@@ -129,6 +129,7 @@ macro_rules! resolved {
 }
 
 resolved! {
+    [T] &T => T;
     [T] Res<'_, T> => T;
     [T: Component] Ref<'_, T> => T;
     [] Entity => Entity;

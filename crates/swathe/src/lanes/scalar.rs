@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Group, Kind, Lane, Place, Varying, Vector};
 use crate::math::set_bits;
+use crate::raw::lanes::varying::Words;
 
 /// Runs a few lines of a [marked](macro@crate::lanes) function for one entity at a time, so that they can be any Rust.
 /// Anywhere else, it just calls the closure.
@@ -70,10 +71,11 @@ impl<S: Vector, K: Kind<S>, T: Lane> Place<'_, S, K, T> {
     /// Writes only the words that have changed, since another variable may be a part of this one.
     #[inline(always)]
     pub fn write_lane(self, lane: usize, before: &T, after: &T) {
-        let (before, after, now) =
-            (Varying::<S, T>::splat(before), Varying::<S, T>::splat(after), self.load());
-        let merged = Varying::<S, T>::from_words(|at| {
-            before.word(at).equal(after.word(at)).select(now.word(at), after.word(at))
+        let (after, now) = (Varying::<S, T>::splat(after), self.load());
+        let mut before = Words::defined(before);
+        let merged = Varying::<S, T>::from_words(|at| match before(at) {
+            Some(word) => S::splat(word).equal(after.word(at)).select(now.word(at), after.word(at)),
+            None => after.word(at),
         });
         K::store(self.0, S::from_fn(|at| if at == lane { !0 } else { 0 }), &merged);
     }

@@ -1,6 +1,8 @@
 //! Fields and variants, by name. The derives implement these.
 
-use super::{Kind, Lane, Name, Place, Varying, Vector, name};
+use std::cmp::Ordering;
+
+use super::{Group, Kind, Lane, Name, Place, Varying, Vector, name};
 use crate::math::glam::{Quat, Vec2, Vec3, Vec4};
 use crate::raw::reflect::Probe;
 
@@ -32,12 +34,23 @@ pub const fn words_of<T: Fields>(entry: usize) -> (usize, usize) {
     (start, T::SIZES[entry])
 }
 
+/// The first word of a field. An alias can hide from a derive what a field's size depends on, so this checks it.
+#[inline(always)]
+pub const fn start_of<T: Field<V, F, U>, U: Lane, const V: u64, const F: u64>() -> usize {
+    const {
+        assert!(
+            T::WORDS.1 == U::WORDS,
+            "lanes cannot hold this generic type; write out the types of its fields"
+        );
+        T::WORDS.0
+    }
+}
+
 /// The type has a variant `V`, or is a struct.
 #[diagnostic::on_unimplemented(
     message = "a marked function cannot match or build this kind of `{Self}`",
     label = "not known to lanes",
-    note = "derive `Reflect` on the struct or enum, or mark it `#[swathe::lanes]`",
-    note = "return an `Option` in place of a `Result`, or put the lines inside `swathe::each_lane(|| ...)`"
+    note = "derive `Reflect` on the struct or enum, or mark it `#[swathe::lanes]`"
 )]
 pub trait Variant<const V: u64> {
     /// `None` for a struct.
@@ -124,12 +137,11 @@ macro_rules! tuple {
     (@ $all:tt $before:tt) => {};
 }
 
-for_tuples!(few tuple);
-
-use std::cmp::Ordering;
+for_tuples!(tuple);
 
 swathe_derive::lane_forms! {
     enum Option<T> { None, Some(T) }
+    enum Result<T, E> { Err(E), Ok(T) }
     enum Ordering { Less = -1, Equal = 0, Greater = 1 }
 }
 
@@ -149,5 +161,66 @@ impl<T: Lane> Field<{ name("Ok") }, { name("0") }, T> for Option<T> {
     #[inline(always)]
     fn get(&self) -> Option<&T> {
         self.as_ref()
+    }
+}
+
+// The macro writes `unwrap` and its like as a match of `Some`.
+impl<T: Lane, E: Lane> Variant<{ name("Some") }> for Result<T, E> {
+    const NUMBER: Option<u32> = Some(1);
+
+    #[inline(always)]
+    fn is(&self) -> bool {
+        self.is_ok()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Lane, E: Lane> Field<{ name("Some") }, { name("0") }, T> for Result<T, E> {
+    const WORDS: (usize, usize) = (1 + E::WORDS, T::WORDS);
+
+    #[inline(always)]
+    fn get(&self) -> Option<&T> {
+        self.as_ref().ok()
+    }
+}
+
+/// A result with the same variant and error, which come first among its words.
+#[inline(always)]
+pub(super) fn without_value<S: Vector, T: Lane, U: Lane, E: Lane>(
+    result: Varying<S, Result<T, E>>,
+) -> Varying<S, Result<U, E>> {
+    Varying::from_words(
+        #[inline(always)]
+        |at| if at <= E::WORDS { result.word(at) } else { S::splat(0) },
+    )
+}
+
+/// What `?` returns for a `T` that has no value.
+#[diagnostic::on_unimplemented(
+    message = "`?` on lanes cannot turn a `{T}` into a `{Self}`",
+    note = "`match` it, and return the error"
+)]
+pub trait Residual<T>: Lane {
+    fn residual<S: Vector, K: Kind<S>>(place: Place<S, K, T>) -> Varying<S, Self>;
+}
+
+impl<T, U: Lane> Residual<T> for Option<U> {
+    #[inline(always)]
+    fn residual<S: Vector, K: Kind<S>>(_: Place<S, K, T>) -> Varying<S, Self> {
+        Varying::zero()
+    }
+}
+
+impl<T: Lane, U: Lane, E: Lane> Residual<Result<T, E>> for Result<U, E> {
+    #[inline(always)]
+    fn residual<S: Vector, K: Kind<S>>(place: Place<S, K, Result<T, E>>) -> Varying<S, Self> {
+        without_value(place.load())
+    }
+}
+
+impl<S: Vector> Group<S> {
+    #[inline(always)]
+    pub fn residual<K: Kind<S>, T, R: Residual<T>>(&self, place: Place<S, K, T>) -> Varying<S, R> {
+        R::residual(place)
     }
 }

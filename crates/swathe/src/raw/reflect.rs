@@ -31,7 +31,7 @@ use crate::reflect::data::Data;
 /// | `#[reflect(transient)]`, on a field | Leaves the field out of hashes and saves. It loads as its `Default` |
 ///
 /// Deriving it lets any code read and write the fields by name, private ones too. So keep fields
-/// whose invariant your own unsafe code relies on in a nested type that does not derive it.
+/// whose invariant your own unsafe code relies on in a nested type that neither derives it nor is [marked](macro@crate::lanes).
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -52,7 +52,7 @@ use crate::reflect::data::Data;
 ///
 /// `visit` reports the same leaves on every call. They are disjoint, aligned fields of the stated
 /// types and kinds, and together they hold every byte of the value that is not padding.
-/// `COPY` is true only for a type that is `Copy`.
+/// A type with `#[swathe::lanes]` is one leaf. `COPY` is true only for a type that is `Copy`.
 #[diagnostic::on_unimplemented(
     message = "Swathe does not know the type `{Self}`",
     note = "derive `Component`, `Resource` or `Reflect` on it, or wrap it in a struct that does"

@@ -334,11 +334,11 @@ impl Schedule {
                 let level = match &member.system.body {
                     Body::Kernel(kernel) => {
                         let widest = kernel.widest.min(world.executor.simd());
-                        Some(if world.executor.forced().is_some() {
-                            widest
-                        } else {
-                            member.levels.best(widest)
-                        })
+                        let forced = world.executor.forced().is_some();
+                        Some((
+                            if forced { widest } else { member.levels.best(widest) },
+                            kernel.marked,
+                        ))
                     }
                     Body::Function { .. } => None,
                 };

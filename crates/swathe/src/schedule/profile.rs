@@ -101,7 +101,7 @@ struct Record {
     times: Times,
     busy: Cost,
     entities: f64,
-    on_lanes: f64,
+    on_lanes: Option<f64>,
     threads: f64,
     bytes: f64,
     level: Option<Simd>,
@@ -163,23 +163,24 @@ impl Meter {
         self.profiler.counter.map_or(0, |counter| counter())
     }
 
-    /// Takes each system's sample, and its level if it is a kernel, in the order of running.
+    /// Takes each system's sample, in the order of running. A kernel has its level too, and whether it is marked.
     pub fn end_tick(
         &mut self,
-        samples: impl Iterator<Item = (Sample, Option<Simd>)>,
+        samples: impl Iterator<Item = (Sample, Option<(Simd, bool)>)>,
         commands: Cost,
         nanos: f64,
     ) {
-        for (place, (sample, level)) in samples.enumerate() {
+        for (place, (sample, kernel)) in samples.enumerate() {
             self.records.resize(self.records.len().max(place + 1), Record::default());
             let record = &mut self.records[place];
-            record.level = level;
+            record.level = kernel.map(|kernel| kernel.0);
+            let before = kernel.filter(|kernel| kernel.1).map(|_| record.on_lanes.unwrap_or(0.0));
+            record.on_lanes = before.map(|rows| rows + sample.swept.on_lanes as f64);
             if let Some(extent) = sample.extent {
                 record.times.add(sample.swept_share + sample.alone.nanos);
                 record.busy += sample.swept;
                 record.busy += sample.alone;
                 record.entities += extent.entities as f64;
-                record.on_lanes += sample.swept.on_lanes as f64;
                 record.threads += sample.swept.threads.max(sample.alone.threads) as f64;
                 record.bytes += extent.bytes as f64;
             }
@@ -205,7 +206,7 @@ impl Meter {
                 share: times.total / all.max(1.0),
                 threads: record.threads / runs,
                 entities: entities / runs,
-                lanes: record.on_lanes / entities.max(1.0),
+                lanes: record.on_lanes.map(|rows| rows / entities.max(1.0)),
                 bytes_per_entity: bytes / entities.max(1.0),
                 gigabytes_per_second: bytes / times.total.max(1.0),
                 simd: record.level,
@@ -251,9 +252,9 @@ pub struct SystemProfile {
     pub share: f64,
     /// The most threads that worked on it at once, in a run.
     pub threads: f64,
-    /// The part of its rows that were counted running on lanes, from 0 to 1. It is 0 for all but a marked kernel: whether
+    /// The part of its rows that were counted running on lanes, from 0 to 1, if it is a marked kernel in a build that has lanes. Whether
     /// LLVM has vectorised a plain one cannot be seen from inside.
-    pub lanes: f64,
+    pub lanes: Option<f64>,
     /// A kernel's rows in a run, or the entities that a plain system's queries match.
     pub entities: f64,
     /// The size of the components that it asks for, with those that it writes counted twice. Fields
@@ -328,12 +329,10 @@ impl fmt::Display for Profile {
         let systems = self.systems.iter().map(|system| {
             let mut cells =
                 row(&system.system.to_string(), (system.spread, system.share), system.traffic);
-            cells[1] = match system.simd {
-                Some(level) if system.lanes > 0.0 => {
-                    format!("{:.0}% {level}", system.lanes * 100.0)
-                }
-                Some(_) => "plain".into(),
-                None => String::new(),
+            cells[1] = match (system.simd, system.lanes) {
+                (Some(level), Some(lanes)) => format!("{:.0}% {level}", lanes * 100.0),
+                (Some(_), None) => "plain".into(),
+                (None, _) => String::new(),
             };
             cells[2] = format!("{:.1}", system.threads);
             if system.entities > 0.0 {

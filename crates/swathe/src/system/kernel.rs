@@ -163,6 +163,8 @@ pub struct Kernel {
     pub rows: Rows,
     /// The widest level that it has a loop for.
     pub widest: Simd,
+    /// Whether it has a loop on lanes.
+    pub marked: bool,
     pub run: Arc<Run>,
 }
 
@@ -208,8 +210,13 @@ impl DynamicQuery {
             Ok(Ran::default())
         };
         let (name, prepare) = (name.into(), <Others as SystemParam>::prepare);
-        let kernel =
-            Kernel { prepare, rows: Rows::Named(self), widest: Simd::Baseline, run: Arc::new(run) };
+        let kernel = Kernel {
+            prepare,
+            rows: Rows::Named(self),
+            widest: Simd::Baseline,
+            marked: false,
+            run: Arc::new(run),
+        };
         Systems::one(name.clone(), TypeId::of::<F>(), Body::Kernel(kernel)).named(name)
     }
 }
@@ -268,6 +275,7 @@ macro_rules! kernel {
                     rows: Rows::Typed(QueryType::of::<($($P::Data,)+), ()>()),
                     // AVX-512 reads whole structs with gathers, which are slower than AVX2.
                     widest: if K::LANES.is_some() || <($($P::Data,)+)>::STRIDED { Simd::Avx2 } else { Simd::Avx512 },
+                    marked: K::LANES.is_some(),
                     run: Arc::new(const {
                         let by_row: RunTile = |supply, tile, place, style| {
                             let body = Loop::<K, S, ($($P,)+), _>(($($P::hold(supply)?,)+), PhantomData);

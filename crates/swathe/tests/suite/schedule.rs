@@ -307,7 +307,7 @@ fn the_profile_counts_runs_entities_bytes_and_misses() {
     assert_eq!((kernel.runs, kernel.entities, kernel.bytes_per_entity), (7, 1000.0, 8.0));
     assert_eq!((kernel.simd, kernel.group), (Some(Simd::Baseline), Some(1)));
     assert_eq!((plain.runs, plain.simd, plain.cache_misses), (4, None, Some(5.0)));
-    assert_eq!((kernel.lanes, kernel.threads), (0.0, 1.0));
+    assert_eq!((kernel.lanes, kernel.threads), (None, 1.0));
     assert!(kernel.seconds > 0.0 && kernel.gigabytes_per_second > 0.0);
     assert!((profile.systems.iter().map(|system| system.share).sum::<f64>() - 1.0).abs() < 1e-9);
 }

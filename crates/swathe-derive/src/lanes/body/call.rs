@@ -6,7 +6,7 @@ use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Result, parse_quote_spanned}
 
 use super::expression::{last_name, peel};
 use super::pattern::is_capitalised;
-use super::{Body, Mode, Operand, name, refuse};
+use super::{Body, EACH_LANE, Mode, Operand, name, refuse};
 use crate::lanes::mentions;
 
 /// Methods that are a few instructions. Any other call is taken to be worth jumping over.
@@ -64,7 +64,18 @@ impl Body {
         let places = places.collect::<Result<Vec<_>>>()?;
         let (receiver, types) = (places.first(), types.iter());
         let owner = owner.unwrap_or_else(|| quote!(#receiver.owner()));
+        let is_borrow = ["get", "first", "last"].contains(&function);
+        let has_fallback = is_borrow || ["min", "max", "clamp"].contains(&function);
         let (cost, function) = (if CHEAP.contains(&function) { 2 } else { 24 }, name(function));
+        if has_fallback {
+            self.cost += cost;
+            let request = quote!(__l::Request(__g, #function, #owner, (#(#places,)*)));
+            let found = self.define(quote!({ use __l::{ByMark as _, Fallback as _, Missing as _}; (&&&#request).resolve() }));
+            return Ok(Operand::place(
+                quote!(__l::Operand::<__S>::place(&#found)),
+                if is_borrow { Mode::Shared } else { Mode::Value },
+            ));
+        }
         Ok(self.compute(cost, quote!(__g.call(#function, #owner, (#(#places,)* #(#types,)*)))))
     }
 
@@ -146,6 +157,23 @@ impl Body {
             && self.is_free
         {
             return refuse(path, "call itself", "write a loop");
+        }
+        if ["Vec", "String", "Box"].contains(&&*module) {
+            return refuse(
+                path,
+                "hold a value that owns memory",
+                &format!("{EACH_LANE}, or leave the function out with `#[swathe::lanes(skip)]`"),
+            );
+        }
+        // These need type arguments as a type, but not as a receiver.
+        if ["Option", "Result"].contains(&&*module) && !arguments.is_empty() {
+            let mut names = arguments
+                .into_iter()
+                .map(|argument| self.alias(argument))
+                .collect::<Result<Vec<_>>>()?;
+            let (receiver, method) = (names.remove(0), path.segments.last());
+            return self
+                .evaluate(&parse_quote_spanned!(self.span=> #receiver.#method(#(#names),*)));
         }
         if let Some(owner) = owner {
             if function == "from" && arguments.len() == 1 {
@@ -250,6 +278,28 @@ impl Body {
         self.method(&method, operands, types)
     }
 
+    /// `map` of an array, an `Option` or a `Result`.
+    fn map(&mut self, whole: Operand, function: &Expr) -> Result<Operand> {
+        let whole = self.keep(whole);
+        let (mode, whole) = (super::pattern::mode_of(&whole), self.place(whole)?);
+        let [shell, count, at, item] = [(); 4].map(|()| self.fresh());
+        self.emit(quote!(let (#shell, #count) = #whole.shell();));
+        let live = self.define(quote!(__g.live()));
+        let (round, ()) = self.apart(|body| {
+            body.emit(quote!(let #item = #whole.slot(#at); __g.set_live(#live.and(#item.1));));
+            body.skippable(|body| {
+                let result =
+                    body.apply(function, vec![Operand::place(quote!(#item.0), mode)], true)?;
+                let result = body.value(result)?;
+                body.emit(quote!(#shell.slot(#at).init(#result);));
+                Ok(())
+            })
+        })?;
+        self.out.extend(quote!(for #at in 0..#count { #round }));
+        self.emit(quote!(__g.set_live(#live);));
+        Ok(self.compute(0, quote!(#shell.0)))
+    }
+
     /// Writes a method of `Option` or `bool` as the `match` that it stands for, if it takes a closure or gives a part.
     fn combinator(
         &mut self,
@@ -278,7 +328,7 @@ impl Body {
                 self.emit(quote!(__g.set_live(#live); __g.fail(#others);));
                 return Ok(self.scope.pop().map(|binding| binding.operand));
             }
-            ("map", 1, true) => arms!(Some(__x) => Some((#f)(__x)), _ => None),
+            ("map", 1, true) => return self.map(receiver.clone(), arguments[0]).map(Some),
             ("and_then", 1, true) => arms!(Some(__x) => (#f)(__x), _ => None),
             ("filter", 1, true) => arms!(Some(__x) if (#f)(&__x) => Some(__x), _ => None),
             ("is_some_and" | "is_ok_and", 1, true) => arms!(Some(__x) => (#f)(__x), _ => false),

@@ -85,7 +85,7 @@ impl Body {
     }
 
     /// Writes `work`, in a way that is jumped over if it is costly and no lane is live.
-    fn skippable(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn skippable(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let before = self.cost;
         let (statements, ()) = self.apart(work)?;
         let test = (self.cost - before >= WORTH_SKIPPING).then(|| quote!(if __g.any()));
@@ -129,6 +129,23 @@ impl Body {
 
     fn jump(&mut self, found: impl Fn(&Frame) -> bool, value: Option<&Expr>) -> Result<Operand> {
         let value = value.map_or(Ok(Operand::unit()), |value| self.evaluate(value))?;
+        self.leave(found, value)
+    }
+
+    /// `?`, which gives the part that is there as a place.
+    pub(super) fn attempt(&mut self, whole: Operand) -> Result<Operand> {
+        let (whole, others, name) = (self.pin(whole)?, self.collector(), self.fresh());
+        self.test(&syn::parse_quote_spanned!(self.span=> Some(#name)), whole.clone(), &others)?;
+        let (part, present, whole) =
+            (self.scope.pop(), self.define(quote!(__g.live())), self.place(whole)?);
+        self.emit(quote!(__g.set_live(#others);));
+        let residual = self.compute(0, quote!(__g.residual(#whole)));
+        self.leave(|frame| matches!(frame.kind, Target::Function), residual)?;
+        self.emit(quote!(__g.set_live(#present);));
+        Ok(part.map_or(Operand::Never, |part| part.operand))
+    }
+
+    fn leave(&mut self, found: impl Fn(&Frame) -> bool, value: Operand) -> Result<Operand> {
         // The plain body has the error for a jump to nowhere.
         let Some(depth) = self.frames.iter().rposition(found) else { return Ok(Operand::Never) };
         self.reach = self.reach.min(depth);

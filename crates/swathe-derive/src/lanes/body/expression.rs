@@ -4,9 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{
-    BinOp, Expr, Macro, Member, Pat, Path, Result, Token, UnOp, parse_quote, parse_quote_spanned,
-};
+use syn::{BinOp, Expr, Macro, Member, Pat, Path, Result, Token, UnOp, parse_quote};
 
 use super::{Body, EACH_LANE, Mode, Operand, located, name, refuse};
 use crate::data::field_name;
@@ -176,8 +174,8 @@ impl Body {
             Expr::MethodCall(call) => self.method_call(call, used)?,
             Expr::Macro(call) => self.macro_call(&call.mac)?,
             Expr::Try(attempt) => {
-                let inner = &attempt.expr;
-                self.evaluate(&parse_quote_spanned!(self.span=> match #inner { Some(__some) => __some, _ => return None }))?
+                let whole = self.evaluate(&attempt.expr)?;
+                self.attempt(whole)?
             }
             Expr::Range(_) => {
                 return refuse(

@@ -262,7 +262,7 @@ impl Body {
     }
 }
 
-fn mode_of(operand: &Operand) -> Mode {
+pub fn mode_of(operand: &Operand) -> Mode {
     if let Operand::Place(_, mode, _) = operand { mode.of_part() } else { Mode::Value }
 }
 

@@ -125,8 +125,8 @@ impl<T: Component<Storage = Self>, const SPARSE: bool> ReadBy<T> for Unsplit<SPA
     unsafe fn load<'a, S: Vector>(pointers: Pointers<T>, row: Row) -> Each<'a, S, T> {
         let lanes = found::<S, T>(
             #[inline(always)]
-            // SAFETY: the caller may read the row for `'a`, and the guard of a whole value leads into its column.
             |lane| {
+                // SAFETY: the caller may read the row for `'a`, and the guard of a whole value leads into its column.
                 Some(unsafe { &*std::ptr::from_ref::<T>(&<&T>::item(pointers, row.after(lane))) })
             },
         );

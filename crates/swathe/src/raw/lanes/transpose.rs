@@ -139,14 +139,14 @@ impl<S: Vector, D: Stride, const LOAD: bool> Walk for Transfer<'_, S, D, LOAD> {
     #[inline(always)]
     unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize) {
         if const { D::BYTES.is_some() || (REFLECTED && T::DIVIDED) } {
-            return T::walk(self, offset, at);
+            // SAFETY: the caller has a `T` there, whose fields lie as this walker expects.
+            return unsafe { T::walk(self, offset, at) };
         }
         let place = Place { block: self.run::<T>(offset).0, lane: 0 };
-        T::walk(
-            &mut Transfer::<S, Within<T>, LOAD> { place, words: self.words, stride: PhantomData },
-            0,
-            at,
-        );
+        let mut within =
+            Transfer::<S, Within<T>, LOAD> { place, words: self.words, stride: PhantomData };
+        // SAFETY: the caller has a `T` there, which lies whole in an array.
+        unsafe { T::walk(&mut within, 0, at) }
     }
 
     #[inline(always)]
@@ -154,7 +154,8 @@ impl<S: Vector, D: Stride, const LOAD: bool> Walk for Transfer<'_, S, D, LOAD> {
         let run = self.run::<T>(offset);
         let bytes = [const { MaybeUninit::<S>::zeroed() }; ENUM_WORDS];
         // SAFETY: zeros are a valid register. The run is of `T`s. What `Pack` leaves in each lane is a sample of one
-        // variant with valid values in its fields, which is a valid `T`.
+        // variant with valid values in its fields, which is a valid `T`: a sample has its own niche, and a nested enum rewrites only
+        // its own bytes, with a value that is valid for it.
         unsafe {
             let mut bytes = bytes.as_ptr().cast::<[S; ENUM_WORDS]>().read();
             if const { !S::FREEZES || T::WORDS == 1 || size_of::<T>() > ENUM_WORDS * 4 } {
@@ -324,12 +325,14 @@ impl<S: Vector, const LOAD: bool> Walk for Pack<'_, S, LOAD> {
 
     #[inline(always)]
     unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize) {
-        T::walk(self, offset, at);
+        // SAFETY: the caller has a `T` there.
+        unsafe { T::walk(self, offset, at) }
     }
 
     #[inline(always)]
     unsafe fn variants<T: Variants>(&mut self, offset: usize, at: usize) {
-        T::walk_variants(self, offset, at);
+        // SAFETY: the caller has a `T` there.
+        unsafe { T::walk_variants(self, offset, at) }
     }
 
     #[inline(always)]

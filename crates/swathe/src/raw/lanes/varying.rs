@@ -52,7 +52,7 @@ pub enum Class {
 ///
 /// # Safety
 ///
-/// `Words<R>` is some number of `R` and nothing else. `walk` reports disjoint fields of the stated types, which hold
+/// `Words<R>` is some number of `R` and nothing else, and `WORDS` is not overridden. `walk` reports disjoint fields of the stated types, which hold
 /// every byte that is not padding. A field is `DIVIDED` and reported as reflected exactly if `Reflect::visit` descends
 /// into it. Any values of the fields make a valid value.
 #[diagnostic::on_unimplemented(
@@ -60,14 +60,14 @@ pub enum Class {
     label = "this needs a value for each entity",
     note = "lanes hold numbers, `bool`, `Entity`, vectors and rotations, and tuples, arrays, `Option`s, structs and enums of those",
     note = "derive `Reflect` on a struct or enum of your own, or mark it `#[swathe::lanes]`",
-    note = "use anything else through a reference, as in `let row = &table[i]`, or inside `swathe::each_lane(|| ...)`"
+    note = "use anything else through a reference, as in `let row = &table[i]`, or inside `swathe::each_lane(|| ...)`",
+    note = "if no marked kernel calls this function, leave it out with `#[swathe::lanes(skip)]`"
 )]
 #[allow(missing_docs)]
 pub unsafe trait Lane: Sized + 'static {
     /// `Self`. Asked of a type that is not `Lane`, it is unknown, so rustc reports that once and not at each later use.
     type Itself: Lane;
     type Words<R>;
-    /// No implementation overrides it.
     const WORDS: usize = size_of::<Self::Words<u8>>();
     const CLASS: Class = Class::Other;
     const DIVIDED: bool = false;
@@ -76,7 +76,10 @@ pub unsafe trait Lane: Sized + 'static {
     fn encode(&self, words: &mut [u32], at: usize);
     fn decode(words: &[u32], at: usize) -> Self;
     /// Reports the layout of a value that starts at byte `offset`, and whose words start at `at`.
-    fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize);
+    ///
+    /// # Safety
+    /// The walker is for such a value.
+    unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize);
 }
 
 /// An enum.
@@ -85,7 +88,9 @@ pub unsafe trait Lane: Sized + 'static {
 /// `walk_variants` calls [`Walk::variant`] for each variant from number 0 on, each followed by all of its fields.
 #[allow(missing_docs)]
 pub unsafe trait Variants: Lane {
-    fn walk_variants<W: Walk>(walker: &W, offset: usize, at: usize);
+    /// # Safety
+    /// As for [`Lane::walk`].
+    unsafe fn walk_variants<W: Walk>(walker: &W, offset: usize, at: usize);
 }
 
 /// Receives the layout of a [`Lane`]. Only [`Lane::walk`] may call it.
@@ -116,7 +121,8 @@ pub fn each_scalar<T: Lane>(visitor: &mut impl Scalars) {
 
         #[inline(always)]
         unsafe fn field<T: Lane, const REFLECTED: bool>(&mut self, offset: usize, at: usize) {
-            T::walk(self, offset, at);
+            // SAFETY: this walker touches no memory.
+            unsafe { T::walk(self, offset, at) }
         }
 
         unsafe fn variants<T: Variants>(&mut self, _: usize, _: usize) {
@@ -128,7 +134,8 @@ pub fn each_scalar<T: Lane>(visitor: &mut impl Scalars) {
         }
     }
 
-    T::walk(&mut Each(visitor), 0, 0);
+    // SAFETY: this walker touches no memory.
+    unsafe { T::walk(&mut Each(visitor), 0, 0) }
 }
 
 /// Where `field` lies in `whole`.
@@ -156,6 +163,15 @@ impl<T: Lane> Words<T> {
         let mut words = Self::filled(0);
         value.encode(words.slice(), 0);
         words
+    }
+
+    /// Gives each word of a value, or `None` if it belongs to another variant.
+    #[inline(always)]
+    pub fn defined(value: &T) -> impl FnMut(usize) -> Option<u32> + use<T> {
+        let (mut zeros, mut ones) = (Self::of(value), Self::filled(!0));
+        value.encode(ones.slice(), 0);
+        #[inline(always)]
+        move |at| Some(zeros.slice()[at]).filter(|&word| word == ones.slice()[at])
     }
 
     #[inline(always)]
@@ -227,8 +243,8 @@ impl<S: Vector, T: Lane> Varying<S, T> {
     /// A copy of registers that hold a `T`. There may be none, for an element of an empty array, and that gives zeros.
     #[inline(always)]
     pub fn copy_of(words: &[Cell<S>]) -> Self {
-        // SAFETY: they are as many initialised cells.
         if words.len() == T::WORDS {
+            // SAFETY: they are as many initialised cells.
             unsafe { words.as_ptr().cast::<Self>().read() }
         } else {
             Self::zero()
@@ -342,8 +358,8 @@ macro_rules! scalars {
             }
 
             #[inline(always)]
-            fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
-                // SAFETY: it is a scalar.
+            unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
+                // SAFETY: the walker is for this value, which is a scalar.
                 unsafe { walker.scalar::<Self>(offset, at) }
             }
         }
@@ -379,8 +395,9 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
-                <[f32; $count]>::walk(walker, offset, at);
+            unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
+                // SAFETY: it is laid out as that array.
+                unsafe { <[f32; $count]>::walk(walker, offset, at) }
             }
         }
     )+};
@@ -410,7 +427,7 @@ unsafe impl<T: Lane, const N: usize> Lane for [T; N] {
     }
 
     #[inline(always)]
-    fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
+    unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
         // SAFETY: that is an element. If the array is not reflected, the walker has stopped dividing.
         counted!(index < N => unsafe { walker.field::<T, true>(offset + index * size_of::<T>(), at + index * T::WORDS) });
     }
@@ -436,9 +453,9 @@ macro_rules! tuple {
             }
 
             #[inline(always)]
-            fn walk<W: Walk>(walker: &mut W, offset: usize, mut at: usize) {
+            unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, mut at: usize) {
                 $(
-                    // SAFETY: that is a field.
+                    // SAFETY: that is a field of the value that the walker is for.
                     unsafe { walker.field::<$T, false>(offset + std::mem::offset_of!(Self, $i), at) };
                     at += $T::WORDS;
                 )*
@@ -448,7 +465,7 @@ macro_rules! tuple {
 }
 
 tuple!();
-for_tuples!(few tuple);
+for_tuples!(tuple);
 
 /// A value of `T` that is never dropped, for finding the layout of its variant.
 #[inline(always)]

@@ -70,7 +70,7 @@ macro_rules! lanewise {
         fn $name(self $(, $rest: Self)*) -> Self {
             let (mut out, $a $(, $rest)*) = ([0; MAX_LANES], self.to_array() $(, $rest.to_array())*);
             unrolled::<Self>(#[inline(always)] |lane| {
-                if lane % $width == 0 {
+                if lane.is_multiple_of($width) {
                     let ($a, $($rest,)*) = (<$ty as Bits>::get(&$a, lane), $(<$ty as Bits>::get(&$rest, lane),)*);
                     Bits::put($lane, &mut out, lane);
                 }
@@ -140,7 +140,7 @@ fn narrow<S: Vector>([first, second]: [S; 2], convert: impl Fn(f64) -> u32) -> S
 /// # Safety
 ///
 /// The type is `LANES` words and nothing else, and any bits are valid. It is only ever named on a CPU that has its
-/// instructions. Each operation gives what its default does.
+/// instructions. Each operation gives what its default does, if what it takes as a mask is one.
 #[allow(missing_docs, reason = "each is defined by its default")]
 pub unsafe trait Vector: Copy + 'static {
     const LANES: usize = size_of::<Self>() / 4;
