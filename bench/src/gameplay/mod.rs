@@ -10,8 +10,6 @@ mod rules;
 use std::fmt::Debug;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-#[cfg(feature = "bevy")]
-use bevy_ecs::component::{Component as BevyComponent, Mutable};
 use glam::Quat;
 use swathe::prelude::*;
 
@@ -22,13 +20,7 @@ const WARM_UP: usize = 100;
 /// The entities that one sample covers.
 const WORK: usize = 2_000_000;
 
-#[cfg(feature = "bevy")]
-pub trait Data: Component + Copy + Debug + BevyComponent<Mutability = Mutable> {}
-#[cfg(feature = "bevy")]
-impl<T: Component + Copy + Debug + BevyComponent<Mutability = Mutable>> Data for T {}
-#[cfg(not(feature = "bevy"))]
 pub trait Data: Component + Copy + Debug {}
-#[cfg(not(feature = "bevy"))]
 impl<T: Component + Copy + Debug> Data for T {}
 
 /// One rule, in one copy of the source.

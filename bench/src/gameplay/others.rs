@@ -28,20 +28,35 @@ pub fn bevy<R: Rule>(n: usize) -> Sample {
     use bevy_ecs::prelude::*;
     use bevy_ecs::system::SystemState;
 
+    /// Both libraries' derives read `#[component(...)]`, so one type cannot have the two.
+    #[derive(Component)]
+    #[repr(transparent)]
+    struct Held<T: Send + Sync + 'static, const PLACE: bool = false>(T);
+
     let (mut world, mut level, mut alarms) = (World::new(), R::level(), Vec::new());
-    let first = world.spawn_batch(entities::<R>(n)).map(|id| id.index_u32()).min().unwrap_or(0);
-    let mut queries =
-        SystemState::<(Query<(&mut R::State, &R::Place)>, Query<&R::Place>)>::new(&mut world);
+    let bundles = entities::<R>(n).map(|(state, place)| (Held::<_>(state), Held::<_, true>(place)));
+    let first = world.spawn_batch(bundles).map(|id| id.index_u32()).min().unwrap_or(0);
+    let mut queries = SystemState::<(
+        Query<(&mut Held<R::State>, &Held<R::Place, true>)>,
+        Query<&Held<R::Place, true>>,
+    )>::new(&mut world);
     let watch = measure(n, || {
         R::advance(&mut level);
         alarms.clear();
         let (mut all, places) = queries.get_mut(&mut world).unwrap();
-        let find = |id: swathe::Entity| places.get(Entity::from_raw_u32(first + id.index())?).ok();
+        let find = |id: swathe::Entity| {
+            Some(&places.get(Entity::from_raw_u32(first + id.index())?).ok()?.0)
+        };
         all.iter_mut().for_each(|(mut state, place)| {
-            if let Some(alarm) = R::run(state.bypass_change_detection(), place, find, &level) {
+            if let Some(alarm) =
+                R::run(&mut state.bypass_change_detection().0, &place.0, find, &level)
+            {
                 alarms.push(alarm);
             }
         });
     });
-    watch.sample(digest(world.query::<&R::State>().iter(&world), &alarms))
+    watch.sample(digest(
+        world.query::<&Held<R::State>>().iter(&world).map(|state| &state.0),
+        &alarms,
+    ))
 }

@@ -11,11 +11,9 @@ macro_rules! twice {
     };
 }
 
-/// Makes a type a component of every library.
 macro_rules! component {
     ($($item:item)+) => {$(
         #[derive(Component, Clone, Copy, Debug, PartialEq)]
-        #[cfg_attr(feature = "bevy", derive(bevy_ecs::component::Component))]
         #[component(split)]
         $item
     )+};
