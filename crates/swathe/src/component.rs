@@ -28,7 +28,7 @@ use crate::{Entity, Reflect};
 ///
 /// `#[component(split)]` stores each scalar field in its own run of memory, so that a
 /// [`kernel`](macro@crate::kernel) vectorises and touches only the fields that it uses. It needs a
-/// struct with `Copy` fields and no destructor, and changes no code that uses the component, except
+/// struct or an enum with `Copy` fields and no destructor, and changes no code that uses the component, except
 /// code that asks for [slices](crate::Query::slices). Values are copied in and out of storage, so do
 /// not split a type whose values have to be unique.
 ///

@@ -95,41 +95,27 @@ fn way_out(map: &Map, point: Vec2, radius: f32) -> Option<Vec2> {
     open.filter(|_| point.is_finite())
 }
 
-#[kernel(lanes)]
+#[kernel]
 pub fn keep_out(
     (position, velocity, agent): (&mut Position, &mut Velocity, &Agent),
     map: Option<Res<Map>>,
     time: Res<Time>,
 ) {
-    let Some(map) = map else { return };
-    if time.dt > 0.0 {
-        let at = map.to_cells(on_ground(position.0));
-        let shift = on_ground(velocity.0) * (time.dt / map.cell_size());
-        if !(map.marks_at(cell_of(at)) & PLAIN == PLAIN && shift.length_squared() < STEP * STEP) {
-            swathe::each_lane(|| {
-                along_walls(&map, (position, velocity), agent.radius, [at, shift], time.dt)
-            });
-        }
+    let Some(map) = map.filter(|_| time.dt > 0.0) else { return };
+    let mut at = map.to_cells(on_ground(position.0));
+    let mut shift = on_ground(velocity.0) * (time.dt / map.cell_size());
+    if map.marks_at(cell_of(at)) & PLAIN == PLAIN && shift.length_squared() < STEP * STEP {
+        return;
     }
-}
-
-/// [`keep_out`] for an agent that may touch a wall, with its place and its step in cells.
-fn along_walls(
-    map: &Map,
-    (position, velocity): (&mut Position, &mut Velocity),
-    radius: f32,
-    [mut at, mut shift]: [Vec2; 2],
-    dt: f32,
-) {
-    let radius = clearance(map, radius);
+    let radius = clearance(&map, agent.radius);
     if map.cost(cell_of(at)) == Map::WALL {
-        let out = way_out(map, at, radius);
+        let out = way_out(&map, at, radius);
         out.into_iter()
             .for_each(|out| (at, position.0) = (out, map.to_world(out).with_y(position.0.y)));
         shift = Vec2::ZERO;
     }
     if map.cost(cell_of(at)) != Map::WALL && shift.is_finite() {
-        shift = slide(map, at, shift, radius) - at;
+        shift = slide(&map, at, shift, radius) - at;
     }
     // What rounding leaves of a push would make it tremble.
     let moves = shift.is_finite()
@@ -137,6 +123,6 @@ fn along_walls(
             > 4.0
                 * f32::EPSILON
                 * (position.0.abs().max_element() / map.cell_size() + at.max_element());
-    let allowed = if moves { shift * (map.cell_size() / dt) } else { Vec2::ZERO };
+    let allowed = if moves { shift * (map.cell_size() / time.dt) } else { Vec2::ZERO };
     velocity.0 = Vec3::new(allowed.x, velocity.0.y, allowed.y);
 }
