@@ -221,7 +221,7 @@ both! {
             (_, even, None) => i64::from(even) + 5,
             _ => -7,
         };
-        if let (Some(x), _) | (None, x) = (n.checked_sub(20), n * 2) && x > 4 {
+        if let (Some(x), _) | (None, x @ 1..) = (n.checked_sub(20), n * 2) && x > 4 {
             sums.slots[x as usize % 5] += x;
         }
         let [low, _, _, _, high] = sums.slots;

@@ -238,9 +238,18 @@ swathe_derive::lane_forms! {
         }
         fn mul_vec3(self, point: Vec3) -> Vec3 {
             let (axis, w) = (self.xyz(), self.w);
-            // NEON adds a fourth term, of zero, to the third.
-            let dot = |a: Vec3| if NEON { (a.x * axis.x + a.y * axis.y) + (a.z * axis.z + 0.0) } else { a.dot(axis) };
-            point * (w * w - dot(axis)) + axis * (dot(point) * 2.0) + axis.cross(point) * (w * 2.0)
+            // With NEON, glam fuses the second product of each difference.
+            let fused = |a: f32, b: f32, c: f32, d: f32| (-c).mul_add(d, a * b);
+            let across = if NEON {
+                Vec3 {
+                    x: fused(axis.y, point.z, axis.z, point.y),
+                    y: fused(axis.z, point.x, axis.x, point.z),
+                    z: fused(axis.x, point.y, axis.y, point.x),
+                }
+            } else {
+                axis.cross(point)
+            };
+            point * (w * w - axis.dot(axis)) + axis * (point.dot(axis) * 2.0) + across * (w * 2.0)
         }
         fn mul_quat(self, b: Self) -> Self {
             let a = self;
