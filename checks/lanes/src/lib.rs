@@ -4,9 +4,11 @@
 // The kernels are written to cover the language, and not as anyone should write them.
 #![allow(clippy::all)]
 
+mod compare;
 pub mod generated;
 pub mod language;
 pub mod operations;
+pub mod parameters;
 mod raw;
 
 use swathe::prelude::*;
@@ -25,9 +27,9 @@ macro_rules! each_check {
             language::patterns_and_jumps_follow_each_entity,
             language::iterators_give_the_items_of_plain_loops,
             language::helpers_take_places_of_every_kind,
-            language::every_storage_and_parameter_works,
-            language::what_is_sent_keeps_the_order_of_the_rows,
-            language::each_lane_runs_any_rust,
+            parameters::every_storage_and_parameter_works,
+            parameters::what_is_sent_keeps_the_order_of_the_rows,
+            parameters::each_lane_runs_any_rust,
             generated::generated_kernels_equal_their_plain_bodies
         }
     };

@@ -11,6 +11,6 @@ macro_rules! tests {
 
 lanes::each_check!(tests);
 tests!(
-    language::a_panic_is_that_of_the_first_row_and_leaves_what_the_plain_body_does,
+    parameters::a_panic_is_that_of_the_first_row_and_leaves_what_the_plain_body_does,
     generated::generated_kernels_panic_as_their_plain_bodies_do
 );
