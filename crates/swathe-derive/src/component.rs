@@ -31,7 +31,7 @@ impl Options {
                 Ok((ty, input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?))
             })?),
             "hooks" => self.hooks.extend(list(meta, |input| input.parse())?),
-            _ => return Err(meta.error("expected `split`, `sparse`, `tracked`, `relationship`, `require`, `hooks`, `name`, `transient` or `via`")),
+            _ => return Err(meta.error("expected `split`, `sparse`, `tracked`, `relationship`, `require`, `hooks`, `name`, `transient`, `no_ids` or `via`")),
         }
         Ok(())
     }

@@ -5,6 +5,8 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Field, Fields, Member, Result, Type};
 
+use crate::reflect::Options;
+
 pub fn field_name(member: &Member) -> String {
     match member {
         Member::Named(ident) => ident.unraw().to_string(),
@@ -105,11 +107,52 @@ fn bodies(input: &DeriveInput, via: Option<&Type>) -> Result<[TokenStream; 4]> {
     })
 }
 
+/// The body of `heap`. It goes by the type's own fields, transient ones too, since a snapshot clones those.
+fn heap(input: &DeriveInput) -> TokenStream {
+    let arm = |path: TokenStream, fields: &Fields| {
+        let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+        let locals: Vec<_> = (0..fields.len()).map(|index| format_ident!("__{index}")).collect();
+        quote!(#path { #(#members: #locals),* } => 0 #(+ <__p::Probe<#types>>::heap(#locals))*,)
+    };
+    let arms: TokenStream = match &input.data {
+        Data::Struct(data) if !crate::reflect::is_packed(input) => arm(quote!(Self), &data.fields),
+        Data::Enum(data) if !data.variants.is_empty() => {
+            let each = |syn::Variant { ident, fields, .. }: &syn::Variant| {
+                arm(quote!(Self::#ident), fields)
+            };
+            data.variants.iter().map(each).collect()
+        }
+        _ => quote!(_ => 0),
+    };
+    quote!(match self { #arms })
+}
+
+/// The names of the `pub` fields of a struct that also has others.
+fn public(input: &DeriveInput) -> Vec<String> {
+    let Data::Struct(syn::DataStruct { fields, .. }) = &input.data else { return Vec::new() };
+    let all = fields.iter().zip(fields.members());
+    let public = all.filter(|(field, _)| matches!(field.vis, syn::Visibility::Public(_)));
+    let names: Vec<_> = public.map(|(_, member)| field_name(&member)).collect();
+    if names.len() < fields.len() { names } else { Vec::new() }
+}
+
 /// The items of the implementation. `__p` is the library's private module.
-pub fn items(input: &DeriveInput, via: Option<&Type>, transient: bool) -> Result<TokenStream> {
-    let [shape, encode, decode, remap] = bodies(input, via)?;
+pub fn items(input: &DeriveInput, options: &Options) -> Result<TokenStream> {
+    let Options { transient, constant, no_ids, via, .. } = options;
+    let [shape, encode, decode, remap] = bodies(input, via.as_ref())?;
+    let (heap, public) = (heap(input), if via.is_some() { Vec::new() } else { public(input) });
     Ok(quote! {
         const TRANSIENT: bool = #transient;
+        const CONSTANT: bool = #constant;
+        const NO_IDS: bool = #no_ids;
+
+        #[inline]
+        fn manners() -> __p::Manners {
+            __p::Manners { spelling: <__p::Probe<Self>>::spelling(), public: &[#(#public),*] }
+        }
+
+        #[inline]
+        fn heap(&self) -> usize { #heap }
 
         #[inline]
         fn cloner() -> ::core::option::Option<fn(&Self) -> Self> { <__p::Probe<Self>>::cloner() }

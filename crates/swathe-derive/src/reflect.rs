@@ -14,12 +14,16 @@ use crate::lanes::shape::{self, Reflected};
 pub struct Options {
     name: Option<LitStr>,
     pub transient: bool,
+    pub constant: bool,
+    pub no_ids: bool,
     pub via: Option<Type>,
+    /// What its type parameters have to be for it to have `Reflect`.
+    bounds: Vec<syn::WherePredicate>,
 }
 
 pub fn derive(input: &DeriveInput, attribute: &str) -> Result<TokenStream> {
     let refuse = |meta: ParseNestedMeta| {
-        Err(meta.error("expected `name = \"...\"`, `transient` or `via = Type`"))
+        Err(meta.error("expected `name = \"...\"`, `transient`, `constant` or `via = Type`"))
     };
     implement(input, options(input, attribute, refuse)?)
 }
@@ -30,7 +34,7 @@ pub fn options(
     attribute: &str,
     mut other: impl FnMut(ParseNestedMeta) -> Result<()>,
 ) -> Result<Options> {
-    let mut options = Options::default();
+    let (mut options, word) = (Options::default(), attribute);
     let ours = |found: &&syn::Attribute| {
         found.path().is_ident(attribute) || found.path().is_ident("reflect")
     };
@@ -38,6 +42,18 @@ pub fn options(
         attribute.parse_nested_meta(|meta| {
             if meta.path.is_ident("transient") {
                 options.transient = true;
+            } else if meta.path.is_ident("constant") && word == "resource" {
+                options.constant = true;
+            } else if meta.path.is_ident("constant") {
+                return Err(meta.error("only a type that derives `Resource` can be `constant`"));
+            } else if meta.path.is_ident("no_ids") && word == "component" {
+                options.no_ids = true;
+            } else if meta.path.is_ident("bound") && word != "component" {
+                let content;
+                syn::parenthesized!(content in meta.input);
+                options
+                    .bounds
+                    .extend(content.parse_terminated(syn::parse::Parse::parse, syn::Token![,])?);
             } else if meta.path.is_ident("via") {
                 options.via = Some(meta.value()?.parse()?);
             } else if meta.path.is_ident("name") {
@@ -70,19 +86,19 @@ pub fn bounded(input: &DeriveInput, bounds: TokenStream) -> Generics {
     generics
 }
 
-pub fn implement(
-    input: &DeriveInput,
-    Options { name, transient, via }: Options,
-) -> Result<TokenStream> {
+pub fn implement(input: &DeriveInput, options: Options) -> Result<TokenStream> {
     if let Some(lifetime) = input.generics.lifetimes().next() {
         let message =
             "a world cannot hold a type that borrows\nhelp: own the data, or use an `Arc`";
         return Err(syn::Error::new_spanned(lifetime, message));
     }
     let ident = &input.ident;
-    let generics = bounded(input, quote!('static));
+    let mut generics = bounded(input, quote!('static));
+    generics.make_where_clause().predicates.extend(options.bounds.iter().cloned());
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let (name, data) = (stable_name(input, name), data::items(input, via.as_ref(), transient)?);
+    let data = data::items(input, &options)?;
+    let Options { name, via, .. } = options;
+    let name = stable_name(input, name);
     let visit = visit(input, via.is_some())?;
     let lanes =
         shape::implement(input, if via.is_some() { Reflected::Via } else { Reflected::ByFields })?;

@@ -198,9 +198,12 @@ impl World {
         self.store.registry().sort(&mut components);
         let entities = self.store.spawn_values(lists, count)?.to_vec();
         if self.reactions.watches(&components) {
-            entities.iter().try_for_each(|&entity| self.after_spawn(entity, &components))?;
+            entities.iter().for_each(|&entity| self.index_links(entity, &components));
+            self.settled(|world| {
+                entities.iter().try_for_each(|&entity| world.after_spawn(entity, &components))
+            })?;
         }
-        self.settle().map(|()| entities)
+        Ok(entities)
     }
 
     /// Gives each entity the value in the same place. If one is dead, nothing is inserted. If a link is

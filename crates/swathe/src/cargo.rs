@@ -108,6 +108,13 @@ impl Cargo {
         Ok(cargo)
     }
 
+    /// Fails for each component that may hold ids which could not be replaced.
+    pub fn with_visible_ids(self) -> Result<Self> {
+        let lists = self.groups.iter().flat_map(|group| &group.lists);
+        Error::gather(lists.filter_map(|list| list.1.descriptor().check_ids_visible().err()))?;
+        Ok(self)
+    }
+
     /// Takes the members out of their store. No other entity may be linked to them.
     #[inline]
     pub fn take(store: &mut Store, members: &[Entity]) -> Result<Self> {
@@ -240,9 +247,9 @@ impl World {
     /// tree are remapped and others kept, so the clone of a child is its last sibling.
     #[inline]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
-        let cargo = Cargo::copy(&self.store, &self.tree(&[entity], "clone")?)?;
-        let root = self.admit(cargo, 1, Outside::Kept)?[0];
-        self.settle().map(|()| root)
+        let cargo =
+            Cargo::copy(&self.store, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
+        self.settled(|world| Ok(world.admit(cargo, 1, Outside::Kept)?[0]))
     }
 
     /// Moves entities, and all that would be despawned with them, to another world. Returns their ids
@@ -254,16 +261,18 @@ impl World {
     pub fn move_to(&mut self, other: &mut World, entities: &[Entity]) -> Result<Vec<Entity>> {
         let tree = self.tree(entities, "move")?;
         other.make_room(&self.store, &tree)?;
-        let members = self.condemn(entities, "move")?.entities;
-        if members.len() > tree.len() {
-            other.make_room(&self.store, &members).inspect_err(|_| _ = self.settle())?;
-        }
-        let cargo = Cargo::take(&mut self.store, &members)?;
-        let places: Vec<_> = entities.iter().map(|entity| cargo.places[entity]).collect();
-        let ids = other.admit(cargo, 1, Outside::Nulled)?;
-        self.settle()
-            .and(other.settle())
-            .map(|()| places.into_iter().map(|place| ids[place]).collect())
+        other.settled(|other| {
+            self.settled(|world| {
+                let members = world.condemn(entities, "move")?.entities;
+                if members.len() > tree.len() {
+                    other.make_room(&world.store, &members)?;
+                }
+                let cargo = Cargo::take(&mut world.store, &members)?;
+                let places: Vec<_> = entities.iter().map(|entity| cargo.places[entity]).collect();
+                let ids = other.admit(cargo, 1, Outside::Nulled)?;
+                Ok(places.into_iter().map(|place| ids[place]).collect())
+            })
+        })
     }
 
     /// Makes sure that these entities of another store can be admitted.
@@ -275,6 +284,8 @@ impl World {
         }
         let mut components: Vec<_> = components.into_keys().collect();
         from.registry().sort(&mut components);
+        let descriptors = components.iter().map(|&id| from.registry().descriptor(id));
+        Error::gather(descriptors.filter_map(|found| found.check_ids_visible().err()))?;
         for component in components {
             self.store.registry_mut().adopt(from.registry().descriptor(component))?;
         }

@@ -179,6 +179,18 @@ pub enum Error {
     Runaway { observer: Name },
     /// The values of `component` cannot go to or come from their [mirror](crate::mirror), because of `cause`.
     Mirror { component: Name, cause: Cause },
+    /// Two kernels of one schedule, or one kernel twice, add to `total`, so that one sum would replace the other.
+    SharedTotal { total: Name, systems: Box<[Name; 2]> },
+    /// `count` events of the type `event` were dropped before `system` read them.
+    MissedEvents { event: Name, system: Name, count: u64 },
+    /// Several schedules keep state under the name `system`, and it cannot be told which is whose.
+    Namesakes { system: Name },
+    /// The state that was `saved` under some names has not been taken up. A system, if given, would start `afresh`.
+    Unclaimed { saved: Box<[Name]>, afresh: Option<Name> },
+    /// `place` has to be copied with its ids replaced, and its type holds `ty`, in which those cannot be seen.
+    HiddenIds { place: Box<str>, ty: Name },
+    /// More than one thing is wrong, and this is all of it.
+    Several(Box<[Error]>),
     /// The world has given out all of its entity slots.
     TooManyEntities,
     /// This CPU cannot run `level`.
@@ -228,6 +240,18 @@ impl Error {
             first: first.type_name(),
             second: second.type_name(),
         }
+    }
+
+    /// Fails with the only one of some errors, or with all that differ.
+    #[cold]
+    pub(crate) fn gather(errors: impl IntoIterator<Item = Self>) -> Result {
+        let mut seen = std::collections::HashSet::new();
+        let flat = errors.into_iter().flat_map(|error| match error {
+            Self::Several(all) => all.into_vec(),
+            one => vec![one],
+        });
+        let mut all: Vec<_> = flat.filter(|error| seen.insert(error.to_string())).collect();
+        if all.len() > 1 { Err(Self::Several(all.into())) } else { all.pop().map_or(Ok(()), Err) }
     }
 
     pub(crate) fn missing<T>() -> Self {
@@ -417,6 +441,52 @@ impl fmt::Display for Error {
             ),
             Self::Mirror { component, cause } => {
                 write!(f, "`{component}` cannot be moved to or from its device: {cause}")
+            }
+            Self::SharedTotal { total, systems } => write!(
+                f,
+                "`{}` and `{}` both take `Reduce<{total}>`, so the second total would replace the first\n\
+                 help: give each a type of its own, and add the two where they are read",
+                systems[0], systems[1]
+            ),
+            Self::MissedEvents { event, system, count } => write!(
+                f,
+                "{count} `{event}` events were dropped before system `{system}` read them, since more than 2^20 were waiting\n\
+                 help: read them more often, or call `EventReader::missed` to accept the loss"
+            ),
+            Self::Namesakes { system } => write!(
+                f,
+                "several schedules or observers keep state under the name `{system}`, and it cannot be told which is whose\n\
+                 help: give each a name of its own with `named`, or make the schedule `transient`"
+            ),
+            Self::Unclaimed { saved, afresh } => {
+                let saved: Vec<_> = saved.iter().map(Name::full).collect();
+                write!(f, "nothing has taken up the saved state of `{}`", saved.join("`, `"))?;
+                if let Some(system) = afresh {
+                    write!(f, ", while `{}` would start afresh", system.full())?;
+                }
+                write!(
+                    f,
+                    "\nhelp: declare in `Migrations` what was renamed or discarded; \
+                     if it is of a schedule that runs later, call `Schedule::prepare` on that first"
+                )
+            }
+            Self::HiddenIds { place, ty } => write!(
+                f,
+                "`{place}` cannot be copied to another entity, since `{ty}` does not derive `Reflect`, and ids in it would not be replaced\n\
+                 help: derive it, or if it holds no `Entity`, mark the component `#[component(no_ids)]`"
+            ),
+            Self::Several(errors) => {
+                // Advice that several share is given once, at the end.
+                let texts: Vec<_> = errors.iter().map(ToString::to_string).collect();
+                let mut advice = Vec::new();
+                write!(f, "{} things are wrong:", texts.len())?;
+                for line in texts.iter().flat_map(|text| text.lines()) {
+                    match line.starts_with("help: ") {
+                        true => advice.extend((!advice.contains(&line)).then_some(line)),
+                        false => write!(f, "\n  {line}")?,
+                    }
+                }
+                advice.iter().try_for_each(|line| write!(f, "\n{line}"))
             }
             Self::TooManyEntities => write!(f, "the world has used all of its entity slots"),
             Self::UnsupportedSimd { level } => {

@@ -109,8 +109,10 @@ impl World {
     /// The index of a component. It panics as [`query`](Self::query) does.
     #[track_caller]
     pub fn index<T: Component + Clone + Eq + Hash>(&mut self) -> Index<'_, T> {
-        let (slot, now) =
-            (self.store.slots().cache::<Entries<T>>(crate::Name::of::<T>()), self.version());
+        let (slot, now) = (
+            self.store.slots().cache::<Entries<T>>(crate::Name::of::<T>()),
+            Version(self.store.advance_clock()),
+        );
         let mut entries =
             std::mem::take(self.store.slots().get_mut(slot).or_default::<Entries<T>>());
         match PreparedQuery::new(self).and_then(|recent| recent.query(self)) {
@@ -131,11 +133,11 @@ impl<T: Component + Clone + Eq + Hash> SystemParam for Index<'_, T> {
         setup.claimer.slot(slot, false);
         let catch_up = |mut supply: Supply| {
             let now = Version(supply.grant.advance_clock());
-            supply
-                .grant
-                .slot_mut()
-                .or_default::<Entries<T>>()
-                .catch_up(Recent::<T>::fetch(&mut supply)?, now);
+            let kept = supply.grant.slot_mut().or_default::<Entries<T>>();
+            // If a `clone` or a `hash` panics, the index starts again.
+            let (recent, mut entries) = (Recent::<T>::fetch(&mut supply)?, std::mem::take(kept));
+            entries.catch_up(recent, now);
+            *kept = entries;
             Ok(())
         };
         setup.prelude(catch_up, |claimer| {

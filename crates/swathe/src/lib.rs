@@ -92,7 +92,7 @@ pub use query::Query;
 pub use raw::guard::{Mut, Ref};
 pub use raw::reflect::Reflect;
 pub use raw::simd::Simd;
-pub use reflect::Value;
+pub use reflect::{Notation, Value};
 pub use resource::{Res, ResMut, Resource};
 pub use schedule::Schedule;
 pub use swathe_derive::{Bundle, Component, Event, Reflect, Resource};
@@ -200,6 +200,7 @@ pub mod __private {
     pub use crate::raw::storage::{Splittable, split_field};
     pub use crate::reflect::bytes::{Decoder, Encoder};
     pub use crate::reflect::data::{Data, Remap, Unknown, from_proxy, remapped};
+    pub use crate::reflect::notation::Manners;
     pub use crate::reflect::probe::generic_name;
     pub use crate::reflect::schema::{Schema, Shape};
     pub use crate::system::kernel::{KernelBody, RunTile, kernel_parameter};

@@ -6,7 +6,9 @@ use crate::{Error, Reflect, Result, Value, World};
 
 /// A value that a world has at most one of, such as a clock or the settings of a simulation.
 ///
-/// Derive it. A type that derives `Component` or `Reflect` is a resource already.
+/// Derive it. A type that derives `Component` or `Reflect` is a resource already. One that belongs to the program and
+/// not to a game in progress, such as a table of weapons, takes `#[resource(constant)]`: saves leave it out, and a load
+/// leaves it alone.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -38,7 +40,7 @@ impl World {
         let all = catalog.filed.iter().chain(&catalog.transient);
         let mut found: Vec<_> = all
             .filter(|(key, _)| key.0 == Role::Resource)
-            .filter_map(|(_, filed)| Some(self.store.contents(filed)?.0.descriptor()))
+            .filter_map(|(_, filed)| Some(self.store.contents(filed).0?.descriptor()))
             .collect();
         found.sort_by_key(|descriptor| descriptor.name());
         found

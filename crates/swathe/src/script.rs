@@ -14,6 +14,7 @@ trait Boxed: Logic {
     fn boxed_clone(&self) -> Box<dyn Boxed>;
     fn write(&self, out: &mut Encoder);
     fn remap_ids(&mut self, map: Remap);
+    fn bytes(&self) -> usize;
 }
 
 impl<L: Logic + Reflect + Clone> Boxed for L {
@@ -27,6 +28,10 @@ impl<L: Logic + Reflect + Clone> Boxed for L {
 
     fn remap_ids(&mut self, map: Remap) {
         self.remap(map);
+    }
+
+    fn bytes(&self) -> usize {
+        size_of::<L>() + self.heap()
     }
 }
 
@@ -143,5 +148,9 @@ impl Data for Script {
 
     fn remap(&mut self, map: Remap) {
         self.logic.remap_ids(map);
+    }
+
+    fn heap(&self) -> usize {
+        self.logic.bytes()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Resource, World};
+use crate::{Error, Notation, Resource, Result, Value, World};
 
 /// The clock of a simulation, as a resource. It never reads the real time.
 #[derive(Resource, Clone, Copy, Debug, PartialEq)]
@@ -29,6 +29,38 @@ impl Time {
     /// The ticks in a real second, for [`Schedule::advance`](crate::Schedule::advance).
     pub fn rate(&self) -> u32 {
         self.rate
+    }
+}
+
+impl Time {
+    #[inline]
+    pub(crate) fn check(&self) -> Result {
+        let refuse = |place: &str, reason: String| {
+            Err(Error::BadValue { place: place.into(), reason: reason.into() })
+        };
+        match self.dt {
+            _ if self.rate == 0 => refuse("Time.rate", "it has to be at least 1".into()),
+            0.0..f32::INFINITY => Ok(()),
+            dt => refuse("Time.dt", format!("it is {dt}, and has to be finite and at least 0")),
+        }
+    }
+}
+
+/// Of `dt` and `rate`, one that is left out follows from the other.
+impl Notation for Time {
+    fn complete(value: &mut Value, given: &dyn Fn(&str) -> bool) -> Result<(), String> {
+        let number = |field| value.get(field).and_then(Value::as_f64).unwrap_or(0.0);
+        let mut time = Self { dt: number("dt") as f32, tick: 0, rate: number("rate") as u32 };
+        time.check().map_err(|error| error.to_string())?;
+        match (given("dt"), given("rate")) {
+            (false, true) => time = Self::fixed(time.rate),
+            (true, false) if time.dt > 0.0 => time.rate = (time.dt.recip().round() as u32).max(1),
+            _ => {}
+        }
+        for (field, new) in [("dt", Value::from(time.dt)), ("rate", time.rate.into())] {
+            value.get_mut(field).into_iter().for_each(|old| *old = new.clone());
+        }
+        Ok(())
     }
 }
 
@@ -74,5 +106,8 @@ impl World {
             time.tick = time.tick.wrapping_add(1);
         }
         self.logs.end_tick(self.store.slots());
+        if let Err(error) = self.store.slots().catalog.check_taken_up() {
+            self.deferred.untold.get_or_insert(error);
+        }
     }
 }

@@ -108,8 +108,7 @@ impl World {
     #[inline]
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
         if B::Parts::REACTIVE || self.reactions.observed {
-            let entity = self.spawn_quietly(bundle)?;
-            return self.settle().map(|()| entity);
+            return self.settled(|world| world.spawn_quietly(bundle));
         }
         self.store.spawn::<B>(bundle.into_parts())
     }
@@ -143,10 +142,10 @@ impl World {
         }
         let mut spawned = std::mem::take(&mut self.spawned);
         spawned.clear();
-        let result = bundles
-            .into_iter()
-            .try_for_each(|bundle| self.spawn_quietly(bundle).map(|entity| spawned.push(entity)));
-        result.and(self.settle())?;
+        self.settled(|world| {
+            let mut bundles = bundles.into_iter();
+            bundles.try_for_each(|bundle| world.spawn_quietly(bundle).map(|id| spawned.push(id)))
+        })?;
         self.spawned = spawned;
         Ok(&self.spawned)
     }
@@ -210,7 +209,7 @@ impl World {
 
     /// The present moment, for [`Query::since`].
     pub fn version(&self) -> Version {
-        Version(self.store.advance_clock())
+        Version(self.store.version())
     }
 
     /// Gives back spare rows and empty tables. Ids and the order of iteration do not change. Each
@@ -262,11 +261,11 @@ impl World {
         Query::new(self.store.shared_view::<D, ()>(), &self.executor)
     }
 
-    /// Runs systems once, as an [untimed](Schedule::untimed) schedule. It plans on every call, so
-    /// keep a [`Schedule`] for what runs every tick.
+    /// Runs systems once, as an [untimed](Schedule::untimed) schedule. It plans on every call, and no event
+    /// waits for the next, so keep a [`Schedule`] for what runs again and again.
     #[track_caller]
     pub fn run<M>(&mut self, systems: impl IntoSystems<M>) -> Result {
-        Schedule::new().untimed().add(systems).run(self)
+        Schedule::once().add(systems).run(self)
     }
 
     /// Adds a resource, and returns the one of that type that was there before.

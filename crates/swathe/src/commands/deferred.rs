@@ -12,7 +12,7 @@ use super::{Commands, ParCommands};
 use crate::raw::ids::Foresight;
 use crate::raw::slots::Slots;
 use crate::raw::store::Store;
-use crate::{Entity, Error, Name, World};
+use crate::{Cause, Entity, Error, Name, World};
 
 /// The most failures that a world keeps until they are taken.
 const KEPT_FAILURES: usize = 1024;
@@ -51,12 +51,17 @@ pub struct Deferred {
     /// Kept for its memory.
     spare: Queue,
     failed: Vec<FailedCommand>,
+    /// The first failure that is a fault, until somebody has been told.
+    pub untold: Option<Error>,
+    /// Whether a schedule is running.
+    pub running: bool,
 }
 
 impl Deferred {
     pub fn new(slots: &mut Slots) -> Self {
         let births = slots.add("Commands".into());
-        Self { births, held: BTreeSet::new(), spare: Queue::default(), failed: Vec::new() }
+        let (held, spare, failed, untold, running) = Default::default();
+        Self { births, held, spare, failed, untold, running }
     }
 
     #[inline]
@@ -65,6 +70,16 @@ impl Deferred {
     }
 
     pub fn fail(&mut self, system: Option<&Name>, error: Error) {
+        if self.untold.is_none() {
+            self.untold = match (&error, system) {
+                (Error::NoSuchEntity { .. }, _) => None,
+                (Error::System { .. } | Error::Runaway { .. } | Error::WrongThread { .. }, _)
+                | (_, None) => Some(error.clone()),
+                (_, Some(system)) => {
+                    Some(Error::System { system: system.clone(), cause: Cause::new(error.clone()) })
+                }
+            };
+        }
         if self.failed.len() < KEPT_FAILURES {
             self.failed.push(FailedCommand { system: system.cloned(), error });
         }
@@ -117,11 +132,12 @@ impl World {
         result
     }
 
-    /// The commands that have failed since the last call, oldest first, and at most 1,024.
+    /// The commands and observers that have failed since the last call, oldest first, and at most 1,024.
     ///
-    /// In a game it is normal for some to fail, as when two systems despawn one entity. So a failure
-    /// does not stop the schedule.
+    /// [`Schedule::run`](crate::Schedule::run) returns only the first fault, and none that has been taken here. This
+    /// has the rest too, and the commands that found their entity dead, which is no fault.
     pub fn take_failed_commands(&mut self) -> Vec<FailedCommand> {
+        self.deferred.untold = None;
         std::mem::take(&mut self.deferred.failed)
     }
 
@@ -136,8 +152,11 @@ impl World {
     }
 
     pub(crate) fn apply_births(&mut self) {
-        self.make_births();
-        self.settle().unwrap_or_else(|error| self.deferred.fail(None, error));
+        let made = self.settled(|world| {
+            world.make_births();
+            Ok(())
+        });
+        made.unwrap_or_else(|error| self.deferred.fail(None, error));
     }
 
     /// Makes the promised spawns, and calls no observer.

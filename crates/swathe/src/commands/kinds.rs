@@ -4,7 +4,7 @@ use std::collections::vec_deque::Drain;
 use std::marker::PhantomData;
 
 use super::queue::{Command, Report};
-use crate::{Bundle, Entity, Result, World};
+use crate::{Bundle, Entity, Error, Result, World};
 
 pub struct Spawn<B>(pub B);
 
@@ -117,7 +117,11 @@ pub struct Remove<B>(pub Entity, pub PhantomData<B>);
 
 impl<B: Bundle> Command for Remove<B> {
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
-        each(batch, world, report, |Remove(entity, _), world| world.remove::<B>(entity).map(drop));
+        each(batch, world, report, |Remove(entity, _), world| match world.remove::<B>(entity) {
+            // Two systems may well take away the same thing.
+            Err(Error::MissingComponent { .. }) if world.lacks_all::<B>(entity) => Ok(()),
+            result => result.map(drop),
+        });
     }
 }
 

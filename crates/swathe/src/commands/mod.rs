@@ -102,7 +102,7 @@ impl ParCommands<'_> {
         self.0.push(Insert(entity, bundle));
     }
 
-    /// Queues a [`World::remove`].
+    /// Queues a [`World::remove`]. If the entity has nothing of the bundle by then, it does nothing.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
         self.0.push(Remove::<B>(entity, PhantomData));
@@ -110,12 +110,15 @@ impl ParCommands<'_> {
 
     /// Queues a [`World::trigger`].
     pub fn trigger(&mut self, entity: Entity, event: impl Event) {
-        self.queue(move |world| world.trigger(entity, event));
+        self.queue(move |world| world.call_observers(entity, event));
     }
 
-    /// Queues a [`World::link`].
+    /// Queues a [`World::link`]. If either entity is dead by then, it does nothing.
     pub fn link<R: Relationship>(&mut self, source: Entity, target: Entity) {
-        self.queue(move |world| world.link::<R>(source, target));
+        self.queue(move |world| {
+            world.store.locate(target, "link")?;
+            world.link::<R>(source, target)
+        });
     }
 
     /// Queues a [`World::unlink`].
@@ -149,7 +152,8 @@ impl ParCommands<'_> {
 /// A schedule applies commands at the end of each stage, before a system that takes the whole
 /// world, and before one that is ordered [`after`](crate::schedule::IntoSystems::after) a system
 /// with commands. The spawns of `Commands` go first. The rest follow in the order of their systems,
-/// and then as they were queued. One that fails goes to [`World::take_failed_commands`].
+/// and then as they were queued. One whose entity is dead by then does nothing. Any other that fails is
+/// an error of [`Schedule::run`](crate::Schedule::run), once the tick is over.
 ///
 /// Ids are given out in order, so two systems that take this never run at the same time.
 ///

@@ -134,6 +134,12 @@ impl Column<'_> {
             let mut value = reader.next(budget).map_err(whole)?;
             route.convert(&mut value).map_err(whole)?;
             let edit = values.rows().edit_with(row, &value, &mut fit, &mut budget.memory)?;
+            if let Some((lost, gained)) = fit.lost.as_ref().zip(fit.gained.as_ref()) {
+                return Err(whole(format!(
+                    "it has lost the field `{lost}` and gained `{gained}`, so the one may have been renamed to the other\n\
+                     help: declare `Migrations::rename_field` if it was, and `discard_field` if not"
+                )));
+            }
             edit.apply(values.rows_mut(), row);
         }
         Ok(values)
@@ -159,6 +165,10 @@ impl Parked {
 impl Stored for Parked {
     fn len(&self) -> usize {
         self.count
+    }
+
+    fn type_name(&self) -> &str {
+        &self.route.name
     }
 
     fn bytes(&self) -> Vec<&[u8]> {

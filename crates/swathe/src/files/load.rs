@@ -7,7 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::column::{Budget, Column, Parked};
+use super::names::{Moved, advised};
 use super::parse::{SaveFile, SavedEntry, SavedTable};
+use super::ranks::Ranks;
 use super::{Migrations, damaged, refusal};
 use crate::component::{Descriptor, StorageKind, Values};
 use crate::map::Map;
@@ -15,7 +17,8 @@ use crate::raw::ids::Ids;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Relation, Relations};
 use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
-use crate::{Entity, Error, Result, World};
+use crate::rollback::tenant;
+use crate::{Entity, Result, World};
 
 /// A table or a set, decoded.
 struct Section<'a> {
@@ -28,6 +31,10 @@ struct Loader<'a, 'w> {
     world: &'w World,
     file: &'a SaveFile<'a>,
     budget: Budget,
+    moved: Moved,
+    /// The save's times come after this one, so that all of it is news to a host's older [`Version`](crate::query::Version).
+    start: u64,
+    ranks: &'a Ranks,
     /// Components that were defined at run time, and that the world lacks.
     defined: BTreeMap<String, Arc<Descriptor>>,
     /// Each component so far, and whether a set holds it.
@@ -37,19 +44,14 @@ struct Loader<'a, 'w> {
     width: usize,
 }
 
-fn unknown(error: Error) -> Error {
-    refusal(format_args!(
-        "{error}\nhelp: before loading, call `World::register` or `register_resource` for it (`swathe_sim::register` for the ready ones), or declare in `Migrations` that it was renamed or discarded"
-    ))
-}
-
 impl<'a> Loader<'a, '_> {
     /// `None` if the values are to be dropped.
     fn values(&mut self, column: &Column, in_set: bool) -> Result<Option<Values>> {
         let (saved, registry) = (&column.layout, self.world.store.registry());
-        let Some(route) = self.world.migrations.route(&saved.name, saved.revision) else {
+        let Some(mut route) = self.world.migrations.route(&saved.name, saved.revision) else {
             return Ok(None);
         };
+        route.name = self.moved.component(route.name);
         let renamed = route.name != saved.name;
         let known = registry.resolve(&route.name).map(|id| registry.descriptor(id));
         let descriptor = match (known, self.defined.get(&route.name), saved.definition(&route.name))
@@ -68,7 +70,7 @@ impl<'a> Loader<'a, '_> {
                     .clone()
             }
             (known, ..) => {
-                return Err(unknown(known.err().unwrap_or_else(|| refusal(&route.name))));
+                return Err(advised(known.err().unwrap_or_else(|| refusal(&route.name))));
             }
         };
         if descriptor.is_transient() {
@@ -140,19 +142,24 @@ impl<'a> Loader<'a, '_> {
         let mut entry = Entry {
             payload: None,
             numbers: saved.numbers,
-            cursor: saved.cursor.min(self.file.clock),
+            cursor: self.ranks.cursor(saved.cursor).map_or(0, |rank| self.start + rank),
+            loaded: true,
+            ..Entry::default()
         };
-        let end = saved.key.find(" if ").or(saved.key.find(" #")).unwrap_or(saved.key.len());
-        let Some(system) = migrations.route(&saved.key[..end], self.file.revision) else {
-            return Ok(None);
-        };
-        let of_system = (Role::System, Arc::from(system.name + &saved.key[end..]));
+        // A system's key is its name, perhaps ` if ` and that of a condition, and then its numbers.
+        let (names, numbers) = saved.key.split_at(saved.key.rfind(" #").unwrap_or(saved.key.len()));
+        let names = names
+            .splitn(2, " if ")
+            .map(|name| Some(migrations.route(name, self.file.revision)?.name));
+        let Some(names) = names.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let of_system = (Role::System, Arc::from(names.join(" if ") + numbers));
         let Some(column) = &saved.column else {
             return Ok((saved.role == Role::System).then_some((of_system, entry)));
         };
-        let Some(route) = migrations.route(&column.layout.name, column.layout.revision) else {
+        let Some(mut route) = migrations.route(&column.layout.name, column.layout.revision) else {
             return Ok(None);
         };
+        route.name = self.moved.entry(saved.role, route.name);
         let mut key = if saved.role == Role::System {
             of_system
         } else {
@@ -161,8 +168,12 @@ impl<'a> Loader<'a, '_> {
         if saved.role != Role::System {
             match catalog.resolve(saved.role, &route.name) {
                 Ok(known) if catalog.transient.contains_key(known) => return Ok(None),
+                // Only a baked scene means to set a constant. A save has it from before it was declared one.
+                Ok(known) if catalog.is_constant(known) && saved.numbers[0] == 0 => {
+                    return Ok(None);
+                }
                 Ok(known) => key = known.clone(),
-                Err(error) if saved.role == Role::Resource => return Err(unknown(error)),
+                Err(error) if saved.role == Role::Resource => return Err(advised(error)),
                 Err(_) => {}
             }
         }
@@ -203,7 +214,7 @@ impl<'a> Loader<'a, '_> {
                 .world
                 .migrations
                 .route(name, self.file.revision)
-                .map(|route| route.name)
+                .map(|route| self.moved.component(route.name))
                 .unwrap_or_default();
             let registry = self.world.store.registry();
             orders.insert(
@@ -243,6 +254,12 @@ impl<'a> Loader<'a, '_> {
     }
 }
 
+/// When a row was added, and when it last changed.
+fn both(stamps: &[u8; 16]) -> [u64; 2] {
+    let both = u128::from_le_bytes(*stamps);
+    [both as u64, (both >> 64) as u64]
+}
+
 /// Peels off entities that have no targets left. What remains is in a circle, or leads into one.
 fn has_circle(relation: &Relation) -> bool {
     let mut waiting = Map::<Entity, usize>::default();
@@ -273,7 +290,7 @@ impl World {
     ///
     /// The world has to know the save's components and resources; see [`register`](Self::register). Events and
     /// the state of systems wait until their types turn up. No hook or observer runs. Transient components are
-    /// dropped, and transient resources stay.
+    /// dropped, and transient and constant resources stay.
     pub fn load(&mut self, bytes: &[u8]) -> Result {
         let file = SaveFile::parse_within(bytes, self.migrations.allowance)?;
         if file.revision > self.migrations.revision {
@@ -288,7 +305,14 @@ impl World {
             damaged(format_args!("it lists the id {id} twice, or has no slot for it"))
         })?;
 
+        let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
+        let stamps = columns.flat_map(|column| column.stamps).flat_map(both);
+        let ranks = Ranks::new(file.entries.iter().map(|entry| entry.cursor), stamps);
+        let start = self.store.clock();
         let mut loader = Loader {
+            moved: Moved::new(self, &file)?,
+            start,
+            ranks: &ranks,
             world: self,
             file: &file,
             budget: file.budget,
@@ -325,18 +349,36 @@ impl World {
             }
         }
         let relations = loader.relations(&tables, &alive)?;
-        let entries = file
-            .entries
-            .iter()
-            .filter_map(|entry| loader.entry(entry).transpose())
-            .collect::<Result<_>>()?;
-        let refill = Refill::new(&self.store.shared_slots().catalog, &entries, |_, _| false)?;
-        let defined = loader.defined;
+        let (mut entries, mut logs) = (BTreeMap::new(), Vec::new());
+        for saved in &file.entries {
+            let Some((key, entry)) = loader.entry(saved)? else { continue };
+            logs.extend(
+                (key.0 == Role::Events && *key.1 != saved.key).then(|| (&saved.key, key.1.clone())),
+            );
+            entries.insert(key, entry);
+        }
+        logs.iter().for_each(|(old, new)| crate::event::follow_log(&mut entries, old, new));
+        let catalog = &self.store.shared_slots().catalog;
+        // A save has no way to say which of several schedules its state is for.
+        let systems = entries.keys().filter(|key| key.0 == Role::System);
+        let mut families = systems.map(|key| tenant::split(&key.1).0);
+        if let Some(family) = families.find(|family| catalog.contested.contains(*family)) {
+            return Err(tenant::refusal(family));
+        }
+        let stays = |key: &Key, _| catalog.is_constant(key) && !entries.contains_key(key);
+        let refill = Refill::new(catalog, &entries, stays)?;
+        let Loader { defined, moved, .. } = loader;
 
         defined
             .values()
             .try_for_each(|descriptor| self.store.registry_mut().adopt(descriptor).map(drop))?;
-        let _replaced = (self.store.restart(ids, file.clock), refill.apply(self.store.slots()));
+        let _replaced =
+            (self.store.restart(ids, start + ranks.clock()), refill.apply(self.store.slots()));
+        let catalog = &mut self.store.slots().catalog;
+        catalog.inherit(&entries);
+        catalog.moved.extend(moved.logs());
+        catalog.upgraded = file.revision < self.migrations.revision || !moved.is_empty();
+        (catalog.just_loaded, self.deferred.untold) = (true, None);
         for (place, Section { entities, lists, .. }) in tables.iter_mut().enumerate() {
             if place < file.tables.len() {
                 self.store.spawn_values(std::mem::take(lists), entities.len())?;
@@ -352,25 +394,24 @@ impl World {
             .flat_map(|table| table.stamps.iter().map(|stamps| (table.entities, stamps)))
         {
             let component = self.store.registry_mut().adopt(descriptor)?;
-            for (&entity, &stamps) in entities.iter().zip(*stamps) {
-                let both = u128::from_le_bytes(stamps);
-                self.store.set_row_stamps(
-                    entity,
-                    component,
-                    [both as u64, (both >> 64) as u64].map(|stamp| stamp.min(file.clock)),
-                );
+            for (&entity, stamps) in entities.iter().zip(*stamps) {
+                let stamps = both(stamps).map(|stamp| start + ranks.stamp(stamp));
+                self.store.set_row_stamps(entity, component, stamps);
             }
         }
         self.announce()?;
         self.store.relations.copy_from(&relations, false);
         self.logs.forget_places(self.store.slots());
+        // The catalog keeps a failure, and refuses with it whatever needs the state.
+        _ = self.store.slots().take_up_moved(Role::System);
         Ok(())
     }
 
     /// The names of the loaded events and system state that nothing has taken up yet. Once every schedule has
     /// been prepared, a system among them is one that was renamed or removed.
     pub fn waiting_state(&self) -> impl Iterator<Item = &str> {
-        self.store.shared_slots().catalog.parked.keys().map(|key| &*key.1)
+        let parked = self.store.shared_slots().catalog.parked.iter();
+        parked.filter(|(_, entry)| !entry.is_blank()).map(|(key, _)| &*key.1)
     }
 
     /// Loads a file, and names it in any error.

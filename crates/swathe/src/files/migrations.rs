@@ -3,14 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::Value;
 use crate::reflect::bytes::Fault;
-use crate::{Name, Value};
+use crate::rollback::waiting::short;
 
 type Convert = Arc<dyn Fn(&mut Value) -> Result<(), String> + Send + Sync>;
 
 #[derive(Clone)]
 enum Change {
     Rename(String),
+    RenameModule(String),
     Discard,
     /// With the new name, if it renames a field.
     Convert(Convert, Option<String>),
@@ -18,8 +20,8 @@ enum Change {
 
 /// The history of a program's saves, for [`World::set_migrations`](crate::World::set_migrations).
 ///
-/// Adding, removing or reordering fields and variants, changing a number's type or changing the storage
-/// needs no entry here. Each entry belongs to the latest [`revision`](Self::revision), and applies, in order,
+/// Adding, removing or reordering fields and variants, changing a number's type or the storage, and moving a type or a
+/// system to another module need no entry here. Each entry belongs to the latest [`revision`](Self::revision), and applies, in order,
 /// to saves from before that. A name is a stable name as it was then, with or without module paths.
 ///
 /// ```
@@ -108,6 +110,13 @@ impl Migrations {
         self.step(old, Change::Rename(new.into()))
     }
 
+    /// All that was in the module `old`, or below it, is now in `new`. Give both with their paths, as in `game::ai`. It
+    /// is only needed for things whose names are not unique without their paths.
+    #[track_caller]
+    pub fn rename_module(self, old: &str, new: &str) -> Self {
+        self.step(old, Change::RenameModule(new.into()))
+    }
+
     /// A component, resource, event or system is gone, and its saved values are to be dropped.
     #[track_caller]
     pub fn discard(self, name: &str) -> Self {
@@ -122,10 +131,17 @@ impl Migrations {
         let [parent, old, new] =
             [parent, old, new.rsplit('.').next().unwrap_or(new)].map(String::from);
         let field = Some(new.clone());
-        self.step(
-            name,
-            Change::Convert(Arc::new(move |value| rename(value, &parent, &old, &new)), field),
-        )
+        let convert = move |value: &mut Value| rename(value, &parent, &old, Some(&new));
+        self.step(name, Change::Convert(Arc::new(convert), field))
+    }
+
+    /// The field at a path is gone, and its saved values are to be dropped. It is only needed if the type has gained a
+    /// field as well, since that looks like a rename.
+    #[track_caller]
+    pub fn discard_field(self, name: &str, path: &str) -> Self {
+        let [parent, old] =
+            <[&str; 2]>::from(path.rsplit_once('.').unwrap_or(("", path))).map(String::from);
+        self.convert(name, move |value| rename(value, &parent, &old, None))
     }
 
     /// Each saved value of a type goes through `convert`. An error refuses the save.
@@ -147,25 +163,59 @@ impl Migrations {
     pub(super) fn route(&self, name: &str, revision: u32) -> Option<Route> {
         let mut route =
             Route { name: name.into(), conversions: Vec::new(), new_fields: Vec::new() };
-        let short = |name: &str| Name::from(name.to_owned()).to_string();
         for (_, name, change) in self.steps.iter().filter(|step| step.0 > revision) {
+            let is_meant =
+                |found: &str| name == found || *name == short(found) || short(name) == found;
+            // A name can hold others: those of type arguments, and that of the function around a closure.
             match change {
-                _ if *name != route.name
-                    && *name != short(&route.name)
-                    && short(name) != route.name => {}
-                Change::Rename(new) => route.name.clone_from(new),
-                Change::Discard => return None,
-                Change::Convert(convert, field) => {
+                Change::Rename(new) if is_meant(&route.name) => route.name.clone_from(new),
+                Change::Rename(new) => {
+                    let is_path = |word: &str| word.contains("::") || route.name.contains('<');
+                    route.name = map_paths(&route.name, |word| {
+                        (is_path(word) && is_meant(word)).then(|| new.clone())
+                    });
+                }
+                Change::RenameModule(new) => {
+                    route.name = map_paths(&route.name, |path| {
+                        Some(format!("{new}::{}", path.strip_prefix(name)?.strip_prefix("::")?))
+                    });
+                }
+                Change::Discard if is_meant(&route.name) || paths(&route.name).any(is_meant) => {
+                    return None;
+                }
+                Change::Convert(convert, field) if is_meant(&route.name) => {
                     route.conversions.push(convert.clone());
                     route.new_fields.extend(field.clone());
                 }
+                Change::Discard | Change::Convert(..) => {}
             }
         }
         Some(route)
     }
 }
 
-fn rename(value: &mut Value, parent: &str, old: &str, new: &str) -> Result<(), Fault> {
+fn is_in_path(c: char) -> bool {
+    c.is_alphanumeric() || "_:".contains(c)
+}
+
+fn paths(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c| !is_in_path(c))
+        .map(|path| path.trim_end_matches(':'))
+        .filter(|path| path.contains("::"))
+}
+
+/// Replaces each path in a name for which there is a new one.
+fn map_paths(name: &str, new: impl Fn(&str) -> Option<String>) -> String {
+    let parts = name.split_inclusive(|c| !is_in_path(c)).map(|part| {
+        let path = part.trim_end_matches(|c| !is_in_path(c)).trim_end_matches(':');
+        let new = Some(path).filter(|path| !path.is_empty()).and_then(&new);
+        new.map_or_else(|| part.into(), |new| new + &part[path.len()..])
+    });
+    parts.collect()
+}
+
+/// Without a new name, it takes the field out.
+fn rename(value: &mut Value, parent: &str, old: &str, new: Option<&str>) -> Result<(), Fault> {
     let (step, rest) = parent.split_once('.').unwrap_or((parent, ""));
     let wanted = if parent.is_empty() { old } else { step };
     match value {
@@ -173,7 +223,10 @@ fn rename(value: &mut Value, parent: &str, old: &str, new: &str) -> Result<(), F
         Value::Variant(_, fields) => rename(fields, parent, old, new),
         Value::Record(fields) => match fields.iter().position(|field| field.0 == wanted) {
             Some(place) if parent.is_empty() => {
-                fields[place].0 = new.into();
+                match new {
+                    Some(new) => fields[place].0 = new.into(),
+                    None => _ = fields.remove(place),
+                }
                 Ok(())
             }
             Some(place) => rename(&mut fields[place].1, rest, old, new),
@@ -184,7 +237,7 @@ fn rename(value: &mut Value, parent: &str, old: &str, new: &str) -> Result<(), F
             None => match fields.iter().find(|field| {
                 field.0.len() < 64
                     && field.0.len() > 3
-                    && field.0 != new
+                    && Some(&*field.0) != new
                     && strsim::osa_distance(&field.0, wanted) == 1
             }) {
                 Some(near) => Err(format!(

@@ -24,7 +24,9 @@ mod disk;
 mod layout;
 mod load;
 mod migrations;
+mod names;
 mod parse;
+mod ranks;
 mod scene;
 mod write;
 

@@ -98,7 +98,6 @@ pub(super) struct SavedEntry<'a> {
 /// ```
 pub struct SaveFile<'a> {
     pub(super) revision: u32,
-    pub(super) clock: u64,
     pub(super) slots: usize,
     pub(super) free: Vec<Entity>,
     pub(super) tables: Vec<SavedTable<'a>>,
@@ -203,13 +202,12 @@ impl<'a> SaveFile<'a> {
     fn parse_body(body: &'a [u8], revision: u32, mut budget: Budget) -> Result<Self, Fault> {
         let mut parser = Parser { input: Decoder::new(body), types: Vec::new() };
         parser.input.budget = budget.memory;
-        let (clock, slots, free) =
+        let (_clock, slots, free) =
             (u64::decode(&mut parser.input)?, parser.input.count()?, parser.entities()?);
         let (tables, sets) = (parser.list(Parser::table)?, parser.list(Parser::table)?);
         let (relations, entries) = (parser.list(Parser::relation)?, parser.list(Parser::entry)?);
         let listed = free.len() + tables.iter().map(|table| table.entities.len()).sum::<usize>();
         budget.memory = parser.input.budget;
-        let clock = clock.min(crate::raw::store::Store::LATEST_START);
         match () {
             () if !parser.input.left.is_empty() => Err("it has more bytes than its parts".into()),
 
@@ -219,9 +217,7 @@ impl<'a> SaveFile<'a> {
             () if sets.iter().any(|set| set.columns.len() != 1) => {
                 Err("a sparse set has other than one column".into())
             }
-            () => {
-                Ok(Self { revision, clock, slots, free, tables, sets, relations, entries, budget })
-            }
+            () => Ok(Self { revision, slots, free, tables, sets, relations, entries, budget }),
         }
     }
 

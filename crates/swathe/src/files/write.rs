@@ -1,32 +1,42 @@
 //! Writes a save. docs/formats.md describes the bytes.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::layout::Layout;
+use super::ranks::Ranks;
 use super::{HEADER, MAGIC, VERSION, checksum};
 use crate::component::Table;
 use crate::map::Map;
 use crate::raw::erased::Rows;
 use crate::reflect::bytes::{Encoder, too_deep};
 use crate::reflect::data::Data;
-use crate::rollback::catalog::Contents;
+use crate::rollback::catalog::{Contents, Role};
+use crate::rollback::tenant;
 use crate::{Result, World};
 
 struct Writer {
     out: Encoder,
     revision: u32,
-    /// The number of each type so far, by the address of its description.
-    types: Map<usize, usize>,
+    ranks: Ranks,
+    /// The number of each type so far, by the bytes that describe it.
+    types: HashMap<Vec<u8>, usize>,
+    /// The same, by the address that those were made from.
+    known: Map<usize, usize>,
 }
 
 impl Writer {
     /// A type is described where it is first used.
     fn ty<T>(&mut self, description: &T, write: impl FnOnce(&mut Encoder)) {
-        let next = self.types.len();
-        let number = *self.types.entry(std::ptr::from_ref(description).addr()).or_insert(next);
+        let (next, mut described) = (self.types.len(), Encoder::default());
+        let number =
+            *self.known.entry(std::ptr::from_ref(description).addr()).or_insert_with(|| {
+                write(&mut described);
+                *self.types.entry(described.bytes.clone()).or_insert(next)
+            });
         self.out.count(number);
         if number == next {
-            write(&mut self.out);
+            self.out.put(&described.bytes);
         }
     }
 
@@ -44,7 +54,8 @@ impl Writer {
         self.ty(descriptor, |out| Layout::of(descriptor, revision).write(out));
         (0..descriptor.fields().len())
             .for_each(|field| self.sized(|out| rows.encode(field, 0..rows.len(), out)));
-        self.sized(|out| stamps.flatten().for_each(|stamp| stamp.encode(out)));
+        let stamps: Vec<_> = stamps.flatten().map(|stamp| self.ranks.stamp(stamp)).collect();
+        self.sized(|out| stamps.iter().for_each(|stamp| stamp.encode(out)));
         if self.out.too_deep { Err(descriptor.bad_value("", too_deep())) } else { Ok(()) }
     }
 
@@ -61,20 +72,32 @@ impl Writer {
 }
 
 impl World {
-    /// The [state](crate::rollback) as the bytes of a save. It fails where [`hash`](Self::hash) does.
+    /// The [state](crate::rollback) as the bytes of a save, but for `constant` resources. It fails where
+    /// [`hash`](Self::hash) does.
     pub fn save(&self) -> Result<Vec<u8>> {
+        self.write(false).map_err(|error| self.store.all_like(error))
+    }
+
+    /// A `baked` scene holds constant resources too, and marks them as meant.
+    pub(super) fn write(&self, baked: bool) -> Result<Vec<u8>> {
         self.store.fetch_all()?;
         let (store, revision) = (&self.store, self.migrations.revision);
-        if let Some(system) = &store.catalog()?.ambiguous {
-            return Err(super::refusal(format_args!(
-                "several schedules or observers keep state under the name `{system}`, which another process could not tell apart\n\
-                 help: give each a name of its own with `named`, or make the schedule `transient`"
-            )));
+        if let Some(family) = store.catalog()?.contested.first() {
+            return Err(tenant::refusal(family));
         }
-        let ([tables, sets], mut writer) = (
-            store.lasting_tables(),
-            Writer { out: Encoder::default(), revision, types: Map::default() },
-        );
+        let ([tables, sets], mut items) = (store.lasting_tables(), store.items()?);
+        items.retain_mut(|item| {
+            let constant = |rows: Rows| item.key.0 == Role::Resource && rows.descriptor().constant;
+            let constant = matches!(item.contents, Some(Contents::Rows(rows)) if constant(rows));
+            item.numbers[0] |= u64::from(constant);
+            baked || !constant
+        });
+        let stamps = tables.iter().chain(&sets).flat_map(|table| {
+            (0..table.components().len()).flat_map(|column| table.row_stamps(column).flatten())
+        });
+        let ranks = Ranks::new(items.iter().map(|item| item.cursor), stamps);
+        let (out, types, known) = Default::default();
+        let mut writer = Writer { out, revision, ranks, types, known };
         let row_bytes = |table: &Table| {
             table.components().map(|descriptor| descriptor.layout().size().min(256)).sum::<usize>()
                 + 8
@@ -89,7 +112,7 @@ impl World {
         );
         writer.out.put(&[0; HEADER]);
 
-        store.clock().encode(&mut writer.out);
+        writer.ranks.clock().encode(&mut writer.out);
         writer.out.count(store.ids().slots());
         writer.out.count(store.ids().free().len());
         store.ids().free().for_each(|next| next.encode(&mut writer.out));
@@ -104,14 +127,13 @@ impl World {
             writer.sized(|out| relation.links().for_each(|link| link.encode(out)));
         }
 
-        let items = store.items()?;
         writer.out.count(items.len());
         for item in items {
             writer.out.count(item.key.0 as usize);
             writer.out.text(&item.key.1);
             item.numbers
                 .iter()
-                .chain([&item.cursor])
+                .chain([&writer.ranks.cursor(item.cursor).unwrap_or(0)])
                 .for_each(|number| number.encode(&mut writer.out));
             match item.contents {
                 None => writer.out.count(0),

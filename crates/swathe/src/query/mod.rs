@@ -66,11 +66,18 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Makes [`Changed`] and its like match what has happened after a [`World::version`]. Without this, a
-    /// query outside a system takes everything as changed.
+    /// query outside a system takes everything as changed. What a restore or a load has changed counts too.
     #[must_use]
     pub fn since(mut self, version: Version) -> Self {
-        self.view.window.since = version.0;
+        (self.view.window.since, self.view.window.of_host) = (version.0, true);
         self
+    }
+
+    /// Whether [`MaybeChanged<T>`] would match an entity. It is for a query that gives slices of `T`, which it
+    /// cannot with that filter. Everything counts as changed unless this query has `T`, and some query of the system
+    /// has a change filter.
+    pub fn maybe_changed<T: crate::Component>(&self, entity: Entity) -> bool {
+        self.view.maybe_changed(crate::raw::registry::ComponentType::of::<T>(), entity)
     }
 
     /// Reads each of these entities that matches, such as the [sources](crate::relation::Related::sources) of a target.

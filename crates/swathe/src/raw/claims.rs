@@ -82,7 +82,8 @@ impl Claims {
 
     #[inline]
     pub(super) fn window(&self) -> Window {
-        Window { since: self.0.window[0].load(Relaxed), now: self.0.window[1].load(Relaxed) }
+        let [since, now] = self.0.window.each_ref().map(|time| time.load(Relaxed));
+        Window { since, now, of_host: false }
     }
 
     pub fn uses(&self) -> &[Use] {
@@ -157,7 +158,7 @@ impl<'a> Claimer<'a> {
     pub fn finish(
         self,
         rows: Option<usize>,
-        cursor: impl FnOnce(&mut Slots) -> Option<usize>,
+        cursor: impl FnOnce(&mut Slots) -> Result<Option<usize>>,
     ) -> Result<Claims> {
         let Self { store, system, list } = self;
         if rows.is_some_and(|plan| store.plans.all[plan].is_blank()) {
@@ -188,7 +189,7 @@ impl<'a> Claimer<'a> {
             first_row_use = if index < list.len() { uses.len() } else { first };
         }
         let watches = plans.iter().any(|&plan| store.plans.all[plan].watches());
-        let cursor = if watches { cursor(&mut store.slots) } else { None };
+        let cursor = if watches { cursor(&mut store.slots)? } else { None };
         let (store, window) = (store.id, Default::default());
         Ok(Claims(Arc::new(Checked {
             store,

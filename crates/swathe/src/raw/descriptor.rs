@@ -14,6 +14,7 @@ use super::reflect::{Reflect, Visitor};
 use super::storage::{Place, Row, Storage, StorageKind, Whole};
 use crate::react::Declaration;
 use crate::reflect::edit::Outline;
+use crate::reflect::schema::{Describe, Schema};
 use crate::relation::Rules;
 use crate::{Component, Error, Name, Result};
 
@@ -55,6 +56,10 @@ pub struct Descriptor {
     pub(crate) declare: fn(&mut Declaration),
     /// Whether `declare` does anything.
     pub(super) declares: bool,
+    /// Adds the type as a whole to a schema.
+    pub(crate) describe: Option<Describe>,
+    pub(crate) constant: bool,
+    pub(crate) no_ids: bool,
     pub(crate) outline: OnceLock<Outline>,
 }
 
@@ -112,6 +117,8 @@ impl Descriptor {
         let options = Options { storage: S::KIND, transient: T::TRANSIENT, ..Options::default() };
         let mut descriptor = Self::new(T::stable_name(), Layout::new::<T>(), list, options);
         (descriptor.type_name, descriptor.type_id) = (Name::of::<T>(), Some(TypeId::of::<T>()));
+        descriptor.describe = Some(Schema::add::<T>);
+        (descriptor.constant, descriptor.no_ids) = (T::CONSTANT, T::NO_IDS);
         descriptor.drop = std::mem::needs_drop::<T>().then_some(drop::<T>);
         descriptor.clone = T::cloner().is_some().then_some(clone::<T>);
         descriptor.default = T::defaulter().is_some().then_some(default::<T, S>);
@@ -146,6 +153,9 @@ impl Descriptor {
             is_component: true,
             declare: |_| (),
             declares: false,
+            describe: None,
+            constant: false,
+            no_ids: false,
             outline,
         }
     }

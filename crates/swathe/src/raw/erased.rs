@@ -89,6 +89,17 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// The bytes that its values own on the heap.
+    pub fn heap(self) -> usize {
+        let owners =
+            self.descriptor.fields().iter().filter(|field| field.kind() == FieldKind::Other);
+        let each = owners.filter_map(|field| Some((field, field.codec?))).map(|(field, codec)| {
+            // SAFETY: the runs are of this field, in rows that may be read.
+            self.runs(field, 0..self.len).map(|run| unsafe { (codec.heap)(run) }).sum::<usize>()
+        });
+        each.sum()
+    }
+
     /// A field of a row, if it has the type `F`.
     pub fn field<F: 'static>(self, field: usize, row: usize) -> Option<&'a F> {
         let field = self.descriptor.fields().get(field).filter(|field| field.is::<F>())?;

@@ -181,6 +181,19 @@ impl Image {
     pub fn len(&self) -> usize {
         self.ids.len()
     }
+
+    /// The memory that it takes, with what its values own on the heap.
+    pub fn bytes(&self) -> usize {
+        let tables = self.tables.iter().map(|copy| &copy.1);
+        let each = tables.chain(self.sets.iter().map(|copy| &copy.1)).map(|table| {
+            let columns = (0..table.columns.len()).map(|column| {
+                let stamps = table.stamps[column].rows.as_ref().map_or(0, |_| 16 * table.capacity);
+                stamps + table.rows(column).heap()
+            });
+            table.bytes() + columns.sum::<usize>()
+        });
+        each.sum::<usize>() + 12 * self.ids.slots()
+    }
 }
 
 impl Store {
@@ -254,9 +267,20 @@ impl Store {
             || image.tables.iter().map(|copy| &copy.1).chain(image.sets.iter().map(|copy| &copy.1));
         let patches =
             copies().zip(targets).map(|(copy, table)| Patch::new(copy, table, table, since));
-        let mut patches = patches.collect::<Result<Vec<_>>>()?.into_iter().zip(copies());
+        let patches = patches.collect::<Result<Vec<_>>>()?;
 
         let (now, mut replaced) = (tables.pass(image.version), Replaced::default());
+        let comparable = tables.undone.begin(same.then_some(image.version), now);
+        for (place, (patch, copy)) in patches.iter().zip(copies()).enumerate() {
+            for (column, (ranges, _)) in patch.columns.iter().enumerate() {
+                let component = match numbers.get(place) {
+                    Some(&number) => tables[number].components[column],
+                    None => components[place - numbers.len()],
+                };
+                tables.note_undone(ids, component, (copy, column, ranges), comparable);
+            }
+        }
+        let mut patches = patches.into_iter().zip(copies());
         for (&number, (patch, copy)) in numbers.iter().zip(&mut patches) {
             tables.reserve(number, copy.len().saturating_sub(tables[number].len()));
             // SAFETY: the copy was made like this very table. Or else the registry has matched each column's

@@ -94,7 +94,7 @@ impl Field {
     pub(crate) fn describe(&self, schema: &mut Schema) -> usize {
         match &self.codec {
             Some(codec) => (codec.describe)(schema),
-            None => schema.push(crate::reflect::schema::Shape::Opaque(self.type_name.into())),
+            None => schema.push_opaque(self.type_name, self.size),
         }
     }
 
@@ -213,6 +213,7 @@ pub struct Codec {
     describe: Describe,
     pub(super) encode: unsafe fn(Run, &mut Encoder),
     pub(super) remap: unsafe fn(Run, Remap),
+    pub(super) heap: unsafe fn(Run) -> usize,
     list: fn() -> Box<dyn List>,
 }
 
@@ -225,6 +226,8 @@ impl Codec {
             encode: |run, out| run.places::<T>().for_each(|value| unsafe { &*value }.encode(out)),
             // SAFETY: the caller may write the run.
             remap: |run, map| run.places::<T>().for_each(|value| unsafe { &mut *value }.remap(map)),
+            // SAFETY: the caller may read the run.
+            heap: |run| run.places::<T>().map(|value| unsafe { &*value }.heap()).sum(),
             list: || Box::new(Vec::<T>::new()),
         }
     }

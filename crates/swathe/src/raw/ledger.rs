@@ -45,10 +45,26 @@ impl Ledger {
 
     /// Of the uses that conflict with `uses`, one with the highest tag.
     pub fn clash(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
+        self.find(store, uses, Store::conflict)
+    }
+
+    /// Like `clash`, for uses that have to keep their order even though they could not meet in memory.
+    pub fn dependency(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
+        self.find(store, uses, |store, a, b| {
+            store.conflict(a, b) || store.is_news(a, b) || store.is_news(b, a)
+        })
+    }
+
+    fn find(
+        &self,
+        store: &Store,
+        uses: &[Use],
+        conflict: fn(&Store, &Use, &Use) -> bool,
+    ) -> Option<Clash> {
         let mut found = None::<(usize, Subject)>;
         for new in uses {
             for (old, tag) in self.0.get(&new.subject).into_iter().flatten() {
-                if found.is_none_or(|(highest, _)| *tag > highest) && store.conflict(old, new) {
+                if found.is_none_or(|(highest, _)| *tag > highest) && conflict(store, old, new) {
                     found = Some((*tag, new.subject));
                 }
             }
@@ -67,6 +83,15 @@ impl Ledger {
 }
 
 impl Store {
+    /// Whether a write can be news to a watcher. Filters do not keep them apart: the entity may pass the watcher's
+    /// filter later, and whether it then counts as changed depends on which of the two ran first.
+    fn is_news(&self, write: &Use, watcher: &Use) -> bool {
+        let (Subject::Component(id), Some(plan)) = (watcher.subject, watcher.plan) else {
+            return false;
+        };
+        write.write && self.plans.all[plan].watched().any(|watched| watched == id)
+    }
+
     /// Takes two uses of one subject. It looks at no table, so the answer holds for all later ones.
     fn conflict(&self, a: &Use, b: &Use) -> bool {
         (a.write || b.write)

@@ -52,6 +52,7 @@ pub mod store;
 pub mod sweep;
 pub mod table;
 mod tables;
+mod undone;
 pub mod values;
 pub mod view;
 pub mod watch;

@@ -144,7 +144,7 @@ impl Plan {
         })
     }
 
-    fn watched(&self) -> impl Iterator<Item = ComponentId> {
+    pub(super) fn watched(&self) -> impl Iterator<Item = ComponentId> {
         self.slots
             .iter()
             .filter_map(|slot| if let Slot::Watch(id) = *slot { Some(id) } else { None })

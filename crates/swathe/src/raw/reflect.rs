@@ -27,7 +27,10 @@ use crate::reflect::data::Data;
 /// | --- | --- |
 /// | `name = "..."` | Sets the stable name, which is otherwise the type's path |
 /// | `transient` | Leaves the type out of snapshots, hashes and saves |
+/// | `constant` | On a resource: leaves it out of saves alone, and has a load leave it alone |
+/// | `no_ids` | On a component: declares that its opaque fields hold no `Entity`, so that it can be cloned with its entity |
 /// | `via = Other` | Shows, hashes and saves it as an `Other`. It needs `Other: From<&Self>` and `Self: TryFrom<Other>` |
+/// | `bound(T: Reflect)` | Gives it `Reflect` only for type arguments with those bounds, which the type itself need not have |
 /// | `#[reflect(transient)]`, on a field | Leaves the field out of hashes and saves. It loads as its `Default` |
 ///
 /// Deriving it lets any code read and write the fields by name, private ones too. So keep fields

@@ -20,9 +20,6 @@ impl Table {
 }
 
 impl Store {
-    /// No real clock gets so far, and one that started later could run out.
-    pub const LATEST_START: u64 = 1 << 56;
-
     pub fn clock(&self) -> u64 {
         self.tables.now()
     }
@@ -44,7 +41,6 @@ impl Store {
     /// values that need dropping.
     pub fn restart(&mut self, mut ids: Ids, clock: u64) -> Vec<Values> {
         assert!(ids.len() == 0, "the ids are in use");
-        assert!(clock <= Self::LATEST_START);
         let (Self { tables, .. }, mut replaced) = (&mut *self, Vec::new());
         for number in tables.live.clone() {
             tables.emptied += usize::from(tables[number].len() > 0);

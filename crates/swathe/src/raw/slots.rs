@@ -84,6 +84,12 @@ impl Slots {
         self.all[number].0.0.get_mut()
     }
 
+    /// Reads a slot. It takes `&mut self`, since a claim may be writing one that is shared.
+    #[inline]
+    pub fn peek(&mut self, number: usize) -> &Value {
+        self.get_mut(number)
+    }
+
     /// When the system that has the slot last asked what had changed.
     #[inline]
     pub(super) fn cursor(&self, number: usize) -> &AtomicU64 {

@@ -15,10 +15,13 @@ use super::storage::BLOCK_ROWS;
 pub const START: u64 = 1;
 
 /// What a loop regards as news, and what it stamps its own writes with.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Window {
     pub since: u64,
     pub now: u64,
+    /// Whether `since` is a host's [`Version`](crate::query::Version). A restore puts back when a system last ran, but not
+    /// when a host last looked, so to a host the restore is a write.
+    pub of_host: bool,
 }
 
 /// The stamps of one column.

@@ -196,8 +196,7 @@ impl Tile<'_> {
         let mut ran = Ran::default();
         let Scope { tables, all, chosen, windows, .. } = self.scope;
         let plan = &all[chosen[index]];
-        let window =
-            if D::TRAITS & SITED == 0 { Window { since: 0, now: 0 } } else { windows.get(index) };
+        let window = if D::TRAITS & SITED == 0 { Window::default() } else { windows.get(index) };
         for step in 0..self.spans.map_or(plan.order.len(), <[Span]>::len) {
             let (table, rows) = match self.spans {
                 Some(spans) => (spans[step].table, spans[step].rows.clone()),

@@ -7,6 +7,7 @@ use super::registry::{ComponentId, Registry};
 use super::sparse::Set;
 use super::stamps::START;
 use super::table::Table;
+use super::undone::Undone;
 use crate::map::Map;
 
 /// Up to this many empty tables are left as they are, since they tend to fill again.
@@ -32,6 +33,7 @@ pub struct Tables {
     pub(super) numbering: u64,
     /// The tables that have mirrors.
     pub(super) mirrored: Vec<u32>,
+    pub(super) undone: Undone,
 }
 
 impl Tables {
@@ -51,6 +53,7 @@ impl Tables {
             epoch: 0,
             numbering: 0,
             mirrored: Vec::new(),
+            undone: Undone::default(),
         };
         tables.find_or_add(Vec::new(), registry);
         tables

@@ -9,8 +9,9 @@ use std::marker::PhantomData;
 use super::fetch::{Filtered, QueryData, QueryFilter, ReadOnlyData, WRITES, passes};
 use super::ids::Finder;
 use super::plan::{Columns, Directory, Held, QueryType, Site};
+use super::registry::ComponentType;
 use super::stamps::{START, Window};
-use super::storage::Row;
+use super::storage::{BLOCK_ROWS, Row};
 use super::store::{Store, StoreId};
 use crate::error::unlikely;
 use crate::{Entity, Error, Result};
@@ -46,7 +47,7 @@ impl Store {
     /// Outside a system, everything is news.
     #[inline]
     pub(super) fn window(&self) -> Window {
-        Window { since: 0, now: self.tables.now() }
+        Window { now: self.tables.now(), ..Window::default() }
     }
 
     #[inline]
@@ -124,6 +125,20 @@ impl<'w, D: QueryData> View<'w, D> {
 
     pub fn watches(&self) -> bool {
         self.plan.watches()
+    }
+
+    /// Whether an entity has a component, in a block that is newer than the window's start.
+    pub fn maybe_changed(&self, ty: ComponentType, entity: Entity) -> bool {
+        let Store { tables, registry, ids, .. } = self.store;
+        let component = registry.find(ty);
+        // With no claim on it, another system could be stamping it now.
+        if self.plan.access().all(|(claimed, _)| claimed != component) {
+            return true;
+        }
+        let found = ids.locate(entity).and_then(|at| tables.find(component, entity, at));
+        found.is_some_and(|(table, column, row)| {
+            table.version(column, row / BLOCK_ROWS) > self.window.since
+        })
     }
 
     /// The matching tables that have entities.

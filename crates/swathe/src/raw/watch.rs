@@ -20,10 +20,12 @@ pub struct Home {
     holder: *const Table,
     column: usize,
     start: usize,
-    /// For a sparse component: the table's marks, or null if it has none; its ids; the set's index.
-    marks: *const u64,
     ids: *const Entity,
+    /// For a sparse component: the table's marks, or null if it has none, and the set's index.
+    marks: *const u64,
     index: *const u32,
+    /// When restores changed the component, or null unless that counts.
+    undone: *const Vec<[u64; 2]>,
     pub(super) since: u64,
     pub(super) now: u64,
 }
@@ -36,6 +38,7 @@ impl Home {
         marks: ptr::null(),
         ids: ptr::null(),
         index: ptr::null(),
+        undone: ptr::null(),
         since: 0,
         now: 0,
     };
@@ -46,7 +49,9 @@ impl Home {
             return Self::NONE;
         };
         let (component, table) = (plan.component(slot), &tables[table]);
-        let home = Self { start, since: window.since, now: window.now, ..Self::NONE };
+        let undone = window.of_host.then(|| tables.undone.of(component)).flatten();
+        let (ids, undone) = (table.entities.as_ptr(), undone.map_or(ptr::null(), ptr::from_ref));
+        let home = Self { start, ids, undone, since: window.since, now: window.now, ..Self::NONE };
         if !T::Storage::SPARSE {
             return table.column_of(component).map_or(home, |column| Self {
                 holder: table,
@@ -57,8 +62,7 @@ impl Home {
         let Some((set, marks)) = tables.set(component).zip(table.marks(component)) else {
             return home;
         };
-        let (marks, ids) = (marks.words.as_ptr(), table.entities.as_ptr());
-        Self { holder: &set.table, marks, ids, index: set.index.as_ptr(), ..home }
+        Self { holder: &set.table, marks: marks.words.as_ptr(), index: set.index.as_ptr(), ..home }
     }
 
     /// # Safety
@@ -98,6 +102,19 @@ impl Home {
         let rows = unsafe { self.holder.as_ref() }
             .and_then(|table| table.stamps[self.column].rows.as_ref());
         rows.map_or(ptr::null_mut(), |rows| rows[which].as_ptr().cast_mut().cast())
+    }
+
+    /// Of some rows of a word, those that a restore has added or changed since the window's start.
+    ///
+    /// # Safety
+    /// The table has those rows, and `undone` is not null.
+    #[cold]
+    unsafe fn undone(self, which: usize, word: usize, rows: u64) -> u64 {
+        // SAFETY: the ids and the list are of the site's tables, which stay borrowed while pointers are in use.
+        let undone = |bit: usize| unsafe {
+            (&*self.undone).get((*self.ids.add(self.start + word * 64 + bit)).index() as usize)
+        };
+        keep(rows, |bit| undone(bit).is_some_and(|times| times[which] > self.since))
     }
 
     /// # Safety
@@ -152,15 +169,20 @@ unsafe fn news<T: Component>(home: Home, which: Option<usize>, word: usize, want
         let stamps = which.map(|which| home.stamps(which));
         let row = |bit| home.row::<T>(word * 64 + bit);
         let wanted = if T::Storage::SPARSE { wanted & home.marks(word) } else { wanted };
-        match stamps {
-            None if T::Storage::SPARSE => keep(wanted, |bit| home.maybe_changed(row(bit))),
-            _ if !T::Storage::SPARSE && !home.maybe_changed(row(0)) => 0,
-            None => wanted,
-            Some(stamps) if !T::Storage::SPARSE && wanted == u64::MAX => {
-                newer(&*stamps.add(row(0)).cast(), home.since)
+        let undone = match which {
+            Some(which) if !home.undone.is_null() => home.undone(which, word, wanted),
+            _ => 0,
+        };
+        undone
+            | match stamps {
+                None if T::Storage::SPARSE => keep(wanted, |bit| home.maybe_changed(row(bit))),
+                _ if !T::Storage::SPARSE && !home.maybe_changed(row(0)) => 0,
+                None => wanted,
+                Some(stamps) if !T::Storage::SPARSE && wanted == u64::MAX => {
+                    newer(&*stamps.add(row(0)).cast(), home.since)
+                }
+                Some(stamps) => keep(wanted, |bit| *stamps.add(row(bit)) > home.since),
             }
-            Some(stamps) => keep(wanted, |bit| *stamps.add(row(bit)) > home.since),
-        }
     }
 }
 

@@ -25,13 +25,14 @@ impl World {
         let (components, parts) = (self.bundle::<B>()?, bundle.into_parts());
         self.check_parts(Entity::NULL, &parts)?;
         let entity = self.store.spawn::<B>(parts)?;
+        self.index_links(entity, &components);
         self.after_spawn(entity, &components).map(|()| entity)
     }
 
     pub(crate) fn after_spawn(&mut self, entity: Entity, components: &[ComponentId]) -> Result {
         self.post(Step::Add, entity, components);
         self.post(Step::Insert, entity, components);
-        self.after_insert(entity, components)
+        self.supply_required(entity, components)
     }
 
     /// Notes calls for when the operation is done.
@@ -69,16 +70,18 @@ impl World {
             std::iter::once(entity).filter(|_| components.iter().any(may_move)),
             &|_| false,
         )?;
-        self.before_insert(entity, components);
-        // The destructor of an old value may panic, when the new one is already in.
-        let inserted = panic::catch_unwind(AssertUnwindSafe(|| insert(&mut self.store)));
-        let linked = if matches!(inserted, Ok(Err(_))) {
-            Ok(())
-        } else {
-            self.after_insert(entity, components)
-        };
-        inserted.unwrap_or_else(|payload| panic::resume_unwind(payload)).and(linked)?;
-        self.settle()
+        self.settled(|world| {
+            world.before_insert(entity, components);
+            // The destructor of an old value may panic, when the new one is already in.
+            let inserted = panic::catch_unwind(AssertUnwindSafe(|| insert(&mut world.store)));
+            let supplied = if matches!(inserted, Ok(Err(_))) {
+                Ok(())
+            } else {
+                world.index_links(entity, components);
+                world.supply_required(entity, components)
+            };
+            inserted.unwrap_or_else(|payload| panic::resume_unwind(payload)).and(supplied)
+        })
     }
 
     #[inline]
@@ -94,18 +97,24 @@ impl World {
         }
     }
 
-    /// Makes the links, and adds what is required: first what these ask for, then what that asks for.
+    /// Follows an insertion at once, before any code of a user can run.
     #[inline]
-    fn after_insert(&mut self, entity: Entity, components: &[ComponentId]) -> Result {
+    pub(crate) fn index_links(&mut self, entity: Entity, components: &[ComponentId]) {
+        for &component in components {
+            if self.reactions.watchers[component.index()].is_relationship {
+                self.store.relink(entity, component);
+            }
+        }
+    }
+
+    /// Adds what is required: first what these ask for, then what that asks for.
+    #[inline]
+    fn supply_required(&mut self, entity: Entity, components: &[ComponentId]) -> Result {
         let (mut added, mut done) = (Vec::new(), 0usize);
         while let Some(&component) =
             components.get(done).or_else(|| added.get(done - components.len()))
         {
-            let watchers = &self.reactions.watchers[component.index()];
-            if watchers.is_relationship {
-                self.store.relink(entity, component);
-            }
-            for &(required, supply) in &watchers.required {
+            for &(required, supply) in &self.reactions.watchers[component.index()].required {
                 if !self.store.has(entity, required) {
                     supply(&mut self.store, entity)?;
                     added.push(required);
@@ -125,18 +134,20 @@ impl World {
     pub(crate) fn remove_reacting<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let components = self.bundle::<B>()?;
         self.store.fetch_leavers([entity], &|_| false)?;
-        self.before_remove(entity, &components);
-        let bundle = self.store.remove(entity)?;
-        self.settle().map(|()| bundle)
+        self.settled(|world| {
+            world.before_remove(entity, &components);
+            world.store.remove(entity)
+        })
     }
 
     #[inline]
     pub(crate) fn remove_component(&mut self, entity: Entity, component: ComponentId) -> Result {
         self.announce()?;
         self.store.fetch_leavers([entity], &|_| false)?;
-        self.before_remove(entity, &[component]);
-        self.store.remove_one(entity, component)?;
-        self.settle()
+        self.settled(|world| {
+            world.before_remove(entity, &[component]);
+            world.store.remove_one(entity, component)
+        })
     }
 
     /// It does nothing if the removal is going to fail.

@@ -127,6 +127,11 @@ impl World {
 
     #[inline]
     pub(crate) fn despawn_reacting(&mut self, roots: &[Entity]) -> Result {
+        self.settled(|world| world.despawn_tree(roots))
+    }
+
+    #[inline]
+    fn despawn_tree(&mut self, roots: &[Entity]) -> Result {
         let doom = self.condemn(roots, "despawn")?;
         let (mut first_panic, mut result) = (None, Ok(()));
         self.store.abandon(&doom.entities);
@@ -142,7 +147,7 @@ impl World {
         if let Some(payload) = first_panic {
             panic::resume_unwind(payload);
         }
-        result.and(self.settle())
+        result
     }
 
     /// The roots and all that would be despawned with them.

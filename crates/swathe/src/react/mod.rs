@@ -42,8 +42,8 @@
 //! For one entity the order is discard, remove, add, insert; within each by the stable names of the
 //! components; and then hooks, and observers as they were added. All the observers of an operation run
 //! before any of their commands. Those are applied oldest first, before the operation returns, so an
-//! event for an entity that an earlier command despawned is a failed command. An observer's own error
-//! goes to [`World::take_failed_commands`] too.
+//! event for an entity that an earlier command despawned does nothing. An observer's own error comes out of
+//! [`World::trigger`], or else of the [`Schedule::run`](crate::Schedule::run) that is under way or comes next.
 //!
 //! Observers may set off one another. One operation allows 2²⁰ calls that queue commands, and 16 more
 //! for each entity in the world. Past that, the rest is dropped and it fails with
@@ -233,6 +233,11 @@ impl World {
         self.store.registry().sort(&mut components);
         self.announce()?;
         Ok(self.reactions.bundles.entry(key).or_insert(components.into()).clone())
+    }
+
+    /// Whether an entity has no component of a bundle.
+    pub(crate) fn lacks_all<B: Bundle>(&mut self, entity: Entity) -> bool {
+        self.bundle::<B>().is_ok_and(|all| all.iter().all(|&id| !self.store.has(entity, id)))
     }
 
     /// Whether anything has to be done for each entity that gains or loses a bundle.

@@ -10,9 +10,10 @@ use std::panic::{self, AssertUnwindSafe};
 use super::{Cue, Step, Trigger};
 use crate::map::Map;
 use crate::raw::registry::ComponentId;
+use crate::rollback::catalog::Role;
 use crate::schedule::member::{Member, Tick, raise};
 use crate::schedule::{IntoSystems, Systems};
-use crate::system::local::ScheduleId;
+use crate::system::local::{Holder, ScheduleId};
 use crate::{Entity, Error, Event, Result, World};
 
 const BUDGET: usize = 1 << 20;
@@ -47,6 +48,9 @@ impl World {
         let id = ScheduleId::default();
         let observers = self.prepare_observers(systems, id)?;
         self.announce()?;
+        for reader in observers.iter().flat_map(|observer| observer.member.readers()) {
+            reader.subscribe(&mut self.store)?;
+        }
         self.reactions.observed |=
             observers.iter().any(|observer| matches!(observer.cue, Cue::Step(..)));
         self.enlist(observers);
@@ -54,15 +58,17 @@ impl World {
     }
 
     fn prepare_observers(&mut self, systems: Systems, id: ScheduleId) -> Result<Vec<Observer>> {
+        let holder = Holder::of_observers(id);
         let observers = systems.0.iter().map(|system| {
-            let member = Member::new(system, id, self)?;
+            let member = Member::new(system, &holder, self)?;
             let agree = member.cues().all(|cue| member.body.prepared.cues.contains(cue));
             match (&member.body.prepared.cues[..], agree) {
                 (&[cue], true) => Ok(Observer { id, cue, member }),
                 _ => Err(Error::NotObserver { system: system.name.clone(), component: None }),
             }
         });
-        observers.collect()
+        let observers = observers.collect::<Result<_>>()?;
+        self.store.slots().take_up_moved(Role::System).map(|()| observers)
     }
 
     pub(super) fn prepare_hooks(
@@ -103,6 +109,11 @@ impl World {
         }
     }
 
+    /// The slots that observers keep their state in.
+    pub(crate) fn observer_slots(&self) -> impl Iterator<Item = usize> {
+        self.reactions.observers.all.iter().flatten().flat_map(|observer| observer.member.slots())
+    }
+
     /// Removes observers, and returns whether the world had them.
     #[inline]
     pub fn unobserve(&mut self, id: ObserverId) -> bool {
@@ -118,12 +129,21 @@ impl World {
         found
     }
 
-    /// Calls the observers that take [`On<E>`](super::On), and applies their commands.
+    /// Calls the observers that take [`On<E>`](super::On), and applies their commands. If any of that fails, the rest
+    /// is still done, and the first error is returned.
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result {
+        let earlier = self.deferred.untold.take();
+        let called = self.call_observers(entity, event);
+        called.and(std::mem::replace(&mut self.deferred.untold, earlier).map_or(Ok(()), Err))
+    }
+
+    pub(crate) fn call_observers<E: Event>(&mut self, entity: Entity, event: E) -> Result {
         self.store.locate(entity, "trigger an event").map(drop)?;
-        self.notify(Cue::Event(TypeId::of::<E>()), &Trigger { entity, event: &event });
-        self.make_births();
-        self.settle()
+        self.settled(|world| {
+            world.notify(Cue::Event(TypeId::of::<E>()), &Trigger { entity, event: &event });
+            world.make_births();
+            Ok(())
+        })
     }
 
     #[inline]
@@ -149,8 +169,10 @@ impl World {
             let tick =
                 Tick { executor, threads: executor.threads(), meter: None, trigger: Some(trigger) };
             let promised = deferred.births(store).count;
-            let outcome =
-                panic::catch_unwind(AssertUnwindSafe(|| member.call(&mut store.permit(), tick)));
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+                member.readers().try_for_each(|reader| reader.subscribe(store))?;
+                member.call(&mut store.permit(), tick)
+            }));
             let (name, waiting) = (member.system.name.clone(), reactions.queues.len());
             member.each_queue(|name, queue| {
                 reactions.queues.push_back((name.clone(), std::mem::take(queue)))
@@ -175,9 +197,19 @@ impl World {
         self.reactions.queues.clear();
     }
 
+    /// Does an operation, and then [settles](Self::settle), even if a user's code has cut it short with a panic. So no
+    /// call and no command is left over, outside the state, for some later operation to come upon.
+    #[inline]
+    pub(crate) fn settled<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(self)));
+        let settled = self.settle();
+        let value = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        settled.map(|()| value)
+    }
+
     /// Ends an operation: makes the calls that are due, and if it is the outermost, applies the commands.
     #[inline]
-    pub(crate) fn settle(&mut self) -> Result {
+    pub(super) fn settle(&mut self) -> Result {
         if self.reactions.notices.is_empty() && self.reactions.queues.is_empty() {
             Ok(())
         } else {

@@ -1,5 +1,7 @@
 //! [`Data`] for the standard containers.
 
+use std::any::TypeId;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
@@ -7,6 +9,8 @@ use std::sync::Arc;
 use super::bytes::{Decoder, Encoder, Fault};
 use super::data::{Data, Remap};
 use super::schema::{Schema, Shape};
+use crate::component::FieldKind;
+use crate::map::Map;
 
 /// Only for a type whose `cloner` has been checked.
 #[inline]
@@ -53,6 +57,12 @@ macro_rules! collection {
                 Some(|all| all.iter().map(|$item| ($(clone($part)),+)).collect())
             }
 
+            fn heap(&self) -> usize {
+                let owns = std::mem::needs_drop::<($($T),+)>();
+                let within = self.iter().take(if owns { usize::MAX } else { 0 }).map(|$item| 0 $(+ $part.heap())+);
+                self.len() * size_of::<($($T),+)>() + within.sum::<usize>()
+            }
+
             fn shape(schema: &mut Schema) -> Shape {
                 Shape::List(schema.add::<($($T),+)>(), None)
             }
@@ -91,6 +101,10 @@ impl<T: Data, const N: usize> Data for [T; N] {
         T::cloner().and(Some(|items| items.each_ref().map(clone)))
     }
 
+    fn heap(&self) -> usize {
+        self.iter().map(T::heap).sum()
+    }
+
     fn shape(schema: &mut Schema) -> Shape {
         Shape::List(schema.add::<T>(), Some(N))
     }
@@ -111,6 +125,10 @@ impl<T: Data, const N: usize> Data for [T; N] {
 impl<T: Data> Data for Option<T> {
     fn cloner() -> Option<fn(&Self) -> Self> {
         T::cloner().and(Some(|value| value.as_ref().map(clone)))
+    }
+
+    fn heap(&self) -> usize {
+        self.iter().map(T::heap).sum()
     }
 
     fn shape(schema: &mut Schema) -> Shape {
@@ -136,7 +154,7 @@ impl<T: Data> Data for Option<T> {
 }
 
 macro_rules! pointer {
-    ($Pointer:ident, $cloner:expr, $($remap:tt)*) => {
+    ($Pointer:ident, $cloner:expr, { $($rest:tt)* }) => {
         impl<T: Data> Data for $Pointer<T> {
             fn cloner() -> Option<fn(&Self) -> Self> {
                 $cloner
@@ -155,20 +173,57 @@ macro_rules! pointer {
                 input.item(T::decode).map(Self::new)
             }
 
-            $($remap)*
+            $($rest)*
         }
     };
 }
 
-pointer!(
-    Box,
-    T::cloner().and(Some(|value| Box::new(clone::<T>(value)))),
+pointer!(Box, T::cloner().and(Some(|value| Box::new(clone::<T>(value)))), {
     fn remap(&mut self, map: Remap) {
         T::remap(self, map);
     }
-);
-// What is shared is the same for every copy, so its ids are left alone.
-pointer!(Arc, Some(Self::clone),);
+
+    fn heap(&self) -> usize {
+        size_of::<T>() + T::heap(self)
+    }
+});
+pointer!(Arc, Some(Self::clone), {
+    /// A value whose ids change is shared no longer.
+    fn remap(&mut self, map: Remap) {
+        let Some(mut own) = holds_ids::<T>().then(|| copy::<T>(self)).flatten() else { return };
+        let mut changed = false;
+        own.remap(&mut |old| {
+            let new = map(old);
+            changed |= new != old;
+            new
+        });
+        if changed {
+            *self = Self::new(own);
+        }
+    }
+});
+
+/// It is asked for each value, and shared ones tend to be large, so the answer is kept.
+fn holds_ids<T: Data>() -> bool {
+    thread_local!(static KNOWN: RefCell<Map<TypeId, bool>> = RefCell::default());
+    let find = || {
+        let mut schema = Schema::default();
+        schema.add::<T>();
+        let may_hold =
+            |shape: &Shape| matches!(shape, Shape::Scalar(FieldKind::Entity) | Shape::Named(_));
+        schema.shapes.iter().any(may_hold)
+    };
+    KNOWN.with_borrow_mut(|known| *known.entry(TypeId::of::<T>()).or_insert_with(find))
+}
+
+/// A clone, or for a type that has none, what its bytes stand for.
+fn copy<T: Data>(value: &T) -> Option<T> {
+    T::cloner().map(|clone| clone(value)).or_else(|| {
+        let mut out = Encoder::default();
+        value.encode(&mut out);
+        T::decode(&mut Decoder::new(&out.bytes)).ok()
+    })
+}
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => {
@@ -176,6 +231,10 @@ macro_rules! tuple {
             fn cloner() -> Option<fn(&Self) -> Self> {
                 $($T::cloner()?;)+
                 Some(|all| ($(clone(&all.$i),)+))
+            }
+
+            fn heap(&self) -> usize {
+                0 $(+ self.$i.heap())+
             }
 
             fn shape(schema: &mut Schema) -> Shape {

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::bytes::{Decoder, Encoder, Fault};
+use super::notation::{Manners, Spelling};
 use super::schema::{Schema, Shape};
 use crate::component::FieldKind;
 use crate::{Entity, Name};
@@ -18,12 +19,27 @@ pub type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 pub trait Data: Sized + 'static {
     /// Whether snapshots, hashes and saves leave it out.
     const TRANSIENT: bool = false;
+    /// Whether saves alone leave it out.
+    const CONSTANT: bool = false;
+    /// Whether the parts of it that are opaque are declared to hold no ids.
+    const NO_IDS: bool = false;
 
     fn cloner() -> Option<fn(&Self) -> Self>;
 
     #[inline]
     fn defaulter() -> Option<fn() -> Self> {
         None
+    }
+
+    #[inline]
+    fn manners() -> Manners {
+        Manners::default()
+    }
+
+    /// The bytes that a clone of it owns on the heap.
+    #[inline]
+    fn heap(&self) -> usize {
+        0
     }
 
     fn shape(schema: &mut Schema) -> Shape;
@@ -40,7 +56,48 @@ pub trait Data: Sized + 'static {
 }
 
 pub fn opaque(name: &str) -> Fault {
-    format!("`{}` does not derive `Reflect`", Name::from(name.to_owned()))
+    format!("`{}` does not derive `Reflect`", Name::from(culprit(name).to_owned()))
+}
+
+/// The part of an opaque type that makes it so: `Status`, of `Option<Status>`. It is the whole if that is not clear.
+pub fn culprit(name: &str) -> &str {
+    const KNOWN: [&str; 24] = [
+        "Option",
+        "Box",
+        "Arc",
+        "Vec",
+        "VecDeque",
+        "BTreeSet",
+        "BTreeMap",
+        "HashSet",
+        "HashMap",
+        "RandomState",
+        "String",
+        "Duration",
+        "Entity",
+        "Vec2",
+        "Vec3",
+        "Vec4",
+        "Quat",
+        "bool",
+        "char",
+        "f32",
+        "f64",
+        "usize",
+        "isize",
+        "Global",
+    ];
+    let is_known = |path: &str| {
+        let last = path.rsplit("::").next().unwrap_or(path);
+        let digits = last.strip_prefix(['u', 'i']).unwrap_or(last);
+        (KNOWN.contains(&last) || digits.bytes().all(|byte| byte.is_ascii_digit()))
+            && digits != "128"
+    };
+    let mut others = name.split(|c| "<>()[],; ".contains(c)).filter(|path| !is_known(path));
+    match (others.next(), others.next()) {
+        (Some(only), None) if !name.contains(&format!("{only}<")) => only,
+        _ => name,
+    }
 }
 
 /// Ends the decoding of a type that goes `via` another.
@@ -66,7 +123,15 @@ pub trait Unknown<T: 'static> {
     }
 
     fn describe(schema: &mut Schema) -> usize {
-        schema.push(Shape::Opaque(type_name::<T>().into()))
+        schema.push_opaque(type_name::<T>(), size_of::<T>())
+    }
+
+    fn heap(_: &T) -> usize {
+        0
+    }
+
+    fn spelling() -> Option<Spelling> {
+        None
     }
 
     fn encode(_: &T, _: &mut Encoder) {}
@@ -198,7 +263,11 @@ vector!(Vec3 new: x, y, z);
 vector!(Vec4 new: x, y, z, w);
 vector!(Quat from_xyzw: x, y, z, w);
 
-cloned!(for String, |_| Shape::Text, |text, out| out.text(text), |input| input.text().map(Self::from));
+cloned!(for String, |_| Shape::Text, |text, out| out.text(text), |input| input.text().map(Self::from),
+    fn heap(&self) -> usize {
+        self.len()
+    }
+);
 cloned!(for (), |schema| schema.record(&[]), |_, _| {}, |_| Ok(()));
 cloned!(<T> for PhantomData<T>, |schema| schema.record(&[]), |_, _| {}, |_| Ok(PhantomData));
 cloned!(

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::bytes::{Decoder, Encoder, Fault};
+use super::data::culprit;
 use super::schema::{MAX_LEVELS, Schema, Shape};
 use super::{Fit, Value};
 use crate::component::{Descriptor, Field, Values};
 use crate::raw::erased::{Rows, RowsMut};
 use crate::raw::leaf::Staged;
 use crate::raw::values::Part;
-use crate::{Error, Reflect, Result};
+use crate::{Error, Name, Reflect, Result};
 
 /// The schema of a descriptor. A value's bytes are those of its fields, one after another.
 #[derive(Clone, Debug, Default)]
@@ -40,11 +41,16 @@ pub fn nest(schema: &mut Schema, fields: &[(&str, usize)]) -> usize {
 
 impl Outline {
     #[inline]
-    fn new(fields: &[Field]) -> Self {
-        let mut schema = Schema::default();
+    fn new(descriptor: &Descriptor) -> Self {
+        let (fields, mut schema, mut typed) =
+            (descriptor.fields(), Schema::default(), Schema::default());
         let leaves: Vec<_> = fields.iter().map(|field| field.describe(&mut schema)).collect();
         let paths: Vec<_> = fields.iter().map(Field::path).zip(leaves.iter().copied()).collect();
-        Self { root: nest(&mut schema, &paths), schema, leaves, newer: OnceLock::new() }
+        let root = nest(&mut schema, &paths);
+        if let Some(whole) = descriptor.describe.map(|describe| describe(&mut typed)) {
+            schema.copy_manners(root, &typed, whole);
+        }
+        Self { root, schema, leaves, newer: OnceLock::new() }
     }
 
     /// The bytes of each field of a value.
@@ -62,9 +68,9 @@ impl Outline {
 impl Descriptor {
     #[inline]
     pub(crate) fn outline(&self) -> &Outline {
-        let mut outline = self.outline.get_or_init(|| Outline::new(self.fields()));
+        let mut outline = self.outline.get_or_init(|| Outline::new(self));
         while outline.schema.kinds.is_some_and(|kinds| kinds < crate::script::known_kinds()) {
-            outline = outline.newer.get_or_init(|| Box::new(Outline::new(self.fields())));
+            outline = outline.newer.get_or_init(|| Box::new(Outline::new(self)));
         }
         outline
     }
@@ -109,24 +115,49 @@ impl Descriptor {
     #[inline]
     pub(crate) fn may_change_unseen(&self) -> bool {
         let schema = &self.outline().schema;
-        !matches!(self.copier(), Ok(None)) && (schema.hides || schema.opaque().is_some())
+        !matches!(self.copier(), Ok(None)) && (schema.hides || schema.opaque().next().is_some())
     }
 
     /// Fails unless the bytes of a value hold all of it.
     #[inline]
     pub(crate) fn check_reflected(&self) -> Result {
-        if self.outline().schema.opaque().is_none() {
+        self.check_opaque(|_| true, |place, ty| Error::NotReflect { place, ty })
+    }
+
+    /// Fails unless every id in a value can be found. Nothing depends on those in a transient one.
+    #[inline]
+    pub(crate) fn check_ids_visible(&self) -> Result {
+        let unknown = !self.no_ids && !self.is_transient();
+        self.check_opaque(
+            |has_room| unknown && has_room,
+            |place, ty| Error::HiddenIds { place, ty },
+        )
+    }
+
+    #[inline]
+    fn check_opaque(
+        &self,
+        counts: impl Fn(bool) -> bool,
+        refuse: fn(Box<str>, Name) -> Error,
+    ) -> Result {
+        if !self.outline().schema.opaque().any(|found| counts(found.1)) {
             return Ok(());
         }
-        let opaque = self.fields().iter().find_map(|field| {
+        Error::gather(self.fields().iter().flat_map(|field| {
             let mut schema = Schema::default();
             field.describe(&mut schema);
-            Some(Error::NotReflect {
-                place: self.place(field.path()),
-                ty: schema.opaque()?.to_owned().into(),
-            })
-        });
-        opaque.map_or(Ok(()), Err)
+            let names =
+                schema.opaque().filter(|found| counts(found.1)).map(|found| culprit(found.0));
+            names
+                .map(|name| refuse(self.place(field.path()), name.to_owned().into()))
+                .collect::<Vec<_>>()
+        }))
+    }
+
+    /// A value of this type as people write it, with text for each part that has a [`Notation`](crate::Notation).
+    pub fn spelt(&self, mut value: Value) -> Value {
+        self.outline().schema.spell(self.outline().root, &mut value);
+        value
     }
 
     #[inline]

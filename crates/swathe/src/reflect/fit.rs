@@ -10,6 +10,9 @@ use crate::component::FieldKind;
 /// Looks at each given value first, and may put another in its place.
 pub type Rewrite<'a> = &'a mut dyn FnMut(&Shape, &Value) -> Result<Option<Value>, Fault>;
 
+/// How the hexadecimal number at the end of some steps is spelt, if that is what is there.
+pub type Literal<'a> = &'a dyn Fn(&[String]) -> Option<String>;
+
 pub struct Fit<'a> {
     schema: &'a Schema,
     /// Whether to pass over fields that the type does not have.
@@ -17,6 +20,10 @@ pub struct Fit<'a> {
     /// Fields that are not passed over even so.
     pub needed: &'a [String],
     pub rewrite: Option<Rewrite<'a>>,
+    pub literal: Option<Literal<'a>>,
+    /// The paths of a field that was passed over, and of one that was not given.
+    pub lost: Option<String>,
+    pub gained: Option<String>,
     /// The names that lead to the present part. After a fault, they lead to its cause.
     pub path: Vec<String>,
     /// The same, as steps within the given value, which may be written more loosely.
@@ -34,6 +41,9 @@ impl<'a> Fit<'a> {
             lenient: false,
             needed: &[],
             rewrite: None,
+            literal: None,
+            lost: None,
+            gained: None,
             path: Vec::new(),
             trail: Vec::new(),
             level: 0,
@@ -83,6 +93,8 @@ impl<'a> Fit<'a> {
             return Err(too_deep());
         }
         let shape = &self.schema.shapes[number];
+        let parsed = self.parse(number, given)?;
+        let given = parsed.as_ref().or(given);
         let rewritten = match (given, &mut self.rewrite) {
             (Some(given), Some(rewrite)) => rewrite(shape, given)?,
             _ => None,
@@ -100,7 +112,10 @@ impl<'a> Fit<'a> {
             },
             Shape::List(item, len) => self.list(*item, *len, (given, base), out)?,
             Shape::Boxed(inner) => item(out, |out| self.write(*inner, (given, base), out))?,
-            Shape::Record(fields) => self.record(fields, (given, base), out)?,
+            Shape::Record(fields) => {
+                let spelt = self.spelt_out(number, fields, given)?;
+                self.record(fields, (spelt.as_ref().or(given), base), out)?
+            }
             Shape::Variants(variants) | Shape::Named(variants) => {
                 self.variant(variants, matches!(shape, Shape::Named(_)), (given, base), out)?
             }
@@ -109,6 +124,54 @@ impl<'a> Fit<'a> {
         }
         self.level -= 1;
         Ok(())
+    }
+
+    /// What a person's text stands for, if the type has a notation.
+    fn parse(&self, shape: usize, given: Option<&Value>) -> Result<Option<Value>, Fault> {
+        let spelling = self.schema.manners(shape).spelling.filter(|_| !self.lenient);
+        let parsed = spelling.and_then(|spelling| match given? {
+            Value::Text(text) => (spelling.parse)(text),
+            Value::Int(_) => (spelling.parse)(&(self.literal?)(&self.trail)?),
+            _ => None,
+        });
+        parsed.transpose()
+    }
+
+    /// Names the values that a person has given by position, for a struct that has private fields too.
+    fn spelt_out(
+        &self,
+        shape: usize,
+        fields: &[(String, usize)],
+        given: Option<&Value>,
+    ) -> Result<Option<Value>, Fault> {
+        let public = self.schema.manners(shape).public;
+        let named =
+            |items: &[Value]| Value::record(public.iter().copied().zip(items.iter().cloned()));
+        match given {
+            _ if public.is_empty() || self.lenient => Ok(None),
+            None | Some(Value::Record(_)) => Ok(None),
+            Some(Value::List(items)) if items.len() == fields.len() => Ok(None),
+            Some(Value::List(items)) if items.len() == public.len() => Ok(Some(named(items))),
+            Some(alone) if public.len() == 1 => Ok(Some(named(std::slice::from_ref(alone)))),
+            Some(other) => Err(expected(
+                &format!("the {} fields [{}]", public.len(), public.join(", ")),
+                other,
+            )),
+        }
+    }
+
+    /// Notes what a saved record has that its type lacks, and the reverse.
+    fn compare(&mut self, fields: &[(String, usize)], given: &[(String, Value)]) {
+        let path = |name: &String| [&self.path[..], std::slice::from_ref(name)].concat().join(".");
+        let lost = given.iter().find(|(name, value)| {
+            *value != Value::Record(Vec::new()) && fields.iter().all(|field| field.0 != *name)
+        });
+        let gained = fields.iter().find(|(name, shape)| {
+            self.schema.shapes[*shape] != Shape::Record(Vec::new())
+                && given.iter().all(|field| field.0 != *name)
+        });
+        self.lost = self.lost.take().or_else(|| lost.map(|field| path(&field.0)));
+        self.gained = self.gained.take().or_else(|| gained.map(|field| path(&field.0)));
     }
 
     #[inline]
@@ -166,6 +229,9 @@ impl<'a> Fit<'a> {
                     self.path.push(name.clone());
                     self.trail.push(name.clone());
                     return Err(format!("there is no such field; {hint}"));
+                }
+                if self.lenient {
+                    self.compare(fields, given);
                 }
             }
             Some(_) if by_name || fields.len() == 1 || (fields.is_empty() && self.lenient) => {}

@@ -8,11 +8,13 @@ pub(crate) mod containers;
 pub(crate) mod data;
 pub(crate) mod edit;
 mod fit;
+pub(crate) mod notation;
 pub(crate) mod probe;
 pub(crate) mod schema;
 mod value;
 
 pub(crate) use fit::Fit;
+pub use notation::Notation;
 pub use value::Value;
 
 /// A hint with the known name that is most like `name`, or with the first few if none is close.

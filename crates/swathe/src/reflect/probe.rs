@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::bytes::{Decoder, Encoder, Fault};
 use super::data::{Remap, Unknown};
+use super::notation::{Notation, Spelling};
 use super::schema::Schema;
 use crate::Reflect;
 use crate::raw::reflect::Probe;
@@ -29,6 +30,11 @@ impl<T: Reflect> Probe<T> {
     }
 
     #[inline]
+    pub fn heap(value: &T) -> usize {
+        value.heap()
+    }
+
+    #[inline]
     pub fn remap(value: &mut T, map: Remap) {
         value.remap(map);
     }
@@ -45,6 +51,13 @@ impl<T: Clone> Probe<T> {
 impl<T: Default> Probe<T> {
     pub fn defaulter() -> Option<fn() -> T> {
         Some(T::default)
+    }
+}
+
+#[allow(missing_docs)]
+impl<T: Notation> Probe<T> {
+    pub fn spelling() -> Option<Spelling> {
+        Some(Spelling::of::<T>())
     }
 }
 

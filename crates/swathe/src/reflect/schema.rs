@@ -5,6 +5,7 @@ use std::any::TypeId;
 use super::Value;
 use super::bytes::{Decoder, Encoder, Fault};
 use super::data::Data;
+use super::notation::Manners;
 use crate::Entity;
 use crate::component::FieldKind;
 
@@ -42,6 +43,12 @@ pub struct Schema {
     pub(crate) kinds: Option<usize>,
     /// The Rust types so far, each with its number and a function that writes its default.
     types: Vec<(TypeId, usize, WriteDefault)>,
+    /// The structs whose fields a descriptor lists one by one, each with the record that stands for it.
+    nested: Vec<(TypeId, usize)>,
+    /// For the shapes that have any.
+    manners: Vec<(usize, Manners)>,
+    /// The opaque shapes that are too small for an id, or for a pointer to one.
+    small: Vec<usize>,
 }
 
 /// Records nest without using up any input, so they have a limit of their own.
@@ -51,7 +58,7 @@ pub(super) const MAX_LEVELS: usize = 400;
 impl Schema {
     pub fn add<T: Data>(&mut self) -> usize {
         let default = |out: &mut Encoder| T::defaulter().map(|new| new().encode(out)).is_some();
-        self.add_type(TypeId::of::<T>(), T::shape, default)
+        self.add_type(TypeId::of::<T>(), T::shape, default, T::manners())
     }
 
     #[inline]
@@ -60,14 +67,75 @@ impl Schema {
         ty: TypeId,
         shape: fn(&mut Self) -> Shape,
         default: WriteDefault,
+        manners: Manners,
     ) -> usize {
         if let Some(known) = self.types.iter().find(|known| known.0 == ty) {
             return known.1;
         }
         let number = self.push(Shape::Text);
         self.types.push((ty, number, default));
+        if manners.spelling.is_some() || !manners.public.is_empty() {
+            self.manners.push((number, manners));
+        }
         self.shapes[number] = shape(self);
         number
+    }
+
+    pub(crate) fn push_opaque(&mut self, name: &str, size: usize) -> usize {
+        self.small.extend((size < 4).then_some(self.shapes.len()));
+        self.push(Shape::Opaque(name.into()))
+    }
+
+    #[inline]
+    pub(crate) fn manners(&self, shape: usize) -> Manners {
+        self.manners.iter().find(|known| known.0 == shape).map(|known| known.1).unwrap_or_default()
+    }
+
+    /// Gives the records that stand for nested structs the manners and the types of those, from a schema that was made
+    /// from the type itself.
+    pub(crate) fn copy_manners(&mut self, shape: usize, typed: &Self, other: usize) {
+        if self.types.iter().any(|known| known.1 == shape) {
+            return;
+        }
+        self.manners.push((shape, typed.manners(other)));
+        let ty = typed.types.iter().find(|known| known.1 == other);
+        self.nested.extend(ty.map(|known| (known.0, shape)));
+        let Shape::Record(parts) = self.shapes[shape].clone() else { return };
+        for (name, part) in parts {
+            let inner = match &typed.shapes[other] {
+                Shape::Record(others) => {
+                    others.iter().find(|found| found.0 == name).map(|found| found.1)
+                }
+                Shape::List(item, _) => Some(*item),
+                _ => None,
+            };
+            inner.into_iter().for_each(|inner| self.copy_manners(part, typed, inner));
+        }
+    }
+
+    /// Turns each part of a value whose type has a way to be printed into that text.
+    pub(crate) fn spell(&self, shape: usize, value: &mut Value) {
+        if let Some(text) = self.manners(shape).spelling.and_then(|known| (known.print)(value)) {
+            *value = Value::Text(text);
+        }
+        let find = |parts: &[(String, usize)], name: &str| {
+            parts.iter().find(|part| part.0 == name).map(|part| part.1)
+        };
+        match (&self.shapes[shape], value) {
+            (Shape::Boxed(inner), value) => self.spell(*inner, value),
+            (Shape::List(item, _), Value::List(items)) => {
+                items.iter_mut().for_each(|value| self.spell(*item, value));
+            }
+            (Shape::Record(parts), Value::Record(fields)) => {
+                for (name, value) in fields {
+                    find(parts, name).into_iter().for_each(|part| self.spell(part, value));
+                }
+            }
+            (Shape::Variants(parts) | Shape::Named(parts), Value::Variant(name, value)) => {
+                find(parts, name).into_iter().for_each(|part| self.spell(part, value));
+            }
+            _ => {}
+        }
     }
 
     #[inline]
@@ -93,7 +161,9 @@ impl Schema {
     }
 
     pub(crate) fn is<T: 'static>(&self, shape: usize) -> bool {
-        self.types.iter().any(|known| (known.0, known.1) == (TypeId::of::<T>(), shape))
+        let mut all =
+            self.types.iter().map(|known| (known.0, known.1)).chain(self.nested.iter().copied());
+        all.any(|known| known == (TypeId::of::<T>(), shape))
     }
 
     /// The value of a type's `Default`, if it has one.
@@ -104,12 +174,13 @@ impl Schema {
         self.read(shape, &mut Decoder::new(&out.bytes)).ok()
     }
 
-    /// The name of a type within this schema that does not derive `Reflect`.
+    /// The names of the types within this schema that do not derive `Reflect`, and whether each has room for an id.
     #[inline]
-    pub(crate) fn opaque(&self) -> Option<&str> {
-        self.shapes
-            .iter()
-            .find_map(|shape| if let Shape::Opaque(name) = shape { Some(&**name) } else { None })
+    pub(crate) fn opaque(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.shapes.iter().enumerate().filter_map(|(number, shape)| match shape {
+            Shape::Opaque(name) => Some((&**name, !self.small.contains(&number))),
+            _ => None,
+        })
     }
 
     #[inline]

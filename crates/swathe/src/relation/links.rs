@@ -52,14 +52,18 @@ impl World {
         {
             return Ok(());
         }
-        self.before_insert(source, &[component]);
-        let (mut rows, row) = self.store.rows_mut(source, component)?;
-        point(&mut rows, row);
-        match self.store.relations.get_mut(component) {
-            Some(relation) if relation.is_many() => relation.add(source, target),
-            relation => relation.into_iter().for_each(|relation| relation.set(source, &[target])),
-        }
-        self.settle()
+        self.settled(|world| {
+            world.before_insert(source, &[component]);
+            let (mut rows, row) = world.store.rows_mut(source, component)?;
+            point(&mut rows, row);
+            match world.store.relations.get_mut(component) {
+                Some(relation) if relation.is_many() => relation.add(source, target),
+                relation => {
+                    relation.into_iter().for_each(|relation| relation.set(source, &[target]))
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Takes a target from a source, and with its last one the component. Returns whether it had it.
@@ -69,10 +73,11 @@ impl World {
             self.related::<R>().0.filter(|relation| relation.node(source, target).is_some());
         let Some(component) = relation.map(|relation| relation.component) else { return Ok(false) };
         self.store.fetch_leavers([source], &|_| false)?;
-        self.before_cut(source, component, &|other| other == target);
-        self.make_births();
-        self.store.cut(source, component, &|other| other == target)?;
-        self.settle().map(|()| true)
+        self.settled(|world| {
+            world.before_cut(source, component, &|other| other == target);
+            world.make_births();
+            world.store.cut(source, component, &|other| other == target).map(|()| true)
+        })
     }
 
     /// Moves `source` among the sources of `target`: ahead of `before`, or else to the end.

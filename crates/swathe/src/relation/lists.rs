@@ -63,6 +63,13 @@ fn entry<T: Copy>(list: &mut Vec<T>, index: u32, blank: T) -> &mut T {
 }
 
 impl Relation {
+    /// The memory that a copy takes.
+    pub fn bytes(&self) -> usize {
+        let many =
+            self.many.as_ref().map_or(0, |many| 32 * many.nodes.len() + 32 * many.targets.len());
+        size_of_val(&self.heads[..]) + size_of_val(&self.nodes[..]) + many
+    }
+
     pub fn new(component: ComponentId, descriptor: Arc<Descriptor>, rules: Rules) -> Self {
         let many = descriptor
             .fields()

@@ -4,9 +4,10 @@
 //! that has no slot yet, such as the state of a system that has not been planned, is parked. It counts
 //! as state all the same, and moves in when its slot is filed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::tenant::{Origin, Tenant};
 use crate::component::{Descriptor, Values};
 use crate::raw::erased::{Rows, RowsMut};
 use crate::raw::slots::Slots;
@@ -23,6 +24,8 @@ pub enum Role {
 }
 
 pub type Key = (Role, Arc<str>);
+/// For a log, three places. For a reader, its log and its place; the third of any system is 1 if its schedule was made for
+/// one run.
 pub type Numbers = [u64; 3];
 type View = for<'a> fn(&'a Value, &'a Descriptor) -> Option<(Rows<'a>, Numbers)>;
 
@@ -53,6 +56,8 @@ impl Kind {
 /// Values from a file, whose type is not known yet.
 pub trait Stored: Send + Sync {
     fn len(&self) -> usize;
+    /// The stable name of the type that they are to become.
+    fn type_name(&self) -> &str;
     /// The bytes of each field.
     fn bytes(&self) -> Vec<&[u8]>;
     fn decode(&self, descriptor: &Arc<Descriptor>) -> Result<Values>;
@@ -78,9 +83,24 @@ pub struct Entry {
     pub numbers: Numbers,
     /// When its system last asked what had changed.
     pub cursor: u64,
+    /// The system that had it, if that was in this process.
+    pub tenant: Option<Tenant>,
+    /// Whether it goes by its tenant, since the number in its key is that of another world.
+    pub astray: bool,
+    /// Whether it is from a file, and so may be of another version of the program.
+    pub loaded: bool,
 }
 
 impl Entry {
+    pub fn is_blank(&self) -> bool {
+        self.payload.is_none() && self.cursor == 0
+    }
+
+    /// For a system's entry, whether its schedule was made for one run.
+    pub fn is_of_one_run(&self) -> bool {
+        self.numbers[2] == 1
+    }
+
     /// New contents for a slot of this kind.
     pub fn build(&self, kind: Option<&Kind>) -> Result<Value> {
         let (Some(payload), Some(kind)) = (&self.payload, kind) else {
@@ -105,10 +125,10 @@ impl Entry {
 }
 
 impl Entry {
-    /// Does to a parked log what the end of a tick does to one with no readers.
-    fn age(&mut self) -> Option<()> {
+    /// Does to a parked log what the end of a tick does to any. It keeps the events from the place `needed` on.
+    pub fn age(&mut self, needed: u64) -> Option<()> {
         let [first, _, present] = self.numbers;
-        let old = usize::try_from(present.checked_sub(first)?).ok()?;
+        let old = usize::try_from(needed.checked_sub(first)?).ok()?;
         let (len, rest) = match &**self.payload.as_ref()? {
             Payload::Values(values, kind) => {
                 let mut rest = Values::new(&kind.descriptor);
@@ -120,7 +140,7 @@ impl Entry {
             Payload::Stored(stored) => (stored.len(), Payload::Stored(stored.skip(old)?)),
         };
         (self.numbers, self.payload) =
-            ([present, present, first.checked_add(len as u64)?], Some(Arc::new(rest)));
+            ([needed, present, first.checked_add(len as u64)?], Some(Arc::new(rest)));
         Some(())
     }
 }
@@ -129,6 +149,8 @@ pub struct Filed {
     pub slot: usize,
     /// `None` if the slot is only used for its cursor.
     pub kind: Option<Kind>,
+    /// For a system's state, who had it last.
+    pub tenant: Option<Tenant>,
 }
 
 #[derive(Default)]
@@ -141,19 +163,28 @@ pub struct Catalog {
     pub shared: BTreeMap<Key, Error>,
     /// Two types with one name. The second is then missing here.
     pub namesakes: Option<Error>,
-    /// A system with state that is in several schedules, which only the order of planning tells apart.
-    pub ambiguous: Option<crate::Name>,
+    /// The [families](super::tenant) of state that several schedules have.
+    pub contested: BTreeSet<String>,
+    /// The families whose state has come from a file or another world, and its first entry's tenant there.
+    pub inherited: BTreeMap<String, Origin>,
+    /// For each role, whether a slot or a parked entry has come since the two were last matched by short names.
+    pub unsettled: [bool; 3],
+    /// The saved entries that were matched so, and their keys now.
+    pub moved: BTreeMap<Key, Key>,
+    /// Whether no tick has ended since a load.
+    pub just_loaded: bool,
+    /// Whether the latest load was plainly of another version of the program: its revision was older, or something had moved.
+    pub upgraded: bool,
     /// A parked entry that did not fit its slot, and stays parked.
     pub misfit: Option<Error>,
 }
 
 impl Catalog {
-    #[inline]
-    pub fn end_tick(&mut self) {
-        if !self.parked.is_empty() {
-            // A log whose bytes turn out not to be valid could never be read.
-            self.parked.retain(|key, log| key.0 != Role::Events || log.age().is_some());
-        }
+    /// Whether a key is that of a resource that saves leave out.
+    #[cfg(feature = "files")]
+    pub fn is_constant(&self, key: &Key) -> bool {
+        let kind = self.filed.get(key).and_then(|filed| filed.kind.as_ref());
+        key.0 == Role::Resource && kind.is_some_and(|kind| kind.descriptor.constant)
     }
 
     /// Finds a resource or an event by its stable name, or by that without module paths if only one has it.
@@ -179,14 +210,24 @@ impl Slots {
             both.map(|(first, second)| Error::namesakes(&first.descriptor, &second.descriptor));
         self.catalog.shared.extend(clash.clone().map(|error| (key.clone(), error)));
         if kind.as_ref().is_some_and(|kind| kind.descriptor.is_transient()) {
-            self.catalog
-                .transient
-                .extend((key.0 == Role::Resource).then_some((key, Filed { slot, kind })));
+            self.catalog.transient.extend(
+                (key.0 == Role::Resource).then_some((key, Filed { slot, kind, tenant: None })),
+            );
             return;
         }
         if self.catalog.filed.contains_key(&key) {
             self.catalog.namesakes = clash;
             return;
+        }
+        self.catalog.unsettled[key.0 as usize] = true;
+        if let Some(taker) = self.catalog.moved.get(&key) {
+            let reason = format!(
+                "its saved state has gone to `{}`, which was taken for it under a new path\n\
+                 help: call `Schedule::prepare` on every schedule before the load",
+                taker.1
+            );
+            self.catalog.misfit =
+                Some(Error::BadValue { place: (*key.1).into(), reason: reason.into() });
         }
         if let Some(entry) = self.catalog.parked.get(&key) {
             match entry.build(kind.as_ref()) {
@@ -197,7 +238,7 @@ impl Slots {
         if self.catalog.misfit.is_none() {
             self.catalog.parked.remove(&key);
         }
-        self.catalog.filed.insert(key, Filed { slot, kind });
+        self.catalog.filed.insert(key, Filed { slot, kind, tenant: None });
     }
 }
 
@@ -222,7 +263,9 @@ impl Item<'_> {
         let (mut out, Some(contents)) = (Encoder::default(), self.contents) else {
             return Ok(Vec::new());
         };
-        self.numbers.iter().for_each(|number| out.put(&number.to_le_bytes()));
+        // A system's numbers follow from the program, and an old save has none.
+        let numbers = if self.key.0 == Role::System { [0; 3] } else { self.numbers };
+        numbers.iter().for_each(|number| out.put(&number.to_le_bytes()));
         match contents {
             Contents::Rows(rows) => {
                 out.count(rows.len());
@@ -250,8 +293,35 @@ impl Store {
     }
 
     #[inline]
-    pub fn contents<'a>(&'a self, Filed { slot, kind }: &'a Filed) -> Option<(Rows<'a>, Numbers)> {
-        kind.as_ref().and_then(|kind| (kind.view)(self.slot(*slot), &kind.descriptor))
+    pub fn contents<'a>(&'a self, filed: &'a Filed) -> (Option<Rows<'a>>, Numbers) {
+        let view = |kind: &'a Kind| (kind.view)(self.slot(filed.slot), &kind.descriptor);
+        let (rows, numbers) = filed.kind.as_ref().and_then(view).unzip();
+        let mut numbers = numbers.unwrap_or_default();
+        numbers[2] |= u64::from(filed.tenant.is_some_and(|tenant| tenant.once));
+        (rows, numbers)
+    }
+
+    /// Fails for every known type that is state and that `check` refuses, whether or not there is a value of it yet.
+    #[cold]
+    pub fn check_types(&self, check: impl Fn(&Descriptor) -> Result) -> Result {
+        let components = self.registry().all().map(|found| &**found.1);
+        let filed = self.shared_slots().catalog.filed.values();
+        let others = filed.filter_map(|filed| Some(&*filed.kind.as_ref()?.descriptor));
+        let lasting = components.chain(others).filter(|descriptor| !descriptor.is_transient());
+        Error::gather(lasting.filter_map(|descriptor| check(descriptor).err()))
+    }
+
+    /// Widens an error that is about one type to all that have the same fault.
+    #[cold]
+    pub fn all_like(&self, error: Error) -> Error {
+        let others = match error {
+            Error::NotClone { .. } => self.check_types(|found| found.copier().map(drop)),
+            Error::NotReflect { .. } | Error::Several(_) => {
+                self.check_types(Descriptor::check_reflected)
+            }
+            _ => Ok(()),
+        };
+        Error::gather([error.clone()].into_iter().chain(others.err())).err().unwrap_or(error)
     }
 
     /// Those that hold anything, ordered by key.
@@ -259,16 +329,11 @@ impl Store {
     pub fn items(&self) -> Result<Vec<Item<'_>>> {
         let catalog = self.catalog()?;
         let filed = catalog.filed.iter().map(|(key, filed)| {
-            let (contents, cursor) =
+            let ((rows, numbers), cursor) =
                 (self.contents(filed), self.shared_slots().last_run(filed.slot));
-            Item {
-                key,
-                contents: contents.map(|found| Contents::Rows(found.0)),
-                numbers: contents.map_or([0; 3], |found| found.1),
-                cursor,
-            }
+            Item { key, contents: rows.map(Contents::Rows), numbers, cursor }
         });
-        let parked = catalog.parked.iter().map(|(key, Entry { payload, numbers, cursor })| {
+        let parked = catalog.parked.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
             let contents = payload.as_deref().map(|payload| match payload {
                 Payload::Values(values, _) => Contents::Rows(values.rows()),
                 #[cfg(feature = "files")]
@@ -301,7 +366,7 @@ impl Refill {
         unchanged: impl Fn(&Key, usize) -> bool,
     ) -> Result<Self> {
         let (mut refill, empty) = (Self::default(), Entry::default());
-        for (key, Filed { slot, kind }) in &catalog.filed {
+        for (key, Filed { slot, kind, .. }) in &catalog.filed {
             let entry = entries.get(key).unwrap_or(&empty);
             let value =
                 if unchanged(key, *slot) { None } else { Some(entry.build(kind.as_ref())?) };
@@ -322,6 +387,7 @@ impl Refill {
     #[inline]
     pub fn apply(self, slots: &mut Slots) -> Vec<Value> {
         (slots.catalog.parked, slots.catalog.misfit) = (self.parked, None);
+        (slots.catalog.unsettled, slots.catalog.moved) = ([true; 3], BTreeMap::new());
         slots.forget_runs();
         let mut old = Vec::new();
         for (slot, value, cursor) in self.slots {

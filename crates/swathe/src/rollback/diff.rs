@@ -124,7 +124,7 @@ fn compare_entity(worlds: [&World; 2], entity: Entity, found: &mut Vec<Differenc
             places.map(|place| place.map(|(rows, row)| rows.bytes(*row)).transpose());
         if left? != right? {
             let [left, right] =
-                places.map(|place| place.map(|(rows, row)| rows.value(*row)).transpose());
+                places.map(|place| place.map(|(rows, row)| spelt(*rows, *row)).transpose());
             found.push(Difference::new(
                 Some(entity),
                 Name::from((*name).to_owned()),
@@ -147,13 +147,17 @@ fn compare_entity(worlds: [&World; 2], entity: Entity, found: &mut Vec<Differenc
     Ok(())
 }
 
+fn spelt(rows: Rows, row: usize) -> Result<Value> {
+    rows.value(row).map(|value| rows.descriptor().spelt(value))
+}
+
 #[inline]
 fn shown(item: Option<&Item>) -> Result<Option<Value>> {
     let Some(Item { key, contents: Some(contents), .. }) = item else { return Ok(None) };
     Ok(Some(match contents {
-        Contents::Rows(rows) if key.0 != Role::Events && rows.len() == 1 => rows.value(0)?,
+        Contents::Rows(rows) if key.0 != Role::Events && rows.len() == 1 => spelt(*rows, 0)?,
         Contents::Rows(rows) => {
-            Value::List((0..rows.len()).map(|row| rows.value(row)).collect::<Result<_>>()?)
+            Value::List((0..rows.len()).map(|row| spelt(*rows, row)).collect::<Result<_>>()?)
         }
         Contents::Stored(_) => Value::Opaque,
     }))

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use twox_hash::XxHash3_64;
 
+use super::catalog::Role;
+use super::tenant;
 use crate::component::{BLOCK_ROWS, Table};
 use crate::reflect::bytes::Encoder;
 use crate::{Result, World};
@@ -47,6 +49,20 @@ impl World {
     /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
     #[inline]
     pub fn hash(&self) -> Result<u64> {
+        self.digest().map_err(|error| self.store.all_like(error))
+    }
+
+    /// Fails for every type that the world knows and that a snapshot, a hash or a save would refuse, even if it has no
+    /// value of that type yet. Call it once all types are registered, or all schedules prepared.
+    pub fn check_storable(&self) -> Result {
+        self.store.check_types(|descriptor| {
+            let faults = [descriptor.copier().map(drop), descriptor.check_reflected()];
+            crate::Error::gather(faults.into_iter().filter_map(Result::err))
+        })
+    }
+
+    #[inline]
+    fn digest(&self) -> Result<u64> {
         self.store.fetch_all()?;
         let (mut out, tables) = (Encoder::default(), self.store.lasting_tables());
         let mut jobs = Vec::new();
@@ -72,10 +88,25 @@ impl World {
         for relation in &self.store.relations.0 {
             relation.links().for_each(|(source, _)| out.put(&source.index().to_le_bytes()));
         }
-        for item in self.store.items()?.into_iter().filter(|item| item.contents.is_some()) {
-            out.count(item.key.0 as usize);
-            out.text(&item.key.1);
-            out.put(&XxHash3_64::oneshot(&item.bytes()?).to_le_bytes());
+        // The numbers of namesakes follow from the order in which this world met their schedules, which is not state.
+        let items = self.store.items()?.into_iter().filter(|item| item.contents.is_some());
+        let hashes = items.map(|item| {
+            let (role, name) = (item.key.0, &*item.key.1);
+            let name = if role == Role::System { tenant::split(name).0 } else { name };
+            Ok((role, name, XxHash3_64::oneshot(&item.bytes()?)))
+        });
+        let mut hashes = hashes.collect::<Result<Vec<_>>>()?;
+        hashes.sort_unstable();
+        for family in hashes.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            for (rank, &(role, name, hash)) in family.iter().enumerate() {
+                out.count(role as usize);
+                out.text(&if role == Role::System {
+                    format!("{name}.{rank}")
+                } else {
+                    name.into()
+                });
+                out.put(&hash.to_le_bytes());
+            }
         }
         Ok(XxHash3_64::oneshot(&out.bytes))
     }

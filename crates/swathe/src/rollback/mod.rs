@@ -33,6 +33,8 @@ mod check;
 mod diff;
 mod hash;
 mod snapshot;
+pub(crate) mod tenant;
+pub(crate) mod waiting;
 
 pub use check::{Desync, SelfCheck};
 pub use diff::Difference;

@@ -1,14 +1,15 @@
 //! Copies of a world's state, alone and in a ring.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
-use super::catalog::{Entry, Key, Payload, Refill};
+use super::catalog::{Entry, Key, Payload, Refill, Role};
+use super::tenant;
 use crate::component::Values;
 use crate::raw::image::Image;
 use crate::raw::store::StoreId;
-use crate::relation::Relations;
+use crate::relation::{Relation, Relations};
 use crate::{Error, Result, World};
 
 /// A copy of the [state](super) of a world. It can be restored any number of times, to that world or to
@@ -22,6 +23,8 @@ pub struct Snapshot {
     entries: BTreeMap<Key, Entry>,
     /// For each entry that is only out of date if its slot has been written: that slot's edits.
     edits: BTreeMap<Key, u64>,
+    /// The families of state that several schedules had.
+    contested: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -29,6 +32,19 @@ impl Snapshot {
     #[inline]
     pub fn copied_bytes(&self) -> usize {
         self.image.copied
+    }
+
+    /// The memory that it takes, with its resources and what their values and its components own on the heap. Of a type
+    /// without `Reflect`, and of an `Arc`, only the part that is not on the heap counts.
+    pub fn bytes(&self) -> usize {
+        let entries = self.entries.values().map(|entry| match entry.payload.as_deref() {
+            Some(Payload::Values(values, _)) => {
+                values.len() * values.descriptor().layout().size() + values.rows().heap()
+            }
+            _ => 0,
+        });
+        let links = self.relations.0.iter().map(Relation::bytes);
+        self.image.bytes() + entries.chain(links).sum::<usize>()
     }
 }
 
@@ -52,19 +68,24 @@ impl World {
     /// the blocks that may have changed are copied. If it fails or a `clone` panics, it stays as it was.
     #[inline]
     pub fn snapshot_into(&self, snapshot: &mut Snapshot) -> Result {
+        self.capture(snapshot).map_err(|error| self.store.all_like(error))
+    }
+
+    #[inline]
+    fn capture(&self, snapshot: &mut Snapshot) -> Result {
         let (store, same) = (&self.store, snapshot.source == Some(self.store.id()));
         let catalog = store.catalog()?;
         let (mut entries, mut edits) = (catalog.parked.clone(), BTreeMap::new());
         for (key, filed) in &catalog.filed {
             let (count, cursor) =
                 (store.slot(filed.slot).edits(), store.shared_slots().last_run(filed.slot));
-            let mut entry = Entry { cursor, ..Entry::default() };
-            if let Some(((rows, numbers), kind)) = store.contents(filed).zip(filed.kind.as_ref()) {
+            let (rows, numbers) = store.contents(filed);
+            let mut entry = Entry { cursor, numbers, tenant: filed.tenant, ..Entry::default() };
+            if let Some((rows, kind)) = rows.zip(filed.kind.as_ref()) {
                 let kept = snapshot
                     .entries
                     .get(key)
                     .filter(|_| same && snapshot.edits.get(key) == Some(&count));
-                entry.numbers = numbers;
                 entry.payload = match kept {
                     Some(kept) => kept.payload.clone(),
                     None => Some(Arc::new(Payload::Values(
@@ -74,7 +95,10 @@ impl World {
                 };
                 edits.extend((!kind.descriptor.may_change_unseen()).then(|| (key.clone(), count)));
             }
-            entries.extend((entry.payload.is_some() || cursor > 0).then(|| (key.clone(), entry)));
+            // Among namesakes, even a blank entry says whose the others are not.
+            let telling =
+                key.0 == Role::System && catalog.contested.contains(tenant::split(&key.1).0);
+            entries.extend((telling || !entry.is_blank()).then(|| (key.clone(), entry)));
         }
         let _replaced = store.capture(&mut snapshot.image)?;
         let mut old =
@@ -90,6 +114,7 @@ impl World {
             snapshot.relations.0.push(copy);
         }
         (snapshot.source, snapshot.edits) = (Some(store.id()), edits);
+        snapshot.contested.clone_from(&catalog.contested);
         let _old = std::mem::replace(&mut snapshot.entries, entries);
         Ok(())
     }
@@ -101,15 +126,33 @@ impl World {
     #[inline]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
         let same = snapshot.source == Some(self.store.id());
+        let catalog = &self.store.shared_slots().catalog;
+        let astray = snapshot.entries.iter().filter(|(_, entry)| entry.astray);
+        let mut families: BTreeSet<_> = astray.map(|(key, _)| tenant::split(&key.1).0).collect();
+        if !same {
+            families
+                .extend(snapshot.contested.iter().chain(&catalog.contested).map(String::as_str));
+        }
+        let mut entries = std::borrow::Cow::Borrowed(&snapshot.entries);
+        if !families.is_empty() {
+            catalog.renumber(entries.to_mut(), families.iter().copied())?;
+        }
         let unchanged = |key: &Key, slot| {
-            same && snapshot.edits.get(key) == Some(&self.store.slot(slot).edits())
+            let in_place = same && (families.is_empty() || key.0 != Role::System);
+            in_place && snapshot.edits.get(key) == Some(&self.store.slot(slot).edits())
         };
-        let refill = Refill::new(&self.store.shared_slots().catalog, &snapshot.entries, unchanged)?;
+        let refill = Refill::new(catalog, &entries, unchanged)?;
         let _replaced = self.store.restore(&snapshot.image)?;
         let _old = refill.apply(self.store.slots());
+        self.store.slots().catalog.contested.extend(snapshot.contested.iter().cloned());
+        self.deferred.untold = None;
+        if !same {
+            self.store.slots().catalog.inherit(&entries);
+        }
         let announced = self.announce();
         self.store.relations.copy_from(&snapshot.relations, same);
-        announced
+        let slots = self.store.slots();
+        announced.and(slots.take_up_moved(Role::Events)).and(slots.take_up_moved(Role::System))
     }
 }
 

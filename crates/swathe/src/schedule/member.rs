@@ -8,12 +8,13 @@ use super::profile::{Meter, Sample};
 use super::systems::{Body, System};
 use crate::commands::Queue;
 use crate::error::Cause;
+use crate::event::Subscription;
 use crate::raw::claims::Claims;
 use crate::raw::permit::Permit;
 use crate::react::{Cue, Trigger};
 use crate::system::function::Input;
 use crate::system::kernel::Rows;
-use crate::system::local::{Owner, ScheduleId};
+use crate::system::local::{Holder, Lease, Owner};
 use crate::system::setup::{Buffer, Prepared, Setup, Supply};
 use crate::{Error, Executor, Name, Result, World};
 
@@ -74,7 +75,9 @@ impl Bound {
         let prepared =
             world.store.shared_slots().catalog.misfit.clone().map_or(prepared, Err).map_err(
                 |error| match error {
-                    Error::Conflict { .. } | Error::NoRows { .. } => error,
+                    Error::Conflict { .. } | Error::NoRows { .. } | Error::Namesakes { .. } => {
+                        error
+                    }
                     _ => Error::System { system: system.clone(), cause: Cause::new(error) },
                 },
             )?;
@@ -96,6 +99,12 @@ impl Bound {
         Ok(Input::Supply(supply))
     }
 
+    #[inline]
+    fn review(&mut self, system: &Name) -> Result {
+        let mut reviews = self.prepared.notes.reviews.iter();
+        reviews.try_for_each(|&(place, review)| review(&mut self.buffers[0][place], system))
+    }
+
     fn run_preludes(&self, system: &Name, permit: &mut Permit, tick: Tick) -> Result {
         self.prepared.preludes.iter().try_for_each(|(prelude, claims)| {
             let supply = Supply::new(permit.grant(claims)?, tick.executor, &mut []);
@@ -112,7 +121,7 @@ pub struct Member {
     conditions: Vec<Bound>,
     /// Whether it runs in this tick, and has not failed.
     pub active: bool,
-    /// Whether a kernel has found, in this tick, that a `Single` has not exactly one entity.
+    /// Whether a kernel could not fetch a parameter in this tick, and so has seen no row.
     pub skipped: bool,
     pub levels: Levels,
     pub sample: Sample,
@@ -125,9 +134,9 @@ pub fn skips(error: &Error) -> bool {
 }
 
 impl Member {
-    pub fn new(system: &System, schedule: ScheduleId, world: &mut World) -> Result<Self> {
+    pub fn new(system: &System, holder: &Holder, world: &mut World) -> Result<Self> {
         let name = &system.name;
-        let owner = Owner { name: name.full(), function: system.id, schedule };
+        let owner = Owner { name: name.full(), function: system.id, holder };
         let body = match &system.body {
             Body::Function { function, .. } => {
                 Bound::new(world, name, owner, function.prepare, None)
@@ -141,7 +150,7 @@ impl Member {
             Bound::new(
                 world,
                 name,
-                Owner { name: &owner, function: condition.id, schedule },
+                Owner { name: &owner, function: condition.id, holder },
                 condition.prepare,
                 None,
             )
@@ -180,6 +189,15 @@ impl Member {
         self.bounds().flat_map(|prepared| &prepared.cues)
     }
 
+    pub fn readers(&self) -> impl Iterator<Item = &Subscription> {
+        self.bounds().flat_map(|prepared| &prepared.notes.readers)
+    }
+
+    /// The slots that it keeps its state in.
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.bounds().flat_map(|prepared| &prepared.leases).map(Lease::slot)
+    }
+
     /// What it touches before its function runs.
     pub fn condition_claims(&self) -> impl Iterator<Item = &Claims> {
         let preludes =
@@ -211,10 +229,11 @@ impl Member {
             bound.run_preludes(&self.system.name, permit, tick)?;
             let input = bound.input(permit, tick)?;
             active &= match blame(&self.system.name, || (condition.invoke)(input)) {
-                Err(error) if skips(&error) => {
-                    permit.skip(&bound.prepared.claims).map(|()| false)?
+                Ok(holds) => bound.review(&self.system.name).map(|()| holds)?,
+                Err(error) => {
+                    permit.skip(&bound.prepared.claims).and(bound.review(&self.system.name))?;
+                    if skips(&error) { false } else { return Err(error) }
                 }
-                holds => holds?,
             };
         }
         if active {
@@ -235,8 +254,13 @@ impl Member {
             return Ok(());
         }
         match invoke(&self.system, self.body.input(permit, tick)?, tick.meter, &mut self.sample) {
-            Err(error) if skips(&error) => self.skip(permit),
-            result => result,
+            Ok(()) => self.body.review(&self.system.name),
+            Err(error @ Error::System { .. }) => Err(error),
+            // A parameter could not be fetched, so the system has not seen what is new.
+            Err(error) => {
+                let reviewed = self.skip(permit).and(self.body.review(&self.system.name));
+                reviewed.and(if skips(&error) { Ok(()) } else { Err(error) })
+            }
         }
     }
 

@@ -25,10 +25,11 @@ mod unit;
 use std::collections::HashMap;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use explain::{Apart, Explanation, Placement};
-use member::{Tick, raise};
+use member::{Member, Tick, raise};
 use pace::Clock;
 use profile::{Cost, Meter};
 pub use profile::{Profile, Profiler, Spread, SystemProfile};
@@ -38,8 +39,10 @@ use systems::System;
 pub use systems::{IntoLabels, IntoSystems, Systems};
 use unit::FirstError;
 
+use crate::event::Subscription;
 use crate::raw::store::StoreId;
-use crate::system::local::ScheduleId;
+use crate::rollback::catalog::Role;
+use crate::system::local::{Holder, ScheduleId};
 use crate::{Interpolation, Name, Result, Time, World};
 
 /// A list of systems in named stages.
@@ -87,11 +90,13 @@ use crate::{Interpolation, Name, Result, Time, World};
 #[must_use = "a schedule does nothing until it is run"]
 pub struct Schedule {
     id: ScheduleId,
+    /// Its systems' state, in every world, is its own for as long as this lives.
+    life: Arc<()>,
     systems: Vec<System>,
     stages: Vec<Name>,
     stage_numbers: HashMap<Name, usize>,
-    /// The stage that systems are added to.
-    current: Name,
+    /// The stage that systems are added to, once there is one.
+    current: Option<usize>,
     ends_ticks: bool,
     fuse: bool,
     catch_up: u32,
@@ -105,6 +110,9 @@ struct Plan {
     shadowings: usize,
     segments: Vec<Segment>,
     placements: Vec<Placement>,
+    readers: Vec<Subscription>,
+    /// The slots of its systems' state.
+    slots: Vec<usize>,
 }
 
 impl Default for Schedule {
@@ -116,13 +124,13 @@ impl Default for Schedule {
 impl Schedule {
     /// An empty schedule, each run of which is a tick of the simulation.
     pub fn new() -> Self {
-        let (systems, stages, current) = (Vec::new(), Vec::new(), "update".into());
         Self {
             id: ScheduleId::default(),
-            systems,
-            stages,
+            life: Arc::default(),
+            systems: Vec::new(),
+            stages: Vec::new(),
             stage_numbers: HashMap::new(),
-            current,
+            current: None,
             ends_ticks: true,
             fuse: true,
             catch_up: 8,
@@ -144,19 +152,26 @@ impl Schedule {
         self
     }
 
-    /// Makes `add` use the stage `name`, which goes last if it is new. The first is `"update"`
-    /// unless you name another. A stage ends, and its commands are applied, before the next starts.
-    pub fn stage(mut self, name: impl Into<Name>) -> Self {
-        self.current = name.into();
-        self.current_stage();
-        self
+    /// For [`World::run`]: it is dropped after one run, so no event waits for it.
+    pub(crate) fn once() -> Self {
+        let mut schedule = Self::new().untimed();
+        schedule.id.once = true;
+        schedule
     }
 
-    fn current_stage(&mut self) -> usize {
-        *self.stage_numbers.entry(self.current.clone()).or_insert_with(|| {
-            self.stages.push(self.current.clone());
+    fn holder(&self) -> Holder {
+        Holder::new(self.id, &self.life, self.systems.iter().map(|system| system.name.full()))
+    }
+
+    /// Makes `add` use the stage `name`, which goes last if it is new. What is added before any stage is named is a
+    /// stage of its own. A stage ends, and its commands are applied, before the next starts.
+    pub fn stage(mut self, name: impl Into<Name>) -> Self {
+        let number = self.stage_numbers.entry(name.into()).or_insert_with_key(|name| {
+            self.stages.push(name.clone());
             self.stages.len() - 1
-        })
+        });
+        self.current = Some(*number);
+        self
     }
 
     /// Adds systems to the end of the current stage.
@@ -172,7 +187,10 @@ impl Schedule {
     }
 
     fn extend(&mut self, systems: Systems) {
-        let stage = self.current_stage();
+        let stage = *self.current.get_or_insert_with(|| {
+            self.stages.push("(unnamed)".into());
+            0
+        });
         self.systems.extend(systems.0.into_iter().map(|system| System { stage, ..system }));
         self.plan = None;
     }
@@ -192,6 +210,9 @@ impl Schedule {
     /// If a system fails, the rest of its stage still runs, as it might have on another thread.
     /// Then the first error is returned: later stages do not run, and the tick does not end.
     ///
+    /// If a command or an observer fails, the tick goes on to its end, and then the first such error is returned. So is
+    /// one from since the last run. A command whose entity is already dead does nothing, and is no error.
+    ///
     /// # Panics
     /// If a system does, with its name and message. The world is then consistent, but how much of
     /// the stage has run is not specified, and commands that were still queued are dropped.
@@ -208,7 +229,7 @@ impl Schedule {
         visit: &mut dyn FnMut(&Name, &World),
     ) -> Result {
         self.guard(world, |schedule, world| {
-            schedule.prepare(world)?;
+            schedule.begin(world)?;
             schedule
                 .plan
                 .iter_mut()
@@ -227,7 +248,18 @@ impl Schedule {
         world: &mut World,
         tick: impl FnOnce(&mut Self, &mut World) -> Result,
     ) -> Result {
-        match panic::catch_unwind(AssertUnwindSafe(|| tick(self, world))) {
+        // A run within a system has no business with what has failed in the run around it.
+        let nested = std::mem::replace(&mut world.deferred.running, true);
+        let outer = if nested { world.deferred.untold.take() } else { None };
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            tick(self, world)?;
+            world.deferred.untold.take().map_or(Ok(()), Err)
+        }));
+        world.deferred.running = nested;
+        if outer.is_some() {
+            world.deferred.untold = outer;
+        }
+        match outcome {
             Ok(result) => result,
             Err(payload) => {
                 world.cancel_births();
@@ -269,7 +301,7 @@ impl Schedule {
     /// Checks the parameters and constraints, and says what is fused and what runs side by side.
     #[inline]
     pub fn explain(&mut self, world: &mut World) -> Result<Explanation> {
-        self.prepare(world)?;
+        self.plan_for(world)?;
         Ok(Explanation {
             systems: self.plan.iter().flat_map(|plan| &plan.placements).cloned().collect(),
         })
@@ -304,9 +336,43 @@ impl Schedule {
         Some(self.meter.as_ref()?.report(self.plan.as_ref().map_or(&[], |plan| &plan.placements)))
     }
 
-    /// Plans for a world, as the first run would. The world then knows every type that the systems name.
+    /// Does all that the first run on a world does before it calls a system. The world then knows every type that the
+    /// systems name, they have taken up their saved state, and events wait for their readers from now on.
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result {
+        self.plan_for(world)?;
+        world.store.slots().take_up_moved(Role::System)?;
+        let mut readers = self.plan.iter().flat_map(|plan| &plan.readers);
+        readers.try_for_each(|reader| reader.subscribe(&mut world.store))
+    }
+
+    /// Ends the schedule, and has a world forget what its systems keep there, so that no more events wait for it. Merely
+    /// dropping a schedule changes no world.
+    pub fn retire(mut self, world: &mut World) -> Result {
+        self.plan_for(world)?;
+        for &slot in self.plan.iter().flat_map(|plan| &plan.slots) {
+            world.store.slots().put(slot, Default::default(), 0);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn begin(&mut self, world: &mut World) -> Result {
+        self.plan_for(world)?;
+        if !self.id.transient && world.store.shared_slots().catalog.has_loaded_state() {
+            world.store.slots().take_up_moved(Role::System)?;
+            let own = self.plan.iter().flat_map(|plan| &plan.slots).copied();
+            world.store.check_none_starts_afresh(own.chain(world.observer_slots()))?;
+        }
+        if self.ends_ticks {
+            world.store.resource::<Time>().map_or(Ok(()), Time::check)?;
+        }
+        self.prepare(world)
+    }
+
+    #[inline]
+    fn plan_for(&mut self, world: &mut World) -> Result {
+        world.store.shared_slots().catalog.misfit.clone().map_or(Ok(()), Err)?;
         let (store, shadowings) = (world.store.id(), world.store.registry().shadowings);
         if self
             .plan
@@ -314,8 +380,13 @@ impl Schedule {
             .is_none_or(|plan| (plan.store, plan.shadowings) != (store, shadowings))
         {
             self.plan = None;
-            let (segments, placements) = planner::plan(self, world)?;
-            self.plan = Some(Plan { store, shadowings, segments, placements });
+            let (mut segments, placements) = planner::plan(self, world)?;
+            let (mut readers, mut slots) = (Vec::new(), Vec::new());
+            for unit in segments.iter_mut().flat_map(|segment| &mut segment.units).map(open) {
+                readers.extend(unit.members.iter().flat_map(Member::readers).cloned());
+                slots.extend(unit.members.iter().flat_map(Member::slots));
+            }
+            self.plan = Some(Plan { store, shadowings, segments, placements, readers, slots });
             self.meter.iter_mut().for_each(Meter::restart);
         }
         Ok(())
@@ -323,7 +394,7 @@ impl Schedule {
 
     fn tick(&mut self, world: &mut World) -> Result {
         span!("schedule");
-        self.prepare(world)?;
+        self.begin(world)?;
         let Some(plan) = &mut self.plan else { return Ok(()) };
         let (mut commands, clock) = (Cost::default(), self.meter.as_ref().map(|_| Clock::start()));
         let result = plan.run(world, self.meter.as_ref(), &mut commands);

@@ -9,6 +9,7 @@ use super::pace::WORTH_SHARING;
 use super::segment::{Segment, Team};
 
 use super::unit::Unit;
+use crate::map::Map;
 use crate::raw::ledger::{Clash, Ledger};
 use crate::raw::store::Store;
 use crate::{Result, Schedule, World};
@@ -40,14 +41,16 @@ struct Planner<'a> {
 }
 
 pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec<Placement>)> {
-    let Schedule { systems, stages, fuse, id, .. } = schedule;
+    let Schedule { systems, stages, fuse, .. } = schedule;
     let Order { sequence, mut earlier } = order(systems, stages)?;
+    let holder = schedule.holder();
     // In the order of the list, so that adding a system leaves the others their own state.
-    let members = systems.iter().map(|system| Member::new(system, *id, world).map(Some));
+    let members = systems.iter().map(|system| Member::new(system, &holder, world).map(Some));
     let mut members = members.collect::<Result<Vec<_>>>()?;
     if let Some(observer) = members.iter().flatten().find(|member| member.cues().next().is_some()) {
         return Err(crate::Error::IsObserver { system: observer.system.name.clone() });
     }
+    check_totals(members.iter().flatten())?;
     let defers: Vec<_> = members.iter().flatten().map(Member::defers).collect();
     let mut places = vec![0; systems.len()];
 
@@ -117,6 +120,22 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
     Ok((planner.segments, planner.placements))
 }
 
+/// A kernel that is listed twice works its own total out anew. Any other would replace a sum that it has no part in.
+fn check_totals<'a>(members: impl Iterator<Item = &'a Member>) -> Result {
+    let mut makers = Map::default();
+    for Member { system, body, .. } in members {
+        for (place, (ty, total)) in body.prepared.notes.totals.iter().enumerate() {
+            let (id, first_place, first) =
+                *makers.entry(ty).or_insert((system.id, place, &system.name));
+            if (id, first_place) != (system.id, place) {
+                let systems = Box::new([first.clone(), system.name.clone()]);
+                return Err(crate::Error::SharedTotal { total: total.clone(), systems });
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Planner<'_> {
     fn start_segment(&mut self, stage: usize) {
         self.earlier_waves += self.segments.last().map_or(0, |segment| segment.teams.len());
@@ -136,12 +155,12 @@ impl Planner<'_> {
         let claims = &member.body.prepared.claims;
         let names = |Clash { tag, subject, .. }| (unit.members[tag].system.name.clone(), subject);
         let passes = |ledger: &Ledger| {
-            member.condition_claims().find_map(|claims| ledger.clash(store, claims.uses()))
+            member.condition_claims().find_map(|claims| ledger.dependency(store, claims.uses()))
         };
         if let Some((other, subject)) = passes(swept).or_else(|| passes(merged)).map(names) {
             return Some(Apart::Condition { other, subject });
         }
-        if let Some((other, subject)) = merged.clash(store, claims.uses()).map(names) {
+        if let Some((other, subject)) = merged.dependency(store, claims.uses()).map(names) {
             return Some(Apart::AwaitsOutput { other, subject });
         }
         let (other, subject) = names(unit.fusion.as_mut()?.push(store, claims).err()?);
@@ -181,7 +200,8 @@ impl Planner<'_> {
             return;
         };
         let job: Vec<_> = unit.members.iter().flat_map(Member::claims).cloned().collect();
-        let clashes = job.iter().filter_map(|claims| self.ledger.clash(self.store, claims.uses()));
+        let clashes =
+            job.iter().filter_map(|claims| self.ledger.dependency(self.store, claims.uses()));
         let mut wave = clashes.map(|clash| clash.tag + 1).fold(wave, usize::max);
         if unit.is_pinned() {
             // They may share state that no claim shows, so they keep their order.

@@ -91,8 +91,9 @@ impl Member {
     #[inline(always)]
     pub fn record(&mut self, result: Result, errors: &mut FirstError) {
         self.active &= result.is_ok();
+        self.skipped |= result.is_err() && self.is_typed();
         match result {
-            Err(error) if self.is_typed() && skips(&error) => self.skipped = true,
+            Err(error) if self.is_typed() && skips(&error) => {}
             result => errors.note(self.place, result),
         }
     }
@@ -167,6 +168,8 @@ impl Unit {
                 let fetched = reads.fetch(index);
                 drop(measuring);
                 member.record(fetched, errors);
+                // Its window is not open yet, so there is none to close.
+                member.skipped = false;
             }
         }
         let clock = tick.meter.map(|_| (Clock::start(), ThreadCount::start()));

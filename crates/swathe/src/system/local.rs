@@ -1,10 +1,12 @@
 //! The state of a system.
 //!
 //! It lives in the world, filed under the system's name, so a world holds all that its future
-//! depends on. Systems of one name that exist together are told apart by the order of their setup.
+//! depends on. Systems of one name that exist together are numbered in the order of their setup, and each slot knows
+//! the [`Tenant`] that has it.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -13,8 +15,9 @@ use super::setup::{Setup, Supply};
 use crate::map::Map;
 use crate::raw::slots::Slots;
 use crate::resource::wrapper;
-use crate::rollback::catalog::{Kind, Role};
-use crate::{Resource, Result};
+use crate::rollback::catalog::{Key, Kind, Role};
+use crate::rollback::tenant::Tenant;
+use crate::{Error, Resource, Result};
 
 /// A value that a system keeps from one run to the next. It starts as the default.
 ///
@@ -51,8 +54,7 @@ impl<T: Resource + Default> SystemParam for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.local(Kind::of::<T>());
-        Ok(())
+        setup.local(Kind::of::<T>()).map(drop)
     }
 
     #[inline]
@@ -82,11 +84,6 @@ impl Lease {
     pub fn slot(&self) -> usize {
         *self.0
     }
-
-    /// Gives the slot's number while the lease lives.
-    pub fn watch(&self) -> Weak<usize> {
-        Arc::downgrade(&self.0)
-    }
 }
 
 /// Tells one schedule from every other in the process.
@@ -95,12 +92,35 @@ pub struct ScheduleId {
     number: usize,
     /// Whether what its systems keep is left out of the state.
     pub transient: bool,
+    /// Whether it is made for one run.
+    pub once: bool,
 }
 
 impl Default for ScheduleId {
     fn default() -> Self {
-        static NEXT: AtomicUsize = AtomicUsize::new(0);
-        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), transient: false }
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), transient: false, once: false }
+    }
+}
+
+/// A schedule that is being planned, or some observers that are being added.
+pub struct Holder {
+    pub id: ScheduleId,
+    pub life: Weak<()>,
+    /// A hash of the names of its systems, or `None` for observers.
+    signature: Option<u64>,
+}
+
+impl Holder {
+    pub fn new<'a>(id: ScheduleId, life: &Arc<()>, names: impl Iterator<Item = &'a str>) -> Self {
+        let mut hasher = DefaultHasher::new();
+        names.for_each(|name| name.hash(&mut hasher));
+        Self { id, life: Arc::downgrade(life), signature: Some(hasher.finish()) }
+    }
+
+    /// They belong to one world, and their leases last as long as they do.
+    pub fn of_observers(id: ScheduleId) -> Self {
+        Self { id, life: Weak::new(), signature: None }
     }
 }
 
@@ -109,14 +129,24 @@ impl Default for ScheduleId {
 pub struct Owner<'a> {
     pub name: &'a str,
     pub function: TypeId,
-    pub schedule: ScheduleId,
+    pub holder: &'a Holder,
+}
+
+impl Owner<'_> {
+    fn tenant(self) -> Tenant {
+        let Holder { id, signature, .. } = *self.holder;
+        // Observers are added to each world anew, so their order is all that tells them apart.
+        let schedule = signature.map_or(0, |_| id.number);
+        Tenant { function: self.function, schedule, signature, once: id.once }
+    }
 }
 
 struct Filed {
     slot: usize,
-    function: TypeId,
-    /// The schedule that had it last, which gets it again when it plans anew.
+    /// Who had it last. That schedule gets it again when it plans anew, and no other does while it lives.
+    tenant: Tenant,
     schedule: ScheduleId,
+    life: Weak<()>,
     lease: Weak<usize>,
 }
 
@@ -142,11 +172,28 @@ struct Offer {
 }
 
 impl Offer {
-    fn new(all: &[Filed], Owner { function, schedule, .. }: Owner) -> Self {
-        let is_free = |filed: &Filed| filed.function == function && filed.lease.strong_count() == 0;
+    /// It fails if several schedules that are gone have left state, and none is more like this one than the rest.
+    fn new(all: &[Filed], owner: Owner) -> Result<Self> {
+        let (me, id) = (owner.tenant(), owner.holder.id);
+        let is_free = |filed: &Filed| {
+            let unheld = filed.schedule == id || filed.life.strong_count() == 0;
+            filed.tenant.function == me.function && filed.lease.strong_count() == 0 && unheld
+        };
+        let likeness = |at: &usize| {
+            let Filed { tenant, schedule, .. } = all[*at];
+            (schedule == id, tenant.once == me.once, tenant.signature == me.signature)
+        };
         let mut free: Vec<_> = (0..all.len()).rev().filter(|&at| is_free(&all[at])).collect();
-        free.sort_by_key(|&at| all[at].schedule == schedule);
-        Self { free, ..Self::default() }
+        free.sort_by_key(likeness);
+        let rivals = |best: &usize| {
+            let alike = |at: &&usize| likeness(at) == likeness(best);
+            let other = |at: &usize| all[*at].tenant.schedule != all[*best].tenant.schedule;
+            !all[*best].tenant.once && free.iter().filter(alike).any(other)
+        };
+        match !id.transient && free.last().is_some_and(rivals) {
+            true => Err(Error::Namesakes { system: owner.name.to_owned().into() }),
+            false => Ok(Self { free, ..Self::default() }),
+        }
     }
 }
 
@@ -161,34 +208,39 @@ impl Locals {
         owner: Owner,
         parameter: usize,
         kind: Option<Kind>,
-    ) -> Lease {
-        let Owner { name, function, schedule } = owner;
+    ) -> Result<Lease> {
+        let (Owner { name, function, holder }, tenant) = (owner, owner.tenant());
+        let (schedule, family) = (holder.id, format!("{name} #{parameter}"));
         let Namesakes { all, offers } =
             self.0.entry((name.into(), parameter, schedule.transient)).or_default();
         let offer = offers.entry(function).or_default();
         let held = |at: usize| all[at].schedule == schedule && all[at].lease.strong_count() > 0;
         if !offer.latest.is_some_and(held) {
-            *offer = Offer::new(all, owner);
+            *offer = Offer::new(all, owner)?;
         }
-        let index = offer.free.pop().unwrap_or_else(|| {
-            let (slot, first) =
-                (slots.add("Local".into()), !std::mem::replace(&mut offer.exceeded, true));
-            if !schedule.transient {
-                if first && all.iter().any(|other| other.schedule != schedule) {
-                    slots.catalog.ambiguous = Some(name.to_owned().into());
+        let index = offer.free.pop().unwrap_or(all.len());
+        let key = (Role::System, format!("{family}.{index}").into());
+        let slot = match all.get(index) {
+            Some(filed) => filed.slot,
+            None if schedule.transient => slots.add("Local".into()),
+            None => {
+                if !offer.exceeded && all.iter().any(|other| other.schedule != schedule) {
+                    slots.catalog.contest(&family, all[0].tenant, tenant)?;
                 }
-                slots.file(
-                    (Role::System, format!("{name} #{parameter}.{}", all.len()).into()),
-                    slot,
-                    kind,
-                );
+                slots.catalog.call_forward(&family, index, tenant)?;
+                offer.exceeded = true;
+                let slot = slots.add("Local".into());
+                slots.file(Key::clone(&key), slot, kind);
+                slot
             }
-            all.push(Filed { slot, function, schedule, lease: Weak::new() });
-            all.len() - 1
-        });
-        let lease = Lease(Arc::new(all[index].slot));
-        (all[index].lease, all[index].schedule, offer.latest) =
-            (lease.watch(), schedule, Some(index));
-        lease
+        };
+        if let Some(filed) = slots.catalog.filed.get_mut(&key).filter(|_| !schedule.transient) {
+            filed.tenant = Some(tenant);
+        }
+        let (lease, life) = (Arc::new(slot), holder.life.clone());
+        let filed = Filed { slot, tenant, schedule, life, lease: Arc::downgrade(&lease) };
+        all.splice(index..all.len().min(index + 1), [filed]);
+        offer.latest = Some(index);
+        Ok(Lease(lease))
     }
 }

@@ -12,7 +12,7 @@ use crate::raw::lanes::vector::Vector;
 use crate::{Resource, Result};
 
 /// Lets a kernel add to a total. When all rows are done, the total becomes the resource `T`, in
-/// place of any that was there. The kernel still vectorises.
+/// place of any that was there. So a schedule in which two kernels take the same `T` is refused.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -125,6 +125,7 @@ impl<T: Total + Resource> KernelParam for Reduce<'_, T> {
     type Item<'row, 'tile> = Reduce<'tile, T>;
 
     fn claim(setup: &mut Setup) -> Result {
+        setup.notes.totals.push((std::any::TypeId::of::<T>(), crate::Name::of::<T>()));
         setup.merged::<Vec<T>>(merge::<T>, |claimer| {
             let slot = claimer.slots().of::<T>();
             claimer.slot(slot, true);

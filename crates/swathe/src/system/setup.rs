@@ -3,11 +3,11 @@
 //! A parameter makes its requests to a [`Setup`] once. On each run it takes the same things, in the
 //! same order, from a [`Supply`].
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 use super::local::{Lease, Locals, Owner};
 use crate::commands::Queue;
-use crate::event::Logs;
+use crate::event::{Logs, Subscription};
 use crate::raw::claims::{Claimer, Claims, Grant};
 use crate::react::{Cue, Trigger};
 use crate::rollback::catalog::Kind;
@@ -20,6 +20,9 @@ pub type Buffer = Box<dyn Any + Send + Sync>;
 pub type Merge = fn(&mut dyn Iterator<Item = &mut Buffer>, Supply) -> Result;
 
 pub type Prelude = fn(Supply) -> Result;
+
+/// Looks at a parameter's buffer once its system has returned.
+pub type Review = fn(&mut Buffer, &Name) -> Result;
 
 /// A request for a buffer.
 pub struct Outlet {
@@ -38,7 +41,18 @@ pub struct Prepared {
     pub preludes: Vec<(Prelude, Claims)>,
     /// What it observes.
     pub(crate) cues: Vec<Cue>,
-    _leases: Vec<Lease>,
+    pub notes: Notes,
+    pub leases: Vec<Lease>,
+}
+
+/// What parameters ask of their schedule as a whole.
+#[derive(Default)]
+pub struct Notes {
+    pub readers: Vec<Subscription>,
+    /// Each with the place of its buffer.
+    pub reviews: Vec<(usize, Review)>,
+    /// The types of the totals that it makes.
+    pub totals: Vec<(TypeId, Name)>,
 }
 
 pub struct Setup<'a> {
@@ -46,7 +60,8 @@ pub struct Setup<'a> {
     pub(crate) logs: &'a mut Logs,
     locals: &'a mut Locals,
     births: usize,
-    owner: Owner<'a>,
+    pub(crate) owner: Owner<'a>,
+    pub(crate) notes: Notes,
     outlets: Vec<Outlet>,
     leases: Vec<Lease>,
     preludes: Vec<(Prelude, Claims)>,
@@ -65,6 +80,7 @@ impl<'a> Setup<'a> {
             locals,
             births,
             owner,
+            notes: Notes::default(),
             outlets,
             leases,
             preludes,
@@ -79,28 +95,23 @@ impl<'a> Setup<'a> {
     }
 
     /// Claims a slot of the world that no other living system has.
-    pub(crate) fn local(&mut self, kind: Kind) -> &Lease {
+    pub(crate) fn local(&mut self, kind: Kind) -> Result<usize> {
         let lease =
-            self.locals.lease(self.claimer.slots(), self.owner, self.leases.len(), Some(kind));
-        self.claimer.slot(lease.slot(), true);
+            self.locals.lease(self.claimer.slots(), self.owner, self.leases.len(), Some(kind))?;
+        let slot = lease.slot();
+        self.claimer.slot(slot, true);
         self.leases.push(lease);
-        &self.leases[self.leases.len() - 1]
+        Ok(slot)
     }
 
     pub(crate) fn buffer<T: Default + Send + Sync + 'static>(&mut self) {
         self.outlets.push(Outlet { new: || Box::new(T::default()), merge: None });
     }
 
-    pub(crate) fn is_transient(&self) -> bool {
-        self.owner.schedule.transient
-    }
-
-    /// A buffer that holds a constant.
-    pub(crate) fn flag(&mut self, flag: bool) {
-        self.outlets.push(Outlet {
-            new: if flag { || Box::new(true) } else { || Box::new(false) },
-            merge: None,
-        });
+    /// A buffer that starts as `new` makes it, and goes to `review` after each call.
+    pub(crate) fn reviewed(&mut self, new: fn() -> Buffer, review: Review) {
+        self.notes.reviews.push((self.outlets.len(), review));
+        self.outlets.push(Outlet { new, merge: None });
     }
 
     /// A buffer that goes to `merge`, which gets what `claim` asks for.
@@ -127,7 +138,7 @@ impl<'a> Setup<'a> {
     fn apart(&mut self, claim: impl FnOnce(&mut Claimer) -> Result) -> Result<Claims> {
         let mut claimer = self.claimer.another();
         claim(&mut claimer)?;
-        claimer.finish(None, |_| None)
+        claimer.finish(None, |_| Ok(None))
     }
 
     pub(crate) fn queue(&mut self) {
@@ -140,12 +151,14 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn finish(self, rows: Option<usize>) -> Result<Prepared> {
-        let Self { claimer, outlets, defers, mut leases, preludes, cues, locals, owner, .. } = self;
+        let Self {
+            claimer, outlets, defers, mut leases, preludes, cues, locals, owner, notes, ..
+        } = self;
         let claims = claimer.finish(rows, |slots| {
-            leases.push(locals.lease(slots, owner, leases.len(), None));
-            leases.last().map(Lease::slot)
+            leases.push(locals.lease(slots, owner, leases.len(), None)?);
+            Ok(leases.last().map(Lease::slot))
         })?;
-        Ok(Prepared { claims, outlets, defers, preludes, cues, _leases: leases })
+        Ok(Prepared { claims, outlets, defers, preludes, cues, notes, leases })
     }
 }
 

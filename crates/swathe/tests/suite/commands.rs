@@ -193,7 +193,7 @@ fn each_failed_spawn_is_reported_at_any_thread_count() {
         let mut world = World::new();
         world.set_executor(executor.clone());
         world.spawn_batch((0..1000).map(B));
-        world.run(twice).unwrap();
+        assert!(world.run(twice).is_err());
         assert_eq!(world.take_failed_commands().len(), 1000);
     }
 }
@@ -241,7 +241,7 @@ fn replace_is_a_spawn_and_then_a_despawn() {
                     }
                 }
             };
-            Schedule::new().transient().add(renew).run(&mut world).unwrap();
+            assert!(Schedule::new().transient().add(renew).run(&mut world).is_err(), "the orphan");
             world.snapshot_into(&mut snapshot).unwrap();
             let mut copy = World::new();
             copy.restore(&snapshot).unwrap();

@@ -44,6 +44,7 @@ impl Census {
 }
 
 #[derive(Component)]
+#[component(no_ids)]
 pub struct Counted {
     census: Census,
     pub heap: Box<u32>,

@@ -33,7 +33,7 @@ struct News {
 struct Enrolled(BTreeSet<Entity>);
 
 #[derive(Component, Clone)]
-#[component(sparse)]
+#[component(sparse, no_ids)]
 struct Owned(Counted);
 
 #[derive(Component, Clone)]

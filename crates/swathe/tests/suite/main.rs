@@ -5,6 +5,7 @@ mod changes;
 mod commands;
 mod common;
 mod everything;
+mod exact;
 mod ids;
 mod kernels;
 mod layout;
@@ -15,6 +16,8 @@ mod model;
 mod observers;
 mod oracle;
 mod panics;
+#[cfg(feature = "files")]
+mod programs;
 mod queries;
 mod relations;
 mod rollback;
@@ -24,3 +27,5 @@ mod saves;
 mod scenes;
 mod schedule;
 mod single;
+#[cfg(feature = "files")]
+mod upgrades;

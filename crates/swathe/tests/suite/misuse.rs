@@ -100,10 +100,7 @@ fn what_is_not_send_is_neither_used_nor_dropped_on_another_thread() {
     let (mut world, shared) = (World::new(), std::rc::Rc::new(()));
     let (entity, held) = (world.spawn(()), shared.clone());
     world.observe(pinned(move |_: On<Tag>| drop(held.clone()))).unwrap();
-    let elsewhere = std::thread::spawn(move || {
-        world.trigger(entity, Tag).unwrap();
-        world.take_failed_commands().remove(0).error
-    });
+    let elsewhere = std::thread::spawn(move || world.trigger(entity, Tag).unwrap_err());
     assert!(matches!(elsewhere.join().unwrap(), Error::WrongThread { .. }));
     assert_eq!(std::rc::Rc::strong_count(&shared), 2);
 }

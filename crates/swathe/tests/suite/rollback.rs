@@ -198,9 +198,10 @@ fn state_that_cannot_be_copied_or_hashed_is_refused_by_name() {
         format!("{errors:?}")
     };
     world.spawn(Holder { items: vec![] });
-    assert!(refusal(&mut world).starts_with(
-        "(None, Some(`Holder.items` cannot be hashed or saved, since `Vec<(u8, Foreign)>`"
-    ));
+    assert!(
+        refusal(&mut world)
+            .starts_with("(None, Some(`Holder.items` cannot be hashed or saved, since `Foreign`")
+    );
     world.insert_resource(Device::default());
     assert!(refusal(&mut world).starts_with("(Some(`Device` cannot be copied"));
     world.run(|_: Local<Device>| ()).unwrap();

@@ -122,7 +122,7 @@ fn a_save_of_format_version_1_still_loads_whole() {
 }
 
 #[test]
-fn fields_variants_and_storages_may_change_without_a_word() {
+fn fields_variants_and_storages_may_be_added_reordered_and_retyped() {
     mod old {
         use super::*;
         #[derive(Reflect)]
@@ -186,6 +186,7 @@ fn fields_variants_and_storages_may_change_without_a_word() {
     };
     let id = old.spawn((dwarf, old::Size { width: 1.0, height: 2.0 }, old::Wet(4)));
     new.register::<Dwarf>().and(new.register::<Size>()).and(new.register::<Wet>()).unwrap();
+    new.set_migrations(Migrations::new().revision(1).discard_field("Dwarf", "gone"));
     new.load(&old.save().unwrap()).unwrap();
     let dwarf = Dwarf {
         jobs: vec![Job::Dig { tool: '\0', depth: 3.0 }, Job::Idle],
@@ -421,8 +422,12 @@ fn state_that_another_process_could_not_place_is_not_lost_silently() {
     let [mut first, mut second] = [counter(), counter()];
     first.prepare(&mut world).unwrap();
     assert!(world.waiting_state().eq(["swathe::Removed<Pack>"]));
-    second.prepare(&mut world).unwrap();
-    assert!(world.save().unwrap_err().to_string().contains("keep state under the name `count"));
+    let refused = second.prepare(&mut world);
+    let mut world = knowing();
+    first.prepare(&mut world).and(second.prepare(&mut world)).unwrap();
+    for result in [refused, world.save().map(drop), world.load(&sample().save().unwrap())] {
+        assert!(result.unwrap_err().to_string().contains("keep state under the name `count`"));
+    }
 }
 
 #[test]

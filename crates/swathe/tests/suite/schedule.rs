@@ -109,7 +109,7 @@ fn bad_constraints_are_reported_with_names_and_a_remedy() {
     assert!(refusal(a.clone().after("z")).contains("`a` is ordered against `z`, which is not in"));
     let mut staged = Schedule::new().add(a).stage("late").add(b.before("a"));
     let message = staged.explain(&mut World::new()).unwrap_err().to_string();
-    assert!(message.contains("its stage `late` comes after `update`"), "{message}");
+    assert!(message.contains("its stage `late` comes after `(unnamed)`"), "{message}");
 }
 
 #[test]

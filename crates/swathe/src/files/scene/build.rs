@@ -56,7 +56,13 @@ fn size(nodes: &[Node]) -> (u64, u64) {
     })
 }
 
-pub fn build(text: &str, seed: Option<u64>, world: &mut World) -> Result {
+/// Whether a value that a person wrote for a struct sets one of its fields.
+fn sets(value: &Value, field: &str) -> bool {
+    !matches!(value, Value::Record(_)) || value.get(field).is_some()
+}
+
+/// `seed` turns the scene's own seed into the one to use. Returns whether the scene says how long a tick is.
+pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result<bool> {
     let (source, mut nodes, mut prefab_nodes) = (Source(text), Vec::new(), Vec::new());
     let top = source.parse()?;
     if top.is_empty() {
@@ -94,7 +100,7 @@ pub fn build(text: &str, seed: Option<u64>, world: &mut World) -> Result {
         }
     }
 
-    let random = Random::new(seed.or(own_seed).unwrap_or(0));
+    let random = Random::new(seed(own_seed.unwrap_or(0)));
     let mut builder =
         Builder { source, random, groups: Vec::new(), names: HashMap::new(), dry: true };
     let mut unchecked: Vec<_> = prefab_nodes.iter().rev().collect();
@@ -128,6 +134,7 @@ pub fn build(text: &str, seed: Option<u64>, world: &mut World) -> Result {
         }
     }
 
+    let mut sets_pace = false;
     for (name, item) in table("resources")?.into_iter().flatten() {
         let catalog = &world.store.shared_slots().catalog;
         let key = catalog
@@ -140,16 +147,14 @@ pub fn build(text: &str, seed: Option<u64>, world: &mut World) -> Result {
                 format_args!("`{}` is transient, so a scene cannot hold it", name.get_ref()),
             )
         })?;
-        let values = builder.values(
-            &kind.descriptor,
-            &[Layer { item, value: source.value(item)?.into() }],
-            None,
-            &mut memory,
-        )?;
+        let layer = Layer { item, value: source.value(item)?.into() };
+        let is_time = kind.descriptor.is::<crate::Time>();
+        sets_pace |= is_time && (sets(&layer.value, "dt") || sets(&layer.value, "rate"));
+        let values = builder.values(&kind.descriptor, &[layer], None, &mut memory)?;
         let slot = world.store.slots().resource(&kind);
         world.store.slots().put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
     }
-    Ok(())
+    Ok(sets_pace)
 }
 
 impl<'a> Builder<'a> {
@@ -284,12 +289,22 @@ impl<'a> Builder<'a> {
                 self.rewrite(shape, given, group.map(|group| (group, row)), &mut random)
                     .inspect(|new| varies |= new.is_some())
             };
-            let mut fit = Fit::new(&descriptor.outline().schema);
-            fit.rewrite = Some(&mut rewrite);
             for layer in layers {
+                let literal = |trail: &[String]| self.source.hexadecimal(layer.item, trail);
+                let mut fit = Fit::new(&descriptor.outline().schema);
+                fit.rewrite = Some(&mut rewrite);
+                fit.literal = Some(&literal);
                 let edit = values.rows().edit_with(row, &layer.value, &mut fit, memory);
                 edit.map_err(|error| self.source.within(layer.item, &fit.trail, error))?
                     .apply(values.rows_mut(), row);
+            }
+            let outline = descriptor.outline();
+            if let Some(spelling) = outline.schema.manners(outline.root).spelling {
+                let given = |field: &str| layers.iter().any(|layer| sets(&layer.value, field));
+                let mut value = values.get(row, "")?;
+                (spelling.complete)(&mut value, &given)
+                    .map_err(|fault| self.source.at(layers[layers.len() - 1].item, fault))?;
+                values.set(row, "", value)?;
             }
             Ok::<_, crate::Error>(varies)
         };

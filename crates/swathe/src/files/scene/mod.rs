@@ -12,7 +12,7 @@ use super::{is_save, refusal};
 use crate::cargo::{Cargo, Outside};
 use crate::component::Values;
 use crate::rollback::catalog::Role;
-use crate::{Component, Entity, Executor, Result, World};
+use crate::{Component, Entity, Executor, Result, Time, World};
 
 /// The longest text of a scene.
 pub(super) const MAX_TEXT: usize = 16 << 20;
@@ -54,6 +54,8 @@ pub struct Scene {
     members: Vec<Entity>,
     /// Places among the members.
     names: Arc<HashMap<String, Vec<usize>>>,
+    /// Whether its [`Time`], if it has one, says how long a tick is.
+    sets_pace: bool,
 }
 
 /// The entities that one [`World::spawn_scene`] made.
@@ -94,7 +96,7 @@ fn workshop(types: &World) -> Result<World> {
     resources
         .filter_map(|(_, filed)| filed.kind.as_ref())
         .for_each(|kind| _ = world.store.slots().resource(kind));
-    world.register_resource::<crate::Time>();
+    world.register_resource::<Time>();
     world.register::<Label>().and(world.register::<crate::relation::ChildOf>()).map(|()| world)
 }
 
@@ -113,7 +115,7 @@ impl Scene {
         {
             names.entry(label.0.clone()).or_default().push(place);
         }
-        Self { world, members, names: Arc::new(names) }
+        Self { world, members, names: Arc::new(names), sets_pace: true }
     }
 
     /// Reads TOML, with the components and resources that `types` knows. A mistake is reported with its line.
@@ -123,16 +125,26 @@ impl Scene {
 
     /// Like [`parse`](Self::parse). A `seed` replaces the scene's own.
     pub fn parse_seeded(text: &str, types: &World, seed: Option<u64>) -> Result<Self> {
+        Self::read(text, types, &|own| seed.unwrap_or(own))
+    }
+
+    /// Like [`parse`](Self::parse), for one of several runs of a study. Its random numbers follow from both the scene's
+    /// seed and the run's. With a run's seed of 0 they are the scene's own.
+    pub fn parse_for_run(text: &str, types: &World, seed: u64) -> Result<Self> {
+        Self::read(text, types, &|own| own ^ seed.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
+    fn read(text: &str, types: &World, seed: &dyn Fn(u64) -> u64) -> Result<Self> {
         if text.len() > MAX_TEXT {
             return Err(too_long());
         }
         let (mut draft, mut world) = (workshop(types)?, workshop(types)?);
-        build::build(text.trim_start_matches('\u{feff}'), seed, &mut draft)?;
+        let sets_pace = build::build(text.trim_start_matches('\u{feff}'), seed, &mut draft)?;
         // Now its ids are those that an empty world would give it, so a baked scene loads as it spawns.
         let (members, resources) = (in_order(&draft), resources(&draft)?);
         let ids = world.admit(Cargo::take(&mut draft.store, &members)?, 1, Outside::Nulled)?;
         world.put_resources(resources, &members, &ids);
-        Ok(Self::new(world))
+        Ok(Self { sets_pace, ..Self::new(world) })
     }
 
     /// Reads the bytes of a TOML file, a baked scene or a save. Of a save, it takes the entities and resources.
@@ -170,7 +182,7 @@ impl Scene {
 
     /// The scene in the native format, with its random numbers drawn. [`World::load`] reads that too.
     pub fn bake(&self) -> Result<Vec<u8>> {
-        self.world.save()
+        self.world.write(true).map_err(|error| self.world.store.all_like(error))
     }
 
     /// What it holds.
@@ -189,7 +201,7 @@ fn resources(world: &World) -> Result<Resources> {
     let catalog = world.store.catalog()?;
     let filed = catalog.filed.iter().filter(|(key, _)| key.0 == Role::Resource);
     let present =
-        filed.filter_map(|(_, filed)| Some((filed.kind.as_ref()?, world.store.contents(filed)?.0)));
+        filed.filter_map(|(_, filed)| Some((filed.kind.as_ref()?, world.store.contents(filed).0?)));
     present
         .map(|(kind, rows)| Ok((kind.clone(), Values::copy_of(rows, &kind.descriptor)?)))
         .collect()
@@ -207,15 +219,24 @@ impl World {
         }
     }
 
-    /// Adds a copy of a scene's entities, and inserts its resources in place of any that the world has.
+    /// Adds a copy of a scene's entities, and inserts its resources in place of any that the world has. A clock that
+    /// is running keeps its tick.
     ///
     /// Ids within the scene are remapped to the copy, and any other becomes [`Entity::NULL`]. Hooks and
     /// observers run once all is there. If it fails, nothing was added.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
         let (cargo, resources) =
             (Cargo::copy(&scene.world.store, &scene.members)?, resources(&scene.world)?);
-        let entities = self.admit(cargo, 1, Outside::Nulled)?;
-        self.put_resources(resources, &scene.members, &entities);
-        self.settle().map(|()| SceneInstance { entities, names: scene.names.clone() })
+        self.settled(|world| {
+            let entities = world.admit(cargo, 1, Outside::Nulled)?;
+            let running = world.resource::<Time>().ok().copied();
+            world.put_resources(resources, &scene.members, &entities);
+            if let (Some(running), Ok(time)) = (running, world.resource_mut::<Time>()) {
+                let tick = if running.tick > 0 { running.tick } else { time.tick };
+                *time = if scene.sets_pace { *time } else { running };
+                time.tick = tick;
+            }
+            Ok(SceneInstance { entities, names: scene.names.clone() })
+        })
     }
 }

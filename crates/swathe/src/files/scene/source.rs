@@ -28,16 +28,14 @@ impl<'a> Source<'a> {
     }
 
     /// Blames the part of an item that some steps lead to, or as far as it does.
-    pub fn within(self, mut item: &Item, path: &[String], reason: impl ToString) -> Error {
-        for name in path {
-            item = match item.get_ref() {
-                DeValue::Table(table) => table.get(&**name),
-                DeValue::Array(items) => name.parse::<usize>().ok().and_then(|at| items.get(at)),
-                _ => None,
-            }
-            .unwrap_or(item);
-        }
-        self.at(item, reason)
+    pub fn within(self, item: &Item, path: &[String], reason: impl ToString) -> Error {
+        self.at(follow(item, path), reason)
+    }
+
+    /// How the part that some steps lead to is spelt, if it is a hexadecimal number.
+    pub fn hexadecimal(self, item: &Item, path: &[String]) -> Option<String> {
+        let number = follow(item, path).get_ref().as_integer()?;
+        (number.radix() == 16).then(|| format!("0x{}", number.as_str()))
     }
 
     pub fn table<'i>(self, item: &'i Item<'a>, what: &str) -> Result<&'i DeTable<'a>> {
@@ -98,6 +96,17 @@ impl<'a> Source<'a> {
             ),
         })
     }
+}
+
+fn follow<'i, 'a>(item: &'i Item<'a>, path: &[String]) -> &'i Item<'a> {
+    path.iter().fold(item, |item, name| {
+        let part = match item.get_ref() {
+            DeValue::Table(table) => table.get(&**name),
+            DeValue::Array(items) => name.parse::<usize>().ok().and_then(|at| items.get(at)),
+            _ => None,
+        };
+        part.unwrap_or(item)
+    })
 }
 
 fn kind(item: &Item) -> String {

@@ -1,0 +1,154 @@
+//! State from a save that waits for its system or its type of event, which a new version may have moved or renamed.
+
+use super::catalog::{Catalog, Entry, Filed, Key, Payload, Role};
+use super::tenant::split;
+use crate::raw::slots::Slots;
+use crate::raw::store::Store;
+use crate::{Error, Name, Result};
+
+/// A name without its module paths.
+pub fn short(name: &str) -> String {
+    Name::from(name.to_owned()).to_string()
+}
+
+/// The system that a key is of, and the number of its parameter.
+fn system_of(key: &Key) -> (&str, &str) {
+    let family = split(&key.1).0;
+    family.rsplit_once(" #").unwrap_or((family, ""))
+}
+
+fn unclaimed<'a>(keys: impl Iterator<Item = &'a Key>, afresh: Option<&Key>) -> Result {
+    let name = |key: &Key| Name::from(system_of(key).0.to_owned());
+    let mut saved: Vec<_> = keys.map(name).collect();
+    saved.dedup();
+    match saved.is_empty() {
+        true => Ok(()),
+        false => Err(Error::Unclaimed { saved: saved.into(), afresh: afresh.map(name) }),
+    }
+}
+
+impl Entry {
+    /// The type of its value, if it is from a file and has one.
+    fn saved_type(&self) -> Option<String> {
+        match self.payload.as_deref()? {
+            Payload::Stored(stored) => Some(short(stored.type_name())),
+            _ => None,
+        }
+    }
+}
+
+impl Catalog {
+    /// The parked entries that came from a file.
+    fn loaded(&self, role: Role) -> impl Iterator<Item = (&Key, &Entry)> {
+        self.parked.iter().filter(move |(key, entry)| key.0 == role && entry.loaded)
+    }
+
+    #[inline]
+    pub fn has_loaded_state(&self) -> bool {
+        !self.parked.is_empty() && self.loaded(Role::System).next().is_some()
+    }
+
+    /// The error for a reader whose place is in none of the logs that this program knows.
+    pub fn check_no_log_waits(&self, log: u64, reader: &Name) -> Result {
+        let suspects = self.loaded(Role::Events).map(|found| &found.0.1);
+        let suspects = suspects.filter(|name| log == 0 || log == crate::event::log_id(name));
+        let saved: Box<[_]> = suspects.map(|name| Name::from(name.to_string())).collect();
+        match saved.is_empty() {
+            true => Ok(()),
+            false => Err(Error::Unclaimed { saved, afresh: Some(reader.clone()) }),
+        }
+    }
+
+    /// Ends a tick. The first after a load fails for each value that no system has taken up.
+    #[inline]
+    pub fn check_taken_up(&mut self) -> Result {
+        if !std::mem::take(&mut self.just_loaded) {
+            return Ok(());
+        }
+        let due = |entry: &Entry| entry.payload.is_some() && !entry.is_of_one_run();
+        unclaimed(self.loaded(Role::System).filter(|found| due(found.1)).map(|found| found.0), None)
+    }
+}
+
+impl Slots {
+    fn is_blank(&mut self, slot: usize) -> bool {
+        self.last_run(slot) == 0 && self.peek(slot).is_empty()
+    }
+
+    /// Moves each loaded entry into the one blank slot that has its name but for the module paths.
+    #[inline]
+    pub fn take_up_moved(&mut self, role: Role) -> Result {
+        let unsettled = std::mem::take(&mut self.catalog.unsettled[role as usize]);
+        if unsettled && !self.catalog.parked.is_empty() { self.find_moved(role) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn find_moved(&mut self, role: Role) -> Result {
+        // What `World::run` left may wait for long, so a namesake from another module is likely to come first.
+        let may_have_moved =
+            |entry: &Entry| role != Role::System || !entry.is_of_one_run() || self.catalog.upgraded;
+        let waiting: Vec<_> = self
+            .catalog
+            .loaded(role)
+            .filter(|found| may_have_moved(found.1))
+            .map(|(key, _)| (short(&key.1), key.clone()))
+            .collect();
+        let filed =
+            self.catalog.filed.iter().filter(|(key, _)| key.0 == role && !waiting.is_empty());
+        let filed: Vec<_> =
+            filed.map(|(key, filed)| (short(&key.1), key.clone(), filed.slot)).collect();
+        for (name, old) in &waiting {
+            let mut homes = filed.iter().filter(|home| home.0 == *name && self.is_blank(home.2));
+            let (Some((_, new, slot)), None) = (homes.next(), homes.next()) else { continue };
+            if waiting.iter().filter(|other| other.0 == *name).count() > 1 {
+                continue;
+            }
+            let entry = &self.catalog.parked[old];
+            let built = entry.build(self.catalog.filed[new].kind.as_ref());
+            let (cursor, value) = (
+                entry.cursor,
+                built.inspect_err(|error| self.catalog.misfit = Some(error.clone()))?,
+            );
+            self.put(*slot, value, cursor);
+            self.catalog.parked.remove(old);
+            self.catalog.moved.insert(old.clone(), new.clone());
+            self.catalog.upgraded = true;
+            if role == Role::Events {
+                crate::event::follow_log(&mut self.catalog.parked, &old.1, &new.1);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Fails if one of these slots is blank while state that would fit it waits under another name. That is what a
+    /// system that was renamed looks like. In the same program it is only one that has not run yet, so unless the save is
+    /// known to be of another version, this is for the schedules of the first tick.
+    #[cold]
+    pub fn check_none_starts_afresh(&self, slots: impl Iterator<Item = usize>) -> Result {
+        let catalog = &self.shared_slots().catalog;
+        let is_blank =
+            |&slot: &usize| self.shared_slots().last_run(slot) == 0 && self.slot(slot).is_empty();
+        for slot in slots.filter(is_blank) {
+            let Some((key, Filed { kind, tenant, .. })) =
+                catalog.filed.iter().find(|(_, filed)| filed.slot == slot)
+            else {
+                continue;
+            };
+            let (ty, once) = (
+                kind.as_ref().map(|kind| short(kind.descriptor.name())),
+                tenant.is_some_and(|tenant| tenant.once),
+            );
+            if !catalog.upgraded && (once || !catalog.just_loaded) {
+                continue;
+            }
+            let fits = catalog.loaded(Role::System).filter(|(saved, entry)| {
+                let (saved, own) = (system_of(saved), system_of(key));
+                saved.0 != own.0 && entry.saved_type() == ty && entry.is_of_one_run() == once
+            });
+            unclaimed(fits.map(|found| found.0), Some(key))?;
+        }
+        Ok(())
+    }
+}
