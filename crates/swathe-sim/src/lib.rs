@@ -67,6 +67,7 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
     components!(animation::Player, animation::Attached, animation::Throttle);
     world.register_resource::<animation::Rigs>();
     world.register_resource::<particles::Air>();
+    world.register_resource::<particles::Expired>();
     world.register_resource::<collision::Collisions>();
     world.register_resource::<collision::Physics>();
     world.register_resource::<path::Map>();

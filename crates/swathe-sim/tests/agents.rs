@@ -270,3 +270,20 @@ fn a_route_survives_a_new_map_takes_a_transform_along_and_stops_when_it_is_remov
     run(&mut world, path::systems(), 1);
     assert_eq!(world.get::<Velocity>(agent).unwrap().0, Vec3::ZERO);
 }
+
+#[test]
+fn following_what_has_no_flow_field_is_an_error_unless_it_is_dead() {
+    let mut world = World::new();
+    world.insert_resource(Time::default());
+    world.insert_resource(Map::new(8, 8).unwrap());
+    world.insert_resource(Planner::default());
+    let player = world.spawn(Position(Vec3::ONE));
+    world.spawn((Agent::default(), Follow(player)));
+    let message = world.run(path::systems()).unwrap_err().to_string();
+    assert!(
+        message.ends_with("its `Follow` leads to an entity that has no `FlowField`"),
+        "{message}"
+    );
+    world.despawn(player).unwrap();
+    assert_eq!(world.run(path::systems()), Ok(()));
+}

@@ -183,3 +183,16 @@ fn the_battle_is_exact_while_barriers_go_up() {
     };
     assert_exact(build, battle::systems, 60);
 }
+
+#[test]
+fn a_system_that_reads_the_roster_before_it_is_filled_again_is_exact() {
+    use swathe_sim::combat::{Roster, Team};
+
+    let census = |roster: Res<Roster>, mut seen: Local<usize>| *seen += roster.team(Team(0)).len();
+    let build = || {
+        let mut world = World::new();
+        battle::deploy(&mut world, 100, 1).unwrap();
+        world
+    };
+    support::assert_exact(build, || (census, battle::systems()).into_systems(), 12);
+}

@@ -124,3 +124,27 @@ fn a_bad_space_or_radius_is_refused_by_name() {
     }
     assert!(Grid::<_, ()>::new(space, 1e-18).unwrap().is_empty());
 }
+
+#[test]
+fn a_grid_is_saved_restored_and_hashed_like_any_resource() {
+    #[derive(Resource, Clone)]
+    struct Towns(Grid<Vec2>);
+
+    let (mut world, mut random) = (World::new(), Random::new(1));
+    let mut grid = Grid::new(Space::wrapping(Vec2::ZERO, Vec2::splat(50.0)).unwrap(), 4.0).unwrap();
+    let ids = world.spawn_batch([(); 300]).iter();
+    grid.rebuild(
+        &Executor::serial(),
+        ids.map(|&id| (random.unit_vec2() * random.between(0.0, 90.0), id)),
+    );
+    world.insert_resource(Towns(grid));
+    let [mut loaded, mut restored] = [(); 2].map(|()| World::new());
+    loaded.register_resource::<Towns>();
+    loaded.load(&world.save().unwrap()).and(restored.restore(&world.snapshot().unwrap())).unwrap();
+    let [near, others @ ..] = [&world, &loaded, &restored].map(|world| {
+        let mut near = Vec::new();
+        world.resource::<Towns>().unwrap().0.within(Vec2::ONE, 9.0, |town| near.push(*town.item));
+        (near, world.hash().unwrap())
+    });
+    assert!(near.0.len() > 10 && others.iter().all(|other| *other == near));
+}

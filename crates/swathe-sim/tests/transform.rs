@@ -283,3 +283,21 @@ fn a_colour_keeps_its_bytes_and_clamps_what_is_out_of_range() {
     }
     assert_eq!(Color::new(-1.0, 9.0, f32::NAN, 0.5), Color(0x00ff0080));
 }
+
+#[test]
+fn a_global_transform_that_is_overwritten_is_worked_out_again_with_or_without_a_rollback() {
+    let (mut world, mut schedule) = (World::new(), Schedule::new().add(transform::systems()));
+    let root = world.spawn(Transform::from_translation(Vec3::X));
+    let child = world.spawn((Transform::from_translation(Vec3::Y), ChildOf(root)));
+    for spoilt in [root, child] {
+        (0..2).for_each(|_| schedule.run(&mut world).unwrap());
+        world.insert(spoilt, GlobalTransform::default()).unwrap();
+        let snapshot = world.snapshot().unwrap();
+        for _ in 0..2 {
+            schedule.run(&mut world).unwrap();
+            let place = |entity| world.get::<GlobalTransform>(entity).unwrap().affine().translation;
+            assert_eq!([root, child].map(place), [Vec3::X, Vec3::X + Vec3::Y]);
+            world.restore(&snapshot).unwrap();
+        }
+    }
+}

@@ -15,6 +15,22 @@ pub struct Health {
     pub full: f32,
 }
 
+/// In a scene, one that is given only `now` or only `full` is unhurt.
+impl swathe::Notation for Health {
+    fn complete(value: &mut Value, given: &dyn Fn(&str) -> bool) -> Result<(), String> {
+        let (from, to) = match (given("now"), given("full")) {
+            (true, false) => ("now", "full"),
+            (false, true) => ("full", "now"),
+            (true, true) => return Ok(()),
+            (false, false) => return Err("a `Health` needs its `now` or its `full`".into()),
+        };
+        if let Some((known, blank)) = value.get(from).cloned().zip(value.get_mut(to)) {
+            *blank = known;
+        }
+        Ok(())
+    }
+}
+
 /// The effect that takes health.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[swathe::lanes]

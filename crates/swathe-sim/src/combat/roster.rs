@@ -4,6 +4,7 @@ use swathe::prelude::*;
 
 use super::Health;
 use crate::Result;
+use crate::error::require;
 use crate::grid::{Grid, Neighbour, Space};
 use crate::motion::{Position, on_ground};
 
@@ -14,17 +15,14 @@ pub struct Team(pub u8);
 
 /// A grid of each team's entities that have [`Health`], as a resource. [`systems`](super::systems) fill it anew on
 /// every tick. Distances are measured on the ground.
-///
-/// Only the ground and the radius are state. So a clone, or one that is restored or loaded, is empty until the
-/// next `muster`.
-#[derive(Resource, Debug)]
+#[derive(Resource, Clone, Debug)]
 #[resource(name = "swathe::Roster", via = Ground)]
 pub struct Roster {
     empty: Grid<Vec2>,
     teams: Vec<Ranks>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Reflect, Clone, Debug)]
 struct Ranks {
     grid: Grid<Vec2>,
     /// The input of the grid, kept for its memory.
@@ -37,6 +35,8 @@ struct Ground {
     max: Vec2,
     wraps: bool,
     radius: f32,
+    /// A system that runs before the next `muster` reads these.
+    teams: Vec<Vec<(Vec2, Entity)>>,
 }
 
 impl From<&Roster> for Ground {
@@ -47,6 +47,7 @@ impl From<&Roster> for Ground {
             max: space.max(),
             wraps: space.wraps(),
             radius: roster.empty.radius(),
+            teams: roster.teams.iter().map(|ranks| ranks.grid.points().collect()).collect(),
         }
     }
 }
@@ -54,23 +55,24 @@ impl From<&Roster> for Ground {
 impl TryFrom<Ground> for Roster {
     type Error = crate::Error;
 
-    fn try_from(Ground { min, max, wraps, radius }: Ground) -> Result<Self> {
-        Self::new(if wraps { Space::wrapping(min, max) } else { Space::bounded(min, max) }?, radius)
-    }
-}
-
-impl Clone for Roster {
-    fn clone(&self) -> Self {
-        Self { empty: self.empty.clone(), teams: Vec::new() }
+    fn try_from(Ground { min, max, wraps, radius, teams }: Ground) -> Result<Self> {
+        require(teams.len() <= 256, "the number of teams", teams.len(), "at most 256")?;
+        let space = if wraps { Space::wrapping(min, max) } else { Space::bounded(min, max) }?;
+        let mut roster = Self::new(space, radius)?;
+        for points in teams {
+            let mut grid = roster.empty.clone();
+            grid.rebuild(&Executor::serial(), points);
+            roster.teams.push(Ranks { grid, points: Vec::new() });
+        }
+        Ok(roster)
     }
 }
 
 impl Default for Roster {
     /// For the ground within 100 of the origin.
     fn default() -> Self {
-        Ground { min: Vec2::splat(-100.0), max: Vec2::splat(100.0), wraps: false, radius: 6.0 }
-            .try_into()
-            .expect("these are in range")
+        let space = Space::bounded(Vec2::splat(-100.0), Vec2::splat(100.0));
+        space.and_then(|space| Self::new(space, 6.0)).expect("these are in range")
     }
 }
 

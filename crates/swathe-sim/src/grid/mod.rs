@@ -7,6 +7,7 @@
 mod cells;
 mod search;
 mod space;
+mod stored;
 mod sums;
 
 use swathe::prelude::*;
@@ -22,7 +23,8 @@ use cells::Cells;
 const CHUNK: usize = 4096;
 
 /// A point in a [`Grid`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(name = "swathe::GridEntry", bound(V: Reflect, T: Reflect))]
 pub struct Entry<V, T> {
     /// Where it is, [wrapped](Space::wrap) into the space.
     pub position: V,
@@ -32,7 +34,8 @@ pub struct Entry<V, T> {
 
 /// Points sorted by cell, each with an item of type `T`. Rebuild it whenever the points move.
 ///
-/// Store in the item what your queries read, since it lies next to the position.
+/// Store in the item what your queries read, since it lies next to the position. If the item has `Reflect`, the grid can be a
+/// resource, or a field of one, in snapshots, hashes and saves.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -49,7 +52,8 @@ pub struct Entry<V, T> {
 /// assert_eq!(grid.nearest(Vec2::splat(70.0), f32::INFINITY, |_| true).unwrap().item, &"Cedar");
 /// # Ok::<(), swathe_sim::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Reflect, Clone, Debug)]
+#[reflect(name = "swathe::Grid", via = stored::Points<V, T>, bound(V: Point, T: Reflect + Copy + Send + Sync))]
 pub struct Grid<V, T = Entity> {
     radius: f32,
     cells: Cells<V>,
@@ -61,7 +65,7 @@ pub struct Grid<V, T = Entity> {
     indices: Vec<u32>,
     /// The entry of each index.
     slots: Vec<u32>,
-    /// The input, kept for its memory.
+    /// The input, wrapped.
     unsorted: Vec<Entry<V, T>>,
 }
 
@@ -101,6 +105,11 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
     /// Each point with its index, cell by cell. Queries made in this order stay in the cache.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (usize, &Entry<V, T>)> {
         self.indices.iter().map(|&index| index as usize).zip(&self.entries)
+    }
+
+    /// The points as they were given, but wrapped.
+    pub(crate) fn points(&self) -> impl Iterator<Item = (V, T)> {
+        self.unsorted.iter().map(|entry| (entry.position, entry.item))
     }
 
     /// Replaces the points. A point's index is its place in `points`.

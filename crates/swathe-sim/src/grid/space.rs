@@ -15,7 +15,7 @@ mod sealed {
 
 /// [`Vec2`] or [`Vec3`].
 pub trait Point:
-    sealed::Sealed + Copy + Sub<Output = Self> + PartialEq + Debug + Send + Sync + 'static
+    sealed::Sealed + Copy + Sub<Output = Self> + PartialEq + Debug + Reflect + Send + Sync
 {
     #[doc(hidden)]
     const AXES: usize;
@@ -65,7 +65,8 @@ point!(Vec3, 3, |point| point, point);
 /// assert_eq!(ring.offset(Vec2::new(9.0, 5.0), Vec2::new(1.0, 5.0)), Vec2::new(2.0, 0.0));
 /// # Ok::<(), swathe_sim::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(name = "swathe::Space", via = super::stored::Corners<V>, bound(V: Point))]
 pub struct Space<V> {
     min: V,
     max: V,

@@ -89,9 +89,9 @@ fn simulate(
     turn_over(particles.len(), dead, emitters, time.dt, commands)
 }
 
-/// The particles whose time is up, as a transient resource, for [`renew`].
+/// The particles whose time is up, as a resource, for [`renew`].
 #[derive(Resource, Clone, Debug, Default)]
-#[resource(name = "swathe::Expired", transient)]
+#[resource(name = "swathe::Expired")]
 pub struct Expired(pub Vec<Entity>);
 
 /// The second half of [`systems`], for when something else moves the particles: despawns the [`Expired`], and spawns

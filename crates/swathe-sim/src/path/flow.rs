@@ -179,10 +179,31 @@ impl FlowField {
 }
 
 /// Makes an [`Agent`] walk along the [`FlowField`] of this entity. It stands still where that knows no way, and
-/// once it has arrived. A [`Route`](super::Route) on the same entity comes first.
+/// once it has arrived. A [`Route`](super::Route) on the same entity comes first. It stands still too if the
+/// entity is dead, but one that lives and has no field is an error.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(split, name = "swathe::Follow")]
 pub struct Follow(pub Entity);
+
+/// Fails for the first that follows an entity with no field.
+pub fn check_followers(
+    followers: Query<(Entity, &Follow)>,
+    fieldless: Query<(), Without<FlowField>>,
+) -> crate::Result {
+    // Neighbours tend to follow the same.
+    let mut checked = Entity::NULL;
+    for (entities, follows) in followers.slices() {
+        for (&entity, Follow(target)) in
+            entities.iter().zip((0..).map_while(|row| follows.get(row)))
+        {
+            if std::mem::replace(&mut checked, target) != target && fieldless.contains(target) {
+                let reason = "its `Follow` leads to an entity that has no `FlowField`".into();
+                return Err(crate::Error::Entity { entity, reason });
+            }
+        }
+    }
+    Ok(())
+}
 
 pub fn spread(
     mut fields: Query<&mut FlowField>,

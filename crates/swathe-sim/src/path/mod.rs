@@ -50,6 +50,7 @@ pub fn guidance() -> Systems {
     (
         route::plan.named("swathe::plan"),
         flow::spread.named("swathe::spread"),
+        flow::check_followers.named("swathe::check_followers"),
         route::follow_route.named("swathe::follow_route"),
         flow::follow_field.named("swathe::follow_field"),
     )

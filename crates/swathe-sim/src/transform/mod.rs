@@ -73,7 +73,7 @@ impl Default for Transform {
     }
 }
 
-/// From an entity's own space to the world, as of the last run of [`systems`]. Only they write it.
+/// From an entity's own space to the world, as of the last run of [`systems`]. They overwrite any other value.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(split, name = "swathe::GlobalTransform")]
 pub struct GlobalTransform(Affine);
@@ -142,7 +142,7 @@ fn remember(smooth: &mut Smooth, global: &GlobalTransform) {
 fn place(
     global: &mut GlobalTransform,
     local: &Transform,
-    _: (Without<ChildOf>, MaybeChanged<Transform>),
+    _: (Without<ChildOf>, Or<(MaybeChanged<Transform>, MaybeChanged<GlobalTransform>)>),
 ) {
     global.0 = local.affine();
 }

@@ -61,6 +61,7 @@ pub fn propagate(
         dirty.push(
             !stands
                 || moved.contains(blocks[pass.block].0[0])
+                || placed.maybe_changed::<GlobalTransform>(blocks[pass.block].0[0])
                 || plan.inputs[pass.inputs.clone()].iter().any(|&input| dirty[input as usize]),
         );
     }

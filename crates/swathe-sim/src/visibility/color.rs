@@ -1,10 +1,14 @@
 //! Colours.
 
+use std::fmt;
+
 use bytemuck::{Pod, Zeroable};
+use swathe::Notation;
 use swathe::prelude::*;
 
-/// An sRGB colour and its opacity, as `0xRRGGBBAA`.
-#[derive(Reflect, Pod, Zeroable, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// An sRGB colour and its opacity, as `0xRRGGBBAA`. It is printed as `#ff8800`, with two more digits unless it is opaque,
+/// and a scene takes that too.
+#[derive(Reflect, Pod, Zeroable, Clone, Copy, PartialEq, Eq, Hash)]
 #[reflect(name = "swathe::Color")]
 #[repr(transparent)]
 pub struct Color(pub u32);
@@ -52,5 +56,39 @@ impl Color {
 impl Default for Color {
     fn default() -> Self {
         Self::WHITE
+    }
+}
+
+impl fmt::Display for Color {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 & 0xff {
+            0xff => write!(f, "#{:06x}", self.0 >> 8),
+            _ => write!(f, "#{:08x}", self.0),
+        }
+    }
+}
+
+impl fmt::Debug for Color {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Notation for Color {
+    fn parse(text: &str) -> Option<Result<Value, String>> {
+        let digits = text.strip_prefix('#').or(text.strip_prefix("0x")).unwrap_or(text);
+        let number = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
+        Some(match (number, digits.len()) {
+            (Some(rgb), 6) => Ok(Self::hex(rgb).0.into()),
+            (Some(rgba), 8) => Ok(rgba.into()),
+            _ => Err(format!(
+                "expected a colour of six hexadecimal digits, as in \"#ff8800\", or of eight with its opacity, found `{text:.60}`"
+            )),
+        })
+    }
+
+    fn print(value: &Value) -> Option<String> {
+        let &Value::Int(number) = value.get("0")? else { return None };
+        Some(Self(number.try_into().ok()?).to_string())
     }
 }
