@@ -1,6 +1,6 @@
 //! A model with its skeleton, and its native file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use swathe::files;
@@ -8,7 +8,7 @@ use swathe::prelude::*;
 use swathe_sim::animation::Rig;
 
 use crate::skin::Moments;
-use crate::{Blend, Color, Error, Influence, Material, Mesh, Picture, Result, Vertex, gltf};
+use crate::{Blend, Color, Error, Influence, Material, Mesh, Picture, Result, Vertex, Wrap, gltf};
 
 /// A model: its meshes, and the rig that moves them.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,13 @@ pub struct Figure {
     pub warnings: Vec<String>,
 }
 
-/// A baked figure is the save of a world that has only this.
+/// The wrap modes and the cutoff of each part. Without it they are the defaults. It is not in the parts, since a save whose
+/// types have changed is read value by value, which is too slow for a mesh.
+#[derive(Resource, Default)]
+#[resource(name = "swathe::FigureEdges")]
+struct Edges(Vec<([Wrap; 2], Option<f32>)>);
+
+/// A baked figure is the save of a world that has only this and [`Edges`].
 #[derive(Resource)]
 #[resource(name = "swathe::Figure")]
 struct Baked {
@@ -65,11 +71,21 @@ impl Figure {
         figure.map_err(|reason| Error::File { path: path.into(), reason })
     }
 
+    /// The other files that a model is made of, such as the buffers and the images of a `.gltf`.
+    pub fn files_of(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let path = path.as_ref();
+        let named = gltf::read(path).and_then(|bytes| match files::is_save(&bytes) {
+            true => Ok(Vec::new()),
+            false => gltf::files(&bytes, path.parent().unwrap_or(path)),
+        });
+        named.map_err(|reason| Error::File { path: path.into(), reason })
+    }
+
     /// The bytes of a native file, which holds the baked clips and the decoded textures.
     pub fn bake(&self) -> Result<Vec<u8>> {
         let mut textures: Vec<&Arc<Picture>> = Vec::new();
         let parts = self.parts.iter().map(|(mesh, material)| {
-            let Material { color, ref texture, pixelated, lit, blend, billboard } = *material;
+            let Material { color, ref texture, pixelated, lit, blend, billboard, .. } = *material;
             let texture = texture.as_ref().map(|texture| {
                 let known = textures.iter().position(|known| Arc::ptr_eq(known, texture));
                 textures.extend(known.is_none().then_some(texture));
@@ -97,6 +113,9 @@ impl Figure {
         let textures =
             textures.iter().map(|texture| (texture.size(), texture.rgba().to_vec())).collect();
         world.insert_resource(Baked { rig: self.rig.clone(), parts, textures });
+        world.insert_resource(Edges(
+            self.parts.iter().map(|(_, of)| (of.wrap, of.cutoff)).collect(),
+        ));
         let bytes = world.save()?;
         match bytes.len() as u64 <= gltf::MAX_BYTES {
             true => Ok(bytes),
@@ -113,7 +132,9 @@ impl Figure {
         }
         let mut world = World::new();
         world.register_resource::<Baked>();
+        world.register_resource::<Edges>();
         world.load(bytes)?;
+        let mut edges = world.remove_resource::<Edges>().unwrap_or_default().0.into_iter();
         let Baked { rig, parts, textures } =
             world.remove_resource().map_err(|_| invalid("it holds no baked figure"))?;
         let textures =
@@ -141,9 +162,12 @@ impl Figure {
                 true => Mesh::new(vertices, triangles)?,
                 false => Mesh::bind(vertices, triangles, &influences, &moments)?,
             };
+            let (wrap, cutoff) = edges.next().unwrap_or_default();
             Ok((
                 mesh,
                 Material {
+                    wrap,
+                    cutoff,
                     color,
                     texture: texture.map(find).transpose()?,
                     pixelated,

@@ -25,7 +25,7 @@ mod skin;
 pub use catalogue::Assets;
 pub use error::{Error, Result};
 pub use figure::Figure;
-pub use material::{Blend, Material};
+pub use material::{Blend, Material, Wrap};
 pub use mesh::{Mesh, Vertex};
 pub use picture::Picture;
 pub use shapes::Shape;

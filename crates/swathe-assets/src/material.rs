@@ -20,20 +20,37 @@ pub enum Blend {
     Additive,
 }
 
+/// What a texture shows beyond its edges.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[reflect(name = "swathe::Wrap")]
+pub enum Wrap {
+    /// Itself again.
+    #[default]
+    Repeat,
+    /// Its mirror image.
+    Mirror,
+    /// The pixels of its edge.
+    Clamp,
+}
+
 /// How a surface looks, from both sides.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
     /// The texture and each model's tint are multiplied by it.
     pub color: Color,
-    /// It repeats.
+    /// The picture that is laid over the surface.
     pub texture: Option<Arc<Picture>>,
+    /// Across the texture, and down it.
+    pub wrap: [Wrap; 2],
     /// Whether the texture's pixels stay sharp squares from close up.
     pub pixelated: bool,
     /// Whether the light shades it.
     pub lit: bool,
     /// How it covers what is behind it.
     pub blend: Blend,
+    /// With [`Blend::Coverage`], the opacity from which on the surface is solid, and below which it is not there.
+    pub cutoff: Option<f32>,
     /// Whether the mesh's Z axis is turned to the camera, in place of the model's rotation.
     pub billboard: bool,
 }
@@ -51,6 +68,8 @@ impl Material {
         Self {
             color,
             texture: None,
+            wrap: [Wrap::Repeat; 2],
+            cutoff: None,
             pixelated: false,
             lit: true,
             blend: Blend::Opaque,

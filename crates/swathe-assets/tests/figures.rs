@@ -7,7 +7,7 @@ use std::fs;
 use serde_json::{Value, json};
 use support::puppet;
 use swathe::prelude::*;
-use swathe_assets::{Color, Figure, Influence, Mesh, Picture, Vertex};
+use swathe_assets::{Color, Figure, Influence, Mesh, Picture, Vertex, Wrap};
 use swathe_sim::animation::Player;
 
 const RED: Color = Color::hex(0xff0000);
@@ -250,4 +250,86 @@ fn whatever_value_or_byte_is_wrong_a_file_loads_or_is_refused() {
     }
     let loaded = files.iter().filter(|bytes| load(&folder, bytes).is_ok());
     assert!((100..files.len() / 2).contains(&loaded.count()));
+}
+
+#[test]
+fn the_extensions_of_common_exporters_are_read_and_the_rest_are_named() {
+    let (folder, mut document) = sample();
+    let required = [
+        "KHR_lights_punctual",
+        "KHR_materials_unlit",
+        "KHR_texture_transform",
+        "KHR_mesh_quantization",
+    ];
+    document["extensionsRequired"] = json!(required);
+    document["extensionsUsed"] = json!(["EXT_mesh_gpu_instancing"]);
+    document["samplers"] = json!([{ "wrapS": 33071, "wrapT": 33648 }]);
+    document["textures"][0]["sampler"] = json!(0);
+    let turn =
+        json!({ "offset": [0.5, 0], "rotation": std::f32::consts::FRAC_PI_2, "scale": [2, 3] });
+    document["materials"][0] = json!({
+        "pbrMetallicRoughness": { "baseColorTexture": { "index": 0, "extensions": { "KHR_texture_transform": turn } } },
+        "extensions": { "KHR_materials_unlit": {} },
+        "alphaMode": "MASK",
+        "alphaCutoff": 0.25,
+    });
+    // Each corner has a place of three shorts, one of padding, and two bytes that stand for fractions.
+    let corners = [
+        [0i16, 0, 0, 0, 0, 0],
+        [-7, 0, 0, 0, 0xff, 0],
+        [0, 9, 0, 0, -0x100, 0],
+        [-7, 9, 0, 0, -1, 0],
+    ];
+    fs::write(folder.path().join("packed.bin"), bytemuck::bytes_of(&corners)).unwrap();
+    let mut add = |list: &str, item: Value| {
+        document[list].as_array_mut().unwrap().push(item);
+        document[list].as_array().unwrap().len() - 1
+    };
+    let buffer = add("buffers", json!({ "uri": "packed.bin", "byteLength": 48 }));
+    let view = add("bufferViews", json!({ "buffer": buffer, "byteLength": 48, "byteStride": 12 }));
+    let places = add(
+        "accessors",
+        json!({ "bufferView": view, "componentType": 5122, "count": 4, "type": "VEC3", "min": [-7, 0, 0], "max": [0, 9, 0] }),
+    );
+    let uvs = add(
+        "accessors",
+        json!({ "bufferView": view, "byteOffset": 8, "componentType": 5121, "normalized": true, "count": 4, "type": "VEC2" }),
+    );
+    document["meshes"][0]["primitives"][0]["attributes"] =
+        json!({ "POSITION": places, "TEXCOORD_0": uvs });
+
+    let figure = load(&folder, document.to_string()).unwrap();
+    let (mesh, material) = &figure.parts[0];
+    assert_eq!(
+        (material.lit, material.cutoff, material.wrap),
+        (false, Some(0.25), [Wrap::Clamp, Wrap::Mirror])
+    );
+    assert_eq!(mesh.vertices()[3].position, [-13.5, 17.0, 0.0]);
+    for (vertex, uv) in
+        mesh.vertices().iter().zip([[0.5, 0.0], [0.5, -2.0], [3.5, 0.0], [3.5, -2.0]])
+    {
+        assert!(Vec2::from(vertex.uv).distance(uv.into()) < 1e-5, "{vertex:?}");
+    }
+    let warned = |name: &str| figure.warnings.iter().any(|warning| warning.contains(name));
+    assert!(
+        figure.warnings.len() == 2
+            && warned("KHR_lights_punctual")
+            && warned("EXT_mesh_gpu_instancing")
+    );
+    assert_eq!(Figure::from_baked(&figure.bake().unwrap()).unwrap().parts, figure.parts);
+}
+
+#[test]
+fn a_scene_with_no_nodes_is_gltf_all_the_same() {
+    let (folder, mut document) = sample();
+    (document["scenes"], document["scene"]) =
+        (json!([{ "name": "Scene" }, { "nodes": [0] }]), json!(1));
+    assert_eq!(load(&folder, document.to_string()).unwrap().parts.len(), 2);
+    document["scene"] = json!(0);
+    assert!(
+        load(&folder, document.to_string())
+            .unwrap_err()
+            .to_string()
+            .contains("its scene has no triangles")
+    );
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use gltf::Semantic;
-use gltf::accessor::DataType::{F32, U8, U16, U32};
+use gltf::accessor::DataType::{F32, I8, I16, U8, U16, U32};
 use gltf::accessor::Dimensions;
 use gltf::mesh::Mode;
 use swathe::math::glam::{Mat3, Mat4};
 use swathe::prelude::*;
 
 use super::Warnings;
-use super::materials::from_linear;
+use super::materials::{from_linear, mapping};
 use super::skeleton::{Bond, Skeleton};
 use super::source::{Fault, Source};
 use crate::{Influence, Mesh, Vertex};
@@ -132,15 +132,15 @@ fn append(
     matrix: Mat4,
     Heap { vertices, triangles, .. }: &mut Heap,
 ) -> Fault<()> {
-    let set = primitive
-        .material()
-        .pbr_metallic_roughness()
-        .base_color_texture()
-        .map_or(0, |texture| texture.tex_coord());
+    let ((set, placing), quantised) =
+        (mapping(&primitive.material()), &[F32, I8, U8, I16, U16][..]);
+    let [positions, normals, uvs] =
+        [Semantic::Positions, Semantic::Normals, Semantic::TexCoords(set)]
+            .map(|of| primitive.get(&of));
     for (accessor, shapes, types, most) in [
-        (primitive.get(&Semantic::Positions), &[Dimensions::Vec3][..], &[F32][..], 1),
-        (primitive.get(&Semantic::Normals), &[Dimensions::Vec3], &[F32], 1),
-        (primitive.get(&Semantic::TexCoords(set)), &[Dimensions::Vec2], &[F32, U8, U16], 1),
+        (positions.clone(), &[Dimensions::Vec3][..], quantised, 1),
+        (normals.clone(), &[Dimensions::Vec3], &[F32, I8, I16], 1),
+        (uvs.clone(), &[Dimensions::Vec2], quantised, 1),
         (
             primitive.get(&Semantic::Colors(0)),
             &[Dimensions::Vec3, Dimensions::Vec4],
@@ -155,18 +155,20 @@ fn append(
     }
 
     let (reader, first) = (primitive.reader(|buffer| source.buffer(buffer)), vertices.len());
-    let positions = reader.read_positions().ok_or("a mesh has no positions")?;
-    vertices.extend(positions.map(|position| {
+    let positions = source.floats::<3>(positions.ok_or("a mesh has no positions")?);
+    vertices.extend(positions.into_iter().map(|position| {
         Vertex::new(matrix.transform_point3(position.into()), Vec3::ZERO, Vec2::ZERO)
     }));
     let (added, turn) = (&mut vertices[first..], Mat3::from_mat4(matrix).inverse().transpose());
-    for (vertex, normal) in added.iter_mut().zip(reader.read_normals().into_iter().flatten()) {
+    for (vertex, normal) in
+        added.iter_mut().zip(normals.into_iter().flat_map(|all| source.floats::<3>(all)))
+    {
         vertex.normal = (turn * Vec3::from(normal)).normalize_or_zero().into();
     }
     for (vertex, uv) in
-        added.iter_mut().zip(reader.read_tex_coords(set).into_iter().flat_map(|uvs| uvs.into_f32()))
+        added.iter_mut().zip(uvs.into_iter().flat_map(|all| source.floats::<2>(all)))
     {
-        vertex.uv = uv;
+        vertex.uv = placing.transform_point2(uv.into()).into();
     }
     for (vertex, color) in added
         .iter_mut()

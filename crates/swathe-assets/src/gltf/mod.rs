@@ -1,11 +1,12 @@
 //! Turns a glTF file into a figure.
 
+mod document;
 mod materials;
 mod meshes;
 mod skeleton;
 mod source;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use materials::Textures;
 use meshes::Heap;
@@ -29,9 +30,22 @@ impl Warnings {
     }
 }
 
+/// The buffers and images that it names, whether or not a figure has a use for them.
+pub fn files(bytes: &[u8], folder: &Path) -> Fault<Vec<PathBuf>> {
+    let json = document::parse(bytes, &mut Warnings::default())?.0.into_json();
+    let uris = json
+        .buffers
+        .iter()
+        .map(|buffer| &buffer.uri)
+        .chain(json.images.iter().map(|image| &image.uri));
+    let apart = uris.flatten().filter(|uri| !uri.starts_with("data:"));
+    Ok(apart.map(|uri| folder.join(source::file_name(uri))).collect())
+}
+
 /// The files that it names are relative to `folder`.
 pub fn figure(bytes: &[u8], folder: &Path) -> Fault<Figure> {
-    let (source, mut warnings) = (Source::parse(bytes, folder)?, Warnings::default());
+    let mut warnings = Warnings::default();
+    let source = Source::parse(bytes, folder, &mut warnings)?;
     let mut skeleton = Skeleton::read(&source, &mut warnings)?;
     let heaps = meshes::heaps(&source, &mut skeleton, &mut warnings)?;
     let rig = skeleton.bake()?;

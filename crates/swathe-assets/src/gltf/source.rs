@@ -5,9 +5,10 @@
 use std::path::Path;
 
 use base64::Engine;
-use gltf::accessor::{DataType, Dimensions};
-use gltf::json::validation::Checked;
-use gltf::{Accessor, Document, Gltf, buffer};
+use gltf::accessor::{DataType, Dimensions, Item, Iter};
+use gltf::{Accessor, Document, buffer};
+
+use super::Warnings;
 
 /// What went wrong, without the name of the file.
 pub type Fault<T> = Result<T, String>;
@@ -25,6 +26,10 @@ pub fn read(path: &Path) -> Fault<Vec<u8>> {
     }
 }
 
+pub fn file_name(uri: &str) -> String {
+    percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/")
+}
+
 pub struct Source<'a> {
     pub document: Document,
     buffers: Vec<Vec<u8>>,
@@ -32,43 +37,8 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn parse(bytes: &[u8], folder: &'a Path) -> Fault<Self> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        if let [b'g', b'l', b'T', b'F', _, _, _, _, 0..12, 0, 0, 0, ..] = bytes {
-            return Err("its header gives a length that is too short".into());
-        }
-        if let &[b'g', b'l', b'T', b'F', _, _, _, _, a, b, c, d, ..] = bytes
-            && let length = u32::from_le_bytes([a, b, c, d]) as usize
-            && bytes.len() < length
-        {
-            return Err(format!("it is cut short: it should have {length} bytes"));
-        }
-        let Gltf { document, mut blob } = Gltf::from_slice_without_validation(bytes)
-            .map_err(|error| format!("it is not glTF: {error}"))?;
-        let json = document.into_json();
-        if let Some(extension) = json.extensions_required.first() {
-            return Err(format!("it requires the extension `{extension}`, which is not supported"));
-        }
-        let mut attributes = json
-            .meshes
-            .iter()
-            .flat_map(|mesh| &mesh.primitives)
-            .flat_map(|primitive| primitive.attributes.values());
-        if let Some(stray) = attributes.find(|accessor| accessor.value() >= json.accessors.len()) {
-            return Err(format!("a mesh names accessor {stray}, which is not in it"));
-        }
-        for (number, animation) in json.animations.iter().enumerate() {
-            let mut targets = animation.channels.iter().map(|channel| &channel.target);
-            if targets.any(|target| {
-                target.node.value() >= json.nodes.len() || target.path == Checked::Invalid
-            }) {
-                return Err(format!(
-                    "animation {number} moves a node or a property that is not there"
-                ));
-            }
-        }
-        let document = Document::from_json(json).map_err(|error| error.to_string())?;
-
+    pub fn parse(bytes: &[u8], folder: &'a Path, warnings: &mut Warnings) -> Fault<Self> {
+        let (document, mut blob) = super::document::parse(bytes, warnings)?;
         let (mut source, mut total) = (Self { document, buffers: Vec::new(), folder }, 0);
         for buffer in source.document.buffers() {
             let bytes = match buffer.source() {
@@ -94,7 +64,7 @@ impl<'a> Source<'a> {
                 .decode(text)
                 .map_err(|error| format!("its base64 is not valid: {error}"));
         }
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+        let name = file_name(uri);
         let bytes = match name.contains(':') || name.starts_with('/') {
             true => Err("only embedded data and relative paths are read".into()),
             false => read(&self.folder.join(&name)),
@@ -125,6 +95,37 @@ impl<'a> Source<'a> {
             (_, Some(view)) => self.view(&view).map(<[u8]>::to_vec),
             (Some(uri), None) => self.fetch(uri),
             (None, None) => Err("it has no data".into()),
+        }
+    }
+
+    /// The items of an accessor that has been checked, as floats. Quantised ones are integers, which may stand for fractions.
+    pub fn floats<const N: usize>(&self, accessor: Accessor) -> Vec<[f32; N]>
+    where
+        [i8; N]: Item,
+        [u8; N]: Item,
+        [i16; N]: Item,
+        [u16; N]: Item,
+        [f32; N]: Item,
+    {
+        let (normalized, kind) = (accessor.normalized(), accessor.data_type());
+        macro_rules! read {
+            ($number:ty, $float:expr) => {{
+                let items = Iter::<[$number; N]>::new(accessor, |buffer| self.buffer(buffer));
+                items.into_iter().flatten().map(|item| item.map($float)).collect()
+            }};
+            ($integer:ty) => {
+                read!($integer, |number| match normalized {
+                    true => (f32::from(number) / f32::from(<$integer>::MAX)).max(-1.0),
+                    false => f32::from(number),
+                })
+            };
+        }
+        match kind {
+            DataType::I8 => read!(i8),
+            DataType::U8 => read!(u8),
+            DataType::I16 => read!(i16),
+            DataType::U16 => read!(u16),
+            DataType::F32 | DataType::U32 => read!(f32, |float| float),
         }
     }
 
