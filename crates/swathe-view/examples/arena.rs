@@ -94,18 +94,14 @@ fn hit(
     mut game: ResMut<Game>,
     mut commands: Commands,
 ) {
-    let mut dead = Vec::new();
     for touch in touches.read() {
         game.over |= touch.between(&heroes, &enemies).is_some();
-        if let Some((shot, enemy)) = touch.between(&shots, &enemies)
-            && !dead.contains(&shot)
-            && !dead.contains(&enemy)
-        {
+        if let Some((shot, enemy)) = touch.between(&shots, &enemies) {
             game.score += 1;
-            dead.extend([shot, enemy]);
+            commands.despawn(shot);
+            commands.despawn(enemy);
         }
     }
-    dead.into_iter().for_each(|entity| commands.despawn(entity));
 }
 
 fn game() -> swathe::Result<(World, Schedule)> {
@@ -153,7 +149,7 @@ fn main() -> swathe_view::Result {
     Viewer::new()
         .title("Arena")
         .help("WASD moves, the arrows shoot, K saves and L loads")
-        .inspector(false)
+        .inspector_closed()
         .overlay(scoreboard)
         .each_frame(save_or_load)
         .run(&mut world, &mut schedule)?;

@@ -38,7 +38,9 @@ pub use lines::Lines;
 pub use pick::pick;
 pub use playback::{Edit, Playback};
 pub use scenery::Scenery;
-pub use swathe_assets::{Assets, Blend, Figure, Influence, Material, Mesh, Picture, Shape, Vertex};
+pub use swathe_assets::{
+    Assets, Blend, Figure, Influence, Material, Mesh, Picture, Shape, Vertex, Wrap,
+};
 pub use swathe_gpu::Gpu;
 pub use swathe_sim::visibility::{Canvas, Color, Model};
 pub use viewer::{Frame, Viewer};

@@ -65,9 +65,11 @@ pub struct Playback {
     pub paused: bool,
     /// No tick is run past this one.
     pub last: Option<u64>,
+    /// While it is set, no snapshot is kept, so there is no going back.
+    pub forgetful: bool,
     tick: u64,
-    /// Each is from before its tick's edits.
-    snapshots: VecDeque<(u64, Snapshot)>,
+    /// Each is from before its tick's edits, and has its size.
+    snapshots: VecDeque<(u64, Snapshot, usize)>,
     refusal: Option<swathe::Error>,
     recording: Recording,
     edits: VecDeque<(u64, Edit)>,
@@ -90,6 +92,11 @@ impl Playback {
     /// The ticks that [`seek`](Self::seek) can go to.
     pub fn reach(&self) -> std::ops::RangeInclusive<u64> {
         self.snapshots.front().map_or(self.tick, |first| first.0)..=self.times.len() as u64
+    }
+
+    /// The memory of the snapshots that it keeps.
+    pub fn bytes(&self) -> usize {
+        self.snapshots.iter().map(|kept| kept.2).sum()
     }
 
     /// Why the world's state cannot be copied, so that there is no going back.
@@ -239,16 +246,30 @@ impl Playback {
     }
 
     fn keep(&mut self, world: &World) {
-        let bytes =
-            world.tables().chain(world.sparse_sets()).map(|table| table.bytes()).sum::<usize>()
-                + 12 * world.len();
-        let excess = (self.snapshots.len() + 1)
-            .saturating_sub((MEMORY / bytes.max(1)).clamp(2, MAX_SNAPSHOTS));
-        let mut snapshot = self.snapshots.drain(..excess).next_back().unwrap_or_default().1;
+        if self.forgetful {
+            return self.snapshots.clear();
+        }
+        // The new one is likely to be as large as the last, so room is made first, and the memory is used again.
+        let likely = self.snapshots.back().map_or(0, |last| last.2);
+        let mut snapshot = self.make_room(likely).unwrap_or_default();
         self.refusal = world.snapshot_into(&mut snapshot).err();
-        self.snapshots.extend(self.refusal.is_none().then_some((self.tick, snapshot)));
+        if self.refusal.is_none() {
+            let bytes = snapshot.bytes();
+            self.make_room(bytes);
+            self.snapshots.push_back((self.tick, snapshot, bytes));
+        }
         let first = *self.reach().start();
         self.edits.drain(..self.edits.partition_point(|edit| edit.0 < first));
+    }
+
+    /// Forgets the oldest snapshots, all but one if need be, so that another fits. Returns the last of those.
+    fn make_room(&mut self, needed: usize) -> Option<Snapshot> {
+        let (mut total, mut spare) = (self.bytes() + needed, None);
+        while self.snapshots.len() >= if total > MEMORY { 2 } else { MAX_SNAPSHOTS } {
+            let (_, snapshot, bytes) = self.snapshots.pop_front()?;
+            (total, spare) = (total - bytes, Some(snapshot));
+        }
+        spare
     }
 
     fn run(&mut self, world: &mut World, schedule: &mut Schedule) -> Result {
@@ -274,7 +295,7 @@ impl Playback {
         world: &mut World,
         schedule: &mut Schedule,
     ) -> Result {
-        let Some((start, snapshot)) = self.snapshots.iter().rfind(|kept| kept.0 <= tick) else {
+        let Some((start, snapshot, _)) = self.snapshots.iter().rfind(|kept| kept.0 <= tick) else {
             return Ok(());
         };
         if spoilt || !(*start..=tick).contains(&self.tick) {

@@ -45,6 +45,8 @@ impl Frame {
 
 type Overlay = dyn FnMut(&mut egui::Ui, &mut World) + Send + Sync;
 
+type Farewell = dyn FnMut(&mut World) -> swathe::Result + Send + Sync;
+
 /// Shows a world in a window, or makes pictures of it.
 ///
 /// It draws every entity that has a [`Model`], and what [`show`](Self::show) adds. A world with no
@@ -54,7 +56,9 @@ pub struct Viewer {
     pub(crate) title: String,
     pub(crate) help: String,
     pub(crate) size: [u32; 2],
-    pub(crate) inspects: bool,
+    /// Whether the inspector starts open, if there is one.
+    pub(crate) inspects: Option<bool>,
+    pub(crate) farewells: Vec<Box<Farewell>>,
     pub(crate) ticks: Option<u64>,
     pub(crate) overlays: Vec<Box<Overlay>>,
     steering: Schedule,
@@ -79,7 +83,8 @@ impl Viewer {
             title: "Swathe".into(),
             help: String::new(),
             size: [1280, 720],
-            inspects: true,
+            inspects: Some(true),
+            farewells: Vec::new(),
             ticks: None,
             overlays: Vec::new(),
             steering: Schedule::new().transient().add(controls),
@@ -104,9 +109,24 @@ impl Viewer {
         Self { size: [width, height], ..self }
     }
 
-    /// Sets whether the inspector starts open. F1 opens and closes it.
-    pub fn inspector(self, open: bool) -> Self {
-        Self { inspects: open, ..self }
+    /// Sets whether there is an inspector. Without one, no timeline is recorded, and F1 to F7 are the game's.
+    pub fn inspector(self, present: bool) -> Self {
+        Self { inspects: present.then_some(true), ..self }
+    }
+
+    /// Has the inspector start closed. F1 opens it.
+    pub fn inspector_closed(self) -> Self {
+        Self { inspects: Some(false), ..self }
+    }
+
+    /// Adds what to do when the window closes with no error, such as to save. It is done even if [`run`](Self::run)
+    /// never returns, as when macOS ends the program from the Dock.
+    pub fn on_close(
+        mut self,
+        farewell: impl FnMut(&mut World) -> swathe::Result + Send + Sync + 'static,
+    ) -> Self {
+        self.farewells.push(Box::new(farewell));
+        self
     }
 
     /// Closes the window after this many ticks.
@@ -167,12 +187,7 @@ impl Viewer {
     /// it was, so the caller can go on without a window.
     pub fn run(&mut self, world: &mut World, schedule: &mut Schedule) -> Result<Playback> {
         Picture::check_size(self.size)?;
-        let had_input = world.resource::<Input>().is_ok();
-        let played = crate::window::run(self, world, schedule);
-        if !had_input {
-            _ = world.remove_resource::<Input>();
-        }
-        played
+        crate::window::run(self, world, schedule)
     }
 
     /// Draws the world as it is now, with no window, on its [`Gpu`] if it has one. Its [`Lines`] are then cleared.

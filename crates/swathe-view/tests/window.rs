@@ -52,7 +52,7 @@ fn play() {
         }
     };
     let red = Shape::Cube.model().with_material(Material::UNLIT).with_tint(Color::hex(0xff0000));
-    let viewer = Viewer::new().size(400, 300).inspector(false).each_frame((tools, fly));
+    let viewer = Viewer::new().size(400, 300).inspector_closed().each_frame((tools, fly));
     let mut viewer = viewer
         .show::<&Block>(move |block, canvas| canvas.draw(red, Affine::from_translation(block.0)));
     let played = viewer.run(&mut world, &mut schedule).unwrap();
@@ -65,6 +65,32 @@ fn play() {
     again.remove_resource::<Input>().unwrap();
     assert_eq!(again.hash(), world.hash());
     assert_eq!(viewer.ticks(3).run(&mut world, &mut schedule).unwrap().tick(), 3);
+}
+
+/// With no inspector, its keys do nothing. The window closes itself 30 ticks after the last of them.
+fn play_bare() {
+    let ((mut world, mut schedule), mut pressed) = (game(), None);
+    let close = move |mut frame: ResMut<Frame>, time: Res<Time>| {
+        pressed = frame.input.pressed(Button::F5).then_some(time.tick).or(pressed);
+        frame.close = pressed.is_some_and(|pressed| time.tick > pressed + 30);
+    };
+    let (closed, farewell) = std::sync::mpsc::sync_channel(1);
+    let viewer =
+        Viewer::new().size(400, 300).inspector(false).each_frame(swathe::system::pinned(close));
+    let mut viewer =
+        viewer.on_close(move |world| world.hash().map(|hash| closed.send(hash).unwrap()));
+    let played = viewer.run(&mut world, &mut schedule).unwrap();
+    assert_eq!((played.bytes(), farewell.try_recv().ok()), (0, world.hash().ok()));
+}
+
+fn drive_bare(display: &Display) {
+    let (mut game, _) = display.open(Command::new(std::env::current_exe().unwrap()).arg("--bare"));
+    let output = game.0.stdout.take().unwrap();
+    std::thread::spawn(move || BufReader::new(output).lines().count());
+    display.xdotool("key F1 key F5");
+    wait_for("the end", || {
+        game.0.try_wait().unwrap().inspect(|status| assert!(status.success())).is_some()
+    });
 }
 
 fn drive(display: &Display, density: usize) {
@@ -147,9 +173,14 @@ fn main() {
     if std::env::args().any(|argument| argument == "--play") {
         return play();
     }
+    if std::env::args().any(|argument| argument == "--bare") {
+        return play_bare();
+    }
     if let Some(display) =
         std::env::args().all(|argument| argument != "--list").then(Display::start).flatten()
     {
+        drive_bare(&display);
+        println!("test a_window_with_no_inspector_keeps_no_timeline_and_ignores_its_keys ... ok");
         for density in [1, 2] {
             drive(&display, density);
             println!(

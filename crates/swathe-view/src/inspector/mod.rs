@@ -105,7 +105,7 @@ impl Inspector {
             self.systems.stop(schedule);
         }
         self.free = ui.available_rect_before_wrap();
-        self.hint(ui);
+        self.hint(ui, !self.open);
 
         if request.is_some() {
             ui.memory_mut(|memory| memory.stop_text_input());
@@ -123,8 +123,14 @@ impl Inspector {
         self.systems.stop(schedule);
     }
 
-    fn hint(&self, ui: &Ui) {
-        let text = if self.open || self.help.is_empty() {
+    /// For a window that has no inspector.
+    pub(crate) fn show_help_alone(&mut self, ui: &Ui) {
+        self.free = ui.available_rect_before_wrap();
+        self.hint(ui, false);
+    }
+
+    fn hint(&self, ui: &Ui, names_key: bool) {
+        let text = if !names_key || self.help.is_empty() {
             self.help.clone()
         } else {
             format!("{}   F1: inspector", self.help)

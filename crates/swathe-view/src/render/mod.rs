@@ -1,6 +1,7 @@
 //! Draws a world's batches, with one instanced draw for each.
 
 pub(crate) mod direct;
+mod mipmaps;
 mod offscreen;
 mod pipelines;
 mod skins;
@@ -123,7 +124,7 @@ impl Renderer {
         );
         let group = gpu.bind(&pipelines.globals, &[globals.as_entire_binding()]);
         Self {
-            uploads: Uploads::new(&gpu),
+            uploads: Uploads::new(),
             instances: Stream::new(&gpu, wgpu::BufferUsages::VERTEX),
             lines: Stream::new(&gpu, wgpu::BufferUsages::VERTEX),
             globals: (globals, group),

@@ -23,7 +23,8 @@ struct Material {
     color: u32,
     lit: u32,
     billboard: u32,
-    spare: u32,
+    // Negative if there is none.
+    cutoff: f32,
 }
 
 @group(0) @binding(0) var<uniform> globals: Globals;
@@ -130,7 +131,10 @@ fn placed(corner: Corner) -> Surface {
 }
 
 fn shade(surface: Surface, front: bool) -> vec4f {
-    let color = surface.color * textureSample(picture, smoothly, surface.uv);
+    // Textures are premultiplied.
+    let texel = textureSample(picture, smoothly, surface.uv);
+    var color = surface.color * vec4f(min(texel.rgb / max(texel.a, 1e-6), vec3f(1.0)), texel.a);
+    color.a = select(color.a, step(material.cutoff, color.a), material.cutoff >= 0.0);
     let facet = cross(normalize(dpdy(surface.from_eye)), normalize(dpdx(surface.from_eye)));
     if material.lit == 0u {
         return color;

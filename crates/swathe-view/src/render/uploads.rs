@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use image::imageops::{self, FilterType};
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages};
 
+use super::mipmaps;
 use crate::Gpu;
-use crate::{Color, Error, Material, Mesh, Picture, Result};
+use crate::{Blend, Color, Error, Material, Mesh, Picture, Result, Wrap};
 
 /// What was made from shared values, for as long as they live and are unchanged.
 ///
@@ -40,37 +40,28 @@ pub struct Geometry {
 pub struct Uploads {
     meshes: Cache<Mesh, Geometry>,
     materials: Cache<Material, wgpu::BindGroup>,
-    textures: Cache<Picture, wgpu::TextureView>,
+    /// With their opacity, and without.
+    textures: [Cache<Picture, wgpu::TextureView>; 2],
     white: Arc<Picture>,
-    /// Smooth, and pixelated.
-    samplers: [wgpu::Sampler; 2],
+    /// By whether they are pixelated, and by their wrap modes.
+    samplers: HashMap<(bool, [Wrap; 2]), wgpu::Sampler>,
 }
 
 impl Uploads {
-    pub fn new(gpu: &Gpu) -> Self {
-        let (repeat, linear) = (wgpu::AddressMode::Repeat, wgpu::FilterMode::Linear);
+    pub fn new() -> Self {
         Self {
             meshes: Cache(HashMap::new()),
             materials: Cache(HashMap::new()),
-            textures: Cache(HashMap::new()),
+            textures: [(); 2].map(|()| Cache(HashMap::new())),
             white: Picture::from_fn([1, 1], |_, _| Color::WHITE).expect("it has a pixel").into(),
-            samplers: [linear, wgpu::FilterMode::Nearest].map(|mag_filter| {
-                gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-                    address_mode_u: repeat,
-                    address_mode_v: repeat,
-                    mag_filter,
-                    min_filter: linear,
-                    mipmap_filter: wgpu::MipmapFilterMode::Linear,
-                    ..Default::default()
-                })
-            }),
+            samplers: HashMap::new(),
         }
     }
 
     pub fn prune(&mut self) {
         self.meshes.prune();
         self.materials.prune();
-        self.textures.prune();
+        self.textures.iter_mut().for_each(Cache::prune);
     }
 
     pub fn mesh(&mut self, gpu: &Gpu, mesh: &Arc<Mesh>) -> Geometry {
@@ -91,42 +82,53 @@ impl Uploads {
     ) -> wgpu::BindGroup {
         self.materials.get(material, || {
             let picture = material.texture.as_ref().unwrap_or(&self.white);
-            let texture = self.textures.get(picture, || texture(gpu, picture));
-            let numbers = [material.color.0, material.lit.into(), material.billboard.into(), 0];
+            let opaque = material.blend == Blend::Opaque;
+            let texture =
+                self.textures[usize::from(opaque)].get(picture, || texture(gpu, picture, opaque));
+            let sampler = self.samplers.entry((material.pixelated, material.wrap));
+            let sampler = sampler.or_insert_with(|| self::sampler(gpu, material));
+            let cutoff = material.cutoff.map_or(-1.0, |cutoff| cutoff.max(0.0)).to_bits();
+            let numbers =
+                [material.color.0, material.lit.into(), material.billboard.into(), cutoff];
             let numbers = gpu.filled(bytemuck::bytes_of(&numbers), BufferUsages::UNIFORM);
             gpu.bind(
                 layout,
                 &[
                     numbers.as_entire_binding(),
                     BindingResource::TextureView(&texture),
-                    BindingResource::Sampler(&self.samplers[usize::from(material.pixelated)]),
+                    BindingResource::Sampler(sampler),
                 ],
             )
         })
     }
 }
 
+fn sampler(gpu: &Gpu, material: &Material) -> wgpu::Sampler {
+    let [address_mode_u, address_mode_v] = material.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+    });
+    let linear = wgpu::FilterMode::Linear;
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: if material.pixelated { wgpu::FilterMode::Nearest } else { linear },
+        min_filter: linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    })
+}
+
 /// With every mipmap, from the largest that the device can hold.
-fn texture(gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {
-    let halved = |level: &image::RgbaImage| {
-        let (width, height) = level.dimensions();
-        (width * height > 1).then(|| {
-            imageops::resize(level, (width / 2).max(1), (height / 2).max(1), FilterType::Triangle)
-        })
-    };
+fn texture(gpu: &Gpu, picture: &Picture, opaque: bool) -> wgpu::TextureView {
     let most = gpu.device.limits().max_texture_dimension_2d;
-    let whole =
-        image::RgbaImage::from_raw(picture.size()[0], picture.size()[1], picture.rgba().to_vec());
-    let levels: Vec<_> = std::iter::successors(whole, halved)
-        .filter(|level| level.width().max(level.height()) <= most)
-        .collect();
+    let fits = |level: &mipmaps::Level| level.size[0].max(level.size[1]) <= most;
+    let levels: Vec<_> = mipmaps::levels(picture, opaque).filter(fits).collect();
+    let [width, height] = levels[0].size;
     let descriptor = wgpu::TextureDescriptor {
         label: None,
-        size: wgpu::Extent3d {
-            width: levels[0].width(),
-            height: levels[0].height(),
-            depth_or_array_layers: 1,
-        },
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: levels.len() as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
@@ -134,7 +136,7 @@ fn texture(gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    let bytes = levels.into_iter().map(image::RgbaImage::into_raw).collect::<Vec<_>>().concat();
+    let bytes = levels.iter().map(|level| level.pixels.as_flattened()).collect::<Vec<_>>().concat();
     gpu.device
         .create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes)
         .create_view(&Default::default())

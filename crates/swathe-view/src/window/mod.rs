@@ -44,15 +44,23 @@ fn no_display(error: impl ToString) -> Error {
     Error::NoDisplay(cause.trim_end_matches('.').into())
 }
 
+fn event_loop() -> Result<EventLoop<()>> {
+    let mut builder = EventLoop::builder();
+    // The default menu's Quit would end the process. Without it, Command and Q close the window as Control and Q do.
+    #[cfg(target_os = "macos")]
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
+    builder.build().map_err(no_display)
+}
+
 pub fn run(viewer: &mut Viewer, world: &mut World, schedule: &mut Schedule) -> Result<Playback> {
-    let mut event_loop = EVENT_LOOP.take().unwrap_or_else(|| EventLoop::new().map_err(no_display));
+    let mut event_loop = EVENT_LOOP.take().unwrap_or_else(event_loop);
     let mut app = App::new(viewer, world, schedule);
     let ran = event_loop
         .as_mut()
         .map(|event_loop| event_loop.run_app_on_demand(&mut app))
         .map_err(|error| error.clone());
     EVENT_LOOP.set(Some(event_loop));
-    app.inspector.stop_profile(app.schedule);
+    app.leave_world();
     ran?.map_err(|error| {
         Error::Graphics(format!("the connection to the display was lost ({error})"))
     })?;
@@ -72,6 +80,7 @@ struct App<'a> {
     screen: Option<Screen>,
     /// The device that the world came with, which it has again while there is no window.
     own: Option<Gpu>,
+    had_input: bool,
     window: Option<Arc<Window>>,
     occluded: bool,
     losses: u32,
@@ -86,9 +95,11 @@ impl<'a> App<'a> {
         let (mut playback, mut inspector, now) =
             (Playback::default(), Inspector::default(), Instant::now());
         (playback.last, inspector.open, inspector.help) =
-            (viewer.ticks, viewer.inspects, viewer.help.clone());
+            (viewer.ticks, viewer.inspects == Some(true), viewer.help.clone());
+        playback.forgetful = viewer.inspects.is_none();
         Self {
             own: world.resource().ok().cloned(),
+            had_input: world.resource::<Input>().is_ok(),
             viewer,
             world,
             schedule,
@@ -135,6 +146,14 @@ impl<'a> App<'a> {
         self.screen = None;
     }
 
+    /// Takes out of the world and the schedule what only the window had put there.
+    fn leave_world(&mut self) {
+        self.inspector.stop_profile(self.schedule);
+        if !self.had_input {
+            _ = self.world.remove_resource::<Input>();
+        }
+    }
+
     fn advance(&mut self) -> Result {
         let elapsed = std::mem::replace(&mut self.advanced, Instant::now()).elapsed();
         Ok(self.playback.advance(elapsed, self.world, self.schedule)?)
@@ -173,7 +192,10 @@ impl<'a> App<'a> {
             self.playback.tick(),
         );
         let mut output = context.run_ui(raw, |ui| {
-            self.inspector.show(ui, self.world, self.schedule, &mut self.playback);
+            match self.viewer.inspects {
+                Some(_) => self.inspector.show(ui, self.world, self.schedule, &mut self.playback),
+                None => self.inspector.show_help_alone(ui),
+            }
             let room = ui.available_rect_before_wrap().shrink(16.0);
             ui.scope_builder(egui::UiBuilder::new().max_rect(room), |ui| {
                 ui.style_mut().interaction.selectable_labels = false;
@@ -315,6 +337,11 @@ impl ApplicationHandler for App<'_> {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         self.disconnect();
-        self.window.take().inspect(|window| window.set_visible(false));
+        let shown = self.window.take().inspect(|window| window.set_visible(false)).is_some();
+        self.leave_world();
+        if shown && self.result.is_ok() && self.playback.failure().is_none() {
+            let mut farewells = self.viewer.farewells.iter_mut();
+            self.result = farewells.try_for_each(|farewell| Ok(farewell(self.world)?));
+        }
     }
 }

@@ -4,7 +4,7 @@ use swathe::prelude::*;
 use swathe_sim::transform::{self, Transform};
 use swathe_view::{
     Assets, Blend, Camera, Color, Gif, Lines, Material, Mesh, Model, Picture, Scenery, Shape,
-    Vertex, Viewer, pick,
+    Vertex, Viewer, Wrap, pick,
 };
 
 use crate::support::has_adapter;
@@ -257,4 +257,64 @@ fn what_cannot_be_drawn_is_refused_with_its_cause() {
     }
     let error = Viewer::new().size(0, 9000).picture(&mut World::new()).unwrap_err();
     assert!(error.to_string().contains("from 1 to 8192"), "{error}");
+}
+
+/// A square, two across, whose texture goes from 0 to `reach`.
+fn poster(world: &mut World, material: Material, reach: f32) {
+    let corner = |[x, y]: [f32; 2]| {
+        Vertex::new(
+            Vec3::new(x, -y, 0.0) * 2.0 - Vec3::new(1.0, -1.0, 0.0),
+            Vec3::Z,
+            Vec2::new(x, y) * reach,
+        )
+    };
+    let corners = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(corner);
+    let assets = world.resource_mut::<Assets>().unwrap();
+    let model = assets.add_mesh(Mesh::new(corners.into(), vec![[0, 2, 1], [1, 2, 3]]).unwrap());
+    let model = model.with_material(assets.add_material(material));
+    world.spawn((Transform::default(), model));
+}
+
+fn unlit(picture: Picture, blend: Blend) -> Material {
+    let mut material = Material::textured(picture);
+    (material.lit, material.blend) = (false, blend);
+    material
+}
+
+#[test]
+fn a_far_texture_is_averaged_as_light_and_what_is_clear_in_it_darkens_nothing() {
+    if !has_adapter() {
+        return;
+    }
+    let checks = |other| {
+        Picture::from_fn([256; 2], move |x, y| [Color::WHITE, other][(x + y) as usize % 2]).unwrap()
+    };
+    let mut leaves = unlit(checks(Color(0)), Blend::Coverage);
+    leaves.cutoff = Some(0.4);
+    let mut bare = leaves.clone();
+    bare.cutoff = Some(0.6);
+    for (material, grey) in
+        [(unlit(checks(Color::BLACK), Blend::Opaque), 188), (leaves, 255), (bare, 0)]
+    {
+        let mut world = dark_room();
+        poster(&mut world, material, 1.0);
+        let [seen] = look(&mut world, [[0.0; 3]]).1;
+        assert!((seen.0 >> 24).abs_diff(grey) <= 2, "{seen} for {grey}");
+    }
+}
+
+#[test]
+fn a_texture_repeats_mirrors_or_ends() {
+    if !has_adapter() {
+        return;
+    }
+    for (wrap, beyond) in
+        [(Wrap::Repeat, [RED, GREEN]), (Wrap::Mirror, [GREEN, RED]), (Wrap::Clamp, [GREEN; 2])]
+    {
+        let halves = Picture::from_fn([16; 2], |x, _| if x < 8 { RED } else { GREEN }).unwrap();
+        let (mut world, mut material) = (dark_room(), unlit(halves, Blend::Opaque));
+        material.wrap[0] = wrap;
+        poster(&mut world, material, 2.0);
+        assert_eq!(look(&mut world, [[0.25, 0.0, 0.0], [0.75, 0.0, 0.0]]).1, beyond, "{wrap:?}");
+    }
 }

@@ -125,3 +125,17 @@ fn after_a_load_the_past_is_gone_and_no_key_of_the_save_stays_down() {
     playback.seek(0, &mut world, &mut schedule).unwrap();
     assert_eq!((playback.reach(), world.hash()), (40..=41, loaded));
 }
+
+#[test]
+fn the_timeline_counts_what_resources_hold_on_the_heap_and_a_forgetful_one_keeps_nothing() {
+    let (mut world, mut schedule, mut playback) =
+        (World::new(), Schedule::new(), Playback::default());
+    world.insert_resource(vec!["x".repeat(100 << 20)]);
+    (0..120).for_each(|_| playback.step(&mut world, &mut schedule).unwrap());
+    assert_eq!((playback.bytes() >> 20, playback.reach()), (500, 60..=120));
+
+    let mut playback = Playback::default();
+    playback.forgetful = true;
+    (0..20).for_each(|_| playback.step(&mut world, &mut schedule).unwrap());
+    assert_eq!((playback.bytes(), playback.reach()), (0, 20..=20));
+}
