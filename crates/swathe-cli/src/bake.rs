@@ -20,6 +20,7 @@ pub fn bake(BakeOptions { scene, output, seed }: &BakeOptions) -> Result<String>
         if seed.is_some() {
             return Err("--seed is for a scene, and this is a model".into());
         }
+        refuse_overwrite_of_model(scene, output)?;
         let figure = open_figure(scene)?;
         let joints = counted(figure.rig.joints().len() as u64, "joint", "joints");
         (
@@ -57,6 +58,21 @@ pub fn open_figure(path: &Path) -> Result<Figure> {
 
 pub fn is_same(a: &Path, b: &Path) -> bool {
     matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
+/// Covers the model's buffers and images too.
+pub fn refuse_overwrite_of_model(model: &Path, output: &Path) -> Result {
+    match Figure::files_of(model)?.iter().any(|file| is_same(file, output))
+        || is_same(model, output)
+    {
+        true => Err(format!(
+            "{}: writing to it would replace the model {}, or a file that it needs",
+            output.display(),
+            model.display()
+        )
+        .into()),
+        false => Ok(()),
+    }
 }
 
 /// What a person made is never replaced by what was made from it.

@@ -71,10 +71,15 @@ fn describe(file: &SaveFile, options: &InspectOptions) -> Result<Vec<String>> {
                 .flat_map(|table| table.entities().iter().take(options.rows as usize)),
         );
     }
+    let types = crate::scenes::empty_world()?;
     for (entity, components) in entities.iter().zip(file.components_of(&entities)?) {
         lines.extend((!lines.is_empty()).then(String::new));
         lines.push(format!("entity {entity}"));
-        lines.extend(components.iter().map(|(name, value)| format!("  {} {value}", short(name))));
+        lines.extend(components.into_iter().map(|(name, value)| {
+            let known = types.descriptor(&name).ok().filter(|known| known.name() == name);
+            let value = if let Some(known) = known { known.spelt(value) } else { value };
+            format!("  {} {value}", short(&name))
+        }));
     }
     Ok(lines)
 }

@@ -33,13 +33,37 @@ fn main() -> ExitCode {
     };
     let text = match text {
         Ok(text) => text,
-        Err(error) => return fail(&error.to_string(), 1),
+        Err(error) => return fail(&message(&*error), 1),
     };
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             fail(&format!("cannot write the result: {error}"), 1)
         }
         _ => ExitCode::SUCCESS,
+    }
+}
+
+/// The library's advice on a missing resource is for a Rust program, and here there is only a scene.
+fn message(error: &(dyn std::error::Error + 'static)) -> String {
+    if let Some(swathe_view::Error::World(inner)) = error.downcast_ref() {
+        return message(inner);
+    }
+    if let Some(swathe_sim::Error::World(inner)) = error.downcast_ref() {
+        return message(inner);
+    }
+    match error.downcast_ref() {
+        Some(swathe::Error::MissingResource { resource, system }) => {
+            let user = system.as_ref().map(|system| format!("for system `{system}`, "));
+            format!(
+                "{}the scene has {}",
+                user.unwrap_or_default(),
+                scenes::lacks(&resource.to_string())
+            )
+        }
+        Some(swathe::Error::System { system, cause }) => {
+            format!("system `{system}` failed: {}", message(&**cause))
+        }
+        _ => error.to_string(),
     }
 }
 

@@ -14,31 +14,13 @@ use crate::arguments::{MAX_TICKS, RunOptions};
 use crate::pictures::Pictures;
 use crate::report::Report;
 use crate::scenes::{self, Source};
-use crate::{Result, counters, looks};
+use crate::{Result, bake, counters, looks};
 
 pub fn run(options: &RunOptions) -> Result<Report> {
     let executor = executor(options)?;
-    let scene = if let Source::File(path) = &options.scene { Some(path) } else { None };
-    if let Some(output) = &options.save {
-        scene
-            .into_iter()
-            .chain(&options.map)
-            .try_for_each(|source| crate::bake::refuse_overwrite(source, output))?;
-        if options.model.as_ref().is_some_and(|model| crate::bake::is_same(model, output)) {
-            return Err(format!("{}: the save would replace the model", output.display()).into());
-        }
-    }
-    if let Some(save) = &options.save
-        && options
-            .screenshot
-            .iter()
-            .chain(&options.record)
-            .any(|picture| std::path::absolute(picture).ok() == std::path::absolute(save).ok())
-    {
-        return Err(format!("{}: the save and a picture cannot be one file", save.display()).into());
-    }
+    check_outputs(options)?;
     options.save.iter().try_for_each(swathe::files::check_writable)?;
-    let figure = options.model.as_deref().map(crate::bake::open_figure).transpose()?;
+    let figure = options.model.as_deref().map(bake::open_figure).transpose()?;
     let gpu = options.gpu.then(Gpu::new).transpose().map_err(|error| format!("--gpu: {error}"))?;
     let mut world = options.scene.world(options, figure.as_ref(), &executor, gpu.as_ref())?;
     let mut schedule = scenes::schedule(&world);
@@ -58,9 +40,14 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     } else {
         in_a_window(options, &mut world, &mut schedule, figure.as_ref())?
     };
-    let mut milliseconds =
-        shown.map_or_else(|| headless(options, &mut world, &mut schedule, &mut pictures), Ok)?;
-    options.save.iter().try_for_each(|path| world.save_file(path))?;
+    let mut milliseconds = shown.map_or_else(
+        || -> Result<_> {
+            let milliseconds = headless(options, &mut world, &mut schedule, &mut pictures)?;
+            options.save.iter().try_for_each(|path| world.save_file(path))?;
+            Ok(milliseconds)
+        },
+        Ok,
+    )?;
     pictures.map(|pictures| pictures.finish(&mut world)).transpose()?;
 
     milliseconds.sort_by(f32::total_cmp);
@@ -85,6 +72,40 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     })
 }
 
+/// No output may replace an input, or another output. Only a save may replace the save that it goes on from.
+fn check_outputs(options: &RunOptions) -> Result {
+    let scene = if let Source::File(path) = &options.scene { Some(path) } else { None };
+    let pictures = || options.screenshot.iter().chain(&options.record);
+    let outputs: Vec<_> = options.save.iter().chain(pictures()).collect();
+    for (place, output) in outputs.iter().enumerate() {
+        scene
+            .into_iter()
+            .chain(&options.map)
+            .try_for_each(|source| bake::refuse_overwrite(source, output))?;
+        options
+            .model
+            .iter()
+            .try_for_each(|model| bake::refuse_overwrite_of_model(model, output))?;
+        let absolute = |path| std::path::absolute(path).ok();
+        if outputs[..place]
+            .iter()
+            .any(|other| bake::is_same(other, output) || absolute(other) == absolute(output))
+        {
+            return Err(format!(
+                "{}: the save and the pictures each need a file of their own",
+                output.display()
+            )
+            .into());
+        }
+    }
+    match scene.filter(|scene| pictures().any(|picture| bake::is_same(scene, picture))) {
+        Some(scene) => {
+            Err(format!("{}: a picture would replace the scene", scene.display()).into())
+        }
+        None => Ok(()),
+    }
+}
+
 /// The milliseconds of each tick, or `None` if there can be no window.
 fn in_a_window(
     options: &RunOptions,
@@ -93,7 +114,9 @@ fn in_a_window(
     figure: Option<&Figure>,
 ) -> Result<Option<Vec<f32>>> {
     let [width, height] = options.size.unwrap_or([1280, 720]);
+    let save = options.save.clone();
     let viewer = looks::viewer(world, figure)?
+        .on_close(move |world| save.iter().try_for_each(|path| world.save_file(path)))
         .title(format!("Swathe: {}", options.scene))
         .size(width, height);
     match viewer.ticks(options.ticks.unwrap_or(MAX_TICKS)).run(world, schedule) {

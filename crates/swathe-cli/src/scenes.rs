@@ -8,11 +8,11 @@ use swathe::files::{self, Label, Scene};
 use swathe::prelude::*;
 use swathe_sim::animation::{self, Player, Rig, Rigs};
 use swathe_sim::battle::{self, Battle};
-use swathe_sim::boids::{self, Flock};
+use swathe_sim::boids::{self, Boid, Flock};
 use swathe_sim::collision::{self, Collider, Collisions};
-use swathe_sim::combat::{self, Roster};
+use swathe_sim::combat::{self, Harms, Heals, Projectile, Roster, Sight, Weapon};
 use swathe_sim::particles::{Emitter, Particle};
-use swathe_sim::path::{self, Agent, Map, Planner, moving_ai};
+use swathe_sim::path::{self, Agent, FlowField, Follow, Map, Planner, Route, moving_ai};
 use swathe_sim::transform::{self, Transform};
 use swathe_sim::{motion, selection};
 use swathe_view::{Figure, Gpu};
@@ -141,8 +141,34 @@ impl Source {
         if world.resource::<Planner>().is_err() && world.resource::<Map>().is_ok() {
             world.insert_resource(Planner::default());
         }
+        if world.resource::<Flock>().is_err() && has::<Boid>(&world) {
+            world.insert_resource(Flock::new(world.query_ref::<With<Boid>>().len()));
+        }
+        if matches!(self, Self::File(_)) {
+            check_needs(&world).map_err(|error| format!("{self}: {error}"))?;
+        }
         Ok(world)
     }
+}
+
+/// Fails if a component would do nothing, for want of a resource that has no default.
+fn check_needs(world: &World) -> Result {
+    macro_rules! needs {
+        ($resource:ident: $($component:ident),+) => {$(
+            if has::<$component>(world) && world.resource::<$resource>().is_err() {
+                return Err(format!("it has a `{}`, and {}", stringify!($component), lacks(stringify!($resource))).into());
+            }
+        )+};
+    }
+    needs!(Roster: Sight, Weapon, Projectile, Harms, Heals);
+    needs!(Map: Follow, Route, FlowField);
+    needs!(Rigs: Player);
+    Ok(())
+}
+
+/// What to tell the author of a scene.
+pub fn lacks(resource: &str) -> String {
+    format!("no resource `{resource}`\nhelp: add a table `[resources.{resource}]` to the scene")
 }
 
 impl fmt::Display for Source {
@@ -189,7 +215,7 @@ fn cast(figure: Option<&Figure>, count: usize) -> Result<(Rig, [Vec3; 2])> {
 }
 
 /// It knows every type that a file may hold.
-fn empty_world() -> swathe::Result<World> {
+pub fn empty_world() -> swathe::Result<World> {
     let mut world = World::new();
     swathe_sim::register(&mut world)?;
     world.register::<fountains::Circling>().and(world.register::<crowd::Stroller>())?;

@@ -112,3 +112,55 @@ fn a_full_disk_or_a_kill_leaves_the_old_save_whole() {
         );
     }
 }
+
+/// The fixtures are from `swathe run SCENE --ticks 90 --save`, with the program of the first release.
+/// So are the hashes 30 ticks later, but for that of `battle`: it also covers the `Roster`'s lists.
+#[test]
+fn the_saves_of_the_first_release_load_whole_and_go_on() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    for (scene, later) in [
+        ("boids", "4de277e32676b2ec"),
+        ("battle", "0d14fff8cb35423f"),
+        ("particles", "03bca2ebc9f8fc3e"),
+        ("pile", "0a50ae61dc5af098"),
+        ("crowd", "1058cb854d09b1ed"),
+    ] {
+        let hash = |rest: &str| hash(&folder, &format!("release-{scene}.save {rest}"));
+        assert!(hash("--ticks 30").ends_with(later), "{scene}");
+        assert!(hash("--ticks 30 --rollback 2").ends_with(later), "{scene}");
+    }
+}
+
+#[test]
+fn a_scene_means_what_it_says_or_is_refused() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path();
+    let outcome = |text: &str| {
+        fs::write(folder.join("a.toml"), format!("[[entities]]\n{text}")).unwrap();
+        let ran = swathe(folder, "run a.toml --headless --ticks 5 --save a.save");
+        ran.and_then(|_| swathe(folder, "inspect a.save --rows 1")).unwrap_or_else(|error| error)
+    };
+    for (text, expected) in [
+        ("Model.tint = 0xff8800", "tint: \"#ff8800\""),
+        ("Model.tint = 0x0000ff", "tint: \"#0000ff\""),
+        ("Model.tint = 0x00ff8800", "tint: \"#00ff8800\""),
+        ("Model.tint = \"#FF8800\"", "tint: \"#ff8800\""),
+        (
+            "Emitter.colors = [0xff8800, '#00ff0080', 0x000000, 0xffffffff]",
+            "(\"#ff8800\", \"#00ff0080\", \"#000000\", \"#ffffff\")",
+        ),
+        ("Model.tint = \"#f80\"", "a.toml:2: `Model.tint`: expected a colour of six"),
+        ("Health = { now = 100 }", "Health { now: 100.0, full: 100.0 }"),
+        ("Health.full = 7", "Health { now: 7.0, full: 7.0 }"),
+        ("Agent = 0.5", "Agent { radius: 0.5,"),
+        ("count = 9\nBoid = {}\nPosition = [0, 0, 0]\nVelocity = [1, 0, 0]", "Flock {"),
+        (
+            "Weapon = {}",
+            "it has a `Weapon`, and no resource `Roster`\nhelp: add a table `[resources.Roster]`",
+        ),
+        ("Agent = {}\nFollow = \".\"", "no resource `Map`"),
+        ("[resources.Battle]", "help: add a table `[resources."),
+    ] {
+        assert!(outcome(text).contains(expected), "{text}: {}", outcome(text));
+    }
+}

@@ -23,7 +23,19 @@ fn a_crowd_takes_a_model_or_its_baked_form_and_goes_on_from_a_save() {
     crowd("--model a.gltf --ticks 15 --save half");
     assert_eq!(swathe("run half --headless --ticks 25"), hash);
 
+    let mut apart = support::puppet();
+    apart["images"] = serde_json::json!([{ "uri": "normal%2Dmap.png" }]);
+    apart["buffers"]
+        .as_array_mut()
+        .unwrap()
+        .push(serde_json::json!({ "uri": "b.bin", "byteLength": 1 }));
+    for (name, text) in [("b.gltf", &*apart.to_string()), ("b.bin", "1"), ("normal-map.png", "2")] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
     for (arguments, expected) in [
+        ("bake b.gltf -o b.bin", "or a file that it needs"),
+        ("run crowd --model b.gltf --save ./b.bin", "or a file that it needs"),
+        ("run crowd --model b.gltf --screenshot normal-map.png", "or a file that it needs"),
         ("run half --screenshot a.png", "give the --model"),
         ("run crowd --model gone.glb", "gone.glb: cannot read it"),
         ("run crowd --model half", "not a baked figure"),
