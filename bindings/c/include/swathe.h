@@ -424,6 +424,11 @@ SwatheStatus swathe_set_pool(struct SwatheWorld *world,
 SwatheStatus swathe_spawn_scene(struct SwatheWorld *world,
                                 const char *toml);
 
+// Like `swathe_spawn_scene`. The scene's random numbers follow from `seed` as well as from its own, so that replicates differ.
+SwatheStatus swathe_spawn_scene_seeded(struct SwatheWorld *world,
+                                       const char *toml,
+                                       uint64_t seed);
+
 // Sets the map for paths: `height` rows of `width` costs, with 0 for a wall. Its first corner is at `x` and `z`.
 SwatheStatus swathe_set_map(struct SwatheWorld *world,
                             const uint8_t *costs,

@@ -52,7 +52,7 @@ namespace detail {
 }  // namespace detail
 
 // For calls to the C API: fails as the classes here do.
-inline void check(SwatheStatus status) {
+inline void expect_ok(SwatheStatus status) {
     if (status != SWATHE_OK) detail::fail(status, swathe_message());
 }
 
@@ -167,14 +167,14 @@ public:
 
     template <class... T> void spawn(const T &...components) {
         const SwatheValues values[] = {detail::values(&components)...};
-        check(swathe_commands_spawn(list_, values, sizeof...(T), 1));
+        expect_ok(swathe_commands_spawn(list_, values, sizeof...(T), 1));
     }
-    void despawn(Entity entity) { check(swathe_commands_despawn(list_, detail::ids(&entity), 1)); }
+    void despawn(Entity entity) { expect_ok(swathe_commands_despawn(list_, detail::ids(&entity), 1)); }
     template <class T> void insert(Entity entity, const T &component) {
         const SwatheValues values = detail::values(&component);
-        check(swathe_commands_insert(list_, detail::ids(&entity), 1, &values));
+        expect_ok(swathe_commands_insert(list_, detail::ids(&entity), 1, &values));
     }
-    template <class T> void remove(Entity entity) { check(swathe_commands_remove(list_, detail::ids(&entity), 1, detail::Component<T>::name)); }
+    template <class T> void remove(Entity entity) { expect_ok(swathe_commands_remove(list_, detail::ids(&entity), 1, detail::Component<T>::name)); }
 
 private:
     friend struct detail::Param<Commands>;
@@ -223,11 +223,11 @@ template <class P> struct Param {
     }
 
     // Fails unless the world has the component as the type describes it.
-    static void verify(SwatheWorld *world) {
+    static void match_layout(SwatheWorld *world) {
         size_t end = 0;
         for (const Field &field : Component<T>::fields) {
             SwatheLayout found;
-            check(swathe_layout(world, Component<T>::name, field.path, &found));
+            expect_ok(swathe_layout(world, Component<T>::name, field.path, &found));
             const bool same = found.kind == field.kind && found.offset == field.offset && found.component_size == sizeof(T);
             if (!same || found.storage != Component<T>::storage) {
                 fail(SWATHE_BAD_ARGUMENT, (std::string("`") + Component<T>::name + "." + field.path +
@@ -241,7 +241,7 @@ template <class P> struct Param {
 
 struct NoTerm {
     static constexpr SwatheTerm term = {nullptr, 0};
-    static void verify(SwatheWorld *) {}
+    static void match_layout(SwatheWorld *) {}
 };
 
 template <> struct Param<Entity> : NoTerm {
@@ -277,7 +277,7 @@ struct Loop {
     std::mutex lock;
 
     virtual ~Loop() = default;
-    virtual void verify(SwatheWorld *world) const = 0;
+    virtual void match_layout(SwatheWorld *world) const = 0;
     virtual void rows(const SwatheChunk &chunk) = 0;
 
     static int32_t call(const SwatheChunk *chunk, void *user) noexcept {
@@ -303,7 +303,7 @@ template <class F, class... P> struct TypedLoop final : Loop {
         ((Param<P>::term.component ? terms.push_back(Param<P>::term) : void()), ...);
     }
 
-    void verify([[maybe_unused]] SwatheWorld *world) const override { (Param<P>::verify(world), ...); }
+    void match_layout([[maybe_unused]] SwatheWorld *world) const override { (Param<P>::match_layout(world), ...); }
 
     template <size_t I, class Params, class... Given> void row(const Params &params, size_t at, Given &&...given) {
         if constexpr (I == sizeof...(P)) {
@@ -356,7 +356,7 @@ public:
     // The rate is the number of ticks in a second.
     explicit World(uint32_t rate = 60) {
         SwatheWorld *world = nullptr;
-        check(swathe_world_new(rate, &world));
+        expect_ok(swathe_world_new(rate, &world));
         handle_.reset(world);
     }
 
@@ -368,75 +368,75 @@ public:
 
     // Makes `count` entities from an array of each component. A null one gives defaults.
     template <class... T> std::vector<Entity> spawn_batch(size_t count, const T *...arrays) {
-        (detail::Param<T>::verify(handle()), ...);
+        (detail::Param<T>::match_layout(handle()), ...);
         const SwatheValues values[] = {detail::values(arrays)...};
         std::vector<Entity> entities(count);
-        check(swathe_spawn(handle(), values, sizeof...(T), count, reinterpret_cast<SwatheEntity *>(entities.data())));
+        expect_ok(swathe_spawn(handle(), values, sizeof...(T), count, reinterpret_cast<SwatheEntity *>(entities.data())));
         return entities;
     }
     template <class... T> Entity spawn(const T &...components) { return spawn_batch(1, &components...)[0]; }
 
-    void despawn(const Entity *entities, size_t count) { check(swathe_despawn(handle(), detail::ids(entities), count)); }
+    void despawn(const Entity *entities, size_t count) { expect_ok(swathe_despawn(handle(), detail::ids(entities), count)); }
     void despawn(Entity entity) { despawn(&entity, 1); }
 
     template <class T> void insert(Entity entity, const T &component) {
-        detail::Param<T>::verify(handle());
+        detail::Param<T>::match_layout(handle());
         const SwatheValues values = detail::values(&component);
-        check(swathe_insert(handle(), detail::ids(&entity), 1, &values));
+        expect_ok(swathe_insert(handle(), detail::ids(&entity), 1, &values));
     }
-    template <class T> void remove(Entity entity) { check(swathe_remove(handle(), detail::ids(&entity), 1, detail::Component<T>::name)); }
+    template <class T> void remove(Entity entity) { expect_ok(swathe_remove(handle(), detail::ids(&entity), 1, detail::Component<T>::name)); }
 
     template <class T> T read(Entity entity) const {
         T value{};
-        detail::Param<T>::verify(handle());
-        check(swathe_read(handle(), detail::ids(&entity), 1, detail::Component<T>::name, &value, std::is_empty_v<T> ? 0 : sizeof(T)));
+        detail::Param<T>::match_layout(handle());
+        expect_ok(swathe_read(handle(), detail::ids(&entity), 1, detail::Component<T>::name, &value, std::is_empty_v<T> ? 0 : sizeof(T)));
         return value;
     }
     template <class T> bool has(Entity entity) const {
         bool found = false;
-        check(swathe_has(handle(), static_cast<SwatheEntity>(entity), detail::Component<T>::name, &found));
+        expect_ok(swathe_has(handle(), static_cast<SwatheEntity>(entity), detail::Component<T>::name, &found));
         return found;
     }
     bool contains(Entity entity) const {
         bool found = false;
-        check(swathe_contains(handle(), static_cast<SwatheEntity>(entity), &found));
+        expect_ok(swathe_contains(handle(), static_cast<SwatheEntity>(entity), &found));
         return found;
     }
 
     size_t size() const {
         size_t count = 0;
-        check(swathe_len(handle(), &count));
+        expect_ok(swathe_len(handle(), &count));
         return count;
     }
 
     // Calls a lambda for each entity that has what it takes, on this thread.
     template <class F> void for_each(F lambda) {
         detail::LoopOf<F> loop(std::move(lambda));
-        loop.verify(handle());
+        loop.match_layout(handle());
         const SwatheStatus status = swathe_for_each_chunk(handle(), loop.terms.data(), loop.terms.size(), detail::Loop::call, static_cast<detail::Loop *>(&loop));
         if (loop.thrown) std::rethrow_exception(loop.thrown);
-        check(status);
+        expect_ok(status);
     }
 
-    void spawn_scene(const char *toml) { check(swathe_spawn_scene(handle(), toml)); }
-    void set_threads(size_t threads) { check(swathe_set_threads(handle(), threads)); }
+    void spawn_scene(const char *toml, uint64_t seed = 0) { expect_ok(swathe_spawn_scene_seeded(handle(), toml, seed)); }
+    void set_threads(size_t threads) { expect_ok(swathe_set_threads(handle(), threads)); }
 
     Snapshot snapshot() const {
         SwatheSnapshot *taken = nullptr;
-        check(swathe_snapshot(handle(), &taken));
+        expect_ok(swathe_snapshot(handle(), &taken));
         Snapshot owned;
         owned.handle_.reset(taken);
         return owned;
     }
     // Copies only what has changed since that snapshot.
     void snapshot_into(Snapshot &into) const {
-        if (into.handle()) check(swathe_snapshot_into(handle(), into.handle())); else into = snapshot();
+        if (into.handle()) expect_ok(swathe_snapshot_into(handle(), into.handle())); else into = snapshot();
     }
-    void restore(const Snapshot &snapshot) { check(swathe_restore(handle(), snapshot.handle())); }
+    void restore(const Snapshot &snapshot) { expect_ok(swathe_restore(handle(), snapshot.handle())); }
 
     uint64_t hash() const {
         uint64_t value = 0;
-        check(swathe_hash(handle(), &value));
+        expect_ok(swathe_hash(handle(), &value));
         return value;
     }
 
@@ -444,17 +444,17 @@ public:
         struct Saved : SwatheBytes {
             ~Saved() { swathe_bytes_free(*this); }
         } bytes{};
-        check(swathe_save(handle(), &bytes));
+        expect_ok(swathe_save(handle(), &bytes));
         return {bytes.data, bytes.data + bytes.size};
     }
-    void load(const std::vector<uint8_t> &bytes) { check(swathe_load(handle(), bytes.data(), bytes.size())); }
+    void load(const std::vector<uint8_t> &bytes) { expect_ok(swathe_load(handle(), bytes.data(), bytes.size())); }
 
 private:
     template <class T> void define_one() {
         std::vector<SwatheField> fields;
         for (const detail::Field &field : detail::Component<T>::fields) fields.push_back({field.path, field.kind});
-        check(swathe_define(handle(), detail::Component<T>::name, detail::Component<T>::storage, fields.data(), fields.size()));
-        detail::Param<T>::verify(handle());
+        expect_ok(swathe_define(handle(), detail::Component<T>::name, detail::Component<T>::storage, fields.data(), fields.size()));
+        detail::Param<T>::match_layout(handle());
     }
 
     std::unique_ptr<SwatheWorld, detail::Deleter<SwatheWorld, swathe_world_free>> handle_;
@@ -465,7 +465,7 @@ class Schedule {
 public:
     Schedule() {
         SwatheSchedule *schedule = nullptr;
-        check(swathe_schedule_new(&schedule));
+        expect_ok(swathe_schedule_new(&schedule));
         handle_.reset(schedule);
     }
 
@@ -475,24 +475,24 @@ public:
     template <class F> Schedule &add(const char *name, F lambda, SwatheThread thread = SWATHE_ANY_THREAD) {
         loops_.reserve(loops_.size() + 1);
         std::unique_ptr<detail::Loop> loop = std::make_unique<detail::LoopOf<F>>(std::move(lambda));
-        check(swathe_schedule_add(handle(), name, thread, loop->terms.data(), loop->terms.size(), detail::Loop::call, loop.get()));
+        expect_ok(swathe_schedule_add(handle(), name, thread, loop->terms.data(), loop->terms.size(), detail::Loop::call, loop.get()));
         loops_.push_back(std::move(loop));
         return *this;
     }
-    Schedule &add_ready(const char *name) { return check(swathe_schedule_add_ready(handle(), name)), *this; }
-    Schedule &stage(const char *name) { return check(swathe_schedule_stage(handle(), name)), *this; }
+    Schedule &add_ready(const char *name) { return expect_ok(swathe_schedule_add_ready(handle(), name)), *this; }
+    Schedule &stage(const char *name) { return expect_ok(swathe_schedule_stage(handle(), name)), *this; }
 
     // Runs one tick. What a lambda has thrown is thrown again here.
     void run(World &world) {
-        for (const auto &loop : loops_) loop->verify(world.handle());
+        for (const auto &loop : loops_) loop->match_layout(world.handle());
         const SwatheStatus status = swathe_schedule_run(handle(), world.handle());
-        if (status == SWATHE_BUSY) check(status);  // the loops may be those of another run
+        if (status == SWATHE_BUSY) expect_ok(status);  // the loops may be those of another run
         std::exception_ptr first;
         for (const auto &loop : loops_) {
             if (auto thrown = std::exchange(loop->thrown, nullptr); !first) first = thrown;
         }
         if (first) std::rethrow_exception(first);
-        check(status);
+        expect_ok(status);
     }
 
 private:

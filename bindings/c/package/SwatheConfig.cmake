@@ -1,17 +1,27 @@
-# Defines the targets Swathe::shared and Swathe::static.
+# Defines the targets Swathe::shared and Swathe::static. It lies in share/cmake/Swathe of the prefix.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 
-if(NOT TARGET Swathe::shared)
-    get_filename_component(_swathe_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+function(_swathe_define)
+    get_filename_component(prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+    set(libraries "${prefix}/lib")
     add_library(Swathe::shared SHARED IMPORTED)
-    set_target_properties(Swathe::shared PROPERTIES
-        IMPORTED_LOCATION "${_swathe_prefix}/lib/@SHARED@"
-        INTERFACE_INCLUDE_DIRECTORIES "${_swathe_prefix}/include")
     add_library(Swathe::static STATIC IMPORTED)
-    set_target_properties(Swathe::static PROPERTIES
-        IMPORTED_LOCATION "${_swathe_prefix}/lib/libswathe_c.a"
-        INTERFACE_INCLUDE_DIRECTORIES "${_swathe_prefix}/include"
-        INTERFACE_LINK_LIBRARIES "Threads::Threads;${CMAKE_DL_LIBS};m")
-    unset(_swathe_prefix)
+    set_target_properties(Swathe::shared Swathe::static PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include")
+    set(static "${libraries}/${CMAKE_STATIC_LIBRARY_PREFIX}swathe_c${CMAKE_STATIC_LIBRARY_SUFFIX}")
+    if(WIN32)
+        set(shared "${prefix}/bin/swathe_c.dll")
+        set(system bcrypt dbghelp ntdll userenv ws2_32)
+        file(GLOB import "${libraries}/*swathe_c.dll.*")
+        set_target_properties(Swathe::shared PROPERTIES IMPORTED_IMPLIB "${import}")
+    else()
+        set(shared "${libraries}/libswathe_c${CMAKE_SHARED_LIBRARY_SUFFIX}")
+        set(system Threads::Threads ${CMAKE_DL_LIBS} m)
+    endif()
+    set_target_properties(Swathe::shared PROPERTIES IMPORTED_LOCATION "${shared}")
+    set_target_properties(Swathe::static PROPERTIES IMPORTED_LOCATION "${static}" INTERFACE_LINK_LIBRARIES "${system}")
+endfunction()
+
+if(NOT TARGET Swathe::shared)
+    _swathe_define()
 endif()

@@ -123,10 +123,21 @@ pub unsafe extern "C" fn swathe_spawn_scene(
     world: *mut SwatheWorld,
     toml: *const c_char,
 ) -> SwatheStatus {
+    // SAFETY: the header's contract.
+    unsafe { swathe_spawn_scene_seeded(world, toml, 0) }
+}
+
+/// Like `swathe_spawn_scene`. The scene's random numbers follow from `seed` as well as from its own, so that replicates differ.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn swathe_spawn_scene_seeded(
+    world: *mut SwatheWorld,
+    toml: *const c_char,
+    seed: u64,
+) -> SwatheStatus {
     answer(|| {
         // SAFETY: the header's contract.
         let (mut world, toml) = unsafe { (open(world)?, text(toml, "toml")?) };
-        let scene = Scene::parse(Scene::text(toml.as_bytes())?, &world)?;
+        let scene = Scene::parse_for_run(Scene::text(toml.as_bytes())?, &world, seed)?;
         Ok(world.spawn_scene(&scene).map(drop)?)
     })
 }

@@ -213,6 +213,12 @@ static void a_missing_resource_is_explained_in_terms_of_c(void) {
     OK(swathe_spawn_scene(world, "[resources.Flock]") || swathe_schedule_run(schedule, world));
     OK(swathe_set_resource_number(world, "Flock", "size", 9) || swathe_get_resource_number(world, "Flock", "size", &size));
     CHECK(size == 9);
+    double drawn[3];
+    for (int run = 0; run < 3; run++) {
+        OK(swathe_spawn_scene_seeded(world, "resources.Flock.size = { min = 1, max = 9 }", run / 2 + 1));
+        OK(swathe_get_resource_number(world, "Flock", "size", &drawn[run]));
+    }
+    CHECK(drawn[0] == drawn[1] && drawn[1] != drawn[2]);
     OK(swathe_schedule_free(schedule) || swathe_world_free(world));
 }
 

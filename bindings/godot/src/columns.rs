@@ -3,6 +3,7 @@
 use godot::prelude::*;
 use swathe::component::{Definition, Descriptor, Field, FieldKind, StorageKind, Values};
 use swathe::{Entity, World};
+use swathe_sim::combat::Health;
 
 use crate::Result;
 
@@ -341,7 +342,7 @@ fn listing(descriptor: &Descriptor) -> String {
 
 /// The components that a dictionary describes. A later entry goes over an earlier one.
 pub fn bundle(world: &World, components: &AnyDictionary, count: usize) -> Result<Vec<Values>> {
-    let mut lists: Vec<Values> = Vec::new();
+    let (mut lists, mut health) = (Vec::<Values>::new(), Vec::new());
     for (key, given) in components.iter_shared() {
         let key = key.to_string();
         let descriptor = world.descriptor(split(&key).0)?;
@@ -358,7 +359,17 @@ pub fn bundle(world: &World, components: &AnyDictionary, count: usize) -> Result
             Err(_) => vec![(key, given)],
         };
         for (name, given) in fields {
-            Column::named(world, &name)?.fill(&mut lists[place], &given)?;
+            let column = Column::named(world, &name)?;
+            column.fill(&mut lists[place], &given)?;
+            health.extend(descriptor.is::<Health>().then(|| (column.paths, given)));
+        }
+    }
+    if let Some(list) = lists.iter_mut().find(|list| list.descriptor().is::<Health>()) {
+        // One that is given only `now` or only `full` is unhurt.
+        let is_given = |field: &str| health.iter().any(|(paths, _)| paths == &[field]);
+        let (_, known) = health.last().ok_or("a `Health` needs its `now` or its `full`")?;
+        for field in ["now", "full"].into_iter().filter(|field| !is_given(field)) {
+            Column::named(world, &format!("swathe::Health.{field}"))?.fill(list, known)?;
         }
     }
     Ok(lists)

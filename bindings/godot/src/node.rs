@@ -16,7 +16,7 @@ use crate::columns::{self, Column, entities, entity, split};
 use crate::common::{self, message};
 use crate::draw::{self, Shape, Share, View};
 use crate::search::{self, Nearby};
-use crate::simulation::{self, Simulation};
+use crate::simulation::{self, Simulation, Unscanned};
 
 /// The most entities in one spawn. Running out of memory would end the process, so a slip must not get that far.
 const MOST: i64 = 1 << 24;
@@ -27,6 +27,9 @@ const MOST: i64 = 1 << 24;
 struct SwatheSnapshot {
     state: Snapshot,
     kind: String,
+    /// The node that took it, and that node's ties.
+    source: InstanceId,
+    ties: Variant,
 }
 
 /// Entities and their components. Add a `SwatheFlock`, a `SwatheCrowd` or a `SwatheWorld`, which also tick and draw.
@@ -90,6 +93,11 @@ impl SwatheCore {
         let all = entities(ids)?;
         common::check_alive(&self.simulation.world, &all)?;
         Ok(all)
+    }
+
+    /// Tells the node's script, if it has one, that the state is another now.
+    fn replaced(&mut self, ties: Variant) {
+        _ = self.base_mut().try_call("_swathe_replaced", &[ties]);
     }
 
     /// The add-on's class that the node's script is, or extends.
@@ -284,6 +292,7 @@ impl SwatheCore {
             })?;
             let map = Map::from_costs(width, costs.len() as u32 / width, costs.as_slice())?;
             world.insert_resource(map.placed(Vec2::new(corner.x, corner.y), cell_size)?);
+            _ = world.remove_resource::<Unscanned>();
             Ok(())
         })
     }
@@ -302,20 +311,25 @@ impl SwatheCore {
     fn snapshot(&mut self) -> Option<Gd<SwatheSnapshot>> {
         self.attempt("snapshot", |node| {
             let (state, kind) = (node.simulation.world.snapshot()?, node.kind());
-            Ok(Some(Gd::from_object(SwatheSnapshot { state, kind })))
+            let ties = node.base_mut().try_call("_swathe_copy_ties", &[]).unwrap_or_default();
+            let source = node.base().instance_id();
+            Ok(Some(Gd::from_object(SwatheSnapshot { state, kind, source, ties })))
         })
     }
 
-    /// Puts the state back, ids and all. The same calls and ticks then give the same bits.
+    /// Puts the state back, ids and ties and all. The same calls and ticks then give the same bits.
     #[func]
     fn restore(&mut self, snapshot: Option<Gd<SwatheSnapshot>>) -> bool {
         self.nearby.forget();
         let kind = self.kind();
-        self.change("restore", |world| {
+        self.attempt("restore", |node| {
             let snapshot = snapshot.ok_or("the snapshot is null")?;
             let snapshot = snapshot.bind();
             simulation::check_kind("snapshot", &snapshot.kind, &kind)?;
-            Ok(world.restore(&snapshot.state)?)
+            node.simulation.world.restore(&snapshot.state)?;
+            let is_own = snapshot.source == node.base().instance_id();
+            node.replaced(if is_own { snapshot.ties.clone() } else { Variant::nil() });
+            Ok(true)
         })
     }
 
@@ -338,7 +352,9 @@ impl SwatheCore {
         self.nearby.forget();
         let kind = self.kind();
         self.attempt("load_state", |node| {
-            node.simulation.load(bytes.as_slice(), &kind).map(|()| true)
+            node.simulation.load(bytes.as_slice(), &kind)?;
+            node.replaced(Variant::nil());
+            Ok(true)
         })
     }
 
@@ -361,6 +377,19 @@ impl SwatheCore {
         let dead = self.attempt("tick", |node| node.simulation.bury());
         let places: PackedVector3Array = dead.iter().map(|dead| theirs(dead.1)).collect();
         varray![&columns::ids(dead.iter().map(|dead| dead.0)), &places]
+    }
+
+    /// Says that the present map only stands in until a scan.
+    #[func]
+    fn _swathe_call_map_blank(&mut self) {
+        self.simulation.world.insert_resource(Unscanned);
+    }
+
+    /// Whether there is a map that was set or loaded.
+    #[func]
+    fn _swathe_has_own_map(&self) -> bool {
+        let world = &self.simulation.world;
+        world.resource::<Map>().is_ok() && world.resource::<Unscanned>().is_err()
     }
 
     #[func]

@@ -41,6 +41,11 @@ impl Default for Look {
 #[component(name = "swathe::Destination", require(Position, FlowField))]
 pub struct Destination;
 
+/// Says that the map only stands in until a crowd's first scan.
+#[derive(Resource, Clone, Copy)]
+#[resource(name = "swathe::godot::Unscanned")]
+pub struct Unscanned;
+
 /// The kind of node that made a save. A world has it only while it is saved or loaded.
 #[derive(Resource, Clone, Default)]
 #[resource(name = "swathe::godot::Node")]
@@ -69,6 +74,7 @@ impl Default for Simulation {
             .and(world.register::<Destination>())
             .expect("their names differ");
         world.register_resource::<Maker>();
+        world.register_resource::<Unscanned>();
         world.insert_resource(Time::fixed(60));
         world.insert_resource(Flock::default());
         world.insert_resource(Planner::default());

@@ -344,7 +344,8 @@ impl World {
     }
 
     fn spawn_scene(&mut self, toml: &str) -> Result {
-        let scene = Scene::parse(Scene::text(toml.as_bytes())?, &self.world)?;
+        let seed = self.world.resource::<Seed>().map_or(0, |state| state.seed);
+        let scene = Scene::parse_for_run(Scene::text(toml.as_bytes())?, &self.world, seed)?;
         Ok(self.movable()?.spawn_scene(&scene).map(drop)?)
     }
 

@@ -234,7 +234,7 @@ class World:
         return _resources.Declared(self._holder(resource))
 
     def spawn_scene(self, toml: str, /) -> None:
-        """Adds the entities of a scene, and replaces the resources that it has."""
+        """Adds the entities of a scene, and replaces the resources that it has. Its random numbers follow the seed."""
         with self._moving() as core:
             core.spawn_scene(toml)
 

@@ -116,3 +116,12 @@ def test_a_save_opens_without_its_classes_or_with_newer_ones(tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ValueError, match="sky.save"):
         World.load(path)
+
+
+def test_a_scene_draws_its_numbers_by_the_worlds_seed():
+    def start(seed):
+        world = swathe.World(seed=seed)
+        world.spawn_scene("[[entities]]\ncount = 9\nPosition = { min = [0, 0, 0], max = [9, 9, 9] }")
+        return world.query(ready.Position).position.tolist()
+
+    assert start(1) == start(1) != start(2)

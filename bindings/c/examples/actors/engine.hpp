@@ -2,8 +2,21 @@
 #pragma once
 
 #include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <vector>
+
+// Every Unreal module has these macros, so no header that is included after it can use their names.
+#define check(condition) ((condition) ? void() : std::abort())
+#define checkf(condition, ...) check(condition)
+#define verify(condition) check(condition)
+#define verifyf(condition, ...) check(condition)
+#define ensure(condition) (condition)
+#define TEXT(text) u##text
+#define PI (3.1415926535897932f)
+#define INDEX_NONE (-1)
+#define IN
+#define OUT
 
 struct Vector {
     float X = 0, Y = 0, Z = 0;

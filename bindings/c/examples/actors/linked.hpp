@@ -1,15 +1,16 @@
 // Boids whose actors only show what Swathe works out.
 #pragma once
 
-#include <swathe.hpp>
-
+// The engine's macros come first, as they do in Unreal.
 #include "engine.hpp"
+
+#include <swathe.hpp>
 
 class SwatheSubsystem final : public Subsystem {
 public:
     explicit SwatheSubsystem(float size) {
         World.spawn_scene("[resources.Flock]");
-        swathe::check(swathe_set_resource_number(World.handle(), "Flock", "size", size));
+        swathe::expect_ok(swathe_set_resource_number(World.handle(), "Flock", "size", size));
         auto sync = [this](const swathe::Owner &owner, const swathe::Position &at, const swathe::Velocity &ahead) {
             Actors[owner.handle]->SetTransform({at.x, at.y, at.z}, {ahead.x, ahead.y, ahead.z});
         };

@@ -284,3 +284,61 @@ func test_a_crowd_inside_its_floor_is_told():
 	var crowd = make(SwatheCrowd, {"count": 1, "area": Rect2(-2, -2, 4, 4)})
 	await crowd.scanned
 	refused(crowd.get_cost(Vector3.ZERO), "every cell is blocked")
+
+
+func test_the_first_scan_keeps_a_map_that_was_set_or_loaded():
+	var source = make(SwatheCrowd, {"count": 4})
+	source.set_map(PackedByteArray([7, 7, 7, 7]), 2, Vector2(-32, -32), 32.0)
+	var bytes = source.save_state()
+	var late = make(SwatheCrowd, {"count": 9})
+	late.load_state(bytes)
+	var early = SwatheCrowd.new()
+	early.running = false
+	early.load_state(bytes)
+	root.add_child(early)
+	for _each in 5:
+		await physics_frame
+	for crowd in [source, late, early]:
+		same([crowd.get_cost(Vector3.ZERO), crowd.find(["Agent"]).size(), crowd.get_hash()], [7, 4, source.get_hash()])
+		same(crowd.get_goal(), source.get_goal())
+	late.scan()
+	await late.scanned
+	same(late.get_cost(Vector3.ZERO), 1)
+
+
+func test_a_high_rate_keeps_up_with_frames():
+	var world = make(SwatheWorld, {"ticks_per_second": 240, "running": true})
+	world._swathe_advance(0.0)
+	var first = world.get_resource_field("Time.tick")
+	for _frame in 30:
+		world._swathe_advance(1.0 / 60.0)
+	check(absi(world.get_resource_field("Time.tick") - first - 120) <= 1, "four ticks in a frame")
+
+
+func test_a_health_with_one_number_is_unhurt():
+	var world = make(SwatheWorld)
+	var ids = world.spawn(2, {"Health.full": [30.0, 40.0]}) + world.spawn(1, {"Health": {"now": 50.0}})
+	ids += world.spawn(1, {"Health": {"now": 1.0, "full": 60.0}})
+	world.tick()
+	same(world.read(ids, "Health.now"), PackedFloat32Array([30, 40, 50, 1]))
+	same(world.read(ids, "Health.full"), PackedFloat32Array([30, 40, 50, 60]))
+	refused(world.spawn(1, {"Health": {}}), "needs its `now` or its `full`")
+
+
+func test_a_restore_puts_the_ties_back():
+	var world = make(SwatheWorld)
+	var old = world.spawn(1, {"Position": Vector3.ZERO})
+	var leader = make(Node3D, {"position": Vector3(1, 2, 3)})
+	world.tie(old[0], leader, SwatheWorld.Leader.NODE)
+	var saved = world.snapshot()
+	var bytes = world.save_state()
+	var undone = world.spawn(1, {"Position": Vector3.ZERO})
+	world.tie(undone[0], leader, SwatheWorld.Leader.NODE)
+	world.restore(saved)
+	var new = world.spawn(1, {"Position": Vector3.ZERO})
+	same(new, undone)
+	world.tick()
+	same(world.read(old + new, "Position"), PackedVector3Array([leader.position, Vector3.ZERO]))
+	world.load_state(bytes)
+	world.tick()
+	same(world.read(old, "Position")[0], Vector3.ZERO)

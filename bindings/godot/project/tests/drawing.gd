@@ -23,6 +23,23 @@ func test_each_mesh_has_a_culled_buffer():
 	same(counts.call(), [0, 0])
 
 
+func test_a_second_viewport_sees_what_the_first_does_not():
+	make(Camera3D)
+	var world = make(SwatheWorld)
+	world.spawn(2, {"Position": [Vector3(0, 0, -9), Vector3(0, 0, 9)], "Look": {}})
+	var count = func():
+		world.draw()
+		return world.get_instance().multimesh.visible_instance_count
+	same(count.call(), 1)
+	var mirror = make(SubViewport)
+	var behind = Camera3D.new()
+	behind.rotation.y = PI
+	mirror.add_child(behind)
+	same(count.call(), 2)
+	mirror.free()
+	same(count.call(), 1)
+
+
 func test_threads_fill_a_buffer_as_one_does():
 	var meshes: Array[Mesh] = [SphereMesh.new()]
 	var world = make(SwatheWorld, {"more_meshes": meshes})

@@ -49,6 +49,8 @@ var _swathe_goal := 0
 var _swathe_prepared := false
 ## The physics frames until a scan. New shapes, and those of CSG nodes, take two to be found.
 var _swathe_wait := 0
+## Whether a scan was asked for. The first one is not, so it gives way to a map that has been set or loaded.
+var _swathe_rescan := false
 
 
 func _notification(what: int) -> void:
@@ -56,7 +58,8 @@ func _notification(what: int) -> void:
 		_swathe_wait -= 1
 		if _swathe_wait <= 0:
 			set_physics_process_internal(false)
-			_swathe_map(obstacle_mask)
+			if _swathe_rescan or not _swathe_has_own_map():
+				_swathe_map(obstacle_mask)
 			_swathe_prepared = true
 			scanned.emit()
 
@@ -91,6 +94,7 @@ func send(ids: PackedInt64Array, to: int) -> bool:
 
 ## Looks for the obstacles again, within three physics frames. Call it when the level has changed.
 func scan() -> void:
+	_swathe_rescan = true
 	_swathe_wait = 3
 	set_physics_process_internal(true)
 
@@ -117,9 +121,22 @@ func _swathe_kind() -> String:
 
 
 func _swathe_begin() -> void:
-	_swathe_map(0)
-	add(count)
+	if not _swathe_has_own_map() and not _swathe_has_state:
+		_swathe_map(0)
+		_swathe_call_map_blank()
+	if not _swathe_has_state:
+		add(count)
 	scan()
+	_swathe_rescan = false
+
+
+func _swathe_resume() -> void:
+	# The crowd's own goal is the first that was made.
+	var goals := find(["Destination"])
+	if _swathe_goal not in goals:
+		goals.sort()
+		_swathe_goal = 0 if goals.is_empty() else goals[0]
+	goal = goal
 
 
 func _swathe_is_prepared() -> bool:

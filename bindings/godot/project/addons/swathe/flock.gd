@@ -70,6 +70,7 @@ func _swathe_kind() -> String:
 
 
 func _swathe_begin() -> void:
-	set_resource_field("Flock.size", size if size != 0.0 else _swathe_flock_size(count) * radius)
+	if not _swathe_has_state:
+		set_resource_field("Flock.size", size if size != 0.0 else _swathe_flock_size(count) * radius)
+		add(count)
 	_swathe_sized = true
-	add(count)

@@ -3,6 +3,8 @@ extends Node3D
 
 ## For a mesh that has no material.
 var _tinted := StandardMaterial3D.new()
+## Every viewport of the tree, as keys.
+var _viewports := {}
 
 
 ## A small pyramid that points along -Z.
@@ -21,6 +23,37 @@ static func dart() -> Mesh:
 func _init() -> void:
 	_tinted.vertex_color_use_as_albedo = true
 	_tinted.vertex_color_is_srgb = true
+
+
+func _enter_tree() -> void:
+	_note(get_tree().root)
+	for found in get_tree().root.find_children("*", "Viewport", true, false):
+		_note(found)
+	get_tree().node_added.connect(_note)
+
+
+func _exit_tree() -> void:
+	get_tree().node_added.disconnect(_note)
+	_viewports.clear()
+
+
+func _note(node: Node) -> void:
+	if node is Viewport:
+		_viewports[node.get_instance_id()] = true
+
+
+## The camera that shows this node's world, or null if there is none, or more than one view of it.
+func _only_camera() -> Camera3D:
+	var only: Camera3D = null
+	for id: int in _viewports.keys():
+		var viewport := instance_from_id(id) as Viewport
+		if viewport == null or not viewport.is_inside_tree():
+			_viewports.erase(id)
+		elif viewport.get_camera_3d() != null and viewport.find_world_3d() == get_world_3d():
+			if only != null or viewport.use_xr:
+				return null
+			only = viewport.get_camera_3d()
+	return only
 
 
 func dress(meshes: Array[Mesh]) -> void:
@@ -45,7 +78,7 @@ func dress(meshes: Array[Mesh]) -> void:
 ## The camera's planes in this node's space, facing outwards.
 func planes(margin: float) -> Array[Plane]:
 	var all: Array[Plane] = []
-	var camera := get_viewport().get_camera_3d()
+	var camera := _only_camera()
 	if camera != null and global_basis.determinant() != 0.0:
 		var inwards := global_transform.affine_inverse()
 		for plane in camera.get_frustum():

@@ -40,7 +40,7 @@ const _SwathePainter := preload("painter.gd")
 @export var use_colors: bool = true
 ## Whether the entities cast shadows.
 @export var cast_shadows: bool = true
-## Leaves out what the camera cannot see. Switch it off if several cameras show this node.
+## Leaves out what the camera cannot see, while only one viewport shows this node's world.
 @export var cull: bool = true
 ## How far outside the view entities are still drawn, for their shadows.
 @export var cull_margin: float = 2.0
@@ -54,8 +54,8 @@ const _SwathePainter := preload("painter.gd")
 		_swathe_set_rate(value)
 	get:
 		return roundi(1.0 / get_resource_field("Time.dt"))
-## If a frame needs more ticks than this, the simulation slows down.
-@export_range(1, 16) var max_ticks_per_frame: int = 2
+## If a frame needs more ticks than this, the simulation slows down. With 0, it keeps up down to 30 frames a second.
+@export_range(0, 64) var max_ticks_per_frame: int = 0
 ## The number of threads, or 0 for every core. No result depends on it.
 @export_range(0, 1024) var threads: int = 0:
 	set(value):
@@ -69,6 +69,8 @@ var _swathe_painter: _SwathePainter
 var _swathe_part: float = 1.0
 ## The node of each tied entity, by who leads.
 var _swathe_ties: Array[Dictionary] = [{}, {}]
+## Whether a save or a snapshot has been put in.
+var _swathe_has_state := false
 
 
 # Notifications reach every script in a chain, so a user's own _ready and _process need no super().
@@ -150,7 +152,8 @@ func _swathe_advance(delta: float) -> void:
 	_swathe_part += delta * ticks_per_second
 	var due := floori(_swathe_part)
 	_swathe_part -= due
-	for _each in mini(due, max_ticks_per_frame):
+	var most := max_ticks_per_frame if max_ticks_per_frame > 0 else maxi(2, ceili(ticks_per_second / 30.0))
+	for _each in mini(due, most):
 		if running:
 			tick()
 
@@ -161,6 +164,19 @@ func _swathe_tied(leader: Leader) -> Dictionary:
 		if not is_instance_valid(ties[id]):
 			ties.erase(id)
 	return ties
+
+
+## For a snapshot to keep.
+func _swathe_copy_ties() -> Array[Dictionary]:
+	return _swathe_ties.duplicate(true)
+
+
+## Follows a restore or a load, after which an id may be another entity's. The ties are those of the snapshot, if it is of
+## this node.
+func _swathe_replaced(ties: Variant) -> void:
+	_swathe_ties.assign([{}, {}] if ties == null else ties.duplicate(true))
+	_swathe_has_state = true
+	_swathe_resume()
 
 
 func _swathe_dress() -> void:
@@ -199,6 +215,10 @@ func _swathe_kind() -> String:
 
 
 func _swathe_begin() -> void:
+	pass
+
+
+func _swathe_resume() -> void:
 	pass
 
 
