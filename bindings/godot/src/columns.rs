@@ -361,7 +361,7 @@ pub fn bundle(world: &World, components: &AnyDictionary, count: usize) -> Result
         for (name, given) in fields {
             let column = Column::named(world, &name)?;
             column.fill(&mut lists[place], &given)?;
-            health.extend(descriptor.is::<Health>().then(|| (column.paths, given)));
+            health.extend(descriptor.is::<Health>().then_some((column.paths, given)));
         }
     }
     if let Some(list) = lists.iter_mut().find(|list| list.descriptor().is::<Health>()) {

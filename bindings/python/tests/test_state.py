@@ -107,6 +107,7 @@ def test_a_save_opens_without_its_classes_or_with_newer_ones(tmp_path):
     class Bird(swathe.Component):
         age: int
         position: swathe.Vec2
+        direction: swathe.Vec2
 
     world, path = flocking.build()[0], tmp_path / "sky.save"
     world.save(path)

@@ -138,11 +138,9 @@ fn remember(smooth: &mut Smooth, global: &GlobalTransform) {
     *smooth = Smooth { previous: global.0, runs: smooth.runs.min(1) + 1 };
 }
 
+type Stale = Or<(MaybeChanged<Transform>, MaybeChanged<GlobalTransform>)>;
+
 #[kernel(lanes)]
-fn place(
-    global: &mut GlobalTransform,
-    local: &Transform,
-    _: (Without<ChildOf>, Or<(MaybeChanged<Transform>, MaybeChanged<GlobalTransform>)>),
-) {
+fn place(global: &mut GlobalTransform, local: &Transform, _: (Without<ChildOf>, Stale)) {
     global.0 = local.affine();
 }
