@@ -10,7 +10,7 @@ use swathe_sim::animation::{self, Player, Rig, Rigs};
 use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Boid, Flock};
 use swathe_sim::collision::{self, Collider, Collisions};
-use swathe_sim::combat::{self, Harms, Heals, Projectile, Roster, Sight, Weapon};
+use swathe_sim::combat::{self, Harms, Heals, Projectile, Roster, Sight, Target, Team, Weapon};
 use swathe_sim::particles::{Emitter, Particle};
 use swathe_sim::path::{self, Agent, FlowField, Follow, Map, Planner, Route, moving_ai};
 use swathe_sim::transform::{self, Transform};
@@ -151,7 +151,7 @@ impl Source {
     }
 }
 
-/// Fails if a component would do nothing, for want of a resource that has no default.
+/// Fails if a component would do nothing, for want of another, or of a resource that has no default.
 fn check_needs(world: &World) -> Result {
     macro_rules! needs {
         ($resource:ident: $($component:ident),+) => {$(
@@ -163,6 +163,17 @@ fn check_needs(world: &World) -> Result {
     needs!(Roster: Sight, Weapon, Projectile, Harms, Heals);
     needs!(Map: Follow, Route, FlowField);
     needs!(Rigs: Player);
+    macro_rules! goes_with {
+        ($other:ident: $($component:ident),+) => {$(
+            if !world.query_ref::<(With<$component>, Without<$other>)>().is_empty() {
+                let (component, other) = (stringify!($component), stringify!($other));
+                return Err(format!("an entity has a `{component}`, which does nothing without a `{other}`").into());
+            }
+        )+};
+    }
+    goes_with!(Team: Sight, Weapon, Harms, Heals);
+    goes_with!(Target: Sight, Weapon);
+    goes_with!(Agent: Follow);
     Ok(())
 }
 

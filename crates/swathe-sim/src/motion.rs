@@ -42,6 +42,23 @@ pub struct Walker {
     pub turn_rate: f32,
 }
 
+impl Walker {
+    /// What an [`Agent`](crate::path::Agent) starts with.
+    pub(crate) const USUAL: Self = Self { speed: 3.0, turn_rate: 8.0 };
+}
+
+/// What a scene leaves out is as for an agent, since with 0 it would never move or never turn.
+impl swathe::Notation for Walker {
+    fn complete(value: &mut Value, given: &dyn Fn(&str) -> bool) -> Result<(), String> {
+        for (field, usual) in [("speed", Self::USUAL.speed), ("turn_rate", Self::USUAL.turn_rate)] {
+            if let Some(blank) = value.get_mut(field).filter(|_| !given(field)) {
+                *blank = usual.into();
+            }
+        }
+        Ok(())
+    }
+}
+
 /// A point or direction as seen from above.
 #[swathe::lanes]
 #[inline(always)]

@@ -466,7 +466,7 @@ impl fmt::Display for Error {
                 }
                 write!(
                     f,
-                    "\nhelp: declare in `Migrations` what was renamed or discarded; \
+                    "\nhelp: declare in `Migrations`, under a later revision than the save's, what was renamed or discarded; \
                      if it is of a schedule that runs later, call `Schedule::prepare` on that first"
                 )
             }

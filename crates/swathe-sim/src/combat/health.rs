@@ -18,6 +18,10 @@ pub struct Health {
 /// In a scene, one that is given only `now` or only `full` is unhurt.
 impl swathe::Notation for Health {
     fn complete(value: &mut Value, given: &dyn Fn(&str) -> bool) -> Result<(), String> {
+        let number = |field| value.get(field).and_then(Value::as_f64).unwrap_or(0.0);
+        if number("now").is_nan() || number("full").is_nan() || number("full") < 0.0 {
+            return Err("a `Health` takes numbers, and its `full` is at least 0".into());
+        }
         let (from, to) = match (given("now"), given("full")) {
             (true, false) => ("now", "full"),
             (false, true) => ("full", "now"),

@@ -30,7 +30,7 @@ pub const STAY: Goal = Goal { point: Vec3::ZERO, within: f32::MAX };
 /// walker of speed 3 to an entity that has none.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(split, name = "swathe::Agent")]
-#[component(require(Position, Velocity, Heading = Heading(Vec2::X), Goal = STAY, Walker = Walker { speed: 3.0, turn_rate: 8.0 }))]
+#[component(require(Position, Velocity, Heading = Heading(Vec2::X), Goal = STAY, Walker = Walker::USUAL))]
 pub struct Agent {
     /// The radius of its circle on the ground. Against walls, it counts for at most half a cell.
     pub radius: f32,

@@ -87,6 +87,14 @@ impl Notation for Color {
         })
     }
 
+    /// A decimal number, or the top of a range, that could be `0xRRGGBB` would come out nearly transparent.
+    fn check(given: &Value) -> Result<(), String> {
+        match given.get("max").or(given.get("0")).unwrap_or(given) {
+            Value::Int(0x100_0000..) => Ok(()),
+            _ => Err("expected a colour, as in \"#ff8800\"".into()),
+        }
+    }
+
     fn print(value: &Value) -> Option<String> {
         let &Value::Int(number) = value.get("0")? else { return None };
         Some(Self(number.try_into().ok()?).to_string())

@@ -137,7 +137,8 @@ impl Column<'_> {
             if let Some((lost, gained)) = fit.lost.as_ref().zip(fit.gained.as_ref()) {
                 return Err(whole(format!(
                     "it has lost the field `{lost}` and gained `{gained}`, so the one may have been renamed to the other\n\
-                     help: declare `Migrations::rename_field` if it was, and `discard_field` if not"
+                     help: declare `Migrations::rename_field` if it was, and `discard_field` if not, for the type `{}`",
+                    route.name
                 )));
             }
             edit.apply(values.rows_mut(), row);

@@ -18,6 +18,7 @@ use crate::raw::registry::ComponentId;
 use crate::relation::{Relation, Relations};
 use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
 use crate::rollback::tenant;
+use crate::rollback::waiting::short;
 use crate::{Entity, Result, World};
 
 /// A table or a set, decoded.
@@ -42,6 +43,7 @@ struct Loader<'a, 'w> {
     /// The most tables that there can be so far, and the most memory that an all but empty one can take.
     tables: usize,
     width: usize,
+    locals: Vec<(String, String)>,
 }
 
 impl<'a> Loader<'a, '_> {
@@ -159,7 +161,14 @@ impl<'a> Loader<'a, '_> {
         let Some(mut route) = migrations.route(&column.layout.name, column.layout.revision) else {
             return Ok(None);
         };
+        // A log that waited through a save has its later name only in its key.
+        if saved.role == Role::Events {
+            route.name = names.concat();
+        }
         route.name = self.moved.entry(saved.role, route.name);
+        if saved.role == Role::System {
+            self.locals.push((short(&of_system.1), short(&route.name)));
+        }
         let mut key = if saved.role == Role::System {
             of_system
         } else {
@@ -320,6 +329,7 @@ impl World {
             seen: HashMap::new(),
             tables: file.tables.len(),
             width: 0,
+            locals: Vec::new(),
         };
         let tables = file
             .tables
@@ -367,7 +377,7 @@ impl World {
         }
         let stays = |key: &Key, _| catalog.is_constant(key) && !entries.contains_key(key);
         let refill = Refill::new(catalog, &entries, stays)?;
-        let Loader { defined, moved, .. } = loader;
+        let Loader { defined, moved, locals, .. } = loader;
 
         defined
             .values()
@@ -376,6 +386,7 @@ impl World {
             (self.store.restart(ids, start + ranks.clock()), refill.apply(self.store.slots()));
         let catalog = &mut self.store.slots().catalog;
         catalog.inherit(&entries);
+        catalog.loaded_locals = locals;
         catalog.moved.extend(moved.logs());
         catalog.upgraded = file.revision < self.migrations.revision || !moved.is_empty();
         (catalog.just_loaded, self.deferred.untold) = (true, None);

@@ -224,6 +224,11 @@ fn rename(value: &mut Value, parent: &str, old: &str, new: Option<&str>) -> Resu
         Value::Record(fields) => match fields.iter().position(|field| field.0 == wanted) {
             Some(place) if parent.is_empty() => {
                 match new {
+                    Some(new) if new != old && fields.iter().any(|field| field.0 == new) => {
+                        return Err(format!(
+                            "a migration renames `{old}` to `{new}`, which it has already; rename or discard that one first"
+                        ));
+                    }
                     Some(new) => fields[place].0 = new.into(),
                     None => _ = fields.remove(place),
                 }

@@ -134,6 +134,11 @@ impl<'a> Fit<'a> {
             Value::Int(_) => (spelling.parse)(&(self.literal?)(&self.trail)?),
             _ => None,
         });
+        if let (Some(spelling), Some(given), None, Some(_)) =
+            (spelling, given, &parsed, self.literal)
+        {
+            (spelling.check)(given)?;
+        }
         parsed.transpose()
     }
 

@@ -32,6 +32,11 @@ pub trait Notation {
         None
     }
 
+    /// Refuses what a scene gives in any form that [`parse`](Self::parse) has not taken, if it is likely to be a slip.
+    fn check(_given: &Value) -> Result<(), String> {
+        Ok(())
+    }
+
     /// The text that [`parse`](Self::parse) would take for a value.
     fn print(_value: &Value) -> Option<String> {
         None
@@ -50,6 +55,7 @@ type Complete = fn(&mut Value, &dyn Fn(&str) -> bool) -> Result<(), String>;
 #[derive(Clone, Copy, Debug)]
 pub struct Spelling {
     pub(crate) parse: fn(&str) -> Option<Result<Value, String>>,
+    pub(crate) check: fn(&Value) -> Result<(), String>,
     pub(crate) print: fn(&Value) -> Option<String>,
     #[cfg_attr(not(feature = "files"), expect(dead_code))]
     pub(crate) complete: Complete,
@@ -57,7 +63,7 @@ pub struct Spelling {
 
 impl Spelling {
     pub(super) fn of<T: Notation>() -> Self {
-        Self { parse: T::parse, print: T::print, complete: T::complete }
+        Self { parse: T::parse, check: T::check, print: T::print, complete: T::complete }
     }
 }
 

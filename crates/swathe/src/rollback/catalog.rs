@@ -173,6 +173,8 @@ pub struct Catalog {
     pub moved: BTreeMap<Key, Key>,
     /// Whether no tick has ended since a load.
     pub just_loaded: bool,
+    /// The key and the type of each `Local` in the last save that was loaded, both without module paths.
+    pub loaded_locals: Vec<(String, String)>,
     /// Whether the latest load was plainly of another version of the program: its revision was older, or something had moved.
     pub upgraded: bool,
     /// A parked entry that did not fit its slot, and stays parked.

@@ -122,6 +122,36 @@ impl Slots {
 }
 
 impl Store {
+    /// Fails if a system has one more `Local` of some type than its saved state had. They go by position, so a new one
+    /// that came first would have taken the value of an old one.
+    #[cold]
+    pub fn check_no_local_has_shifted(&self, slots: &[usize]) -> Result {
+        let catalog = &self.shared_slots().catalog;
+        let own = || catalog.filed.iter().filter(|(_, filed)| slots.contains(&filed.slot));
+        for (key, blank) in own().filter(|(_, filed)| self.slot(filed.slot).is_empty()) {
+            let Some(kind) = &blank.kind else { continue };
+            let is_sibling = |other: &Key| {
+                (system_of(other).0, split(&other.1).1) == (system_of(key).0, split(&key.1).1)
+            };
+            let ty = short(kind.descriptor.name());
+            let had_its_type =
+                |other: &Key| catalog.loaded_locals.contains(&(short(&other.1), ty.clone()));
+            if own().any(|(other, filed)| {
+                is_sibling(other) && !self.slot(filed.slot).is_empty() && had_its_type(other)
+            }) {
+                return Err(Error::BadValue {
+                    place: system_of(key).0.into(),
+                    reason: format!(
+                        "it has gained a parameter since the save, and either of two could be the saved `{ty}`\n\
+                         help: put the new one after the old ones, and give it a type of its own"
+                    )
+                    .into(),
+                });
+            }
+        }
+        Ok(())
+    }
+
     /// Fails if one of these slots is blank while state that would fit it waits under another name. That is what a
     /// system that was renamed looks like. In the same program it is only one that has not run yet, so unless the save is
     /// known to be of another version, this is for the schedules of the first tick.

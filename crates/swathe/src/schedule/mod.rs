@@ -364,6 +364,11 @@ impl Schedule {
             let own = self.plan.iter().flat_map(|plan| &plan.slots).copied();
             world.store.check_none_starts_afresh(own.chain(world.observer_slots()))?;
         }
+        if let Some(plan) =
+            self.plan.as_ref().filter(|_| world.store.shared_slots().catalog.just_loaded)
+        {
+            world.store.check_no_local_has_shifted(&plan.slots)?;
+        }
         if self.ends_ticks {
             world.store.resource::<Time>().map_or(Ok(()), Time::check)?;
         }

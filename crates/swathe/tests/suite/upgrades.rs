@@ -263,3 +263,50 @@ fn in_the_same_program_what_was_run_once_keeps_its_state_for_itself() {
         assert_eq!(new.resource(), Ok(&(expected as u32)));
     }
 }
+
+#[test]
+fn a_rename_does_not_overwrite_a_field() {
+    #[derive(Component)]
+    #[component(name = "Foe")]
+    struct Old {
+        hp: u32,
+        wave: u32,
+    }
+    #[derive(Component)]
+    #[component(name = "Foe")]
+    struct New {
+        life: u32,
+        wave: u32,
+    }
+
+    let [mut old, mut new] = [World::new(), World::new()];
+    old.spawn(Old { hp: 8, wave: 3 });
+    new.register::<New>().unwrap();
+    new.set_migrations(Migrations::new().revision(1).rename_field("Foe", "hp", "wave"));
+    let message = new.load(&old.save().unwrap()).unwrap_err().to_string();
+    assert!(message.contains("to `wave`, which it has already"), "{message}");
+}
+
+#[test]
+fn a_new_local_does_not_take_the_value_of_an_old_one() {
+    #[derive(Resource, Default)]
+    struct Cooldown(u32);
+
+    let mut old = World::new();
+    Schedule::new().add((|mut n: Local<u32>| *n = 5).named("count")).run(&mut old).unwrap();
+    let outcome = |systems: Systems| {
+        let mut world = World::new();
+        world.load(&old.save().unwrap()).unwrap();
+        Schedule::new()
+            .add(systems.named("count"))
+            .run(&mut world)
+            .map_err(|error| error.to_string())
+    };
+    let alike = |_: Local<u32>, _: Local<u32>| ();
+    let first = |_: Local<Cooldown>, _: Local<u32>| ();
+    let last = |n: Local<u32>, new: Local<Cooldown>| assert_eq!((*n, new.0), (5, 0));
+    for refused in [alike.into_systems(), first.into_systems()] {
+        assert!(outcome(refused).unwrap_err().contains("has gained a parameter"));
+    }
+    assert_eq!(outcome(last.into_systems()), Ok(()));
+}

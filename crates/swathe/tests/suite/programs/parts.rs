@@ -70,7 +70,7 @@ impl Effect for Hit {
 
 /// It leaves some values as they were.
 fn step(value: u32) -> u32 {
-    if value % 5 == 0 { value } else { value.wrapping_mul(7).wrapping_add(4) }
+    if value.is_multiple_of(5) { value } else { value.wrapping_mul(7).wrapping_add(4) }
 }
 
 fn write<S: Stat, F: QueryFilter + 'static>(mut all: Query<&mut S, F>) {
@@ -204,7 +204,9 @@ impl Parts {
             |systems| systems.every(5),
             |systems| systems.run_if(|trace: Res<Trace<0>>| trace.0 & 2 == 0),
             |systems| {
-                systems.run_if(|mut pings: EventReader<Ping<1>>| pings.read().count() % 2 == 0)
+                systems.run_if(|mut pings: EventReader<Ping<1>>| {
+                    pings.read().count().is_multiple_of(2)
+                })
             },
         ]);
         let others = vec![
