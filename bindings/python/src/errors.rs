@@ -48,3 +48,9 @@ impl From<Failure> for PyErr {
         failure.0
     }
 }
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}

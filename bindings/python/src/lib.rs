@@ -5,10 +5,11 @@
 mod columns;
 mod common;
 mod errors;
-mod index;
+mod layers;
+mod lifetimes;
 #[allow(unsafe_code, reason = "it calls compiled rules, and they call it")]
 mod rules;
-mod space;
+mod spaces;
 mod world;
 
 /// An id, as messages show it.
@@ -20,7 +21,9 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
-    use crate::index::pairs;
+    use crate::rules::{Rule, sink_finder};
+    #[pymodule_export]
+    use crate::spaces::pairs;
     #[pymodule_export]
     use crate::world::{Lease, Snapshot, World};
 }

@@ -1,21 +1,23 @@
 //! A world, and what keeps its memory alive for NumPy.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
 use swathe::component::{Definition, StorageKind};
-use swathe::files::{Label, Scene};
+use swathe::files::{Label, Migrations, Scene};
 use swathe::prelude::{ChildOf, Entity, Executor, Resource, Schedule, Time, Value, Vec2};
 use swathe::relation::{Policy, Rules};
 use swathe_sim::path::Map;
 
-use crate::columns::{self, Description, Given, KINDS, Terms, entities, place};
-use crate::common;
+use crate::columns::{self, Description, Given, KINDS, Rows, Terms, entities, place};
 use crate::errors::{Failure, Result, bad};
+use crate::layers::{self, Layers};
 use crate::rules::{self, Raised, Rule, Runner};
+use crate::{common, lifetimes};
 
 #[derive(Resource, Clone, Default)]
 #[resource(name = "swathe::Seed")]
@@ -25,14 +27,27 @@ struct Seed {
     generators: u64,
 }
 
-/// Each view holds one. Before a column can move, the world that has it is put in here and left alone, and a copy takes over.
+/// For each field that holds an enum, the names of its members in order. It describes the state and is no part of it, so
+/// it is a resource only in a save.
+#[derive(Resource, Clone, Default)]
+#[resource(name = "swathe::Enums")]
+struct Enums(BTreeMap<String, Vec<String>>);
+
+/// Each view holds one. No column moves while there is any, and a world that is dropped is put in here.
 #[pyclass(frozen)]
 #[derive(Default)]
 pub struct Lease(Arc<Mutex<Option<swathe::World>>>);
 
 /// The state of a world at one moment, from `World.snapshot`.
 #[pyclass(frozen, module = "swathe")]
-pub struct Snapshot(swathe::rollback::Snapshot);
+pub struct Snapshot(swathe::rollback::Snapshot, Enums);
+
+#[pymethods]
+impl Snapshot {
+    fn __sizeof__(&self) -> usize {
+        self.0.bytes()
+    }
+}
 
 #[pyclass]
 pub struct World {
@@ -41,8 +56,9 @@ pub struct World {
     /// The number of changes so far that may have moved columns.
     #[pyo3(get)]
     epoch: u64,
-    /// The components that were ever in a view, which can write them unseen.
+    /// The components that are in a view, or were until lately. A view writes them unseen.
     lent: BTreeSet<String>,
+    enums: Enums,
     #[pyo3(get)]
     threads: Option<usize>,
     /// The process whose threads the world has.
@@ -64,26 +80,10 @@ fn blank() -> Result<swathe::World> {
         .and(world.register::<ChildOf>())
         .and(world.register::<Label>())?;
     world.register_resource::<Seed>();
+    world.register_resource::<Enums>();
+    world.register_resource::<Layers>();
     world.set_executor(Executor::serial());
     Ok(world)
-}
-
-/// It also knows the components that no entity has now, since Python relies on their layouts.
-fn copy_of(world: &swathe::World) -> Result<swathe::World> {
-    let mut copy = blank()?;
-    for known in world.descriptors().into_iter().filter(|known| known.is_defined()) {
-        let mut definition = Definition::new(known.name()).storage(known.storage());
-        for field in known.fields() {
-            definition = definition.field(field.path(), field.kind());
-        }
-        if let Some(rules) = known.relationship() {
-            definition = definition.relationship(rules);
-        }
-        copy.define(definition)?;
-    }
-    copy.restore(&world.snapshot()?)?;
-    copy.set_executor(world.executor().clone());
-    Ok(copy)
 }
 
 /// Pools are never dropped and never pass to another process, since a fork takes no threads along.
@@ -104,19 +104,52 @@ fn pool(threads: Option<usize>) -> Result<Executor> {
 impl World {
     /// The world, for a change that may move its columns.
     fn movable(&mut self) -> Result<&mut swathe::World> {
-        self.hire()?;
         if Arc::strong_count(&self.lease.0) > 1 {
-            self.retire(copy_of(&self.world)?);
+            return Err(Failure(PyBufferError::new_err(
+                "entities cannot come, go or change components while an array from `as_view`, or a slice of it, is \
+                 kept; `del` it first",
+            )));
         }
+        self.hire()?;
+        self.note_views()?;
         self.epoch += 1;
         Ok(&mut self.world)
     }
 
-    fn retire(&mut self, successor: swathe::World) {
-        let old = std::mem::replace(&mut self.world, successor);
-        *std::mem::take(&mut self.lease).0.lock().expect("nothing panics while it is held") =
-            Some(old);
-        self.lent.clear();
+    /// The world, for a change that may also write any value.
+    fn writable(&mut self) -> Result<&mut swathe::World> {
+        self.systems().0.rules.spaces.forget_all();
+        self.movable()
+    }
+
+    /// Counts all that a view could have written as written.
+    fn note_views(&mut self) -> Result {
+        let is_kept = Arc::strong_count(&self.lease.0) > 1;
+        for name in if is_kept { self.lent.clone() } else { std::mem::take(&mut self.lent) } {
+            self.written(&name, None);
+            let rows = Rows(Terms(vec![name.clone()], Vec::new(), Vec::new()), None);
+            rows.visit(&mut self.world, Some(&name), |chunk| {
+                chunk.columns().for_each(drop);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn written(&mut self, component: &str, path: Option<&str>) {
+        self.systems().0.rules.spaces.forget(component, path);
+    }
+
+    /// Gives `save` the world with its enums.
+    fn saving<T>(&mut self, save: impl FnOnce(&swathe::World) -> swathe::Result<T>) -> Result<T> {
+        self.hire()?;
+        self.note_views()?;
+        if !self.enums.0.is_empty() {
+            self.world.insert_resource(self.enums.clone());
+        }
+        let saved = save(&self.world);
+        _ = self.world.remove_resource::<Enums>();
+        Ok(saved?)
     }
 
     /// Gives the world threads of this process.
@@ -141,7 +174,8 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        self.retire(swathe::World::new());
+        let world = std::mem::take(&mut self.world);
+        *self.lease.0.lock().expect("nothing panics while it is held") = Some(world);
     }
 }
 
@@ -154,18 +188,34 @@ impl World {
         world.insert_resource(
             (rate > 0).then(|| Time::fixed(rate)).ok_or_else(|| bad("`rate` is 0"))?,
         );
-        let (lease, lent, systems) = Default::default();
-        Ok(Self { world, lease, epoch: 0, lent, threads, process: None, systems })
+        let (lease, lent, enums, systems) = Default::default();
+        Ok(Self { world, lease, epoch: 0, lent, enums, threads, process: None, systems })
     }
 
+    /// Edges, events and the holders of resources do not count.
     fn __len__(&self) -> usize {
-        self.world.len()
+        let tables = self.world.tables();
+        let others = tables.filter(|table| table.components().any(lifetimes::is_no_agent));
+        self.world.len() - others.map(|table| table.entities().len()).sum::<usize>()
     }
 
     /// The seed, the tick and its length.
     fn clock(&self) -> (u64, u64, f32) {
         let time = self.world.resource::<Time>().copied().unwrap_or_default();
         (self.world.resource::<Seed>().map_or(0, |state| state.seed), time.tick, time.dt)
+    }
+
+    fn set_seed(&mut self, seed: u64) {
+        let state = self.world.resource::<Seed>().cloned().unwrap_or_default();
+        self.world.insert_resource(Seed { seed, ..state });
+    }
+
+    /// The members of an enum field, which are `names` unless it has some already.
+    fn members(&mut self, field: String, names: Option<Vec<String>>) -> Option<Vec<String>> {
+        match names {
+            Some(names) => Some(self.enums.0.entry(field).or_insert(names).clone()),
+            None => self.enums.0.get(&field).cloned(),
+        }
     }
 
     fn count_generator(&mut self) -> u64 {
@@ -236,13 +286,21 @@ impl World {
         Ok(columns::ids(self.movable()?.spawn_values(lists)?))
     }
 
+    /// Skips the dead.
     fn despawn(&mut self, ids: &[u8]) -> Result {
-        let all = self.living(ids)?;
-        Ok(common::despawn(self.movable()?, &all)?)
+        let world = self.movable()?;
+        let ended = common::despawn(world, &entities(ids));
+        lifetimes::cut_loose_edges(world)?;
+        Ok(ended?)
+    }
+
+    fn check_alive(&self, ids: &[u8]) -> Result {
+        self.living(ids).map(drop)
     }
 
     fn insert(&mut self, ids: &[u8], components: Vec<Given>) -> Result {
         let all = self.living(ids)?;
+        components.iter().for_each(|given| self.written(&given.0, None));
         let lists = components.iter().map(|given| columns::values(&self.world, given, all.len()));
         let (lists, world) = (lists.collect::<Result<Vec<_>>>()?, self.movable()?);
         Ok(lists.into_iter().try_for_each(|values| world.insert_values(&all, values))?)
@@ -258,7 +316,49 @@ impl World {
     }
 
     fn write(&mut self, ids: &[u8], component: &str, path: &str, array: &[u8]) -> Result {
+        self.written(component, Some(path));
         columns::write(&mut self.world, &entities(ids), component, path, array)
+    }
+
+    /// The length of each chunk.
+    fn lengths(&mut self, rows: Rows) -> Result<Vec<usize>> {
+        rows.lengths(&mut self.world)
+    }
+
+    fn gather<'py>(
+        &mut self,
+        py: Python<'py>,
+        rows: Rows,
+        component: Option<&str>,
+        paths: Vec<String>,
+    ) -> Result<Bound<'py, PyByteArray>> {
+        rows.gather(py, &mut self.world, component, &paths)
+    }
+
+    fn scatter(&mut self, rows: Rows, component: &str, paths: Vec<String>, array: &[u8]) -> Result {
+        paths.iter().for_each(|path| self.written(component, Some(path)));
+        rows.scatter(&mut self.world, component, &paths, array)
+    }
+
+    fn layers(&self) -> Vec<&str> {
+        layers::names(&self.world)
+    }
+
+    /// Its kind and its shape.
+    fn describe_layer(&self, name: &str) -> Result<(&str, Vec<u64>)> {
+        layers::get(&self.world, name).map(|layer| (&*layer.kind, layer.shape.clone()))
+    }
+
+    fn read_layer<'py>(&self, py: Python<'py>, name: &str) -> Result<Bound<'py, PyByteArray>> {
+        Ok(layers::get(&self.world, name)?.to_bytes(py)?)
+    }
+
+    fn write_layer(&mut self, name: &str, kind: String, shape: Vec<u64>, array: &[u8]) -> Result {
+        layers::set(&mut self.world, name, kind, shape, array)
+    }
+
+    fn remove_layer(&mut self, name: &str) -> Result {
+        layers::remove(&mut self.world, name)
     }
 
     /// For each id, whether it is alive and has all of some components.
@@ -277,55 +377,53 @@ impl World {
         ))
     }
 
-    /// The length of each chunk, with the address of its ids and the place of each component. They last as the lease does.
-    fn chunks(&mut self, terms: Terms) -> Result<(Lease, Vec<Vec<u64>>)> {
+    /// The length of each chunk, with the place of a component there. They last as the lease does.
+    fn lend(&mut self, rows: Rows, component: String) -> Result<(Lease, Vec<(usize, u64)>)> {
         let mut all = Vec::new();
-        self.world.for_each_chunk(&terms.query(&self.world)?, |chunk| {
-            let head = [chunk.entities().len(), chunk.entities().as_ptr().expose_provenance()]
-                .map(|word| word as u64);
-            all.push(
-                head.into_iter()
-                    .chain(chunk.columns().flatten().map(|column| place(&column, 0)))
-                    .collect(),
-            );
+        rows.visit(&mut self.world, Some(&component), |chunk| {
+            let written = chunk.columns().flatten().filter(|column| column.write);
+            all.extend(written.map(|column| (chunk.entities().len(), place(&column, 0))));
             Ok(())
         })?;
-        self.lent.extend(terms.0);
+        self.lent.insert(component);
         Ok((Lease(self.lease.0.clone()), all))
     }
 
-    /// The arguments hold the addresses of resources, as they were in `epoch`.
+    /// Makes all the changes that the rule asks for but the deaths, and returns the ids of those.
     fn run_rule(
         &mut self,
         py: Python,
-        rule: Rule,
+        rule: &Rule,
         arguments: Vec<u64>,
-        epoch: u64,
-    ) -> Result<Option<Raised>> {
-        if epoch != self.epoch {
-            return Err(Failure(PyRuntimeError::new_err(
-                "another thread changed the world as a rule was starting",
-            )));
-        }
+    ) -> Result<(Option<Raised>, Vec<u8>)> {
         self.hire()?;
+        self.note_views()?;
         py.detach(|| {
-            let (systems, world) = self.systems();
-            match systems.rules.run(world, &rule, arguments)? {
-                Err(raised) => Ok(Some(raised)),
-                Ok(all)
-                    if all
-                        .iter()
-                        .all(|changes| changes.births.is_empty() && changes.deaths.is_empty()) =>
-                {
-                    Ok(None)
-                }
-                Ok(all) => rules::commit(self.movable()?, &rule, &all).map(|()| None),
+            let (epoch, (systems, world)) = (self.epoch, self.systems());
+            let all = match systems.rules.run(world, rule, arguments, epoch)? {
+                Ok(all) => all,
+                Err(raised) => return Ok((Some(raised), Vec::new())),
+            };
+            let mut deaths = Vec::new();
+            if all.iter().any(|changes| !(changes.births.is_empty() && changes.edits.is_empty())) {
+                self.movable()?;
+                let (systems, world) = self.systems();
+                deaths = rules::commit(world, &mut systems.rules.spaces, rule, &all)?;
             }
+            deaths.extend(all.iter().flat_map(|changes| &changes.deaths));
+            Ok((None, columns::ids(deaths)))
         })
     }
 
+    /// Fails if a space of a rule has an entity outside it, a cell over its capacity, or an edge twice.
+    fn check_spaces(&mut self, rule: &Rule) -> Result {
+        self.note_views()?;
+        let (epoch, (systems, world)) = (self.epoch, self.systems());
+        systems.rules.check(world, rule, epoch)
+    }
+
     fn run_ready(&mut self, py: Python, name: &str) -> Result {
-        self.movable()?;
+        self.writable()?;
         py.detach(|| {
             let (Systems { ready, .. }, world) = self.systems();
             if !ready.contains_key(name) {
@@ -334,19 +432,26 @@ impl World {
                     Schedule::new().untimed().add(swathe_sim::systems_named(name)?),
                 );
             }
-            Ok(ready.get_mut(name).expect("it was added").run(world)?)
+            let ran = ready.get_mut(name).expect("it was added").run(world);
+            lifetimes::cut_loose_edges(world)?;
+            Ok(ran?)
         })
     }
 
     fn end_tick(&mut self) -> Result {
         let (systems, world) = self.systems();
-        Ok(systems.clock.run(world)?)
+        systems.clock.run(world)?;
+        let (past, due) = lifetimes::events(world)?;
+        if past.is_empty() && due.is_empty() {
+            return Ok(());
+        }
+        lifetimes::turn_over(self.movable()?, &past, &due)
     }
 
     fn spawn_scene(&mut self, toml: &str) -> Result {
         let seed = self.world.resource::<Seed>().map_or(0, |state| state.seed);
         let scene = Scene::parse_for_run(Scene::text(toml.as_bytes())?, &self.world, seed)?;
-        Ok(self.movable()?.spawn_scene(&scene).map(drop)?)
+        Ok(self.writable()?.spawn_scene(&scene).map(drop)?)
     }
 
     fn set_map(
@@ -389,38 +494,58 @@ impl World {
 
     fn snapshot(&mut self) -> Result<Snapshot> {
         self.hire()?;
-        Ok(Snapshot(self.world.snapshot()?))
+        self.note_views()?;
+        Ok(Snapshot(self.world.snapshot()?, self.enums.clone()))
     }
 
     fn restore(&mut self, snapshot: &Snapshot) -> Result {
-        self.movable()?;
-        // A restore copies only the blocks that count as written since the snapshot.
-        for name in &self.lent {
-            let query = Terms(vec![name.clone()], Vec::new(), Vec::new()).query(&self.world)?;
-            self.world.for_each_chunk(&query, |chunk| {
-                chunk.columns().for_each(drop);
-                Ok(())
-            })?;
+        let Snapshot(state, enums) = snapshot;
+        let differs = |(field, names): &(&String, _)| {
+            self.enums.0.get(*field).is_some_and(|own| own != *names)
+        };
+        if let Some((field, _)) = enums.0.iter().find(differs) {
+            return Err(bad(format!("in that snapshot, the enum of {field} has other members")));
         }
-        Ok(self.world.restore(&snapshot.0)?)
+        self.writable()?.restore(state)?;
+        self.enums.0.extend(enums.0.clone());
+        Ok(())
     }
 
     fn hash(&mut self) -> Result<u64> {
         self.hire()?;
+        self.note_views()?;
         Ok(self.world.hash()?)
     }
 
     fn save(&mut self) -> Result<Vec<u8>> {
-        self.hire()?;
-        Ok(self.world.save()?)
+        self.saving(swathe::World::save)
     }
 
     fn save_file(&mut self, path: PathBuf) -> Result {
-        self.hire()?;
-        Ok(self.world.save_file(path)?)
+        self.saving(|world| world.save_file(path))
     }
 
-    fn load(&mut self, bytes: &[u8]) -> Result {
-        Ok(self.movable()?.load(bytes)?)
+    /// Each change is a component, one of its paths or else none, and the new name or else none.
+    fn load(
+        &mut self,
+        bytes: &[u8],
+        changes: Vec<(String, Option<String>, Option<String>)>,
+    ) -> Result {
+        let first =
+            if changes.is_empty() { Migrations::new() } else { Migrations::new().revision(1) };
+        let migrations = changes.iter().fold(first, |all, change| match change {
+            (name, Some(old), Some(new)) => all.rename_field(name, old, new),
+            (name, Some(old), None) => all.discard_field(name, old),
+            (name, None, Some(new)) => all.rename(name, new),
+            (name, None, None) => all.discard(name),
+        });
+        let world = self.writable()?;
+        world.set_migrations(migrations);
+        let loaded = world.load(bytes);
+        world.set_migrations(Migrations::new());
+        loaded?;
+        let saved = world.remove_resource::<Enums>().unwrap_or_default();
+        saved.0.into_iter().for_each(|(field, names)| _ = self.members(field, Some(names)));
+        Ok(())
     }
 }

@@ -1,52 +1,110 @@
 //! Runs the rules that Numba has compiled.
 
+mod changes;
+mod kept;
 mod sink;
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex, RwLock};
 
-use pyo3::FromPyObject;
-use swathe::component::{BLOCK_ROWS, FieldKind, StorageKind};
-use swathe::prelude::*;
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use swathe::prelude::{Entity, Random, Schedule, World};
 use swathe::query::{Chunk, RawColumn};
 
-use crate::columns::{self, Terms, place};
-use crate::common;
-use crate::errors::{Result, bad};
-use crate::index::{Index, Member, Positions};
-use crate::space::Shape;
-pub use sink::Changes;
-use sink::{Entry, Indexes, Sink, Subject};
+use crate::columns::{Rows, Terms, place};
+use crate::errors::{Failure, Result, bad};
+use crate::layers;
+use changes::Changes;
+pub use changes::commit;
+use kept::{Kept, Search, Spaces};
+use sink::{Axes, Entry, Indexes, Sink};
 
 /// The turns that are laid out at a time, which then stay in the nearest cache.
 const BATCH: usize = 512;
 
-/// An index of the one component that the terms give, by the scalars at some paths.
-#[derive(FromPyObject)]
-pub struct Search(Terms, Vec<String>, Shape);
+const AHEAD: usize = 8;
 
-/// The package vouches that the code at `entry` is an [`Entry`], compiled for these terms, searches, subjects and
-/// arguments, and that it writes only valid values, and unless it is shuffled only to the entity whose turn it is.
+/// A component that a rule can reach.
 #[derive(FromPyObject)]
-pub struct Rule {
+pub struct Subject {
+    name: String,
+    is_link: bool,
+    /// One whole value, if the component is from Python.
+    default: Option<Vec<u8>>,
+}
+
+/// The package vouches that the code at `entry` is an [`Entry`], compiled for all this and for the arguments that it is
+/// given. It writes only valid values, only to the paths in `writes`, and unless it is shuffled only to the entity whose
+/// turn it is. Then each population whose fields it both reads and writes is copied.
+#[derive(FromPyObject)]
+pub struct Definition {
     name: String,
     entry: usize,
     shuffled: bool,
     terms: Terms,
     searches: Vec<Search>,
-    subjects: Vec<String>,
+    subjects: Vec<Subject>,
+    /// Each a component and a path.
+    writes: Vec<(String, String)>,
+    /// Those of them that may be given the id of a child.
+    id_fields: Vec<(String, String)>,
+    /// Each a component, and the argument that is its place.
+    resources: Vec<(String, usize)>,
+    /// Each a name, a kind, a number of axes, and the first of the arguments that are its address and its shape.
+    layers: Vec<(String, String, usize, usize)>,
+}
+
+#[pyclass(frozen)]
+#[derive(Clone)]
+pub struct Rule(Arc<Definition>);
+
+#[pymethods]
+impl Rule {
+    #[new]
+    fn new(definition: Definition) -> Self {
+        Self(Arc::new(definition))
+    }
+}
+
+impl std::ops::Deref for Rule {
+    type Target = Definition;
+
+    fn deref(&self) -> &Definition {
+        &self.0
+    }
+}
+
+impl Definition {
+    fn writes(&self, component: &str) -> bool {
+        self.writes.iter().any(|written| written.0 == component)
+    }
 }
 
 /// The entity in whose turn a rule raised an exception, and Numba's record of that.
 pub type Raised = (u64, usize);
 
+type Outcome = std::result::Result<Vec<Changes>, Raised>;
+
+thread_local! {
+    static SINK: Cell<usize> = const { Cell::new(0) };
+}
+
+/// The address of a function that returns the sink of the rule which is running on its thread.
+#[pyfunction]
+pub fn sink_finder() -> usize {
+    extern "C" fn find() -> usize {
+        SINK.get()
+    }
+    (find as *const ()).expose_provenance()
+}
+
 struct Job {
-    entry: Entry,
+    rule: Rule,
     arguments: Vec<u64>,
-    subjects: Vec<Subject>,
-    indexes: Vec<Index>,
+    axes: Vec<Axes>,
+    indexes: Vec<Kept>,
 }
 
 /// What a parallel system shares with its caller.
@@ -57,56 +115,92 @@ struct Post {
     raised: Mutex<Option<Raised>>,
 }
 
-/// The systems of a world's rules. They are kept, since a schedule learns how many threads each is worth.
+/// A rule's name, its terms, and which of its components it writes.
+type Identity = (String, Terms, Vec<bool>);
+
 #[derive(Default)]
-pub struct Runner(HashMap<(String, Terms), (Schedule, Arc<Post>)>);
+pub struct Runner {
+    /// The systems of a world's rules. They are kept, since a schedule learns how many threads each is worth.
+    systems: HashMap<Identity, (Schedule, Arc<Post>)>,
+    pub spaces: Spaces,
+    /// Those of the last shuffled rule, kept for their memory.
+    turns: Vec<u64>,
+}
 
 const UNPOISONED: &str = "nothing panics while it is held";
 
+/// Puts the places of a rule's resources and layers among its arguments.
+fn supply(world: &mut World, rule: &Rule, arguments: &mut [u64]) -> Result {
+    for (name, at) in &rule.resources {
+        let holder = Terms(vec![name.clone()], vec!["swathe::Resource".into()], Vec::new());
+        let mut found = None;
+        Rows(holder, None).visit(world, rule.writes(name).then_some(name), |chunk| {
+            found = chunk.columns().flatten().next().map(|column| place(&column, 0));
+            Ok(())
+        })?;
+        let missing = || format!("the world has no resource {name}; use `insert_resource`");
+        arguments[*at] = found.ok_or_else(|| Failure(PyKeyError::new_err(missing())))?;
+    }
+    for (name, kind, axes, at) in &rule.layers {
+        arguments[*at..=at + axes].copy_from_slice(&layers::place(world, name, kind, *axes)?);
+    }
+    Ok(())
+}
+
+fn axes(world: &World, search: &Search) -> Result<Axes> {
+    let component = world.descriptor(search.members.component())?;
+    let axis = |path: &String| component.field(path).map(|field| (field.offset(), field.kind()));
+    search.paths.iter().map(|path| axis(path).ok_or_else(|| bad(path))).collect()
+}
+
 impl Runner {
-    /// Runs a rule, and returns the births and deaths that it asks for. The first argument is its random key.
+    pub fn check(&mut self, world: &mut World, rule: &Rule, epoch: u64) -> Result {
+        let indexes = self.spaces.take(world, &rule.searches, &|_| false, epoch)?;
+        self.spaces.give_back(indexes);
+        Ok(())
+    }
+
+    /// Runs a rule, and returns the changes that it asks for. The first argument is its random key.
     pub fn run(
         &mut self,
         world: &mut World,
         rule: &Rule,
-        arguments: Vec<u64>,
-    ) -> Result<std::result::Result<Vec<Changes>, Raised>> {
-        let mut copies = Vec::new();
-        let build = |search: &Search| {
-            let written = !rule.shuffled && rule.terms.0.contains(&search.0.0[0]);
-            build(world, search, written.then_some(&mut copies))
+        mut arguments: Vec<u64>,
+        epoch: u64,
+    ) -> Result<Outcome> {
+        let axes = rule.searches.iter().map(|search| axes(world, search)).collect::<Result<_>>()?;
+        let indexes = self.spaces.take(world, &rule.searches, &|name| rule.writes(name), epoch)?;
+        supply(world, rule, &mut arguments)?;
+        let mut job = Job { rule: rule.clone(), arguments, axes, indexes };
+        let outcome = match rule.shuffled {
+            true => job.shuffled(world, &mut self.turns),
+            false => {
+                let outcome;
+                (job, outcome) = self.parallel(world, job);
+                outcome
+            }
         };
-        let indexes = rule.searches.iter().map(build).collect::<Result<_>>()?;
-        let subject = |name: &String| {
-            let indexes = (0..rule.searches.len())
-                .filter(|&number| rule.searches[number].0.0[0] == *name)
-                .collect();
-            Ok(Subject { size: world.descriptor(name)?.layout().size(), indexes })
-        };
-        let subjects = rule.subjects.iter().map(subject).collect::<Result<_>>()?;
-        // SAFETY: the promise of a `Rule`.
-        let entry = unsafe {
-            std::mem::transmute::<*const (), Entry>(std::ptr::with_exposed_provenance(rule.entry))
-        };
-        let job = Job { entry, arguments, subjects, indexes };
-        if rule.shuffled {
-            job.shuffled(world, &rule.terms)
-        } else {
-            self.parallel(world, rule, job)
+        for (name, path) in &rule.writes {
+            self.spaces.forget(name, Some(path));
+            if !rule.shuffled {
+                job.indexes.iter_mut().for_each(|kept| kept.forget(name, Some(path)));
+            }
         }
+        if matches!(outcome, Ok(Ok(_))) {
+            self.spaces.give_back(job.indexes);
+        }
+        outcome
     }
 
-    fn parallel(
-        &mut self,
-        world: &mut World,
-        rule: &Rule,
-        job: Job,
-    ) -> Result<std::result::Result<Vec<Changes>, Raised>> {
-        let query = rule.terms.query(world)?;
-        let (schedule, post) =
-            self.0.entry((rule.name.clone(), rule.terms.clone())).or_insert_with(|| {
+    fn parallel(&mut self, world: &mut World, job: Job) -> (Job, Result<Outcome>) {
+        let rule = job.rule.clone();
+        let written = rule.terms.0.iter().map(|name| rule.writes(name)).collect();
+        let (schedule, post) = self
+            .systems
+            .entry((rule.name.clone(), rule.terms.clone(), written))
+            .or_insert_with(|| {
                 let post = Arc::<Post>::default();
-                let shared = post.clone();
+                let (shared, query) = (post.clone(), rule.terms.query(|name| rule.writes(name)));
                 let system = query.system(rule.name.clone(), move |chunk, _, commands| {
                     match shared
                         .job
@@ -116,7 +210,7 @@ impl Runner {
                         .expect("it was posted")
                         .visit(chunk)
                     {
-                        Ok(changes) if changes.births.is_empty() && changes.deaths.is_empty() => {}
+                        Ok(changes) if changes.is_empty() => {}
                         // Commands are applied in the order of the rows.
                         Ok(changes) => {
                             let shared = shared.clone();
@@ -135,11 +229,27 @@ impl Runner {
             });
         *post.job.write().expect(UNPOISONED) = Some(job);
         let ran = schedule.run(world);
-        *post.job.write().expect(UNPOISONED) = None;
+        let job = post.job.write().expect(UNPOISONED).take().expect("it was posted");
         let changes = std::mem::take(&mut *post.changes.lock().expect(UNPOISONED));
         let raised = post.raised.lock().expect(UNPOISONED).take();
-        ran?;
-        Ok(raised.map_or(Ok(changes), Err))
+        (job, ran.map(|()| raised.map_or(Ok(changes), Err)).map_err(Failure::from))
+    }
+}
+
+/// Fisher and Yates's, with the draws made in batches, so that what they lead to can be prefetched.
+#[inline(always)]
+fn shuffle(turns: &mut [u64], width: usize, mut random: Random) {
+    let (mut left, mut others) = (turns.len() / width, [0; 32]);
+    while left > 1 {
+        let batch = (left.saturating_sub(others.len()).max(1)..left).rev();
+        for (last, other) in batch.clone().zip(&mut others) {
+            *other = random.below(last as u32 + 1) as usize * width;
+            sink::prefetch(&turns[*other]);
+        }
+        for (last, other) in batch.zip(others) {
+            (0..width).for_each(|word| turns.swap(last * width + word, other + word));
+            left = last;
+        }
     }
 }
 
@@ -161,146 +271,60 @@ fn lay_out(entities: &[Entity], columns: &[RawColumn], first: usize, turns: &mut
 }
 
 /// # Safety
-/// The entry is that of a [`Rule`], the sink and the turns were made for that, and their places stay valid for the call.
+/// The sink and the turns were made for the rule, and their places stay valid for the call.
 unsafe fn play(
-    entry: Entry,
+    rule: &Rule,
     sink: &mut Sink,
     turns: &[u64],
     count: usize,
 ) -> std::result::Result<(), Raised> {
-    // SAFETY: the caller's promise is the same.
-    match unsafe { entry(sink, turns.as_ptr(), count) } {
-        0 => Ok(()),
-        record => Err((sink.current, record)),
-    }
+    let at = std::ptr::from_mut(sink);
+    SINK.set(at.expose_provenance());
+    // SAFETY: the promise of a `Definition`, and the caller's.
+    let record = unsafe {
+        let entry =
+            std::mem::transmute::<*const (), Entry>(std::ptr::with_exposed_provenance(rule.entry));
+        entry(at, turns.as_ptr(), count)
+    };
+    if record == 0 { Ok(()) } else { Err((sink.current, record)) }
 }
 
 impl Job {
     fn visit(&self, chunk: &Chunk) -> std::result::Result<Changes, Raised> {
         let (columns, mut turns) = (chunk.columns().flatten().collect::<Vec<_>>(), Vec::new());
-        let mut sink = Sink::new(&self.arguments, &self.subjects, Indexes::Fixed(&self.indexes));
+        let mut sink =
+            Sink::new(&self.rule, &self.arguments, &self.axes, Indexes::Fixed(&self.indexes));
         for (batch, entities) in chunk.entities().chunks(BATCH).enumerate() {
             turns.clear();
             lay_out(entities, &columns, batch * BATCH, &mut turns);
-            // SAFETY: these rows are this thread's. What the indexes point to is a copy, or is not written by the rule.
-            unsafe { play(self.entry, &mut sink, &turns, entities.len()) }?;
+            // SAFETY: these rows are this thread's. What the rule reads through the indexes is a copy, or is not written.
+            unsafe { play(&self.rule, &mut sink, &turns, entities.len()) }?;
         }
         Ok(sink.changes)
     }
 
-    fn shuffled(
-        mut self,
-        world: &mut World,
-        terms: &Terms,
-    ) -> Result<std::result::Result<Vec<Changes>, Raised>> {
-        let (mut turns, mut slots, width) = (Vec::new(), 0, 1 + terms.0.len());
-        world.for_each_chunk(&terms.query(world)?, |chunk| {
-            slots = chunk
-                .entities()
-                .iter()
-                .fold(slots, |slots: usize, entity| slots.max(entity.index() as usize + 1));
-            lay_out(
-                chunk.entities(),
-                &chunk.columns().flatten().collect::<Vec<_>>(),
-                0,
-                &mut turns,
-            );
+    fn shuffled(&mut self, world: &mut World, turns: &mut Vec<u64>) -> Result<Outcome> {
+        let rule = &self.rule;
+        let (mut slots, width) = (0, 1 + rule.terms.0.len());
+        turns.clear();
+        world.for_each_chunk(&rule.terms.query(|name| rule.writes(name)), |chunk| {
+            let indexes = chunk.entities().iter().map(|entity| entity.index() as usize + 1);
+            slots = indexes.fold(slots, usize::max);
+            lay_out(chunk.entities(), &chunk.columns().flatten().collect::<Vec<_>>(), 0, turns);
             Ok(())
         })?;
-        let (count, mut random) = (turns.len() / width, Random::new(self.arguments[0]));
-        for last in (1..count).rev() {
-            let other = random.below(last as u32 + 1) as usize;
-            (0..width).for_each(|word| turns.swap(last * width + word, other * width + word));
+        let (count, random) = (turns.len() / width, Random::new(self.arguments[0]));
+        match width {
+            2 => shuffle(turns, 2, random),
+            _ => shuffle(turns, width, random),
         }
+        // The compiled loop looks this far ahead, to prefetch.
+        turns.resize((count + AHEAD) * width, 0);
         let dead = vec![Cell::new(0); slots];
         let mut sink =
-            Sink::new(&self.arguments, &self.subjects, Indexes::Live(&mut self.indexes, &dead));
-        // SAFETY: we have the whole world, and no column has moved since the places were taken. For those among the
-        // arguments, `run_rule` has checked that.
-        Ok(unsafe { play(self.entry, &mut sink, &turns, count) }.map(|()| vec![sink.changes]))
+            Sink::new(rule, &self.arguments, &self.axes, Indexes::Live(&mut self.indexes, &dead));
+        sink.turns = turns;
+        // SAFETY: we have the whole world, and no column or layer has moved since the places were taken or compared.
+        Ok(unsafe { play(rule, &mut sink, turns, count) }.map(|()| vec![sink.changes]))
     }
-}
-
-/// With a list for copies, the index points into those.
-fn build(
-    world: &mut World,
-    Search(terms, paths, shape): &Search,
-    mut copies: Option<&mut Vec<Vec<MaybeUninit<u64>>>>,
-) -> Result<Index> {
-    let (mut members, mut positions, name) = (Vec::new(), Positions::default(), &terms.0[0]);
-    world.for_each_chunk(&terms.query(world)?, |chunk| {
-        let (mut column, count) =
-            (chunk.columns().flatten().next().expect("it is required"), chunk.entities().len());
-        if let Some(copies) = &mut copies {
-            let rows =
-                if column.descriptor.storage() == StorageKind::Split { BLOCK_ROWS } else { count };
-            let size = rows * column.descriptor.layout().size();
-            let mut copy = vec![MaybeUninit::<u64>::uninit(); size.div_ceil(8)];
-            // SAFETY: the column has these bytes, since a split one is made of whole blocks, and so has the copy.
-            // Only scalars are ever read from it.
-            unsafe { column.data.copy_to_nonoverlapping(copy.as_mut_ptr().cast(), size) };
-            column.data = copy.as_mut_ptr().cast();
-            copies.push(copy);
-        }
-        let (base, step) = (place(&column, 0), place(&column, 1) - place(&column, 0));
-        let member = |(row, entity): (usize, &Entity)| Member {
-            place: base + row as u64 * step,
-            key: entity.to_bits(),
-        };
-        members.extend(chunk.entities().iter().enumerate().map(member));
-        let (Positions { cells, points }, first) = (&mut positions, members.len() - count);
-        for (axis, path) in paths.iter().enumerate() {
-            let kind = column.descriptor.field(path).map(|field| field.kind());
-            if kind == Some(FieldKind::I32) {
-                cells.resize(members.len(), [0; 2]);
-                let field = chunk.field::<i32>(name, path)?;
-                cells[first..].iter_mut().zip(field.iter()).for_each(|(to, at)| to[axis] = at);
-                continue;
-            }
-            points.resize(members.len(), [0.0; 3]);
-            let points = points[first..].iter_mut().map(|point| &mut point[axis]);
-            if kind == Some(FieldKind::F32) {
-                let field = chunk.field::<f32>(name, path)?;
-                points.zip(field.iter()).for_each(|(to, at)| *to = at.into());
-            } else {
-                points.zip(chunk.field::<f64>(name, path)?.iter()).for_each(|(to, at)| *to = at);
-            }
-        }
-        Ok(())
-    })?;
-    Index::new(shape, &members, &positions).map_err(|number| {
-        let field = paths[0].trim_end_matches(".x");
-        let at = match positions.cells.get(number) {
-            Some(cell) => format!("{cell:?}"),
-            None => format!("{:?}", &positions.points[number][..paths.len()]),
-        };
-        bad(format!(
-            "{name}.{field} of the entity with the id {} is {at}, which is not in its space",
-            members[number].key
-        ))
-    })
-}
-
-/// Makes all the births, and then the deaths, so that how the rows were shared out plays no part.
-pub fn commit(world: &mut World, rule: &Rule, changes: &[Changes]) -> Result {
-    let births: Vec<_> =
-        changes.iter().flat_map(|changes| &changes.births).filter(|birth| !birth.died).collect();
-    let children = births
-        .iter()
-        .map(|birth| world.clone_entity(birth.parent))
-        .collect::<swathe::Result<Vec<_>>>()?;
-    for (subject, name) in rule.subjects.iter().enumerate() {
-        let own = || births.iter().zip(&children).filter(|(birth, _)| birth.subject == subject);
-        let ids: Vec<_> = own().map(|(_, &child)| child).collect();
-        for field in world.descriptor(name)?.fields().to_vec().iter().filter(|_| !ids.is_empty()) {
-            let mut array = Vec::new();
-            for (birth, _) in own() {
-                let first = birth.value.as_ptr().cast::<u8>().wrapping_add(field.offset());
-                // SAFETY: the value is a whole one of this component, whose fields are all scalars, and initialised.
-                array.extend_from_slice(unsafe { std::slice::from_raw_parts(first, field.size()) });
-            }
-            columns::write(world, &ids, name, field.path(), &array)?;
-        }
-    }
-    Ok(changes.iter().try_for_each(|changes| common::despawn(world, &changes.deaths))?)
 }

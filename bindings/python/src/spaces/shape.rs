@@ -6,24 +6,31 @@ use pyo3::prelude::*;
 
 pub type Point = [f64; 3];
 
-/// A lattice, whose places are its cells, or a box with a corner at the origin. With no axes, it is one cell.
-#[derive(FromPyObject)]
+/// A lattice, whose places are its cells, or a box with a corner at the origin. With no axes, it has no places.
+#[derive(FromPyObject, Clone, PartialEq)]
 pub struct Shape {
     pub size: Vec<f64>,
     pub wrap: bool,
     /// The radius that a box is cut up for. A lattice has none.
     pub radius: Option<f64>,
-    pub diagonal: bool,
+    /// The number of neighbours of a cell: 4, 6 or 8. With 6, the odd rows lie half a cell further along X.
+    pub sides: u8,
+    pub capacity: Option<usize>,
+    /// Whether places are kept as `f32`.
+    pub single: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Space {
-    pub counts: [i64; 3],
+    counts: [i64; 3],
     size: Point,
     scale: Point,
     wraps: bool,
-    diagonal: bool,
-    pub is_box: bool,
+    sides: u8,
+    single: bool,
+    is_box: bool,
+    axes: usize,
+    pub capacity: usize,
 }
 
 impl Space {
@@ -49,7 +56,10 @@ impl Space {
             size,
             scale,
             wraps: shape.wrap,
-            diagonal: shape.diagonal,
+            sides: shape.sides,
+            single: shape.single,
+            capacity: shape.capacity.unwrap_or(usize::MAX),
+            axes: shape.size.len(),
             is_box: shape.radius.is_some(),
         }
     }
@@ -63,35 +73,62 @@ impl Space {
     pub fn wrap(&self, point: Point) -> Point {
         let fold = |at: f64, side: f64| match self.wraps && !(0.0..side).contains(&at) {
             // A tiny negative number would round up to the side itself.
-            true => Some(at.rem_euclid(side)).filter(|&at| at != side).unwrap_or(0.0),
+            true => match at.rem_euclid(side) {
+                at if self.single && f64::from(at as f32) < side => (at as f32).into(),
+                at if !self.single && at != side => at,
+                _ => 0.0,
+            },
             false => at,
         };
         [fold(point[0], self.size[0]), fold(point[1], self.size[1]), fold(point[2], self.size[2])]
     }
 
-    /// The shortest way between two wrapped points.
-    #[inline]
-    pub fn offset(&self, from: Point, to: Point) -> Point {
-        let along = |axis: usize| {
-            let (direct, side) = (to[axis] - from[axis], self.size[axis]);
-            direct
-                - if self.wraps & (direct.abs() > side * 0.5) { side.copysign(direct) } else { 0.0 }
-        };
-        [along(0), along(1), along(2)]
+    /// The shortest way along an axis between two wrapped points.
+    #[inline(always)]
+    pub fn offset(&self, axis: usize, from: Point, to: Point) -> f64 {
+        let (direct, side) = (to[axis] - from[axis], self.size[axis]);
+        direct - if self.wraps & (direct.abs() > side * 0.5) { side.copysign(direct) } else { 0.0 }
     }
 
-    /// The cell of a wrapped point in a box, if it is finite. The edge cells reach outwards.
+    pub fn is_flat(&self) -> bool {
+        self.axes == 2
+    }
+
+    /// Whether the shortest way to anything within a radius could cross a side, in the first two axes.
+    pub fn reaches_round(&self, point: Point, radius: f64) -> bool {
+        let crosses = |axis: usize| {
+            let reach = radius + self.size[axis] * 1e-12;
+            (point[axis] < reach) | (point[axis] + reach > self.size[axis])
+        };
+        self.wraps & (crosses(0) | crosses(1))
+    }
+
+    /// The same place, wrapped, unless it is not in the space.
     #[inline(always)]
-    pub fn locate(&self, point: Point) -> Option<u32> {
+    pub fn settle(&self, point: Point) -> Option<Point> {
+        if self.is_box {
+            return point.iter().all(|at| at.is_finite()).then(|| self.wrap(point));
+        }
+        self.settle_cell([point[0] as i64, point[1] as i64]).map(|[x, y]| [x as f64, y as f64, 0.0])
+    }
+
+    /// The cell of a settled point in a box. The edge cells reach outwards.
+    #[inline(always)]
+    pub fn locate(&self, point: Point) -> u32 {
         let along =
             |axis: usize| ((point[axis] * self.scale[axis]) as i64).clamp(0, self.counts[axis] - 1);
-        let finite = point.iter().all(|at| at.is_finite());
-        finite.then(|| ((along(2) * self.counts[1] + along(1)) * self.counts[0] + along(0)) as u32)
+        ((along(2) * self.counts[1] + along(1)) * self.counts[0] + along(0)) as u32
+    }
+
+    /// The cell of a settled point on a lattice.
+    #[inline(always)]
+    pub fn cell_of(&self, point: Point) -> u32 {
+        self.cell([point[0] as i64, point[1] as i64])
     }
 
     /// The same place on a lattice, within the sides if they are joined, unless it is off the lattice.
     #[inline(always)]
-    pub fn settle(&self, [x, y]: [i64; 2]) -> Option<[i64; 2]> {
+    pub fn settle_cell(&self, [x, y]: [i64; 2]) -> Option<[i64; 2]> {
         let [width, height, _] = self.counts;
         if (0..width).contains(&x) & (0..height).contains(&y) {
             return Some([x, y]);
@@ -160,27 +197,35 @@ impl Space {
     #[inline(always)]
     pub fn around(&self, [x, y]: [i64; 2], steps: i64, mut visit: impl FnMut(Range<usize>)) {
         let [width, height, _] = self.counts;
+        let across = |row: i64, apart: i64| match self.sides {
+            8 => (x - steps, x + steps),
+            4 => (x - steps + apart, x + steps - apart),
+            // These are in half cells.
+            _ => {
+                let (middle, reach) = (2 * x + (y & 1) - (row & 1), 2 * steps - apart);
+                ((middle - reach + 1) >> 1, (middle + reach) >> 1)
+            }
+        };
         if (x.min(y) >= steps) & (x + steps < width) & (y + steps < height) {
-            for down in -steps..steps + 1 {
-                let reach = if self.diagonal { steps } else { steps - down.abs() };
-                let middle = (y + down) * width + x;
-                visit((middle - reach) as usize..(middle + reach + 1) as usize);
+            for row in y - steps..y + steps + 1 {
+                let (low, high) = across(row, (row - y).abs());
+                visit((row * width + low) as usize..(row * width + high + 1) as usize);
             }
             return;
         }
         let rows = self.span(1, y - steps, y + steps);
         for row in *rows.start()..*rows.end() + 1 {
             let apart = (row - y).abs();
-            let apart = if self.wraps { apart.min(self.counts[1] - apart) } else { apart };
-            let reach = if self.diagonal { steps } else { steps - apart };
-            self.line(self.span(0, x - reach, x + reach), row, 0, &mut visit);
+            let (low, high) =
+                across(row, if self.wraps { apart.min(height - apart) } else { apart });
+            self.line(self.span(0, low, high), row, 0, &mut visit);
         }
     }
 
     /// Visits the cells of a box that may hold a point within `radius` of a wrapped one.
     #[inline(always)]
     pub fn near(&self, point: Point, radius: f64, mut visit: impl FnMut(Range<usize>)) {
-        let [across, rows, layers] = [0, 1, 2].map(|axis| {
+        let along = |axis: usize| {
             // The slack is more than rounding can move a point by.
             let reach = radius + (radius + self.size[axis] + point[axis].abs()) * 1e-12;
             let cell = |at: f64| {
@@ -188,9 +233,13 @@ impl Space {
                 scaled as i64 - i64::from(scaled < 0.0)
             };
             self.span(axis, cell(point[axis] - reach), cell(point[axis] + reach))
-        });
-        for z in layers {
-            rows.clone().for_each(|y| self.line(across.clone(), y, z, &mut visit));
+        };
+        let (across, rows, layers) =
+            (along(0), along(1), if self.is_flat() { 0..=0 } else { along(2) });
+        for z in *layers.start()..*layers.end() + 1 {
+            for y in *rows.start()..*rows.end() + 1 {
+                self.line(across.clone(), y, z, &mut visit);
+            }
         }
     }
 }
