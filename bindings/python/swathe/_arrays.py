@@ -1,15 +1,14 @@
-"""NumPy arrays over a world's memory."""
+"""The arrays that a world gives: copies that write to it, and views of its memory."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
-from ._components import Field
+from ._checks import Array, as_array, fit, in_order, library
+from ._layouts import Field
 
-Array = NDArray[Any]
 BLOCK_ROWS = 256
 
 
@@ -22,7 +21,6 @@ class Memory:
 
 
 def view(lease: _native.Lease, field: Field, place: int, count: int) -> Array:
-    """Ids are read-only, since not every number is one."""
     size = field.dtype.itemsize
     if field.owner.is_split:
         address = (place >> 8) + field.offset * BLOCK_ROWS + (place & 255) * size
@@ -32,7 +30,7 @@ def view(lease: _native.Lease, field: Field, place: int, count: int) -> Array:
     interface = {
         "version": 3,
         "typestr": field.dtype.str,
-        "data": (address, field.kind == "entity" or field.owner.is_link),
+        "data": (address, False),
         "shape": (count, *field.shape),
         "strides": strides[: 1 + len(field.shape)],
     }
@@ -46,16 +44,6 @@ def is_view(array: Array) -> bool:
     return isinstance(base, Memory)
 
 
-def ids_of(ids: object) -> bytes:
-    given = np.asarray(ids)
-    if given.size and given.dtype.kind not in "iu":
-        hint = "; a mask goes to the same method of a query" if given.dtype == bool else ""
-        raise TypeError(f"ids are integers, and these are {given.dtype}{hint}")
-    if given.ndim > 1:
-        raise ValueError(f"ids come in one dimension, and these have the shape {given.shape}")
-    return given.astype(np.int64, copy=False).tobytes()
-
-
 def from_bytes(data: bytes, dtype: Any = np.int64) -> Array:
     return np.frombuffer(data, dtype).copy()
 
@@ -63,21 +51,51 @@ def from_bytes(data: bytes, dtype: Any = np.int64) -> Array:
 class Source:
     """The copy behind a `Gathered`, and the way to the world and back."""
 
-    def __init__(self, load: Callable[[], Array], store: Callable[[Array], None]) -> None:
-        self.load, self.store, self.copy = load, store, load()
+    def __init__(self, what: object, load: Callable[[], Array], store: Callable[[Array], None]) -> None:
+        self.what, self.load, self.store, self.copy = what, load, store, load()
 
     def edit(self, change: Callable[[], object]) -> None:
-        self.copy[...] = self.load()
+        """Makes a change to the world's present values, and the same change to the copy."""
+        present = self.load()
+        is_stale = not np.array_equal(present, self.copy)
+        kept = self.copy.copy() if is_stale else present
         try:
+            if is_stale:
+                self.copy[...] = present
             change()
             self.store(self.copy)
         except BaseException:
-            self.copy[...] = self.load()
+            self.copy[...] = kept
             raise
+        if is_stale:
+            self.copy[...] = kept
+            change()
+
+
+_WRAPPING = (np.add, np.subtract, np.multiply, np.negative, np.power, np.square)
+
+
+def _check_range(what: object, ufunc: Any, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> None:
+    """Does with floats the arithmetic in which NumPy would let an integer wrap round, or cut off a fraction."""
+    if ufunc not in _WRAPPING or method not in ("__call__", "at"):
+        return
+    if method == "at":
+        if inputs[0].dtype.kind in "iu":
+            wide = inputs[0].astype(np.float64)
+            ufunc.at(wide, *inputs[1:])
+            fit(wide % 1 if inputs[0].dtype == np.int64 else wide, inputs[0].dtype, what)
+        return
+    operands = [each if isinstance(each, int | float) else np.asarray(each) for each in inputs]
+    dtype = options["out"][0].dtype if "out" in options else np.dtype(options.get("dtype") or np.result_type(*operands))
+    if dtype.kind in "iu" and dtype != np.int64 and np.result_type(*operands).kind in "iu":
+        wide, limits = ufunc(*operands, dtype=np.float64), np.iinfo(dtype)
+        wrong = ((wide < limits.min) | (wide > limits.max)) & options.get("where", True)
+        for value in np.broadcast_to(wide, wrong.shape)[wrong][:1]:
+            raise OverflowError(f"{what} holds {dtype}, and {value:.0f} does not fit; use `astype(int)` first")
 
 
 class Gathered(np.ndarray[Any, Any]):
-    """A copy of a field. Assigning to it or to a slice of it, or an operator such as `+=`, also writes to the world.
+    """A copy of a field or a layer. Assigning to any of it, or an operator such as `+=`, also writes to the world.
 
     It is flagged read-only, so any other write fails and none is lost.
     """
@@ -106,7 +124,9 @@ class Gathered(np.ndarray[Any, Any]):
         if self._source is None:
             super().__setitem__(where, value)
         else:
-            value = np.array(value)
+            what = self._source.what
+            value, where = as_array(in_order(value, what), what), in_order(where, what)
+            value = np.array(value if self.dtype == object else fit(value, self.dtype, what))
             self._source.edit(lambda: self._plain().__setitem__(where, value))
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
@@ -121,10 +141,30 @@ class Gathered(np.ndarray[Any, Any]):
         options = {name: plain((value,))[0] for name, value in options.items()}
         if outputs:
             options["out"] = plain(outputs)
-        call = getattr(ufunc, method)
+        involved = [array._source for array in (*written, *inputs) if isinstance(array, Gathered) and array._source]
+        if sources:
+            inputs = tuple(
+                as_array(in_order(each, "an operand"), "an operand") if library(each) or np.ma.isMA(each) else each
+                for each in inputs
+            )
+
+        field = involved[0].what if involved else None
+        if ufunc in (np.equal, np.not_equal) and isinstance(field, Field) and field.members:
+            inputs = tuple(
+                field.decode(field.convert(each, None))
+                if isinstance(each, str) or (self.dtype == object and np.ndim(each) == 0)
+                else each
+                for each in inputs
+            )
+
+        def call() -> Any:
+            if involved:
+                _check_range(involved[0].what, ufunc, method, plain(inputs), options)
+            return getattr(ufunc, method)(*plain(inputs), **options)
+
         if not sources:
-            return call(*plain(inputs), **options)
-        sources.pop().edit(lambda: call(*plain(inputs), **options))
+            return call()
+        sources.pop().edit(call)
         return None if method == "at" else outputs[0] if len(outputs) == 1 else outputs
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
-"""Components: how they are declared, and how they lie in memory."""
+"""Components, as users declare them."""
 
+import enum
 import typing
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,81 +10,33 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from . import _native
-from ._values import NULL, Entity, Vector
+from ._layouts import Field, Layout
+from ._values import Entity, Vector
 
 _SCALARS: dict[object, str] = {float: "float64", int: "int64", bool: "bool", Entity: "entity"} | {
     getattr(np, name): name for name in "bool float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()
 }
-_RESERVED = ("id", "chunks", "clone", "despawn", "insert", "random", "remove", "to_dict", "to_pandas", "to_polars")
+_RESERVED = "id as_view chunks clone despawn insert random remove to_dict to_pandas to_polars".split()
 
 
-class Layout:
-    """A component as a world knows it."""
-
-    def __init__(self, name: str, link: tuple[str, bool] | None = None) -> None:
-        self.name = name
-        self.label = name.rpartition("::")[2]
-        self.link = link
-        self.is_link = link is not None
-        self.is_declared = True
-        self.is_plain = True
-        self.is_split = False
-        self.size = 0
-        self.fields: dict[str, Field] = {}
-
-    def scalars(self) -> list[tuple[str, str]]:
-        return [(path, field.kind) for field in self.fields.values() for path in field.paths]
-
-    def key(self) -> tuple[object, ...]:
-        return (self.name, self.is_split, self.is_link, self.is_plain, *self.scalars())
-
-
-@dataclass(eq=False, repr=False)
-class Field:
-    """A scalar or a vector of a component, such as `Bird.position`."""
-
-    owner: Layout
-    name: str
-    kind: str
-    paths: tuple[str, ...]
-    offset: int
-    default: Any = None
-
-    def __post_init__(self) -> None:
-        self.dtype = np.dtype("int64" if self.kind == "entity" else self.kind)
-        self.shape = (len(self.paths),) if len(self.paths) > 1 else ()
-
-    def __repr__(self) -> str:
-        return f"{self.owner.label}.{self.name}"
-
-    def convert(self, value: object, count: int | None) -> Any:
-        """Checks one value for all, or an array with one for each of `count` entities, or of any number."""
-        try:
-            given = np.asarray(value)
-        except ValueError as error:
-            raise ValueError(f"{self}: {error}") from None
-        if given.size and given.dtype.kind not in {"f": "fiub", "b": "b"}.get(self.dtype.kind, "iub"):
-            raise TypeError(f"{self} holds {self.kind}, and was given {given.dtype}")
-        rows = given.shape[:1] if count is None else (count,)
-        if given.size == 0 and rows == (0,) and given.shape[0] == 0:
-            return np.empty((0, *self.shape), self.dtype)
-        if given.shape not in (self.shape, rows + self.shape) and not (given.ndim == 0 and self.shape):
-            wanted = ("n" if count is None else count, *self.shape)
-            raise ValueError(f"{self} takes the shape {wanted}, or {self.shape} for all, and was given {given.shape}")
-        if self.dtype.kind in "iu" and not np.can_cast(given.dtype, self.dtype):
-            limits = np.iinfo(self.dtype)
-            for extreme in (int(given.min()), int(given.max())):
-                if not limits.min <= extreme <= limits.max:
-                    raise ValueError(f"{self} holds {self.kind}, and {extreme} does not fit")
-        if self.kind == "entity" and (given >> 32 == 0 if given.itemsize == 8 else given != NULL).any():
-            raise ValueError(f"{self} takes ids or swathe.NULL, and was given a small number; an id is not a row")
-        if given.dtype == bool:  # NumPy lets a bool be any byte.
-            given = np.asarray(given.view(np.uint8) != 0)
-        return given.astype(self.dtype, copy=False)
-
-    def encode(self, value: object, count: int) -> list[tuple[str, bytes]]:
-        array = np.broadcast_to(self.convert(value, count), (count, *self.shape)).reshape(count, len(self.paths))
-        return [(path, array[:, axis].tobytes()) for axis, path in enumerate(self.paths)]
+def _field(layout: Layout, name: str, hint: Any, path: str) -> Field:
+    where = f"{layout.label}.{name}"
+    if name in _RESERVED or name.startswith("_"):
+        raise TypeError(f"{where}: no field starts with _, or is one of {', '.join(_RESERVED)}")
+    if isinstance(hint, type) and issubclass(hint, Vector):
+        return Field(layout, name, hint._kind, tuple(f"{name}.{axis}" for axis in "xyz"[: hint._width]), 0)
+    if isinstance(hint, type) and issubclass(hint, enum.Enum):
+        # NumPy would read a member of any other kind as something else.
+        mixed = any(isinstance(each, str | float | tuple) and str(each) != each.value for each in hint)
+        if mixed or issubclass(hint, enum.Flag) or not 0 < len(hint) <= 1 << 16:
+            raise TypeError(f"{where}: {hint.__name__} has to be an Enum, IntEnum or StrEnum of 1 to 65,536 members")
+        return Field(layout, name, "uint8" if len(hint) <= 256 else "uint16", (name,), 0, members=hint)
+    if hint not in _SCALARS:
+        raise TypeError(
+            f"{where} is a {hint!r}; a field is a float, an int, a bool, an enum, one of NumPy's scalar types, or "
+            "swathe's Entity, Cell, Vec2, Vec3, Vec2f or Vec3f"
+        )
+    return Field(layout, name, _SCALARS[hint], (path,), 0)
 
 
 class Component:
@@ -91,42 +44,40 @@ class Component:
 
     _layout: ClassVar[Layout]
 
-    def __init_subclass__(cls, *, name: str | None = None) -> None:
-        cls._declare(Layout(name or cls.__name__))
+    def __init_subclass__(cls, *, name: str | None = None, _is_base: bool = False) -> None:
+        if not _is_base:
+            cls._declare(Layout(name or cls.__name__))
 
     @classmethod
-    def _declare(cls, layout: Layout) -> None:
-        align, hints = 1, typing.get_type_hints(cls)
+    def _declare(cls, layout: Layout, first: dict[str, str] | None = None) -> None:
+        """`first` has the fields that have to come first, with their paths."""
+        if hasattr(cls, "_layout"):
+            base = cls._layout.label
+            raise TypeError(
+                f"{layout.label} cannot derive from the component {base}, since a query for {base} would not find it; "
+                f"derive it from Component, and give entities both: world.spawn({base}(...), {layout.label}(...))"
+            )
+        align, first = 1, first or {}
+        hints = dict.fromkeys(first) | typing.get_type_hints(cls)
         for name, value in vars(cls).items():
-            if name not in hints and not name.startswith("_") and isinstance(value, int | float):
+            if name not in hints and not name.startswith("_") and isinstance(value, int | float | enum.Enum):
                 raise TypeError(f"{layout.label}.{name} needs an annotation, as in `{name}: {type(value).__name__}`")
         for name, hint in hints.items():
             if typing.get_origin(hint) is ClassVar:
                 continue
-            if name in _RESERVED or name.startswith("_"):
-                raise TypeError(f"{layout.label}.{name}: no field starts with _, or is one of {', '.join(_RESERVED)}")
-            if isinstance(hint, type) and issubclass(hint, Vector):
-                kind, paths = hint._kind, tuple(f"{name}.{axis}" for axis in "xyz"[: hint._width])
-            elif hint in _SCALARS:
-                kind, paths = _SCALARS[hint], (name,)
-            else:
-                raise TypeError(
-                    f"{layout.label}.{name} is a {hint!r}; a field is a float, an int, a bool, one of NumPy's scalar "
-                    "types, or swathe's Entity, Cell, Vec2, Vec3, Vec2f or Vec3f"
-                )
-            field = layout.fields[name] = Field(layout, name, kind, paths, 0)
-            default = getattr(cls, name, None)
-            default = default.default if isinstance(default, Field) else default
-            field.default = None if default is None else field.convert(default, 1)
+            field = layout.fields[name] = _field(layout, name, hint, first.get(name, name))
+            field.default = getattr(cls, name, None)
+            if field.default is not None:
+                field.convert(field.default, 1)
             size = field.dtype.itemsize
             field.offset = -(-layout.size // size) * size
-            layout.size, align = field.offset + size * len(paths), max(align, size)
+            layout.size, align = field.offset + size * len(field.paths), max(align, size)
         layout.size = -(-layout.size // align) * align
         cls._adopt(layout)
 
     @classmethod
     def _adopt(cls, layout: Layout) -> None:
-        cls._layout = layout
+        cls._layout, layout.component = layout, cls
         for name, field in layout.fields.items():
             setattr(cls, name, field)
 
@@ -139,11 +90,11 @@ class Component:
         return f"{self._layout.label}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
 
-class Resource(Component):
+class Resource(Component, _is_base=True):
     """What a world has one of. See `World.insert_resource`."""
 
 
-class Relationship(Component):
+class Relationship(Component, _is_base=True):
     """A link from an entity to its `target`. The class's options say what a despawn of the target does, and whether
     circles are refused."""
 
@@ -158,7 +109,39 @@ class Relationship(Component):
     ) -> None:
         if on_despawn not in ("unlink", "cascade", "restrict"):
             raise ValueError(f"{cls.__name__}: on_despawn is 'unlink', 'cascade' or 'restrict', not {on_despawn!r}")
-        cls._declare(Layout(name or cls.__name__, (on_despawn, acyclic)))
+        cls._declare(Layout(name or cls.__name__, (on_despawn, acyclic)), {"target": "target"})
+
+
+class Edge(Component, _is_base=True):
+    """What joins two entities in a `Network`. It is an entity of its own, and ends when either of them does.
+
+    With `directed=True` among the class's options, it leads from its `source` to its `target`.
+    """
+
+    source: Entity
+    target: Entity
+
+    def __init_subclass__(cls, *, name: str | None = None, directed: bool = False) -> None:
+        role = "arc" if directed else "edge"
+        cls._declare(Layout(name or cls.__name__), {end: f"{role}.{end}" for end in ("source", "target")})
+
+
+class Event(Component, _is_base=True):
+    """What happens to a `target` in some later `tick`. See `World.send`."""
+
+    target: Entity
+    tick: int
+
+    def __init_subclass__(cls, *, name: str | None = None) -> None:
+        cls._declare(Layout(name or cls.__name__), {"target": "event.target", "tick": "event.tick"})
+
+
+class Holder(Component, name="swathe::Resource"):
+    """Marks the entity that holds a resource."""
+
+
+class Due(Component, name="swathe::Due"):
+    """Marks the events of this tick."""
 
 
 @dataclass(frozen=True)
@@ -212,7 +195,12 @@ def described(world: _native.World, name: str) -> type[Component]:
         for (path, parts), kind, offset in zip(groups, kinds, offsets, strict=False):
             # The one field of a Rust tuple takes the component's name.
             label = (layout.label.lower() + path[1:] if path[0] == "0" else path).replace(".", "_")
-            layout.fields[label] = Field(layout, label, kind, parts, offset)
-    found = typing.cast(type[Component], type(layout.label, (Component,), {}))
+            names = world.members(f"{stable}.{path}", None)
+            members: Any = enum.Enum(label, names) if names else None
+            field = Field(layout, label, kind, parts, offset, members=members)
+            field.name = path.partition(".")[2] if field.is_fixed and is_plain else label
+            layout.fields[field.name] = field
+    base = {"": Component, "event": Event}.get(layout.role, Edge)
+    found = typing.cast(type[Component], type(layout.label, (base,), {}))
     found._adopt(layout)
     return found

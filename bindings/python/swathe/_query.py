@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _keys, _native
-from ._arrays import Array, Gathered, Source, view
-from ._components import Component, Field, Layout, field_of
+from . import _keys
+from ._arrays import Gathered, Source, view
+from ._checks import Array, as_array, in_order, index_of
+from ._components import Component, field_of
+from ._layouts import Field, Layout
+from ._tables import Table, labels
 
 if TYPE_CHECKING:
     from ._world import World
-
-_IDS = Field(Layout("Entity"), "id", "entity", ("id",), 0)
-_IDS.owner.size = 8
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class QueryOf:
 class Query:
     """A population, from `World.query`. Each field is an attribute, or `query[Bird.position]` if names clash.
 
-    It always means the entities that match now, in one order for all its arrays.
+    It always means the entities that match now, in one order for all its arrays. Each is a copy, and assigning to
+    one also writes to the world.
     """
 
     __slots__ = ("_chunk", "_layouts", "_terms", "_world")
@@ -49,21 +50,15 @@ class Query:
     def __class_getitem__(cls, terms: object) -> QueryOf:
         return QueryOf(terms if isinstance(terms, tuple) else (terms,))
 
-    def _chunks(self) -> tuple[_native.Lease, list[list[int]]]:
-        lease, chunks = self._world._core.chunks(self._terms)
+    def _rows(self) -> tuple[tuple[list[str], list[str], list[str]], int | None]:
         if self._chunk is None:
-            return lease, chunks
-        number, epoch = self._chunk
-        self._world._check_epoch(epoch, "this chunk")
-        return lease, [chunks[number]]
+            return self._terms, None
+        self._world._check_epoch(self._chunk[1], "this chunk")
+        return self._terms, self._chunk[0]
 
-    def _views(self, field: Field) -> list[Array]:
-        word = 1 if field is _IDS else 2 + self._terms[0].index(field.owner.name)
-        lease, chunks = self._chunks()
-        return [view(lease, field, chunk[word], chunk[0]) for chunk in chunks]
-
-    def _gather(self, field: Field) -> Array:
-        return np.concatenate(self._views(field) or [np.empty((0, *field.shape), field.dtype)])
+    def _stored(self, field: Field) -> Array:
+        data = self._world._core.gather(self._rows(), field.owner.name, field.paths)
+        return np.frombuffer(data, field.dtype).reshape(-1, *field.shape)
 
     def _find(self, field: object) -> Field:
         if not isinstance(field, str):
@@ -81,41 +76,49 @@ class Query:
         raise AttributeError(f"the query has no field {field!r}; it has {fields}")
 
     def __len__(self) -> int:
-        return sum(chunk[0] for chunk in self._chunks()[1])
+        return sum(self._world._core.lengths(self._rows()))
 
     @property
     def id(self) -> Array:
         """A copy of the ids."""
-        return self._gather(_IDS)
+        return np.frombuffer(self._world._core.gather(self._rows(), None, ()), np.int64)
 
     def __getitem__(self, name: object) -> Array:
         field, world = self._find(name), self._world
-        views = self._views(field)
-        if len(views) == 1 and views[0].flags.writeable:
-            return world._lend(views[0])
         epoch = world._core.epoch
 
         def load() -> Array:
             world._check_epoch(epoch, f"this array of {field}")
-            return self._gather(field)
+            return field.decode(self._stored(field))
 
         def store(values: Array) -> None:
             nonlocal epoch
             self[field] = values
             epoch = world._core.epoch
 
-        return Gathered.of(Source(load, store))
+        return Gathered.of(Source(field, load, store))
 
     def __setitem__(self, name: object, values: object) -> None:
-        field, count = self._find(name), len(self)
-        if field.kind == "entity" or field.owner.is_link:
+        field = self._find(name)
+        if field.is_fixed or field.owner.is_link or index_of(values) is not None:
             self._world.write(self.id, field, values)
-            return
-        views, first = self._views(field), 0
-        array = np.broadcast_to(field.convert(values, count), (count, *field.shape))
-        for target in views:
-            target[...] = array[first : first + len(target)]
-            first += len(target)
+        else:
+            data = field.spread(values, len(self)).tobytes()
+            self._world._core.scatter(self._rows(), field.owner.name, field.paths, data)
+
+    def as_view(self, name: object, /) -> Array:
+        """A field in the world's own memory, if the entities lie together, as those of one of `chunks()` do.
+
+        It follows all writes. While it or a slice of it is kept, a spawn, despawn, insert, remove or restore raises
+        BufferError.
+        """
+        field = self._find(name)
+        if field.kind == "entity" or field.members or field.is_fixed or field.owner.is_link:
+            raise TypeError(f"{field} has no view, since each value that it is given has to be checked")
+        if len(self._world._core.lengths(self._rows())) > 1:
+            raise ValueError(f"the entities of {self!r} do not lie together; take a view of each of `chunks()`")
+        lease, chunks = self._world._core.lend(self._rows(), field.owner.name)
+        return view(lease, field, chunks[0][1], chunks[0][0]) if chunks else self._stored(field)
 
     def __getattr__(self, name: str) -> Array:
         if name.startswith("_"):
@@ -139,15 +142,16 @@ class Query:
         return f"<Query[{', '.join(names)}] of {len(self):,} entities>"
 
     def chunks(self) -> list["Query"]:
-        """A query for each run of entities that lie together, whose arrays are never copies."""
-        parts = [object.__new__(Query) for _ in self._chunks()[1]]
+        """A query for each run of entities that lie together, for `as_view`."""
+        parts = [object.__new__(Query) for _ in self._world._core.lengths(self._rows())]
         for number, part in enumerate(parts):
             part._world, part._layouts, part._terms = self._world, self._layouts, self._terms
             part._chunk = self._chunk or (number, self._world._core.epoch)
         return parts
 
     def _choose(self, mask: object) -> Array:
-        chosen, ids = np.asarray(mask), self.id
+        ids = self.id
+        chosen = as_array(in_order(mask, "the mask", ids), "the mask")
         if chosen.dtype != bool:
             raise TypeError(f"a mask holds bools, and this one {chosen.dtype}; ids go to the same method of the world")
         if chosen.shape not in ((), ids.shape):
@@ -171,26 +175,18 @@ class Query:
         states = _keys.mix(np.uint64(self._world._key(name)) + self.id.view(np.uint64) * _keys.STEP)
         return np.asarray(_keys.unit(_keys.mix(states + _keys.STEP)))
 
+    def _table(self) -> Table:
+        fields = labels(self._layouts)
+        return Table._of({"id": self.id}, fields, [self._stored(field) for field in fields])
+
     def to_dict(self) -> dict[str, Array]:
         """Copies of the ids and of each scalar. A vector gives `position_x` and so on; a shared name, `Bird.age`."""
-        fields = [field for layout in self._layouts for field in layout.fields.values()]
-        names, columns = [field.name for field in fields], {"id": self.id}
-        for field in fields:
-            name, array = field.name if names.count(field.name) == 1 else repr(field), self._gather(field)
-            for axis in range(len(field.paths)):
-                label = f"{name}_{'xyz'[axis]}" if field.shape else name
-                label = f"{field}.{'xyz'[axis]}" if field.shape and label in names else label
-                columns[label] = array[:, axis].copy() if field.shape else array
-        return columns
+        return self._table().to_dict()
 
     def to_pandas(self) -> Any:
-        """`to_dict` as a pandas DataFrame."""
-        import pandas
-
-        return pandas.DataFrame(self.to_dict(), copy=False)
+        """`to_dict` as a pandas DataFrame, in which an enum is a category. `World.spawn` takes it back."""
+        return self._table().to_pandas()
 
     def to_polars(self) -> Any:
-        """`to_dict` as a Polars DataFrame."""
-        import polars
-
-        return polars.DataFrame(self.to_dict())
+        """`to_dict` as a Polars DataFrame. `World.spawn` takes it back."""
+        return self._table().to_polars()

@@ -15,8 +15,8 @@ class Declared:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        value = self._query[name][0]
-        return value if value.ndim else value.item()
+        values, field = self._query[name], self._query._find(name)
+        return values[0] if field.shape else field.members(values.item()) if field.members else values.item()
 
     def __setattr__(self, name: str, value: object) -> None:
         self._query[name] = value

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._components import Resource
+from ._components import Due, Event, Resource
 from ._query import QueryOf
+from ._recorder import Recorder
 from ._rules import Rule, parameters
-from ._values import Time
+from ._values import Layer, Time
 
 if TYPE_CHECKING:
     from ._world import World
@@ -24,19 +25,23 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 2.0
 
 
-def _flatten(systems: object) -> Iterator[Any]:
+def flatten(systems: object) -> Iterator[Any]:
     if isinstance(systems, list | tuple):
         for each in systems:
-            yield from _flatten(each)
+            yield from flatten(each)
     elif callable(systems):
         yield systems
     else:
         raise TypeError(f"a system is a function or a rule, and this is {systems!r}")
 
 
-def _name(system: Any) -> str:
+def name_of(system: Any) -> str:
     inner = system.func if isinstance(system, functools.partial) else system
     return str(getattr(inner, "__name__", type(inner).__name__))
+
+
+def _is_event(hint: object) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Event)
 
 
 def _supply(world: "World", name: str, parameter: inspect.Parameter) -> Callable[[], object] | None:
@@ -46,6 +51,11 @@ def _supply(world: "World", name: str, parameter: inspect.Parameter) -> Callable
     if isinstance(hint, QueryOf):
         query = world.query(*hint.terms)
         return lambda: query
+    if _is_event(hint):
+        events = world.query(hint, Due)
+        return lambda: events
+    if hint is Layer:
+        return lambda: world.layers[parameter.name]
     if hint is np.random.Generator:
         return lambda: world.rng(name)
     if hint is Time:
@@ -55,13 +65,13 @@ def _supply(world: "World", name: str, parameter: inspect.Parameter) -> Callable
     if hint is parameter.empty or (isinstance(hint, type) and isinstance(world, hint)):
         return lambda: world
     raise TypeError(
-        f"{name}: the parameter {parameter.name!r} has to be a Query[...], a resource, a World, a Time or a "
-        "numpy.random.Generator; a function of one entity needs @swathe.rule"
+        f"{name}: the parameter {parameter.name!r} has to be a Query[...], a resource, an event, a Layer, a World, a "
+        "Time or a numpy.random.Generator; a function of one entity needs @swathe.rule"
     )
 
 
 def _bind(world: "World", name: str, system: Any) -> Callable[[], object]:
-    if isinstance(system, Rule):
+    if isinstance(system, Rule | Recorder):
         return system._bind(world, name)
     supplies = [(each, supply) for each in parameters(system) if (supply := _supply(world, name, each))]
     for each, _ in supplies:
@@ -69,7 +79,13 @@ def _bind(world: "World", name: str, system: Any) -> Callable[[], object]:
             raise TypeError(f"{name}: the parameter {each.name!r} needs an annotation, or a value by functools.partial")
     positional = [supply for each, supply in supplies if each.kind == each.POSITIONAL_ONLY]
     named = {each.name: supply for each, supply in supplies if each.kind != each.POSITIONAL_ONLY}
-    return lambda: system(*(supply() for supply in positional), **{key: supply() for key, supply in named.items()})
+    events: list[Any] = [supply() for each, supply in supplies if _is_event(each.annotation)]
+
+    def step() -> None:
+        if not events or any(map(len, events)):
+            system(*(supply() for supply in positional), **{key: supply() for key, supply in named.items()})
+
+    return step
 
 
 @contextmanager
@@ -96,17 +112,17 @@ def _held_interrupts() -> Iterator[list[int]]:
         raise KeyboardInterrupt
 
 
-def _bar(ticks: int | None, done: int, progress: bool | None) -> Any:
+def progress_bar(total: int | None, done: int, unit: str, progress: bool | None, **options: object) -> Any:
     from tqdm.auto import tqdm
 
-    return tqdm(total=ticks, initial=done, unit="tick", disable=None if progress is None else False)
+    return tqdm(total=total, initial=done, unit=unit, disable=None if progress is None else not progress, **options)
 
 
 def run(world: "World", systems: object, ticks: int | None, done: Callable[[], object], progress: bool | None) -> None:
     steps, seen = [], Counter[str]()
-    for system in _flatten(systems):
+    for system in flatten(systems):
         # The name keys the random numbers, so namesakes are told apart.
-        name = _name(system)
+        name = name_of(system)
         steps.append(_bind(world, f"{name} {seen[name]}" if seen[name] else name, system))
         seen[name] += 1
     bar, due = None, time.monotonic() + (0.0 if progress else QUIET_SECONDS)
@@ -115,7 +131,7 @@ def run(world: "World", systems: object, ticks: int | None, done: Callable[[], o
             if presses or done():
                 break
             if bar is None and progress is not False and time.monotonic() >= due:
-                bar = stack.enter_context(_bar(ticks, tick, progress))
+                bar = stack.enter_context(progress_bar(ticks, tick, "tick", progress))
             for step in steps:
                 step()
             world._core.end_tick()

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _native
-from ._arrays import Array
-from ._components import Field, field_of, sort_terms
+from ._checks import Array, as_array, whole
+from ._components import field_of, sort_terms
+from ._layouts import Field, Layout
 from ._query import Query
 
 if TYPE_CHECKING:
@@ -24,15 +25,19 @@ class Shape:
     size: tuple[float, ...] = ()
     wrap: bool = False
     radius: float | None = None
-    diagonal: bool = True
+    sides: int = 8
+    capacity: int | None = None
+    single: bool = False
 
 
 class Group:
     """For a rule: one component of every entity that has it and that passes the filters.
 
     In the rule, `group[id]` is that of an entity, and `id in group`, `len(group)`, `for other in group` and
-    `rng.choice(group)` work. The last two leave out the entity whose turn it is. `Cells` and `Grid` are groups too.
+    `rng.choice(group)` work. The last two leave out the entity whose turn it is. The other spaces are groups too.
     """
+
+    _edges: Layout | None = None
 
     def __init__(self, component: Any, /, *filters: object) -> None:
         self._wanted, self._unwanted = sort_terms((component, *filters))
@@ -54,21 +59,61 @@ class Group:
 
 
 class Cells(Group):
-    """Who is in each cell of a lattice, by a field that is a `Cell`. A cell holds any number.
+    """Who is in each cell of a lattice, by a field that is a `Cell`. A cell holds any number, or up to `capacity`.
 
-    Without `diagonal`, a step goes to one of four cells and not eight. In a rule it has `at(cell)`, `count(cell)`,
-    `around(cell, steps=1)`, `neighbours(cell, steps=1)`, `random_empty_cell(rng)` and `wrap(cell)`.
+    A step goes to one of eight cells, or without `diagonal` to one of four. With `hexagonal` it goes to one of six, and
+    the cells with an odd Y lie half a cell further along X. In a rule it has `at(cell)`, `count(cell)`,
+    `has_room(cell)`, `around(cell, steps=1)`, `neighbours(cell, steps=1)`, `random_empty_cell(rng)` and `wrap(cell)`.
     """
 
     def __init__(
-        self, field: Any, /, *filters: object, shape: Sequence[int], wrap: bool = False, diagonal: bool = True
+        self,
+        field: Any,
+        /,
+        *filters: object,
+        shape: Sequence[int],
+        wrap: bool = False,
+        diagonal: bool = True,
+        hexagonal: bool = False,
+        capacity: int | None = None,
     ) -> None:
         found, sides = field_of(field), tuple(map(operator.index, shape))
         if (found.kind, found.shape) != ("int32", (2,)):
             raise TypeError(f"{found} has to be a swathe.Cell")
         if len(sides) != 2 or min(sides) < 1 or math.prod(sides) > MOST_CELLS:
             raise ValueError(f"a shape has two sides of at least 1, and up to {MOST_CELLS:,} cells; this is {sides}")
-        self._place(found, filters, Shape(sides, bool(wrap), None, bool(diagonal)))
+        if hexagonal and wrap and sides[1] % 2:
+            raise ValueError(f"hexagons join up only if the second side is even, and the shape is {sides}")
+        most = None if capacity is None else whole("capacity", capacity, 1, 2**32)
+        self._place(found, filters, Shape(sides, bool(wrap), None, 6 if hexagonal else 8 if diagonal else 4, most))
+
+    def _sum_around(self, values: Array) -> Array:
+        padded = np.pad(values, 1, "wrap" if self._shape.wrap else "constant")
+        (width, height), is_odd = values.shape, np.arange(values.shape[1]) % 2 == 1
+
+        def moved(x: int, y: int) -> Array:
+            return padded[1 + x : 1 + x + width, 1 + y : 1 + y + height]
+
+        total: Array = moved(-1, 0) + moved(1, 0) + moved(0, -1) + moved(0, 1)
+        if self._shape.sides > 4:
+            left, right = (moved(x, -1) + moved(x, 1) for x in (-1, 1))
+            total += np.where(is_odd, right, left) if self._shape.sides == 6 else left + right
+        return total
+
+    def diffused(self, values: object, share: float, /) -> Array:
+        """The values once each cell has given a share of its own to its neighbours, in equal parts.
+
+        A cell at an edge keeps the parts of the neighbours that it lacks, so the sum stays the same.
+        """
+        given = as_array(values, "diffused")
+        if given.shape != self._shape.size or given.dtype.kind != "f":
+            raise ValueError(
+                f"{self!r} diffuses floats of the shape {self._shape.size}, not {given.dtype} {given.shape}"
+            )
+        if not 0 <= share <= 1:
+            raise ValueError(f"the share has to be from 0 to 1, and is {share}")
+        neighbours = self._shape.sides if self._shape.wrap else self._sum_around(np.ones_like(given))
+        return np.asarray(given + (self._sum_around(given) - given * neighbours) * (float(share) / self._shape.sides))
 
     def counts(self, world: "World", /) -> Array:
         """The number in each cell, as `counts[x, y]`."""
@@ -97,7 +142,7 @@ class Grid(Group):
             raise ValueError(f"{found} has {found.shape[0]} axes, and the size has {len(sides)}")
         if not all(1e-100 <= length <= 1e100 for length in (*sides, radius)):
             raise ValueError(f"the size {sides} and the radius {radius} have to be from 1e-100 to 1e100")
-        self._place(found, filters, Shape(sides, bool(wrap), float(radius)))
+        self._place(found, filters, Shape(sides, bool(wrap), float(radius), single=found.kind == "float32"))
 
     def pairs(self, world: "World", /) -> tuple[Array, Array, Array]:
         """Each pair within the radius, both ways round: the two rows, and the offset from the first to the second.

@@ -1,6 +1,8 @@
 """The types of fields, and of what a rule is given."""
 
-from typing import ClassVar, NamedTuple, NewType, Self
+from typing import Any, ClassVar, NamedTuple, NewType, Self
+
+import numpy as np
 
 Entity = NewType("Entity", int)
 """The type of a field that holds an id."""
@@ -64,6 +66,11 @@ class Time(NamedTuple):
 class Random:
     """As a rule's parameter: numbers that follow from the seed, the tick, the rule's name and the entity alone.
 
-    It has `random()`, `uniform(low, high)`, `normal(mean, deviation)`, `integers(high)`, `integers(low, high)`,
-    `chance(probability)`, `choice(found)` and `shuffled(found)`.
+    It has `random()`, `uniform(low, high)`, `integers(high)`, `integers(low, high)`, `chance(probability)`,
+    `normal(mean, deviation)`, `lognormal(mean, sigma)`, `exponential(scale)`, `gamma(shape, scale)`, `poisson(mean)`,
+    `beta(a, b)`, `binomial(trials, probability)`, `choice(among, weights)` and `shuffled(found)`.
     """
+
+
+class Layer(np.ndarray[Any, Any]):
+    """As a parameter of a rule or a system: the array in `World.layers` that has the parameter's name."""

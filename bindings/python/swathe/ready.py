@@ -4,9 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from ._components import Field, Layout
+from ._checks import as_array
+from ._layouts import Field, Layout
 from ._world import World
 
 __all__ = ["set_map", "systems"]
@@ -28,15 +27,14 @@ def systems(name: str, /) -> Callable[[World], None]:
     """One of boids, motion, paths, combat, combat_with_paths, transforms, collision and particles."""
 
     def run(world: World) -> None:
-        with world._moving() as core:
-            core.run_ready(name)
+        world._core.run_ready(name)
 
     return run
 
 
 def set_map(world: World, costs: object, /, *, corner: tuple[float, float] = (0, 0), cell_size: float = 1) -> None:
     """Sets the ground for paths: `costs[x, z]` from 1 to 255, or 0 for a wall. `corner` has the least X and Z."""
-    given = np.asarray(costs)
+    given = as_array(costs, "costs")
     if given.ndim != 2:
         raise ValueError(f"costs have two dimensions, and these have the shape {given.shape}")
     flat = Field(Layout("Map"), "costs", "uint8", ("costs",), 0).convert(given.T.ravel(), None)

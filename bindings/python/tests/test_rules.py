@@ -5,6 +5,7 @@ import threading
 import numba
 import numpy as np
 import pytest
+import scipy.stats
 
 import swathe
 from swathe import NULL, Entity, Group, Random, Time, Vec2, Vec3, Vec3f, Without, World, ready
@@ -41,15 +42,16 @@ def test_all_at_once_sees_the_state_from_before():
 
 def test_shuffled_turns_come_once_each_in_a_seeded_order():
     @swathe.rule(shuffled=True)
-    def queue(me: Agent, bank: Bank, log):
+    def queue(me: Agent, bank: Bank, log: swathe.Layer):
         log[bank.turns] = me.wealth
         bank.turns += 1
 
     def orders(seed):
-        world, log = agents(4, seed=seed)[0], np.zeros(4 * 2400, int)
+        world = agents(4, seed=seed)[0]
+        world.layers["log"] = np.zeros(4 * 2400, int)
         world.insert_resource(Bank)
-        world.run(queue(log=log), 2400)
-        return log.reshape(-1, 4)
+        world.run(queue, 2400)
+        return world.layers["log"].reshape(-1, 4)
 
     kinds, counts = np.unique(orders(1), axis=0, return_counts=True)
     assert len(kinds) == 24 and (np.sort(kinds) == range(4)).all() and counts.min() > 60
@@ -127,6 +129,30 @@ def test_random_numbers_have_their_distributions():
     assert abs(np.corrcoef(draws.even[1:], draws.even[:-1])[0, 1]) < 0.02
 
 
+def test_the_other_distributions_agree_with_numpys():
+    @swathe.rule
+    def draw(me: Agent, rng: Random, kind, a: float, b: float):
+        if kind < 3:
+            me.luck = rng.exponential(a) if kind == 0 else rng.gamma(a, b) if kind == 1 else rng.lognormal(a, b)
+        elif kind < 5:
+            me.luck = rng.poisson(a) if kind == 3 else rng.binomial(a, b)
+        else:
+            me.luck = rng.choice((3, 5, 7), weights=(a, 0.0, b)) if kind == 5 else rng.beta(a, b)
+
+    (world, _, query), rng, count = agents(40_000), np.random.default_rng(0), 40_000
+    for kind, a, b, expected in [
+        (0, 3, 0, rng.exponential(3, count)),
+        *((1, shape, 2, rng.gamma(shape, 2, count)) for shape in (0.3, 1, 50)),
+        (2, 1, 0.5, rng.lognormal(1, 0.5, count)),
+        *((3, mean, 0, rng.poisson(mean, count)) for mean in (0, 2.5, 31, 1e6)),
+        *((4, n, p, rng.binomial(n, p, count)) for n, p in [(7, 0.3), (41, 0.9), (10**9, 1e-8), (99, 1)]),
+        (6, 0.5, 3, rng.beta(0.5, 3, count)),
+        (5, 1, 3, rng.choice([3, 7], count, p=[0.25, 0.75])),
+    ]:
+        world.run(draw(kind=kind, a=a, b=b))
+        assert scipy.stats.ks_2samp(np.array(query.luck), expected).pvalue > 1e-3, (kind, a, b)
+
+
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_exceptions_name_the_rule_and_the_entity(shuffled):
     @swathe.rule(shuffled=shuffled)
@@ -169,7 +195,7 @@ def test_mistakes_are_refused_before_anything_runs():
         (lift, TypeError, "assign the whole vector"),
         (tally(table=np.zeros((1, 1))), TypeError, "only a shuffled rule can write to an array"),
         (rob, TypeError, r"rob\(others=...\)"),
-        (tally(table=query.luck), ValueError, "an array of its own"),
+        (tally(table=query.as_view("luck")), ValueError, "a view of a world"),
     ]:
         with pytest.raises(error, match=message):
             world.run(system)
@@ -204,7 +230,7 @@ def test_slips_that_numba_would_let_through_raise():
 
 def test_what_would_race_is_refused():
     world, _, query = agents(3)
-    luck, spread = query.luck, numba.njit(parallel=True)(lambda: np.ones(9).sum())
+    luck, spread = query.as_view("luck"), numba.njit(parallel=True)(lambda: np.ones(9).sum())
 
     def peek(me: Agent):
         me.luck = luck[0]
@@ -220,24 +246,25 @@ def test_what_would_race_is_refused():
             print()
 
     for function, message in [(peek, "luck is a view"), (poke, "flat"), (fan_out, "parallel"), (escape, "objmode")]:
-        with pytest.raises(TypeError, match=message):
+        with pytest.raises((TypeError, ValueError), match=message):
             world.run(swathe.rule(function))
 
 
 def test_a_rule_lets_other_python_threads_run():
     @swathe.rule(shuffled=True)
     def wait(me: Agent, flags, others: Group):
-        flags[0] = 1
         # A search is a call, so the flag is read anew each time.
-        while not flags[1] and me.wealth < 2_000_000_000:
+        while not flags[0] and me.wealth < 2_000_000_000:
             me.wealth += len(others)
 
     def answer():
-        while not flags[0] and not finished.wait(0.01):
-            pass
-        flags[1] = 1
+        try:
+            while not finished.wait(0.01):
+                len(world)
+        except RuntimeError:
+            flags[0] = 1
 
-    (world, _, query), flags, finished = agents(1), np.zeros(2, int), threading.Event()
+    (world, _, query), flags, finished = agents(1), np.zeros(1, int), threading.Event()
     threading.Thread(target=answer).start()
     try:
         world.run(wait(flags=flags, others=Group(Agent)))

@@ -1,9 +1,10 @@
-"""Runs, sweeps, and the manual."""
+"""Runs, Dask, and the manual."""
 
 import os
 import re
-import runpy
 import signal
+import subprocess
+import sys
 import traceback
 from pathlib import Path
 
@@ -66,7 +67,7 @@ def test_a_sweep_on_dask_equals_the_serial_one_when_a_worker_is_killed(tmp_path)
             os.kill(os.getpid(), signal.SIGKILL)
         return {"hash": world.hash(), "spread": world.query(Walker).at.std()}
 
-    serial = swathe.sweep(model, seeds=range(6), parameters={"stride": [1, 2, 3]})
+    serial = swathe.sweep(model, seeds=range(6), parameters={"stride": [1, 2, 3]}, workers=1)
     assert len({row["hash"] for row in serial}) == 18
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
@@ -89,9 +90,10 @@ def test_the_vector_environment_resets_each_one_alone():
     assert runs[0] == runs[1] and np.sum(runs[0], axis=0).min() > 0
 
 
-def test_the_manual_runs(tmp_path, monkeypatch, capsys):
-    manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
+@pytest.mark.parametrize("page", ["python", "python-rules", "python-studies", "from-mesa"])
+def test_the_manual_runs(page, tmp_path):
+    manual = (Path(__file__).parents[3] / f"docs/{page}.md").read_text()
     (tmp_path / "manual.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)))
-    monkeypatch.chdir(tmp_path)
-    runpy.run_path("manual.py")
-    assert int(capsys.readouterr().out.split()[0]) > 100
+    printed = subprocess.check_output([sys.executable, "manual.py"], cwd=tmp_path, text=True)
+    shown = re.findall(r"```text\n(.*?)```", manual, re.DOTALL)
+    assert shown and all(text in printed for text in shown), printed

@@ -39,26 +39,44 @@ def sense(me: Point, space: Grid, radius: float):
         me.pull += offset
 
 
-@pytest.mark.parametrize(("wrap", "diagonal"), list(itertools.product([False, True], repeat=2)))
-def test_cells(wrap, diagonal):
+def hexagons_apart(some, others, shape, wrap):
+    """In cube coordinates, to the nearest copy."""
+    copies = np.array(list(itertools.product(range(-6, 7), range(-1, 2))) if wrap else [(0, 0)]) * shape
+    (x, y), (u, v) = some.T[..., None, None], np.moveaxis(others[:, None] + copies, 2, 0)
+    across, down = (u - v // 2) - (x - y // 2), v - y
+    return np.maximum(np.maximum(abs(across), abs(down)), abs(across + down)).min(axis=2)
+
+
+@pytest.mark.parametrize(("wrap", "sides"), list(itertools.product([False, True], [4, 6, 8])))
+def test_cells(wrap, sides):
     rng = np.random.default_rng(1)
 
     def apart(some, others):
+        if sides == 6:
+            return hexagons_apart(some, others, shape, wrap)
         gaps = abs(some[:, None] - others)
         gaps = np.minimum(gaps, shape - gaps) if wrap else gaps
-        return gaps.max(axis=2) if diagonal else gaps.sum(axis=2)
+        return gaps.max(axis=2) if sides == 8 else gaps.sum(axis=2)
 
     for _ in range(60):
         shape, steps, count = rng.integers(1, 12, 2), rng.choice([0, 1, 1, 2, 5, 100]), rng.integers(200)
+        shape[1] += shape[1] % 2 * (wrap and sides == 6)
         cells, weights, world = rng.integers(shape, size=(count, 2)), rng.integers(10**9, size=count), World()
         world.spawn(Piece(cell=cells + wrap * shape * rng.integers(-2, 3, (count, 2)), weight=weights))
-        board, pieces = Cells(Piece.cell, shape=shape, wrap=wrap, diagonal=diagonal), world.query(Piece)
+        board = Cells(Piece.cell, shape=shape, wrap=wrap, diagonal=sides == 8, hexagonal=sides == 6)
+        pieces = world.query(Piece)
         world.run(look(board=board, steps=steps))
         between, reach = apart(cells, cells), apart(cells, np.argwhere(np.ones(shape)))
         assert np.array_equal(pieces.beside, (between == 0) @ weights - weights)
         assert np.array_equal(pieces.around, ((between > 0) & (between <= steps)) @ weights)
         assert np.array_equal(pieces.places, ((reach > 0) & (reach <= steps)).sum(axis=1))
         assert np.array_equal(board.counts(world).ravel(), (reach == 0).sum(axis=0))
+        assert np.array_equal(pieces.cell, cells)
+        if min(shape) > 2:
+            every, values = np.argwhere(np.ones(shape)), rng.random(shape.prod())
+            joined = apart(every, every) == 1
+            expected = values + (joined @ values - joined.sum(axis=1) * values) * 0.3 / sides
+            assert np.allclose(board.diffused(values.reshape(shape), 0.3).ravel(), expected)
 
 
 @pytest.mark.parametrize("wrap", [False, True])
@@ -89,7 +107,7 @@ def test_a_grid_tells_apart_what_float32_cannot():
 
 def test_a_shuffled_rule_sees_each_move_birth_and_death():
     @swathe.rule(shuffled=True)
-    def churn(me: Piece, board: Cells, rng: Random, counts):
+    def churn(me: Piece, board: Cells, rng: Random, counts: swathe.Layer):
         counts[me.cell] -= 1
         me.cell = board.random_empty_cell(rng)
         if counts[me.cell]:
@@ -109,8 +127,9 @@ def test_a_shuffled_rule_sees_each_move_birth_and_death():
 
     world, board = World(), Cells(Piece.cell, shape=(7, 8))
     world.spawn(Piece, count=30)
-    counts = board.counts(world)
-    world.run(churn(board=board, counts=counts), 100)
+    world.layers["counts"] = board.counts(world)
+    world.run(churn(board=board), 100)
+    counts = world.layers["counts"]
     assert np.array_equal(counts, board.counts(world)) and counts.sum() == len(world)
 
 
@@ -123,3 +142,48 @@ def test_places_outside_a_space_are_named():
         world.run(sense(space=Grid(Point.at, size=(1, 1, 1), radius=1, wrap=True), radius=1))
     with pytest.raises(ValueError, match="cells"):
         Cells(Piece.cell, shape=(10**6, 10**6))
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_move_is_wrapped_or_refused_where_it_is_made(shuffled):
+    @swathe.rule(shuffled=shuffled)
+    def step(me: Piece, point: Point, board: Cells, space: Grid):
+        me.cell, point.at = me.cell - (1, 0), point.at - (1, 0, 0)
+        me.weight = me.cell.x
+
+    world, space = World(), Grid(Point.at, size=(4, 4, 4), radius=1, wrap=True)
+    (entity,) = world.spawn(Piece, Point)
+    with pytest.raises(ValueError, match="Piece.cell was set outside"):
+        world.run(step(board=Cells(Piece.cell, shape=(5, 5)), space=space))
+    world.run(step(board=Cells(Piece.cell, shape=(5, 5), wrap=True), space=space))
+    assert (world.read(entity, Piece.weight), world.read(entity, Point.at).tolist()) == (4, [3, 0, 0])
+
+
+def test_a_capacity_holds():
+    def scatter(me: Piece, board: Cells, rng: Random):
+        me.cell = board.random_empty_cell(rng)
+
+    def gather(me: Piece, board: Cells):
+        me.cell = (0, 0)
+
+    def swap(me: Piece, board: Cells, rng: Random):
+        other = rng.choice(board)
+        me.cell, other.cell = other.cell, me.cell
+
+    def sow(me: Piece, board: Cells, rng: Random):
+        me.spawn(Piece(cell=board.random_empty_cell(rng)))
+
+    def breed(me: Piece, board: Cells):
+        me.clone()
+
+    world, board = World(), Cells(Piece.cell, shape=(10, 10), capacity=1)
+    world.spawn(Piece(cell=np.argwhere(np.ones((5, 10)))))
+    start = world.snapshot()
+    world.run([swathe.rule(each, shuffled=True)(board=board) for each in (scatter, swap, sow)])
+    assert (board.counts(world) == 1).all()
+    with pytest.raises(TypeError, match="shuffled=True"):
+        world.run(swathe.rule(scatter)(board=board))
+    for function, shuffled in itertools.product([gather, breed], [False, True]):
+        world.restore(start)
+        with pytest.raises(ValueError, match="capacity"):
+            world.run(swathe.rule(function, shuffled=shuffled)(board=board))

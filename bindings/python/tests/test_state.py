@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 
+import epidemic
 import flocking
 import numpy as np
 import pytest
@@ -31,6 +32,7 @@ MODELS = {
     "schelling": lambda seed, threads: schelling.build(seed, 200, threads=threads),
     "wolves": lambda seed, threads: wolves.build(seed, 200, 30_000, 3000, threads),
     "flocking": lambda seed, threads: flocking.build(seed, threads=threads),
+    "epidemic": lambda seed, threads: epidemic.build(seed, 20_000, 0.5, 0.2, threads),
     "boids": boids,
 }
 
@@ -111,7 +113,7 @@ def test_a_save_opens_without_its_classes_or_with_newer_ones(tmp_path):
 
     world, path = flocking.build()[0], tmp_path / "sky.save"
     world.save(path)
-    bare, newer = World.load(path), World.load(path, components=[Bird])
+    bare, newer = World.load(path), World.load(path, components=[Bird], renamed={"Bird.direction": None})
     for query in (bare.query(bare.component("Bird")), newer.query(Bird)):
         assert np.array_equal(query.position, world.query(flocking.Bird).position)
     path.write_bytes(path.read_bytes()[:-9])

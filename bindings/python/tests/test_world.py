@@ -86,8 +86,8 @@ def test_any_changes_match_a_dictionary(seed):
         ({"mass": [1, 2], "count": [1, 2, 3]}, ValueError, r"Body.count takes the shape \(2,\)"),
         ({"count": 1.5}, TypeError, "Body.count holds int64"),
         ({"mass": "heavy"}, TypeError, "Body.mass holds float32"),
-        ({"alive": 1}, TypeError, "Body.alive holds bool"),
-        ({"small": [1, 128]}, ValueError, "Body.small holds int8, and 128 does not fit"),
+        ({"alive": 2}, TypeError, "Body.alive holds bool"),
+        ({"small": [1, 128]}, ValueError, "Body.small holds int8, and 128 in row 1 does not fit"),
         ({"friend": [0, 1]}, ValueError, "Body.friend takes ids"),
         ({"speed": 1}, TypeError, "Body has no field 'speed'"),
     ],
@@ -124,6 +124,8 @@ def test_bad_declarations_and_sizes_are_refused():
         type("Named", (swathe.Component,), {"__annotations__": {"name": str}})
     with pytest.raises(TypeError, match="Bare.wealth needs an annotation"):
         type("Bare", (swathe.Component,), {"wealth": 1})
+    with pytest.raises(TypeError, match="a query for Age would not find it"):
+        type("Student", (Age,), {})
     world = World()
     world.spawn(Age)
     with pytest.raises(TypeError, match="Weather is a resource"):

@@ -1,29 +1,25 @@
 """Compiles a rule, with the loop that gives each entity its turn."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numba
 import numpy as np
 from numba import types
-from numba.core import callconv, config
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaError
+from numba.core import callconv
 from numba.extending import intrinsic
 
-from .._rules import Argument, bits
 from .._values import Time
 from . import machine as m
-from . import randoms
-from .audit import audit
+from . import randoms, values
 from .groups import GroupType
-from .rows import RowType
-from .vectors import CELL, FLOATS
+from .networks import NetworkType
+from .program import Program
+from .rows import RowType, Subject
+from .survey import Survey
 
-# The arguments start with the random key, the tick and its length. The places of the resources come next.
-HEAD = 3
 _SIGNATURE = types.int64(types.int64, types.int64, types.int64)
 
 # Only numbers and the names of this module go into it.
@@ -31,19 +27,42 @@ _LOOP = """
 def loop(sink, turns, count):
     arguments, dead = m.word(sink, m.ARGUMENTS), m.word(sink, m.DEAD)
     key = m.word(arguments, 0)
+    {before}
     for number in range(count):
         turn = turns + number * {stride}
         entity = m.word(turn, 0)
+        if {shuffled}:
+            m.prefetch(m.word(turn + m.AHEAD * {stride}, 1))
+            m.set_word(sink, m.TURN, number)
         if {shuffled} and m.byte(dead + (entity & 0xFFFFFFFF)):
             continue
-        m.set_word(sink, m.CURRENT, entity)
+        target = {target}
+        m.set_word(sink, m.CURRENT, target)
         m.set_word(sink, m.USED, 0)
-        if {random}:
-            start(sink, key, entity)
+        if {absent}:
+            continue
+        {start}
         body({values})
+        if {limited} and m.word(sink, m.CROWDED) and m.ask(sink, m.OVERFULL, 0, 0, 0, 0, 0, 0) == 0:
+            raise ValueError("this turn has left a cell with more than its capacity; ask `has_room(cell)` first")
     return 0
 """
 
+
+@dataclass(frozen=True)
+class Form:
+    """All about a parameter that the code depends on. An event's "target" is found in a group of its own."""
+
+    role: str
+    component: str = ""
+    kind: Any = None
+    """The type of a value, of a layer, or of a place in a group."""
+    edge: str = ""
+    is_limited: bool = False
+
+
+# Roles that are numbered together.
+_COUNTED = {"own": "row", "event": "row", "group": "group", "target": "group"}
 _compiled: dict[object, "Compiled"] = {}
 _lock = threading.Lock()
 
@@ -66,42 +85,56 @@ def _rethrow(record: int) -> None:
     _raise(record)
 
 
-@contextmanager
-def _checking_bounds() -> Iterator[None]:
-    """The option of a function does not reach the helpers that are compiled with it."""
-    with global_compiler_lock:
-        before, config.BOUNDSCHECK = config.BOUNDSCHECK, 1
-        try:
-            yield
-        finally:
-            config.BOUNDSCHECK = before
-
-
 def _owned(value: object) -> object:
     """An array that left a rule may point to memory that it does not keep alive."""
-    if type(value) is tuple:
-        return tuple(map(_owned, value))
-    return value.copy() if isinstance(value, np.ndarray) else value
+    if isinstance(value, tuple | list):
+        return (tuple if isinstance(value, tuple) else list)(map(_owned, value))
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    return value if isinstance(value, int | float | str | None) else repr(value)
 
 
 class Compiled:
-    """Machine code that returns an exception's record, which a C callback of Numba's would print and drop."""
+    """Machine code that returns an exception's record, which a C callback of Numba's would print and drop.
 
-    def __init__(self, function: Callable[..., object], source: str, kinds: list[Any]) -> None:
-        self.function = function
-        body = numba.njit(function, boundscheck=True, forceinline=True)
-        try:
-            with _checking_bounds():
-                body.compile(tuple(kinds))
-            audit(body, set())
-        except NumbaError as error:
-            written = "setitem(readonly array" in str(error)
-            hint = " (only a shuffled rule can write to an array, and only to a parameter)" if written else ""
-            raise TypeError(f"Numba cannot compile the rule {function.__name__}{hint}:\n{error}") from None
-        scope = {"m": m, "body": body, "start": randoms.start, "Time": Time}
-        scope |= {f"kind{number}": kind for number, kind in enumerate(kinds)}
+    After what the survey reads, the arguments have the words of each group, resource, layer and value, from `starts`.
+    """
+
+    def __init__(self, survey: Survey, subjects: dict[str, Subject], forms: Sequence[Form], shuffled: bool) -> None:
+        self.program = Program(survey, subjects)
+        self.starts: list[int] = []
+        scope: dict[str, Any] = {"m": m, "start": randoms.start, "Time": Time}
+        kinds, texts, before, absent, first = [], [], [], [], self.program.end
+        for number, form in enumerate(forms):
+            rank = sum(_COUNTED.get(each.role) == _COUNTED.get(form.role) for each in forms[:number])
+            kind, text, size = self._parameter(form, number, rank, first, shuffled)
+            scope[f"kind{number}"], scope[f"read{number}"] = kind, values.reader(kind, first)
+            self.starts.append(first)
+            first += size
+            if form.role not in ("own", "event"):
+                before.append(f"value{number} = {text}")
+                text = f"value{number}"
+            if form.role == "target":
+                absent.append(f"target not in {text}")
+                kind, text = kind.row, f"{text}[target]"
+            kinds.append(kind)
+            texts.append(text)
+        roles = [form.role for form in forms]
+        scope["body"] = self.program.compile(kinds)
+        source = _LOOP.format(
+            before="; ".join(before),
+            stride=8 * (1 + roles.count("own") + roles.count("event")),
+            shuffled=shuffled,
+            target="m.word(m.word(turn, 1), 0)" if "event" in roles else "entity",
+            absent=" or ".join(absent) or False,
+            start="start(sink, key, entity)" if "random" in roles else "",
+            values=", ".join(texts),
+            limited=shuffled and any(form.is_limited for form in forms),
+        )
         exec(source, scope)
-        (loop,) = numba.njit(_SIGNATURE)(scope["loop"]).overloads.values()
+        (loop,) = numba.njit(_SIGNATURE, no_cpython_wrapper=True, no_cfunc_wrapper=True)(
+            scope["loop"]
+        ).overloads.values()
 
         @intrinsic
         def guard(typing: Any, sink: Any, turns: Any, count: Any) -> m.Lowering:
@@ -116,8 +149,33 @@ class Compiled:
         self.entry = numba.cfunc(_SIGNATURE)(lambda sink, turns, count: guard(sink, turns, count))
         self.address: int = self.entry.address
 
+    def _parameter(self, form: Form, number: int, rank: int, first: int, shuffled: bool) -> tuple[Any, str, int]:
+        """Its type, the code that gives it, and the number of its words."""
+        subjects, name, word = self.program.subjects, f"kind{number}", f"m.word(arguments, {first})"
+        match form.role:
+            case "own" | "event":
+                text = f"m.pack({name}, (m.word(turn, {1 + rank}), entity, sink))"
+                return RowType(subjects[form.component], writable=True), text, 0
+            case "resource":
+                return RowType(subjects[form.component], writable=shuffled), f"m.pack({name}, ({word}, 0, sink))", 1
+            case "group" | "target":
+                row = RowType(subjects[form.component], writable=shuffled)
+                edge = RowType(subjects[form.edge], writable=shuffled) if form.edge else None
+                return (
+                    (NetworkType if edge else GroupType)(rank, row, form.kind, edge),
+                    f"m.pack({name}, (sink, {word}))",
+                    1,
+                )
+            case "random":
+                return randoms.RandomType(), f"m.pack({name}, (sink,))", 0
+            case "time":
+                return numba.typeof(Time(0, 0.0)), "Time(m.word(arguments, 1), m.as_float(m.word(arguments, 2)))", 0
+            case "layer" | "value":
+                return form.kind, f"read{number}()", values.size(form.kind)
+        return types.none, "None", 0
+
     def rethrow(self, entity: int, record: int) -> NoReturn:
-        code = self.function.__code__
+        code = self.program.survey.functions[0].__code__
         try:
             if record != 1:
                 _rethrow(record)
@@ -125,63 +183,14 @@ class Compiled:
         except Exception as error:
             error.args = tuple(map(_owned, error.args))
             where = f"{code.co_filename}:{code.co_firstlineno}"
-            error.add_note(f"in the rule {self.function.__name__} ({where}), for the entity with the id {entity}")
+            error.add_note(f"in the rule {self.program.survey.name} ({where}), for the entity with the id {entity}")
             raise
 
 
-def build(
-    function: Callable[..., object], token: str, shuffled: bool, arguments: list[Argument], subjects: list[str]
-) -> tuple[Compiled, list[int]]:
-    """Returns the code, and the words that follow the resources' places."""
-    groups = [each.value for each in arguments if each.role == "group"]
-    first_word = HEAD + sum(each.role == "resource" for each in arguments)
-
-    def row(layout: Any, writable: bool) -> RowType:
-        fields = [(group._field, number) for number, group in enumerate(groups) if shuffled and group._field]
-        watchers = tuple((field.name, number) for field, number in fields if field.owner.name == layout.name)
-        return RowType(layout, subjects.index(layout.name), writable, watchers)
-
-    kinds, values, words = [], [], list[int]()
-    for number, argument in enumerate(arguments):
-        value, kind_name, next_word = argument.value, f"kind{number}", first_word + len(words)
-        rank = sum(earlier.role == argument.role for earlier in arguments[:number])
-        word = f"m.word(arguments, {next_word})"
-        kind: Any
-        match argument.role:
-            case "own":
-                kind, text = row(value._layout, True), f"m.pack({kind_name}, (m.word(turn, {1 + rank}), entity, sink))"
-            case "resource":
-                kind = RowType(value._layout, None, shuffled)
-                text = f"m.pack({kind_name}, (m.word(arguments, {HEAD + rank}), 0, sink))"
-            case "group":
-                field, radius = value._field, value._shape.radius
-                point = None if field is None else CELL if radius is None else FLOATS[field.shape[0]]
-                kind = GroupType(rank, row(value._wanted[0], shuffled), point)
-                text = f"m.pack({kind_name}, (sink, {word}))"
-                words.append(bits(radius or 0.0))
-            case "random":
-                kind, text = randoms.RandomType(), f"m.pack({kind_name}, (sink,))"
-            case "time":
-                kind, text = numba.typeof(Time(0, 0.0)), "Time(m.word(arguments, 1), m.as_float(m.word(arguments, 2)))"
-            case "number":
-                kind = numba.typeof(value)
-                text = {"f": f"m.as_float({word})", "b": f"{word} != 0", "i": word}[value.dtype.kind]
-                words.append(bits(value) if value.dtype.kind == "f" else int(value) % 2**64)
-            case "array":
-                fixed = not (shuffled and value.flags.writeable)
-                kind = types.Array(numba.from_dtype(value.dtype), value.ndim, "C", readonly=fixed)
-                text = f"m.array_at({kind_name}, arguments + {8 * next_word})"
-                words += [value.ctypes.data, *value.shape]
-            case _:
-                kind, text = types.none, "None"
-        kinds.append(kind)
-        values.append(text)
-
-    roles = [each.role for each in arguments]
-    stride = 8 * (1 + roles.count("own"))
-    source = _LOOP.format(stride=stride, shuffled=bool(shuffled), random="random" in roles, values=", ".join(values))
+def build(survey: Survey, subjects: dict[str, Subject], forms: Sequence[Form], shuffled: bool) -> Compiled:
+    """Rules that differ only in values share their code, as do the copies of one that reach another process."""
     with _lock:
-        key = (token, source, *kinds)
+        key = (survey.key, *subjects.values(), *forms, shuffled)
         if key not in _compiled:
-            _compiled[key] = Compiled(function, source, kinds)
-        return _compiled[key], words
+            _compiled[key] = Compiled(survey, subjects, forms, shuffled)
+        return _compiled[key]

@@ -16,15 +16,17 @@ from .vectors import CELL, VectorType
 
 @m.packed
 class FoundType(m.Packed, types.IterableType):
-    """Its words are the sink, its first word there, and its length. It has rows, rows with offsets, or cells."""
+    """Its words are the sink, its first word there, and its length. It has cells, rows, or rows that each come with an
+    offset or an edge.
+    """
 
     sink = 0
 
-    def __init__(self, row: RowType | None, offset: VectorType | None = None) -> None:
-        self.row, self.offset = row, offset
-        self.item = CELL if row is None else row if offset is None else types.Tuple((row, offset))
-        self.width = 2 if offset is None else 5
-        super().__init__(f"list of {self.item}", types.int64, 3, row, offset)
+    def __init__(self, row: RowType | None, beside: VectorType | RowType | None = None) -> None:
+        self.row, self.beside = row, beside
+        self.item = CELL if row is None else row if beside is None else types.Tuple((row, beside))
+        self.width = 2 if beside is None else 4 if isinstance(beside, RowType) else 5
+        super().__init__(f"list of {self.item}", types.int64, 3, row, beside)
 
     @property
     def iterator_type(self) -> "WalkType":
@@ -52,10 +54,13 @@ def _item(context: Any, builder: Any, kind: FoundType, found: Any, number: Any) 
     if kind.row is None:
         return m.assemble(context, builder, CELL, [*words, m.WORD(0)])
     row = m.assemble(context, builder, kind.row, [*words[:2], sink])
-    if kind.offset is None:
+    if kind.beside is None:
         return row
-    parts = [builder.bitcast(word, context.get_value_type(types.float64)) for word in words[2:]]
-    return context.make_tuple(builder, kind.item, [row, m.assemble(context, builder, kind.offset, parts)])
+    if isinstance(kind.beside, RowType):
+        parts = [*words[2:], sink]
+    else:
+        parts = [builder.bitcast(word, context.get_value_type(types.float64)) for word in words[2:]]
+    return context.make_tuple(builder, kind.item, [row, m.assemble(context, builder, kind.beside, parts)])
 
 
 def walk(context: Any, builder: Any, kind: FoundType, found: Any) -> Any:

@@ -4,7 +4,6 @@ import operator
 from typing import Any
 
 from numba import types
-from numba.core.errors import TypingError
 from numba.core.imputils import lower_builtin
 
 from . import machine as m
@@ -18,14 +17,14 @@ CELLS = FoundType(None)
 
 @m.packed
 class GroupType(m.Packed, types.IterableType):
-    """Its words are the sink and the bits of its radius. `point` is the type of a place in it, if it has places."""
+    """Its words are the sink and the bits of its radius or capacity. `point` is the type of any places in it."""
 
     sink = 0
 
-    def __init__(self, number: int, row: RowType, point: VectorType | None) -> None:
-        self.number, self.point, self.row, self.rows = number, point, row, FoundType(row)
-        name = "Group" if point is None else "Cells" if point == CELL else "Grid"
-        super().__init__(f"{name} of {row}", types.int64, 2, number, row, point)
+    def __init__(self, number: int, row: RowType, point: VectorType | None, edge: RowType | None = None) -> None:
+        self.number, self.point, self.row, self.edge, self.rows = number, point, row, edge, FoundType(row)
+        name = "Network" if edge else "Group" if point is None else "Cells" if point == CELL else "Grid"
+        super().__init__(f"{name} of {row.layout.label}", types.int64, 2, number, row, point, edge)
 
     @property
     def iterator_type(self) -> Any:
@@ -35,10 +34,10 @@ class GroupType(m.Packed, types.IterableType):
 def _check(group: GroupType, method: str, point: Any, *, lattice: bool) -> int:
     """Refuses a method that this kind of group lacks, or the wrong kind of place."""
     if group.point is None or (group.point == CELL) != lattice:
-        raise TypingError(f"a {group} has no method {method}")
+        raise m.refusal(f"a {group} has no method {method}")
     kind = kind_of(point)
     if kind is None or kind.width != group.point.width or (lattice and kind != CELL):
-        raise TypingError(f"{method} takes a {group.point}, and was given a {point}")
+        raise m.refusal(f"{method} takes a {group.point}, and was given a {point}")
     return group.number
 
 
@@ -70,6 +69,12 @@ def _count(group: Any, cell: Any) -> Any:
     return count
 
 
+@overload_method(GroupType, "has_room")
+def _has_room(group: Any, cell: Any) -> Any:
+    _check(group, "has_room", cell, lattice=True)
+    return lambda group, cell: group.count(cell) < m.as_float(group._data[1])
+
+
 def _vicinity(method: str, what: int) -> None:
     message = f"{method}: the cell is outside the lattice, or the steps are negative"
 
@@ -94,6 +99,8 @@ _vicinity("neighbours", m.NEIGHBOURS)
 @overload_method(GroupType, "random_empty_cell")
 def _random_empty_cell(group: Any, rng: Any) -> Any:
     number = _check(group, "random_empty_cell", CELL, lattice=True)
+    if not group.row.is_shuffled:
+        raise m.refusal("all act at once here, so several would take one empty cell; use @swathe.rule(shuffled=True)")
 
     def random_empty_cell(group: Any, rng: Any) -> Any:
         sink = group._data[0]
@@ -125,8 +132,8 @@ def _wrap(group: Any, point: Any) -> Any:
 
     def wrap(group: Any, point: Any) -> Any:
         sink, (x, y, z) = group._data[0], lanes(point)
-        first = m.ask(sink, m.WRAP, number, 0, x, y, z, 0)
-        at = m.word(sink, m.WORDS) + 8 * first
+        m.ask(sink, m.WRAP, number, 0, x, y, z, 0)
+        at = sink + 8 * m.POINT
         return m.pack(kind, (m.as_float(m.word(at, 0)), m.as_float(m.word(at, 1)), m.as_float(m.word(at, 2))))
 
     return wrap

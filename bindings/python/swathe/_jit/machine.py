@@ -7,14 +7,22 @@ from typing import Any, TypeVar
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_getattr, models, register_model
 
+from .. import _native
+
 # The words of a sink.
-ASK, ARGUMENTS, DEAD, CURRENT, WORDS, USED, RANDOM = range(7)
+ASK, ARGUMENTS, DEAD, CURRENT, WORDS, USED, RANDOM, TURN, CROWDED, POINT = range(10)
 # What it can be asked.
-AT, AROUND, NEAR, COUNT, NEIGHBOURS, EMPTY_CELL, ALL, GET, PICK, LEN, WRAP, MOVE, DESPAWN, CLONE = range(14)
+AT, AROUND, NEAR, COUNT, NEIGHBOURS, EMPTY_CELL, ALL, GET, PICK, LEN, WRAP, JOINED, EDGES, DEGREE, BETWEEN = range(15)
+MOVE, DESPAWN, CLONE, DRAFT, SPAWN, PART, ENTER, INSERT, REMOVE, OVERFULL, SETTLE = range(15, 26)
+# What a child's id has in place of a generation, until the rule ends.
+PROVISIONAL = 0x7FFF_FFFF << 32
 FULL = -2
+# A shuffled rule has this many blank turns after its last.
+AHEAD = 8
 
 # Strictly, Numba wants an implementation to repeat its typing function's annotations, which a lambda cannot.
 overload = partial(extending.overload, strict=False)
@@ -24,6 +32,12 @@ overload_attribute = partial(extending.overload_attribute, strict=False)
 T = TypeVar("T")
 WORD = ir.IntType(64)
 Lowering = tuple[Any, Callable[[Any, Any, Any, Any], Any]]
+
+
+def refusal(reason: str) -> Exception:
+    """Numba buries an error's text among its own, so this marks where it starts and ends."""
+    error: Exception = TypingError(f"«{reason}»")
+    return error
 
 
 class Packed(types.Type):
@@ -80,6 +94,17 @@ def pointer(builder: Any, address: Any, offset: int, kind: Any) -> Any:
     return builder.inttoptr(builder.add(address, WORD(offset)), kind.as_pointer())
 
 
+def load(builder: Any, address: Any, number: int, kind: Any = WORD) -> Any:
+    return builder.load(pointer(builder, address, 8 * number, kind))
+
+
+def find_sink(builder: Any) -> Any:
+    """The sink of the running rule, for code that was not given it."""
+    with builder.goto_entry_block():
+        finder = builder.inttoptr(WORD(_native.sink_finder()), ir.FunctionType(WORD, []).as_pointer())
+        return builder.call(finder, [], attrs=("readnone", "nounwind"))
+
+
 @intrinsic
 def pack(typing: Any, reference: Any, scalars: Any) -> Lowering:
     kind = reference.instance_type
@@ -108,6 +133,18 @@ def byte(typing: Any, address: Any) -> Lowering:
 
 
 @intrinsic
+def prefetch(typing: Any, address: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place, small = pointer(builder, values[0], 0, ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, small, small, small])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [place, small(0), small(3), small(1)])
+        return context.get_dummy_value()
+
+    return types.none(types.int64), lower
+
+
+@intrinsic
 def set_word(typing: Any, address: Any, number: Any, value: Any) -> Lowering:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[2], builder.gep(pointer(builder, values[0], 0, WORD), [values[1]]))
@@ -124,7 +161,9 @@ def as_float(typing: Any, bits: Any) -> Lowering:
     return types.float64(types.int64), lower
 
 
-def call_sink(context: Any, builder: Any, values: list[Any]) -> Any:
+def call_sink(context: Any, builder: Any, sink: Any, what: Any, number: Any, key: Any, *floats: Any) -> Any:
+    words = [WORD(each) if isinstance(each, int) else each for each in (sink, what, number, key)]
+    values = [*words, *floats, *[ir.DoubleType()(0)] * (4 - len(floats))]
     kind = ir.FunctionType(WORD, [value.type for value in values])
     answer = builder.call(builder.load(pointer(builder, values[0], 8 * ASK, kind.as_pointer())), values)
     message = "the searches of one turn have found more than 256 MiB; search once, outside the inner loop"
@@ -135,24 +174,6 @@ def call_sink(context: Any, builder: Any, values: list[Any]) -> Any:
 @intrinsic
 def ask(typing: Any, sink: Any, what: Any, number: Any, key: Any, x: Any, y: Any, z: Any, radius: Any) -> Lowering:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return call_sink(context, builder, list(values))
+        return call_sink(context, builder, *values)
 
     return types.int64(*[types.int64] * 4, *[types.float64] * 4), lower
-
-
-@intrinsic
-def array_at(typing: Any, reference: Any, words: Any) -> Lowering:
-    """An array from its address and then its shape."""
-    kind = reference.instance_type
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, *shape = (builder.load(pointer(builder, values[1], 8 * at, WORD)) for at in range(kind.ndim + 1))
-        array, item = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
-        steps = [WORD(context.get_abi_sizeof(item))]
-        for side in reversed(shape):
-            steps.insert(0, builder.mul(steps[0], side))
-        data = pointer(builder, address, 0, item)
-        context.populate_array(array, data=data, shape=shape, strides=steps[1:], itemsize=steps[-1], meminfo=None)
-        return array._getvalue()
-
-    return kind(reference, types.int64), lower

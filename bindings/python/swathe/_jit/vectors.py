@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.core.errors import TypingError
-from numba.extending import lower_cast, lower_setattr_generic
+from numba.extending import intrinsic, lower_cast, lower_setattr_generic
 
 from .._values import Cell, Vec2, Vec2f, Vec3, Vec3f
-from .machine import Packed, assemble, overload, overload_attribute, overload_method, pack, packed, scalars_of
+from .machine import Packed, assemble, overload, overload_attribute, overload_method, pack, packed, refusal, scalars_of
 
 
 @packed
@@ -54,7 +53,7 @@ def _lanes(value: Any) -> Any:
 def _cast(context: Any, builder: Any, source: Any, target: VectorType, value: Any) -> Any:
     kind = kind_of(source)
     if kind is None or kind.width != target.width or (target == CELL and kind != CELL):
-        raise TypingError(f"expected a {target}, and was given a {source}")
+        raise refusal(f"expected a {target}, and was given a {source}")
     if isinstance(source, VectorType):
         parts = [(part, source.data.dtype) for part in scalars_of(context, builder, source, value)[: kind.width]]
     else:
@@ -66,6 +65,8 @@ def _cast(context: Any, builder: Any, source: Any, target: VectorType, value: An
 
 @overload(Cell)
 def _cell(x: Any, y: Any) -> Any:
+    if kind_of(types.Tuple((x, y))) != CELL:
+        raise refusal("a Cell takes two integers; round a float yourself, as with math.floor")
     return lambda x, y: pack(CELL, (x, y, 0))
 
 
@@ -95,18 +96,47 @@ for _number, _name in enumerate("xyz"):
 
 @lower_setattr_generic(VectorType)
 def _set_axis(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
-    raise TypingError(f"a vector's {name} cannot be set; assign the whole vector, as in me.at = (1, me.at.y)")
+    raise refusal(f"a vector's {name} cannot be set; assign the whole vector, as in me.at = (1, me.at.y)")
+
+
+@intrinsic
+def as_tuple(typing: Any, value: Any) -> Any:
+    """A vector's parts, to unpack. Anything else stays as it is."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if isinstance(value, VectorType):
+            parts = scalars_of(context, builder, value, values[0])[: value.width]
+            return context.make_tuple(builder, signature.return_type, parts)
+        context.nrt.incref(builder, value, values[0])
+        return values[0]
+
+    return (types.UniTuple(value.data.dtype, value.width) if isinstance(value, VectorType) else value)(value), lower
 
 
 @overload(operator.getitem, jit_options={"boundscheck": True})
+def _part(vector: Any, axis: Any) -> Any:
+    is_part = isinstance(vector, VectorType) and isinstance(axis, types.Integer)
+    return (lambda vector, axis: as_tuple(vector)[axis]) if is_part else None
+
+
+@overload(operator.getitem)
 def _at_cell(array: Any, cell: Any) -> Any:
-    return (lambda array, cell: array[cell.x, cell.y]) if isinstance(array, types.Array) and cell == CELL else None
+    def get(array: Any, cell: Any) -> Any:
+        x, y, _ = cell._data
+        if not (0 <= x < array.shape[0] and 0 <= y < array.shape[1]):
+            raise IndexError("the cell is outside the array, whose axes are X and then Y")
+        return array[x, y]
+
+    return get if isinstance(array, types.Array) and cell == CELL else None
 
 
-@overload(operator.setitem, jit_options={"boundscheck": True})
+@overload(operator.setitem)
 def _set_at_cell(array: Any, cell: Any, value: Any) -> Any:
     def store(array: Any, cell: Any, value: Any) -> None:
-        array[cell.x, cell.y] = value
+        x, y, _ = cell._data
+        if not (0 <= x < array.shape[0] and 0 <= y < array.shape[1]):
+            raise IndexError("the cell is outside the array, whose axes are X and then Y")
+        array[x, y] = value
 
     return store if isinstance(array, types.Array) and cell == CELL else None
 
