@@ -1,140 +1,70 @@
-"""The three example models against Mesa's own, with the same rules, sizes and order of activation.
+"""Models in Swathe and in Mesa, with the same rules, sizes and order of activation, on one thread.
 
-    python bindings/python/bench/race.py            times at 10,000 agents, and Swathe alone at 1,000,000
-    python bindings/python/bench/race.py --agree    compares the outcomes over 20 seeds, and fails if they differ
+    python bindings/python/bench/race.py            the times
+    python bindings/python/bench/race.py --agree    compares the outcomes of small runs, and fails if they differ
 
-Mesa's examples also collect data and work out angles for drawing. That is switched off, since ours do neither.
+Three follow the declarations of the large models in JuliaDynamics/ABMFrameworksComparison, and as there, a time takes
+in making the model. An epidemic's is for 60 ticks, without making the agents and the edges.
 """
 
 import statistics
 import sys
 import time
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import partial
 
+import mesa_models
 import numpy as np
-from mesa import DataCollector
-from mesa.examples.advanced.wolf_sheep.agents import Sheep, Wolf
-from mesa.examples.advanced.wolf_sheep.model import WolfSheep
-from mesa.examples.basic.boid_flockers.model import BoidFlockers
-from mesa.examples.basic.schelling.model import Schelling
-from mesa.experimental.devs import ABMSimulator
+import swathe_models
 
-import swathe
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
-import flocking  # noqa: E402
-import schelling  # noqa: E402
-import wolves  # noqa: E402
-
-DataCollector.collect = BoidFlockers.calculate_angles = BoidFlockers.update_average_heading = lambda *_: None
+SMALL = {
+    "wolves": (30, 90, 45),
+    "flocking": (60.0, 40),
+    "schelling": (25, 500),
+    "SIR": (2000, 10_600),
+    "SIR at once": (2000, 10_600),
+}
 
 
-class Model(NamedTuple):
-    run: Callable[[int], object]
-    measure: Callable[[], dict[str, float]]
+def random_edges(seed, count, edges):
+    rng = np.random.default_rng(seed)
+    pairs = np.sort(rng.integers(count, size=(edges + edges // 10, 2)))
+    pairs = np.stack(np.divmod(np.unique(pairs @ (count, 1)), count), axis=1)
+    return rng.permutation(pairs[pairs[:, 0] != pairs[:, 1]])[:edges]
 
 
-def ours(built: Any, measure: Callable[[swathe.World], dict[str, float]]) -> Model:
-    world, systems = built
-    return Model(lambda ticks: world.run(systems, ticks, progress=False), lambda: measure(world))
+def prepare(side, name, seed, sizes=()):
+    if not name.startswith("SIR"):
+        return partial(getattr(side, name), seed, *sizes)
+    count, edges = sizes or (100_000, 530_000)
+    return partial(side.epidemic(seed, count, random_edges(seed, count, edges), name != "SIR"), 60)
 
 
-def stepped(model: Any) -> Callable[[int], object]:
-    return lambda ticks: [model.step() for _ in range(ticks)]
-
-
-def town(seed: int, agents: int, mesa: bool, threads: int | None = None) -> Model:
-    side = round((agents / 0.8) ** 0.5)
-
-    def measure(cells: Any, kinds: Any, happy: Any) -> dict[str, float]:
-        signs = np.zeros((side, side))
-        signs[tuple(np.transpose(cells))] = np.multiply(kinds, 2) - 1
-        return {"happy": np.mean(happy), "likeness": np.mean(signs[1:] * signs[:-1])}
-
-    if not mesa:
-        fields = lambda query: (query.cell, query.kind, query.happy)  # noqa: E731
-        built = schelling.build(seed, side, threads=threads)
-        return ours(built, lambda world: measure(*fields(world.query(schelling.Resident))))
-    model = Schelling(side, side, seed=seed)
-    rows = lambda: [(each.cell.coordinate, each.type, each.happy) for each in model.agents]  # noqa: E731
-    return Model(stepped(model), lambda: measure(*zip(*rows(), strict=True)))
-
-
-def meadow(seed: int, agents: int, mesa: bool, threads: int | None = None) -> Model:
-    # The density and the mix of Mesa's defaults. The patches of grass do not count as agents.
-    side, sheep, hunters = round((agents * 400 / 150) ** 0.5), agents - agents // 3, agents // 3
-
-    def measure(*energies: Any) -> dict[str, float]:
-        return {"sheep": len(energies[0]), "wolves": len(energies[1]), "energy": sum(map(np.sum, energies))}
-
-    if not mesa:
-        kinds, built = (wolves.Sheep, wolves.Wolf), wolves.build(seed, side, sheep, hunters, threads)
-        return ours(built, lambda world: measure(*(world.query(wolves.Animal, kind).energy for kind in kinds)))
-    model = WolfSheep(side, side, sheep, hunters, seed=seed, simulator=ABMSimulator())
-    energies = lambda: ([each.energy for each in model.agents_by_type[kind]] for kind in (Sheep, Wolf))  # noqa: E731
-    return Model(model.simulator.run_for, lambda: measure(*energies()))
-
-
-def sky(seed: int, agents: int, mesa: bool, threads: int | None = None) -> Model:
-    side = 10 * agents**0.5
-
-    def measure(positions: Any, directions: Any) -> dict[str, float]:
-        offsets = (np.subtract(positions, np.expand_dims(positions, 1)) + side / 2) % side - side / 2
-        near = (np.linalg.norm(offsets, axis=2) <= 10) & ~np.eye(agents, dtype=bool)
-        return {"neighbours": near.sum() / agents, "alignment": np.inner(directions, directions)[near].mean()}
-
-    if not mesa:
-        birds = lambda query: (query.position, query.direction)  # noqa: E731
-        built = flocking.build(seed, agents, side, threads=threads)
-        return ours(built, lambda world: measure(*birds(world.query(flocking.Bird))))
-    model = BoidFlockers(agents, side, side, seed=seed)
-    rows = lambda: [(each.position, each.direction) for each in model.agents]  # noqa: E731
-    return Model(stepped(model), lambda: measure(*zip(*rows(), strict=True)))
-
-
-def milliseconds(model: Model, ticks: int) -> float:
+def seconds(run):
     start = time.perf_counter()
-    model.run(ticks)
-    return (time.perf_counter() - start) * 1e3 / ticks
+    run()
+    return time.perf_counter() - start
 
 
-def race() -> None:
-    print("model      compile, s   Mesa, ms  Swathe, ms   ratio  on one thread  1,000,000, ms")
-    for name, make, ticks in [("schelling", town, 20), ("wolves", meadow, 10), ("flocking", sky, 2)]:
-        start = time.perf_counter()
-        make(0, 100, False).run(1)
-        compiling = time.perf_counter() - start
-        ways = [(True, None), (False, None), (False, 1)]
-        rounds = [[milliseconds(make(seed, 10_000, *way), ticks) for way in ways] for seed in range(5)]
-        slow, fast, single = map(statistics.median, zip(*rounds, strict=True))
-        large = milliseconds(make(0, 1_000_000, False), ticks)
-        ratios = f"{slow / fast:7.0f} {slow / single:14.0f}"
-        print(f"{name:10} {compiling:10.1f} {slow:10.1f} {fast:11.3f} {ratios} {large:14.0f}")
+def race():
+    print("model       compile, s   Mesa, ms  Swathe, ms   ratio")
+    for name, sizes in SMALL.items():
+        compiling = seconds(prepare(swathe_models, name, 0, sizes))
+        rounds = [[seconds(prepare(side, name, seed)) for side in (mesa_models, swathe_models)] for seed in range(5)]
+        slow, fast = (1e3 * statistics.median(times) for times in zip(*rounds, strict=True))
+        print(f"{name:11} {compiling:10.1f} {slow:10.0f} {fast:11.1f} {slow / fast:7.0f}")
 
 
-def agree() -> bool:
+def agree():
     """Whether each mean is within four standard errors of Mesa's."""
     worst = 0.0
-    for name, make, agents, ticks in [
-        ("schelling", town, 2000, 5),
-        ("wolves", meadow, 600, 10),
-        ("flocking", sky, 200, 20),
-    ]:
-        sides: list[list[dict[str, float]]] = [[], []]
-        for seed in range(20):
-            for side, mesa in zip(sides, (True, False), strict=True):
-                model = make(seed, agents, mesa)
-                model.run(ticks)
-                side.append(model.measure())
-        for measure in sides[0][0]:
-            theirs, own = (np.array([row[measure] for row in side]) for side in sides)
-            apart = abs(theirs.mean() - own.mean()) / np.sqrt((theirs.var(ddof=1) + own.var(ddof=1)) / 20)
-            print(
-                f"{name:10} {measure:11} Mesa {theirs.mean():9.3f}  Swathe {own.mean():9.3f}  {apart:.1f} errors apart"
-            )
-            worst = np.maximum(worst, apart)
+    for name, sizes in SMALL.items():
+        theirs, own = (
+            np.array([prepare(side, name, seed, sizes)() for seed in range(20)])
+            for side in (mesa_models, swathe_models)
+        )
+        apart = abs(theirs.mean() - own.mean()) / np.sqrt((theirs.var(ddof=1) + own.var(ddof=1)) / 20)
+        print(f"{name:11} Mesa {theirs.mean():9.1f}  Swathe {own.mean():9.1f}  {apart:.1f} errors apart")
+        worst = np.maximum(worst, apart)
     return bool(worst < 4)
 
 
