@@ -54,7 +54,7 @@ pub trait Work<B> {
     unsafe fn run<S: Vector>(self, body: &mut B, source: Lent) -> usize;
 }
 
-/// A [`Work`] and its columns. Only [`enter`] makes one, so holding one is the right to run it.
+/// A [`Work`] and its columns. Only `enter` makes one, so holding one is the right to run it.
 pub struct Task<'a, W>(W, Columns<'a>);
 
 #[allow(missing_docs, clippy::missing_safety_doc, reason = "stated on `Entries`")]
