@@ -10,29 +10,24 @@
 #![forbid(unsafe_code)]
 
 pub mod animation;
-pub mod battle;
 pub mod boids;
 mod by_name;
 pub mod collision;
-pub mod combat;
 mod error;
-pub mod grid;
+mod game;
 pub mod input;
 pub mod motion;
 mod owner;
 pub mod particles;
 pub mod path;
-mod place;
-mod ray;
-pub mod selection;
-pub mod transform;
+pub mod spatial;
 pub mod visibility;
 
 pub use by_name::systems_named;
 pub use error::{Error, Result};
+pub use game::{battle, combat, selection};
 pub use owner::Owner;
-pub use place::Pose;
-pub use ray::Ray;
+pub use spatial::{Pose, Ray, grid, transform};
 
 /// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.
 pub fn register(world: &mut swathe::World) -> swathe::Result {

@@ -2,7 +2,7 @@
 
 use swathe::prelude::*;
 
-use super::touch::{Core, PARALLEL, Touch, nearest_points};
+use super::narrow_phase::{Core, PARALLEL, Touch, nearest_points};
 use crate::Pose;
 
 #[inline(always)]

@@ -2,12 +2,12 @@
 
 use swathe::prelude::*;
 
+use super::broad_phase::{Keys, Tree};
 use super::cast::cast;
 use super::contacts::{Contact, Found, Job, pairing};
+use super::narrow_phase::touches;
 use super::shape::{Item, Solid, SolidKind};
 use super::solver::Memory;
-use super::touch::touches;
-use super::tree::{Keys, Tree};
 use crate::{Pose, Ray, Result};
 
 /// Nothing further from the origin along an axis is looked at.
@@ -43,9 +43,9 @@ impl TryFrom<Stored> for Collisions {
     type Error = crate::Error;
 
     fn try_from(Stored { items, memory }: Stored) -> Result<Self> {
-        let (mut all, mut room) = (Self { memory, ..Self::default() }, Room::default());
-        items.into_iter().try_for_each(|item| item.solid.check().map(|()| room.add(item)))?;
-        all.update(&mut room, &Executor::serial())?;
+        let (mut all, mut buffers) = (Self { memory, ..Self::default() }, Buffers::default());
+        items.into_iter().try_for_each(|item| item.solid.check().map(|()| buffers.add(item)))?;
+        all.update(&mut buffers, &Executor::serial())?;
         all.found.complete(&all.memory.impacts);
         Ok(all)
     }
@@ -53,7 +53,7 @@ impl TryFrom<Stored> for Collisions {
 
 /// The items for the next update, and its working memory.
 #[derive(Default)]
-pub struct Room {
+pub struct Buffers {
     bounded: Vec<Item>,
     centres: Vec<Vec3>,
     planes: Vec<Item>,
@@ -61,7 +61,7 @@ pub struct Room {
     pub jobs: Vec<Job>,
 }
 
-impl Room {
+impl Buffers {
     pub fn clear(&mut self) {
         self.bounded.clear();
         self.centres.clear();
@@ -103,11 +103,11 @@ pub struct Hit {
 }
 
 impl Collisions {
-    pub(super) fn update(&mut self, room: &mut Room, executor: &Executor) -> Result {
-        self.tree.build(&room.bounded, &room.centres, &mut room.keys, &mut self.items);
-        self.items.extend_from_slice(&room.planes);
-        self.planes = room.planes.len();
-        self.found.find(&self.tree, &self.items, self.planes, &mut room.jobs, executor)
+    pub(super) fn update(&mut self, buffers: &mut Buffers, executor: &Executor) -> Result {
+        self.tree.build(&buffers.bounded, &buffers.centres, &mut buffers.keys, &mut self.items);
+        self.items.extend_from_slice(&buffers.planes);
+        self.planes = buffers.planes.len();
+        self.found.find(&self.tree, &self.items, self.planes, &mut buffers.jobs, executor)
     }
 
     /// Every contact. Those of one pair follow one another, with the deepest first.

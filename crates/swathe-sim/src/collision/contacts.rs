@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use swathe::prelude::*;
 
+use super::broad_phase::{Pairing, Tree};
+use super::narrow_phase::{Touch, balls, touches};
 use super::shape::{Item, Solid, SolidKind};
-use super::touch::{Touch, balls, touches};
-use super::tree::{Pairing, Tree};
 use crate::Result;
 use crate::error::require;
 

@@ -22,13 +22,13 @@
 
 mod body;
 mod boxes;
+mod broad_phase;
 mod cast;
 mod collisions;
 mod contacts;
+mod narrow_phase;
 mod shape;
 mod solver;
-mod touch;
-mod tree;
 
 pub use body::{Body, Physics};
 pub use collisions::{Collisions, Hit};
@@ -39,7 +39,7 @@ use swathe::query::{QueryData, QueryFilter};
 
 use crate::Result;
 use crate::motion::Position;
-use crate::place::{Placed, pose};
+use crate::spatial::pose::{Placed, pose};
 use crate::transform::Transform;
 use shape::Item;
 
@@ -76,10 +76,10 @@ pub fn systems() -> Systems {
 }
 
 #[derive(Default)]
-struct Room {
-    search: collisions::Room,
+struct Buffers {
+    search: collisions::Buffers,
     touched: Vec<[Entity; 2]>,
-    solver: solver::Room,
+    solver: solver::Buffers,
 }
 
 type Fixed = (Entity, &'static Collider, Placed);
@@ -95,11 +95,11 @@ fn collide(
     (mut fixed, mut bodies): (Query<Fixed, Without<Body>>, Query<Moving>),
     (mut collisions, physics, time): (ResMut<Collisions>, Option<Res<Physics>>, Res<Time>),
     (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
-    mut room: Scratch<Room>,
+    mut buffers: Scratch<Buffers>,
     executor: &Executor,
 ) -> Result {
-    let (Room { search, touched, solver }, physics) =
-        (&mut *room, physics.map_or_else(Physics::default, |physics| *physics));
+    let (Buffers { search, touched, solver }, physics) =
+        (&mut *buffers, physics.map_or_else(Physics::default, |physics| *physics));
     if time.dt == 0.0 {
         return Ok(());
     }

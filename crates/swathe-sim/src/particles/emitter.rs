@@ -8,7 +8,7 @@ use swathe::prelude::*;
 use super::{Fade, MAX_ALIVE, Particle};
 use crate::Result;
 use crate::error::require;
-use crate::place::{Placed, Pose, pose};
+use crate::spatial::pose::{Placed, Pose, pose};
 use crate::visibility::Color;
 
 /// Where around an [`Emitter`] its particles are born. They are spread evenly.

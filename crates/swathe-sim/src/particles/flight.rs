@@ -24,7 +24,7 @@ type Block<'a> = (&'a [Entity], SplitSliceMut<'a, Particle>);
 type Dead = Vec<(usize, Entity)>;
 
 #[derive(Default)]
-pub struct Room {
+pub struct Buffers {
     forces: Forces,
     /// For each thread.
     dead: Vec<Dead>,
@@ -34,11 +34,11 @@ pub struct Room {
 pub fn fly<'a>(
     particles: &mut Query<(Entity, &mut Particle)>,
     surroundings: Surroundings,
-    room: &'a mut Room,
+    buffers: &'a mut Buffers,
     dt: f32,
     executor: &Executor,
 ) -> Result<impl ExactSizeIterator<Item = Entity> + use<'a>> {
-    let Room { forces, dead } = room;
+    let Buffers { forces, dead } = buffers;
     forces.gather(surroundings)?;
 
     dead.resize_with((particles.len() / (RUN * BLOCK_ROWS)).clamp(1, executor.threads()), Vec::new);

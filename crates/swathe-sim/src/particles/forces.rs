@@ -7,7 +7,7 @@ use swathe::prelude::*;
 use super::Particle;
 use crate::Result;
 use crate::error::require;
-use crate::place::{Placed, pose};
+use crate::spatial::pose::{Placed, pose};
 
 /// All that acts on the particles of a world.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -80,12 +80,12 @@ fn simulate(
     (mut particles, emitters): (Query<(Entity, &mut Particle)>, emitter::Emitters),
     (attractors, deflectors): (Sources<Attractor>, Sources<Deflector>),
     (air, time): (Option<Res<Air>>, Res<Time>),
-    mut room: Scratch<flight::Room>,
+    mut buffers: Scratch<flight::Buffers>,
     commands: ParCommands,
     executor: &Executor,
 ) -> crate::Result {
     let surroundings = (attractors, deflectors, air.map(|air| *air));
-    let dead = flight::fly(&mut particles, surroundings, &mut room, time.dt, executor)?;
+    let dead = flight::fly(&mut particles, surroundings, &mut buffers, time.dt, executor)?;
     turn_over(particles.len(), dead, emitters, time.dt, commands)
 }
 

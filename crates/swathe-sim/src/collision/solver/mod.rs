@@ -4,7 +4,7 @@ mod islands;
 mod memory;
 mod regions;
 mod rows;
-mod sweep;
+mod time_of_impact;
 
 use std::f32::consts::TAU;
 
@@ -12,13 +12,13 @@ use islands::Islands;
 pub use memory::Memory;
 use memory::{Kept, Recall};
 use regions::Regions;
-use rows::{Ease, FIXED, Impulse, Pass, Progress, Row, Spring, State, Twist};
+use rows::{FIXED, Impulse, InverseMass, Pass, Progress, Row, Spring, State, Twist};
 use swathe::prelude::*;
 
 use super::body::{ASLEEP, Body, Physics};
 use super::contacts::{Impact, Job};
+use super::narrow_phase::Touch;
 use super::shape::{Collider, Item, Solid};
-use super::touch::Touch;
 use crate::transform::Transform;
 
 /// The spring's cycles in a substep, and its damping ratio.
@@ -37,7 +37,7 @@ struct Mover {
     entity: Entity,
     position: Vec3,
     speed: Twist,
-    ease: Ease,
+    inverse_mass: InverseMass,
     surface: [f32; 2],
     radius: f32,
     /// From its middle to its furthest point.
@@ -62,7 +62,7 @@ impl Mover {
 }
 
 /// A point between two items, at least one of which is a body.
-struct Joint {
+struct ContactConstraint {
     entities: [Entity; 2],
     owner: bool,
     movers: [u32; 2],
@@ -78,14 +78,14 @@ struct Joint {
 }
 
 #[derive(Default)]
-pub struct Room {
+pub struct Buffers {
     /// In the order of the query.
     movers: Vec<Mover>,
     /// By an entity's index. It may be left over from another tick.
     numbers: Vec<u32>,
     /// The mover and the surface of each item.
     of_items: Vec<(u32, [f32; 2])>,
-    joints: Vec<Joint>,
+    constraints: Vec<ContactConstraint>,
     touches: Vec<Touch>,
     recall: Recall,
     islands: Islands,
@@ -106,16 +106,16 @@ pub struct Tick<'a> {
 }
 
 /// For a solid of even density.
-fn ease(mass: f32, radius: f32, half: f32, axis: Vec3) -> Ease {
+fn inverse_mass(mass: f32, radius: f32, half: f32, axis: Vec3) -> InverseMass {
     let (tube, squared) = (half / (half + radius * (2.0 / 3.0)), radius * radius);
     let along = squared * (0.5 * tube + 0.4 * (1.0 - tube));
     let across = tube * (squared * 0.25 + half * half / 3.0)
         + (1.0 - tube) * (squared * 0.4 + half * half + 0.75 * half * radius);
     let (along, across) = (1.0 / (mass * along), 1.0 / (mass * across));
-    Ease { linear: 1.0 / mass, angular: across, axial: axis * (along - across).abs().sqrt() }
+    InverseMass { linear: 1.0 / mass, angular: across, axial: axis * (along - across).abs().sqrt() }
 }
 
-impl Room {
+impl Buffers {
     pub fn clear(&mut self) {
         self.movers.clear();
     }
@@ -135,10 +135,10 @@ impl Room {
             Solid::Capsule { radius, half_length } => (radius.max(1e-6), half_length),
             solid => (solid.extent(Rot3::IDENTITY).x.max(1e-6), 0.0),
         };
-        let (mut ease, mut spin) =
-            (ease(body.mass, radius, half, transform.rotation * Vec3::Y), body.spin);
+        let (mut inverse_mass, mut spin) =
+            (inverse_mass(body.mass, radius, half, transform.rotation * Vec3::Y), body.spin);
         if body.upright {
-            (ease.angular, ease.axial, spin) = (0.0, Vec3::ZERO, Vec3::ZERO);
+            (inverse_mass.angular, inverse_mass.axial, spin) = (0.0, Vec3::ZERO, Vec3::ZERO);
         }
         let speed = Twist {
             linear: body.velocity.clamp_length_max(physics.max_speed),
@@ -153,7 +153,7 @@ impl Room {
             entity,
             position: transform.translation,
             speed,
-            ease,
+            inverse_mass,
             surface: [collider.friction, collider.restitution],
             radius,
             length,
@@ -183,12 +183,15 @@ impl Room {
             self.wake(memory.gravity != tick.physics.gravity, &memory.contacts);
             self.step(&tick, &memory.contacts);
             let apart = self
-                .joints
+                .constraints
                 .chunk_by(|a, b| a.items == b.items)
                 .filter(|pair| pair[0].touch.depth < 0.0);
-            let struck = apart.filter_map(|pair| pair.iter().find(|joint| joint.pressed));
-            memory.impacts.extend(struck.map(|joint| {
-                Impact::new(joint.items.map(|item| &tick.items[item as usize]), joint.touch)
+            let struck = apart.filter_map(|pair| pair.iter().find(|constraint| constraint.pressed));
+            memory.impacts.extend(struck.map(|constraint| {
+                Impact::new(
+                    constraint.items.map(|item| &tick.items[item as usize]),
+                    constraint.touch,
+                )
             }));
         }
         std::mem::swap(&mut memory.contacts, &mut self.kept);
@@ -207,7 +210,7 @@ impl Room {
             self.of_items.push((number, surface));
         }
         self.recall.index(&memory.contacts, self.movers.len());
-        self.joints.clear();
+        self.constraints.clear();
         // The last substep looks one further ahead.
         let horizon = tick.dt * (1.01 + 1.0 / tick.physics.substeps as f32);
         for points in tick.jobs.iter().flat_map(|job| job.near.chunk_by(|a, b| a.items == b.items))
@@ -228,7 +231,13 @@ impl Room {
             let time = if exact {
                 0.0
             } else {
-                sweep::sweep(items, velocities, first, (horizon, slack), &mut self.touches)
+                time_of_impact::advance(
+                    items,
+                    velocities,
+                    first,
+                    (horizon, slack),
+                    &mut self.touches,
+                )
             };
             for &touch in &self.touches {
                 let owner = match movers {
@@ -243,7 +252,7 @@ impl Room {
                 let pressed = kept
                     .is_some_and(|number| memory.contacts[number as usize].impulse.normal > 0.0);
                 let (movers, surfaces) = (sides.map(|side| side.0), sides.map(|side| side.1));
-                self.joints.push(Joint {
+                self.constraints.push(ContactConstraint {
                     entities,
                     owner,
                     movers,
@@ -262,18 +271,18 @@ impl Room {
     #[inline(never)]
     fn wake(&mut self, all: bool, kept: &[Kept]) {
         self.islands.clear(self.movers.len());
-        for joint in &self.joints {
-            let before = joint.kept.map(|number| kept[number as usize].depth);
-            let change =
-                before.map_or(joint.touch.depth, |depth| (joint.touch.depth - depth).abs());
-            for number in joint.movers {
+        for constraint in &self.constraints {
+            let before = constraint.kept.map(|number| kept[number as usize].depth);
+            let change = before
+                .map_or(constraint.touch.depth, |depth| (constraint.touch.depth - depth).abs());
+            for number in constraint.movers {
                 if let Some(mover) = self.movers.get_mut(number as usize) {
                     mover.touching = true;
                     mover.still = if change > SHIFT * mover.radius { 0.0 } else { mover.still };
                 }
             }
-            if !joint.movers.contains(&FIXED) {
-                self.islands.join(joint.movers[0], joint.movers[1]);
+            if !constraint.movers.contains(&FIXED) {
+                self.islands.join(constraint.movers[0], constraint.movers[1]);
             }
         }
         for entity in self
@@ -309,40 +318,45 @@ impl Room {
 
     #[inline(never)]
     fn step(&mut self, &Tick { physics, dt, executor, .. }: &Tick, kept: &[Kept]) {
-        let Self { movers, joints, states, regions, kept: keeping, .. } = self;
-        let sides = |joint: &Joint| joint.movers.map(|number| movers.get(number as usize));
-        let bodies =
-            |joint: &Joint| sides(joint).map(|mover| mover.map_or(FIXED, |mover| mover.state));
-        let fresh = |joint: &Joint, impulse| Kept {
-            entities: joint.entities,
-            owner: joint.owner,
-            point: joint.touch.point,
-            depth: joint.touch.depth,
+        let Self { movers, constraints, states, regions, kept: keeping, .. } = self;
+        let sides = |constraint: &ContactConstraint| {
+            constraint.movers.map(|number| movers.get(number as usize))
+        };
+        let bodies = |constraint: &ContactConstraint| {
+            sides(constraint).map(|mover| mover.map_or(FIXED, |mover| mover.state))
+        };
+        let fresh = |constraint: &ContactConstraint, impulse| Kept {
+            entities: constraint.entities,
+            owner: constraint.owner,
+            point: constraint.touch.point,
+            depth: constraint.touch.depth,
             impulse,
         };
         let mut bounces = false;
         regions.clear(states.len());
-        for (number, joint) in (0..).zip(&*joints) {
-            bounces |= joint.surfaces[0][1] + joint.surfaces[1][1] > 0.0;
-            match bodies(joint) {
-                [FIXED, FIXED] => keeping.push(joint.kept.map_or_else(
-                    || fresh(joint, Impulse::default()),
+        for (number, constraint) in (0..).zip(&*constraints) {
+            bounces |= constraint.surfaces[0][1] + constraint.surfaces[1][1] > 0.0;
+            match bodies(constraint) {
+                [FIXED, FIXED] => keeping.push(constraint.kept.map_or_else(
+                    || fresh(constraint, Impulse::default()),
                     |number| kept[number as usize],
                 )),
                 bodies => regions.add(number, bodies),
             }
         }
         regions.pack(states.len(), executor, |number| {
-            let joint = &joints[number as usize];
+            let constraint = &constraints[number as usize];
             let (row, old) = (
-                joint.row(sides(joint), physics),
-                joint.kept.map_or_else(Impulse::default, |number| kept[number as usize].impulse),
+                constraint.row(sides(constraint), physics),
+                constraint
+                    .kept
+                    .map_or_else(Impulse::default, |number| kept[number as usize].impulse),
             );
             let impulse = Impulse {
                 friction: old.friction - row.normal * old.friction.dot(row.normal),
                 ..old
             };
-            (bodies(joint), row, Progress { impulse, gap: row.gap, pressed: 0.0 })
+            (bodies(constraint), row, Progress { impulse, gap: row.gap, pressed: 0.0 })
         });
 
         let (h, cycle) = (dt / physics.substeps as f32, TAU * STIFFNESS);
@@ -368,8 +382,8 @@ impl Room {
             regions.pass(Pass::Bounce, spring, states, executor, |_| {});
         }
         for (number, progress) in regions.results() {
-            joints[number as usize].pressed = progress.pressed > 0.0;
-            keeping.push(fresh(&joints[number as usize], progress.impulse));
+            constraints[number as usize].pressed = progress.pressed > 0.0;
+            keeping.push(fresh(&constraints[number as usize], progress.impulse));
         }
     }
 
@@ -403,7 +417,7 @@ impl Room {
     }
 }
 
-impl Joint {
+impl ContactConstraint {
     #[inline(always)]
     fn row(&self, sides: [Option<&Mover>; 2], physics: &Physics) -> Row {
         let (Touch { point, normal, depth }, [a, b]) = (self.touch, self.surfaces);
@@ -412,25 +426,27 @@ impl Joint {
                 point - (mover.position + mover.speed.linear * self.time)
             })
         });
-        let (ease, tangent) = (
-            sides.map(|mover| mover.map_or_else(Ease::default, |mover| mover.ease)),
+        let (inverse_mass, tangent) = (
+            sides.map(|mover| mover.map_or_else(InverseMass::default, |mover| mover.inverse_mass)),
             normal.any_orthonormal_vector(),
         );
         let mass = |direction: Vec3| {
             let side = |side: usize| {
-                ease[side].linear
-                    + ease[side].turn(arms[side].cross(direction)).dot(arms[side].cross(direction))
+                inverse_mass[side].linear
+                    + inverse_mass[side]
+                        .turn(arms[side].cross(direction))
+                        .dot(arms[side].cross(direction))
             };
             1.0 / (side(0) + side(1))
         };
-        let turning = ease[0].angular
-            + ease[0].axial.length_squared()
-            + ease[1].angular
-            + ease[1].axial.length_squared();
+        let turning = inverse_mass[0].angular
+            + inverse_mass[0].axial.length_squared()
+            + inverse_mass[1].angular
+            + inverse_mass[1].axial.length_squared();
         let radii = sides.map(|mover| mover.map_or(f32::MAX, |mover| mover.radius));
         let row = Row {
             arms,
-            ease,
+            inverse_mass,
             normal,
             tangent,
             masses: [

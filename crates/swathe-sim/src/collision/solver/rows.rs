@@ -30,13 +30,13 @@ pub struct State {
 /// The inverse of a mass and of an inertia. A capsule turns more easily about its axis, by the square of `axial`.
 #[derive(Pod, Zeroable, Clone, Copy, Debug, Default)]
 #[repr(C)]
-pub struct Ease {
+pub struct InverseMass {
     pub linear: f32,
     pub angular: f32,
     pub axial: Vec3,
 }
 
-impl Ease {
+impl InverseMass {
     #[inline(always)]
     pub fn turn(&self, torque: Vec3) -> Vec3 {
         torque * self.angular + self.axial * self.axial.dot(torque)
@@ -58,7 +58,7 @@ pub struct Impulse {
 pub struct Row {
     /// From each body's middle to the point.
     pub arms: [Vec3; 2],
-    pub ease: [Ease; 2],
+    pub inverse_mass: [InverseMass; 2],
     pub normal: Vec3,
     pub tangent: Vec3,
     /// What resists an impulse along the normal, along each tangent, and a rolling one.
@@ -157,10 +157,10 @@ impl Row {
 
     #[inline(always)]
     fn kick(&self, [a, b]: &mut [Twist; 2], impulse: Vec3, torque: Vec3) {
-        a.linear -= impulse * self.ease[0].linear;
-        a.angular -= self.ease[0].turn(self.arms[0].cross(impulse) + torque);
-        b.linear += impulse * self.ease[1].linear;
-        b.angular += self.ease[1].turn(self.arms[1].cross(impulse) + torque);
+        a.linear -= impulse * self.inverse_mass[0].linear;
+        a.angular -= self.inverse_mass[0].turn(self.arms[0].cross(impulse) + torque);
+        b.linear += impulse * self.inverse_mass[1].linear;
+        b.angular += self.inverse_mass[1].turn(self.arms[1].cross(impulse) + torque);
     }
 
     #[inline(always)]
@@ -199,8 +199,8 @@ impl Row {
             old.rolling - (speeds[1].angular - speeds[0].angular) * self.masses[3],
             self.rolling * normal,
         );
-        speeds[0].angular -= self.ease[0].turn(rolling - old.rolling);
-        speeds[1].angular += self.ease[1].turn(rolling - old.rolling);
+        speeds[0].angular -= self.inverse_mass[0].turn(rolling - old.rolling);
+        speeds[1].angular += self.inverse_mass[1].turn(rolling - old.rolling);
         (now.impulse, now.pressed) = (Impulse { normal, friction, rolling }, now.pressed + normal);
     }
 }

@@ -7,14 +7,14 @@
 use swathe::prelude::*;
 
 use crate::Pose;
+use crate::collision::narrow_phase::{Touch, touches};
 use crate::collision::shape::Item;
-use crate::collision::touch::{Touch, touches};
 
 const STEPS: usize = 10;
 
 /// Gives the contacts at the time when that search ends, with their depths taken back to now, and returns that time. It
 /// gives none if they pass each other. An overlap of less than `slack` counts as passing.
-pub fn sweep(
+pub fn advance(
     [a, b]: [&Item; 2],
     velocities: [Vec3; 2],
     mut nearest: Touch,
