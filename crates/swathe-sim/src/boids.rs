@@ -5,7 +5,7 @@ use swathe::prelude::*;
 use crate::error::{Result, require};
 use crate::grid::{Grid, PerPoint, Space};
 use crate::input::{Input, Pointer};
-use crate::motion::{Position, Velocity};
+use crate::spatial::{Position, Velocity};
 
 /// Makes an entity with a [`Position`] and a [`Velocity`] flock.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]

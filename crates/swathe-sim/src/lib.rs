@@ -1,11 +1,9 @@
 //! Ready systems for [`swathe`], written on its public API alone. Each gives the same bits at any
 //! thread count and vector level.
 //!
-//! [`grid`] has radius and nearest queries, and vectorised sums over each point's neighbours.
-//! [`boids`] is flocking, [`motion`] turns and moves things, and [`combat`] has them fight.
-//! [`battle`] sets up two armies from those. [`transform`] places things in a hierarchy, and
-//! [`visibility`] culls and batches them for drawing. [`input`] holds the keyboard and the mouse, with which
-//! [`selection`] commands units. [`animation`], [`particles`], [`collision`] and [`path`] each stand alone.
+//! [`spatial`] says where things are, with the [`transform`] hierarchy and the neighbour [`grid`]. On it stand [`boids`],
+//! [`collision`], [`motion`], [`path`], [`visibility`], [`particles`] and [`animation`], and [`input`] holds the keyboard and
+//! the mouse. [`combat`], [`battle`] and [`selection`] are a sample game, which nothing else needs.
 
 #![forbid(unsafe_code)]
 

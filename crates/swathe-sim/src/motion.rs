@@ -1,25 +1,11 @@
-//! Where things are and how they move. Y is up, and the ground is the XZ plane.
+//! Turns things to their goals, and moves them. Y is up, and the ground is the XZ plane.
 
-use swathe::math::{atan2, sin_cos};
+use swathe::math::sin_cos;
 use swathe::prelude::*;
 
 use crate::boids::Boid;
-use crate::transform::Transform;
-
-/// A place in space.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
-#[component(split, name = "swathe::Position")]
-pub struct Position(pub Vec3);
-
-/// The change of [`Position`] in a second.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
-#[component(split, name = "swathe::Velocity")]
-pub struct Velocity(pub Vec3);
-
-/// The direction that something faces on the ground, as X and Z. Its length is 1.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[component(split, name = "swathe::Heading")]
-pub struct Heading(pub Vec2);
+use crate::collision::Body;
+pub use crate::spatial::{Heading, Position, Velocity, carry, on_ground};
 
 /// Where a [`Walker`] turns to and walks to.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -57,13 +43,6 @@ impl swathe::Notation for Walker {
         }
         Ok(())
     }
-}
-
-/// A point or direction as seen from above.
-#[swathe::lanes]
-#[inline(always)]
-pub fn on_ground(vector: Vec3) -> Vec2 {
-    Vec2::new(vector.x, vector.z)
 }
 
 /// [`turn`], [`walk`], [`integrate`] and [`carry`]. The world needs a [`Time`].
@@ -110,18 +89,13 @@ pub fn walk(
     velocity.0 = Vec3::new(heading.0.x * speed, velocity.0.y, heading.0.y * speed);
 }
 
-/// Moves all that has a velocity, except boids, which move themselves.
+/// Moves all that has a velocity, except boids, which move themselves, and bodies, which the solver moves.
 #[kernel(lanes)]
-pub fn integrate(position: &mut Position, velocity: &Velocity, time: Res<Time>, _: Without<Boid>) {
+pub fn integrate(
+    position: &mut Position,
+    velocity: &Velocity,
+    time: Res<Time>,
+    _: (Without<Boid>, Without<Body>),
+) {
     position.0 += velocity.0 * time.dt;
-}
-
-/// Has a [`Transform`] follow its entity's position, with its X axis along the heading if there is one. So a model, a
-/// collider or a child goes where the entity does.
-#[kernel(lanes)]
-pub fn carry(transform: &mut Transform, position: &Position, heading: Option<&Heading>) {
-    transform.translation = position.0;
-    if let Some(heading) = heading {
-        transform.rotation = Rot3::from_axis_angle(Vec3::Y, -atan2(heading.0.y, heading.0.x));
-    }
 }

@@ -8,6 +8,9 @@ use crate::error::require;
 use crate::transform::Transform;
 
 /// Makes a sphere or a capsule fall, roll and bounce. The solver writes its entity's `Transform`.
+///
+/// It writes a `Position` too, if there is one. Then a `Velocity` overrides the body's own, so an agent or a walker can be
+/// a body, and a `Heading` keeps it upright.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(split, name = "swathe::Body", require(Transform, Collider))]
 pub struct Body {
@@ -50,7 +53,7 @@ impl Body {
     }
 
     #[inline(always)]
-    pub(super) fn check(&self, collider: &Collider, is_child: bool, has_position: bool) -> Result {
+    pub(super) fn check(&self, collider: &Collider, is_child: bool) -> Result {
         if !collider.is_valid() {
             collider.check()?;
         }
@@ -65,12 +68,6 @@ impl Body {
             "the body",
             format_args!("placed by a parent"),
             "placed by its own `Transform` alone",
-        )?;
-        require(
-            !has_position,
-            "the body",
-            format_args!("placed by a `Position`"),
-            "placed by its `Transform` alone",
         )?;
         require((1e-9..=1e12).contains(&self.mass), "the mass", self.mass, "from 1e-9 to 1e12")?;
         require(self.velocity.is_finite(), "the velocity", self.velocity, "finite")?;

@@ -38,9 +38,9 @@ use swathe::prelude::*;
 use swathe::query::{QueryData, QueryFilter};
 
 use crate::Result;
-use crate::motion::Position;
-use crate::spatial::pose::{Placed, pose};
-use crate::transform::Transform;
+use crate::boids::Boid;
+use crate::spatial::place::{Ancestors, Place, Placement};
+use crate::spatial::{Heading, Pose, Position, Transform, Velocity};
 use shape::Item;
 
 /// The event that two colliders have begun to touch. The lesser id comes first.
@@ -82,17 +82,21 @@ struct Buffers {
     solver: solver::Buffers,
 }
 
-type Fixed = (Entity, &'static Collider, Placed);
+type Fixed = (Entity, &'static Collider, Place);
+/// What moves a body besides its own fields. A boid moves itself by its velocity, and is only pushed about.
+type Driven =
+    (&'static mut Position, Option<&'static Heading>, Option<&'static mut Velocity>, Has<Boid>);
 type Moving = (
     Entity,
     &'static Collider,
     &'static mut Transform,
     &'static mut Body,
-    (Option<&'static ChildOf>, Option<&'static Position>),
+    (Has<ChildOf>, Option<Driven>),
 );
 
 fn collide(
     (mut fixed, mut bodies): (Query<Fixed, Without<Body>>, Query<Moving>),
+    places: Query<Place, Without<Body>>,
     (mut collisions, physics, time): (ResMut<Collisions>, Option<Res<Physics>>, Res<Time>),
     (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
     mut buffers: Scratch<Buffers>,
@@ -111,16 +115,39 @@ fn collide(
          &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider,
          pose,
          reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
+    // Bodies come first, since they may be the parents of others.
+    bodies.for_each(|(_, _, transform, body, (_, driven))| {
+        if let Some((position, heading, velocity, is_boid)) = driven {
+            transform.follow(position, heading);
+            body.velocity =
+                velocity.filter(|_| !*is_boid).map_or(body.velocity, |velocity| velocity.0);
+        }
+    });
+    let (mut ancestors, find) = (Ancestors::default(), |entity| match bodies.get(entity) {
+        Ok((_, _, transform, ..)) => Placement::of((Some(&transform), None, None, None)),
+        Err(_) => Placement::find(&places, entity),
+    });
     fixed.for_each(|(entity, collider, placed)| match collider.is_valid() {
-        true => search.add(item(entity, collider, pose(placed), 0.0)),
+        true => {
+            search.add(item(entity, collider, ancestors.pose(Placement::of(placed), find), 0.0))
+        }
         false => fault = collider.check().err().map(|error| error.of(entity)),
     });
     solver.clear();
-    bodies.for_each(|(entity, collider, transform, body, (parent, position))| {
-        match body.check(collider, parent.is_some(), position.is_some()) {
+    bodies.for_each(|(entity, collider, transform, body, (is_child, driven))| {
+        match body.check(collider, *is_child) {
             Ok(()) => {
-                let reach = solver.add(entity, collider, transform, body, &physics, time.dt);
-                search.add(item(entity, collider, pose((Some(transform), None, None)), reach));
+                let upright = body.upright || driven.is_some_and(|driven| driven.1.is_some());
+                let reach = solver.add(
+                    entity,
+                    collider,
+                    transform,
+                    &Body { upright, ..*body },
+                    &physics,
+                    time.dt,
+                );
+                let pose = Pose { position: transform.translation, rotation: transform.rotation };
+                search.add(item(entity, collider, pose, reach));
             }
             Err(error) => fault = Some(error.of(entity)),
         }
@@ -148,8 +175,15 @@ fn collide(
         memory,
     );
     let mut number = 0;
-    bodies.for_each(|(_, _, transform, body, _)| {
+    bodies.for_each(|(_, _, transform, body, (_, driven))| {
         solver.finish(number, transform, body, &physics, time.dt);
+        if let Some((position, _, velocity, is_boid)) = driven {
+            position.0 = transform.translation;
+            velocity
+                .into_iter()
+                .filter(|_| !*is_boid)
+                .for_each(|velocity| velocity.0 = body.velocity);
+        }
         number += 1;
     });
 

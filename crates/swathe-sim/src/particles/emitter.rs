@@ -8,7 +8,7 @@ use swathe::prelude::*;
 use super::{Fade, MAX_ALIVE, Particle};
 use crate::Result;
 use crate::error::require;
-use crate::spatial::pose::{Placed, Pose, pose};
+use crate::spatial::place::{Ancestors, Place, Placement, Pose};
 use crate::visibility::Color;
 
 /// Where around an [`Emitter`] its particles are born. They are spread evenly.
@@ -202,18 +202,19 @@ impl Source {
     }
 }
 
-pub type Emitters<'w> = Query<'w, (Entity, &'static mut Emitter, Placed)>;
+pub type Emitters<'w> = (Query<'w, (Entity, &'static mut Emitter, Place)>, Query<'w, Place>);
 
 /// One that is wrong does not stop the others.
 pub fn emit(
-    mut emitters: Emitters,
+    (mut emitters, places): Emitters,
     mut alive: usize,
     dt: f32,
     spawn: &mut impl FnMut((Particle, Fade)),
 ) -> Result {
-    let mut first_error = Ok(());
+    let (mut first_error, mut ancestors) = (Ok(()), Ancestors::default());
     emitters.for_each(|(entity, emitter, placed)| {
-        let emitted = emitter.advance(entity, pose(placed), dt).and_then(|born| {
+        let pose = ancestors.pose(Placement::of(placed), |parent| Placement::find(&places, parent));
+        let emitted = emitter.advance(entity, pose, dt).and_then(|born| {
             let total = alive.saturating_add(born.len());
             require(total <= MAX_ALIVE, "the number of particles", total, "at most 33,554,432")?;
             alive = total;

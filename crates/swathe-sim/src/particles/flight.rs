@@ -11,6 +11,7 @@ use swathe::prelude::*;
 use super::Particle;
 use super::forces::{Forces, Surroundings};
 use crate::Result;
+use crate::spatial::Place;
 use crate::transform::fields::key;
 
 /// The blocks that a thread takes at a time.
@@ -33,13 +34,13 @@ pub struct Buffers {
 /// Returns those whose time is up.
 pub fn fly<'a>(
     particles: &mut Query<(Entity, &mut Particle)>,
-    surroundings: Surroundings,
+    (surroundings, places): (Surroundings, &Query<Place>),
     buffers: &'a mut Buffers,
     dt: f32,
     executor: &Executor,
 ) -> Result<impl ExactSizeIterator<Item = Entity> + use<'a>> {
     let Buffers { forces, dead } = buffers;
-    forces.gather(surroundings)?;
+    forces.gather(surroundings, places)?;
 
     dead.resize_with((particles.len() / (RUN * BLOCK_ROWS)).clamp(1, executor.threads()), Vec::new);
     dead.iter_mut().for_each(Vec::clear);

@@ -7,7 +7,7 @@ use swathe::prelude::*;
 use super::Particle;
 use crate::Result;
 use crate::error::require;
-use crate::spatial::pose::{Placed, pose};
+use crate::spatial::place::{Ancestors, Place, Placement};
 
 /// All that acts on the particles of a world.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Forces {
     pub deflectors: Vec<(Deflector, Vec3, f32)>,
 }
 
-pub type Sources<'w, T> = Query<'w, (Entity, &'static T, Placed)>;
+pub type Sources<'w, T> = Query<'w, (Entity, &'static T, Place)>;
 pub type Surroundings<'w> = (Sources<'w, Attractor>, Sources<'w, Deflector>, Option<Air>);
 
 impl Forces {
@@ -29,11 +29,20 @@ impl Forces {
     pub fn of(world: &World) -> Result<Self> {
         let mut forces = Self::default();
         forces
-            .gather((world.query_ref(), world.query_ref(), world.resource().ok().copied()))
+            .gather(
+                (world.query_ref(), world.query_ref(), world.resource().ok().copied()),
+                &world.query_ref(),
+            )
             .map(|()| forces)
     }
 
-    pub(super) fn gather(&mut self, (mut attractors, mut deflectors, air): Surroundings) -> Result {
+    pub(super) fn gather(
+        &mut self,
+        (mut attractors, mut deflectors, air): Surroundings,
+        places: &Query<Place>,
+    ) -> Result {
+        let mut ancestors = Ancestors::default();
+        let mut pose = |own| ancestors.pose(own, |parent| Placement::find(places, parent));
         self.air = air.unwrap_or_default();
         self.attractors.clear();
         self.deflectors.clear();
@@ -42,7 +51,8 @@ impl Forces {
             checked.unwrap_or_else(|error| fault = Some(error.of(entity)))
         };
         attractors.for_each(|(entity, attractor, placed)| {
-            let (Attractor { strength, radius }, centre) = (*attractor, pose(placed).position);
+            let (Attractor { strength, radius }, centre) =
+                (*attractor, pose(Placement::of(placed)).position);
             let holds =
                 strength.is_finite() && (1e-6..=1e12).contains(&radius) && centre.is_finite();
             note(
@@ -57,7 +67,8 @@ impl Forces {
             self.attractors.push((*attractor, centre));
         });
         deflectors.for_each(|(entity, deflector, placed)| {
-            let (position, normal) = (pose(placed).position, pose(placed).rotation * Vec3::Y);
+            let at = pose(Placement::of(placed));
+            let (position, normal) = (at.position, at.rotation * Vec3::Y);
             let holds = (deflector.bounce + deflector.friction + normal.dot(position)).is_finite();
             note(
                 entity,

@@ -85,7 +85,8 @@ fn simulate(
     executor: &Executor,
 ) -> crate::Result {
     let surroundings = (attractors, deflectors, air.map(|air| *air));
-    let dead = flight::fly(&mut particles, surroundings, &mut buffers, time.dt, executor)?;
+    let dead =
+        flight::fly(&mut particles, (surroundings, &emitters.1), &mut buffers, time.dt, executor)?;
     turn_over(particles.len(), dead, emitters, time.dt, commands)
 }
 

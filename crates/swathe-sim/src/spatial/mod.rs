@@ -1,9 +1,28 @@
-//! Where things are.
+//! Where things are. All the other ready systems build on this, and place an entity by one rule:
+//!
+//! - Its [`Transform`] is relative to its parent, or without one to the world.
+//! - A [`Position`] overrides that transform's translation, and a [`Heading`] beside it the rotation. Without a
+//!   transform, a position is in the world.
+//!
+//! [`pose`] applies the rule to the present values, so it does not matter which systems have run.
+//!
+//! ```
+//! use swathe::prelude::*;
+//! use swathe_sim::spatial::{self, Position, Transform};
+//!
+//! let mut world = World::new();
+//! let cart = world.spawn(Position(Vec3::X));
+//! let lamp = world.spawn((Transform::from_translation(Vec3::Y), ChildOf(cart)));
+//! assert_eq!(spatial::pose(&world.query_ref(), lamp).position, Vec3::new(1.0, 1.0, 0.0));
+//! ```
 
 pub mod grid;
-pub(crate) mod pose;
+pub(crate) mod place;
+mod position;
 mod ray;
 pub mod transform;
 
-pub use pose::Pose;
+pub use place::{Place, Pose, pose};
+pub use position::{Heading, Position, Velocity, on_ground};
 pub use ray::Ray;
+pub use transform::{GlobalTransform, Transform, carry};

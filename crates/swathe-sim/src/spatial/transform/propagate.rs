@@ -8,7 +8,7 @@ use swathe::prelude::*;
 
 use super::fields::Matrices;
 use super::plan::{Plan, Step};
-use super::{GlobalTransform, Transform};
+use super::{GlobalTransform, Position, Transform};
 
 #[derive(Default)]
 pub struct Forest {
@@ -17,12 +17,14 @@ pub struct Forest {
     /// For each root, and then each pass.
     dirty: Vec<bool>,
 
-    /// How many entities with a transform had no parent.
-    unparented: usize,
+    /// How many entities without a parent had a transform, and how many had only a position.
+    unparented: [usize; 2],
 }
 
 type Unparented = (With<Transform>, Without<ChildOf>);
 type MovedRoot = (MaybeChanged<GlobalTransform>, Unparented);
+type Bare = (Without<Transform>, Without<ChildOf>);
+type MovedBare = (MaybeChanged<Position>, Bare);
 type Child = (Entity, &'static ChildOf, Option<&'static Transform>);
 type Placed<'w> = Query<'w, Option<&'static mut GlobalTransform>, With<ChildOf>>;
 
@@ -30,6 +32,7 @@ pub fn propagate(
     (children, relinked): (Query<Child>, Query<(), MaybeChanged<ChildOf>>),
     moved: Query<(), MaybeChanged<Transform>>,
     (roots, moved_roots): (Query<&GlobalTransform, Unparented>, Query<(), MovedRoot>),
+    (bare, moved_bare): (Query<&Position, Bare>, Query<(), MovedBare>),
     mut placed: Placed,
     mut forest: Scratch<Forest>,
     executor: &Executor,
@@ -48,12 +51,18 @@ pub fn propagate(
     let Forest { plan, slots, dirty, .. } = forest;
     dirty.clear();
     dirty.resize(plan.roots.len(), !stands);
-    let recounted = std::mem::replace(&mut forest.unparented, roots.len()) != roots.len();
-    if !stands || recounted || !moved_roots.is_empty() {
+    let counts = [roots.len(), bare.len()];
+    let recounted = std::mem::replace(&mut forest.unparented, counts) != counts;
+    if !stands || recounted || !moved_roots.is_empty() || !moved_bare.is_empty() {
         for ((&root, slot), dirty) in
             plan.roots.iter().zip(slots.iter_mut().skip(BLOCK_ROWS)).zip(&mut *dirty)
         {
-            let now = roots.get(root).map_or(Affine::IDENTITY, |global| global.0);
+            let now = match roots.get(root) {
+                Ok(global) => global.0,
+                Err(_) => bare
+                    .get(root)
+                    .map_or(Affine::IDENTITY, |at| Transform::from_translation(at.0).affine()),
+            };
             *dirty |= columns(&std::mem::replace(slot, now)).map(bits) != columns(&now).map(bits);
         }
     }

@@ -1,0 +1,118 @@
+//! Works out where an entity is in the world, from its own components and those of its ancestors.
+
+use std::collections::HashMap;
+
+use swathe::prelude::*;
+use swathe::query::{QueryData, QueryFilter};
+
+use super::{Heading, Position, Transform};
+
+/// A place and a rotation in the world.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(name = "swathe::Pose")]
+pub struct Pose {
+    /// The place.
+    pub position: Vec3,
+    /// The rotation. Its length is 1.
+    pub rotation: Rot3,
+}
+
+impl From<Vec3> for Pose {
+    #[inline(always)]
+    fn from(position: Vec3) -> Self {
+        Self { position, rotation: Rot3::IDENTITY }
+    }
+}
+
+/// The components that say where an entity is. A `Query<Place>` is what [`pose`] takes.
+pub type Place = (
+    Option<&'static Transform>,
+    Option<&'static Position>,
+    Option<&'static Heading>,
+    Option<&'static ChildOf>,
+);
+
+/// Where an entity is in the world, by the [rule](super). Its own scale plays no part. One with no place is at the origin.
+pub fn pose(places: &Query<Place>, entity: Entity) -> Pose {
+    Ancestors::default()
+        .pose(Placement::find(places, entity), |parent| Placement::find(places, parent))
+}
+
+/// What an entity's own components say.
+#[derive(Clone, Copy, Default)]
+pub struct Placement {
+    transform: Transform,
+    /// Whether it has a `Transform`. A child without one passes its parent's on.
+    has_transform: bool,
+    parent: Option<Entity>,
+}
+
+impl Placement {
+    #[inline(always)]
+    pub fn of((own, position, heading, parent): <Place as QueryData>::Arg<'_>) -> Self {
+        let mut transform = own.copied().unwrap_or_default();
+        if let Some(position) = position {
+            transform.follow(position, heading.filter(|_| own.is_some()));
+        }
+        Self { transform, has_transform: own.is_some(), parent: parent.map(|parent| parent.0) }
+    }
+
+    /// That of an entity which the query does not match is at the origin.
+    pub fn find(places: &Query<Place, impl QueryFilter>, entity: Entity) -> Self {
+        places.get(entity).map_or_else(
+            |_| Self::default(),
+            |(own, position, heading, parent)| {
+                Self::of((
+                    own.as_deref(),
+                    position.as_deref(),
+                    heading.as_deref(),
+                    parent.as_deref(),
+                ))
+            },
+        )
+    }
+}
+
+/// The matrices of the ancestors that one system has met, so that each is worked out once.
+#[derive(Default)]
+pub struct Ancestors(HashMap<Entity, Affine>);
+
+impl Ancestors {
+    #[inline(always)]
+    pub fn pose(&mut self, local: Placement, find: impl Fn(Entity) -> Placement) -> Pose {
+        let Transform { translation, rotation, .. } = match local.parent {
+            Some(parent) if local.has_transform => self.below(parent, local.transform, &find),
+            _ => local.transform,
+        };
+        Pose { position: translation, rotation }
+    }
+
+    /// It multiplies from the root down, as a `GlobalTransform` is made, and so gives the same bits.
+    #[inline(never)]
+    fn below(
+        &mut self,
+        parent: Entity,
+        own: Transform,
+        find: &dyn Fn(Entity) -> Placement,
+    ) -> Transform {
+        let (mut line, mut next, mut matrix) = (Vec::new(), Some(parent), Affine::IDENTITY);
+        while let Some(entity) = next {
+            if let Some(&known) = self.0.get(&entity) {
+                matrix = known;
+                break;
+            }
+            let local = find(entity);
+            line.push((entity, local));
+            next = local.parent;
+        }
+        for (entity, local) in line.into_iter().rev() {
+            matrix = match local.parent {
+                None => local.transform.affine(),
+                Some(_) if local.has_transform => matrix * local.transform.affine(),
+                Some(_) => matrix * Affine::IDENTITY,
+            };
+            self.0.insert(entity, matrix);
+        }
+        Transform::from_affine(matrix * own.affine())
+    }
+}
