@@ -544,8 +544,14 @@ impl World {
         let loaded = world.load(bytes);
         world.set_migrations(Migrations::new());
         loaded?;
-        let saved = world.remove_resource::<Enums>().unwrap_or_default();
-        saved.0.into_iter().for_each(|(field, names)| _ = self.members(field, Some(names)));
+        let mut saved = world.remove_resource::<Enums>().unwrap_or_default().0;
+        for (name, path, _) in &changes {
+            let is_changed = |(component, field): (&str, &str)| {
+                component == name && path.as_ref().is_none_or(|path| path == field)
+            };
+            saved.retain(|field, _| !field.rsplit_once('.').is_some_and(is_changed));
+        }
+        saved.into_iter().for_each(|(field, names)| _ = self.members(field, Some(names)));
         Ok(())
     }
 }

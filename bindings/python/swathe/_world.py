@@ -88,14 +88,16 @@ class World:
                 continue
             advice = f"; to change a class, make a new world, or load a save with `components=[{layout.label}]`"
             if layout.is_declared:
+                is_new = layout.name not in self._core.components()
                 try:
                     self._core.define(layout.name, layout.scalars(), layout.link)
                 except ValueError as error:
-                    if layout.name not in self._core.components():
+                    if is_new:
                         raise ValueError(f"{layout.label}: {error}") from None
                     raise ValueError(f"this world has another component called {layout.name}{advice}") from None
                 for field in layout.fields.values():
-                    if (self._core.members(f"{layout.name}.{field.name}", field.names or None) or []) != field.names:
+                    names = field.names if is_new and field.names else None
+                    if (self._core.members(f"{layout.name}.{field.name}", names) or []) != field.names:
                         raise ValueError(f"in this world, {field} holds another enum{advice}")
             elif described(self._core, layout.name)._layout.key() != layout.key():
                 raise ValueError(f"this world has another component called {layout.name}")

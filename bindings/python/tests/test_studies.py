@@ -166,6 +166,17 @@ def test_a_save_opens_with_changed_classes(tmp_path):
     assert [job.name for job in World.load(path, components=[reordered]).query(reordered).job] == ["FARMER", "FORGER"]
 
 
+def test_a_number_that_has_become_an_enum_goes_by_value(tmp_path):
+    kinds = np.uint8, enum.IntEnum("Stage", {"ILL": 1, "WELL": 0})
+    plain, named = (type("Patient", (swathe.Component,), {"__annotations__": {"stage": kind}}) for kind in kinds)
+    world, path = World(), tmp_path / "ward.save"
+    world.spawn(plain(stage=[0, 1]))
+    world.save(path)
+    with pytest.raises(ValueError, match="holds another enum"):
+        World.load(path).query(named)
+    assert World.load(path, components=[named]).query(named).to_pandas().stage.tolist() == ["WELL", "ILL"]
+
+
 def test_a_recorder_has_the_dead_and_follows_a_restore(tmp_path):
     (world, systems), recorder = village(), Recorder({"count": len}, agents=[Person.wealth, Person.job])
     first, *others = world.query(Person).id

@@ -3,7 +3,6 @@
 import inspect
 import operator
 from typing import Any
-from unittest import mock
 
 from numba.core import inline_closurecall, ir, ir_utils, postproc
 from numba.core.compiler_machinery import FunctionPass, register_pass
@@ -151,8 +150,11 @@ class Inline(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         # Numba looks this class up again for each inner function. It compiles one thing at a time.
-        with mock.patch.object(inline_closurecall, "InlineClosureCallPass", _Inliner):
+        vars(inline_closurecall)["InlineClosureCallPass"] = _Inliner
+        try:
             _Inliner(state.func_ir, state.flags.auto_parallel, state.parfor_diagnostics.replaced_fns, True).run()
+        finally:
+            vars(inline_closurecall)["InlineClosureCallPass"] = InlineClosureCallPass
         tidy(state.func_ir)
         ir_utils.fixup_var_define_in_scope(state.func_ir.blocks)
         return True
