@@ -1,11 +1,12 @@
 //! Turns things to their goals, and moves them. Y is up, and the ground is the XZ plane.
 
-use swathe::math::sin_cos;
+use swathe::math::{atan2, sin_cos};
 use swathe::prelude::*;
 
 use crate::boids::Boid;
 use crate::collision::Body;
-pub use crate::spatial::{Heading, Position, Velocity, carry, on_ground};
+use crate::spatial::Transform;
+pub use crate::spatial::{Heading, Position, Velocity, on_ground};
 
 /// Where a [`Walker`] turns to and walks to.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -98,4 +99,13 @@ pub fn integrate(
     _: (Without<Boid>, Without<Body>),
 ) {
     position.0 += velocity.0 * time.dt;
+}
+
+/// Has a [`Transform`] follow its entity's position, with its X axis along the heading if there is one.
+#[kernel(lanes)]
+pub fn carry(transform: &mut Transform, position: &Position, heading: Option<&Heading>) {
+    transform.translation = position.0;
+    if let Some(heading) = heading {
+        transform.rotation = Rot3::from_axis_angle(Vec3::Y, -atan2(heading.0.y, heading.0.x));
+    }
 }

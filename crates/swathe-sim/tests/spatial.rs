@@ -49,6 +49,19 @@ fn a_boids_model_goes_with_it() {
 }
 
 #[test]
+fn a_rotation_that_a_system_sets_after_motion_is_drawn() {
+    #[kernel]
+    fn lean(transform: &mut Transform) {
+        transform.rotation = Rot3::from_axis_angle(Vec3::X, 1.0);
+    }
+
+    let mut world = ground();
+    let walker = world.spawn((Position(Vec3::Y), Heading(Vec2::X), Transform::default()));
+    run(&mut world, (motion::systems(), lean, transform::systems()).into_systems(), 1);
+    assert!(world.get::<GlobalTransform>(walker).unwrap().affine().y_axis.z > 0.8);
+}
+
+#[test]
 fn a_body_with_a_position_and_a_velocity_moves_as_one_without() {
     for systems in orders(motion::systems) {
         let (mut world, ball, speed) = (ground(), Collider::sphere(0.5), Vec3::new(2.0, 1.0, 0.0));
@@ -93,8 +106,11 @@ fn an_agent_that_is_a_body_falls_walks_at_its_speed_and_is_stopped_by_a_wall() {
 #[test]
 fn a_childs_collider_emitter_and_attractor_are_in_place_before_any_transform_is_worked_out() {
     let mut world = ground();
-    let cart =
-        world.spawn((Position(Vec3::new(5.0, 9.0, 0.0)), Heading(Vec2::Y), Transform::default()));
+    let turned = Transform {
+        rotation: Rot3::from_axis_angle(Vec3::Y, -std::f32::consts::FRAC_PI_2),
+        ..Transform::default()
+    };
+    let cart = world.spawn((Position(Vec3::new(5.0, 9.0, 0.0)), turned));
     let mut sparks = Emitter::default();
     sparks.rate = 60.0;
     let ahead = (Transform::from_translation(Vec3::X * 2.0), ChildOf(cart));

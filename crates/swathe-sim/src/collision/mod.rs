@@ -84,8 +84,7 @@ struct Buffers {
 
 type Fixed = (Entity, &'static Collider, Place);
 /// What moves a body besides its own fields. A boid moves itself by its velocity, and is only pushed about.
-type Driven =
-    (&'static mut Position, Option<&'static Heading>, Option<&'static mut Velocity>, Has<Boid>);
+type Driven = (&'static mut Position, Has<Heading>, Option<&'static mut Velocity>, Has<Boid>);
 type Moving = (
     Entity,
     &'static Collider,
@@ -115,16 +114,10 @@ fn collide(
          &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider,
          pose,
          reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
-    // Bodies come first, since they may be the parents of others.
-    bodies.for_each(|(_, _, transform, body, (_, driven))| {
-        if let Some((position, heading, velocity, is_boid)) = driven {
-            transform.follow(position, heading);
-            body.velocity =
-                velocity.filter(|_| !*is_boid).map_or(body.velocity, |velocity| velocity.0);
-        }
-    });
     let (mut ancestors, find) = (Ancestors::default(), |entity| match bodies.get(entity) {
-        Ok((_, _, transform, ..)) => Placement::of((Some(&transform), None, None, None)),
+        Ok((_, _, transform, _, (_, driven))) => {
+            Placement::of((Some(&transform), driven.map(|driven| *driven.0).as_ref(), None))
+        }
         Err(_) => Placement::find(&places, entity),
     });
     fixed.for_each(|(entity, collider, placed)| match collider.is_valid() {
@@ -137,7 +130,12 @@ fn collide(
     bodies.for_each(|(entity, collider, transform, body, (is_child, driven))| {
         match body.check(collider, *is_child) {
             Ok(()) => {
-                let upright = body.upright || driven.is_some_and(|driven| driven.1.is_some());
+                let mut upright = body.upright;
+                if let Some((position, has_heading, velocity, is_boid)) = driven {
+                    (transform.translation, upright) = (position.0, upright || *has_heading);
+                    body.velocity =
+                        velocity.filter(|_| !*is_boid).map_or(body.velocity, |own| own.0);
+                }
                 let reach = solver.add(
                     entity,
                     collider,

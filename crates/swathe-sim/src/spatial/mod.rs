@@ -1,8 +1,7 @@
 //! Where things are. All the other ready systems build on this, and place an entity by one rule:
 //!
 //! - Its [`Transform`] is relative to its parent, or without one to the world.
-//! - A [`Position`] overrides that transform's translation, and a [`Heading`] beside it the rotation. Without a
-//!   transform, a position is in the world.
+//! - A [`Position`] overrides that transform's translation. Without a transform, it is in the world.
 //!
 //! [`pose`] applies the rule to the present values, so it does not matter which systems have run.
 //!
@@ -25,4 +24,4 @@ pub mod transform;
 pub use place::{Place, Pose, pose};
 pub use position::{Heading, Position, Velocity, on_ground};
 pub use ray::Ray;
-pub use transform::{GlobalTransform, Transform, carry};
+pub use transform::{GlobalTransform, Transform};

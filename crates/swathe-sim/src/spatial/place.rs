@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use swathe::prelude::*;
 use swathe::query::{QueryData, QueryFilter};
 
-use super::{Heading, Position, Transform};
+use super::{Position, Transform};
 
 /// A place and a rotation in the world.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
@@ -25,12 +25,7 @@ impl From<Vec3> for Pose {
 }
 
 /// The components that say where an entity is. A `Query<Place>` is what [`pose`] takes.
-pub type Place = (
-    Option<&'static Transform>,
-    Option<&'static Position>,
-    Option<&'static Heading>,
-    Option<&'static ChildOf>,
-);
+pub type Place = (Option<&'static Transform>, Option<&'static Position>, Option<&'static ChildOf>);
 
 /// Where an entity is in the world, by the [rule](super). Its own scale plays no part. One with no place is at the origin.
 pub fn pose(places: &Query<Place>, entity: Entity) -> Pose {
@@ -49,10 +44,10 @@ pub struct Placement {
 
 impl Placement {
     #[inline(always)]
-    pub fn of((own, position, heading, parent): <Place as QueryData>::Arg<'_>) -> Self {
+    pub fn of((own, position, parent): <Place as QueryData>::Arg<'_>) -> Self {
         let mut transform = own.copied().unwrap_or_default();
         if let Some(position) = position {
-            transform.follow(position, heading.filter(|_| own.is_some()));
+            transform.translation = position.0;
         }
         Self { transform, has_transform: own.is_some(), parent: parent.map(|parent| parent.0) }
     }
@@ -61,13 +56,8 @@ impl Placement {
     pub fn find(places: &Query<Place, impl QueryFilter>, entity: Entity) -> Self {
         places.get(entity).map_or_else(
             |_| Self::default(),
-            |(own, position, heading, parent)| {
-                Self::of((
-                    own.as_deref(),
-                    position.as_deref(),
-                    heading.as_deref(),
-                    parent.as_deref(),
-                ))
+            |(own, position, parent)| {
+                Self::of((own.as_deref(), position.as_deref(), parent.as_deref()))
             },
         )
     }

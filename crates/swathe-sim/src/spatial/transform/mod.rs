@@ -17,10 +17,9 @@ mod plan;
 mod propagate;
 
 use glam::{Mat3, Quat};
-use swathe::math::atan2;
 use swathe::prelude::*;
 
-use super::{Heading, Position};
+use super::Position;
 
 /// A scale, then a rotation, then a move: relative to the parent, or without one to the world.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -67,15 +66,6 @@ impl Transform {
     #[inline(always)]
     pub fn affine(&self) -> Affine {
         Affine::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
-    }
-
-    /// Goes to a position, with its X axis along the heading if there is one.
-    #[inline(always)]
-    pub fn follow(&mut self, position: &Position, heading: Option<&Heading>) {
-        self.translation = position.0;
-        if let Some(heading) = heading {
-            self.rotation = Rot3::from_axis_angle(Vec3::Y, -atan2(heading.0.y, heading.0.x));
-        }
     }
 }
 
@@ -139,17 +129,16 @@ fn blend(before: f32, now: f32, runs: u32, factor: f32) -> f32 {
 pub fn systems() -> Systems {
     (
         remember.named("swathe::remember"),
-        carry.named("swathe::carry"),
+        follow.named("swathe::follow"),
         place.named("swathe::place"),
         propagate::propagate.named("swathe::propagate"),
     )
         .into_systems()
 }
 
-/// Has each [`Transform`] [follow](Transform::follow) its entity's position.
 #[kernel(lanes)]
-pub fn carry(transform: &mut Transform, position: &Position, heading: Option<&Heading>) {
-    transform.follow(position, heading);
+fn follow(transform: &mut Transform, position: &Position) {
+    transform.translation = position.0;
 }
 
 #[kernel(lanes)]
