@@ -291,7 +291,8 @@ def test_a_sweep_that_is_cut_short_loses_no_row_and_goes_on(workers, trouble, tm
         swathe.sweep(model, seeds=range(5), workers=workers)
     signal.signal(signal.SIGINT, earlier)
     finished = {row["seed"] for row in caught.value.rows}
-    assert 3 not in finished and finished >= ({0, 1, 2} if trouble is KeyboardInterrupt else {0, 1, 2, 4})
+    # Another worker may have been in the middle of an earlier run.
+    assert 3 not in finished and len(finished) >= (4 - workers if trouble is KeyboardInterrupt else 4)
     journal = re.search("journal='(.*)'", caught.value.__notes__[-1])[1]
     (tmp_path / "mended").touch()
     rows = swathe.sweep(model, seeds=np.arange(5), workers=workers, journal=journal)
