@@ -38,7 +38,11 @@ pub enum Outside {
 
 impl Cargo {
     /// Sorts living, distinct entities into groups, with no values yet.
-    fn new(store: &Store, members: &[Entity], keep: impl Fn(&Descriptor) -> bool) -> Result<Self> {
+    fn new(
+        World { store, relations, .. }: &World,
+        members: &[Entity],
+        keep: impl Fn(&Descriptor) -> bool,
+    ) -> Result<Self> {
         let places: Map<_, _> = members.iter().copied().zip(0..).collect();
         let (mut groups, mut by_components, mut key) =
             (Vec::<Group>::new(), Map::default(), Vec::new());
@@ -63,7 +67,7 @@ impl Cargo {
             }
             groups[group].members.push(place);
         }
-        let links = store.relations.0.iter().map(|relation| {
+        let links = relations.0.iter().map(|relation| {
             let mut links = Vec::new();
             for &member in members {
                 let sources =
@@ -81,8 +85,8 @@ impl Cargo {
 
     /// Clones of the members. A transient component that cannot be cloned is left out.
     #[inline]
-    pub fn copy(store: &Store, members: &[Entity]) -> Result<Self> {
-        let mut cargo = Self::new(store, members, |descriptor| {
+    pub fn copy(world @ World { store, .. }: &World, members: &[Entity]) -> Result<Self> {
+        let mut cargo = Self::new(world, members, |descriptor| {
             !descriptor.is_transient() || descriptor.copier().is_ok()
         })?;
         for Group { members: places, lists } in &mut cargo.groups {
@@ -117,12 +121,12 @@ impl Cargo {
 
     /// Takes the members out of their store. No other entity may be linked to them.
     #[inline]
-    pub fn take(store: &mut Store, members: &[Entity]) -> Result<Self> {
-        let mut cargo = Self::new(store, members, |_| true)?;
+    pub fn take(world: &mut World, members: &[Entity]) -> Result<Self> {
+        let mut cargo = Self::new(world, members, |_| true)?;
         for Group { members: places, lists } in &mut cargo.groups {
             for &place in &*places {
-                store.relations.0.iter_mut().for_each(|relation| relation.forget(members[place]));
-                store.despawn_into(members[place], lists)?;
+                world.relations.0.iter_mut().for_each(|relation| relation.forget(members[place]));
+                world.store.despawn_into(members[place], lists)?;
             }
         }
         Ok(cargo)
@@ -220,25 +224,25 @@ impl World {
         component: ComponentId,
         ends: impl Iterator<Item = (Entity, Entity)> + Clone,
     ) -> Result {
-        let (mut relations, mut dead) = (std::mem::take(&mut self.store.relations), Vec::new());
-        let relation = relations.get_mut(component).expect("it was announced");
+        let mut dead = Vec::new();
+        let relation = self.relations.get_mut(component).expect("it was announced");
         for (source, target) in ends.clone() {
-            if self.contains(target) {
+            if self.store.contains(target) {
                 relation.add(source, target)
             } else {
                 dead.push((source, target))
             }
         }
         let is_many = relation.is_many();
-        self.store.relations = relations;
+
         for cuts in dead.chunk_by(|a, b| a.0 == b.0) {
             let gone: Map<_, _> = cuts.iter().map(|cut| (cut.1, ())).collect();
-            self.store.cut(cuts[0].0, component, &|target| gone.contains_key(&target))?;
+            self.cut(cuts[0].0, component, &|target| gone.contains_key(&target))?;
         }
         if is_many {
             // The index has to hold each source's targets in the order of its component.
             let sources: std::collections::BTreeSet<_> = ends.map(|(source, _)| source).collect();
-            sources.into_iter().for_each(|source| self.store.relink(source, component));
+            sources.into_iter().for_each(|source| self.relink(source, component));
         }
         Ok(())
     }
@@ -247,8 +251,7 @@ impl World {
     /// tree are remapped and others kept, so the clone of a child is its last sibling.
     #[inline]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
-        let cargo =
-            Cargo::copy(&self.store, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
+        let cargo = Cargo::copy(self, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
         self.settled(|world| Ok(world.admit(cargo, 1, Outside::Kept)?[0]))
     }
 
@@ -267,7 +270,7 @@ impl World {
                 if members.len() > tree.len() {
                     other.make_room(&world.store, &members)?;
                 }
-                let cargo = Cargo::take(&mut world.store, &members)?;
+                let cargo = Cargo::take(world, &members)?;
                 let places: Vec<_> = entities.iter().map(|entity| cargo.places[entity]).collect();
                 let ids = other.admit(cargo, 1, Outside::Nulled)?;
                 Ok(places.into_iter().map(|place| ids[place]).collect())

@@ -110,16 +110,17 @@ impl World {
     #[track_caller]
     pub fn index<T: Component + Clone + Eq + Hash>(&mut self) -> Index<'_, T> {
         let (slot, now) = (
-            self.store.slots().cache::<Entries<T>>(crate::Name::of::<T>()),
+            self.store
+                .slots
+                .find_or_add(std::any::TypeId::of::<Entries<T>>(), crate::Name::of::<T>()),
             Version(self.store.advance_clock()),
         );
-        let mut entries =
-            std::mem::take(self.store.slots().get_mut(slot).or_default::<Entries<T>>());
+        let mut entries = std::mem::take(self.store.slots.get_mut(slot).or_default::<Entries<T>>());
         match PreparedQuery::new(self).and_then(|recent| recent.query(self)) {
             Ok(recent) => entries.catch_up(recent, now),
             Err(error) => error.raise(),
         }
-        let kept = self.store.slots().get_mut(slot).or_default();
+        let kept = self.store.slots.get_mut(slot).or_default();
         *kept = entries;
         Index(kept)
     }
@@ -129,7 +130,10 @@ impl<T: Component + Clone + Eq + Hash> SystemParam for Index<'_, T> {
     type Item<'w> = Index<'w, T>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        let slot = setup.claimer.slots().cache::<Entries<T>>(crate::Name::of::<T>());
+        let slot = setup
+            .claimer
+            .slots()
+            .find_or_add(std::any::TypeId::of::<Entries<T>>(), crate::Name::of::<T>());
         setup.claimer.slot(slot, false);
         let catch_up = |mut supply: Supply| {
             let now = Version(supply.grant.advance_clock());

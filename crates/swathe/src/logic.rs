@@ -33,7 +33,9 @@ use std::collections::BTreeMap;
 use crate::commands::Queue;
 use crate::event::Logs;
 use crate::raw::focus::Rest;
+use crate::relation::Relations;
 use crate::relation::{Related, Relationship};
+use crate::rollback::catalog::Catalog;
 pub use crate::script::Script;
 use crate::{
     Commands, Component, Entity, Error, Event, Mut, Name, ParCommands, Ref, Resource, Result, World,
@@ -60,11 +62,12 @@ pub fn update<L: Logic + Component>(world: &mut World) -> Result {
         None => _ = kinds.insert(logic.kind().into(), vec![entity]),
     });
     world.with_queue(Some(&Name::of::<L>()), |world, queue| {
-        let World { store, logs, deferred, .. } = world;
+        let World { store, catalog, relations, logs, deferred, .. } = world;
         let mut outcome = Ok(());
         for entity in kinds.into_values().flatten() {
             let (mut logic, rest) = store.focus::<L>(entity)?;
-            let mut context = Context { entity, rest, logs, births: deferred.births, queue };
+            let mut context =
+                Context { entity, rest, catalog, relations, logs, births: deferred.births, queue };
             outcome = outcome.and(logic.update(&mut context));
         }
         outcome
@@ -75,6 +78,8 @@ pub fn update<L: Logic + Component>(world: &mut World) -> Result {
 pub struct Context<'w> {
     entity: Entity,
     rest: Rest<'w>,
+    catalog: &'w mut Catalog,
+    relations: &'w Relations,
     logs: &'w mut Logs,
     births: usize,
     queue: &'w mut Queue,
@@ -98,27 +103,27 @@ impl Context<'_> {
 
     /// Reads a resource.
     pub fn resource<T: Resource>(&self) -> Result<&T> {
-        self.rest.resource().ok_or_else(Error::missing::<T>)
+        self.rest.slots().resource().ok_or_else(Error::missing::<T>)
     }
 
     /// Reads and writes a resource.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
-        self.rest.resource_mut().ok_or_else(Error::missing::<T>)
+        self.rest.ids_and_slots().1.resource_mut().ok_or_else(Error::missing::<T>)
     }
 
     /// The links of a relationship.
     pub fn related<R: Relationship>(&self) -> Related<'_, R> {
-        self.rest.relations().of()
+        self.relations.of()
     }
 
     /// Sends an event.
     pub fn send<E: Event>(&mut self, event: E) {
-        self.logs.send(self.rest.slots(), event);
+        self.logs.send(self.catalog, self.rest.ids_and_slots().1, event);
     }
 
     /// Queues spawns, despawns, inserts and removes.
     pub fn commands(&mut self) -> Commands<'_> {
-        let (ids, births) = self.rest.ids_and_slot(self.births);
-        Commands::new(ids, births.or_default(), ParCommands(self.queue))
+        let (ids, slots) = self.rest.ids_and_slots();
+        Commands::new(ids, slots.get_mut(self.births).or_default(), ParCommands(self.queue))
     }
 }

@@ -36,11 +36,11 @@ impl World {
     /// The resources that the world has now, ordered by stable name.
     #[inline]
     pub fn resources(&self) -> Vec<&Descriptor> {
-        let catalog = &self.store.shared_slots().catalog;
+        let catalog = &self.catalog;
         let all = catalog.filed.iter().chain(&catalog.transient);
         let mut found: Vec<_> = all
             .filter(|(key, _)| key.0 == Role::Resource)
-            .filter_map(|(_, filed)| Some(self.store.contents(filed).0?.descriptor()))
+            .filter_map(|(_, filed)| Some(filed.contents(&self.store.slots).0?.descriptor()))
             .collect();
         found.sort_by_key(|descriptor| descriptor.name());
         found
@@ -48,7 +48,7 @@ impl World {
 
     #[inline]
     fn resource_slot(&self, name: &str) -> Result<(usize, &Kind)> {
-        let catalog = &self.store.shared_slots().catalog;
+        let catalog = &self.catalog;
         let key = catalog.resolve(Role::Resource, name)?;
         catalog.shared.get(key).cloned().map_or(Ok(()), Err)?;
         let filed = catalog.filed.get(key).unwrap_or_else(|| &catalog.transient[key]);
@@ -59,7 +59,7 @@ impl World {
     #[inline]
     pub fn get_resource_field(&self, resource: &str, path: &str) -> Result<Value> {
         let (slot, kind) = self.resource_slot(resource)?;
-        (kind.view)(self.store.slot(slot), &kind.descriptor)
+        (kind.view)(self.store.slots.get(slot), &kind.descriptor)
             .ok_or_else(|| absent(kind))?
             .0
             .get(0, path)
@@ -83,7 +83,7 @@ impl World {
         value: impl Into<Value>,
     ) -> Result {
         let (slot, kind) = self.resource_slot(resource).map(|(slot, kind)| (slot, kind.clone()))?;
-        let contents = self.store.slots().get_mut(slot);
+        let contents = self.store.slots.get_mut(slot);
         let edit = (kind.view)(contents, &kind.descriptor).ok_or_else(|| absent(&kind))?.0.edit(
             0,
             path,

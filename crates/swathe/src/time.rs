@@ -102,11 +102,11 @@ impl World {
     /// [`Schedule::run`](crate::Schedule::run) does this; call it if you run systems without one.
     #[inline]
     pub fn end_tick(&mut self) {
-        if let Some(time) = self.store.resource_mut::<Time>() {
+        if let Some(time) = self.store.slots.resource_mut::<Time>() {
             time.tick = time.tick.wrapping_add(1);
         }
-        self.logs.end_tick(self.store.slots());
-        if let Err(error) = self.store.slots().catalog.check_taken_up() {
+        self.logs.end_tick(&mut self.catalog, &mut self.store.slots);
+        if let Err(error) = self.catalog.check_taken_up() {
             self.deferred.untold.get_or_insert(error);
         }
     }

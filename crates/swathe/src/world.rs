@@ -11,6 +11,8 @@ use crate::raw::bundle::Parts;
 use crate::raw::registry::ComponentType;
 use crate::raw::store::Store;
 use crate::react::Reactions;
+use crate::relation::Relations;
+use crate::rollback::catalog::Catalog;
 use crate::schedule::IntoSystems;
 use crate::system::local::Locals;
 use crate::{
@@ -43,6 +45,8 @@ use crate::{
 /// ```
 pub struct World {
     pub(crate) store: Store,
+    pub(crate) catalog: Catalog,
+    pub(crate) relations: Relations,
     pub(crate) executor: Executor,
     pub(crate) locals: Locals,
     pub(crate) logs: Logs,
@@ -58,8 +62,10 @@ impl Default for World {
     fn default() -> Self {
         let (mut store, executor, locals, logs): (Store, _, _, _) = Default::default();
         Self {
-            deferred: Deferred::new(store.slots()),
+            deferred: Deferred::new(&mut store.slots),
             store,
+            catalog: Catalog::default(),
+            relations: Relations::default(),
             executor,
             locals,
             logs,
@@ -275,7 +281,7 @@ impl World {
 
     /// Makes a resource known by name, for files. Any use of the type with this world does so too.
     pub fn register_resource<T: Resource>(&mut self) {
-        self.store.slots().of::<T>();
+        self.catalog.slot_of::<T>(&mut self.store.slots);
     }
 
     /// Takes a resource out of the world.
@@ -284,18 +290,18 @@ impl World {
     }
 
     fn replace_resource<T: Resource>(&mut self, value: Option<T>) -> Option<T> {
-        let slot = self.store.slots().of::<T>();
-        self.store.slots().get_mut(slot).replace(value)
+        let slot = self.catalog.slot_of::<T>(&mut self.store.slots);
+        self.store.slots.get_mut(slot).replace(value)
     }
 
     /// Reads a resource.
     pub fn resource<T: Resource>(&self) -> Result<&T> {
-        self.store.resource().ok_or_else(Error::missing::<T>)
+        self.store.slots.resource().ok_or_else(Error::missing::<T>)
     }
 
     /// Reads and writes a resource.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
-        self.store.resource_mut().ok_or_else(Error::missing::<T>)
+        self.store.slots.resource_mut().ok_or_else(Error::missing::<T>)
     }
 
     /// The threads and vector level that this world's loops use.

@@ -66,7 +66,7 @@ impl Deferred {
 
     #[inline]
     pub fn births<'a>(&self, store: &'a mut Store) -> &'a mut Births {
-        store.slots().get_mut(self.births).or_default()
+        store.slots.get_mut(self.births).or_default()
     }
 
     pub fn fail(&mut self, system: Option<&Name>, error: Error) {

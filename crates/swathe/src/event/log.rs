@@ -12,7 +12,7 @@ use crate::component::Descriptor;
 use crate::map::Map;
 use crate::raw::erased::Rows;
 use crate::raw::slots::Slots;
-use crate::rollback::catalog::{Entry, Key, Kind, Role};
+use crate::rollback::catalog::{Catalog, Entry, Key, Kind, Role};
 use crate::slot::Value;
 use crate::{Name, World};
 
@@ -127,30 +127,37 @@ fn first_kept(wanted: u64, kept: u64, present: u64) -> u64 {
 
 /// Like `first_kept`, for all the readers that are state. Events stop waiting for one that has lost any, until its
 /// schedule runs again. So a schedule that has been dropped does not keep a log full for ever.
-fn first_needed(slots: &mut Slots, id: u64, readers: &[usize], kept: u64, present: u64) -> u64 {
+fn first_needed(
+    catalog: &mut Catalog,
+    slots: &mut Slots,
+    id: u64,
+    readers: &[usize],
+    kept: u64,
+    present: u64,
+) -> u64 {
     let waits = |value: &Value| value.get::<Cursor>().filter(|cursor| cursor.log != 0)?.place;
-    let filed = readers.iter().filter_map(|&slot| waits(slots.peek(slot))).min();
-    let parked = parked_readers(&mut slots.catalog.parked, id).map(|reader| reader.numbers[1]);
+    let filed = readers.iter().filter_map(|&slot| waits(slots.get(slot))).min();
+    let parked = parked_readers(&mut catalog.parked, id).map(|reader| reader.numbers[1]);
     let slowest = parked.chain(filed).min().unwrap_or(present);
     let needed = first_kept(slowest, kept, present);
     if slowest < needed {
         for &slot in readers {
-            if waits(slots.peek(slot)).is_some_and(|place| place < needed) {
+            if waits(slots.get(slot)).is_some_and(|place| place < needed) {
                 slots.get_mut(slot).or_default::<Cursor>().log = 0;
             }
         }
-        let behind = parked_readers(&mut slots.catalog.parked, id);
+        let behind = parked_readers(&mut catalog.parked, id);
         behind.filter(|reader| reader.numbers[1] < needed).for_each(|reader| reader.numbers[0] = 0);
     }
     needed
 }
 
-fn end_tick<E: Event>(slots: &mut Slots, registered: &Registered) {
+fn end_tick<E: Event>(catalog: &mut Catalog, slots: &mut Slots, registered: &Registered) {
     let Registered { slot, id, readers, onlookers, .. } = registered;
     let &mut Log { needed, present, .. } = slots.get_mut(*slot).or_default::<Log<E>>();
-    let needed = first_needed(slots, *id, readers, needed, present);
+    let needed = first_needed(catalog, slots, *id, readers, needed, present);
     let living = onlookers.iter().filter(|(_, life)| life.strong_count() > 0);
-    let slowest = living.filter_map(|(&slot, _)| slots.peek(slot).get::<Cursor>()?.place).min();
+    let slowest = living.filter_map(|(&slot, _)| slots.get(slot).get::<Cursor>()?.place).min();
 
     let log = slots.get_mut(*slot).or_default::<Log<E>>();
     let first = first_kept(slowest.unwrap_or(present), log.first, present).min(needed);
@@ -161,14 +168,14 @@ fn end_tick<E: Event>(slots: &mut Slots, registered: &Registered) {
 
 /// Does to the logs whose types this world has not met what `end_tick` does to the others.
 #[cold]
-fn end_parked_tick(slots: &mut Slots) {
-    let logs = slots.catalog.parked.iter().filter(|(key, _)| key.0 == Role::Events);
+fn end_parked_tick(catalog: &mut Catalog, slots: &mut Slots) {
+    let logs = catalog.parked.iter().filter(|(key, _)| key.0 == Role::Events);
     let logs: Vec<_> = logs.map(|(key, log)| (key.clone(), log.numbers)).collect();
     for (key, [kept, _, present]) in logs {
-        let needed = first_needed(slots, log_id(&key.1), &[], kept, present);
+        let needed = first_needed(catalog, slots, log_id(&key.1), &[], kept, present);
         // A log whose bytes turn out not to be valid could never be read.
-        if slots.catalog.parked.get_mut(&key).and_then(|log| log.age(needed)).is_none() {
-            slots.catalog.parked.remove(&key);
+        if catalog.parked.get_mut(&key).and_then(|log| log.age(needed)).is_none() {
+            catalog.parked.remove(&key);
         }
     }
 }
@@ -181,7 +188,7 @@ pub struct Registered {
     pub readers: Vec<usize>,
     /// Those of the others, each with the life of its schedule.
     pub onlookers: Map<usize, Weak<()>>,
-    end_tick: fn(&mut Slots, &Self),
+    end_tick: fn(&mut Catalog, &mut Slots, &Self),
 }
 
 /// The event types of a world.
@@ -193,22 +200,26 @@ impl Logs {
         self.0.iter().position(|log| log.ty == TypeId::of::<E>())
     }
 
-    pub(super) fn register<E: Event>(&mut self, slots: &mut Slots) -> &mut Registered {
+    pub(super) fn register<E: Event>(
+        &mut self,
+        catalog: &mut Catalog,
+        slots: &mut Slots,
+    ) -> &mut Registered {
         let index = self.find::<E>().unwrap_or_else(|| {
             let (ty, slot, name) =
                 (TypeId::of::<E>(), slots.add(Name::of::<E>()), E::stable_name());
             let (id, (readers, onlookers)) = (log_id(&name), Default::default());
-            slots.file((Role::Events, name.into()), slot, Some(kind::<E>()));
+            catalog.file(slots, (Role::Events, name.into()), slot, Some(kind::<E>()));
             // The catalog keeps a failure, and refuses with it whatever needs the state.
-            _ = slots.take_up_moved(Role::Events);
+            _ = catalog.take_up_moved(slots, Role::Events);
             self.0.push(Registered { ty, slot, id, readers, onlookers, end_tick: end_tick::<E> });
             self.0.len() - 1
         });
         &mut self.0[index]
     }
 
-    pub fn send<E: Event>(&mut self, slots: &mut Slots, event: E) {
-        let slot = self.register::<E>(slots).slot;
+    pub fn send<E: Event>(&mut self, catalog: &mut Catalog, slots: &mut Slots, event: E) {
+        let slot = self.register::<E>(catalog, slots).slot;
         slots.get_mut(slot).or_default::<Log<E>>().events.push(event);
     }
 
@@ -220,23 +231,23 @@ impl Logs {
     }
 
     #[inline]
-    pub fn end_tick(&mut self, slots: &mut Slots) {
-        if !slots.catalog.parked.is_empty() {
-            end_parked_tick(slots);
+    pub fn end_tick(&mut self, catalog: &mut Catalog, slots: &mut Slots) {
+        if !catalog.parked.is_empty() {
+            end_parked_tick(catalog, slots);
         }
-        self.0.iter().for_each(|log| (log.end_tick)(slots, log));
+        self.0.iter().for_each(|log| (log.end_tick)(catalog, slots, log));
     }
 }
 
 impl World {
     /// Sends an event from outside the systems.
     pub fn send<E: Event>(&mut self, event: E) {
-        self.logs.send(self.store.slots(), event);
+        self.logs.send(&mut self.catalog, &mut self.store.slots, event);
     }
 
     /// The events of the tick that ended last, and any since.
     pub fn events<E: Event>(&self) -> &[E] {
-        let slot = self.logs.find::<E>().map(|index| self.store.slot(self.logs.0[index].slot));
+        let slot = self.logs.find::<E>().map(|index| self.store.slots.get(self.logs.0[index].slot));
         slot.and_then(|slot| slot.get::<Log<E>>()).map_or(&[], |log| log.from(log.recent))
     }
 }

@@ -80,7 +80,7 @@ impl<E: Event> SystemParam for EventWriter<'_, E> {
     type Item<'w> = EventWriter<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        let slot = setup.logs.register::<E>(setup.claimer.slots()).slot;
+        let slot = setup.logs.register::<E>(setup.catalog, setup.claimer.slots()).slot;
         setup.claimer.slot(slot, true);
         Ok(())
     }
@@ -101,7 +101,7 @@ impl<E: Event> KernelParam for EventWriter<'_, E> {
     lent_to_rows!(&'w mut Vec<E>, EventWriter<'tile, E>, |events| EventWriter(events));
 
     fn claim(setup: &mut Setup) -> Result {
-        let slot = setup.logs.register::<E>(setup.claimer.slots()).slot;
+        let slot = setup.logs.register::<E>(setup.catalog, setup.claimer.slots()).slot;
         setup.merged::<Vec<E>>(merge::<E>, |claimer| {
             claimer.slot(slot, true);
             Ok(())

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Event;
 use super::log::{Cursor, Log};
-use crate::raw::store::Store;
+use crate::raw::slots::Slots;
+use crate::rollback::catalog::Catalog;
 use crate::slot::Value;
 use crate::system::SystemParam;
 use crate::system::setup::{Buffer, Setup, Supply, contents};
@@ -83,24 +84,24 @@ pub struct Subscription {
 impl Subscription {
     /// Precedes each run of the schedule, since a restore may have gone back to before the first.
     #[inline]
-    pub fn subscribe(&self, store: &mut Store) -> Result {
-        let cursor = store.slot(self.cursor).get::<Cursor>();
+    pub fn subscribe(&self, catalog: &Catalog, slots: &mut Slots) -> Result {
+        let cursor = slots.get(self.cursor).get::<Cursor>();
         match cursor.map_or((None, 0), |cursor| (cursor.place, cursor.log)) {
             (Some(_), log) if log == self.id => Ok(()),
-            (place, log) => self.start(store, place, log),
+            (place, log) => self.start(catalog, slots, place, log),
         }
     }
 
     #[cold]
-    fn start(&self, store: &mut Store, place: Option<u64>, log: u64) -> Result {
-        let [recent, end] = (self.places)(store.slot(self.log));
+    fn start(&self, catalog: &Catalog, slots: &mut Slots, place: Option<u64>, log: u64) -> Result {
+        let [recent, end] = (self.places)(slots.get(self.log));
         // A place in some other log is from a version of the program with another type of event here.
         let foreign = |&place: &u64| place > end || (log != 0 && self.id != 0);
         if self.lasting && place.as_ref().is_some_and(foreign) {
-            store.shared_slots().catalog.check_no_log_waits(log, &self.system)?;
+            catalog.check_no_log_waits(log, &self.system)?;
         }
         let place = Some(place.filter(|place| !foreign(place)).unwrap_or(recent));
-        *store.slots().get_mut(self.cursor).or_default() = Cursor { place, log: self.id };
+        *slots.get_mut(self.cursor).or_default() = Cursor { place, log: self.id };
         Ok(())
     }
 }
@@ -110,9 +111,9 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
 
     fn prepare(setup: &mut Setup) -> Result {
         // The log comes first, since a parked place may have to follow it to a new name.
-        setup.logs.register::<E>(setup.claimer.slots());
+        setup.logs.register::<E>(setup.catalog, setup.claimer.slots());
         let (cursor, holder) = (setup.local(Cursor::kind())?, setup.owner.holder);
-        let log = setup.logs.register::<E>(setup.claimer.slots());
+        let log = setup.logs.register::<E>(setup.catalog, setup.claimer.slots());
         match log.readers.binary_search(&cursor) {
             _ if holder.id.transient => _ = log.onlookers.insert(cursor, holder.life.clone()),
             Err(place) => log.readers.insert(place, cursor),

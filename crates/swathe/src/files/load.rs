@@ -139,8 +139,7 @@ impl<'a> Loader<'a, '_> {
     }
 
     fn entry(&mut self, saved: &SavedEntry) -> Result<Option<(Key, Entry)>> {
-        let (catalog, migrations) =
-            (&self.world.store.shared_slots().catalog, &self.world.migrations);
+        let (catalog, migrations) = (&self.world.catalog, &self.world.migrations);
         let mut entry = Entry {
             payload: None,
             numbers: saved.numbers,
@@ -368,7 +367,7 @@ impl World {
             entries.insert(key, entry);
         }
         logs.iter().for_each(|(old, new)| crate::event::follow_log(&mut entries, old, new));
-        let catalog = &self.store.shared_slots().catalog;
+        let catalog = &self.catalog;
         // A save has no way to say which of several schedules its state is for.
         let systems = entries.keys().filter(|key| key.0 == Role::System);
         let mut families = systems.map(|key| tenant::split(&key.1).0);
@@ -382,9 +381,11 @@ impl World {
         defined
             .values()
             .try_for_each(|descriptor| self.store.registry_mut().adopt(descriptor).map(drop))?;
-        let _replaced =
-            (self.store.restart(ids, start + ranks.clock()), refill.apply(self.store.slots()));
-        let catalog = &mut self.store.slots().catalog;
+        let _replaced = (
+            self.store.restart(ids, start + ranks.clock()),
+            refill.apply(&mut self.catalog, &mut self.store.slots),
+        );
+        let catalog = &mut self.catalog;
         catalog.inherit(&entries);
         catalog.loaded_locals = locals;
         catalog.moved.extend(moved.logs());
@@ -411,17 +412,17 @@ impl World {
             }
         }
         self.announce()?;
-        self.store.relations.copy_from(&relations, false);
-        self.logs.forget_places(self.store.slots());
+        self.relations.copy_from(&relations, false);
+        self.logs.forget_places(&mut self.store.slots);
         // The catalog keeps a failure, and refuses with it whatever needs the state.
-        _ = self.store.slots().take_up_moved(Role::System);
+        _ = self.catalog.take_up_moved(&mut self.store.slots, Role::System);
         Ok(())
     }
 
     /// The names of the loaded events and system state that nothing has taken up yet. Once every schedule has
     /// been prepared, a system among them is one that was renamed or removed.
     pub fn waiting_state(&self) -> impl Iterator<Item = &str> {
-        let parked = self.store.shared_slots().catalog.parked.iter();
+        let parked = self.catalog.parked.iter();
         parked.filter(|(_, entry)| !entry.is_blank()).map(|(key, _)| &*key.1)
     }
 

@@ -32,7 +32,7 @@ impl Moved {
     pub fn new(world: &World, file: &SaveFile) -> Result<Self> {
         /// Beyond this it is hardly a save of this program, and each costs a search.
         const MOST: usize = 256;
-        let (registry, catalog) = (world.store.registry(), &world.store.shared_slots().catalog);
+        let (registry, catalog) = (world.store.registry(), &world.catalog);
         let (mut moved, mut unknown) = (Self::default(), Vec::new());
         let name_of = |column: &super::Column| {
             Some(world.migrations.route(&column.layout.name, column.layout.revision)?.name)

@@ -75,17 +75,19 @@ impl World {
     /// The [state](crate::rollback) as the bytes of a save, but for `constant` resources. It fails where
     /// [`hash`](Self::hash) does.
     pub fn save(&self) -> Result<Vec<u8>> {
-        self.write(false).map_err(|error| self.store.all_like(error))
+        self.write(false).map_err(|error| self.catalog.all_like(self.store.registry(), error))
     }
 
     /// A `baked` scene holds constant resources too, and marks them as meant.
     pub(super) fn write(&self, baked: bool) -> Result<Vec<u8>> {
         self.store.fetch_all()?;
         let (store, revision) = (&self.store, self.migrations.revision);
-        if let Some(family) = store.catalog()?.contested.first() {
+        self.catalog.check()?;
+        if let Some(family) = self.catalog.contested.first() {
             return Err(tenant::refusal(family));
         }
-        let ([tables, sets], mut items) = (store.lasting_tables(), store.items()?);
+        let ([tables, sets], mut items) =
+            (store.lasting_tables(), self.catalog.items(&store.slots)?);
         items.retain_mut(|item| {
             let constant = |rows: Rows| item.key.0 == Role::Resource && rows.descriptor().constant;
             let constant = matches!(item.contents, Some(Contents::Rows(rows)) if constant(rows));
@@ -120,7 +122,7 @@ impl World {
         writer.tables(&sets)?;
 
         let relations: Vec<_> =
-            store.relations.0.iter().filter(|relation| relation.links().next().is_some()).collect();
+            self.relations.0.iter().filter(|relation| relation.links().next().is_some()).collect();
         writer.out.count(relations.len());
         for relation in relations {
             writer.out.text(relation.descriptor.name());

@@ -225,12 +225,6 @@ impl<'w> Grant<'w> {
         &self.claims.0.system
     }
 
-    /// Only a `&mut Store` changes them, so they need no claim.
-    #[inline]
-    pub fn relations(&self) -> &'w crate::relation::Relations {
-        &self.store.relations
-    }
-
     /// See [`Tables::advance`](super::tables::Tables::advance).
     pub fn advance_clock(&self) -> u64 {
         self.store.tables.advance()

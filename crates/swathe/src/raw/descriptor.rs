@@ -206,6 +206,10 @@ impl Descriptor {
         self.type_id == Some(TypeId::of::<T>())
     }
 
+    pub(crate) fn type_id(&self) -> Option<TypeId> {
+        self.type_id
+    }
+
     /// How it is stored.
     #[inline]
     pub fn storage(&self) -> StorageKind {

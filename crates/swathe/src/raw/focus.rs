@@ -4,9 +4,9 @@ use std::any::TypeId;
 
 use super::guard::{Mut, Ref};
 use super::ids::Ids;
+use super::slots::Slots;
 use super::store::Store;
-use crate::slot::Value;
-use crate::{Component, Entity, Error, Name, Resource, Result};
+use crate::{Component, Entity, Error, Name, Result};
 
 /// A store without one value. Nothing here moves a row.
 pub struct Rest<'w> {
@@ -45,23 +45,11 @@ impl Rest<'_> {
         self.store.get_mut(entity)
     }
 
-    pub fn resource<T: Resource>(&self) -> Option<&T> {
-        self.store.resource()
+    pub fn slots(&self) -> &Slots {
+        &self.store.slots
     }
 
-    pub fn resource_mut<T: Resource>(&mut self) -> Option<&mut T> {
-        self.store.resource_mut()
-    }
-
-    pub fn relations(&self) -> &crate::relation::Relations {
-        &self.store.relations
-    }
-
-    pub fn slots(&mut self) -> &mut super::slots::Slots {
-        &mut self.store.slots
-    }
-
-    pub fn ids_and_slot(&mut self, number: usize) -> (&Ids, &mut Value) {
-        self.store.ids_and_slot(number)
+    pub fn ids_and_slots(&mut self) -> (&Ids, &mut Slots) {
+        self.store.ids_and_slots()
     }
 }

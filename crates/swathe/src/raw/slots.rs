@@ -4,12 +4,9 @@ use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::ids::Ids;
-use super::store::Store;
+use crate::Name;
 use crate::map::Map;
-use crate::rollback::catalog::{Catalog, Kind, Role};
 use crate::slot::Value;
-use crate::{Name, Resource};
 
 #[derive(Default)]
 struct Claimed<T>(UnsafeCell<T>);
@@ -22,8 +19,6 @@ unsafe impl<T: Send + Sync> Sync for Claimed<T> {}
 pub struct Slots {
     all: Vec<(Claimed<Value>, Name, AtomicU64)>,
     resources: Map<TypeId, usize>,
-    /// No proof rests on this.
-    pub catalog: Catalog,
 }
 
 impl Slots {
@@ -31,25 +26,6 @@ impl Slots {
     pub fn add(&mut self, name: Name) -> usize {
         self.all.push((Claimed::default(), name, AtomicU64::new(0)));
         self.all.len() - 1
-    }
-
-    /// The number of the slot for a resource.
-    pub fn of<T: Resource>(&mut self) -> usize {
-        self.resources
-            .get(&TypeId::of::<T>())
-            .copied()
-            .unwrap_or_else(|| self.resource(&Kind::of::<T>()))
-    }
-
-    /// Like `of`, for a kind of resource.
-    pub fn resource(&mut self, kind: &Kind) -> usize {
-        let ty = kind.descriptor.type_id.expect("a resource has a Rust type");
-        self.resources.get(&ty).copied().unwrap_or_else(|| {
-            let number = self.add(kind.descriptor.type_name());
-            self.resources.insert(ty, number);
-            self.file((Role::Resource, kind.descriptor.name().into()), number, Some(kind.clone()));
-            number
-        })
     }
 
     /// Returns what was there.
@@ -70,13 +46,28 @@ impl Slots {
         self.all.iter_mut().for_each(|slot| *slot.2.get_mut() = 0);
     }
 
-    /// The number of the one slot for a type.
-    pub fn cache<T: 'static>(&mut self, name: Name) -> usize {
-        if let Some(&number) = self.resources.get(&TypeId::of::<T>()) {
-            return number;
-        }
-        self.resources.insert(TypeId::of::<T>(), self.all.len());
-        self.add(name)
+    /// The one slot for a type, if it has been added.
+    #[inline]
+    pub fn find(&self, ty: TypeId) -> Option<usize> {
+        self.resources.get(&ty).copied()
+    }
+
+    /// The one slot for a type, which is added if there is none. The name is for messages.
+    pub fn find_or_add(&mut self, ty: TypeId, name: Name) -> usize {
+        self.find(ty).unwrap_or_else(|| {
+            self.resources.insert(ty, self.all.len());
+            self.add(name)
+        })
+    }
+
+    /// The value in the one slot for `T`, if it has one.
+    pub fn resource<T: 'static>(&self) -> Option<&T> {
+        self.get(self.find(TypeId::of::<T>())?).get()
+    }
+
+    /// Like `resource`, for writing.
+    pub fn resource_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        self.get_mut(self.find(TypeId::of::<T>())?).get_mut()
     }
 
     #[inline]
@@ -84,10 +75,10 @@ impl Slots {
         self.all[number].0.0.get_mut()
     }
 
-    /// Reads a slot. It takes `&mut self`, since a claim may be writing one that is shared.
     #[inline]
-    pub fn peek(&mut self, number: usize) -> &Value {
-        self.get_mut(number)
+    pub fn get(&self, number: usize) -> &Value {
+        // SAFETY: every write starts from a `&mut Slots`, and no `&Slots` leaves a grant.
+        unsafe { &*self.pointer(number) }
     }
 
     /// When the system that has the slot last asked what had changed.
@@ -104,36 +95,9 @@ impl Slots {
     pub(super) fn pointer(&self, number: usize) -> *mut Value {
         self.all[number].0.0.get()
     }
-}
 
-impl Store {
-    #[inline]
-    pub fn slots(&mut self) -> &mut Slots {
-        &mut self.slots
-    }
-
-    pub fn shared_slots(&self) -> &Slots {
-        &self.slots
-    }
-
-    #[inline]
-    pub fn ids_and_slot(&mut self, number: usize) -> (&Ids, &mut Value) {
-        (&self.ids, self.slots.get_mut(number))
-    }
-
-    #[inline]
-    pub fn slot(&self, number: usize) -> &Value {
-        // SAFETY: every write starts from a `&mut Store`, and no `&Store` leaves a grant.
-        unsafe { &*self.slots.pointer(number) }
-    }
-
-    #[inline]
-    pub fn resource<T: Resource>(&self) -> Option<&T> {
-        self.slot(*self.slots.resources.get(&TypeId::of::<T>())?).get()
-    }
-
-    #[inline]
-    pub fn resource_mut<T: Resource>(&mut self) -> Option<&mut T> {
-        self.slots.get_mut(*self.slots.resources.get(&TypeId::of::<T>())?).get_mut()
+    /// Whether a slot has neither a value nor a last run.
+    pub fn is_blank(&self, number: usize) -> bool {
+        self.last_run(number) == 0 && self.get(number).is_empty()
     }
 }

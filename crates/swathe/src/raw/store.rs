@@ -18,7 +18,7 @@ use super::storage::{Place, Row, Storage};
 use super::table::Table;
 use super::tables::Tables;
 use crate::Bundle;
-use crate::relation::Relations;
+
 use crate::{Component, Entity, Error, Name, Result};
 
 /// The most that a batch reserves on the word of its iterator alone. Beyond that, it reserves a
@@ -35,13 +35,11 @@ pub struct Store {
     pub(super) tables: Tables,
     pub(super) registry: Registry,
     pub(super) plans: Plans,
-    pub(super) slots: Slots,
+    pub slots: Slots,
     pub(super) insertions: Edges,
     pub(super) removals: Edges,
     /// The latest sparse component that was inserted or removed alone.
     pub(super) recent_sparse: Option<(std::any::TypeId, ComponentId)>,
-    /// No proof rests on these.
-    pub relations: Relations,
 }
 
 impl Default for Store {
@@ -59,7 +57,6 @@ impl Default for Store {
             insertions: Edges::default(),
             removals: Edges::default(),
             recent_sparse: None,
-            relations: Relations::default(),
         }
     }
 }
@@ -73,6 +70,10 @@ impl Store {
     #[inline]
     pub fn ids(&self) -> &Ids {
         &self.ids
+    }
+
+    pub fn ids_and_slots(&mut self) -> (&Ids, &mut Slots) {
+        (&self.ids, &mut self.slots)
     }
 
     pub fn set_ids_apart(&mut self) {

@@ -102,7 +102,7 @@ impl World {
     pub(crate) fn index_links(&mut self, entity: Entity, components: &[ComponentId]) {
         for &component in components {
             if self.reactions.watchers[component.index()].is_relationship {
-                self.store.relink(entity, component);
+                self.relink(entity, component);
             }
         }
     }
@@ -159,8 +159,7 @@ impl World {
             self.notify_removal(entity, components);
             self.make_births();
             for &component in components {
-                self.store
-                    .relations
+                self.relations
                     .get_mut(component)
                     .into_iter()
                     .for_each(|relation| relation.set(entity, &[]));
@@ -175,7 +174,7 @@ impl World {
         }
     }
 
-    /// Precedes [`Store::cut`]. `make_births` has to follow.
+    /// Precedes [`Self::cut`]. `make_births` has to follow.
     #[inline]
     pub(crate) fn before_cut(
         &mut self,
@@ -183,11 +182,8 @@ impl World {
         component: ComponentId,
         gone: &dyn Fn(Entity) -> bool,
     ) {
-        let targets = self
-            .store
-            .relations
-            .get(component)
-            .map_or(&[][..], |relation| relation.targets(source));
+        let targets =
+            self.relations.get(component).map_or(&[][..], |relation| relation.targets(source));
         if targets.iter().all(|&target| gone(target)) {
             self.notify_removal(source, &[component]);
         } else {

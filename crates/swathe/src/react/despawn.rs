@@ -93,7 +93,7 @@ impl World {
         // Without sparse components, one entity answers for its table.
         let mut cleared = None;
         entities.iter().any(|&entity| match self.store.ids().locate(entity).map(|at| at.table) {
-            Some(table) if cleared == Some(table) => self.store.relations.is_target(entity),
+            Some(table) if cleared == Some(table) => self.relations.is_target(entity),
             table => {
                 cleared = table.filter(|&table| !self.store.has_marks(table));
                 self.is_despawn_watched(entity)
@@ -107,7 +107,7 @@ impl World {
             let watchers = &self.reactions.watchers[id.index()];
             watchers.is_relationship || watchers.at_removal()
         };
-        self.store.relations.is_target(entity)
+        self.relations.is_target(entity)
             || self
                 .store
                 .ids()
@@ -136,7 +136,7 @@ impl World {
         let (mut first_panic, mut result) = (None, Ok(()));
         self.store.abandon(&doom.entities);
         for &entity in doom.entities.iter().rev() {
-            self.store.relations.0.iter_mut().for_each(|relation| relation.forget(entity));
+            self.relations.0.iter_mut().for_each(|relation| relation.forget(entity));
             let despawned = panic::catch_unwind(AssertUnwindSafe(|| self.store.despawn(entity)));
             match despawned {
                 Ok(despawned) => result = result.and(despawned),
@@ -155,7 +155,7 @@ impl World {
     pub(crate) fn tree(&self, roots: &[Entity], operation: &'static str) -> Result<Vec<Entity>> {
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
         let mut doom = Doom::default();
-        doom.gather(&self.store.relations, roots);
+        doom.gather(&self.relations, roots);
         Ok(doom.entities)
     }
 
@@ -165,14 +165,11 @@ impl World {
         self.announce()?;
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
         let mut doom = std::mem::take(&mut self.reactions.doom);
-        doom.gather(&self.store.relations, roots);
-        let mut bereaved = doom.bereaved(&self.store.relations);
+        doom.gather(&self.relations, roots);
+        let mut bereaved = doom.bereaved(&self.relations);
         for &(component, source, target) in &bereaved {
-            if let Some(relation) = self
-                .store
-                .relations
-                .get(component)
-                .filter(|found| found.rules.policy == Policy::Restrict)
+            if let Some(relation) =
+                self.relations.get(component).filter(|found| found.rules.policy == Policy::Restrict)
             {
                 return Err(Error::Restricted {
                     relationship: relation.descriptor.type_name(),
@@ -203,11 +200,11 @@ impl World {
         self.make_births();
         if self.len() > len {
             // What the observers have spawned may be linked to the doomed. It goes with no notice.
-            doom.gather(&self.store.relations, roots);
-            bereaved = doom.bereaved(&self.store.relations);
+            doom.gather(&self.relations, roots);
+            bereaved = doom.bereaved(&self.relations);
         }
         for (component, source, _) in bereaved {
-            self.store.cut(source, component, &|target| doom.contains(target))?;
+            self.cut(source, component, &|target| doom.contains(target))?;
         }
         Ok(doom)
     }

@@ -214,7 +214,7 @@ impl World {
         });
         self.enlist(hooks);
         if let Some(rules) = descriptor.relationship() {
-            let relations = &mut self.store.relations.0;
+            let relations = &mut self.relations.0;
             let place =
                 relations.partition_point(|other| other.descriptor.name() < descriptor.name());
             relations.insert(place, Relation::new(component, descriptor, rules));

@@ -49,7 +49,7 @@ impl World {
         let observers = self.prepare_observers(systems, id)?;
         self.announce()?;
         for reader in observers.iter().flat_map(|observer| observer.member.readers()) {
-            reader.subscribe(&mut self.store)?;
+            reader.subscribe(&self.catalog, &mut self.store.slots)?;
         }
         self.reactions.observed |=
             observers.iter().any(|observer| matches!(observer.cue, Cue::Step(..)));
@@ -68,7 +68,7 @@ impl World {
             }
         });
         let observers = observers.collect::<Result<_>>()?;
-        self.store.slots().take_up_moved(Role::System).map(|()| observers)
+        self.catalog.take_up_moved(&mut self.store.slots, Role::System).map(|()| observers)
     }
 
     pub(super) fn prepare_hooks(
@@ -162,15 +162,16 @@ impl World {
     fn notify(&mut self, cue: Cue, trigger: &Trigger) {
         for turn in 0..self.list_for(cue).len() {
             let place = self.list_for(cue)[turn];
-            let Self { store, executor, reactions, deferred, .. } = self;
+            let Self { store, catalog, relations, executor, reactions, deferred, .. } = self;
             let Some(Observer { member, .. }) = &mut reactions.observers.all[place] else {
                 continue;
             };
-            let tick =
-                Tick { executor, threads: executor.threads(), meter: None, trigger: Some(trigger) };
+            let tick = Tick { trigger: Some(trigger), ..Tick::new(executor, relations) };
             let promised = deferred.births(store).count;
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                member.readers().try_for_each(|reader| reader.subscribe(store))?;
+                member
+                    .readers()
+                    .try_for_each(|reader| reader.subscribe(catalog, &mut store.slots))?;
                 member.call(&mut store.permit(), tick)
             }));
             let (name, waiting) = (member.system.name.clone(), reactions.queues.len());

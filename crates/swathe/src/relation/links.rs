@@ -3,13 +3,13 @@
 use super::{Related, Relationship};
 use crate::component::Values;
 use crate::raw::registry::{ComponentId, ComponentType};
-use crate::raw::store::Store;
+
 use crate::{Entity, Error, Name, Result, World};
 
 impl World {
     /// The links of a relationship.
     pub fn related<R: Relationship>(&self) -> Related<'_, R> {
-        self.store.relations.of()
+        self.relations.of()
     }
 
     /// Like [`related`](Self::related), for a component's name.
@@ -20,7 +20,7 @@ impl World {
         descriptor
             .relationship()
             .ok_or_else(|| descriptor.bad_value("", "it is not a relationship".into()))?;
-        Ok(Related::new(self.store.relations.get(id)))
+        Ok(Related::new(self.relations.get(id)))
     }
 
     /// Adds a target to a source, or replaces it if `R` holds only one. Other fields of `R` stay as they
@@ -45,7 +45,6 @@ impl World {
             return self.insert_values(&[source], values);
         }
         if self
-            .store
             .relations
             .get(component)
             .is_some_and(|relation| relation.node(source, target).is_some())
@@ -56,7 +55,7 @@ impl World {
             world.before_insert(source, &[component]);
             let (mut rows, row) = world.store.rows_mut(source, component)?;
             point(&mut rows, row);
-            match world.store.relations.get_mut(component) {
+            match world.relations.get_mut(component) {
                 Some(relation) if relation.is_many() => relation.add(source, target),
                 relation => {
                     relation.into_iter().for_each(|relation| relation.set(source, &[target]))
@@ -76,7 +75,7 @@ impl World {
         self.settled(|world| {
             world.before_cut(source, component, &|other| other == target);
             world.make_births();
-            world.store.cut(source, component, &|other| other == target).map(|()| true)
+            world.cut(source, component, &|other| other == target).map(|()| true)
         })
     }
 
@@ -87,8 +86,7 @@ impl World {
         target: Entity,
         before: Option<Entity>,
     ) -> Result {
-        let relation =
-            self.store.relations.0.iter_mut().find(|relation| relation.descriptor.is::<R>());
+        let relation = self.relations.0.iter_mut().find(|relation| relation.descriptor.is::<R>());
         let refusal = |source| Error::BadLink {
             relationship: Name::of::<R>(),
             source,
@@ -109,7 +107,7 @@ impl World {
         source: Entity,
         targets: &[Entity],
     ) -> Result {
-        let Some(relation) = self.store.relations.get(component) else { return Ok(()) };
+        let Some(relation) = self.relations.get(component) else { return Ok(()) };
         for &target in targets {
             let reason = match relation.rules.acyclic {
                 _ if !self.contains(target) || self.deferred.held.contains(&target) => {
@@ -143,32 +141,28 @@ fn leads_to(related: Related, from: Entity, to: Entity) -> bool {
         .any(|(above, below)| above == to || below == from)
 }
 
-impl Store {
+impl World {
     /// Makes the index agree with a source's component, which it may have lost.
-    #[inline]
-    pub fn relink(&mut self, source: Entity, component: ComponentId) {
-        if self.relations.get(component).is_some() {
-            let mut relations = std::mem::take(&mut self.relations);
-            let targets =
-                if self.has(source, component) { self.rows(source, component).ok() } else { None };
-            let targets = targets.map_or(&[][..], |(rows, row)| rows.targets(row));
-            relations
-                .get_mut(component)
-                .into_iter()
-                .for_each(|relation| relation.set(source, targets));
-            self.relations = relations;
+    pub(crate) fn relink(&mut self, source: Entity, component: ComponentId) {
+        if let Some(relation) = self.relations.get_mut(component) {
+            let found =
+                self.store.has(source, component).then(|| self.store.rows(source, component));
+            relation.set(
+                source,
+                found.and_then(Result::ok).map_or(&[], |(rows, row)| rows.targets(row)),
+            );
         }
     }
 
     /// Takes the targets that are `gone` from a source, and with its last one the component.
     #[inline]
-    pub fn cut(
+    pub(crate) fn cut(
         &mut self,
         source: Entity,
         component: ComponentId,
         gone: &dyn Fn(Entity) -> bool,
     ) -> Result {
-        let (mut rows, row) = self.rows_mut(source, component)?;
+        let (mut rows, row) = self.store.rows_mut(source, component)?;
         let keeps = rows.field::<Vec<Entity>>(0, row).is_some_and(|targets| {
             targets.retain(|&target| !gone(target));
             !targets.is_empty()
@@ -181,6 +175,6 @@ impl Store {
             .get_mut(component)
             .into_iter()
             .for_each(|relation| relation.set(source, &[]));
-        self.remove_one(source, component)
+        self.store.remove_one(source, component)
     }
 }

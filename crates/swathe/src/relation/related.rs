@@ -168,7 +168,7 @@ impl<R: Relationship> SystemParam for Related<'_, R> {
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Related<'w, R>> {
-        Ok(supply.grant.relations().of())
+        Ok(supply.relations.of())
     }
 }
 

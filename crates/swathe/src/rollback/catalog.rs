@@ -4,14 +4,15 @@
 //! that has no slot yet, such as the state of a system that has not been planned, is parked. It counts
 //! as state all the same, and moves in when its slot is filed.
 
+use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::tenant::{Origin, Tenant};
 use crate::component::{Descriptor, Values};
 use crate::raw::erased::{Rows, RowsMut};
+use crate::raw::registry::Registry;
 use crate::raw::slots::Slots;
-use crate::raw::store::Store;
 use crate::reflect::bytes::Encoder;
 use crate::slot::Value;
 use crate::{Error, Resource, Result};
@@ -203,44 +204,70 @@ impl Catalog {
     }
 }
 
-impl Slots {
+impl Catalog {
+    /// The slot for a resource.
+    pub fn slot_of<T: Resource>(&mut self, slots: &mut Slots) -> usize {
+        slots.find(TypeId::of::<T>()).unwrap_or_else(|| self.resource(slots, &Kind::of::<T>()))
+    }
+
+    /// Like `slot_of`, for a kind of resource.
+    pub fn resource(&mut self, slots: &mut Slots, kind: &Kind) -> usize {
+        let ty = kind.descriptor.type_id().expect("a resource has a Rust type");
+        slots.find(ty).unwrap_or_else(|| {
+            let slot = slots.find_or_add(ty, kind.descriptor.type_name());
+            self.file(
+                slots,
+                (Role::Resource, kind.descriptor.name().into()),
+                slot,
+                Some(kind.clone()),
+            );
+            slot
+        })
+    }
+
+    /// Makes the one value of a list the resource of its kind.
+    #[cfg(feature = "files")]
+    pub fn insert(&mut self, slots: &mut Slots, kind: &Kind, values: Values) {
+        let slot = self.resource(slots, kind);
+        slots.put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
+    }
+
     /// Makes a slot part of the state.
-    pub fn file(&mut self, key: Key, slot: usize, kind: Option<Kind>) {
-        let first = self.catalog.filed.get(&key).or(self.catalog.transient.get(&key));
+    pub fn file(&mut self, slots: &mut Slots, key: Key, slot: usize, kind: Option<Kind>) {
+        let first = self.filed.get(&key).or(self.transient.get(&key));
         let both = first.and_then(|first| first.kind.as_ref().zip(kind.as_ref()));
         let clash =
             both.map(|(first, second)| Error::namesakes(&first.descriptor, &second.descriptor));
-        self.catalog.shared.extend(clash.clone().map(|error| (key.clone(), error)));
+        self.shared.extend(clash.clone().map(|error| (key.clone(), error)));
         if kind.as_ref().is_some_and(|kind| kind.descriptor.is_transient()) {
-            self.catalog.transient.extend(
+            self.transient.extend(
                 (key.0 == Role::Resource).then_some((key, Filed { slot, kind, tenant: None })),
             );
             return;
         }
-        if self.catalog.filed.contains_key(&key) {
-            self.catalog.namesakes = clash;
+        if self.filed.contains_key(&key) {
+            self.namesakes = clash;
             return;
         }
-        self.catalog.unsettled[key.0 as usize] = true;
-        if let Some(taker) = self.catalog.moved.get(&key) {
+        self.unsettled[key.0 as usize] = true;
+        if let Some(taker) = self.moved.get(&key) {
             let reason = format!(
                 "its saved state has gone to `{}`, which was taken for it under a new path\n\
                  help: call `Schedule::prepare` on every schedule before the load",
                 taker.1
             );
-            self.catalog.misfit =
-                Some(Error::BadValue { place: (*key.1).into(), reason: reason.into() });
+            self.misfit = Some(Error::BadValue { place: (*key.1).into(), reason: reason.into() });
         }
-        if let Some(entry) = self.catalog.parked.get(&key) {
+        if let Some(entry) = self.parked.get(&key) {
             match entry.build(kind.as_ref()) {
-                Ok(value) => _ = self.put(slot, value, entry.cursor),
-                Err(error) => self.catalog.misfit = Some(error),
+                Ok(value) => _ = slots.put(slot, value, entry.cursor),
+                Err(error) => self.misfit = Some(error),
             }
         }
-        if self.catalog.misfit.is_none() {
-            self.catalog.parked.remove(&key);
+        if self.misfit.is_none() {
+            self.parked.remove(&key);
         }
-        self.catalog.filed.insert(key, Filed { slot, kind, tenant: None });
+        self.filed.insert(key, Filed { slot, kind, tenant: None });
     }
 }
 
@@ -283,31 +310,21 @@ impl Item<'_> {
     }
 }
 
-impl Store {
-    #[inline]
-    pub fn catalog(&self) -> Result<&Catalog> {
-        let catalog = &self.shared_slots().catalog;
-        catalog
-            .namesakes
-            .as_ref()
-            .or(catalog.misfit.as_ref())
-            .map_or(Ok(catalog), |error| Err(error.clone()))
-    }
-
-    #[inline]
-    pub fn contents<'a>(&'a self, filed: &'a Filed) -> (Option<Rows<'a>>, Numbers) {
-        let view = |kind: &'a Kind| (kind.view)(self.slot(filed.slot), &kind.descriptor);
-        let (rows, numbers) = filed.kind.as_ref().and_then(view).unzip();
-        let mut numbers = numbers.unwrap_or_default();
-        numbers[2] |= u64::from(filed.tenant.is_some_and(|tenant| tenant.once));
-        (rows, numbers)
+impl Catalog {
+    /// Fails if some state could not be registered, so that a copy would lack it.
+    pub fn check(&self) -> Result {
+        self.namesakes.as_ref().or(self.misfit.as_ref()).cloned().map_or(Ok(()), Err)
     }
 
     /// Fails for every known type that is state and that `check` refuses, whether or not there is a value of it yet.
     #[cold]
-    pub fn check_types(&self, check: impl Fn(&Descriptor) -> Result) -> Result {
-        let components = self.registry().all().map(|found| &**found.1);
-        let filed = self.shared_slots().catalog.filed.values();
+    pub fn check_types(
+        &self,
+        registry: &Registry,
+        check: impl Fn(&Descriptor) -> Result,
+    ) -> Result {
+        let components = registry.all().map(|found| &**found.1);
+        let filed = self.filed.values();
         let others = filed.filter_map(|filed| Some(&*filed.kind.as_ref()?.descriptor));
         let lasting = components.chain(others).filter(|descriptor| !descriptor.is_transient());
         Error::gather(lasting.filter_map(|descriptor| check(descriptor).err()))
@@ -315,11 +332,11 @@ impl Store {
 
     /// Widens an error that is about one type to all that have the same fault.
     #[cold]
-    pub fn all_like(&self, error: Error) -> Error {
+    pub fn all_like(&self, registry: &Registry, error: Error) -> Error {
         let others = match error {
-            Error::NotClone { .. } => self.check_types(|found| found.copier().map(drop)),
+            Error::NotClone { .. } => self.check_types(registry, |found| found.copier().map(drop)),
             Error::NotReflect { .. } | Error::Several(_) => {
-                self.check_types(Descriptor::check_reflected)
+                self.check_types(registry, Descriptor::check_reflected)
             }
             _ => Ok(()),
         };
@@ -328,14 +345,13 @@ impl Store {
 
     /// Those that hold anything, ordered by key.
     #[inline]
-    pub fn items(&self) -> Result<Vec<Item<'_>>> {
-        let catalog = self.catalog()?;
-        let filed = catalog.filed.iter().map(|(key, filed)| {
-            let ((rows, numbers), cursor) =
-                (self.contents(filed), self.shared_slots().last_run(filed.slot));
+    pub fn items<'a>(&'a self, slots: &'a Slots) -> Result<Vec<Item<'a>>> {
+        self.check()?;
+        let filed = self.filed.iter().map(|(key, filed)| {
+            let ((rows, numbers), cursor) = (filed.contents(slots), slots.last_run(filed.slot));
             Item { key, contents: rows.map(Contents::Rows), numbers, cursor }
         });
-        let parked = catalog.parked.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
+        let parked = self.parked.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
             let contents = payload.as_deref().map(|payload| match payload {
                 Payload::Values(values, _) => Contents::Rows(values.rows()),
                 #[cfg(feature = "files")]
@@ -387,9 +403,9 @@ impl Refill {
 
     /// Returns the old values, to be dropped later. Systems that are not state see everything as changed.
     #[inline]
-    pub fn apply(self, slots: &mut Slots) -> Vec<Value> {
-        (slots.catalog.parked, slots.catalog.misfit) = (self.parked, None);
-        (slots.catalog.unsettled, slots.catalog.moved) = ([true; 3], BTreeMap::new());
+    pub fn apply(self, catalog: &mut Catalog, slots: &mut Slots) -> Vec<Value> {
+        (catalog.parked, catalog.misfit) = (self.parked, None);
+        (catalog.unsettled, catalog.moved) = ([true; 3], BTreeMap::new());
         slots.forget_runs();
         let mut old = Vec::new();
         for (slot, value, cursor) in self.slots {
@@ -397,9 +413,20 @@ impl Refill {
             old.extend(value.map(|value| slots.put(slot, value, cursor)));
         }
         for (kind, value) in self.resources {
-            let slot = slots.resource(&kind);
+            let slot = catalog.resource(slots, &kind);
             old.push(slots.put(slot, value, 0));
         }
         old
+    }
+}
+
+impl Filed {
+    /// What its slot holds.
+    pub fn contents<'a>(&'a self, slots: &'a Slots) -> (Option<Rows<'a>>, Numbers) {
+        let view = |kind: &'a Kind| (kind.view)(slots.get(self.slot), &kind.descriptor);
+        let (rows, numbers) = self.kind.as_ref().and_then(view).unzip();
+        let mut numbers = numbers.unwrap_or_default();
+        numbers[2] |= u64::from(self.tenant.is_some_and(|tenant| tenant.once));
+        (rows, numbers)
     }
 }

@@ -132,7 +132,7 @@ fn compare_entity(worlds: [&World; 2], entity: Entity, found: &mut Vec<Differenc
             ));
         }
     }
-    for relation in &worlds[0].store.relations.0 {
+    for relation in &worlds[0].relations.0 {
         let sources = |world: &World| {
             world
                 .related_by_name(relation.descriptor.name())
@@ -196,7 +196,7 @@ impl World {
             }
         }
         let [left, right] = worlds.map(|world| {
-            world.store.items().map(|items| {
+            world.catalog.items(&world.store.slots).map(|items| {
                 items.into_iter().map(|item| (item.key, item)).collect::<BTreeMap<&Key, _>>()
             })
         });

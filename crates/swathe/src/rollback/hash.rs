@@ -49,13 +49,13 @@ impl World {
     /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
     #[inline]
     pub fn hash(&self) -> Result<u64> {
-        self.digest().map_err(|error| self.store.all_like(error))
+        self.digest().map_err(|error| self.catalog.all_like(self.store.registry(), error))
     }
 
     /// Fails for every type that the world knows and that a snapshot, a hash or a save would refuse, even if it has no
     /// value of that type yet. Call it once all types are registered, or all schedules prepared.
     pub fn check_storable(&self) -> Result {
-        self.store.check_types(|descriptor| {
+        self.catalog.check_types(self.store.registry(), |descriptor| {
             let faults = [descriptor.copier().map(drop), descriptor.check_reflected()];
             crate::Error::gather(faults.into_iter().filter_map(Result::err))
         })
@@ -85,11 +85,15 @@ impl World {
 
         out.count(self.store.ids().slots());
         self.store.ids().free().for_each(|next| out.put(&next.to_bits().to_le_bytes()));
-        for relation in &self.store.relations.0 {
+        for relation in &self.relations.0 {
             relation.links().for_each(|(source, _)| out.put(&source.index().to_le_bytes()));
         }
         // The numbers of namesakes follow from the order in which this world met their schedules, which is not state.
-        let items = self.store.items()?.into_iter().filter(|item| item.contents.is_some());
+        let items = self
+            .catalog
+            .items(&self.store.slots)?
+            .into_iter()
+            .filter(|item| item.contents.is_some());
         let hashes = items.map(|item| {
             let (role, name) = (item.key.0, &*item.key.1);
             let name = if role == Role::System { tenant::split(name).0 } else { name };

@@ -68,18 +68,19 @@ impl World {
     /// the blocks that may have changed are copied. If it fails or a `clone` panics, it stays as it was.
     #[inline]
     pub fn snapshot_into(&self, snapshot: &mut Snapshot) -> Result {
-        self.capture(snapshot).map_err(|error| self.store.all_like(error))
+        self.capture(snapshot).map_err(|error| self.catalog.all_like(self.store.registry(), error))
     }
 
     #[inline]
     fn capture(&self, snapshot: &mut Snapshot) -> Result {
         let (store, same) = (&self.store, snapshot.source == Some(self.store.id()));
-        let catalog = store.catalog()?;
+        let catalog = &self.catalog;
+        catalog.check()?;
         let (mut entries, mut edits) = (catalog.parked.clone(), BTreeMap::new());
         for (key, filed) in &catalog.filed {
             let (count, cursor) =
-                (store.slot(filed.slot).edits(), store.shared_slots().last_run(filed.slot));
-            let (rows, numbers) = store.contents(filed);
+                (store.slots.get(filed.slot).edits(), store.slots.last_run(filed.slot));
+            let (rows, numbers) = filed.contents(&store.slots);
             let mut entry = Entry { cursor, numbers, tenant: filed.tenant, ..Entry::default() };
             if let Some((rows, kind)) = rows.zip(filed.kind.as_ref()) {
                 let kept = snapshot
@@ -103,7 +104,7 @@ impl World {
         let _replaced = store.capture(&mut snapshot.image)?;
         let mut old =
             std::mem::take(&mut snapshot.relations.0).into_iter().filter(|_| same).peekable();
-        for relation in &store.relations.0 {
+        for relation in &self.relations.0 {
             let mut copy = old
                 .next_if(|old| old.component == relation.component)
                 .unwrap_or_else(|| relation.clone());
@@ -126,7 +127,7 @@ impl World {
     #[inline]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
         let same = snapshot.source == Some(self.store.id());
-        let catalog = &self.store.shared_slots().catalog;
+        let catalog = &self.catalog;
         let astray = snapshot.entries.iter().filter(|(_, entry)| entry.astray);
         let mut families: BTreeSet<_> = astray.map(|(key, _)| tenant::split(&key.1).0).collect();
         if !same {
@@ -139,20 +140,21 @@ impl World {
         }
         let unchanged = |key: &Key, slot| {
             let in_place = same && (families.is_empty() || key.0 != Role::System);
-            in_place && snapshot.edits.get(key) == Some(&self.store.slot(slot).edits())
+            in_place && snapshot.edits.get(key) == Some(&self.store.slots.get(slot).edits())
         };
         let refill = Refill::new(catalog, &entries, unchanged)?;
         let _replaced = self.store.restore(&snapshot.image)?;
-        let _old = refill.apply(self.store.slots());
-        self.store.slots().catalog.contested.extend(snapshot.contested.iter().cloned());
+        let _old = refill.apply(&mut self.catalog, &mut self.store.slots);
+        self.catalog.contested.extend(snapshot.contested.iter().cloned());
         self.deferred.untold = None;
         if !same {
-            self.store.slots().catalog.inherit(&entries);
+            self.catalog.inherit(&entries);
         }
         let announced = self.announce();
-        self.store.relations.copy_from(&snapshot.relations, same);
-        let slots = self.store.slots();
-        announced.and(slots.take_up_moved(Role::Events)).and(slots.take_up_moved(Role::System))
+        self.relations.copy_from(&snapshot.relations, same);
+        let Self { catalog, store, .. } = self;
+        let mut take_up = |role| catalog.take_up_moved(&mut store.slots, role);
+        announced.and(take_up(Role::Events)).and(take_up(Role::System))
     }
 }
 

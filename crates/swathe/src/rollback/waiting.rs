@@ -3,7 +3,7 @@
 use super::catalog::{Catalog, Entry, Filed, Key, Payload, Role};
 use super::tenant::split;
 use crate::raw::slots::Slots;
-use crate::raw::store::Store;
+
 use crate::{Error, Name, Result};
 
 /// A name without its module paths.
@@ -68,76 +68,63 @@ impl Catalog {
         let due = |entry: &Entry| entry.payload.is_some() && !entry.is_of_one_run();
         unclaimed(self.loaded(Role::System).filter(|found| due(found.1)).map(|found| found.0), None)
     }
-}
-
-impl Slots {
-    fn is_blank(&mut self, slot: usize) -> bool {
-        self.last_run(slot) == 0 && self.peek(slot).is_empty()
-    }
 
     /// Moves each loaded entry into the one blank slot that has its name but for the module paths.
     #[inline]
-    pub fn take_up_moved(&mut self, role: Role) -> Result {
-        let unsettled = std::mem::take(&mut self.catalog.unsettled[role as usize]);
-        if unsettled && !self.catalog.parked.is_empty() { self.find_moved(role) } else { Ok(()) }
+    pub fn take_up_moved(&mut self, slots: &mut Slots, role: Role) -> Result {
+        let unsettled = std::mem::take(&mut self.unsettled[role as usize]);
+        if unsettled && !self.parked.is_empty() { self.find_moved(slots, role) } else { Ok(()) }
     }
 
     #[cold]
-    fn find_moved(&mut self, role: Role) -> Result {
+    fn find_moved(&mut self, slots: &mut Slots, role: Role) -> Result {
         // What `World::run` left may wait for long, so a namesake from another module is likely to come first.
         let may_have_moved =
-            |entry: &Entry| role != Role::System || !entry.is_of_one_run() || self.catalog.upgraded;
+            |entry: &Entry| role != Role::System || !entry.is_of_one_run() || self.upgraded;
         let waiting: Vec<_> = self
-            .catalog
             .loaded(role)
             .filter(|found| may_have_moved(found.1))
             .map(|(key, _)| (short(&key.1), key.clone()))
             .collect();
-        let filed =
-            self.catalog.filed.iter().filter(|(key, _)| key.0 == role && !waiting.is_empty());
+        let filed = self.filed.iter().filter(|(key, _)| key.0 == role && !waiting.is_empty());
         let filed: Vec<_> =
             filed.map(|(key, filed)| (short(&key.1), key.clone(), filed.slot)).collect();
         for (name, old) in &waiting {
-            let mut homes = filed.iter().filter(|home| home.0 == *name && self.is_blank(home.2));
+            let mut homes = filed.iter().filter(|home| home.0 == *name && slots.is_blank(home.2));
             let (Some((_, new, slot)), None) = (homes.next(), homes.next()) else { continue };
             if waiting.iter().filter(|other| other.0 == *name).count() > 1 {
                 continue;
             }
-            let entry = &self.catalog.parked[old];
-            let built = entry.build(self.catalog.filed[new].kind.as_ref());
-            let (cursor, value) = (
-                entry.cursor,
-                built.inspect_err(|error| self.catalog.misfit = Some(error.clone()))?,
-            );
-            self.put(*slot, value, cursor);
-            self.catalog.parked.remove(old);
-            self.catalog.moved.insert(old.clone(), new.clone());
-            self.catalog.upgraded = true;
+            let entry = &self.parked[old];
+            let built = entry.build(self.filed[new].kind.as_ref());
+            let (cursor, value) =
+                (entry.cursor, built.inspect_err(|error| self.misfit = Some(error.clone()))?);
+            slots.put(*slot, value, cursor);
+            self.parked.remove(old);
+            self.moved.insert(old.clone(), new.clone());
+            self.upgraded = true;
             if role == Role::Events {
-                crate::event::follow_log(&mut self.catalog.parked, &old.1, &new.1);
+                crate::event::follow_log(&mut self.parked, &old.1, &new.1);
             }
         }
         Ok(())
     }
-}
 
-impl Store {
     /// Fails if a system has one more `Local` of some type than its saved state had. They go by position, so a new one
     /// that came first would have taken the value of an old one.
     #[cold]
-    pub fn check_no_local_has_shifted(&self, slots: &[usize]) -> Result {
-        let catalog = &self.shared_slots().catalog;
-        let own = || catalog.filed.iter().filter(|(_, filed)| slots.contains(&filed.slot));
-        for (key, blank) in own().filter(|(_, filed)| self.slot(filed.slot).is_empty()) {
+    pub fn check_no_local_has_shifted(&self, slots: &Slots, own: &[usize]) -> Result {
+        let own = || self.filed.iter().filter(|(_, filed)| own.contains(&filed.slot));
+        for (key, blank) in own().filter(|(_, filed)| slots.get(filed.slot).is_empty()) {
             let Some(kind) = &blank.kind else { continue };
             let is_sibling = |other: &Key| {
                 (system_of(other).0, split(&other.1).1) == (system_of(key).0, split(&key.1).1)
             };
             let ty = short(kind.descriptor.name());
             let had_its_type =
-                |other: &Key| catalog.loaded_locals.contains(&(short(&other.1), ty.clone()));
+                |other: &Key| self.loaded_locals.contains(&(short(&other.1), ty.clone()));
             if own().any(|(other, filed)| {
-                is_sibling(other) && !self.slot(filed.slot).is_empty() && had_its_type(other)
+                is_sibling(other) && !slots.get(filed.slot).is_empty() && had_its_type(other)
             }) {
                 return Err(Error::BadValue {
                     place: system_of(key).0.into(),
@@ -156,13 +143,14 @@ impl Store {
     /// system that was renamed looks like. In the same program it is only one that has not run yet, so unless the save is
     /// known to be of another version, this is for the schedules of the first tick.
     #[cold]
-    pub fn check_none_starts_afresh(&self, slots: impl Iterator<Item = usize>) -> Result {
-        let catalog = &self.shared_slots().catalog;
-        let is_blank =
-            |&slot: &usize| self.shared_slots().last_run(slot) == 0 && self.slot(slot).is_empty();
-        for slot in slots.filter(is_blank) {
+    pub fn check_none_starts_afresh(
+        &self,
+        slots: &Slots,
+        own: impl Iterator<Item = usize>,
+    ) -> Result {
+        for slot in own.filter(|&slot| slots.is_blank(slot)) {
             let Some((key, Filed { kind, tenant, .. })) =
-                catalog.filed.iter().find(|(_, filed)| filed.slot == slot)
+                self.filed.iter().find(|(_, filed)| filed.slot == slot)
             else {
                 continue;
             };
@@ -170,10 +158,10 @@ impl Store {
                 kind.as_ref().map(|kind| short(kind.descriptor.name())),
                 tenant.is_some_and(|tenant| tenant.once),
             );
-            if !catalog.upgraded && (once || !catalog.just_loaded) {
+            if !self.upgraded && (once || !self.just_loaded) {
                 continue;
             }
-            let fits = catalog.loaded(Role::System).filter(|(saved, entry)| {
+            let fits = self.loaded(Role::System).filter(|(saved, entry)| {
                 let (saved, own) = (system_of(saved), system_of(key));
                 saved.0 != own.0 && entry.saved_type() == ty && entry.is_of_one_run() == once
             });

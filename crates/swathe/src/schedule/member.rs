@@ -12,6 +12,7 @@ use crate::event::Subscription;
 use crate::raw::claims::Claims;
 use crate::raw::permit::Permit;
 use crate::react::{Cue, Trigger};
+use crate::relation::Relations;
 use crate::system::function::Input;
 use crate::system::kernel::Rows;
 use crate::system::local::{Holder, Lease, Owner};
@@ -46,6 +47,7 @@ pub fn raise(role: &str, payload: Box<dyn Any + Send>) -> ! {
 #[derive(Clone, Copy)]
 pub struct Tick<'a> {
     pub executor: &'a Executor,
+    pub relations: &'a Relations,
     pub threads: usize,
     pub meter: Option<&'a Meter>,
     pub(crate) trigger: Option<&'a Trigger<'a>>,
@@ -73,14 +75,10 @@ impl Bound {
         let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
         let prepared = prepared.and_then(|()| setup.finish(rows.transpose()?));
         let prepared =
-            world.store.shared_slots().catalog.misfit.clone().map_or(prepared, Err).map_err(
-                |error| match error {
-                    Error::Conflict { .. } | Error::NoRows { .. } | Error::Namesakes { .. } => {
-                        error
-                    }
-                    _ => Error::System { system: system.clone(), cause: Cause::new(error) },
-                },
-            )?;
+            world.catalog.misfit.clone().map_or(prepared, Err).map_err(|error| match error {
+                Error::Conflict { .. } | Error::NoRows { .. } | Error::Namesakes { .. } => error,
+                _ => Error::System { system: system.clone(), cause: Cause::new(error) },
+            })?;
         let mut bound = Self { prepared, buffers: Vec::new() };
         blame(system, || bound.reserve(1));
         Ok(bound)
@@ -93,10 +91,11 @@ impl Bound {
 
     #[inline]
     fn input<'a>(&'a mut self, permit: &'a mut Permit, tick: Tick<'a>) -> Result<Input<'a>> {
-        let mut supply =
-            Supply::new(permit.grant(&self.prepared.claims)?, tick.executor, &mut self.buffers[0]);
-        supply.trigger = tick.trigger;
-        Ok(Input::Supply(supply))
+        Ok(Input::Supply(Supply::new(
+            permit.grant(&self.prepared.claims)?,
+            tick,
+            &mut self.buffers[0],
+        )))
     }
 
     #[inline]
@@ -107,7 +106,7 @@ impl Bound {
 
     fn run_preludes(&self, system: &Name, permit: &mut Permit, tick: Tick) -> Result {
         self.prepared.preludes.iter().try_for_each(|(prelude, claims)| {
-            let supply = Supply::new(permit.grant(claims)?, tick.executor, &mut []);
+            let supply = Supply::new(permit.grant(claims)?, tick, &mut []);
             blame(system, || prelude(supply))
         })
     }
@@ -288,7 +287,7 @@ impl Member {
         let Bound { prepared, buffers } = &mut self.body;
         for (index, outlet) in prepared.outlets.iter().enumerate() {
             let Some((merge, claims)) = &outlet.merge else { continue };
-            let supply = Supply::new(permit.grant(claims)?, tick.executor, &mut []);
+            let supply = Supply::new(permit.grant(claims)?, tick, &mut []);
             let mut buffers = buffers.iter_mut().map(|share| &mut share[index]);
             let _measuring = tick.meter.map(|meter| meter.start(&mut self.sample.alone));
             blame(&self.system.name, || merge(&mut buffers, supply))?;
@@ -325,4 +324,12 @@ fn invoke(system: &System, input: Input, meter: Option<&Meter>, sample: &mut Sam
         || (function.invoke)(input),
     )?;
     cause.map_or(Ok(()), |cause| Err(Error::System { system: system.name.clone(), cause }))
+}
+
+impl<'a> Tick<'a> {
+    /// With no profile and no trigger.
+    #[inline]
+    pub fn new(executor: &'a Executor, relations: &'a Relations) -> Self {
+        Self { executor, relations, threads: executor.threads(), meter: None, trigger: None }
+    }
 }

@@ -341,9 +341,9 @@ impl Schedule {
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result {
         self.plan_for(world)?;
-        world.store.slots().take_up_moved(Role::System)?;
+        world.catalog.take_up_moved(&mut world.store.slots, Role::System)?;
         let mut readers = self.plan.iter().flat_map(|plan| &plan.readers);
-        readers.try_for_each(|reader| reader.subscribe(&mut world.store))
+        readers.try_for_each(|reader| reader.subscribe(&world.catalog, &mut world.store.slots))
     }
 
     /// Ends the schedule, and has a world forget what its systems keep there, so that no more events wait for it. Merely
@@ -351,7 +351,7 @@ impl Schedule {
     pub fn retire(mut self, world: &mut World) -> Result {
         self.plan_for(world)?;
         for &slot in self.plan.iter().flat_map(|plan| &plan.slots) {
-            world.store.slots().put(slot, Default::default(), 0);
+            world.store.slots.put(slot, Default::default(), 0);
         }
         Ok(())
     }
@@ -359,25 +359,25 @@ impl Schedule {
     #[inline]
     fn begin(&mut self, world: &mut World) -> Result {
         self.plan_for(world)?;
-        if !self.id.transient && world.store.shared_slots().catalog.has_loaded_state() {
-            world.store.slots().take_up_moved(Role::System)?;
+        if !self.id.transient && world.catalog.has_loaded_state() {
+            world.catalog.take_up_moved(&mut world.store.slots, Role::System)?;
             let own = self.plan.iter().flat_map(|plan| &plan.slots).copied();
-            world.store.check_none_starts_afresh(own.chain(world.observer_slots()))?;
+            world
+                .catalog
+                .check_none_starts_afresh(&world.store.slots, own.chain(world.observer_slots()))?;
         }
-        if let Some(plan) =
-            self.plan.as_ref().filter(|_| world.store.shared_slots().catalog.just_loaded)
-        {
-            world.store.check_no_local_has_shifted(&plan.slots)?;
+        if let Some(plan) = self.plan.as_ref().filter(|_| world.catalog.just_loaded) {
+            world.catalog.check_no_local_has_shifted(&world.store.slots, &plan.slots)?;
         }
         if self.ends_ticks {
-            world.store.resource::<Time>().map_or(Ok(()), Time::check)?;
+            world.store.slots.resource::<Time>().map_or(Ok(()), Time::check)?;
         }
         self.prepare(world)
     }
 
     #[inline]
     fn plan_for(&mut self, world: &mut World) -> Result {
-        world.store.shared_slots().catalog.misfit.clone().map_or(Ok(()), Err)?;
+        world.catalog.misfit.clone().map_or(Ok(()), Err)?;
         let (store, shadowings) = (world.store.id(), world.store.registry().shadowings);
         if self
             .plan
@@ -437,8 +437,7 @@ impl Plan {
             if std::mem::replace(&mut stage, segment.stage) != segment.stage {
                 errors.take()?;
             }
-            let executor = &world.executor;
-            let tick = Tick { executor, threads: executor.threads(), meter, trigger: None };
+            let tick = Tick { meter, ..Tick::new(&world.executor, &world.relations) };
             let member = &mut open(&mut segment.units[0]).members[0];
             if member.takes_world() {
                 let decided = member.decide(&mut world.store.permit(), tick);

@@ -16,15 +16,14 @@ pub fn run(
         if std::mem::replace(&mut stage, segment.stage) != segment.stage {
             errors.take()?;
         }
-        let executor = world.executor.clone();
-        let tick =
-            Tick { executor: &executor, threads: executor.threads(), meter: None, trigger: None };
+
         // The spawns of `Commands` are made together, so one step has the names of all who made any.
         let mut spawners = Vec::new();
         for unit in segment.units.iter_mut().map(open) {
             for index in 0..unit.members.len() {
                 let (member, promised) =
                     (&mut unit.members[index], world.deferred.births(&mut world.store).count);
+                let tick = Tick::new(&world.executor, &world.relations);
                 if member.takes_world() {
                     let decided = member.decide(&mut world.store.permit(), tick);
                     errors.note(member.place, decided.and(member.call_with_world(world, None)));

@@ -75,7 +75,7 @@ pub fn take_turn(
         None => levels.next(kernel.widest.min(Simd::widest())),
     };
     let (mut supply, clock) =
-        (Supply::new(reads.grant(index), tick.executor, buffers), timed.then(Clock::start));
+        (Supply::new(reads.grant(index), tick, buffers), timed.then(Clock::start));
     let ran = blame(
         &system.name,
         #[inline(always)]

@@ -15,7 +15,7 @@ use super::setup::{Setup, Supply};
 use crate::map::Map;
 use crate::raw::slots::Slots;
 use crate::resource::wrapper;
-use crate::rollback::catalog::{Key, Kind, Role};
+use crate::rollback::catalog::{Catalog, Key, Kind, Role};
 use crate::rollback::tenant::Tenant;
 use crate::{Error, Resource, Result};
 
@@ -204,6 +204,7 @@ pub struct Locals(BTreeMap<(String, usize, bool), Namesakes>);
 impl Locals {
     pub fn lease(
         &mut self,
+        catalog: &mut Catalog,
         slots: &mut Slots,
         owner: Owner,
         parameter: usize,
@@ -225,16 +226,16 @@ impl Locals {
             None if schedule.transient => slots.add("Local".into()),
             None => {
                 if !offer.exceeded && all.iter().any(|other| other.schedule != schedule) {
-                    slots.catalog.contest(&family, all[0].tenant, tenant)?;
+                    catalog.contest(&family, all[0].tenant, tenant)?;
                 }
-                slots.catalog.call_forward(&family, index, tenant)?;
+                catalog.call_forward(&family, index, tenant)?;
                 offer.exceeded = true;
                 let slot = slots.add("Local".into());
-                slots.file(Key::clone(&key), slot, kind);
+                catalog.file(slots, Key::clone(&key), slot, kind);
                 slot
             }
         };
-        if let Some(filed) = slots.catalog.filed.get_mut(&key).filter(|_| !schedule.transient) {
+        if let Some(filed) = catalog.filed.get_mut(&key).filter(|_| !schedule.transient) {
             filed.tenant = Some(tenant);
         }
         let (lease, life) = (Arc::new(slot), holder.life.clone());

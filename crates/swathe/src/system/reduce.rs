@@ -126,8 +126,8 @@ impl<T: Total + Resource> KernelParam for Reduce<'_, T> {
 
     fn claim(setup: &mut Setup) -> Result {
         setup.notes.totals.push((std::any::TypeId::of::<T>(), crate::Name::of::<T>()));
+        let slot = setup.catalog.slot_of::<T>(setup.claimer.slots());
         setup.merged::<Vec<T>>(merge::<T>, |claimer| {
-            let slot = claimer.slots().of::<T>();
             claimer.slot(slot, true);
             Ok(())
         })

@@ -10,7 +10,9 @@ use crate::commands::Queue;
 use crate::event::{Logs, Subscription};
 use crate::raw::claims::{Claimer, Claims, Grant};
 use crate::react::{Cue, Trigger};
-use crate::rollback::catalog::Kind;
+use crate::relation::Relations;
+use crate::rollback::catalog::{Catalog, Kind};
+use crate::schedule::member::Tick;
 use crate::{Error, Executor, Name, Resource, Result, World};
 
 /// Memory that belongs to the schedule. A kernel has one for each share of its rows.
@@ -57,6 +59,7 @@ pub struct Notes {
 
 pub struct Setup<'a> {
     pub(crate) claimer: Claimer<'a>,
+    pub(crate) catalog: &'a mut Catalog,
     pub(crate) logs: &'a mut Logs,
     locals: &'a mut Locals,
     births: usize,
@@ -71,11 +74,12 @@ pub struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(world: &'a mut World, system: Name, owner: Owner<'a>) -> Self {
-        let World { store, logs, locals, deferred, .. } = world;
+        let World { store, catalog, logs, locals, deferred, .. } = world;
         let (claimer, births) = (Claimer::new(store, system), deferred.births);
         let (outlets, leases, preludes, cues) = Default::default();
         Self {
             claimer,
+            catalog,
             logs,
             locals,
             births,
@@ -90,14 +94,19 @@ impl<'a> Setup<'a> {
     }
 
     pub(crate) fn resource<T: Resource>(&mut self, write: bool) {
-        let slot = self.claimer.slots().of::<T>();
+        let slot = self.catalog.slot_of::<T>(self.claimer.slots());
         self.claimer.slot(slot, write);
     }
 
     /// Claims a slot of the world that no other living system has.
     pub(crate) fn local(&mut self, kind: Kind) -> Result<usize> {
-        let lease =
-            self.locals.lease(self.claimer.slots(), self.owner, self.leases.len(), Some(kind))?;
+        let lease = self.locals.lease(
+            self.catalog,
+            self.claimer.slots(),
+            self.owner,
+            self.leases.len(),
+            Some(kind),
+        )?;
         let slot = lease.slot();
         self.claimer.slot(slot, true);
         self.leases.push(lease);
@@ -152,10 +161,20 @@ impl<'a> Setup<'a> {
 
     pub(crate) fn finish(self, rows: Option<usize>) -> Result<Prepared> {
         let Self {
-            claimer, outlets, defers, mut leases, preludes, cues, locals, owner, notes, ..
+            claimer,
+            catalog,
+            outlets,
+            defers,
+            mut leases,
+            preludes,
+            cues,
+            locals,
+            owner,
+            notes,
+            ..
         } = self;
         let claims = claimer.finish(rows, |slots| {
-            leases.push(locals.lease(slots, owner, leases.len(), None)?);
+            leases.push(locals.lease(catalog, slots, owner, leases.len(), None)?);
             Ok(leases.last().map(Lease::slot))
         })?;
         Ok(Prepared { claims, outlets, defers, preludes, cues, notes, leases })
@@ -165,14 +184,16 @@ impl<'a> Setup<'a> {
 pub struct Supply<'w> {
     pub(crate) grant: Grant<'w>,
     pub(crate) executor: &'w Executor,
+    pub(crate) relations: &'w Relations,
     buffers: std::slice::IterMut<'w, Buffer>,
     pub(crate) trigger: Option<&'w Trigger<'w>>,
 }
 
 impl<'w> Supply<'w> {
     #[inline]
-    pub(crate) fn new(grant: Grant<'w>, executor: &'w Executor, buffers: &'w mut [Buffer]) -> Self {
-        Self { grant, executor, buffers: buffers.iter_mut(), trigger: None }
+    pub(crate) fn new(grant: Grant<'w>, tick: Tick<'w>, buffers: &'w mut [Buffer]) -> Self {
+        let Tick { executor, relations, trigger, .. } = tick;
+        Self { grant, executor, relations, buffers: buffers.iter_mut(), trigger }
     }
 
     #[inline]

@@ -136,7 +136,7 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
 
     let mut sets_pace = false;
     for (name, item) in table("resources")?.into_iter().flatten() {
-        let catalog = &world.store.shared_slots().catalog;
+        let catalog = &world.catalog;
         let key = catalog
             .resolve(Role::Resource, name.get_ref())
             .map_err(|error| source.at(name, error))?;
@@ -151,8 +151,7 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
         let is_time = kind.descriptor.is::<crate::Time>();
         sets_pace |= is_time && (sets(&layer.value, "dt") || sets(&layer.value, "rate"));
         let values = builder.values(&kind.descriptor, &[layer], None, &mut memory)?;
-        let slot = world.store.slots().resource(&kind);
-        world.store.slots().put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
+        world.catalog.insert(&mut world.store.slots, &kind, values);
     }
     Ok(sets_pace)
 }

@@ -90,12 +90,12 @@ fn workshop(types: &World) -> Result<World> {
     for (_, descriptor) in types.store.registry().all() {
         world.store.registry_mut().adopt(descriptor)?;
     }
-    let catalog = &types.store.shared_slots().catalog;
+    let catalog = &types.catalog;
     let resources =
         catalog.filed.iter().chain(&catalog.transient).filter(|(key, _)| key.0 == Role::Resource);
     resources
         .filter_map(|(_, filed)| filed.kind.as_ref())
-        .for_each(|kind| _ = world.store.slots().resource(kind));
+        .for_each(|kind| _ = world.catalog.resource(&mut world.store.slots, kind));
     world.register_resource::<Time>();
     world.register::<Label>().and(world.register::<crate::relation::ChildOf>()).map(|()| world)
 }
@@ -142,7 +142,7 @@ impl Scene {
         let sets_pace = build::build(text.trim_start_matches('\u{feff}'), seed, &mut draft)?;
         // Now its ids are those that an empty world would give it, so a baked scene loads as it spawns.
         let (members, resources) = (in_order(&draft), resources(&draft)?);
-        let ids = world.admit(Cargo::take(&mut draft.store, &members)?, 1, Outside::Nulled)?;
+        let ids = world.admit(Cargo::take(&mut draft, &members)?, 1, Outside::Nulled)?;
         world.put_resources(resources, &members, &ids);
         Ok(Self { sets_pace, ..Self::new(world) })
     }
@@ -182,7 +182,9 @@ impl Scene {
 
     /// The scene in the native format, with its random numbers drawn. [`World::load`] reads that too.
     pub fn bake(&self) -> Result<Vec<u8>> {
-        self.world.write(true).map_err(|error| self.world.store.all_like(error))
+        self.world
+            .write(true)
+            .map_err(|error| self.world.catalog.all_like(self.world.store.registry(), error))
     }
 
     /// What it holds.
@@ -198,10 +200,11 @@ fn too_long() -> crate::Error {
 type Resources = Vec<(crate::rollback::catalog::Kind, Values)>;
 
 fn resources(world: &World) -> Result<Resources> {
-    let catalog = world.store.catalog()?;
-    let filed = catalog.filed.iter().filter(|(key, _)| key.0 == Role::Resource);
-    let present =
-        filed.filter_map(|(_, filed)| Some((filed.kind.as_ref()?, world.store.contents(filed).0?)));
+    world.catalog.check()?;
+    let filed = world.catalog.filed.iter().filter(|(key, _)| key.0 == Role::Resource);
+    let present = filed.filter_map(|(_, filed)| {
+        Some((filed.kind.as_ref()?, filed.contents(&world.store.slots).0?))
+    });
     present
         .map(|(kind, rows)| Ok((kind.clone(), Values::copy_of(rows, &kind.descriptor)?)))
         .collect()
@@ -214,8 +217,7 @@ impl World {
             values
                 .rows_mut()
                 .remap(0..1, &mut |entity| renamed.get(&entity).map_or(Entity::NULL, |&&new| new));
-            let slot = self.store.slots().resource(&kind);
-            self.store.slots().put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
+            self.catalog.insert(&mut self.store.slots, &kind, values);
         }
     }
 
@@ -226,7 +228,7 @@ impl World {
     /// observers run once all is there. If it fails, nothing was added.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
         let (cargo, resources) =
-            (Cargo::copy(&scene.world.store, &scene.members)?, resources(&scene.world)?);
+            (Cargo::copy(&scene.world, &scene.members)?, resources(&scene.world)?);
         self.settled(|world| {
             let entities = world.admit(cargo, 1, Outside::Nulled)?;
             let running = world.resource::<Time>().ok().copied();
