@@ -95,8 +95,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             impl #impl_generics #name for #ident #type_generics #where_clause { #items }
         }
     };
-    let (mut items, mut others, mut declarations) =
-        (quote!(), quote!(), quote!(#(__declaration.hook(#hooks);)*));
+    let (mut items, mut others, mut declarations) = (quote!(), quote!(), quote!());
+    let declaration = quote!(::swathe::react::Declaration::of(__declaration));
+    if !hooks.is_empty() {
+        let systems = quote!(::swathe::schedule::IntoSystems::into_systems);
+        declarations.extend(quote!(#declaration.hooks(::std::vec![#(#systems(#hooks)),*]);));
+    }
     if let Some((policy, acyclic)) = relationship {
         let first = match &input.data {
             Data::Struct(data) if common.via.is_none() => {
@@ -130,12 +134,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             quote!(::swathe::react::Requirement<#number>),
             quote!(type Required = #ty; fn make() -> #ty { #value }),
         ));
-        declarations.extend(quote!(__declaration.require::<Self, #number>();));
+        declarations.extend(quote!(#declaration.require::<Self, #number>();));
     }
     let reactive = !declarations.is_empty();
     if tracked {
         others.extend(implement(quote!(::swathe::component::Tracked), quote!()));
-        declarations.extend(quote!(__declaration.track::<Self>();));
+        declarations.extend(quote!(#declaration.track::<Self>();));
     }
     let tracking = if tracked { quote!(ByEntity) } else { quote!(ByBlock) };
     let component = implement(
@@ -147,7 +151,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             #items
 
             #[inline]
-            fn declare(__declaration: &mut ::swathe::react::Declaration) { #declarations }
+            fn declare(__declaration: &mut dyn ::core::any::Any) { #declarations }
         },
     );
     let reflect = reflect::implement(input, common)?;

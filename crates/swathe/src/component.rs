@@ -10,7 +10,7 @@ pub use crate::raw::table::Table;
 pub use crate::raw::values::Values;
 
 use crate::raw::guard::Tracking;
-use crate::react::Declaration;
+
 use crate::relation::Rules;
 use crate::{Entity, Reflect};
 
@@ -76,5 +76,5 @@ pub trait Component: Reflect + Send + Sync {
     }
 
     #[doc(hidden)]
-    fn declare(_: &mut Declaration) {}
+    fn declare(_: &mut dyn std::any::Any) {}
 }

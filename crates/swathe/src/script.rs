@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use crate::logic::{Context, Logic};
@@ -41,13 +42,11 @@ type Kinds = BTreeMap<Arc<str>, (Describe, Read)>;
 /// Which type a name stands for is a fact about the program, and not about one world. It only grows.
 static KINDS: RwLock<Kinds> = RwLock::new(BTreeMap::new());
 
+/// The length of `KINDS`, which a schema can read without the lock.
+static COUNT: AtomicUsize = AtomicUsize::new(0);
+
 fn kinds() -> RwLockReadGuard<'static, Kinds> {
     KINDS.read().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A schema that holds a script is out of date once this has changed.
-pub fn known_kinds() -> usize {
-    kinds().len()
 }
 
 /// A component that holds any [`Logic`]. One [`update`](crate::logic::update) runs them all, type by type.
@@ -75,10 +74,9 @@ impl Script {
             let read: Read = |input| {
                 input.spend(size_of::<L>()).and_then(|()| Ok(Box::new(L::decode(input)?) as _))
             };
-            KINDS
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert((*name).into(), (Schema::add::<L>, read));
+            let mut kinds = KINDS.write().unwrap_or_else(PoisonError::into_inner);
+            kinds.insert((*name).into(), (Schema::add::<L>, read));
+            COUNT.store(kinds.len(), Ordering::Release);
             name.into()
         })
     }
@@ -123,7 +121,7 @@ impl Data for Script {
     #[inline]
     fn shape(schema: &mut Schema) -> Shape {
         let kinds = kinds().clone();
-        schema.kinds = Some(kinds.len());
+        schema.grows = Some((&COUNT, kinds.len()));
         Shape::Named(
             kinds
                 .iter()

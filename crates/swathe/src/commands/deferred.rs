@@ -11,7 +11,7 @@ use super::queue::Queue;
 use super::{Commands, ParCommands};
 use crate::raw::ids::Foresight;
 use crate::raw::slots::Slots;
-use crate::raw::store::Store;
+
 use crate::{Cause, Entity, Error, Name, World};
 
 /// The most failures that a world keeps until they are taken.
@@ -62,11 +62,6 @@ impl Deferred {
         let births = slots.add("Commands".into());
         let (held, spare, failed, untold, running) = Default::default();
         Self { births, held, spare, failed, untold, running }
-    }
-
-    #[inline]
-    pub fn births<'a>(&self, store: &'a mut Store) -> &'a mut Births {
-        store.slots.get_mut(self.births).or_default()
     }
 
     pub fn fail(&mut self, system: Option<&Name>, error: Error) {
@@ -141,8 +136,9 @@ impl World {
         std::mem::take(&mut self.deferred.failed)
     }
 
-    fn births(&mut self) -> &mut Births {
-        self.deferred.births(&mut self.store)
+    #[inline]
+    pub(crate) fn births(&mut self) -> &mut Births {
+        self.store.slots.get_mut(self.deferred.births).or_default()
     }
 
     pub(crate) fn apply_queue(&mut self, queue: &mut Queue, system: Option<&Name>) {

@@ -12,7 +12,7 @@ use super::guard::Tracking;
 use super::leaf::{Codec, Field, FieldKind};
 use super::reflect::{Reflect, Visitor};
 use super::storage::{Place, Row, Storage, StorageKind, Whole};
-use crate::react::Declaration;
+
 use crate::reflect::edit::Outline;
 use crate::reflect::schema::{Describe, Schema};
 use crate::relation::Rules;
@@ -53,7 +53,8 @@ pub struct Descriptor {
     options: Options,
     /// Whether the options are the type's own. A resource is described as whole, whatever it is as a component.
     pub(super) is_component: bool,
-    pub(crate) declare: fn(&mut Declaration),
+    /// Tells a world the hooks and requirements of the component.
+    pub(crate) declare: fn(&mut dyn std::any::Any),
     /// Whether `declare` does anything.
     pub(super) declares: bool,
     /// Adds the type as a whole to a schema.

@@ -60,6 +60,7 @@ use std::sync::Arc;
 pub(crate) use cues::{Cue, Trigger};
 pub use cues::{On, OnAdd, OnDiscard, OnInsert, OnRemove, Removed};
 pub use observers::ObserverId;
+pub(crate) use observers::{Observer, ObserverSystem};
 
 use crate::commands::Queue;
 use crate::component::Tracked;
@@ -67,7 +68,6 @@ use crate::map::Map;
 use crate::raw::registry::{ComponentId, ComponentType};
 use crate::raw::store::Store;
 use crate::relation::Relation;
-use crate::schedule::{IntoSystems, Systems};
 use crate::{Bundle, Component, Entity, Name, Result, World};
 
 /// What happens to a component, in the order of the calls.
@@ -80,12 +80,13 @@ pub(crate) enum Step {
 }
 
 type Supplier = fn(&mut Store, Entity) -> Result;
+type PrepareHooks = Box<dyn FnOnce(&mut World, ComponentId) -> Result<Vec<Observer>>>;
 
 /// What a component's attributes ask of a world.
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Declaration {
-    hooks: Vec<Systems>,
+    pub(crate) hooks: Option<PrepareHooks>,
     required: Vec<(ComponentType, Supplier)>,
     log_removal: Option<fn(&mut World, Entity)>,
 }
@@ -99,8 +100,10 @@ pub trait Requirement<const N: usize> {
 }
 
 impl Declaration {
-    pub fn hook<M>(&mut self, hook: impl IntoSystems<M>) {
-        self.hooks.push(hook.into_systems());
+    /// The argument of `Component::declare`, which lies below the world and so cannot name this type.
+    #[inline]
+    pub fn of(any: &mut dyn std::any::Any) -> &mut Self {
+        any.downcast_mut().expect("a world passes its declaration")
     }
 
     pub fn require<R: Requirement<N>, const N: usize>(&mut self) {
@@ -205,7 +208,7 @@ impl World {
             .map(|(ty, supply)| Ok((self.store.registry_mut().register(ty)?, supply)));
         let (required, is_relationship) =
             (required.collect::<Result<_>>()?, descriptor.relationship().is_some());
-        let hooks = self.prepare_hooks(hooks, component)?;
+        let hooks = hooks.map_or(Ok(Vec::new()), |prepare| prepare(self, component))?;
         self.reactions.watchers.push(Watchers {
             required,
             log_removal,

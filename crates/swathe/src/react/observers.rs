@@ -5,15 +5,16 @@
 //! other spawn or despawn.
 
 use std::any::TypeId;
+use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{Cue, Step, Trigger};
+use crate::Name;
+use crate::commands::Queue;
 use crate::map::Map;
 use crate::raw::registry::ComponentId;
-use crate::rollback::catalog::Role;
-use crate::schedule::member::{Member, Tick, raise};
-use crate::schedule::{IntoSystems, Systems};
-use crate::system::local::{Holder, ScheduleId};
+use crate::schedule::member::raise;
+use crate::system::local::ScheduleId;
 use crate::{Entity, Error, Event, Result, World};
 
 const BUDGET: usize = 1 << 20;
@@ -21,12 +22,22 @@ const BUDGET_PER_ENTITY: usize = 16;
 
 /// Names what one call of [`World::observe`] added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ObserverId(ScheduleId);
+pub struct ObserverId(pub(crate) ScheduleId);
 
-pub(super) struct Observer {
-    id: ScheduleId,
-    cue: Cue,
-    member: Member,
+/// The system of an observer. Systems can take the world, so the world knows them only by this trait.
+pub(crate) trait ObserverSystem: Send + Sync {
+    fn name(&self) -> &Name;
+    /// The slots that it keeps its state in.
+    fn state(&self) -> Vec<usize>;
+    /// Runs it. Its commands wait for `take_commands`.
+    fn trigger(&mut self, world: &mut World, trigger: &Trigger) -> Result;
+    fn take_commands(&mut self, into: &mut VecDeque<(Name, Queue)>);
+}
+
+pub struct Observer {
+    pub(crate) id: ScheduleId,
+    pub(crate) cue: Cue,
+    pub(crate) system: Box<dyn ObserverSystem>,
 }
 
 #[derive(Default)]
@@ -34,61 +45,10 @@ pub(super) struct Observers {
     all: Vec<Option<Observer>>,
     by_event: Map<TypeId, Vec<usize>>,
     /// The last that queued a command.
-    latest: Option<crate::Name>,
+    latest: Option<Name>,
 }
 
 impl World {
-    /// Adds [observers](crate::react). They are code and not state: no snapshot or save holds them.
-    pub fn observe<M>(&mut self, observers: impl IntoSystems<M>) -> Result<ObserverId> {
-        self.add_observers(observers.into_systems())
-    }
-
-    #[inline]
-    fn add_observers(&mut self, systems: Systems) -> Result<ObserverId> {
-        let id = ScheduleId::default();
-        let observers = self.prepare_observers(systems, id)?;
-        self.announce()?;
-        for reader in observers.iter().flat_map(|observer| observer.member.readers()) {
-            reader.subscribe(&self.catalog, &mut self.store.slots)?;
-        }
-        self.reactions.observed |=
-            observers.iter().any(|observer| matches!(observer.cue, Cue::Step(..)));
-        self.enlist(observers);
-        Ok(ObserverId(id))
-    }
-
-    fn prepare_observers(&mut self, systems: Systems, id: ScheduleId) -> Result<Vec<Observer>> {
-        let holder = Holder::of_observers(id);
-        let observers = systems.0.iter().map(|system| {
-            let member = Member::new(system, &holder, self)?;
-            let agree = member.cues().all(|cue| member.body.prepared.cues.contains(cue));
-            match (&member.body.prepared.cues[..], agree) {
-                (&[cue], true) => Ok(Observer { id, cue, member }),
-                _ => Err(Error::NotObserver { system: system.name.clone(), component: None }),
-            }
-        });
-        let observers = observers.collect::<Result<_>>()?;
-        self.catalog.take_up_moved(&mut self.store.slots, Role::System).map(|()| observers)
-    }
-
-    pub(super) fn prepare_hooks(
-        &mut self,
-        hooks: Vec<Systems>,
-        component: ComponentId,
-    ) -> Result<Vec<Observer>> {
-        let hooks = self.prepare_observers(hooks.into_systems(), ScheduleId::default())?;
-        match hooks
-            .iter()
-            .find(|hook| !matches!(hook.cue, Cue::Step(_, other) if other == component))
-        {
-            Some(stray) => {
-                let component = Some(self.store.registry().descriptor(component).type_name());
-                Err(Error::NotObserver { system: stray.member.system.name.clone(), component })
-            }
-            None => Ok(hooks),
-        }
-    }
-
     fn list_for(&mut self, cue: Cue) -> &mut Vec<usize> {
         match cue {
             Cue::Step(step, component) => {
@@ -98,7 +58,7 @@ impl World {
         }
     }
 
-    pub(super) fn enlist(&mut self, observers: Vec<Observer>) {
+    pub(crate) fn enlist(&mut self, observers: Vec<Observer>) {
         for observer in observers {
             let all = &mut self.reactions.observers.all;
             let (place, cue) =
@@ -111,7 +71,7 @@ impl World {
 
     /// The slots that observers keep their state in.
     pub(crate) fn observer_slots(&self) -> impl Iterator<Item = usize> {
-        self.reactions.observers.all.iter().flatten().flat_map(|observer| observer.member.slots())
+        self.reactions.observers.all.iter().flatten().flat_map(|observer| observer.system.state())
     }
 
     /// Removes observers, and returns whether the world had them.
@@ -159,31 +119,24 @@ impl World {
     }
 
     /// Calls observers. Their commands wait, and `make_births` has to follow.
+    #[inline]
     fn notify(&mut self, cue: Cue, trigger: &Trigger) {
         for turn in 0..self.list_for(cue).len() {
             let place = self.list_for(cue)[turn];
-            let Self { store, catalog, relations, executor, reactions, deferred, .. } = self;
-            let Some(Observer { member, .. }) = &mut reactions.observers.all[place] else {
-                continue;
-            };
-            let tick = Tick { trigger: Some(trigger), ..Tick::new(executor, relations) };
-            let promised = deferred.births(store).count;
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-                member
-                    .readers()
-                    .try_for_each(|reader| reader.subscribe(catalog, &mut store.slots))?;
-                member.call(&mut store.permit(), tick)
-            }));
-            let (name, waiting) = (member.system.name.clone(), reactions.queues.len());
-            member.each_queue(|name, queue| {
-                reactions.queues.push_back((name.clone(), std::mem::take(queue)))
-            });
-            if reactions.queues.len() > waiting || deferred.births(store).count > promised {
-                reactions.budget = reactions.budget.map(|budget| budget.saturating_sub(1));
-                reactions.observers.latest = Some(name.clone());
+            let Some(mut observer) = self.reactions.observers.all[place].take() else { continue };
+            let (promised, waiting) = (self.births().count, self.reactions.queues.len());
+            let outcome =
+                panic::catch_unwind(AssertUnwindSafe(|| observer.system.trigger(self, trigger)));
+            let name = observer.system.name().clone();
+            observer.system.take_commands(&mut self.reactions.queues);
+            self.reactions.observers.all[place] = Some(observer);
+            if self.reactions.queues.len() > waiting || self.births().count > promised {
+                self.reactions.budget =
+                    self.reactions.budget.map(|budget| budget.saturating_sub(1));
+                self.reactions.observers.latest = Some(name.clone());
             }
             match outcome {
-                Ok(result) => result.unwrap_or_else(|error| deferred.fail(Some(&name), error)),
+                Ok(result) => result.unwrap_or_else(|error| self.deferred.fail(Some(&name), error)),
                 Err(payload) => {
                     self.abandon();
                     raise("observer", payload)

@@ -69,7 +69,7 @@ impl Descriptor {
     #[inline]
     pub(crate) fn outline(&self) -> &Outline {
         let mut outline = self.outline.get_or_init(|| Outline::new(self));
-        while outline.schema.kinds.is_some_and(|kinds| kinds < crate::script::known_kinds()) {
+        while outline.schema.is_outdated() {
             outline = outline.newer.get_or_init(|| Box::new(Outline::new(self)));
         }
         outline

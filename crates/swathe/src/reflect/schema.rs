@@ -1,6 +1,7 @@
 //! Describes the bytes of a type, so that they can be read without the type.
 
 use std::any::TypeId;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Value;
 use super::bytes::{Decoder, Encoder, Fault};
@@ -39,8 +40,8 @@ pub struct Schema {
     pub(crate) shapes: Vec<Shape>,
     /// Whether some type has parts that its bytes do not show.
     pub hides: bool,
-    /// If it holds a script, how many kinds of those were known.
-    pub(crate) kinds: Option<usize>,
+    /// If it holds a type that can gain variants, as a script does: their number now, and when this was made.
+    pub(crate) grows: Option<(&'static AtomicUsize, usize)>,
     /// The Rust types so far, each with its number and a function that writes its default.
     types: Vec<(TypeId, usize, WriteDefault)>,
     /// The structs whose fields a descriptor lists one by one, each with the record that stands for it.
@@ -81,6 +82,12 @@ impl Schema {
         number
     }
 
+    /// Whether a type in it has gained variants since it was made.
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.grows.is_some_and(|(now, then)| then < now.load(Ordering::Acquire))
+    }
+
+    #[inline]
     pub(crate) fn push_opaque(&mut self, name: &str, size: usize) -> usize {
         self.small.extend((size < 4).then_some(self.shapes.len()));
         self.push(Shape::Opaque(name.into()))

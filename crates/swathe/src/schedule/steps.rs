@@ -21,8 +21,7 @@ pub fn run(
         let mut spawners = Vec::new();
         for unit in segment.units.iter_mut().map(open) {
             for index in 0..unit.members.len() {
-                let (member, promised) =
-                    (&mut unit.members[index], world.deferred.births(&mut world.store).count);
+                let (member, promised) = (&mut unit.members[index], world.births().count);
                 let tick = Tick::new(&world.executor, &world.relations);
                 if member.takes_world() {
                     let decided = member.decide(&mut world.store.permit(), tick);
@@ -31,10 +30,7 @@ pub fn run(
                     unit.run_some(index..index + 1, &mut world.store.permit(), tick, &mut errors);
                 }
                 let name = &unit.members[index].system.name;
-                spawners.extend(
-                    (world.deferred.births(&mut world.store).count > promised)
-                        .then(|| name.to_string()),
-                );
+                spawners.extend((world.births().count > promised).then(|| name.to_string()));
                 visit(name, world);
             }
         }

@@ -35,6 +35,7 @@ mod effects;
 pub(crate) mod function;
 pub(crate) mod kernel;
 pub(crate) mod local;
+mod observer;
 mod output;
 pub(crate) mod param;
 mod reduce;
