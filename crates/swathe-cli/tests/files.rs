@@ -74,7 +74,7 @@ fn a_bad_file_gets_an_error_that_names_it_and_nothing_is_lost() {
         ("run escape.toml", "escape.toml:1: a scene has no key `\\u{1b}[2J`"),
         ("run short", "short: the save is cut short"),
         ("inspect short", "short: the save is cut short"),
-        ("run photo.png", "photo.png: this is neither a Swathe save nor"),
+        ("run photo.png", "photo.png:1: this is neither a Swathe save nor"),
         ("run absent.toml", "absent.toml: cannot read it"),
         ("run good --count 5", "--count is for the built-in scenes"),
         ("run good --ticks 99999999 --save no/where", "no/where: cannot write it"),

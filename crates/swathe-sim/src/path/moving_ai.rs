@@ -17,6 +17,7 @@ use crate::{Error, Result};
 
 /// The largest file that is read.
 const MAX_BYTES: u64 = 64 << 20;
+const FORMAT: &str = "help: a Moving AI file is plain text in UTF-8";
 
 /// A line of a `.scen` file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,8 +44,7 @@ fn quoted(text: &str) -> String {
 
 /// Those that are not blank, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines =
-        text.trim_start_matches('\u{feff}').split(if text.contains('\n') { '\n' } else { '\r' });
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
     (1..).zip(lines.map(str::trim)).filter(|line| !line.1.is_empty())
 }
 
@@ -90,7 +90,7 @@ pub fn parse_map(text: &str) -> Result<Map> {
                 return Err(fault(
                     number,
                     format!(
-                        "expected `type`, `height`, `width` or `map`, and found {}",
+                        "expected `type`, `height`, `width` or `map`, and found {}\n{FORMAT}",
                         quoted(line)
                     ),
                 ));
@@ -139,7 +139,10 @@ pub fn parse_problems(text: &str) -> Result<Vec<Problem>> {
         first.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>()[..],
         ["version", "1" | "1.0"]
     ) {
-        return Err(fault(number, format!("expected `version 1`, and found {}", quoted(first))));
+        return Err(fault(
+            number,
+            format!("expected `version 1`, and found {}\n{FORMAT}", quoted(first)),
+        ));
     }
     lines.map(|(number, line)| problem(line).map_err(|reason| fault(number, reason))).collect()
 }
@@ -179,9 +182,7 @@ fn open<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<T> {
     {
         Err(error) => Err(fault(None, format!("cannot read it: {error}"))),
         Ok(len) if len as u64 > MAX_BYTES => Err(fault(None, "it is larger than 64 MiB")),
-        Ok(_) if bytes.contains(&0) => {
-            Err(fault(None, "it is UTF-16 or not text, and has to be saved as UTF-8"))
-        }
+
         Ok(_) => parse(&String::from_utf8_lossy(&bytes)),
     };
     parsed.map_err(|error| match error {

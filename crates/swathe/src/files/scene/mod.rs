@@ -158,21 +158,12 @@ impl Scene {
 
     /// The text of a TOML file, or the reason that these bytes are not one.
     pub fn text(bytes: &[u8]) -> Result<&str> {
-        match str::from_utf8(bytes) {
-            _ if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
-                Err(refusal("this is UTF-16, and a scene has to be saved as UTF-8"))
-            }
-            _ if bytes.contains(&0) => {
-                Err(refusal("this is neither a Swathe save nor the text of a scene"))
-            }
-            _ if bytes.len() > MAX_TEXT => Err(too_long()),
-            Err(error) => Err(source::mistake(
-                bytes,
-                error.valid_up_to(),
-                "this is not UTF-8, which a scene has to be saved as",
-            )),
-            Ok(text) => Ok(text),
+        if bytes.len() > MAX_TEXT {
+            return Err(too_long());
         }
+        let fault =
+            "this is neither a Swathe save nor UTF-8 text, which a scene has to be saved as";
+        str::from_utf8(bytes).map_err(|error| source::mistake(bytes, error.valid_up_to(), fault))
     }
 
     /// Reads a file of either kind, and names it in any error.
