@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::component::{Descriptor, FieldKind, StorageKind, Values};
-use crate::map::Map;
 use crate::raw::ids::APART;
 use crate::raw::registry::ComponentId;
 use crate::raw::store::Store;
 use crate::react::Step;
 use crate::{Entity, Error, Result, World};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The members that have one set of components.
 struct Group {
@@ -21,7 +21,7 @@ type Link = (Entity, Entity);
 
 pub struct Cargo {
     /// The place of each member, by its old id.
-    places: Map<Entity, usize>,
+    places: FxHashMap<Entity, usize>,
     groups: Vec<Group>,
     /// For each relationship, sources and their targets, in the order that each target has them.
     links: Vec<(Arc<Descriptor>, Vec<Link>)>,
@@ -43,9 +43,9 @@ impl Cargo {
         members: &[Entity],
         keep: impl Fn(&Descriptor) -> bool,
     ) -> Result<Self> {
-        let places: Map<_, _> = members.iter().copied().zip(0..).collect();
+        let places: FxHashMap<_, _> = members.iter().copied().zip(0..).collect();
         let (mut groups, mut by_components, mut key) =
-            (Vec::<Group>::new(), Map::default(), Vec::new());
+            (Vec::<Group>::new(), FxHashMap::default(), Vec::new());
         let (mut plain, mut group) = (None, 0);
         for (place, &member) in members.iter().enumerate() {
             let at = store.locate(member, "copy")?;
@@ -236,8 +236,8 @@ impl World {
         let is_many = relation.is_many();
 
         for cuts in dead.chunk_by(|a, b| a.0 == b.0) {
-            let gone: Map<_, _> = cuts.iter().map(|cut| (cut.1, ())).collect();
-            self.cut(cuts[0].0, component, &|target| gone.contains_key(&target))?;
+            let gone: FxHashSet<_> = cuts.iter().map(|cut| cut.1).collect();
+            self.cut(cuts[0].0, component, &|target| gone.contains(&target))?;
         }
         if is_many {
             // The index has to hold each source's targets in the order of its component.
@@ -266,7 +266,7 @@ impl World {
         other.make_room(&self.store, &tree)?;
         other.settled(|other| {
             self.settled(|world| {
-                let members = world.condemn(entities, "move")?.entities;
+                let members = world.condemn(entities, true)?.entities;
                 if members.len() > tree.len() {
                     other.make_room(&world.store, &members)?;
                 }
@@ -281,11 +281,11 @@ impl World {
     /// Makes sure that these entities of another store can be admitted.
     #[inline]
     fn make_room(&mut self, from: &Store, entities: &[Entity]) -> Result {
-        let mut components = Map::default();
+        let mut components = FxHashSet::default();
         for &entity in entities {
-            components.extend(from.components(from.locate(entity, "move")?).map(|id| (id, ())));
+            components.extend(from.components(from.locate(entity, "move")?));
         }
-        let mut components: Vec<_> = components.into_keys().collect();
+        let mut components: Vec<_> = components.into_iter().collect();
         from.registry().sort(&mut components);
         let descriptors = components.iter().map(|&id| from.registry().descriptor(id));
         Error::gather(descriptors.filter_map(|found| found.check_ids_visible().err()))?;

@@ -44,6 +44,7 @@ macro_rules! for_tuples {
 }
 
 mod ahead;
+mod bit_set;
 mod bundle;
 mod by_name;
 mod cargo;
@@ -59,7 +60,7 @@ pub mod files;
 mod index;
 mod lanes;
 pub mod logic;
-mod map;
+
 pub mod math;
 pub mod mirror;
 mod prefab;

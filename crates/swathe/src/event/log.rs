@@ -9,12 +9,12 @@ use std::sync::{Arc, Weak};
 
 use super::Event;
 use crate::component::Descriptor;
-use crate::map::Map;
 use crate::raw::erased::Rows;
 use crate::raw::slots::Slots;
 use crate::rollback::catalog::{Catalog, Entry, Key, Kind, Role};
 use crate::slot::Value;
 use crate::{Name, World};
+use rustc_hash::FxHashMap;
 
 /// When more old events than this wait for a reader, the older half is dropped.
 const BACKLOG: u64 = 1 << 20;
@@ -187,7 +187,7 @@ pub struct Registered {
     /// The slots of the readers that are state, in order.
     pub readers: Vec<usize>,
     /// Those of the others, each with the life of its schedule.
-    pub onlookers: Map<usize, Weak<()>>,
+    pub onlookers: FxHashMap<usize, Weak<()>>,
     end_tick: fn(&mut Catalog, &mut Slots, &Self),
 }
 

@@ -12,7 +12,6 @@ use super::parse::{SaveFile, SavedEntry, SavedTable};
 use super::ranks::Ranks;
 use super::{Migrations, damaged, refusal};
 use crate::component::{Descriptor, StorageKind, Values};
-use crate::map::Map;
 use crate::raw::ids::Ids;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Relation, Relations};
@@ -20,6 +19,7 @@ use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
 use crate::rollback::tenant;
 use crate::rollback::waiting::short;
 use crate::{Entity, Result, World};
+use rustc_hash::FxHashMap;
 
 /// A table or a set, decoded.
 struct Section<'a> {
@@ -270,7 +270,7 @@ fn both(stamps: &[u8; 16]) -> [u64; 2] {
 
 /// Peels off entities that have no targets left. What remains is in a circle, or leads into one.
 fn has_circle(relation: &Relation) -> bool {
-    let mut waiting = Map::<Entity, usize>::default();
+    let mut waiting = FxHashMap::<Entity, usize>::default();
     relation.links().for_each(|(source, _)| *waiting.entry(source).or_default() += 1);
     let mut free: Vec<_> = relation
         .links()

@@ -7,13 +7,13 @@ use super::layout::Layout;
 use super::ranks::Ranks;
 use super::{HEADER, MAGIC, VERSION, checksum};
 use crate::component::Table;
-use crate::map::Map;
 use crate::raw::erased::Rows;
 use crate::reflect::bytes::{Encoder, too_deep};
 use crate::reflect::data::Data;
 use crate::rollback::catalog::{Contents, Role};
 use crate::rollback::tenant;
 use crate::{Result, World};
+use rustc_hash::FxHashMap;
 
 struct Writer {
     out: Encoder,
@@ -22,7 +22,7 @@ struct Writer {
     /// The number of each type so far, by the bytes that describe it.
     types: HashMap<Vec<u8>, usize>,
     /// The same, by the address that those were made from.
-    known: Map<usize, usize>,
+    known: FxHashMap<usize, usize>,
 }
 
 impl Writer {

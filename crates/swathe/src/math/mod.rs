@@ -18,8 +18,8 @@ mod random;
 mod rotation;
 mod total;
 
+pub use crate::bit_set::set_bits;
 pub use crate::raw::interleaved::Lanes;
-pub use crate::raw::watch::set_bits;
 pub use affine::Affine;
 pub use functions::{atan2, cos, exp, sin, sin_cos};
 pub use glam;

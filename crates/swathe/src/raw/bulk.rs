@@ -271,7 +271,11 @@ impl Store {
     /// Despawns every entity of a table, last first.
     #[inline]
     pub fn clear_table(&mut self, number: u32) {
-        if self.tables[number].marks.iter().any(|marks| marks.words.iter().any(|&word| word != 0)) {
+        if self.tables[number]
+            .marks
+            .iter()
+            .any(|marks| marks.rows.words().iter().any(|&word| word != 0))
+        {
             let doomed: Vec<_> = self.tables[number].entities.iter().rev().copied().collect();
             self.despawn_batch(&doomed);
         }

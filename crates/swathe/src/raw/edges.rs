@@ -11,8 +11,8 @@ use super::storage::StorageKind;
 use super::table::Table;
 use super::tables::Tables;
 use crate::Bundle;
-use crate::map::Map;
 use crate::{Entity, Error, Name, Result};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
@@ -139,7 +139,7 @@ impl Edge {
             for (row, new_row) in (0..).zip(rows.clone()) {
                 self.carry_notes(tables, Location { table: from, row }, new_row);
             }
-            tables[from].marks.iter_mut().for_each(|marks| marks.words.fill(0));
+            tables[from].marks.iter_mut().for_each(|marks| marks.rows.clear());
         }
         tables.emptied += 1;
         rows
@@ -154,7 +154,7 @@ impl Edge {
         }
         for place in 0..source.marks.len() {
             let marks = &tables[from.table].marks[place];
-            if marks.get(row) {
+            if marks.rows.contains(row) {
                 tables.mark(marks.component, Location { table: self.target, row: new_row as u32 });
             }
         }
@@ -165,8 +165,8 @@ impl Edge {
 #[derive(Default)]
 pub struct Edges {
     edges: Vec<Edge>,
-    by_type: Map<(TypeId, u32), usize>,
-    by_component: Map<(ComponentId, u32), usize>,
+    by_type: FxHashMap<(TypeId, u32), usize>,
+    by_component: FxHashMap<(ComponentId, u32), usize>,
     /// The latest look-up, since a loop tends to repeat it.
     recent: Option<((TypeId, u32), usize)>,
 }

@@ -7,7 +7,7 @@ use super::fetch::{QueryData, ReadOnlyData, SCATTERED, SIEVED, Source};
 use super::plan::Site;
 use super::storage::{BLOCK_ROWS, Row};
 use super::view::View;
-use super::watch::low_bits;
+use crate::bit_set::low_bits;
 use crate::error::unlikely;
 
 /// Walks the tables of a view.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::stamps::blocks_of;
 use super::storage::BLOCK_ROWS;
+use crate::bit_set::{BitSet, set_bits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Block {
@@ -17,8 +18,8 @@ pub enum Block {
 pub struct Lag {
     /// Those past the end are fresh.
     blocks: Vec<Block>,
-    /// For each mixed block, a bit for each row that was overwritten.
-    own: Vec<[u64; BLOCK_ROWS / 64]>,
+    /// The rows of mixed blocks that were overwritten.
+    own: BitSet,
     /// How many blocks the next fetch takes at least. It doubles, so that scattered reads make few trips.
     pub reach: usize,
 }
@@ -27,8 +28,9 @@ impl Lag {
     /// Has all of `len` rows fall behind.
     pub fn fall_behind(&mut self, len: usize) {
         self.blocks.clear();
-        self.own.resize(len.div_ceil(BLOCK_ROWS), Default::default());
-        self.blocks.resize(self.own.len(), Block::Behind);
+        self.blocks.resize(len.div_ceil(BLOCK_ROWS), Block::Behind);
+        self.own.clear();
+        self.own.resize(self.blocks.len() * BLOCK_ROWS);
         self.reach = 1;
     }
 
@@ -39,8 +41,7 @@ impl Lag {
 
     /// Whether a row is in a mixed block, and was overwritten.
     pub fn is_own(&self, row: usize) -> bool {
-        self.block(row / BLOCK_ROWS) == Block::Mixed
-            && self.own[row / BLOCK_ROWS][row % BLOCK_ROWS / 64] >> (row % 64) & 1 == 1
+        self.block(row / BLOCK_ROWS) == Block::Mixed && self.own.contains(row)
     }
 
     pub fn block(&self, block: usize) -> Block {
@@ -49,9 +50,10 @@ impl Lag {
 
     /// Of a mixed block, the rows that were overwritten, or else the others.
     pub fn rows(&self, block: usize, len: usize, own: bool) -> impl Iterator<Item = usize> {
-        let words = self.own[block].into_iter().zip((block * BLOCK_ROWS..).step_by(64));
-        let rows = words.flat_map(move |(word, first)| {
-            super::watch::set_bits(if own { word } else { !word }).map(move |bit| first + bit)
+        let words = block * BLOCK_ROWS / 64..(block + 1) * BLOCK_ROWS / 64;
+        let rows = words.flat_map(move |at| {
+            let word = self.own.words()[at];
+            set_bits(if own { word } else { !word }).map(move |bit| at * 64 + bit)
         });
         rows.take_while(move |&row| row < len)
     }
@@ -67,15 +69,11 @@ impl Lag {
         let blocks = blocks_of(rows.clone());
         for block in blocks.start..blocks.end.min(self.blocks.len()) {
             let part = rows.start.max(block * BLOCK_ROWS)..rows.end.min((block + 1) * BLOCK_ROWS);
-            match self.blocks[block] {
-                _ if part.len() == BLOCK_ROWS => self.blocks[block] = Block::Fresh,
-                Block::Behind => {
-                    (self.blocks[block], self.own[block]) = (Block::Mixed, Default::default())
-                }
-                Block::Fresh | Block::Mixed => {}
-            }
-            if self.blocks[block] == Block::Mixed {
-                part.for_each(|row| self.own[block][row % BLOCK_ROWS / 64] |= 1 << (row % 64));
+            if part.len() == BLOCK_ROWS {
+                self.blocks[block] = Block::Fresh;
+            } else if self.blocks[block] != Block::Fresh {
+                self.blocks[block] = Block::Mixed;
+                part.for_each(|row| _ = self.own.set(row, true));
             }
         }
     }

@@ -4,7 +4,7 @@ use super::registry::ComponentId;
 use super::storage::StorageKind;
 use super::store::Store;
 use crate::Name;
-use crate::map::Map;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
@@ -30,7 +30,7 @@ pub struct Clash {
 
 /// Uses of one store. Equal ones are kept once, so a check does not grow with the number of systems.
 #[derive(Default)]
-pub struct Ledger(Map<Subject, Vec<(Use, usize)>>);
+pub struct Ledger(FxHashMap<Subject, Vec<(Use, usize)>>);
 
 impl Ledger {
     pub fn add(&mut self, uses: &[Use], tag: usize) {

@@ -20,9 +20,9 @@ use super::store::Store;
 use super::table::Table;
 use super::tables::Tables;
 use crate::executor::lock;
-use crate::map::Map;
 use crate::mirror::{Mirror, Traffic};
 use crate::{Cause, Entity, Error, Name, Result};
+use rustc_hash::FxHashMap;
 
 /// The bytes of one field in a block.
 const RUN: usize = 4 * BLOCK_ROWS;
@@ -271,7 +271,7 @@ impl Store {
         let fetch = |table: &Table, row: usize| {
             if end(table.entities[row]) { Ok(()) } else { table.fetch_rows(row..row + 1) }
         };
-        let mut counts = Map::<u32, usize>::default();
+        let mut counts = FxHashMap::<u32, usize>::default();
         for at in leavers.into_iter().filter_map(|entity| self.ids.locate(entity)) {
             let (table, count) = (&self.tables[at.table], counts.entry(at.table).or_default());
             *count += 1;

@@ -18,8 +18,8 @@ use super::stamps::{START, Window};
 use super::store::Store;
 use super::table::Table;
 use super::tables::Tables;
-use crate::map::Map;
 use crate::{Entity, Error, Name, Result};
+use rustc_hash::FxHashMap;
 
 /// A query type, as a value.
 #[derive(Clone, Copy)]
@@ -260,8 +260,8 @@ fn locate(slot: &Slot, table: &Table) -> Option<*mut u8> {
 #[derive(Default)]
 pub struct Plans {
     pub(super) all: Vec<Plan>,
-    by_type: Map<TypeId, usize>,
-    pub(super) by_terms: Map<Vec<(ComponentId, Term)>, usize>,
+    by_type: FxHashMap<TypeId, usize>,
+    pub(super) by_terms: FxHashMap<Vec<(ComponentId, Term)>, usize>,
 }
 
 impl Plans {

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::descriptor::Descriptor;
-use crate::map::Map;
 use crate::{Component, Entity, Error, Name, Result};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ComponentId(u32);
@@ -44,7 +44,7 @@ pub struct Registry {
     reactive: bool,
     /// How many times a new component has taken over what was the short name of another.
     pub shadowings: usize,
-    by_type: Map<TypeId, ComponentId>,
+    by_type: FxHashMap<TypeId, ComponentId>,
     by_name: HashMap<String, ComponentId>,
     by_short_name: HashMap<String, Vec<ComponentId>>,
 }

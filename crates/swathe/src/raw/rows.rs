@@ -10,8 +10,8 @@ use super::lanes::vector::Vector;
 use super::plan::Columns;
 use super::simd::Simd;
 use super::storage::{BLOCK_ROWS, Row};
-use super::watch::{low_bits, set_bits};
 use crate::ahead::{Ahead, STRIDE};
+use crate::bit_set::{low_bits, set_bits};
 
 /// How a loop runs. Neither choice changes its result.
 pub struct Style<'a> {

@@ -5,8 +5,8 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::Name;
-use crate::map::Map;
 use crate::slot::Value;
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 struct Claimed<T>(UnsafeCell<T>);
@@ -18,7 +18,7 @@ unsafe impl<T: Send + Sync> Sync for Claimed<T> {}
 #[derive(Default)]
 pub struct Slots {
     all: Vec<(Claimed<Value>, Name, AtomicU64)>,
-    resources: Map<TypeId, usize>,
+    resources: FxHashMap<TypeId, usize>,
 }
 
 impl Slots {

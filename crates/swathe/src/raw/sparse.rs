@@ -14,6 +14,7 @@ use super::table::Table;
 use super::tables::Tables;
 use super::values::Values;
 use crate::Entity;
+use crate::bit_set::BitSet;
 
 pub struct Set {
     /// It has the one column.
@@ -79,8 +80,8 @@ impl Tables {
     #[inline(always)]
     pub(super) fn mark(&mut self, component: ComponentId, at: Location) -> bool {
         match self[at.table].marks.iter_mut().find(|marks| marks.component == component) {
-            Some(marks) => marks.set(at.row as usize, true),
-            None => self.add_marks(component, at.table).set(at.row as usize, true),
+            Some(marks) => marks.rows.set(at.row as usize, true),
+            None => self.add_marks(component, at.table).rows.set(at.row as usize, true),
         }
     }
 
@@ -89,8 +90,9 @@ impl Tables {
         // Queries that need the component start to match the table.
         self.moved.push(number);
         let table = &mut self[number];
-        let (words, place) = (vec![0; table.capacity.div_ceil(64)], table.marks.len());
-        table.marks.push(Marks { component, words });
+        let (mut rows, place) = (BitSet::default(), table.marks.len());
+        rows.resize(table.capacity);
+        table.marks.push(Marks { component, rows });
         table.noted = true;
         &mut table.marks[place]
     }
@@ -126,7 +128,10 @@ impl Tables {
     #[inline(always)]
     pub(super) fn leave(&mut self, component: ComponentId, entity: Entity, at: Location) {
         let marks = self[at.table].marks.iter_mut().find(|marks| marks.component == component);
-        assert!(marks.is_some_and(|marks| marks.set(at.row as usize, false)), "it is in the set");
+        assert!(
+            marks.is_some_and(|marks| marks.rows.set(at.row as usize, false)),
+            "it is in the set"
+        );
         let now = self.now_mut();
         self.set_mut(component).leave(entity, now);
     }
@@ -149,7 +154,7 @@ impl Tables {
     ) {
         for place in 0..self.live.len() {
             let number = self.live[place];
-            self[number].marks.iter_mut().for_each(|marks| marks.words.fill(0));
+            self[number].marks.iter_mut().for_each(|marks| marks.rows.clear());
         }
         let now = self.now_mut();
         for place in 0..self.sets.len() {
@@ -238,7 +243,7 @@ impl Store {
         else {
             return Some(parts);
         };
-        if marks.set(at.row as usize, true) {
+        if marks.rows.set(at.row as usize, true) {
             return Some(parts);
         }
         *entry = row as u32;
@@ -254,7 +259,7 @@ impl Store {
     #[inline(always)]
     pub(super) fn remove_lone<P: Parts>(&mut self, entity: Entity, at: Location) -> Option<P> {
         let (Set { table, index }, marks, now) = self.lone::<P>(at)?;
-        marks.set(at.row as usize, false).then_some(())?;
+        marks.rows.set(at.row as usize, false).then_some(())?;
         let (row, column) = (index[entity.index() as usize] as usize, table.columns[0].data());
         let place = |row| P::targets(&mut |_| Target { column, occupied: false, row });
         let last = table.entities.pop()?;

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::registry::ComponentId;
 use super::storage::BLOCK_ROWS;
+use crate::bit_set::BitSet;
 
 /// Where the clock starts. Until it moves, everything counts as written then, and needs no stamp.
 pub const START: u64 = 1;
@@ -94,19 +95,5 @@ pub fn blocks_of(rows: Range<usize>) -> Range<usize> {
 /// A bit for each row of a table: whether its entity has a sparse component. Spare rows are clear.
 pub struct Marks {
     pub component: ComponentId,
-    pub words: Vec<u64>,
-}
-
-impl Marks {
-    #[inline]
-    pub fn get(&self, row: usize) -> bool {
-        self.words[row / 64] >> (row % 64) & 1 == 1
-    }
-
-    /// Returns what it was.
-    #[inline]
-    pub fn set(&mut self, row: usize, mark: bool) -> bool {
-        let (word, bit) = (&mut self.words[row / 64], 1 << (row % 64));
-        std::mem::replace(word, if mark { *word | bit } else { *word & !bit }) & bit != 0
-    }
+    pub rows: BitSet,
 }

@@ -325,7 +325,7 @@ impl Store {
         let mut sets = Vec::new();
         for place in 0..self.tables[at.table].marks.len() {
             let marks = &self.tables[at.table].marks[place];
-            if let (true, component) = (marks.get(at.row as usize), marks.component) {
+            if let (true, component) = (marks.rows.contains(at.row as usize), marks.component) {
                 self.tables.leave(component, entity, at);
                 sets.extend(self.tables.set_mut(component).table.needs_drop.then_some(component));
             }

@@ -147,13 +147,13 @@ impl Table {
 
     #[inline]
     pub(super) fn is_marked(&self, component: ComponentId, row: usize) -> bool {
-        self.marks(component).is_some_and(|marks| marks.get(row))
+        self.marks(component).is_some_and(|marks| marks.rows.contains(row))
     }
 
     /// The sparse components of a row.
     #[inline]
     pub(super) fn marked(&self, row: usize) -> impl Iterator<Item = ComponentId> {
-        self.marks.iter().filter(move |marks| marks.get(row)).map(|marks| marks.component)
+        self.marks.iter().filter(move |marks| marks.rows.contains(row)).map(|marks| marks.component)
     }
 
     /// Records that an entity has come into a row.
@@ -183,8 +183,8 @@ impl Table {
     pub(super) fn move_notes(&mut self, last: usize, row: usize) {
         self.stamps.iter().for_each(|stamps| stamps.copy_row(last, stamps, row));
         for marks in &mut self.marks {
-            let mark = marks.set(last, false);
-            marks.set(row, mark && row != last);
+            let mark = marks.rows.set(last, false);
+            marks.rows.set(row, mark && row != last);
         }
     }
 
@@ -201,7 +201,7 @@ impl Table {
         self.entities.reserve_exact(capacity - self.len());
         self.stamps.iter_mut().for_each(|stamps| stamps.resize(capacity));
         fit(&mut self.arrivals, capacity.div_ceil(BLOCK_ROWS), || START);
-        self.marks.iter_mut().for_each(|marks| fit(&mut marks.words, capacity.div_ceil(64), || 0));
+        self.marks.iter_mut().for_each(|marks| marks.rows.resize(capacity));
         self.capacity = capacity;
     }
 
@@ -253,7 +253,7 @@ impl Table {
         // Shorten first: if a destructor panics, the rest leak instead of dropping twice.
         let len = self.len();
         self.entities.clear();
-        self.marks.iter_mut().for_each(|marks| marks.words.fill(0));
+        self.marks.iter_mut().for_each(|marks| marks.rows.clear());
         // SAFETY: those rows were initialised, and nothing can reach them now.
         unsafe { self.drop_past_end(len) };
     }

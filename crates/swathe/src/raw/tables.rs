@@ -8,7 +8,7 @@ use super::sparse::Set;
 use super::stamps::START;
 use super::table::Table;
 use super::undone::Undone;
-use crate::map::Map;
+use rustc_hash::FxHashMap;
 
 /// Up to this many empty tables are left as they are, since they tend to fill again.
 const IDLE_TABLES: usize = 32;
@@ -23,7 +23,7 @@ pub struct Tables {
     pub(super) live: Vec<u32>,
     /// How often a table has lost its last row since the idle ones were counted.
     pub(super) emptied: usize,
-    by_components: Map<Box<[ComponentId]>, u32>,
+    by_components: FxHashMap<Box<[ComponentId]>, u32>,
     /// A table is logged before its memory moves, which includes its first allocation, and
     /// when it gains marks.
     pub(super) moved: Vec<u32>,

@@ -10,6 +10,7 @@ use super::simd::Simd;
 use super::stamps::{ADDED, CHANGED};
 use super::storage::{BLOCK_ROWS, Row, Storage};
 use super::table::Table;
+use crate::bit_set::set_bits;
 use crate::query::{Added, Changed, Has, MaybeChanged, Or, With, Without};
 use crate::{Component, Entity, Result};
 
@@ -62,7 +63,12 @@ impl Home {
         let Some((set, marks)) = tables.set(component).zip(table.marks(component)) else {
             return home;
         };
-        Self { holder: &set.table, marks: marks.words.as_ptr(), index: set.index.as_ptr(), ..home }
+        Self {
+            holder: &set.table,
+            marks: marks.rows.words().as_ptr(),
+            index: set.index.as_ptr(),
+            ..home
+        }
     }
 
     /// # Safety
@@ -130,26 +136,6 @@ impl Home {
 #[inline(always)]
 fn keep(mask: u64, test: impl Fn(usize) -> bool) -> u64 {
     set_bits(mask).fold(0, |kept, bit| kept | u64::from(test(bit)) << bit)
-}
-
-/// The numbers of the set bits of a mask, lowest first.
-///
-/// ```
-/// assert!(swathe::math::set_bits(0b10110).eq([1, 2, 4]));
-/// ```
-#[inline(always)]
-pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        bit
-    })
-}
-
-/// The lowest `count` bits, or all of them.
-#[inline(always)]
-pub(super) fn low_bits(count: usize) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
 fn newer(stamps: &[u64; 64], since: u64) -> u64 {

@@ -5,17 +5,18 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::map::Map;
+use crate::bit_set::BitSet;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Policy, Relations};
 use crate::{Entity, Error, Result, World};
+use rustc_hash::FxHashSet;
 
 /// Some entities, and all that would be despawned with them, depth first.
 #[derive(Default)]
 pub struct Doom {
     pub entities: Vec<Entity>,
-    /// A bit for each slot that is in `entities`.
-    marks: Vec<u64>,
+    /// The index of each of `entities`.
+    indices: BitSet,
     stack: Vec<Entity>,
 }
 
@@ -23,22 +24,19 @@ impl Doom {
     /// The entity is alive.
     #[inline]
     fn contains(&self, entity: Entity) -> bool {
-        self.marks
-            .get(entity.index() as usize / 64)
-            .is_some_and(|word| word >> (entity.index() % 64) & 1 == 1)
+        self.indices.contains(entity.index() as usize)
     }
 
     #[inline]
     fn gather(&mut self, relations: &Relations, roots: &[Entity]) {
-        self.entities.drain(..).for_each(|entity| self.marks[entity.index() as usize / 64] = 0);
+        self.entities
+            .drain(..)
+            .for_each(|entity| _ = self.indices.set(entity.index() as usize, false));
         self.stack.extend(roots.iter().rev());
         while let Some(entity) = self.stack.pop() {
-            if self.contains(entity) {
+            if !self.indices.insert(entity.index() as usize) {
                 continue;
             }
-            let word = entity.index() as usize / 64;
-            self.marks.resize(self.marks.len().max(word + 1), 0);
-            self.marks[word] |= 1 << (entity.index() % 64);
             self.entities.push(entity);
             for relation in
                 relations.0.iter().rev().filter(|relation| relation.rules.policy == Policy::Cascade)
@@ -51,7 +49,7 @@ impl Doom {
     /// Each entity that stays and loses links, once for each relationship, with one of those targets.
     #[inline]
     fn bereaved(&self, relations: &Relations) -> Vec<(ComponentId, Entity, Entity)> {
-        let (mut found, mut seen) = (Vec::new(), Map::default());
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         for relation in
             relations.0.iter().filter(|relation| relation.rules.policy != Policy::Cascade)
         {
@@ -59,7 +57,7 @@ impl Doom {
                 let sources =
                     relation.view().sources(target).filter(|&source| !self.contains(source));
                 let once = sources.filter(|&source| {
-                    !relation.is_many() || seen.insert((relation.component, source), ()).is_none()
+                    !relation.is_many() || seen.insert((relation.component, source))
                 });
                 found.extend(once.map(|source| (relation.component, source, target)));
             }
@@ -132,7 +130,7 @@ impl World {
 
     #[inline]
     fn despawn_tree(&mut self, roots: &[Entity]) -> Result {
-        let doom = self.condemn(roots, "despawn")?;
+        let doom = self.condemn(roots, false)?;
         let (mut first_panic, mut result) = (None, Ok(()));
         self.store.abandon(&doom.entities);
         for &entity in doom.entities.iter().rev() {
@@ -159,9 +157,11 @@ impl World {
         Ok(doom.entities)
     }
 
-    /// Does all that precedes the removal of the roots and what goes with them. `settle` follows that.
+    /// Does all that precedes the removal of the roots and what goes with them. `settle` follows that. Their values
+    /// are still needed if they are `moving` to another world.
     #[inline]
-    pub(crate) fn condemn(&mut self, roots: &[Entity], operation: &'static str) -> Result<Doom> {
+    pub(crate) fn condemn(&mut self, roots: &[Entity], moving: bool) -> Result<Doom> {
+        let operation = if moving { "move" } else { "despawn" };
         self.announce()?;
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
         let mut doom = std::mem::take(&mut self.reactions.doom);
@@ -180,8 +180,7 @@ impl World {
         }
 
         let leavers = doom.entities.iter().copied().chain(bereaved.iter().map(|link| link.1));
-        self.store
-            .fetch_leavers(leavers, &|entity| operation != "move" && doom.contains(entity))?;
+        self.store.fetch_leavers(leavers, &|entity| !moving && doom.contains(entity))?;
 
         let (len, mut components) = (self.len(), Vec::new());
         if self.reactions.watchers.iter().any(super::Watchers::at_removal) {

@@ -64,11 +64,11 @@ pub(crate) use observers::{Observer, ObserverSystem};
 
 use crate::commands::Queue;
 use crate::component::Tracked;
-use crate::map::Map;
 use crate::raw::registry::{ComponentId, ComponentType};
 use crate::raw::store::Store;
 use crate::relation::Relation;
 use crate::{Bundle, Component, Entity, Name, Result, World};
+use rustc_hash::FxHashMap;
 
 /// What happens to a component, in the order of the calls.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,7 +158,7 @@ pub(crate) struct Reactions {
     watchers: Vec<Watchers>,
     observers: observers::Observers,
     /// The components of each bundle, by stable name.
-    bundles: Map<std::any::TypeId, Arc<[ComponentId]>>,
+    bundles: FxHashMap<std::any::TypeId, Arc<[ComponentId]>>,
     /// Calls that are due, and after them commands.
     notices: VecDeque<(Step, ComponentId, Entity)>,
     queues: VecDeque<(Name, Queue)>,

@@ -11,11 +11,11 @@ use std::panic::{self, AssertUnwindSafe};
 use super::{Cue, Step, Trigger};
 use crate::Name;
 use crate::commands::Queue;
-use crate::map::Map;
 use crate::raw::registry::ComponentId;
 use crate::schedule::member::raise;
 use crate::system::local::ScheduleId;
 use crate::{Entity, Error, Event, Result, World};
+use rustc_hash::FxHashMap;
 
 const BUDGET: usize = 1 << 20;
 const BUDGET_PER_ENTITY: usize = 16;
@@ -43,7 +43,7 @@ pub struct Observer {
 #[derive(Default)]
 pub(super) struct Observers {
     all: Vec<Option<Observer>>,
-    by_event: Map<TypeId, Vec<usize>>,
+    by_event: FxHashMap<TypeId, Vec<usize>>,
     /// The last that queued a command.
     latest: Option<Name>,
 }

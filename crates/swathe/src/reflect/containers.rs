@@ -10,7 +10,7 @@ use super::bytes::{Decoder, Encoder, Fault};
 use super::data::{Data, Remap};
 use super::schema::{Schema, Shape};
 use crate::component::FieldKind;
-use crate::map::Map;
+use rustc_hash::FxHashMap;
 
 /// Only for a type whose `cloner` has been checked.
 #[inline]
@@ -205,7 +205,7 @@ pointer!(Arc, Some(Self::clone), {
 
 /// It is asked for each value, and shared ones tend to be large, so the answer is kept.
 fn holds_ids<T: Data>() -> bool {
-    thread_local!(static KNOWN: RefCell<Map<TypeId, bool>> = RefCell::default());
+    thread_local!(static KNOWN: RefCell<FxHashMap<TypeId, bool>> = RefCell::default());
     let find = || {
         let mut schema = Schema::default();
         schema.add::<T>();

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::Rules;
 use crate::Entity;
 use crate::component::Descriptor;
-use crate::map::Map;
 use crate::raw::registry::ComponentId;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub const NONE: u32 = u32::MAX;
 
@@ -34,10 +34,10 @@ const EMPTY: Head = Head { first: NONE, last: NONE, len: 0 };
 
 #[derive(Clone, Default)]
 struct Many {
-    nodes: Map<(Entity, Entity), u32>,
+    nodes: FxHashMap<(Entity, Entity), u32>,
     free: Vec<u32>,
     /// As in the component.
-    targets: Map<Entity, Vec<Entity>>,
+    targets: FxHashMap<Entity, Vec<Entity>>,
 }
 
 #[derive(Clone)]
@@ -191,8 +191,8 @@ impl Relation {
     }
 
     fn set_many(&mut self, source: Entity, targets: &[Entity]) {
-        let kept: Map<_, _> = targets.iter().map(|&target| (target, ())).collect();
-        for old in self.targets(source).to_vec().into_iter().filter(|old| !kept.contains_key(old)) {
+        let kept: FxHashSet<_> = targets.iter().collect();
+        for old in self.targets(source).to_vec().into_iter().filter(|old| !kept.contains(old)) {
             self.cut_many(source, old);
         }
         targets.iter().for_each(|&target| self.add(source, target));

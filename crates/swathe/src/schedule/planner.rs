@@ -9,10 +9,10 @@ use super::pace::WORTH_SHARING;
 use super::segment::{Segment, Team};
 
 use super::unit::Unit;
-use crate::map::Map;
 use crate::raw::ledger::{Clash, Ledger};
 use crate::raw::store::Store;
 use crate::{Result, Schedule, World};
+use rustc_hash::FxHashMap;
 
 /// Every kernel of a group looks at every tile, even those of tables that it does not match.
 pub const MAX_GROUP: usize = 32;
@@ -122,7 +122,7 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
 
 /// A kernel that is listed twice works its own total out anew. Any other would replace a sum that it has no part in.
 fn check_totals<'a>(members: impl Iterator<Item = &'a Member>) -> Result {
-    let mut makers = Map::default();
+    let mut makers = FxHashMap::default();
     for Member { system, body, .. } in members {
         for (place, (ty, total)) in body.prepared.notes.totals.iter().enumerate() {
             let (id, first_place, first) =

@@ -12,12 +12,12 @@ use std::sync::{Arc, Weak};
 
 use super::SystemParam;
 use super::setup::{Setup, Supply};
-use crate::map::Map;
 use crate::raw::slots::Slots;
 use crate::resource::wrapper;
 use crate::rollback::catalog::{Catalog, Key, Kind, Role};
 use crate::rollback::tenant::Tenant;
 use crate::{Error, Resource, Result};
+use rustc_hash::FxHashMap;
 
 /// A value that a system keeps from one run to the next. It starts as the default.
 ///
@@ -155,7 +155,7 @@ struct Filed {
 struct Namesakes {
     all: Vec<Filed>,
     /// By function.
-    offers: Map<TypeId, Offer>,
+    offers: FxHashMap<TypeId, Offer>,
 }
 
 /// What a function can take while one schedule is being planned. It is found once, however many copies
