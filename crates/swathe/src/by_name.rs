@@ -11,13 +11,13 @@ use crate::{Component, Entity, Error, Result, Value, World};
 impl World {
     /// Makes a component known by name. Any use of the type with this world does so too.
     pub fn register<T: Component>(&mut self) -> Result {
-        self.store.registry_mut().register(ComponentType::of::<T>()).map(drop)
+        self.store.register(ComponentType::of::<T>()).map(drop)
     }
 
     /// Adds a component that has no Rust type. Defining the same one again does nothing.
     #[inline]
     pub fn define(&mut self, definition: Definition) -> Result {
-        self.store.registry_mut().adopt(&Arc::new(definition.build()?)).map(drop)
+        self.store.adopt(&Arc::new(definition.build()?)).map(drop)
     }
 
     #[inline]
@@ -229,7 +229,7 @@ impl World {
                 .descriptor()
                 .bad_value("", format!("expected {count} values, found {}", values.len())));
         }
-        let component = self.store.registry_mut().adopt(values.shared_descriptor())?;
+        let component = self.store.adopt(values.shared_descriptor())?;
         self.announce().map(|()| component)
     }
 
@@ -240,7 +240,7 @@ impl World {
         mut visit: impl FnMut(&Chunk) -> Result,
     ) -> Result {
         let plan = self.plan_for(query)?;
-        self.store.each_chunk(plan, &mut visit)
+        crate::raw::chunk::each_chunk(&mut self.store, plan, &mut visit)
     }
 
     #[inline]

@@ -157,7 +157,7 @@ impl World {
                 });
             }
             for (component, list) in &mut group.lists {
-                *component = self.store.registry_mut().adopt(list.shared_descriptor())?;
+                *component = self.store.adopt(list.shared_descriptor())?;
                 list.repeat(copies)?;
             }
         }
@@ -200,7 +200,7 @@ impl World {
             }
         }
         for (descriptor, links) in links {
-            let component = self.store.registry_mut().adopt(&descriptor)?;
+            let component = self.store.adopt(&descriptor)?;
             let links: Vec<_> = links
                 .into_iter()
                 .map(|(source, target)| (places[&source], places.get(&target), target))
@@ -290,7 +290,7 @@ impl World {
         let descriptors = components.iter().map(|&id| from.registry().descriptor(id));
         Error::gather(descriptors.filter_map(|found| found.check_ids_visible().err()))?;
         for component in components {
-            self.store.registry_mut().adopt(from.registry().descriptor(component))?;
+            self.store.adopt(from.registry().descriptor(component))?;
         }
         self.announce()?;
         if entities.len() > self.store.ids().available() {

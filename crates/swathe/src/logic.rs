@@ -65,7 +65,7 @@ pub fn update<L: Logic + Component>(world: &mut World) -> Result {
         let World { store, catalog, relations, logs, deferred, .. } = world;
         let mut outcome = Ok(());
         for entity in kinds.into_values().flatten() {
-            let (mut logic, rest) = store.focus::<L>(entity)?;
+            let (mut logic, rest) = crate::raw::focus::focus::<L>(store, entity)?;
             let mut context =
                 Context { entity, rest, catalog, relations, logs, births: deferred.births, queue };
             outcome = outcome.and(logic.update(&mut context));

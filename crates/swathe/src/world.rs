@@ -10,6 +10,7 @@ use crate::query::{PreparedQuery, QueryData, QueryFilter, ReadOnlyData};
 use crate::raw::bundle::Parts;
 use crate::raw::registry::ComponentType;
 use crate::raw::store::Store;
+use crate::raw::view::View;
 use crate::react::Reactions;
 use crate::relation::Relations;
 use crate::rollback::catalog::Catalog;
@@ -264,7 +265,7 @@ impl World {
     ///
     /// It cannot fill the cache, so unless [`query`](Self::query) has, it looks at every table.
     pub fn query_ref<D: ReadOnlyData + 'static>(&self) -> Query<'_, D> {
-        Query::new(self.store.shared_view::<D, ()>(), &self.executor)
+        Query::new(View::shared(&self.store), &self.executor)
     }
 
     /// Runs systems once, as an [untimed](Schedule::untimed) schedule. It plans on every call, and no event

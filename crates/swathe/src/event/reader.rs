@@ -120,7 +120,7 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
             Ok(_) => {}
         }
         setup.claimer.slot(log.slot, false);
-        setup.notes.readers.push(Subscription {
+        setup.needs.readers.push(Subscription {
             system: setup.owner.name.to_owned().into(),
             lasting: !holder.id.transient,
             cursor,

@@ -378,9 +378,7 @@ impl World {
         let refill = Refill::new(catalog, &entries, stays)?;
         let Loader { defined, moved, locals, .. } = loader;
 
-        defined
-            .values()
-            .try_for_each(|descriptor| self.store.registry_mut().adopt(descriptor).map(drop))?;
+        defined.values().try_for_each(|descriptor| self.store.adopt(descriptor).map(drop))?;
         let _replaced = (
             self.store.restart(ids, start + ranks.clock()),
             refill.apply(&mut self.catalog, &mut self.store.slots),
@@ -405,7 +403,7 @@ impl World {
             .iter()
             .flat_map(|table| table.stamps.iter().map(|stamps| (table.entities, stamps)))
         {
-            let component = self.store.registry_mut().adopt(descriptor)?;
+            let component = self.store.adopt(descriptor)?;
             for (&entity, stamps) in entities.iter().zip(*stamps) {
                 let stamps = both(stamps).map(|stamp| start + ranks.stamp(stamp));
                 self.store.set_row_stamps(entity, component, stamps);

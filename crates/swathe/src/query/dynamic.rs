@@ -1,6 +1,6 @@
 //! A query that names its components.
 
-use crate::raw::chunk::Term;
+use crate::raw::plan::Term;
 
 /// A query that is put together at run time, for [`World::for_each_chunk`](crate::World::for_each_chunk).
 ///

@@ -250,12 +250,12 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> PreparedQuery<D, F> {
     /// Fails if `D` writes a component and also names it a second time.
     #[inline]
     pub fn new(world: &mut World) -> Result<Self> {
-        Ok(Self { key: world.store.prepare::<D, F>()? })
+        Ok(Self { key: PlanKey::new(&mut world.store)? })
     }
 
     /// Fails if `world` is not the one that this was made for.
     #[inline]
     pub fn query<'w>(&self, world: &'w mut World) -> Result<Query<'w, D, F>> {
-        Ok(Query::new(world.store.view(&self.key)?, &world.executor))
+        Ok(Query::new(self.key.view(&mut world.store)?, &world.executor))
     }
 }

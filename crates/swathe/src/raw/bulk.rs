@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use super::bundle::Parts;
 use super::descriptor::Descriptor;
-use super::edges::{Change, Request};
+use super::edges::{Edges, NOWHERE};
 use super::erased::{Rows, RowsMut, copy_rows};
 use super::ids::Location;
-use super::registry::{ComponentId, Registry};
+use super::registry::{ComponentId, ComponentType, Registry};
 use super::storage::Row;
 use super::store::Store;
-use super::tables::Tables;
 use super::values::{Feed, Values};
 use crate::Bundle;
 use crate::{Entity, Error, Result};
@@ -24,9 +23,21 @@ impl Store {
         &self.registry
     }
 
+    /// Finds or registers a component that may come from another world.
     #[inline]
-    pub fn registry_mut(&mut self) -> Registrar<'_> {
-        Registrar(&mut self.registry)
+    pub fn adopt(&mut self, descriptor: &Arc<Descriptor>) -> Result<ComponentId> {
+        self.registry.adopt(descriptor)
+    }
+
+    /// Finds or registers a component. Fails if another has its stable name.
+    #[inline]
+    pub fn register(&mut self, ty: ComponentType) -> Result<ComponentId> {
+        self.registry.register(ty)
+    }
+
+    /// Registers the components of a bundle, and returns them in its order.
+    pub fn bundle<B: Bundle>(&mut self) -> Result<Vec<ComponentId>> {
+        self.registry.bundle(std::any::type_name::<B>(), B::Parts::types)
     }
 
     #[inline]
@@ -88,8 +99,7 @@ impl Store {
         let parts = lists.iter().map(|list| registry.adopt(list.shared_descriptor()));
         let parts = parts.collect::<Result<Vec<_>>>()?;
         registry.check_distinct("values", &parts)?;
-        let (change, source, entity) = (Change::Insert, Tables::ROOT, Entity::NULL);
-        let edge = Request { change, source, entity, tables, registry }.edge(&parts)?;
+        let edge = Edges::<true>::edge(&parts, tables, registry, NOWHERE)?;
         ids.reserve(count)?;
         // A long list becomes the column of an empty table as it is.
         let adopts = count >= ADOPTED_ROWS && tables[edge.target].len() == 0;
@@ -133,9 +143,8 @@ impl Store {
         let from = self.locate(entity, "insert")?;
         let Self { ids, tables, registry, insertions, .. } = self;
         let component = registry.adopt(feed.descriptor())?;
-        let (change, source) = (Change::Insert, from.table);
-        let edge =
-            insertions.get_one(component, Request { change, source, entity, tables, registry })?;
+        let source = from.table;
+        let edge = insertions.get_one(component, tables, registry, (source, entity))?;
         let (part, moves, now) = (edge.parts[0], edge.target != source, tables.now_mut());
         if moves {
             tables[source].fetch_leaver(from.row as usize)?;
@@ -172,9 +181,8 @@ impl Store {
         let data = rows.data;
         let Self { ids, tables, registry, removals, .. } = self;
         let mut old = Values::new(registry.descriptor(component));
-        let (change, source) = (Change::Remove, from.table);
-        let edge =
-            removals.get_one(component, Request { change, source, entity, tables, registry })?;
+        let source = from.table;
+        let edge = removals.get_one(component, tables, registry, (source, entity))?;
         if edge.target != source {
             tables[source].fetch_leaver(from.row as usize)?;
             tables.reserve(edge.target, 1);
@@ -222,8 +230,8 @@ impl Store {
     pub fn insert_all<B: Bundle + Clone>(&mut self, source: u32, bundle: &B) -> Result {
         assert!(!B::Parts::SPARSE);
         let Self { ids, tables, registry, insertions, .. } = self;
-        let (change, entity, count) = (Change::Insert, Entity::NULL, tables[source].len());
-        let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
+        let count = tables[source].len();
+        let edge = insertions.get::<B>(tables, registry, (source, Entity::NULL))?;
         let values: Vec<_> = (0..count).map(|_| bundle.clone().into_parts()).collect();
         let moves = edge.target != source;
         let mut old =
@@ -251,8 +259,8 @@ impl Store {
     pub fn remove_all<B: Bundle>(&mut self, source: u32) -> Result {
         assert!(!B::Parts::SPARSE);
         let Self { ids, tables, registry, removals, .. } = self;
-        let (change, entity, count) = (Change::Remove, Entity::NULL, tables[source].len());
-        let edge = removals.get::<B>(Request { change, source, entity, tables, registry })?;
+        let count = tables[source].len();
+        let edge = removals.get::<B>(tables, registry, (source, Entity::NULL))?;
         if edge.target != source {
             tables[source].fetch_rows(0..count)?;
             tables.reserve(edge.target, count);
@@ -283,24 +291,5 @@ impl Store {
         let table = &mut self.tables[number];
         table.entities.iter().rev().for_each(|&entity| self.ids.release(entity));
         table.clear();
-    }
-}
-
-/// Lets safe code add to a store's registry, but not replace it.
-pub struct Registrar<'a>(&'a mut Registry);
-
-impl Registrar<'_> {
-    #[inline]
-    pub fn adopt(self, descriptor: &Arc<Descriptor>) -> Result<ComponentId> {
-        self.0.adopt(descriptor)
-    }
-
-    pub fn bundle<B: Bundle>(self) -> Result<Vec<ComponentId>> {
-        self.0.bundle(std::any::type_name::<B>(), B::Parts::types)
-    }
-
-    #[inline]
-    pub fn register(self, ty: super::registry::ComponentType) -> Result<ComponentId> {
-        self.0.register(ty)
     }
 }

@@ -1,25 +1,15 @@
 //! Queries whose components are only known at run time.
 
-use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
 use super::erased::runs;
-use super::fetch::Slot;
-use super::filter::Filter;
 use super::leaf::Run;
-use super::plan::{Plan, Site};
-use super::registry::{ComponentId, Registry};
+use super::plan::Site;
+use super::registry::Registry;
 use super::storage::{BLOCK_ROWS, StorageKind};
 use super::store::Store;
 use crate::{Entity, Error, Name, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Term {
-    Data { write: bool, required: bool },
-    With,
-    Without,
-}
 
 /// Neighbouring entities that a [`DynamicQuery`](crate::query::DynamicQuery) matches.
 pub struct Chunk<'a> {
@@ -30,43 +20,20 @@ pub struct Chunk<'a> {
     local: PhantomData<*mut ()>,
 }
 
-impl Store {
-    #[inline]
-    pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, Term)>) -> Result<usize> {
-        if let Some(&number) = self.plans.by_terms.get(&terms) {
-            return Ok(number);
-        }
-        let (mut slots, mut filters) = (Vec::new(), Vec::new());
-        for &(component, term) in &terms {
-            let sparse = self.registry.descriptor(component).storage() == StorageKind::Sparse;
-            if let Term::Data { write, .. } = term {
-                slots.push(Slot::Column { component, write });
-            }
-            if !matches!(term, Term::Data { required: false, .. }) {
-                filters.push(Filter::has(component, sparse, term != Term::Without));
-            }
-        }
-        let number = self.push_plan(Plan::of(
-            TypeId::of::<Term>(),
-            "DynamicQuery",
-            slots,
-            Filter::All(filters),
-        ))?;
-        self.plans.by_terms.insert(terms, number);
-        Ok(number)
-    }
-
-    #[inline]
-    pub fn each_chunk(&mut self, plan: usize, visit: &mut dyn FnMut(&Chunk) -> Result) -> Result {
-        self.refresh_plan(plan);
-        let (tables, plan, window) = (&self.tables, &self.plans.all[plan], self.window());
-        plan.fetch(tables)?;
-        let site = |&table| Site { tables, plan, table, window };
-        // SAFETY: the plan is fresh and fetched, its tables match, and we have the whole store.
-        plan.order.iter().map(site).try_for_each(|site| unsafe {
-            chunks(site, &self.registry, 0..tables[site.table].len(), visit)
-        })
-    }
+#[inline]
+pub fn each_chunk(
+    store: &mut Store,
+    plan: usize,
+    visit: &mut dyn FnMut(&Chunk) -> Result,
+) -> Result {
+    store.refresh_plan(plan);
+    let (tables, plan, window) = (&store.tables, &store.plans.all[plan], store.window());
+    plan.fetch(tables)?;
+    let site = |&table| Site { tables, plan, table, window };
+    // SAFETY: the plan is fresh and fetched, its tables match, and we have the whole store.
+    plan.order.iter().map(site).try_for_each(|site| unsafe {
+        chunks(site, &store.registry, 0..tables[site.table].len(), visit)
+    })
 }
 
 /// # Safety

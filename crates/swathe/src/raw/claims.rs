@@ -116,6 +116,20 @@ impl Claims {
         }
         extent
     }
+
+    #[inline]
+    pub(super) fn is_of(&self, store: &Store) -> bool {
+        self.0.store == store.id
+    }
+
+    #[inline]
+    pub(super) fn refresh(&self, store: &mut Store) -> Result {
+        if !self.is_of(store) {
+            return Err(Error::WrongWorld { user: self.0.system.clone() });
+        }
+        self.0.plans.iter().for_each(|&plan| store.refresh_plan(plan));
+        Ok(())
+    }
 }
 
 /// Collects the claims of a system.

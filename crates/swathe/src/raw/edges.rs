@@ -14,12 +14,6 @@ use crate::Bundle;
 use crate::{Entity, Error, Name, Result};
 use rustc_hash::FxHashMap;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Change {
-    Insert,
-    Remove,
-}
-
 /// A component that is added or removed.
 #[derive(Clone, Copy)]
 pub struct Part {
@@ -161,9 +155,9 @@ impl Edge {
     }
 }
 
-/// The edges for one kind of [`Change`]. They hold table numbers, so a shrink discards them.
+/// The edges for adding components, or without `ADD` for removing them. They hold table numbers, so a shrink discards them.
 #[derive(Default)]
-pub struct Edges {
+pub struct Edges<const ADD: bool> {
     edges: Vec<Edge>,
     by_type: FxHashMap<(TypeId, u32), usize>,
     by_component: FxHashMap<(ComponentId, u32), usize>,
@@ -171,22 +165,14 @@ pub struct Edges {
     recent: Option<((TypeId, u32), usize)>,
 }
 
-/// What a new edge is made from.
-pub struct Request<'a> {
-    pub change: Change,
-    pub source: u32,
-    /// For the message, if a component is missing.
-    pub entity: Entity,
-    pub tables: &'a mut Tables,
-    pub registry: &'a mut Registry,
-}
+type ListTypes = fn(&mut Vec<ComponentType>);
 
 impl Registry {
     /// The components of a bundle, in its order.
     pub fn bundle(
         &mut self,
         bundle: &'static str,
-        list_types: fn(&mut Vec<ComponentType>),
+        list_types: ListTypes,
     ) -> Result<Vec<ComponentId>> {
         let mut types = Vec::new();
         list_types(&mut types);
@@ -205,16 +191,30 @@ impl Registry {
     }
 }
 
-impl Edges {
+/// Where a spawn starts: in the table with no components, and with no id yet.
+pub const NOWHERE: (u32, Entity) = (Tables::ROOT, Entity::NULL);
+
+impl<const ADD: bool> Edges<ADD> {
     #[inline(always)]
-    pub fn get<B: Bundle>(&mut self, request: Request) -> Result<&Edge> {
-        let key = (TypeId::of::<B::Parts>(), request.source);
+    pub fn get<B: Bundle>(
+        &mut self,
+        tables: &mut Tables,
+        registry: &mut Registry,
+        (source, entity): (u32, Entity),
+    ) -> Result<&Edge> {
+        let key = (TypeId::of::<B::Parts>(), source);
         let index = match self.recent {
             Some((recent, index)) if recent == key => index,
             _ => {
                 let index = match self.by_type.get(&key) {
                     Some(&index) => index,
-                    None => self.add(key, request, std::any::type_name::<B>(), B::Parts::types)?,
+                    None => self.add(
+                        key,
+                        tables,
+                        registry,
+                        entity,
+                        (std::any::type_name::<B>(), B::Parts::types),
+                    )?,
                 };
                 self.recent = Some((key, index));
                 index
@@ -227,44 +227,54 @@ impl Edges {
     fn add(
         &mut self,
         key: (TypeId, u32),
-        request: Request,
-        bundle: &'static str,
-        list_types: fn(&mut Vec<ComponentType>),
+        tables: &mut Tables,
+        registry: &mut Registry,
+        entity: Entity,
+        (bundle, list_types): (&'static str, ListTypes),
     ) -> Result<usize> {
-        let parts = request.registry.bundle(bundle, list_types)?;
-        self.edges.push(request.edge(&parts)?);
+        let parts = registry.bundle(bundle, list_types)?;
+        self.edges.push(Self::edge(&parts, tables, registry, (key.1, entity))?);
         self.by_type.insert(key, self.edges.len() - 1);
         Ok(self.edges.len() - 1)
     }
 
-    pub fn get_one(&mut self, component: ComponentId, request: Request) -> Result<&Edge> {
-        let key = (component, request.source);
+    pub fn get_one(
+        &mut self,
+        component: ComponentId,
+        tables: &mut Tables,
+        registry: &mut Registry,
+        (source, entity): (u32, Entity),
+    ) -> Result<&Edge> {
+        let key = (component, source);
         if !self.by_component.contains_key(&key) {
-            self.edges.push(request.edge(&[component])?);
+            self.edges.push(Self::edge(&[component], tables, registry, (source, entity))?);
             self.by_component.insert(key, self.edges.len() - 1);
         }
         Ok(&self.edges[self.by_component[&key]])
     }
-}
 
-impl Request<'_> {
     /// `parts` holds no component twice.
-    pub fn edge(self, parts: &[ComponentId]) -> Result<Edge> {
-        let Self { change, source, entity, tables, registry } = self;
+    pub fn edge(
+        parts: &[ComponentId],
+        tables: &mut Tables,
+        registry: &mut Registry,
+        (source, entity): (u32, Entity),
+    ) -> Result<Edge> {
         let before = tables[source].components.clone();
         let sparse = |id| registry.descriptor(id).storage() == StorageKind::Sparse;
         let mut after: Vec<_> = before.iter().copied().filter(|id| !parts.contains(id)).collect();
         for &id in parts {
-            match change {
-                _ if sparse(id) => tables.add_set(id, registry),
-                Change::Insert => after.push(id),
-                Change::Remove if before.contains(&id) => {}
-                Change::Remove => return Err(registry.missing(entity, id)),
+            if sparse(id) {
+                tables.add_set(id, registry)
+            } else if ADD {
+                after.push(id)
+            } else if !before.contains(&id) {
+                return Err(registry.missing(entity, id));
             }
         }
         let target = tables.find_or_add(after, registry);
         let column = |table: u32, id| tables[table].column_of(id).map(|column| column as u32);
-        let home = if change == Change::Insert { target } else { source };
+        let home = if ADD { target } else { source };
         let part = |&component| Part {
             component,
             column: column(home, component).unwrap_or(u32::MAX),

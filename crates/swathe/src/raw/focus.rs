@@ -14,14 +14,12 @@ pub struct Rest<'w> {
     lent: (Entity, TypeId),
 }
 
-impl Store {
-    #[inline]
-    pub fn focus<T: Component>(&mut self, entity: Entity) -> Result<(Mut<'_, T>, Rest<'_>)> {
-        // SAFETY: the row is initialised, and its memory is not within the `Store` itself. All other
-        // access goes through the `Rest`, which refuses this value and keeps it in its place.
-        let value = unsafe { self.write::<T>(entity)? };
-        Ok((value, Rest { store: self, lent: (entity, TypeId::of::<T>()) }))
-    }
+#[inline]
+pub fn focus<T: Component>(store: &mut Store, entity: Entity) -> Result<(Mut<'_, T>, Rest<'_>)> {
+    // SAFETY: the row is initialised, and its memory is not within the `Store` itstore. All other
+    // access goes through the `Rest`, which refuses this value and keeps it in its place.
+    let value = unsafe { store.write::<T>(entity)? };
+    Ok((value, Rest { store, lent: (entity, TypeId::of::<T>()) }))
 }
 
 impl Rest<'_> {

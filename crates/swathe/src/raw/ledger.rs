@@ -45,13 +45,13 @@ impl Ledger {
 
     /// Of the uses that conflict with `uses`, one with the highest tag.
     pub fn clash(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
-        self.find(store, uses, Store::conflict)
+        self.find(store, uses, Use::conflicts)
     }
 
     /// Like `clash`, for uses that have to keep their order even though they could not meet in memory.
     pub fn dependency(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
-        self.find(store, uses, |store, a, b| {
-            store.conflict(a, b) || store.is_news(a, b) || store.is_news(b, a)
+        self.find(store, uses, |a, b, store| {
+            a.conflicts(b, store) || a.is_news(b, store) || b.is_news(a, store)
         })
     }
 
@@ -59,12 +59,12 @@ impl Ledger {
         &self,
         store: &Store,
         uses: &[Use],
-        conflict: fn(&Store, &Use, &Use) -> bool,
+        conflict: fn(&Use, &Use, &Store) -> bool,
     ) -> Option<Clash> {
         let mut found = None::<(usize, Subject)>;
         for new in uses {
             for (old, tag) in self.0.get(&new.subject).into_iter().flatten() {
-                if found.is_none_or(|(highest, _)| *tag > highest) && conflict(store, old, new) {
+                if found.is_none_or(|(highest, _)| *tag > highest) && conflict(old, new, store) {
                     found = Some((*tag, new.subject));
                 }
             }
@@ -82,26 +82,26 @@ impl Ledger {
     }
 }
 
-impl Store {
+impl Use {
     /// Whether a write can be news to a watcher. Filters do not keep them apart: the entity may pass the watcher's
     /// filter later, and whether it then counts as changed depends on which of the two ran first.
-    fn is_news(&self, write: &Use, watcher: &Use) -> bool {
+    fn is_news(&self, watcher: &Self, store: &Store) -> bool {
         let (Subject::Component(id), Some(plan)) = (watcher.subject, watcher.plan) else {
             return false;
         };
-        write.write && self.plans.all[plan].watched().any(|watched| watched == id)
+        self.write && store.plans.all[plan].watched().any(|watched| watched == id)
     }
 
-    /// Takes two uses of one subject. It looks at no table, so the answer holds for all later ones.
-    fn conflict(&self, a: &Use, b: &Use) -> bool {
-        (a.write || b.write)
-            && match (a.subject, a.plan, b.plan) {
+    /// Both are of one subject. It looks at no table, so the answer holds for all later ones.
+    fn conflicts(&self, other: &Self, store: &Store) -> bool {
+        (self.write || other.write)
+            && match (self.subject, self.plan, other.plan) {
                 (Subject::Component(id), Some(a), Some(b)) => {
-                    let (a, b) = (&self.plans.all[a], &self.plans.all[b]);
+                    let (a, b) = (&store.plans.all[a], &store.plans.all[b]);
                     // Stamps may be read in rows that a sparse term then turns down.
                     let (watches, sparse) = (
                         a.watches() || b.watches(),
-                        self.registry.descriptor(id).storage() == StorageKind::Sparse,
+                        store.registry.descriptor(id).storage() == StorageKind::Sparse,
                     );
                     // And all tables share the stamps of a sparse component.
                     (watches && sparse) || a.filter.overlaps(&b.filter, id, !watches)

@@ -9,24 +9,7 @@ use super::ledger::{Clash, Ledger, Subject};
 use super::registry::ComponentId;
 use super::store::Store;
 use super::sweep::{Sweep, Windows};
-use crate::{Error, Result};
-
-impl Store {
-    #[inline]
-    fn owns(&self, claims: &Claims) -> Result {
-        match claims.0.store == self.id {
-            true => Ok(()),
-            false => Err(Error::WrongWorld { user: claims.0.system.clone() }),
-        }
-    }
-
-    #[inline]
-    fn refresh(&mut self, claims: &Claims) -> Result {
-        self.owns(claims)?;
-        claims.0.plans.iter().for_each(|&plan| self.refresh_plan(plan));
-        Ok(())
-    }
-}
+use crate::Result;
 
 /// Kernels that can take turns on one tile while other threads do the same on others.
 ///
@@ -44,7 +27,7 @@ impl Fusion {
     /// The tag of a clash is the place of the earlier kernel.
     pub fn push(&mut self, store: &Store, kernel: &Claims) -> Result<(), Clash> {
         for claims in [self.kernels.first().unwrap_or(kernel), kernel] {
-            assert!(store.owns(claims).is_ok(), "kernels of two worlds");
+            assert!(claims.is_of(store), "kernels of two worlds");
         }
         assert!(kernel.shared_uses().iter().all(|used| !used.write), "a kernel writes only rows");
         let plan = kernel.0.rows.expect("a kernel has rows");
@@ -119,7 +102,7 @@ impl Wave {
     /// If the job conflicts with one in the wave.
     pub fn push(&mut self, store: &Store, job: Vec<Claims>) {
         for claims in self.first.iter().chain(&job) {
-            assert!(store.owns(claims).is_ok(), "systems of two worlds");
+            assert!(claims.is_of(store), "systems of two worlds");
         }
         for claims in &job {
             assert!(self.ledger.clash(store, claims.uses()).is_none(), "the systems conflict");
@@ -127,6 +110,12 @@ impl Wave {
         job.iter().for_each(|claims| self.ledger.add(claims.uses(), 0));
         self.first = self.first.take().or_else(|| job.first().cloned());
         self.jobs.push(job);
+    }
+
+    /// A permit for each job.
+    pub fn permits<'w>(&'w self, store: &'w mut Store) -> Result<Vec<Permit<'w>>> {
+        self.jobs.iter().flatten().try_for_each(|claims| claims.refresh(store))?;
+        Ok(self.jobs.iter().map(|job| Permit(Scope::Job(store, job))).collect())
     }
 }
 
@@ -139,27 +128,19 @@ enum Scope<'w> {
     Job(&'w Store, &'w [Claims]),
 }
 
-impl Store {
+impl<'w> Permit<'w> {
     #[inline]
-    pub fn permit(&mut self) -> Permit<'_> {
-        Permit(Scope::Everything(self))
+    pub fn whole(store: &'w mut Store) -> Self {
+        Self(Scope::Everything(store))
     }
 
-    /// A permit for each job of a wave.
-    pub fn permits<'w>(&'w mut self, wave: &'w Wave) -> Result<Vec<Permit<'w>>> {
-        wave.jobs.iter().flatten().try_for_each(|claims| self.refresh(claims))?;
-        Ok(wave.jobs.iter().map(|job| Permit(Scope::Job(self, job))).collect())
-    }
-}
-
-impl Permit<'_> {
     /// After this the claims are of this store, their plans are fresh, and only this permit can
     /// reach what they write or write what they read.
     #[inline]
     fn admit(&mut self, wanted: &[Claims]) -> Result<&Store> {
         match &mut self.0 {
             Scope::Everything(store) => {
-                wanted.iter().try_for_each(|claims| store.refresh(claims))?;
+                wanted.iter().try_for_each(|claims| claims.refresh(store))?;
                 Ok(store)
             }
             Scope::Job(store, job) => {

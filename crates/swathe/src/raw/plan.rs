@@ -9,12 +9,12 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
-use super::chunk::Term;
 use super::fetch::{QueryData, SITED, Slot, Source, Terms};
 use super::filter::Filter;
 use super::ids::Location;
 use super::registry::{ComponentId, ComponentType};
 use super::stamps::{START, Window};
+use super::storage::StorageKind;
 use super::store::Store;
 use super::table::Table;
 use super::tables::Tables;
@@ -329,6 +329,31 @@ impl Store {
             Cow::Owned(plan) => Held::Owned(Owned(ManuallyDrop::new(Arc::new(plan)))),
         }
     }
+
+    #[inline]
+    pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, Term)>) -> Result<usize> {
+        if let Some(&number) = self.plans.by_terms.get(&terms) {
+            return Ok(number);
+        }
+        let (mut slots, mut filters) = (Vec::new(), Vec::new());
+        for &(component, term) in &terms {
+            let sparse = self.registry.descriptor(component).storage() == StorageKind::Sparse;
+            if let Term::Data { write, .. } = term {
+                slots.push(Slot::Column { component, write });
+            }
+            if !matches!(term, Term::Data { required: false, .. }) {
+                filters.push(Filter::has(component, sparse, term != Term::Without));
+            }
+        }
+        let number = self.push_plan(Plan::of(
+            TypeId::of::<Term>(),
+            "DynamicQuery",
+            slots,
+            Filter::All(filters),
+        ))?;
+        self.plans.by_terms.insert(terms, number);
+        Ok(number)
+    }
 }
 
 /// A plan that is borrowed or owned. Unlike a `Cow`, it is small and its destructor is inlined, so a kernel can make
@@ -364,4 +389,11 @@ impl std::ops::Deref for Held<'_> {
             Self::Owned(plan) => &plan.0,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Data { write: bool, required: bool },
+    With,
+    Without,
 }

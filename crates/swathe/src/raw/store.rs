@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::bundle::Parts;
 use super::column::Move;
-use super::edges::{Change, Edges, Request};
+use super::edges::{Edges, NOWHERE};
 use super::guard::{Mut, Ref, Tracking};
 use super::ids::{Ids, Location};
 use super::plan::Plans;
 use super::registry::{ComponentId, ComponentType, Registry};
 use super::slots::Slots;
-use super::stamps::CHANGED;
+use super::stamps::{CHANGED, Window};
 use super::storage::{Place, Row, Storage};
 use super::table::Table;
 use super::tables::Tables;
@@ -36,8 +36,8 @@ pub struct Store {
     pub(super) registry: Registry,
     pub(super) plans: Plans,
     pub slots: Slots,
-    pub(super) insertions: Edges,
-    pub(super) removals: Edges,
+    pub(super) insertions: Edges<true>,
+    pub(super) removals: Edges<false>,
     /// The latest sparse component that was inserted or removed alone.
     pub(super) recent_sparse: Option<(std::any::TypeId, ComponentId)>,
 }
@@ -101,8 +101,7 @@ impl Store {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, parts: B::Parts) -> Result<Entity> {
         let Self { ids, tables, registry, insertions, .. } = self;
-        let (change, source, entity) = (Change::Insert, Tables::ROOT, Entity::NULL);
-        let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
+        let edge = insertions.get::<B>(tables, registry, NOWHERE)?;
         ids.reserve(1)?;
         tables.reserve(edge.target, 1);
         if B::Parts::SPARSE {
@@ -154,8 +153,7 @@ impl Store {
         }
 
         let Self { ids, tables, registry, insertions, .. } = self;
-        let (change, source, entity) = (Change::Insert, Tables::ROOT, Entity::NULL);
-        let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
+        let edge = insertions.get::<B>(tables, registry, NOWHERE)?;
         let (number, first) = (edge.target, tables[edge.target].len());
         let trusted = TRUSTED_BYTES / (size_of::<B>() + size_of::<Entity>());
         while let Some(next) = bundles.next() {
@@ -220,14 +218,7 @@ impl Store {
     #[inline]
     pub fn overwrite<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<Option<B>> {
         let Self { ids, tables, registry, insertions, .. } = self;
-        let (change, source) = (Change::Insert, Tables::ROOT);
-        let edge = insertions.get::<B>(Request {
-            change,
-            source,
-            entity: Entity::NULL,
-            tables,
-            registry,
-        })?;
+        let edge = insertions.get::<B>(tables, registry, NOWHERE)?;
         let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
         let plain = !(B::Parts::SPARSE || table.needs_drop || table.noted);
         let Some(at) = ids.locate(entity).filter(|at| plain && at.table == edge.target) else {
@@ -349,8 +340,8 @@ impl Store {
         parts: B::Parts,
     ) -> Result {
         let Self { ids, tables, registry, insertions, .. } = self;
-        let (change, source) = (Change::Insert, from.table);
-        let edge = insertions.get::<B>(Request { change, source, entity, tables, registry })?;
+        let source = from.table;
+        let edge = insertions.get::<B>(tables, registry, (source, entity))?;
         let moves = B::Parts::DENSE && edge.target != source;
         if moves {
             tables[source].fetch_leaver(from.row as usize)?;
@@ -388,8 +379,8 @@ impl Store {
     #[inline]
     fn remove_by_edge<B: Bundle>(&mut self, entity: Entity, from: Location) -> Result<B> {
         let Self { ids, tables, registry, removals, .. } = self;
-        let (change, source) = (Change::Remove, from.table);
-        let edge = removals.get::<B>(Request { change, source, entity, tables, registry })?;
+        let source = from.table;
+        let edge = removals.get::<B>(tables, registry, (source, entity))?;
         let (moves, row) = (B::Parts::DENSE && edge.target != source, from.row as usize);
         if B::Parts::SPARSE
             && let Some(absent) = edge.sparse().find(|&id| !tables[source].is_marked(id, row))
@@ -479,5 +470,11 @@ impl Store {
             }
         }
         self.ids.shrink();
+    }
+
+    /// Outside a system, everything is news.
+    #[inline]
+    pub(super) fn window(&self) -> Window {
+        Window { now: self.tables.now(), ..Window::default() }
     }
 }

@@ -6,9 +6,10 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::chunk::{Chunk, Term, chunks};
+use super::chunk::{Chunk, chunks};
 use super::claims::Claims;
 use super::fetch::{QueryData, SITED};
+use super::plan::Term;
 use super::plan::{Columns, Plan, Site};
 use super::registry::{ComponentId, Registry};
 use super::rows::{self, Body, ByRow, Driver, Style};

@@ -43,39 +43,34 @@ pub struct PlanKey<D> {
     data: PhantomData<fn(D) -> D>,
 }
 
-impl Store {
-    /// Outside a system, everything is news.
-    #[inline]
-    pub(super) fn window(&self) -> Window {
-        Window { now: self.tables.now(), ..Window::default() }
+impl<D: QueryData + 'static, F: QueryFilter + 'static> PlanKey<Filtered<D, F>> {
+    pub fn new(store: &mut Store) -> Result<Self> {
+        let number = store.plan(QueryType::of::<D, F>())?;
+        Ok(Self { store: store.id, number, name: std::any::type_name::<D>(), data: PhantomData })
     }
+}
 
+impl<D: QueryData> PlanKey<D> {
     #[inline]
-    pub fn prepare<D: QueryData + 'static, F: QueryFilter + 'static>(
-        &mut self,
-    ) -> Result<PlanKey<Filtered<D, F>>> {
-        let number = self.plan(QueryType::of::<D, F>())?;
-        Ok(PlanKey { store: self.id, number, name: std::any::type_name::<D>(), data: PhantomData })
-    }
-
-    #[inline]
-    pub fn view<D: QueryData>(&mut self, key: &PlanKey<D>) -> Result<View<'_, D>> {
-        if key.store != self.id {
-            return Err(Error::WrongWorld { user: key.name.into() });
+    pub fn view<'w>(&self, store: &'w mut Store) -> Result<View<'w, D>> {
+        if self.store != store.id {
+            return Err(Error::WrongWorld { user: self.name.into() });
         }
-        self.refresh_plan(key.number);
-        self.plans.all[key.number].fetch(&self.tables)?;
-        // SAFETY: the plan is fresh, fetched and ours, it does not alias, and the view borrows everything.
-        Ok(unsafe { View::new(self, Held::Borrowed(&self.plans.all[key.number]), self.window()) })
+        store.refresh_plan(self.number);
+        store.plans.all[self.number].fetch(&store.tables)?;
+        // SAFETY: the plan is fresh, fetched and the store's, it does not alias, and the view borrows everything.
+        Ok(unsafe {
+            View::new(store, Held::Borrowed(&store.plans.all[self.number]), store.window())
+        })
     }
+}
 
-    pub fn shared_view<D: ReadOnlyData + 'static, F: QueryFilter + 'static>(
-        &self,
-    ) -> View<'_, Filtered<D, F>> {
-        let plan = self.shared_plan(QueryType::of::<D, F>());
-        plan.fetch(&self.tables).unwrap_or_else(|error| error.raise());
+impl<'w, D: ReadOnlyData + 'static> View<'w, Filtered<D, ()>> {
+    pub fn shared(store: &'w Store) -> Self {
+        let plan = store.shared_plan(QueryType::of::<D, ()>());
+        plan.fetch(&store.tables).unwrap_or_else(|error| error.raise());
         // SAFETY: the plan is fresh and fetched and only reads, and every other write starts from a `&mut Store`.
-        unsafe { View::new(self, plan, self.window()) }
+        unsafe { View::new(store, plan, store.window()) }
     }
 }
 

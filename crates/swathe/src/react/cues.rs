@@ -36,7 +36,7 @@ macro_rules! step {
 
             fn prepare(setup: &mut Setup) -> Result {
                 let component = setup.claimer.register(ComponentType::of::<T>())?;
-                setup.cues.push(Cue::Step(Step::$step, component));
+                setup.needs.cues.push(Cue::Step(Step::$step, component));
                 Ok(())
             }
 
@@ -78,7 +78,7 @@ impl<E: Event> SystemParam for On<'_, E> {
     type Item<'w> = On<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.cues.push(Cue::Event(TypeId::of::<E>()));
+        setup.needs.cues.push(Cue::Event(TypeId::of::<E>()));
         Ok(())
     }
 

@@ -203,9 +203,8 @@ impl World {
         if self.reactions.inert {
             (hooks, log_removal) = Default::default();
         }
-        let required = required
-            .into_iter()
-            .map(|(ty, supply)| Ok((self.store.registry_mut().register(ty)?, supply)));
+        let required =
+            required.into_iter().map(|(ty, supply)| Ok((self.store.register(ty)?, supply)));
         let (required, is_relationship) =
             (required.collect::<Result<_>>()?, descriptor.relationship().is_some());
         let hooks = hooks.map_or(Ok(Vec::new()), |prepare| prepare(self, component))?;
@@ -232,7 +231,7 @@ impl World {
         if let Some(components) = self.reactions.bundles.get(&key) {
             return Ok(components.clone());
         }
-        let mut components = self.store.registry_mut().bundle::<B>()?;
+        let mut components = self.store.bundle::<B>()?;
         self.store.registry().sort(&mut components);
         self.announce()?;
         Ok(self.reactions.bundles.entry(key).or_insert(components.into()).clone())

@@ -26,7 +26,7 @@ impl World {
     /// Adds a target to a source, or replaces it if `R` holds only one. Other fields of `R` stay as they
     /// are, or start as in [`values`](Self::values). It takes constant time, apart from `acyclic`.
     pub fn link<R: Relationship>(&mut self, source: Entity, target: Entity) -> Result {
-        let component = self.store.registry_mut().register(ComponentType::of::<R>())?;
+        let component = self.store.register(ComponentType::of::<R>())?;
         self.add_link(component, source, target)
     }
 

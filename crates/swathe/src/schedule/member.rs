@@ -16,7 +16,7 @@ use crate::relation::Relations;
 use crate::system::function::Input;
 use crate::system::kernel::Rows;
 use crate::system::local::{Holder, Lease, Owner};
-use crate::system::setup::{Buffer, Prepared, Setup, Supply};
+use crate::system::setup::{Buffer, Needs, Setup, Supply};
 use crate::{Error, Executor, Name, Result, World};
 
 /// A panic on its way to the caller of the schedule.
@@ -55,7 +55,8 @@ pub struct Tick<'a> {
 
 /// A function's requests, with a set of buffers for each share of its work.
 pub struct Bound {
-    pub prepared: Prepared,
+    pub claims: Claims,
+    pub needs: Needs,
     pub buffers: Vec<Vec<Buffer>>,
 }
 
@@ -74,38 +75,34 @@ impl Bound {
         let mut setup = Setup::new(world, system.clone(), owner);
         let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
         let prepared = prepared.and_then(|()| setup.finish(rows.transpose()?));
-        let prepared =
+        let (claims, needs) =
             world.catalog.misfit.clone().map_or(prepared, Err).map_err(|error| match error {
                 Error::Conflict { .. } | Error::NoRows { .. } | Error::Namesakes { .. } => error,
                 _ => Error::System { system: system.clone(), cause: Cause::new(error) },
             })?;
-        let mut bound = Self { prepared, buffers: Vec::new() };
+        let mut bound = Self { claims, needs, buffers: Vec::new() };
         blame(system, || bound.reserve(1));
         Ok(bound)
     }
 
     pub fn reserve(&mut self, shares: usize) {
-        let new = || self.prepared.outlets.iter().map(|outlet| (outlet.new)()).collect();
+        let new = || self.needs.outlets.iter().map(|outlet| (outlet.new)()).collect();
         self.buffers.resize_with(shares.max(self.buffers.len()), new);
     }
 
     #[inline]
     fn input<'a>(&'a mut self, permit: &'a mut Permit, tick: Tick<'a>) -> Result<Input<'a>> {
-        Ok(Input::Supply(Supply::new(
-            permit.grant(&self.prepared.claims)?,
-            tick,
-            &mut self.buffers[0],
-        )))
+        Ok(Input::Supply(Supply::new(permit.grant(&self.claims)?, tick, &mut self.buffers[0])))
     }
 
     #[inline]
     fn review(&mut self, system: &Name) -> Result {
-        let mut reviews = self.prepared.notes.reviews.iter();
+        let mut reviews = self.needs.reviews.iter();
         reviews.try_for_each(|&(place, review)| review(&mut self.buffers[0][place], system))
     }
 
     fn run_preludes(&self, system: &Name, permit: &mut Permit, tick: Tick) -> Result {
-        self.prepared.preludes.iter().try_for_each(|(prelude, claims)| {
+        self.needs.preludes.iter().try_for_each(|(prelude, claims)| {
             let supply = Supply::new(permit.grant(claims)?, tick, &mut []);
             blame(system, || prelude(supply))
         })
@@ -177,47 +174,46 @@ impl Member {
     }
 
     pub fn defers(&self) -> bool {
-        self.bounds().any(|prepared| prepared.defers)
+        self.needs().any(|needs| needs.defers)
     }
 
-    fn bounds(&self) -> impl Iterator<Item = &Prepared> {
-        self.conditions.iter().chain([&self.body]).map(|bound| &bound.prepared)
+    fn needs(&self) -> impl Iterator<Item = &Needs> {
+        self.conditions.iter().chain([&self.body]).map(|bound| &bound.needs)
     }
 
     pub(crate) fn cues(&self) -> impl Iterator<Item = &Cue> {
-        self.bounds().flat_map(|prepared| &prepared.cues)
+        self.needs().flat_map(|needs| &needs.cues)
     }
 
     pub fn readers(&self) -> impl Iterator<Item = &Subscription> {
-        self.bounds().flat_map(|prepared| &prepared.notes.readers)
+        self.needs().flat_map(|needs| &needs.readers)
     }
 
     /// The slots that it keeps its state in.
     pub fn slots(&self) -> impl Iterator<Item = usize> {
-        self.bounds().flat_map(|prepared| &prepared.leases).map(Lease::slot)
+        self.needs().flat_map(|needs| &needs.leases).map(Lease::slot)
     }
 
     /// What it touches before its function runs.
     pub fn condition_claims(&self) -> impl Iterator<Item = &Claims> {
-        let preludes =
-            self.bounds().flat_map(|prepared| &prepared.preludes).map(|prelude| &prelude.1);
-        self.conditions.iter().map(|bound| &bound.prepared.claims).chain(preludes)
+        let preludes = self.needs().flat_map(|needs| &needs.preludes).map(|prelude| &prelude.1);
+        self.conditions.iter().map(|bound| &bound.claims).chain(preludes)
     }
 
     /// What a kernel touches once its rows are done.
     pub fn merge_claims(&self) -> impl Iterator<Item = &Claims> {
-        self.body.prepared.outlets.iter().filter_map(|outlet| Some(&outlet.merge.as_ref()?.1))
+        self.body.needs.outlets.iter().filter_map(|outlet| Some(&outlet.merge.as_ref()?.1))
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &Claims> {
-        self.condition_claims().chain([&self.body.prepared.claims]).chain(self.merge_claims())
+        self.condition_claims().chain([&self.body.claims]).chain(self.merge_claims())
     }
 
     /// Calls the conditions, and sets `active`.
     #[inline(always)]
     pub fn decide(&mut self, permit: &mut Permit, tick: Tick) -> Result {
         self.active = self.conditions.is_empty()
-            && self.body.prepared.preludes.is_empty()
+            && self.body.needs.preludes.is_empty()
             && tick.meter.is_none();
         if self.active { Ok(()) } else { self.consider(permit, tick) }
     }
@@ -230,7 +226,7 @@ impl Member {
             active &= match blame(&self.system.name, || (condition.invoke)(input)) {
                 Ok(holds) => bound.review(&self.system.name).map(|()| holds)?,
                 Err(error) => {
-                    permit.skip(&bound.prepared.claims).and(bound.review(&self.system.name))?;
+                    permit.skip(&bound.claims).and(bound.review(&self.system.name))?;
                     if skips(&error) { false } else { return Err(error) }
                 }
             };
@@ -239,7 +235,7 @@ impl Member {
             self.body.run_preludes(&self.system.name, permit, tick)?;
         }
         if active && tick.meter.is_some() {
-            self.sample.start(permit.extent(&self.body.prepared.claims).unwrap_or_default());
+            self.sample.start(permit.extent(&self.body.claims).unwrap_or_default());
         }
         self.active = active;
         Ok(())
@@ -267,7 +263,7 @@ impl Member {
     #[cold]
     pub fn skip(&mut self, permit: &mut Permit) -> Result {
         (self.skipped, self.sample) = Default::default();
-        permit.skip(&self.body.prepared.claims)
+        permit.skip(&self.body.claims)
     }
 
     /// Runs a plain function that takes the world, once `decide` has.
@@ -284,8 +280,8 @@ impl Member {
 
     /// Hands on what a kernel's rows have left in its buffers.
     pub fn merge(&mut self, permit: &mut Permit, tick: Tick) -> Result {
-        let Bound { prepared, buffers } = &mut self.body;
-        for (index, outlet) in prepared.outlets.iter().enumerate() {
+        let Bound { needs, buffers, .. } = &mut self.body;
+        for (index, outlet) in needs.outlets.iter().enumerate() {
             let Some((merge, claims)) = &outlet.merge else { continue };
             let supply = Supply::new(permit.grant(claims)?, tick, &mut []);
             let mut buffers = buffers.iter_mut().map(|share| &mut share[index]);
@@ -297,8 +293,8 @@ impl Member {
 
     /// In the order of the parameters, and then of the rows.
     pub fn each_queue(&mut self, mut visit: impl FnMut(&Name, &mut Queue)) {
-        for Bound { prepared, buffers } in self.conditions.iter_mut().chain([&mut self.body]) {
-            for index in 0..if prepared.defers { prepared.outlets.len() } else { 0 } {
+        for Bound { needs, buffers, .. } in self.conditions.iter_mut().chain([&mut self.body]) {
+            for index in 0..if needs.defers { needs.outlets.len() } else { 0 } {
                 let queues =
                     buffers.iter_mut().filter_map(|share| share[index].downcast_mut::<Queue>());
                 queues

@@ -40,6 +40,7 @@ pub use systems::{IntoLabels, IntoSystems, Systems};
 use unit::FirstError;
 
 use crate::event::Subscription;
+use crate::raw::permit::Permit;
 use crate::raw::store::StoreId;
 use crate::rollback::catalog::Role;
 use crate::system::local::{Holder, ScheduleId};
@@ -440,7 +441,7 @@ impl Plan {
             let tick = Tick { meter, ..Tick::new(&world.executor, &world.relations) };
             let member = &mut open(&mut segment.units[0]).members[0];
             if member.takes_world() {
-                let decided = member.decide(&mut world.store.permit(), tick);
+                let decided = member.decide(&mut Permit::whole(&mut world.store), tick);
                 let called = member.call_with_world(world, meter);
                 errors.note(member.place, decided.and(called));
                 continue;

@@ -124,7 +124,7 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
 fn check_totals<'a>(members: impl Iterator<Item = &'a Member>) -> Result {
     let mut makers = FxHashMap::default();
     for Member { system, body, .. } in members {
-        for (place, (ty, total)) in body.prepared.notes.totals.iter().enumerate() {
+        for (place, (ty, total)) in body.needs.totals.iter().enumerate() {
             let (id, first_place, first) =
                 *makers.entry(ty).or_insert((system.id, place, &system.name));
             if (id, first_place) != (system.id, place) {
@@ -152,7 +152,7 @@ impl Planner<'_> {
         if unit.members.len() == MAX_GROUP {
             return Some(Apart::GroupFull);
         }
-        let claims = &member.body.prepared.claims;
+        let claims = &member.body.claims;
         let names = |Clash { tag, subject, .. }| (unit.members[tag].system.name.clone(), subject);
         let passes = |ledger: &Ledger| {
             member.condition_claims().find_map(|claims| ledger.dependency(store, claims.uses()))
@@ -175,7 +175,7 @@ impl Planner<'_> {
                 open
             }
             None => {
-                let claims = member.body.prepared.claims.clone();
+                let claims = member.body.claims.clone();
                 let mut unit = Unit::new(member);
                 let pushed =
                     unit.fusion.as_mut().map(|fusion| fusion.push(self.store, &claims).is_ok());
@@ -186,7 +186,7 @@ impl Planner<'_> {
         let open = self.open.insert(open);
         let tag = open.unit.members.len() - 1;
         let member = &open.unit.members[tag];
-        open.swept.add(member.body.prepared.claims.uses(), tag);
+        open.swept.add(member.body.claims.uses(), tag);
         member.merge_claims().for_each(|claims| open.merged.add(claims.uses(), tag));
         open.wave = open.wave.max(wave);
     }

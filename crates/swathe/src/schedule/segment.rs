@@ -10,6 +10,7 @@ use super::pace::{Clock, WORTH_SHARING};
 use super::unit::{FirstError, Unit};
 use crate::World;
 use crate::executor::lock;
+use crate::raw::permit::Permit;
 use crate::raw::permit::Wave;
 use crate::raw::store::Store;
 
@@ -45,7 +46,7 @@ impl Segment {
     #[inline]
     pub fn run(&mut self, store: &mut Store, tick: Tick, errors: &mut FirstError) {
         if tick.threads == 1 || self.teams.len() == self.units.len() {
-            let mut permit = store.permit();
+            let mut permit = Permit::whole(store);
             self.units.iter_mut().for_each(|unit| open(unit).run(&mut permit, tick, errors));
         } else {
             self.run_waves(store, tick, errors);
@@ -63,7 +64,7 @@ impl Segment {
                 team.run_side_by_side(&self.units, store, tick, errors);
                 continue;
             }
-            let (mut permit, alone) = (store.permit(), team.units.len() == 1);
+            let (mut permit, alone) = (Permit::whole(store), team.units.len() == 1);
             for (unit, nanos) in &mut team.units {
                 let clock = (!alone && (retime || *nanos > 2000.0)).then(Clock::start);
                 open(&mut self.units[*unit]).run(&mut permit, tick, errors);
@@ -91,7 +92,7 @@ impl Team {
         tick: Tick,
         errors: &mut FirstError,
     ) {
-        let permits = match store.permits(&self.wave) {
+        let permits = match self.wave.permits(store) {
             Ok(permits) => permits,
             Err(error) => return errors.note(usize::MAX, Err(error)),
         };

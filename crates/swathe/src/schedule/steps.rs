@@ -3,6 +3,7 @@
 use super::member::Tick;
 use super::segment::{Segment, open};
 use super::unit::FirstError;
+use crate::raw::permit::Permit;
 use crate::{Name, Result, World};
 
 #[inline]
@@ -24,10 +25,15 @@ pub fn run(
                 let (member, promised) = (&mut unit.members[index], world.births().count);
                 let tick = Tick::new(&world.executor, &world.relations);
                 if member.takes_world() {
-                    let decided = member.decide(&mut world.store.permit(), tick);
+                    let decided = member.decide(&mut Permit::whole(&mut world.store), tick);
                     errors.note(member.place, decided.and(member.call_with_world(world, None)));
                 } else {
-                    unit.run_some(index..index + 1, &mut world.store.permit(), tick, &mut errors);
+                    unit.run_some(
+                        index..index + 1,
+                        &mut Permit::whole(&mut world.store),
+                        tick,
+                        &mut errors,
+                    );
                 }
                 let name = &unit.members[index].system.name;
                 spawners.extend((world.births().count > promised).then(|| name.to_string()));

@@ -221,7 +221,7 @@ impl Unit {
         for member in members {
             if member.skipped {
                 errors.note(member.place, member.skip(permit));
-            } else if member.active && !member.body.prepared.outlets.is_empty() {
+            } else if member.active && !member.body.needs.outlets.is_empty() {
                 errors.note(member.place, member.merge(permit, tick));
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::commands::Queue;
+use crate::raw::permit::Permit;
 use crate::raw::registry::ComponentId;
 use crate::react::{Cue, Declaration, Observer, ObserverId, ObserverSystem, Trigger};
 use crate::rollback::catalog::Role;
@@ -24,7 +25,7 @@ impl ObserverSystem for Member {
         self.readers()
             .try_for_each(|reader| reader.subscribe(&world.catalog, &mut world.store.slots))?;
         let tick = Tick { trigger: Some(trigger), ..Tick::new(&world.executor, &world.relations) };
-        self.call(&mut world.store.permit(), tick)
+        self.call(&mut Permit::whole(&mut world.store), tick)
     }
 
     fn take_commands(&mut self, into: &mut VecDeque<(Name, Queue)>) {
@@ -38,8 +39,8 @@ fn prepare(world: &mut World, systems: &Systems, id: ScheduleId) -> Result<Vec<(
     let holder = Holder::of_observers(id);
     let observers = systems.0.iter().map(|system| {
         let member = Member::new(system, &holder, world)?;
-        let agree = member.cues().all(|cue| member.body.prepared.cues.contains(cue));
-        match (&member.body.prepared.cues[..], agree) {
+        let agree = member.cues().all(|cue| member.body.needs.cues.contains(cue));
+        match (&member.body.needs.cues[..], agree) {
             (&[cue], true) => Ok((cue, member)),
             _ => Err(Error::NotObserver { system: system.name.clone(), component: None }),
         }

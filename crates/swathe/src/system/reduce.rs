@@ -125,7 +125,7 @@ impl<T: Total + Resource> KernelParam for Reduce<'_, T> {
     type Item<'row, 'tile> = Reduce<'tile, T>;
 
     fn claim(setup: &mut Setup) -> Result {
-        setup.notes.totals.push((std::any::TypeId::of::<T>(), crate::Name::of::<T>()));
+        setup.needs.totals.push((std::any::TypeId::of::<T>(), crate::Name::of::<T>()));
         let slot = setup.catalog.slot_of::<T>(setup.claimer.slots());
         setup.merged::<Vec<T>>(merge::<T>, |claimer| {
             claimer.slot(slot, true);

@@ -33,9 +33,9 @@ pub struct Outlet {
     pub merge: Option<(Merge, Claims)>,
 }
 
-/// All that a function asked for.
-pub struct Prepared {
-    pub claims: Claims,
+/// What a function asks for, besides its access to the store.
+#[derive(Default)]
+pub struct Needs {
     pub outlets: Vec<Outlet>,
     /// Whether it can queue commands.
     pub defers: bool,
@@ -43,18 +43,12 @@ pub struct Prepared {
     pub preludes: Vec<(Prelude, Claims)>,
     /// What it observes.
     pub(crate) cues: Vec<Cue>,
-    pub notes: Notes,
-    pub leases: Vec<Lease>,
-}
-
-/// What parameters ask of their schedule as a whole.
-#[derive(Default)]
-pub struct Notes {
     pub readers: Vec<Subscription>,
     /// Each with the place of its buffer.
     pub reviews: Vec<(usize, Review)>,
     /// The types of the totals that it makes.
     pub totals: Vec<(TypeId, Name)>,
+    pub leases: Vec<Lease>,
 }
 
 pub struct Setup<'a> {
@@ -64,33 +58,15 @@ pub struct Setup<'a> {
     locals: &'a mut Locals,
     births: usize,
     pub(crate) owner: Owner<'a>,
-    pub(crate) notes: Notes,
-    outlets: Vec<Outlet>,
-    leases: Vec<Lease>,
-    preludes: Vec<(Prelude, Claims)>,
-    pub(crate) cues: Vec<Cue>,
-    defers: bool,
+    pub(crate) needs: Needs,
 }
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(world: &'a mut World, system: Name, owner: Owner<'a>) -> Self {
         let World { store, catalog, logs, locals, deferred, .. } = world;
         let (claimer, births) = (Claimer::new(store, system), deferred.births);
-        let (outlets, leases, preludes, cues) = Default::default();
-        Self {
-            claimer,
-            catalog,
-            logs,
-            locals,
-            births,
-            owner,
-            notes: Notes::default(),
-            outlets,
-            leases,
-            preludes,
-            cues,
-            defers: false,
-        }
+
+        Self { claimer, catalog, logs, locals, births, owner, needs: Needs::default() }
     }
 
     pub(crate) fn resource<T: Resource>(&mut self, write: bool) {
@@ -104,23 +80,23 @@ impl<'a> Setup<'a> {
             self.catalog,
             self.claimer.slots(),
             self.owner,
-            self.leases.len(),
+            self.needs.leases.len(),
             Some(kind),
         )?;
         let slot = lease.slot();
         self.claimer.slot(slot, true);
-        self.leases.push(lease);
+        self.needs.leases.push(lease);
         Ok(slot)
     }
 
     pub(crate) fn buffer<T: Default + Send + Sync + 'static>(&mut self) {
-        self.outlets.push(Outlet { new: || Box::new(T::default()), merge: None });
+        self.needs.outlets.push(Outlet { new: || Box::new(T::default()), merge: None });
     }
 
     /// A buffer that starts as `new` makes it, and goes to `review` after each call.
     pub(crate) fn reviewed(&mut self, new: fn() -> Buffer, review: Review) {
-        self.notes.reviews.push((self.outlets.len(), review));
-        self.outlets.push(Outlet { new, merge: None });
+        self.needs.reviews.push((self.needs.outlets.len(), review));
+        self.needs.outlets.push(Outlet { new, merge: None });
     }
 
     /// A buffer that goes to `merge`, which gets what `claim` asks for.
@@ -130,7 +106,7 @@ impl<'a> Setup<'a> {
         claim: impl FnOnce(&mut Claimer) -> Result,
     ) -> Result {
         let merge = Some((merge, self.apart(claim)?));
-        self.outlets.push(Outlet { new: || Box::new(T::default()), merge });
+        self.needs.outlets.push(Outlet { new: || Box::new(T::default()), merge });
         Ok(())
     }
 
@@ -140,7 +116,7 @@ impl<'a> Setup<'a> {
         claim: impl FnOnce(&mut Claimer) -> Result,
     ) -> Result {
         let claims = self.apart(claim)?;
-        self.preludes.push((prelude, claims));
+        self.needs.preludes.push((prelude, claims));
         Ok(())
     }
 
@@ -152,32 +128,20 @@ impl<'a> Setup<'a> {
 
     pub(crate) fn queue(&mut self) {
         self.buffer::<Queue>();
-        self.defers = true;
+        self.needs.defers = true;
     }
 
     pub(crate) fn births(&mut self) {
         self.claimer.slot(self.births, true);
     }
 
-    pub(crate) fn finish(self, rows: Option<usize>) -> Result<Prepared> {
-        let Self {
-            claimer,
-            catalog,
-            outlets,
-            defers,
-            mut leases,
-            preludes,
-            cues,
-            locals,
-            owner,
-            notes,
-            ..
-        } = self;
-        let claims = claimer.finish(rows, |slots| {
-            leases.push(locals.lease(catalog, slots, owner, leases.len(), None)?);
+    pub(crate) fn finish(mut self, rows: Option<usize>) -> Result<(Claims, Needs)> {
+        let leases = &mut self.needs.leases;
+        let claims = self.claimer.finish(rows, |slots| {
+            leases.push(self.locals.lease(self.catalog, slots, self.owner, leases.len(), None)?);
             Ok(leases.last().map(Lease::slot))
         })?;
-        Ok(Prepared { claims, outlets, defers, preludes, cues, notes, leases })
+        Ok((claims, self.needs))
     }
 }
 

@@ -88,7 +88,7 @@ fn workshop(types: &World) -> Result<World> {
     world.set_executor(Executor::serial());
     (world.reactions.inert, world.migrations) = (true, types.migrations.clone());
     for (_, descriptor) in types.store.registry().all() {
-        world.store.registry_mut().adopt(descriptor)?;
+        world.store.adopt(descriptor)?;
     }
     let catalog = &types.catalog;
     let resources =
