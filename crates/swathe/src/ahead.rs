@@ -19,14 +19,14 @@ const TURN: usize = 12;
 
 /// Addresses that are still to be fetched.
 #[derive(Default)]
-pub struct Ahead {
+pub struct Prefetcher {
     /// They take turns, since memory serves several streams faster than one.
     ranges: VecDeque<Range<usize>>,
     /// The cache lines of a step.
     lines: usize,
 }
 
-impl Ahead {
+impl Prefetcher {
     /// Starts on other addresses, and returns their number of cache lines.
     pub fn aim(&mut self, ranges: impl Iterator<Item = Range<usize>>) -> usize {
         self.ranges.clear();

@@ -6,12 +6,12 @@ use crate::component::{Descriptor, FieldKind, StorageKind, Values};
 use crate::raw::ids::APART;
 use crate::raw::registry::ComponentId;
 use crate::raw::store::Store;
-use crate::react::Step;
+use crate::react::Lifecycle;
 use crate::{Entity, Error, Result, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The members that have one set of components.
-struct Group {
+struct Archetype {
     members: Vec<usize>,
     /// With their ids in the world that they come from.
     lists: Vec<(ComponentId, Values)>,
@@ -19,10 +19,10 @@ struct Group {
 
 type Link = (Entity, Entity);
 
-pub struct Cargo {
+pub struct EntityBatch {
     /// The place of each member, by its old id.
     places: FxHashMap<Entity, usize>,
-    groups: Vec<Group>,
+    groups: Vec<Archetype>,
     /// For each relationship, sources and their targets, in the order that each target has them.
     links: Vec<(Arc<Descriptor>, Vec<Link>)>,
 }
@@ -36,7 +36,7 @@ pub enum Outside {
     Nulled,
 }
 
-impl Cargo {
+impl EntityBatch {
     /// Sorts living, distinct entities into groups, with no values yet.
     fn new(
         World { store, relations, .. }: &World,
@@ -45,7 +45,7 @@ impl Cargo {
     ) -> Result<Self> {
         let places: FxHashMap<_, _> = members.iter().copied().zip(0..).collect();
         let (mut groups, mut by_components, mut key) =
-            (Vec::<Group>::new(), FxHashMap::default(), Vec::new());
+            (Vec::<Archetype>::new(), FxHashMap::default(), Vec::new());
         let (mut plain, mut group) = (None, 0);
         for (place, &member) in members.iter().enumerate() {
             let at = store.locate(member, "copy")?;
@@ -63,7 +63,7 @@ impl Cargo {
                 by_components.insert(key.clone(), group);
                 let lists =
                     key.iter().map(|&id| (id, Values::new(store.registry().descriptor(id))));
-                groups.push(Group { members: Vec::new(), lists: lists.collect() });
+                groups.push(Archetype { members: Vec::new(), lists: lists.collect() });
             }
             groups[group].members.push(place);
         }
@@ -89,7 +89,7 @@ impl Cargo {
         let mut cargo = Self::new(world, members, |descriptor| {
             !descriptor.is_transient() || descriptor.copier().is_ok()
         })?;
-        for Group { members: places, lists } in &mut cargo.groups {
+        for Archetype { members: places, lists } in &mut cargo.groups {
             lists.sort_unstable_by(|a, b| a.1.descriptor().name().cmp(b.1.descriptor().name()));
             let spot = |place: &usize| {
                 store.ids().locate(members[*place]).map_or((0, 0), |at| (at.table, at.row))
@@ -123,7 +123,7 @@ impl Cargo {
     #[inline]
     pub fn take(world: &mut World, members: &[Entity]) -> Result<Self> {
         let mut cargo = Self::new(world, members, |_| true)?;
-        for Group { members: places, lists } in &mut cargo.groups {
+        for Archetype { members: places, lists } in &mut cargo.groups {
             for &place in &*places {
                 world.relations.0.iter_mut().for_each(|relation| relation.forget(members[place]));
                 world.store.despawn_into(members[place], lists)?;
@@ -139,11 +139,11 @@ impl World {
     #[inline]
     pub(crate) fn admit(
         &mut self,
-        cargo: Cargo,
+        cargo: EntityBatch,
         copies: usize,
         outside: Outside,
     ) -> Result<Vec<Entity>> {
-        let Cargo { places, mut groups, links } = cargo;
+        let EntityBatch { places, mut groups, links } = cargo;
         let (size, mut next) = (places.len(), Default::default());
         let total = size.checked_mul(copies).filter(|&total| total <= self.store.ids().available());
         let mut ids = vec![Entity::NULL; total.ok_or(Error::TooManyEntities)?];
@@ -171,7 +171,7 @@ impl World {
             }
             None => Entity::NULL,
         };
-        for Group { members, lists } in &mut groups {
+        for Archetype { members, lists } in &mut groups {
             let may_hold_ids = |list: &Values| {
                 list.descriptor()
                     .fields()
@@ -186,7 +186,7 @@ impl World {
             }
         }
 
-        for Group { members, lists } in groups {
+        for Archetype { members, lists } in groups {
             let (mut components, lists): (Vec<_>, Vec<_>) = lists.into_iter().unzip();
             self.store.spawn_values(lists, members.len() * copies)?;
             self.store.registry().sort(&mut components);
@@ -194,8 +194,8 @@ impl World {
                 for entity in
                     ids.chunks(size).flat_map(|copy| members.iter().map(|&place| copy[place]))
                 {
-                    self.post(Step::Add, entity, &components);
-                    self.post(Step::Insert, entity, &components);
+                    self.post(Lifecycle::Add, entity, &components);
+                    self.post(Lifecycle::Insert, entity, &components);
                 }
             }
         }
@@ -251,7 +251,7 @@ impl World {
     /// tree are remapped and others kept, so the clone of a child is its last sibling.
     #[inline]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
-        let cargo = Cargo::copy(self, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
+        let cargo = EntityBatch::copy(self, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
         self.settled(|world| Ok(world.admit(cargo, 1, Outside::Kept)?[0]))
     }
 
@@ -270,7 +270,7 @@ impl World {
                 if members.len() > tree.len() {
                     other.make_room(&world.store, &members)?;
                 }
-                let cargo = Cargo::take(world, &members)?;
+                let cargo = EntityBatch::take(world, &members)?;
                 let places: Vec<_> = entities.iter().map(|entity| cargo.places[entity]).collect();
                 let ids = other.admit(cargo, 1, Outside::Nulled)?;
                 Ok(places.into_iter().map(|place| ids[place]).collect())

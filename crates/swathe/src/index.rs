@@ -13,14 +13,14 @@ use crate::system::setup::{Setup, Supply};
 use crate::system::{KernelParam, SystemParam};
 use crate::{Component, Entity, Query, Result, World};
 
-struct Entries<T> {
+struct ValueIndex<T> {
     by_value: HashMap<T, BTreeSet<Entity>>,
     by_slot: Vec<Option<(Entity, T)>>,
     len: usize,
     seen: Version,
 }
 
-impl<T> Default for Entries<T> {
+impl<T> Default for ValueIndex<T> {
     fn default() -> Self {
         Self { by_value: HashMap::new(), by_slot: Vec::new(), len: 0, seen: Version::default() }
     }
@@ -28,7 +28,7 @@ impl<T> Default for Entries<T> {
 
 type Recent<'w, T> = Query<'w, (Entity, &'static T), MaybeChanged<T>>;
 
-impl<T: Component + Clone + Eq + Hash> Entries<T> {
+impl<T: Component + Clone + Eq + Hash> ValueIndex<T> {
     fn catch_up(&mut self, recent: Recent<T>, now: Version) {
         let mut recent = recent.since(self.seen);
         recent.for_each(|(entity, value)| {
@@ -91,7 +91,7 @@ impl<T: Component + Clone + Eq + Hash> Entries<T> {
 /// assert!(world.index::<Cell>().get(&Cell(2, 0)).eq([ahead]));
 /// # Ok::<(), swathe::Error>(())
 /// ```
-pub struct Index<'w, T>(&'w Entries<T>);
+pub struct Index<'w, T>(&'w ValueIndex<T>);
 
 impl<'w, T: Eq + Hash> Index<'w, T> {
     /// The entities that have this value, in the order of their ids.
@@ -112,10 +112,11 @@ impl World {
         let (slot, now) = (
             self.store
                 .slots
-                .find_or_add(std::any::TypeId::of::<Entries<T>>(), crate::Name::of::<T>()),
+                .find_or_add(std::any::TypeId::of::<ValueIndex<T>>(), crate::Name::of::<T>()),
             Version(self.store.advance_clock()),
         );
-        let mut entries = std::mem::take(self.store.slots.get_mut(slot).or_default::<Entries<T>>());
+        let mut entries =
+            std::mem::take(self.store.slots.get_mut(slot).or_default::<ValueIndex<T>>());
         match PreparedQuery::new(self).and_then(|recent| recent.query(self)) {
             Ok(recent) => entries.catch_up(recent, now),
             Err(error) => error.raise(),
@@ -133,11 +134,11 @@ impl<T: Component + Clone + Eq + Hash> SystemParam for Index<'_, T> {
         let slot = setup
             .claimer
             .slots()
-            .find_or_add(std::any::TypeId::of::<Entries<T>>(), crate::Name::of::<T>());
+            .find_or_add(std::any::TypeId::of::<ValueIndex<T>>(), crate::Name::of::<T>());
         setup.claimer.slot(slot, false);
         let catch_up = |mut supply: Supply| {
             let now = Version(supply.grant.advance_clock());
-            let kept = supply.grant.slot_mut().or_default::<Entries<T>>();
+            let kept = supply.grant.slot_mut().or_default::<ValueIndex<T>>();
             // If a `clone` or a `hash` panics, the index starts again.
             let (recent, mut entries) = (Recent::<T>::fetch(&mut supply)?, std::mem::take(kept));
             entries.catch_up(recent, now);

@@ -32,10 +32,10 @@ use std::collections::BTreeMap;
 
 use crate::commands::Queue;
 use crate::event::Logs;
-use crate::raw::focus::Rest;
+use crate::raw::focus::RestOfStore;
 use crate::relation::Relations;
 use crate::relation::{Related, Relationship};
-use crate::rollback::catalog::Catalog;
+use crate::rollback::catalog::StateRegistry;
 pub use crate::script::Script;
 use crate::{
     Commands, Component, Entity, Error, Event, Mut, Name, ParCommands, Ref, Resource, Result, World,
@@ -77,8 +77,8 @@ pub fn update<L: Logic + Component>(world: &mut World) -> Result {
 /// The world, as a [`Logic`] sees it: everything but the value that is being updated.
 pub struct Context<'w> {
     entity: Entity,
-    rest: Rest<'w>,
-    catalog: &'w mut Catalog,
+    rest: RestOfStore<'w>,
+    catalog: &'w mut StateRegistry,
     relations: &'w Relations,
     logs: &'w mut Logs,
     births: usize,

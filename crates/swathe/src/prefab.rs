@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use crate::cargo::{Cargo, Outside};
+use crate::cargo::{EntityBatch, Outside};
 use crate::component::Values;
 use crate::{Bundle, Entity, Executor, Result, World};
 
@@ -63,7 +63,7 @@ impl Prefab {
     /// A prefab of an entity and all that would be despawned with it. Links to others are cut.
     #[inline]
     pub fn from_entity(world: &World, root: Entity) -> Result<Self> {
-        let cargo = Cargo::copy(world, &world.tree(&[root], "copy")?)?.with_visible_ids()?;
+        let cargo = EntityBatch::copy(world, &world.tree(&[root], "copy")?)?.with_visible_ids()?;
         let mut world = Self::empty_world();
         Ok(Self { root: world.admit(cargo, 1, Outside::Ordinary)?[0], world: Arc::new(world) })
     }
@@ -138,7 +138,7 @@ impl World {
                 .collect();
             members = prefab.tree(&all, "instantiate")?;
         }
-        let cargo = Cargo::copy(prefab, &members)?.with_visible_ids()?;
+        let cargo = EntityBatch::copy(prefab, &members)?.with_visible_ids()?;
         let ids = self.settled(|world| world.admit(cargo, count, Outside::Ordinary))?;
         Ok(ids.into_iter().step_by(members.len()).collect())
     }

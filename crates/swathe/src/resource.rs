@@ -1,7 +1,7 @@
 //! Data that a world has one of.
 
 use crate::component::Descriptor;
-use crate::rollback::catalog::{Kind, Role};
+use crate::rollback::catalog::{Role, StateType};
 use crate::{Error, Reflect, Result, Value, World};
 
 /// A value that a world has at most one of, such as a clock or the settings of a simulation.
@@ -47,7 +47,7 @@ impl World {
     }
 
     #[inline]
-    fn resource_slot(&self, name: &str) -> Result<(usize, &Kind)> {
+    fn resource_slot(&self, name: &str) -> Result<(usize, &StateType)> {
         let catalog = &self.catalog;
         let key = catalog.resolve(Role::Resource, name)?;
         catalog.shared.get(key).cloned().map_or(Ok(()), Err)?;
@@ -95,7 +95,7 @@ impl World {
 }
 
 #[inline]
-fn absent(kind: &Kind) -> Error {
+fn absent(kind: &StateType) -> Error {
     Error::MissingResource { resource: kind.descriptor.type_name(), system: None }
 }
 

@@ -4,9 +4,9 @@ use std::any::Any;
 
 /// The contents of a slot.
 #[derive(Default)]
-pub struct Value(Option<Box<dyn Any + Send + Sync>>, u64);
+pub struct AnyValue(Option<Box<dyn Any + Send + Sync>>, u64);
 
-impl Value {
+impl AnyValue {
     pub fn new<T: Send + Sync + 'static>(value: T) -> Self {
         Self(Some(Box::new(value)), 0)
     }

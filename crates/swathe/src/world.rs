@@ -13,7 +13,7 @@ use crate::raw::store::Store;
 use crate::raw::view::View;
 use crate::react::Reactions;
 use crate::relation::Relations;
-use crate::rollback::catalog::Catalog;
+use crate::rollback::catalog::StateRegistry;
 use crate::schedule::IntoSystems;
 use crate::system::local::Locals;
 use crate::{
@@ -46,7 +46,7 @@ use crate::{
 /// ```
 pub struct World {
     pub(crate) store: Store,
-    pub(crate) catalog: Catalog,
+    pub(crate) catalog: StateRegistry,
     pub(crate) relations: Relations,
     pub(crate) executor: Executor,
     pub(crate) locals: Locals,
@@ -65,7 +65,7 @@ impl Default for World {
         Self {
             deferred: Deferred::new(&mut store.slots),
             store,
-            catalog: Catalog::default(),
+            catalog: StateRegistry::default(),
             relations: Relations::default(),
             executor,
             locals,

@@ -80,7 +80,7 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
             let (ty, field) = (&field.ty, hash(&field_name(&member)));
             names.extend(quote! {
                 #[diagnostic::do_not_recommend]
-                impl #impl_generics __l::Field<#name, #field, #ty> for #this #where_clause {
+                impl #impl_generics __l::HasField<#name, #field, #ty> for #this #where_clause {
                     const WORDS: (usize, usize) = __l::words_of::<Self>(#place);
                     #[inline(always)]
                     fn get(&self) -> ::core::option::Option<&#ty> {

@@ -150,7 +150,7 @@ pub fn target(
         Some(("EventWriter", [event])) => quote!(#library::Events<#event>),
         Some(("Effects", [effect])) => quote!(#library::Sent<#effect>),
         Some(("Reduce", [total])) => quote!(#library::Tally<#total>),
-        Some(("ParCommands", [])) => quote!(#library::Commands),
+        Some(("ParCommands", [])) => quote!(#library::LaneCommands),
         Some(("Res" | "Single", [inner, ..])) => erased(inner)?.into_token_stream(),
         Some(("Query", [_, ..])) => {
             let arguments = named(ty).into_iter().flat_map(|found| found.1).map(with_static);

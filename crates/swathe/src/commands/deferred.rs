@@ -9,8 +9,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::queue::Queue;
 use super::{Commands, ParCommands};
-use crate::raw::ids::Foresight;
-use crate::raw::slots::Slots;
+use crate::raw::ids::IdCursor;
+use crate::raw::slots::Cells;
 
 use crate::{Cause, Entity, Error, Name, World};
 
@@ -36,15 +36,15 @@ impl fmt::Display for FailedCommand {
 
 /// The spawns whose ids have been promised.
 #[derive(Default)]
-pub struct Births {
+pub struct ReservedSpawns {
     pub queue: Queue,
-    pub next: Foresight,
+    pub next: IdCursor,
     pub count: usize,
 }
 
 /// What a world keeps for commands.
 pub struct Deferred {
-    /// The slot of the [`Births`].
+    /// The slot of the [`ReservedSpawns`].
     pub births: usize,
     /// Empty entities that stand in for promised spawns that failed.
     pub held: BTreeSet<Entity>,
@@ -58,7 +58,7 @@ pub struct Deferred {
 }
 
 impl Deferred {
-    pub fn new(slots: &mut Slots) -> Self {
+    pub fn new(slots: &mut Cells) -> Self {
         let births = slots.add("Commands".into());
         let (held, spare, failed, untold, running) = Default::default();
         Self { births, held, spare, failed, untold, running }
@@ -137,7 +137,7 @@ impl World {
     }
 
     #[inline]
-    pub(crate) fn births(&mut self) -> &mut Births {
+    pub(crate) fn births(&mut self) -> &mut ReservedSpawns {
         self.store.slots.get_mut(self.deferred.births).or_default()
     }
 
@@ -160,7 +160,8 @@ impl World {
         if self.births().count == 0 {
             return;
         }
-        let (Births { mut queue, count, .. }, before) = (std::mem::take(self.births()), self.len());
+        let (ReservedSpawns { mut queue, count, .. }, before) =
+            (std::mem::take(self.births()), self.len());
         let result = panic::catch_unwind(AssertUnwindSafe(|| self.apply_queue(&mut queue, None)));
         self.hold_ids(count.saturating_sub(self.len() - before));
         self.release_ids();

@@ -33,12 +33,12 @@ impl<B: Bundle> Command for Spawn<B> {
 }
 
 /// A spawn whose id has been promised.
-pub struct Birth<B>(pub B);
+pub struct ReservedSpawn<B>(pub B);
 
-impl<B: Bundle> Command for Birth<B> {
+impl<B: Bundle> Command for ReservedSpawn<B> {
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
         if !world.spawns_in_bulk::<B>() {
-            return each(batch, world, report, |Birth(bundle), world| {
+            return each(batch, world, report, |ReservedSpawn(bundle), world| {
                 world.spawn_quietly(bundle).map(drop).inspect_err(|_| world.hold_ids(1))
             });
         }

@@ -8,12 +8,12 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 pub use deferred::FailedCommand;
-pub(crate) use deferred::{Births, Deferred};
+pub(crate) use deferred::{Deferred, ReservedSpawns};
 pub use kinds::Bundles;
-use kinds::{Birth, Custom, Despawn, Insert, Remove, Replace, Spawn};
+use kinds::{Custom, Despawn, Insert, Remove, Replace, ReservedSpawn, Spawn};
 pub(crate) use queue::Queue;
 
-use crate::raw::ids::Ids;
+use crate::raw::ids::Entities;
 use crate::relation::Relationship;
 use crate::system::kernel::{as_in_systems, lent_to_rows};
 use crate::system::setup::{Setup, Supply};
@@ -178,14 +178,18 @@ impl ParCommands<'_> {
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub struct Commands<'a> {
-    ids: &'a Ids,
-    births: &'a mut Births,
+    ids: &'a Entities,
+    births: &'a mut ReservedSpawns,
     rest: ParCommands<'a>,
 }
 
 impl<'a> Commands<'a> {
     #[inline]
-    pub(crate) fn new(ids: &'a Ids, births: &'a mut Births, rest: ParCommands<'a>) -> Self {
+    pub(crate) fn new(
+        ids: &'a Entities,
+        births: &'a mut ReservedSpawns,
+        rest: ParCommands<'a>,
+    ) -> Self {
         Self { ids, births, rest }
     }
 
@@ -199,7 +203,7 @@ impl<'a> Commands<'a> {
         let Some(entity) = self.ids.foresee(&mut self.births.next) else {
             Error::TooManyEntities.raise()
         };
-        self.births.queue.push(Birth(bundle));
+        self.births.queue.push(ReservedSpawn(bundle));
         self.births.count += 1;
         entity
     }

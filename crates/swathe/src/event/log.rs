@@ -10,9 +10,9 @@ use std::sync::{Arc, Weak};
 use super::Event;
 use crate::component::Descriptor;
 use crate::raw::erased::Rows;
-use crate::raw::slots::Slots;
-use crate::rollback::catalog::{Catalog, Entry, Key, Kind, Role};
-use crate::slot::Value;
+use crate::raw::slots::Cells;
+use crate::rollback::catalog::{Entry, Key, Role, StateRegistry, StateType};
+use crate::slot::AnyValue;
 use crate::{Name, World};
 use rustc_hash::FxHashMap;
 
@@ -50,8 +50,8 @@ pub fn are_places([first, recent, present]: [u64; 3], len: usize) -> bool {
     [first, recent, present, first.saturating_add(len as u64), u64::MAX / 2].is_sorted()
 }
 
-fn kind<E: Event>() -> Kind {
-    Kind {
+fn kind<E: Event>() -> StateType {
+    StateType {
         descriptor: Arc::new(Descriptor::of_value::<E>()),
         view: |value, descriptor| {
             let log =
@@ -66,23 +66,23 @@ fn kind<E: Event>() -> Kind {
             let events =
                 values.into_vec::<E>().filter(|events| are_places(places, events.len()))?;
 
-            Some(Value::new(Log { events, first, recent, present, needed: first }))
+            Some(AnyValue::new(Log { events, first, recent, present, needed: first }))
         },
     }
 }
 
 /// A reader's place. A new reader starts with the tick that ended last.
 #[derive(Default)]
-pub struct Cursor {
+pub struct ReaderCursor {
     pub place: Option<u64>,
     /// The [`log_id`] of the events that wait for it, or 0 if none do.
     pub log: u64,
 }
 
-impl Cursor {
+impl ReaderCursor {
     /// Its numbers let it hold events back even while it is parked.
-    pub fn kind() -> Kind {
-        Kind {
+    pub fn kind() -> StateType {
+        StateType {
             descriptor: Arc::new(Descriptor::of_value::<Option<u64>>()),
             view: |value, descriptor| {
                 let Self { place, log } = value.get()?;
@@ -94,7 +94,7 @@ impl Cursor {
             edit: |_, _| None,
             build: |values, [log, ..]| {
                 let [place] = values.into_vec()?.try_into().ok()?;
-                Some(Value::new(Self { place, log }))
+                Some(AnyValue::new(Self { place, log }))
             },
         }
     }
@@ -128,14 +128,15 @@ fn first_kept(wanted: u64, kept: u64, present: u64) -> u64 {
 /// Like `first_kept`, for all the readers that are state. Events stop waiting for one that has lost any, until its
 /// schedule runs again. So a schedule that has been dropped does not keep a log full for ever.
 fn first_needed(
-    catalog: &mut Catalog,
-    slots: &mut Slots,
+    catalog: &mut StateRegistry,
+    slots: &mut Cells,
     id: u64,
     readers: &[usize],
     kept: u64,
     present: u64,
 ) -> u64 {
-    let waits = |value: &Value| value.get::<Cursor>().filter(|cursor| cursor.log != 0)?.place;
+    let waits =
+        |value: &AnyValue| value.get::<ReaderCursor>().filter(|cursor| cursor.log != 0)?.place;
     let filed = readers.iter().filter_map(|&slot| waits(slots.get(slot))).min();
     let parked = parked_readers(&mut catalog.parked, id).map(|reader| reader.numbers[1]);
     let slowest = parked.chain(filed).min().unwrap_or(present);
@@ -143,7 +144,7 @@ fn first_needed(
     if slowest < needed {
         for &slot in readers {
             if waits(slots.get(slot)).is_some_and(|place| place < needed) {
-                slots.get_mut(slot).or_default::<Cursor>().log = 0;
+                slots.get_mut(slot).or_default::<ReaderCursor>().log = 0;
             }
         }
         let behind = parked_readers(&mut catalog.parked, id);
@@ -152,12 +153,13 @@ fn first_needed(
     needed
 }
 
-fn end_tick<E: Event>(catalog: &mut Catalog, slots: &mut Slots, registered: &Registered) {
-    let Registered { slot, id, readers, onlookers, .. } = registered;
+fn end_tick<E: Event>(catalog: &mut StateRegistry, slots: &mut Cells, registered: &EventType) {
+    let EventType { slot, id, readers, onlookers, .. } = registered;
     let &mut Log { needed, present, .. } = slots.get_mut(*slot).or_default::<Log<E>>();
     let needed = first_needed(catalog, slots, *id, readers, needed, present);
     let living = onlookers.iter().filter(|(_, life)| life.strong_count() > 0);
-    let slowest = living.filter_map(|(&slot, _)| slots.get(slot).get::<Cursor>()?.place).min();
+    let slowest =
+        living.filter_map(|(&slot, _)| slots.get(slot).get::<ReaderCursor>()?.place).min();
 
     let log = slots.get_mut(*slot).or_default::<Log<E>>();
     let first = first_kept(slowest.unwrap_or(present), log.first, present).min(needed);
@@ -168,7 +170,7 @@ fn end_tick<E: Event>(catalog: &mut Catalog, slots: &mut Slots, registered: &Reg
 
 /// Does to the logs whose types this world has not met what `end_tick` does to the others.
 #[cold]
-fn end_parked_tick(catalog: &mut Catalog, slots: &mut Slots) {
+fn end_parked_tick(catalog: &mut StateRegistry, slots: &mut Cells) {
     let logs = catalog.parked.iter().filter(|(key, _)| key.0 == Role::Events);
     let logs: Vec<_> = logs.map(|(key, log)| (key.clone(), log.numbers)).collect();
     for (key, [kept, _, present]) in logs {
@@ -180,7 +182,7 @@ fn end_parked_tick(catalog: &mut Catalog, slots: &mut Slots) {
     }
 }
 
-pub struct Registered {
+pub struct EventType {
     ty: TypeId,
     pub slot: usize,
     pub id: u64,
@@ -188,12 +190,12 @@ pub struct Registered {
     pub readers: Vec<usize>,
     /// Those of the others, each with the life of its schedule.
     pub onlookers: FxHashMap<usize, Weak<()>>,
-    end_tick: fn(&mut Catalog, &mut Slots, &Self),
+    end_tick: fn(&mut StateRegistry, &mut Cells, &Self),
 }
 
 /// The event types of a world.
 #[derive(Default)]
-pub struct Logs(Vec<Registered>);
+pub struct Logs(Vec<EventType>);
 
 impl Logs {
     fn find<E: Event>(&self) -> Option<usize> {
@@ -202,9 +204,9 @@ impl Logs {
 
     pub(super) fn register<E: Event>(
         &mut self,
-        catalog: &mut Catalog,
-        slots: &mut Slots,
-    ) -> &mut Registered {
+        catalog: &mut StateRegistry,
+        slots: &mut Cells,
+    ) -> &mut EventType {
         let index = self.find::<E>().unwrap_or_else(|| {
             let (ty, slot, name) =
                 (TypeId::of::<E>(), slots.add(Name::of::<E>()), E::stable_name());
@@ -212,26 +214,26 @@ impl Logs {
             catalog.file(slots, (Role::Events, name.into()), slot, Some(kind::<E>()));
             // The catalog keeps a failure, and refuses with it whatever needs the state.
             _ = catalog.take_up_moved(slots, Role::Events);
-            self.0.push(Registered { ty, slot, id, readers, onlookers, end_tick: end_tick::<E> });
+            self.0.push(EventType { ty, slot, id, readers, onlookers, end_tick: end_tick::<E> });
             self.0.len() - 1
         });
         &mut self.0[index]
     }
 
-    pub fn send<E: Event>(&mut self, catalog: &mut Catalog, slots: &mut Slots, event: E) {
+    pub fn send<E: Event>(&mut self, catalog: &mut StateRegistry, slots: &mut Cells, event: E) {
         let slot = self.register::<E>(catalog, slots).slot;
         slots.get_mut(slot).or_default::<Log<E>>().events.push(event);
     }
 
     /// Makes the readers that are not state start as new ones do.
     #[cfg(feature = "files")]
-    pub fn forget_places(&self, slots: &mut Slots) {
+    pub fn forget_places(&self, slots: &mut Cells) {
         let onlookers = self.0.iter().flat_map(|log| log.onlookers.keys());
-        onlookers.for_each(|&slot| _ = slots.put(slot, Value::default(), 0));
+        onlookers.for_each(|&slot| _ = slots.put(slot, AnyValue::default(), 0));
     }
 
     #[inline]
-    pub fn end_tick(&mut self, catalog: &mut Catalog, slots: &mut Slots) {
+    pub fn end_tick(&mut self, catalog: &mut StateRegistry, slots: &mut Cells) {
         if !catalog.parked.is_empty() {
             end_parked_tick(catalog, slots);
         }

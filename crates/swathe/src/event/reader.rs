@@ -4,10 +4,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Event;
-use super::log::{Cursor, Log};
-use crate::raw::slots::Slots;
-use crate::rollback::catalog::Catalog;
-use crate::slot::Value;
+use super::log::{Log, ReaderCursor};
+use crate::raw::slots::Cells;
+use crate::rollback::catalog::StateRegistry;
+use crate::slot::AnyValue;
 use crate::system::SystemParam;
 use crate::system::setup::{Buffer, Setup, Supply, contents};
 use crate::{Error, Name, Result};
@@ -75,17 +75,17 @@ pub struct Subscription {
     lasting: bool,
     cursor: usize,
     log: usize,
-    /// As in a [`Cursor`].
+    /// As in a [`ReaderCursor`].
     id: u64,
     /// Where the tick that ended last began in the log, and where the log ends.
-    places: fn(&Value) -> [u64; 2],
+    places: fn(&AnyValue) -> [u64; 2],
 }
 
 impl Subscription {
     /// Precedes each run of the schedule, since a restore may have gone back to before the first.
     #[inline]
-    pub fn subscribe(&self, catalog: &Catalog, slots: &mut Slots) -> Result {
-        let cursor = slots.get(self.cursor).get::<Cursor>();
+    pub fn subscribe(&self, catalog: &StateRegistry, slots: &mut Cells) -> Result {
+        let cursor = slots.get(self.cursor).get::<ReaderCursor>();
         match cursor.map_or((None, 0), |cursor| (cursor.place, cursor.log)) {
             (Some(_), log) if log == self.id => Ok(()),
             (place, log) => self.start(catalog, slots, place, log),
@@ -93,7 +93,13 @@ impl Subscription {
     }
 
     #[cold]
-    fn start(&self, catalog: &Catalog, slots: &mut Slots, place: Option<u64>, log: u64) -> Result {
+    fn start(
+        &self,
+        catalog: &StateRegistry,
+        slots: &mut Cells,
+        place: Option<u64>,
+        log: u64,
+    ) -> Result {
         let [recent, end] = (self.places)(slots.get(self.log));
         // A place in some other log is from a version of the program with another type of event here.
         let foreign = |&place: &u64| place > end || (log != 0 && self.id != 0);
@@ -101,7 +107,7 @@ impl Subscription {
             catalog.check_no_log_waits(log, &self.system)?;
         }
         let place = Some(place.filter(|place| !foreign(place)).unwrap_or(recent));
-        *slots.get_mut(self.cursor).or_default() = Cursor { place, log: self.id };
+        *slots.get_mut(self.cursor).or_default() = ReaderCursor { place, log: self.id };
         Ok(())
     }
 }
@@ -112,7 +118,7 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
     fn prepare(setup: &mut Setup) -> Result {
         // The log comes first, since a parked place may have to follow it to a new name.
         setup.logs.register::<E>(setup.catalog, setup.claimer.slots());
-        let (cursor, holder) = (setup.local(Cursor::kind())?, setup.owner.holder);
+        let (cursor, holder) = (setup.local(ReaderCursor::kind())?, setup.owner.holder);
         let log = setup.logs.register::<E>(setup.catalog, setup.claimer.slots());
         match log.readers.binary_search(&cursor) {
             _ if holder.id.transient => _ = log.onlookers.insert(cursor, holder.life.clone()),
@@ -142,7 +148,7 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<EventReader<'w, E>> {
-        let cursor = &mut supply.grant.slot_mut().or_default::<Cursor>().place;
+        let cursor = &mut supply.grant.slot_mut().or_default::<ReaderCursor>().place;
         let Account { lasting, strict, untold } = supply.buffer();
         let Some(log) = supply.grant.slot().get::<Log<E>>() else {
             let place = cursor.get_or_insert(0);

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::layout::Layout;
 use super::migrations::Route;
 use crate::component::{BLOCK_ROWS, Descriptor, Values};
-use crate::raw::values::Part;
+use crate::raw::values::FieldValues;
 use crate::reflect::Fit;
 use crate::reflect::bytes::{Decoder, Fault};
 use crate::rollback::catalog::Stored;
 use crate::{Result, Value};
 
 #[derive(Clone)]
-pub struct Column<'a> {
+pub struct SavedColumn<'a> {
     pub(super) layout: Arc<Layout>,
     pub(super) count: usize,
     /// The bytes of each field, for every row.
@@ -52,9 +52,9 @@ impl Budget {
 }
 
 /// Reads a column row by row, without its type.
-pub struct Reader<'a>(&'a Layout, Vec<Decoder<'a>>);
+pub struct RowReader<'a>(&'a Layout, Vec<Decoder<'a>>);
 
-impl Reader<'_> {
+impl RowReader<'_> {
     /// Like `next`, for a value that stays in memory.
     pub fn keep(&mut self, budget: &mut Budget) -> Result<Value, Fault> {
         let (before, value) = (budget.work, self.next(budget)?);
@@ -77,9 +77,9 @@ impl Reader<'_> {
     }
 }
 
-impl Column<'_> {
-    pub(super) fn reader(&self) -> Reader<'_> {
-        Reader(&self.layout, self.fields.iter().map(|bytes| Decoder::new(bytes)).collect())
+impl SavedColumn<'_> {
+    pub(super) fn reader(&self) -> RowReader<'_> {
+        RowReader(&self.layout, self.fields.iter().map(|bytes| Decoder::new(bytes)).collect())
     }
 
     pub(super) fn decode(
@@ -110,13 +110,13 @@ impl Column<'_> {
                 if field.is_number()
                     && Some(self.fields[source].len()) == self.count.checked_mul(field.size())
                 {
-                    return Ok(Part::Numbers(self.fields[source]));
+                    return Ok(FieldValues::Numbers(self.fields[source]));
                 }
                 let mut input = Decoder::new(self.fields[source]);
                 let staged = field.stage().and_then(|mut staged| {
                     budget.with(&mut input, |input| staged.decode(self.count, input))?;
                     if input.left.is_empty() {
-                        Ok(Part::Staged(staged))
+                        Ok(FieldValues::Staged(staged))
                     } else {
                         Err("it has more bytes than its values".into())
                     }
@@ -148,7 +148,7 @@ impl Column<'_> {
 }
 
 /// A column that waits for its type. It is saved again as it came.
-pub struct Parked {
+pub struct PendingColumn {
     layout: Arc<Layout>,
     count: usize,
     fields: Vec<Vec<u8>>,
@@ -156,14 +156,14 @@ pub struct Parked {
     budget: Budget,
 }
 
-impl Parked {
-    pub fn new(column: &Column, route: Route, budget: Budget) -> Self {
+impl PendingColumn {
+    pub fn new(column: &SavedColumn, route: Route, budget: Budget) -> Self {
         let fields = column.fields.iter().map(|bytes| bytes.to_vec()).collect();
         Self { layout: column.layout.clone(), count: column.count, fields, route, budget }
     }
 }
 
-impl Stored for Parked {
+impl Stored for PendingColumn {
     fn len(&self) -> usize {
         self.count
     }
@@ -184,7 +184,7 @@ impl Stored for Parked {
         let (column, mut budget) = (self.column(), self.budget);
         let (left, mut reader) = (self.count.checked_sub(count)?, column.reader());
         (0..count).try_for_each(|_| reader.next(&mut budget).ok().map(drop))?;
-        let rest = Column {
+        let rest = SavedColumn {
             count: left,
             fields: reader.1.iter().map(|input| input.left).collect(),
             ..column.clone()
@@ -192,7 +192,12 @@ impl Stored for Parked {
         Some(Box::new(Self::new(&rest, self.route.clone(), self.budget)))
     }
 
-    fn column(&self) -> Column<'_> {
-        Column { layout: self.layout.clone(), count: self.count, fields: self.bytes(), stamps: &[] }
+    fn column(&self) -> SavedColumn<'_> {
+        SavedColumn {
+            layout: self.layout.clone(),
+            count: self.count,
+            fields: self.bytes(),
+            stamps: &[],
+        }
     }
 }

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::column::{Budget, Column, Parked};
+use super::column::{Budget, PendingColumn, SavedColumn};
 use super::names::{Moved, advised};
 use super::parse::{SaveFile, SavedEntry, SavedTable};
 use super::ranks::Ranks;
 use super::{Migrations, damaged, refusal};
 use crate::component::{Descriptor, StorageKind, Values};
-use crate::raw::ids::Ids;
+use crate::raw::ids::Entities;
 use crate::raw::registry::ComponentId;
 use crate::relation::{Relation, Relations};
 use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
@@ -48,7 +48,7 @@ struct Loader<'a, 'w> {
 
 impl<'a> Loader<'a, '_> {
     /// `None` if the values are to be dropped.
-    fn values(&mut self, column: &Column, in_set: bool) -> Result<Option<Values>> {
+    fn values(&mut self, column: &SavedColumn, in_set: bool) -> Result<Option<Values>> {
         let (saved, registry) = (&column.layout, self.world.store.registry());
         let Some(mut route) = self.world.migrations.route(&saved.name, saved.revision) else {
             return Ok(None);
@@ -194,7 +194,7 @@ impl<'a> Loader<'a, '_> {
                 Some(kind) => Payload::Fresh(
                     Some(column.decode(&kind.descriptor, &route, &mut self.budget)?).into(),
                 ),
-                None => Payload::Stored(Box::new(Parked::new(column, route, self.budget))),
+                None => Payload::Stored(Box::new(PendingColumn::new(column, route, self.budget))),
             }));
         Ok(Some((key, entry)))
     }
@@ -309,7 +309,7 @@ impl World {
         }
         self.announce()?;
         let order = file.tables.iter().map(|table| &table.entities[..]).chain([&file.free[..]]);
-        let ids = Ids::foretold(file.slots, order).map_err(|id| {
+        let ids = Entities::foretold(file.slots, order).map_err(|id| {
             damaged(format_args!("it lists the id {id} twice, or has no slot for it"))
         })?;
 
@@ -370,9 +370,9 @@ impl World {
         let catalog = &self.catalog;
         // A save has no way to say which of several schedules its state is for.
         let systems = entries.keys().filter(|key| key.0 == Role::System);
-        let mut families = systems.map(|key| tenant::split(&key.1).0);
+        let mut families = systems.map(|key| tenant::split_key(&key.1).0);
         if let Some(family) = families.find(|family| catalog.contested.contains(*family)) {
-            return Err(tenant::refusal(family));
+            return Err(tenant::contested_error(family));
         }
         let stays = |key: &Key, _| catalog.is_constant(key) && !entries.contains_key(key);
         let refill = Refill::new(catalog, &entries, stays)?;

@@ -7,7 +7,7 @@ use crate::Value;
 use crate::reflect::bytes::Fault;
 use crate::rollback::waiting::short;
 
-type Convert = Arc<dyn Fn(&mut Value) -> Result<(), String> + Send + Sync>;
+type Conversion = Arc<dyn Fn(&mut Value) -> Result<(), String> + Send + Sync>;
 
 #[derive(Clone)]
 enum Change {
@@ -15,7 +15,7 @@ enum Change {
     RenameModule(String),
     Discard,
     /// With the new name, if it renames a field.
-    Convert(Convert, Option<String>),
+    Conversion(Conversion, Option<String>),
 }
 
 /// The history of a program's saves, for [`World::set_migrations`](crate::World::set_migrations).
@@ -68,7 +68,7 @@ impl Default for Migrations {
 #[derive(Clone)]
 pub(super) struct Route {
     pub name: String,
-    pub conversions: Vec<Convert>,
+    pub conversions: Vec<Conversion>,
     /// Names that fields are given. One that the type then lacks is a mistake, and not a removed field.
     pub new_fields: Vec<String>,
 }
@@ -132,7 +132,7 @@ impl Migrations {
             [parent, old, new.rsplit('.').next().unwrap_or(new)].map(String::from);
         let field = Some(new.clone());
         let convert = move |value: &mut Value| rename(value, &parent, &old, Some(&new));
-        self.step(name, Change::Convert(Arc::new(convert), field))
+        self.step(name, Change::Conversion(Arc::new(convert), field))
     }
 
     /// The field at a path is gone, and its saved values are to be dropped. It is only needed if the type has gained a
@@ -151,7 +151,7 @@ impl Migrations {
         name: &str,
         convert: impl Fn(&mut Value) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        self.step(name, Change::Convert(Arc::new(convert), None))
+        self.step(name, Change::Conversion(Arc::new(convert), None))
     }
 
     /// Loading may take this many bytes of memory, and 64 more for each byte of the save. The default is 256 MiB.
@@ -183,11 +183,11 @@ impl Migrations {
                 Change::Discard if is_meant(&route.name) || paths(&route.name).any(is_meant) => {
                     return None;
                 }
-                Change::Convert(convert, field) if is_meant(&route.name) => {
+                Change::Conversion(convert, field) if is_meant(&route.name) => {
                     route.conversions.push(convert.clone());
                     route.new_fields.extend(field.clone());
                 }
-                Change::Discard | Change::Convert(..) => {}
+                Change::Discard | Change::Conversion(..) => {}
             }
         }
         Some(route)

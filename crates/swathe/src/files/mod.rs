@@ -30,7 +30,7 @@ mod ranks;
 mod scene;
 mod write;
 
-pub(crate) use column::Column;
+pub(crate) use column::SavedColumn;
 pub use disk::{check_writable, read, write};
 pub use migrations::Migrations;
 pub use parse::{SaveFile, SavedTable, is_save};

@@ -34,7 +34,7 @@ impl Moved {
         const MOST: usize = 256;
         let (registry, catalog) = (world.store.registry(), &world.catalog);
         let (mut moved, mut unknown) = (Self::default(), Vec::new());
-        let name_of = |column: &super::Column| {
+        let name_of = |column: &super::SavedColumn| {
             Some(world.migrations.route(&column.layout.name, column.layout.revision)?.name)
         };
 

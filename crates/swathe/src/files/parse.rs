@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::column::{Budget, Column};
+use super::column::{Budget, SavedColumn};
 use super::layout::{Layout, read_name};
 use super::{HEADER, MAGIC, Migrations, VERSION, checksum, damaged, refusal};
 use crate::reflect::bytes::{Decoder, Fault};
@@ -45,7 +45,7 @@ pub(super) fn header(bytes: &[u8]) -> Result<(u32, u64, u64)> {
 /// The entities that a save has in one table, or in the set of a sparse component.
 pub struct SavedTable<'a> {
     pub(super) entities: Vec<Entity>,
-    pub(super) columns: Vec<Column<'a>>,
+    pub(super) columns: Vec<SavedColumn<'a>>,
 }
 
 impl SavedTable<'_> {
@@ -76,7 +76,7 @@ pub(super) struct SavedEntry<'a> {
     pub key: String,
     pub numbers: Numbers,
     pub cursor: u64,
-    pub column: Option<Column<'a>>,
+    pub column: Option<SavedColumn<'a>>,
 }
 
 /// A save whose checksum and structure are right. It can be looked into without knowing its types.
@@ -138,7 +138,7 @@ impl<'a> Parser<'a> {
         self.input.take(len.try_into().unwrap_or(usize::MAX))
     }
 
-    fn column(&mut self, count: usize) -> Result<Column<'a>, Fault> {
+    fn column(&mut self, count: usize) -> Result<SavedColumn<'a>, Fault> {
         let number = self.input.count()?;
         if number == self.types.len() {
             self.types.push(Arc::new(Layout::read(&mut self.input)?));
@@ -148,7 +148,7 @@ impl<'a> Parser<'a> {
         let fields = layout.fields.iter().map(|_| self.sized()).collect::<Result<_, _>>()?;
         match self.sized()?.as_chunks() {
             (stamps, []) if [0, count].contains(&stamps.len()) => {
-                Ok(Column { layout, count, fields, stamps })
+                Ok(SavedColumn { layout, count, fields, stamps })
             }
             _ => Err("a column has the wrong number of stamps".into()),
         }

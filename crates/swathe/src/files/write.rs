@@ -84,7 +84,7 @@ impl World {
         let (store, revision) = (&self.store, self.migrations.revision);
         self.catalog.check()?;
         if let Some(family) = self.catalog.contested.first() {
-            return Err(tenant::refusal(family));
+            return Err(tenant::contested_error(family));
         }
         let ([tables, sets], mut items) =
             (store.lasting_tables(), self.catalog.items(&store.slots)?);

@@ -45,11 +45,11 @@ pub struct Count<S> {
     shared: Option<u32>,
 }
 
-type Index<S> = Num<S, usize>;
+type Indices<S> = Num<S, usize>;
 
 #[inline(always)]
 fn index<S: Vector>(word: S) -> Varying<S, usize> {
-    Index::new([word, S::splat(0)]).varying()
+    Indices::new([word, S::splat(0)]).varying()
 }
 
 /// An unsigned number as a word, or `u32::MAX` if it is larger.

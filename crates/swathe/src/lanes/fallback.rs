@@ -1,12 +1,12 @@
 //! Methods of std that a type has without any mark: those of `Ord`, and look-ups of rows that lanes cannot hold.
 //!
 //! A trait cannot say "unless it has that other one", but method look-up can. The macro calls `resolve` on a `&&&Request`, and
-//! gets the first of these that applies: a [`Call`], a [`Fallback`], or the error for a missing `Call`.
+//! gets the first of these that applies: a [`Call`], a [`ByStd`], or the error for a missing `Call`.
 
 use std::marker::PhantomData;
 
 use super::{
-    Call, Group, Kind, Lane, Name, Operand, Optional, Place, Sequence, Varying, Vector, name,
+    Call, Group, Kind, Lane, NameHash, Operand, Optional, Place, Sequence, Varying, Vector, name,
 };
 use crate::raw::lanes::place::Gathered;
 use crate::raw::lanes::vector::MAX_LANES;
@@ -14,7 +14,7 @@ use crate::raw::lanes::vector::MAX_LANES;
 /// A call of the method `N` of `T`.
 pub struct Request<'g, S, const N: u64, T: ?Sized, A>(
     pub &'g Group<S>,
-    pub Name<N>,
+    pub NameHash<N>,
     pub PhantomData<T>,
     pub A,
 );
@@ -32,7 +32,7 @@ impl<S: Vector, const N: u64, T: Call<S, N, A, Out> + ?Sized, A: Copy, Out: Lane
     }
 }
 
-pub trait Fallback<Out> {
+pub trait ByStd<Out> {
     fn resolve(&self) -> Out;
 }
 
@@ -54,7 +54,7 @@ impl<S: Vector, const N: u64, T: ?Sized, A: Copy> Missing<S, N, T, A> for Reques
 macro_rules! of_ord {
     ($($name:ident($($arg:ident),+) |$group:ident| $body:expr;)+) => {$(
         #[allow(non_camel_case_types)]
-        impl<S: Vector, T: Lane + Ord, $($arg: Kind<S>),+> Fallback<Varying<S, T>>
+        impl<S: Vector, T: Lane + Ord, $($arg: Kind<S>),+> ByStd<Varying<S, T>>
             for &Request<'_, S, { name(stringify!($name)) }, T, ($(Place<'_, S, $arg, T>,)+)>
         {
             #[inline(always)]
@@ -83,9 +83,9 @@ of_ord! {
 }
 
 /// An `Option<&T>` for each lane.
-pub struct Rows<'a, T>([Optional<&'a T>; MAX_LANES]);
+pub struct FoundRows<'a, T>([Optional<&'a T>; MAX_LANES]);
 
-impl<'a, S: Vector, T> Operand<S> for Rows<'a, T> {
+impl<'a, S: Vector, T> Operand<S> for FoundRows<'a, T> {
     type Kind = Gathered;
     type Target = Optional<&'a T>;
 
@@ -98,18 +98,18 @@ impl<'a, S: Vector, T> Operand<S> for Rows<'a, T> {
 macro_rules! of_slices {
     ($($name:ident($($arg:ident)?);)+) => {$(
         #[allow(non_camel_case_types)]
-        impl<'a, S: Vector, K: Kind<S>, Q: Sequence<Item = T> + ?Sized, T $(, $arg: Kind<S>)?> Fallback<Rows<'a, T>>
+        impl<'a, S: Vector, K: Kind<S>, Q: Sequence<Item = T> + ?Sized, T $(, $arg: Kind<S>)?> ByStd<FoundRows<'a, T>>
             for &Request<'_, S, { name(stringify!($name)) }, Q, (Place<'a, S, K, Q>, $(Place<'_, S, $arg, usize>,)?)>
         {
             #[inline(always)]
-            fn resolve(&self) -> Rows<'a, T> {
+            fn resolve(&self) -> FoundRows<'a, T> {
                 let ((items, $($arg,)?), mut rows) = (self.3, [const { Optional(None) }; MAX_LANES]);
                 $(let $arg = $arg.load();)?
                 for (lane, row) in rows.iter_mut().enumerate().take(S::LANES) {
                     // Items that lanes cannot hold are always in memory.
                     row.0 = K::borrow(items.0, lane).and_then(|items| items.items().$name($($arg.lane(lane))?));
                 }
-                Rows(rows)
+                FoundRows(rows)
             }
         }
     )+};

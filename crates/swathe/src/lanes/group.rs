@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::{Kind, Lane, Place, Varying, Vector};
-use crate::raw::lanes::place::{Local, Uniform};
+use crate::raw::lanes::place::{InRegisters, Uniform};
 use crate::raw::lanes::varying::Words;
 
 /// One entity for each lane of `S`. A lane is live while its entity would be running the present line.
@@ -183,7 +183,7 @@ impl<S: Vector> Group<S> {
 
 impl<S: Vector, T: Lane> Varying<S, T> {
     #[inline(always)]
-    pub fn at(&self) -> Place<'_, S, Local, T> {
+    pub fn at(&self) -> Place<'_, S, InRegisters, T> {
         Place(self.words())
     }
 
@@ -211,7 +211,7 @@ impl<S: Vector, K: Kind<S>, T: ?Sized> Place<'_, S, K, T> {
     }
 }
 
-impl<S: Vector, T: Lane> Place<'_, S, Local, T> {
+impl<S: Vector, T: Lane> Place<'_, S, InRegisters, T> {
     /// Writes every lane, of a value that is being built.
     #[inline(always)]
     pub fn init(self, value: Varying<S, T>) {
@@ -220,6 +220,6 @@ impl<S: Vector, T: Lane> Place<'_, S, Local, T> {
 
     #[inline(always)]
     pub fn merge(self, lanes: S, value: Varying<S, T>) {
-        Local::store(self.0, lanes, &value);
+        InRegisters::store(self.0, lanes, &value);
     }
 }

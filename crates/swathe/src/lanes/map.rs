@@ -1,7 +1,7 @@
 //! `map`, which arrays, `Option` and `Result` all have. The macro writes one loop over slots for whichever it is.
 
-use super::{Field, Kind, Lane, Name, Optional, Place, Varying, Vector, name};
-use crate::raw::lanes::place::Local;
+use super::{HasField, Kind, Lane, NameHash, Optional, Place, Varying, Vector, name};
+use crate::raw::lanes::place::InRegisters;
 
 const SOME: u64 = name("Some");
 const FIRST: u64 = name("0");
@@ -11,7 +11,7 @@ const FIRST: u64 = name("0");
     message = "a marked function cannot call `map` on a `{Self}`",
     note = "it can on an array, an `Option` and a `Result`, and in an iterator chain that is written in one piece"
 )]
-pub trait Slots<T> {
+pub trait Mappable<T> {
     /// The same, with `U`s.
     type With<U: Lane>: Lane;
     const COUNT: usize = 1;
@@ -28,7 +28,7 @@ pub trait Slots<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: 'static, const N: usize> Slots<T> for [T; N] {
+impl<T: 'static, const N: usize> Mappable<T> for [T; N] {
     type With<U: Lane> = [U; N];
     const COUNT: usize = N;
 
@@ -49,12 +49,12 @@ impl<T: 'static, const N: usize> Slots<T> for [T; N] {
 macro_rules! one_slot {
     ($([$($generics:tt)*] $ty:ty => $with:ty, |$place:ident| $shell:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: 'static, $($generics)*> Slots<T> for $ty where Self: Field<SOME, FIRST, T> {
+        impl<T: 'static, $($generics)*> Mappable<T> for $ty where Self: HasField<SOME, FIRST, T> {
             type With<U: Lane> = $with;
 
             #[inline(always)]
             fn slot<'a, S: Vector, K: Kind<S>>(place: Place<'a, S, K, Self>, _: usize) -> (Place<'a, S, K, T>, S) {
-                (place.field(Name::<SOME>, Name::<FIRST>), place.is(Name::<SOME>))
+                (place.field(NameHash::<SOME>, NameHash::<FIRST>), place.is(NameHash::<SOME>))
             }
 
             #[inline(always)]
@@ -74,8 +74,8 @@ fn option<S: Vector, U: Lane>(present: S) -> Varying<S, Option<U>> {
 }
 
 one_slot! {
-    [V: Lane] Option<V> => Option<U>, |place| option(place.is(Name::<SOME>));
-    [P] Optional<P> => Option<U>, |place| option(place.is(Name::<SOME>));
+    [V: Lane] Option<V> => Option<U>, |place| option(place.is(NameHash::<SOME>));
+    [P] Optional<P> => Option<U>, |place| option(place.is(NameHash::<SOME>));
     [V: Lane, E: Lane] Result<V, E> => Result<U, E>, |place| super::shape::without_value(place.load());
 }
 
@@ -84,7 +84,7 @@ impl<'a, S: Vector, K: Kind<S>, M> Place<'a, S, K, M> {
     #[inline(always)]
     pub fn shell<T, U: Lane>(self) -> (Shell<S, M::With<U>, U>, usize)
     where
-        M: Slots<T>,
+        M: Mappable<T>,
     {
         (Shell(M::shell(self), M::COUNT, std::marker::PhantomData), M::COUNT)
     }
@@ -92,7 +92,7 @@ impl<'a, S: Vector, K: Kind<S>, M> Place<'a, S, K, M> {
     #[inline(always)]
     pub fn slot<T>(self, at: usize) -> (Place<'a, S, K, T>, S)
     where
-        M: Slots<T>,
+        M: Mappable<T>,
     {
         M::slot(self, at)
     }
@@ -103,7 +103,7 @@ pub struct Shell<S: Vector, R: Lane, U>(pub Varying<S, R>, usize, std::marker::P
 
 impl<S: Vector, R: Lane, U: Lane> Shell<S, R, U> {
     #[inline(always)]
-    pub fn slot(&self, at: usize) -> Place<'_, S, Local, U> {
+    pub fn slot(&self, at: usize) -> Place<'_, S, InRegisters, U> {
         Place(&self.0.words()[R::WORDS - (self.1 - at) * U::WORDS..][..U::WORDS])
     }
 }

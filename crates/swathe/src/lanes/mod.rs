@@ -1,7 +1,7 @@
 //! What the second body of a marked function is written in.
 //!
 //! The macros keep a function's plain body, and write it again as calls to this module, for a [`Group`] of entities at a
-//! time. They see no types, so each operation is a trait that rustc resolves: [`Field`], [`Variant`], [`Binary`] and [`Call`].
+//! time. They see no types, so each operation is a trait that rustc resolves: [`HasField`], [`Variant`], [`Binary`] and [`Call`].
 //! Each gives the bits of its scalar form in every live lane, has no effect in the others, and fails the group where the
 //! scalar form would panic.
 
@@ -23,13 +23,13 @@ mod scalar;
 mod shape;
 
 pub use count::Count;
-pub use fallback::{ByMark, Fallback, Missing, Request};
+pub use fallback::{ByMark, ByStd, Missing, Request};
 pub use group::Group;
-pub use operators::{Assign, Binary, Call, Convert, Name, Unmarked, empty_sum, name};
-pub use outbox::{Commands, Events, Sent, Tally};
+pub use operators::{Assign, Binary, Call, Convert, NameHash, Unmarked, empty_sum, name};
+pub use outbox::{Events, LaneCommands, Sent, Tally};
 pub use params::{LaneBody, LaneParam, Loaded, Optional, run};
 pub use scalar::{Borrow, Copied, Lend, LendMut, each_lane};
-pub use shape::{Field, Fields, Variant, start_of, words_of};
+pub use shape::{Fields, HasField, Variant, start_of, words_of};
 
 pub use crate::raw::lanes::place::{Kind, Operand, Place, Sequence};
 pub use crate::raw::lanes::varying::{

@@ -11,7 +11,7 @@ use crate::math::glam::{Quat, Vec2, Vec3};
 use crate::raw::lanes::vector::full;
 
 /// The name of a field, a variant, a function or an operator.
-pub struct Name<const N: u64>;
+pub struct NameHash<const N: u64>;
 
 /// The FNV-1a hash of a name, as the macros work it out.
 pub const fn name(text: &str) -> u64 {
@@ -203,7 +203,7 @@ impl<S: Vector> Group<S> {
     #[inline(always)]
     pub fn binary<const N: u64, A: Binary<N, B, Out>, B: Lane, Out: Lane>(
         &self,
-        _: Name<N>,
+        _: NameHash<N>,
         left: Varying<S, A>,
         right: Varying<S, B>,
     ) -> Varying<S, Out> {
@@ -213,7 +213,7 @@ impl<S: Vector> Group<S> {
     #[inline(always)]
     pub fn assign<const N: u64, K: Kind<S>, A: Assign<N, B>, B: Lane>(
         &self,
-        _: Name<N>,
+        _: NameHash<N>,
         left: Place<S, K, A>,
         right: Varying<S, B>,
     ) {
@@ -223,7 +223,7 @@ impl<S: Vector> Group<S> {
     #[inline(always)]
     pub fn call<const N: u64, T: Call<S, N, A, Out> + ?Sized, A, Out: Lane>(
         &self,
-        _: Name<N>,
+        _: NameHash<N>,
         _owner: PhantomData<T>,
         arguments: A,
     ) -> Varying<S, Out> {

@@ -9,8 +9,8 @@ use std::marker::PhantomData;
 use super::number::Num;
 use super::{Call, Group, Kind, Lane, LendMut, Place, Varying, Vector, name};
 use crate::math::{Total, set_bits};
-use crate::raw::lanes::place::Local;
-use crate::raw::lanes::varying::{Scalars, each_scalar};
+use crate::raw::lanes::place::InRegisters;
+use crate::raw::lanes::varying::{ScalarVisitor, each_scalar};
 use crate::{Bundle, Entity, ParCommands};
 
 /// Messages, each with the row that sent it.
@@ -35,15 +35,15 @@ impl<M> Outbox<M> {
 }
 
 /// An `EventWriter<E>`, on lanes.
-pub type Events<E> = Outbox<Event<E>>;
+pub type Events<E> = Outbox<LaneEvent<E>>;
 /// An `Effects<E>`, on lanes.
 pub type Sent<E> = Outbox<(Entity, E)>;
 /// `ParCommands`, on lanes.
-pub type Commands = Outbox<Command>;
+pub type LaneCommands = Outbox<LaneCommand>;
 
-pub struct Event<E>(pub E);
+pub struct LaneEvent<E>(pub E);
 
-pub enum Command {
+pub enum LaneCommand {
     /// The usual one needs no box.
     Despawn(Entity),
     Other(Box<dyn FnOnce(&mut ParCommands)>),
@@ -59,10 +59,10 @@ impl<M> Sender<'_, M> {
     }
 }
 
-impl<E> Sender<'_, Event<E>> {
+impl<E> Sender<'_, LaneEvent<E>> {
     #[inline(always)]
     pub fn send(&mut self, event: E) {
-        self.push(Event(event));
+        self.push(LaneEvent(event));
     }
 
     pub fn send_batch(&mut self, events: impl IntoIterator<Item = E>) {
@@ -79,10 +79,10 @@ impl<E> Sender<'_, (Entity, E)> {
 
 macro_rules! commands {
     ($($name:ident$(<$T:ident: $Bound:path>)?($($arg:ident: $ty:ty),*);)+) => {
-        impl Sender<'_, Command> {$(
+        impl Sender<'_, LaneCommand> {$(
             #[inline]
             pub fn $name$(<$T: $Bound>)?(&mut self, $($arg: $ty),*) {
-                self.push(Command::Other(Box::new(move |commands| commands.$name$(::<$T>)?($($arg),*))));
+                self.push(LaneCommand::Other(Box::new(move |commands| commands.$name$(::<$T>)?($($arg),*))));
             }
         )+}
     };
@@ -100,15 +100,15 @@ commands! {
     queue(command: impl FnOnce(&mut crate::World) -> crate::Result + Send + Sync + 'static);
 }
 
-impl Sender<'_, Command> {
+impl Sender<'_, LaneCommand> {
     #[inline(always)]
     pub fn despawn(&mut self, entity: Entity) {
-        self.push(Command::Despawn(entity));
+        self.push(LaneCommand::Despawn(entity));
     }
 
     pub fn spawn_prefab(&mut self, prefab: &crate::Prefab, overrides: impl Bundle) {
         let prefab = prefab.clone();
-        self.push(Command::Other(Box::new(move |commands| {
+        self.push(LaneCommand::Other(Box::new(move |commands| {
             commands.spawn_prefab(&prefab, overrides)
         })));
     }
@@ -156,14 +156,14 @@ macro_rules! sends {
 sends! {
     [E: Lane] Events<E>: send(event: E);
     [E: Lane] Sent<E>: send(target: Entity, effect: E);
-    [] Commands: despawn(entity: Entity);
-    [B: Lane + Bundle] Commands: spawn(bundle: B);
-    [B: Lane + Bundle] Commands: insert(entity: Entity, bundle: B);
-    [B: Lane + Bundle] Commands: replace(entity: Entity, bundle: B);
-    [B: Bundle] Commands: remove::<B>(entity: Entity);
-    [E: Lane + crate::Event] Commands: trigger(entity: Entity, event: E);
-    [R: crate::relation::Relationship] Commands: link::<R>(source: Entity, target: Entity);
-    [R: crate::relation::Relationship] Commands: unlink::<R>(source: Entity, target: Entity);
+    [] LaneCommands: despawn(entity: Entity);
+    [B: Lane + Bundle] LaneCommands: spawn(bundle: B);
+    [B: Lane + Bundle] LaneCommands: insert(entity: Entity, bundle: B);
+    [B: Lane + Bundle] LaneCommands: replace(entity: Entity, bundle: B);
+    [B: Bundle] LaneCommands: remove::<B>(entity: Entity);
+    [E: Lane + crate::Event] LaneCommands: trigger(entity: Entity, event: E);
+    [R: crate::relation::Relationship] LaneCommands: link::<R>(source: Entity, target: Entity);
+    [R: crate::relation::Relationship] LaneCommands: unlink::<R>(source: Entity, target: Entity);
 }
 
 swathe_derive::lane_forms! {
@@ -206,12 +206,12 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, T: Lane + Total>
 /// Adds each number of the second to that of the first.
 struct Plus<'a, S: Vector, T: Lane>(&'a Varying<S, T>, &'a Varying<S, T>);
 
-impl<S: Vector, T: Lane> Scalars for Plus<'_, S, T> {
+impl<S: Vector, T: Lane> ScalarVisitor for Plus<'_, S, T> {
     #[inline(always)]
     fn scalar<N: Lane>(&mut self, at: usize) {
         let words = &self.0.words()[at..at + N::WORDS];
         let term = Varying::<S, N>::copy_of(&self.1.words()[at..at + N::WORDS]);
-        Place::<S, Local, N>(words)
+        Place::<S, InRegisters, N>(words)
             .init((Num::of(&Varying::copy_of(words)) + Num::of(&term)).varying());
     }
 }

@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::outbox::{Command, Outbox};
+use super::outbox::{LaneCommand, Outbox};
 use super::{
-    Call, Commands, Events, Field, Group, Kind, Lane, Operand, Place, Sent, Tally, Variant,
+    Call, Events, Group, HasField, Kind, Lane, LaneCommands, Operand, Place, Sent, Tally, Variant,
     Varying, Vector, name,
 };
 use crate::math::Total;
@@ -12,7 +12,7 @@ use crate::query::{Has, QueryData, QueryFilter, ReadOnlyData, Single};
 use crate::raw::lanes::groups::{ByGroup, GroupBody, LaneData};
 use crate::raw::lanes::place::{Shared, Uniform};
 use crate::raw::lanes::vector::unrolled;
-use crate::raw::rows::{Body, Style};
+use crate::raw::rows::{RowBody, Style};
 use crate::raw::sweep::{Ran, Tile};
 use crate::system::kernel::Loop;
 use crate::system::setup::Supply;
@@ -94,7 +94,7 @@ macro_rules! optional {
 optional!("None" 0, "Some" 1);
 
 #[diagnostic::do_not_recommend]
-impl<T, P: Resolved<Target = T>> Field<{ name("Some") }, { name("0") }, T> for Optional<P> {
+impl<T, P: Resolved<Target = T>> HasField<{ name("Some") }, { name("0") }, T> for Optional<P> {
     const WORDS: (usize, usize) = (0, 0);
 
     #[inline(always)]
@@ -243,7 +243,7 @@ macro_rules! tuple {
     };
     (@ [$($All:ident),+] $T:ident $i:tt $($rest:tt)*) => {
         #[diagnostic::do_not_recommend]
-        impl<const V: u64, U, $($All),+> Field<V, { name(stringify!($i)) }, U> for Items<($($All,)+)>
+        impl<const V: u64, U, $($All),+> HasField<V, { name(stringify!($i)) }, U> for Items<($($All,)+)>
         where
             $T: Resolved<Target = U>,
         {
@@ -353,9 +353,9 @@ impl<E: Effect> LaneParam for Effects<'_, E> {
 }
 
 impl LaneParam for ParCommands<'_> {
-    sends!(Commands, |queue, commands| commands.for_each(|command| match command {
-        Command::Despawn(entity) => queue.despawn(entity),
-        Command::Other(command) => command(queue),
+    sends!(LaneCommands, |queue, commands| commands.for_each(|command| match command {
+        LaneCommand::Despawn(entity) => queue.despawn(entity),
+        LaneCommand::Other(command) => command(queue),
     }));
 }
 
@@ -394,7 +394,7 @@ pub trait LaneBody<P: LaneParams> {
 /// The plain loop `B`, with outboxes for its parameters.
 pub struct Marked<B, O>(B, O);
 
-impl<D: QueryData, B: Body<D>, O> Body<D> for Marked<B, O> {
+impl<D: QueryData, B: RowBody<D>, O> RowBody<D> for Marked<B, O> {
     const BLOCKED: bool = true;
     type Block = B::Block;
     type Entries = B::Entries;
@@ -416,12 +416,12 @@ impl<D: QueryData, B: Body<D>, O> Body<D> for Marked<B, O> {
 }
 
 /// The parameters of the marked kernel `K`, whose plain body has the type `F`.
-pub trait Run<K, F> {
+pub trait LaneLoop<K, F> {
     fn run(supply: &mut Supply, tile: &mut Tile, place: usize, style: Style) -> Result<Ran>;
 }
 
 /// The loop of a marked kernel.
-pub const fn run<K, F, P: Run<K, F>>() -> crate::system::kernel::RunTile {
+pub const fn run<K, F, P: LaneLoop<K, F>>() -> crate::system::kernel::RunTile {
     P::run
 }
 
@@ -435,7 +435,7 @@ macro_rules! kernel {
         impl<'w, K: LaneBody<($($P,)+)>, F, $($P: LaneParam),+> GroupBody<($($P::Data,)+)>
             for Marked<Loop<K, F, ($($P,)+), ($($P::Held<'w>,)+)>, ($($P::Outbox,)+)>
         where
-            Loop<K, F, ($($P,)+), ($($P::Held<'w>,)+)>: Body<($($P::Data,)+), Block = ($($P::Block,)+)>,
+            Loop<K, F, ($($P,)+), ($($P::Held<'w>,)+)>: RowBody<($($P::Data,)+), Block = ($($P::Block,)+)>,
         {
             #[inline(always)]
             fn group<S: Vector>(
@@ -457,7 +457,7 @@ macro_rules! kernel {
             }
         }
 
-        impl<K, F, $($P: LaneParam + 'static),+> Run<K, F> for ($($P,)+)
+        impl<K, F, $($P: LaneParam + 'static),+> LaneLoop<K, F> for ($($P,)+)
         where
             K: LaneBody<Self> + crate::system::kernel::KernelBody<F>,
             F: for<'row, 'tile> Fn($($P::Item<'row, 'tile>),+),

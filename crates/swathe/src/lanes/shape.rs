@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Group, Kind, Lane, Name, Place, Varying, Vector, name};
+use super::{Group, Kind, Lane, NameHash, Place, Varying, Vector, name};
 use crate::math::glam::{Quat, Vec2, Vec3, Vec4};
 use crate::raw::reflect::Probe;
 
@@ -13,7 +13,7 @@ use crate::raw::reflect::Probe;
     note = "derive `Reflect` on the struct or enum, or mark it `#[swathe::lanes]`",
     note = "`Deref` is not followed, so name the field of a wrapper, as in `position.0.x`"
 )]
-pub trait Field<const V: u64, const F: u64, T> {
+pub trait HasField<const V: u64, const F: u64, T> {
     /// The first of its words among those of the whole, and how many it has.
     const WORDS: (usize, usize);
 
@@ -25,7 +25,7 @@ pub trait Fields {
     const SIZES: &'static [usize];
 }
 
-/// The [`Field::WORDS`] of an entry of [`Fields::SIZES`].
+/// The [`HasField::WORDS`] of an entry of [`Fields::SIZES`].
 pub const fn words_of<T: Fields>(entry: usize) -> (usize, usize) {
     let (mut start, mut before) = (0, 0);
     while before < entry {
@@ -36,7 +36,7 @@ pub const fn words_of<T: Fields>(entry: usize) -> (usize, usize) {
 
 /// The first word of a field. An alias can hide from a derive what a field's size depends on, so this checks it.
 #[inline(always)]
-pub const fn start_of<T: Field<V, F, U>, U: Lane, const V: u64, const F: u64>() -> usize {
+pub const fn start_of<T: HasField<V, F, U>, U: Lane, const V: u64, const F: u64>() -> usize {
     const {
         assert!(
             T::WORDS.1 == U::WORDS,
@@ -66,18 +66,18 @@ impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
     #[inline(always)]
     pub fn field<const V: u64, const F: u64, U: 'a>(
         self,
-        _: Name<V>,
-        _: Name<F>,
+        _: NameHash<V>,
+        _: NameHash<F>,
     ) -> Place<'a, S, K, U>
     where
-        T: Field<V, F, U>,
+        T: HasField<V, F, U>,
     {
         let (start, len) = T::WORDS;
         Place(K::field(self.0, start..start + len, T::get))
     }
 
     #[inline(always)]
-    pub fn is<const V: u64>(self, _: Name<V>) -> S
+    pub fn is<const V: u64>(self, _: NameHash<V>) -> S
     where
         T: Variant<V>,
     {
@@ -90,7 +90,7 @@ impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
 
 impl<S: Vector, T: Lane> Varying<S, T> {
     #[inline(always)]
-    pub fn into_variant<const V: u64>(self, _: Name<V>) -> Self
+    pub fn into_variant<const V: u64>(self, _: NameHash<V>) -> Self
     where
         T: Variant<V>,
     {
@@ -106,7 +106,7 @@ macro_rules! axes {
         impl<const V: u64> Variant<V> for $ty {}
         $(
             #[diagnostic::do_not_recommend]
-            impl<const V: u64> Field<V, { name(stringify!($axis)) }, f32> for $ty {
+            impl<const V: u64> HasField<V, { name(stringify!($axis)) }, f32> for $ty {
                 const WORDS: (usize, usize) = ($at, 1);
 
                 #[inline(always)]
@@ -124,7 +124,7 @@ macro_rules! tuple {
     ($($T:ident $i:tt),+) => { tuple!(@ [$($T),+] [] $($T $i)+); };
     (@ [$($All:ident),+] [$($Before:ident)*] $T:ident $i:tt $($rest:tt)*) => {
         #[diagnostic::do_not_recommend]
-        impl<const V: u64, $($All: Lane),+> Field<V, { name(stringify!($i)) }, $T> for ($($All,)+) {
+        impl<const V: u64, $($All: Lane),+> HasField<V, { name(stringify!($i)) }, $T> for ($($All,)+) {
             const WORDS: (usize, usize) = (0 $(+ $Before::WORDS)*, $T::WORDS);
 
             #[inline(always)]
@@ -155,7 +155,7 @@ impl<T: Lane> Variant<{ name("Err") }> for Option<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Lane> Field<{ name("Ok") }, { name("0") }, T> for Option<T> {
+impl<T: Lane> HasField<{ name("Ok") }, { name("0") }, T> for Option<T> {
     const WORDS: (usize, usize) = (1, <Probe<T>>::WORDS);
 
     #[inline(always)]
@@ -175,7 +175,7 @@ impl<T: Lane, E: Lane> Variant<{ name("Some") }> for Result<T, E> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Lane, E: Lane> Field<{ name("Some") }, { name("0") }, T> for Result<T, E> {
+impl<T: Lane, E: Lane> HasField<{ name("Some") }, { name("0") }, T> for Result<T, E> {
     const WORDS: (usize, usize) = (1 + E::WORDS, T::WORDS);
 
     #[inline(always)]

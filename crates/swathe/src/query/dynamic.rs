@@ -1,6 +1,6 @@
 //! A query that names its components.
 
-use crate::raw::plan::Term;
+use crate::raw::plan::DynamicTerm;
 
 /// A query that is put together at run time, for [`World::for_each_chunk`](crate::World::for_each_chunk).
 ///
@@ -27,7 +27,7 @@ use crate::raw::plan::Term;
 #[derive(Clone, Debug, Default)]
 #[must_use = "it does nothing until a world runs it"]
 pub struct DynamicQuery {
-    pub(crate) terms: Vec<(String, Term)>,
+    pub(crate) terms: Vec<(String, DynamicTerm)>,
 }
 
 macro_rules! terms {
@@ -48,16 +48,16 @@ impl DynamicQuery {
 
     terms! {
         /// Like `&T`.
-        read => Term::Data { write: false, required: true };
+        read => DynamicTerm::Data { write: false, required: true };
         /// Like `&mut T`.
-        write => Term::Data { write: true, required: true };
+        write => DynamicTerm::Data { write: true, required: true };
         /// Like `Option<&T>`.
-        read_optional => Term::Data { write: false, required: false };
+        read_optional => DynamicTerm::Data { write: false, required: false };
         /// Like `Option<&mut T>`.
-        write_optional => Term::Data { write: true, required: false };
+        write_optional => DynamicTerm::Data { write: true, required: false };
         /// Like `With<T>`.
-        with => Term::With;
+        with => DynamicTerm::With;
         /// Like `Without<T>`.
-        without => Term::Without;
+        without => DynamicTerm::Without;
     }
 }

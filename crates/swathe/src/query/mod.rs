@@ -13,9 +13,9 @@ pub use dynamic::DynamicQuery;
 pub use filters::{Added, Changed, Has, MaybeChanged, Or, With, Without};
 pub use single::Single;
 
-use crate::raw::fetch::{Filtered, SIEVED};
-use crate::raw::rows::Each;
-use crate::raw::view::{PlanKey, View};
+use crate::raw::fetch::{Filtered, MASKED};
+use crate::raw::rows::ClosureBody;
+use crate::raw::view::{QueryKey, View};
 use crate::{Entity, Error, Executor, Name, Result, World};
 
 /// The entities that have the data `D` and pass the filter `F`.
@@ -90,7 +90,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        if (D::TRAITS | F::TRAITS) & SIEVED == 0 {
+        if (D::TRAITS | F::TRAITS) & MASKED == 0 {
             self.view.table_lengths().all(|len| len == 0)
         } else {
             self.iter().next().is_none()
@@ -183,7 +183,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The loop is compiled for the baseline level. A [`kernel`](macro@crate::kernel) gets them all.
     #[inline]
     pub fn for_each(&mut self, body: impl FnMut(D::Arg<'_>)) {
-        self.view.for_each(Each(body));
+        self.view.for_each(ClosureBody(body));
     }
 }
 
@@ -243,14 +243,14 @@ pub struct Version(pub(crate) u64);
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub struct PreparedQuery<D, F = ()> {
-    key: PlanKey<Filtered<D, F>>,
+    key: QueryKey<Filtered<D, F>>,
 }
 
 impl<D: QueryData + 'static, F: QueryFilter + 'static> PreparedQuery<D, F> {
     /// Fails if `D` writes a component and also names it a second time.
     #[inline]
     pub fn new(world: &mut World) -> Result<Self> {
-        Ok(Self { key: PlanKey::new(&mut world.store)? })
+        Ok(Self { key: QueryKey::new(&mut world.store)? })
     }
 
     /// Fails if `world` is not the one that this was made for.

@@ -5,7 +5,7 @@ use crate::Entity;
 use crate::math::Total;
 use crate::raw::entries::Closure;
 use crate::raw::fetch::Filtered;
-use crate::raw::rows::{Body, Each};
+use crate::raw::rows::{ClosureBody, RowBody};
 use crate::raw::sweep::ViewTile;
 use crate::system::{BlockSum, Output, sum_in_order};
 
@@ -15,7 +15,7 @@ const CHANGES_PER_SHARD: usize = 4096;
 /// Adds up what a closure returns, block by block.
 struct Sum<'a, F, T>(&'a F, &'a mut Vec<T>);
 
-impl<D: QueryData, T: Total, F: Fn(D::Arg<'_>) -> T> Body<D> for Sum<'_, F, T> {
+impl<D: QueryData, T: Total, F: Fn(D::Arg<'_>) -> T> RowBody<D> for Sum<'_, F, T> {
     const BLOCKED: bool = true;
     type Block = BlockSum<T>;
     type Entries = Closure;
@@ -55,7 +55,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// A thread takes at least a [block](crate::component::BLOCK_ROWS) of rows at a time.
     #[allow(clippy::redundant_closure, reason = "`&body` would be called through a second shim")]
     pub fn par_for_each(&mut self, body: impl Fn(D::Arg<'_>) + Sync) {
-        self.par_tiles(|tile, ()| tile.for_each(Each(|arg: D::Arg<'_>| body(arg))));
+        self.par_tiles(|tile, ()| tile.for_each(ClosureBody(|arg: D::Arg<'_>| body(arg))));
     }
 
     /// Like [`par_for_each`](Self::par_for_each), with commands, events or a list to write to. They
@@ -87,7 +87,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         body: impl Fn(D::Arg<'_>, O::Part<'_>) + Sync,
     ) {
         let buffers = self.par_tiles(|tile, buffer| {
-            tile.for_each(Each(|arg: D::Arg<'_>| body(arg, O::part(buffer))));
+            tile.for_each(ClosureBody(|arg: D::Arg<'_>| body(arg, O::part(buffer))));
         });
         buffers.into_iter().for_each(|buffer| output.merge(buffer));
     }

@@ -5,7 +5,7 @@
 
 use super::{PreparedQuery, QueryFilter};
 use crate::raw::bundle::Parts;
-use crate::raw::fetch::SIEVED;
+use crate::raw::fetch::MASKED;
 use crate::{Bundle, Entity, Result, World};
 
 impl World {
@@ -22,7 +22,7 @@ impl World {
     }
 
     fn goes_by_table<F: QueryFilter, B: Bundle>(&mut self) -> Result<bool> {
-        Ok(F::TRAITS & SIEVED == 0 && !B::Parts::SPARSE && !self.is_watched::<B>()?)
+        Ok(F::TRAITS & MASKED == 0 && !B::Parts::SPARSE && !self.is_watched::<B>()?)
     }
 
     /// Inserts a clone of `bundle` into each entity that passes `F`. If a link is refused, that is the
@@ -82,7 +82,7 @@ impl World {
     /// Despawns each entity that passes `F`, as [`despawn`](Self::despawn) does. If one is refused, all stay.
     pub fn despawn_all<F: QueryFilter + 'static>(&mut self) -> Result {
         let tables = self.matching_tables::<F>()?;
-        if F::TRAITS & SIEVED != 0 || self.watches_tables(&tables)? {
+        if F::TRAITS & MASKED != 0 || self.watches_tables(&tables)? {
             let entities = self.matching::<F>()?;
             return self.despawn_reacting(&entities);
         }

@@ -7,7 +7,7 @@ use super::descriptor::Descriptor;
 use super::edges::{Edges, NOWHERE};
 use super::erased::{Rows, RowsMut, copy_rows};
 use super::ids::Location;
-use super::registry::{ComponentId, ComponentType, Registry};
+use super::registry::{ComponentId, ComponentRegistry, ComponentType};
 use super::storage::Row;
 use super::store::Store;
 use super::values::{Feed, Values};
@@ -19,7 +19,7 @@ const ADOPTED_ROWS: usize = 16_384;
 
 impl Store {
     #[inline]
-    pub fn registry(&self) -> &Registry {
+    pub fn registry(&self) -> &ComponentRegistry {
         &self.registry
     }
 

@@ -5,7 +5,7 @@
 
 use super::guard::Tracking;
 use super::registry::ComponentType;
-use super::storage::{Place, Row, Storage};
+use super::storage::{Row, RowPointer, Storage};
 use crate::{Component, Entity};
 
 /// The column that one part goes to or comes from.
@@ -22,10 +22,10 @@ impl Target {
     /// # Safety
     /// This is a target of `T`, and `row` is the entity's row in its table.
     #[inline(always)]
-    unsafe fn place<T: Component>(self, row: Row) -> Place {
+    unsafe fn place<T: Component>(self, row: Row) -> RowPointer {
         // SAFETY: the column has room for the row that it goes by.
         unsafe {
-            Place::new::<T>(
+            RowPointer::new::<T>(
                 self.column,
                 if T::Storage::SPARSE { Row::of(self.row, false) } else { row },
             )

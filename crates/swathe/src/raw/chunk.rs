@@ -5,16 +5,16 @@ use std::ops::{Deref, Range};
 
 use super::erased::runs;
 use super::leaf::Run;
-use super::plan::Site;
-use super::registry::Registry;
+use super::plan::TableContext;
+use super::registry::ComponentRegistry;
 use super::storage::{BLOCK_ROWS, StorageKind};
 use super::store::Store;
 use crate::{Entity, Error, Name, Result};
 
 /// Neighbouring entities that a [`DynamicQuery`](crate::query::DynamicQuery) matches.
 pub struct Chunk<'a> {
-    site: Site<'a>,
-    registry: &'a Registry,
+    site: TableContext<'a>,
+    registry: &'a ComponentRegistry,
     rows: Range<usize>,
     /// Its views may overlap, so they have to stay on one thread.
     local: PhantomData<*mut ()>,
@@ -29,7 +29,7 @@ pub fn each_chunk(
     store.refresh_plan(plan);
     let (tables, plan, window) = (&store.tables, &store.plans.all[plan], store.window());
     plan.fetch(tables)?;
-    let site = |&table| Site { tables, plan, table, window };
+    let site = |&table| TableContext { tables, plan, table, window };
     // SAFETY: the plan is fresh and fetched, its tables match, and we have the whole store.
     plan.order.iter().map(site).try_for_each(|site| unsafe {
         chunks(site, &store.registry, 0..tables[site.table].len(), visit)
@@ -40,8 +40,8 @@ pub fn each_chunk(
 /// The site's plan is fetched and matches its table, which has the rows, and its access to them is granted.
 #[inline]
 pub(super) unsafe fn chunks(
-    site: Site,
-    registry: &Registry,
+    site: TableContext,
+    registry: &ComponentRegistry,
     mut rows: Range<usize>,
     visit: &mut dyn FnMut(&Chunk) -> Result,
 ) -> Result {
@@ -101,7 +101,8 @@ impl Chunk<'_> {
     /// they lack is `None`. All the values of one that is written count as changed.
     #[inline]
     pub fn columns(&self) -> impl Iterator<Item = Option<RawColumn<'_>>> {
-        let (Site { tables, plan, table, window }, entity) = (self.site, self.entities()[0]);
+        let (TableContext { tables, plan, table, window }, entity) =
+            (self.site, self.entities()[0]);
         plan.values().map(move |(id, write)| {
             let at = super::ids::Location { table, row: self.rows.start as u32 };
             let (holder, column, first) = tables.find(id, entity, at)?;
@@ -122,7 +123,7 @@ impl Chunk<'_> {
 
     #[inline]
     fn find(&self, name: &str, write: bool) -> Result<(&super::table::Table, usize, usize)> {
-        let (Site { tables, plan, table, .. }, entity) = (self.site, self.entities()[0]);
+        let (TableContext { tables, plan, table, .. }, entity) = (self.site, self.entities()[0]);
         let id = self.registry.resolve(name)?;
         if !plan.values().any(|(claimed, writes)| claimed == id && writes >= write) {
             return Err(Error::NotInQuery {

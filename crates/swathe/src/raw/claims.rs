@@ -1,6 +1,6 @@
 //! What a system reads and writes, declared once and checked once.
 //!
-//! No two parts of one [`Claims`] conflict. A [`Grant`] turns them into references, each at most
+//! No two parts of one [`SystemAccess`] conflict. A [`Grant`] turns them into references, each at most
 //! once, and gives out nothing that was not claimed.
 
 use std::any::TypeId;
@@ -9,18 +9,18 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::fetch::{Filtered, QueryData, QueryFilter};
-use super::ledger::{Ledger, Subject, Use};
+use super::ledger::{Access, AccessSet, Subject};
 use super::plan::QueryType;
 use super::registry::{ComponentId, ComponentType};
-use super::slots::Slots;
+use super::slots::Cells;
 use super::stamps::Window;
 use super::store::{Store, StoreId};
 use super::view::View;
-use crate::slot::Value;
+use crate::slot::AnyValue;
 use crate::{Error, Name, Result};
 
 #[derive(Clone, Copy)]
-enum Claim {
+enum Request {
     Slot { number: usize, write: bool },
     Query(usize),
 }
@@ -28,13 +28,13 @@ enum Claim {
 pub(super) struct Checked {
     pub(super) store: StoreId,
     pub(super) system: Name,
-    list: Vec<Claim>,
+    list: Vec<Request>,
     /// The plan that a kernel runs tile by tile. A grant never gives it out.
     pub(super) rows: Option<usize>,
     /// Every plan above.
     pub(super) plans: Vec<usize>,
     /// The uses of `list`, and from `first_row_use` those of `rows`.
-    uses: Vec<Use>,
+    uses: Vec<Access>,
     first_row_use: usize,
     /// The slot that records the last run, if a query asks what has changed since then.
     cursor: Option<usize>,
@@ -43,7 +43,7 @@ pub(super) struct Checked {
 }
 
 #[derive(Clone)]
-pub struct Claims(pub(super) Arc<Checked>);
+pub struct SystemAccess(pub(super) Arc<Checked>);
 
 /// How much memory some queries cover.
 #[derive(Default)]
@@ -53,7 +53,7 @@ pub struct Extent {
     pub bytes: usize,
 }
 
-impl Claims {
+impl SystemAccess {
     /// Fetches what its queries use, so that a failure comes before its window opens.
     #[inline]
     pub(super) fn fetch(&self, store: &Store) -> Result {
@@ -86,16 +86,16 @@ impl Claims {
         Window { since, now, of_host: false }
     }
 
-    pub fn uses(&self) -> &[Use] {
+    pub fn uses(&self) -> &[Access] {
         &self.0.uses
     }
 
     /// The uses of all but a kernel's rows.
-    pub fn shared_uses(&self) -> &[Use] {
+    pub fn shared_uses(&self) -> &[Access] {
         &self.0.uses[..self.0.first_row_use]
     }
 
-    pub fn row_uses(&self) -> &[Use] {
+    pub fn row_uses(&self) -> &[Access] {
         &self.0.uses[self.0.first_row_use..]
     }
 
@@ -133,24 +133,24 @@ impl Claims {
 }
 
 /// Collects the claims of a system.
-pub struct Claimer<'a> {
+pub struct AccessBuilder<'a> {
     store: &'a mut Store,
     system: Name,
-    list: Vec<Claim>,
+    list: Vec<Request>,
 }
 
-impl<'a> Claimer<'a> {
+impl<'a> AccessBuilder<'a> {
     pub fn new(store: &'a mut Store, system: Name) -> Self {
         Self { store, system, list: Vec::new() }
     }
 
     /// Starts other claims of the same system.
-    pub fn another(&mut self) -> Claimer<'_> {
-        Claimer::new(self.store, self.system.clone())
+    pub fn another(&mut self) -> AccessBuilder<'_> {
+        AccessBuilder::new(self.store, self.system.clone())
     }
 
     /// A claimer holds only numbers until it finishes, so the store may change meanwhile.
-    pub fn slots(&mut self) -> &mut Slots {
+    pub fn slots(&mut self) -> &mut Cells {
         &mut self.store.slots
     }
 
@@ -159,11 +159,11 @@ impl<'a> Claimer<'a> {
     }
 
     pub fn slot(&mut self, number: usize, write: bool) {
-        self.list.push(Claim::Slot { number, write });
+        self.list.push(Request::Slot { number, write });
     }
 
     pub fn query(&mut self, query: QueryType) -> Result {
-        self.list.push(Claim::Query(self.store.plan(query)?));
+        self.list.push(Request::Query(self.store.plan(query)?));
         Ok(())
     }
 
@@ -172,23 +172,23 @@ impl<'a> Claimer<'a> {
     pub fn finish(
         self,
         rows: Option<usize>,
-        cursor: impl FnOnce(&mut Slots) -> Result<Option<usize>>,
-    ) -> Result<Claims> {
+        cursor: impl FnOnce(&mut Cells) -> Result<Option<usize>>,
+    ) -> Result<SystemAccess> {
         let Self { store, system, list } = self;
         if rows.is_some_and(|plan| store.plans.all[plan].is_blank()) {
             return Err(Error::NoRows { system });
         }
-        let (mut ledger, mut uses, mut plans) = (Ledger::default(), Vec::new(), Vec::new());
+        let (mut ledger, mut uses, mut plans) = (AccessSet::default(), Vec::new(), Vec::new());
         let mut first_row_use = 0;
-        for (index, claim) in list.iter().copied().chain(rows.map(Claim::Query)).enumerate() {
+        for (index, claim) in list.iter().copied().chain(rows.map(Request::Query)).enumerate() {
             let first = uses.len();
             match claim {
-                Claim::Slot { number, write } => {
-                    uses.push(Use { subject: Subject::Slot(number), plan: None, write });
+                Request::Slot { number, write } => {
+                    uses.push(Access { subject: Subject::Slot(number), plan: None, write });
                 }
-                Claim::Query(plan) => {
+                Request::Query(plan) => {
                     plans.push(plan);
-                    uses.extend(store.plans.all[plan].access().map(|(component, write)| Use {
+                    uses.extend(store.plans.all[plan].access().map(|(component, write)| Access {
                         subject: Subject::Component(component),
                         plan: Some(plan),
                         write,
@@ -205,7 +205,7 @@ impl<'a> Claimer<'a> {
         let watches = plans.iter().any(|&plan| store.plans.all[plan].watches());
         let cursor = if watches { cursor(&mut store.slots)? } else { None };
         let (store, window) = (store.id, Default::default());
-        Ok(Claims(Arc::new(Checked {
+        Ok(SystemAccess(Arc::new(Checked {
             store,
             system,
             list,
@@ -222,8 +222,8 @@ impl<'a> Claimer<'a> {
 /// Gives out what was claimed, in the order that it was claimed. Asking for anything else panics.
 pub struct Grant<'w> {
     store: &'w Store,
-    claims: &'w Claims,
-    left: std::slice::Iter<'w, Claim>,
+    claims: &'w SystemAccess,
+    left: std::slice::Iter<'w, Request>,
 }
 
 impl<'w> Grant<'w> {
@@ -231,7 +231,7 @@ impl<'w> Grant<'w> {
     /// The claims are of this store, and their plans are fresh. For `'w` no row moves, and nothing
     /// else has access that conflicts with their shared uses.
     #[inline]
-    pub(super) unsafe fn new(store: &'w Store, claims: &'w Claims) -> Self {
+    pub(super) unsafe fn new(store: &'w Store, claims: &'w SystemAccess) -> Self {
         Self { store, claims, left: claims.0.list.iter() }
     }
 
@@ -245,20 +245,20 @@ impl<'w> Grant<'w> {
     }
 
     #[inline]
-    pub fn ids(&self) -> &'w super::ids::Ids {
+    pub fn ids(&self) -> &'w super::ids::Entities {
         &self.store.ids
     }
 
     #[inline]
-    pub fn slot(&mut self) -> &'w Value {
-        let Some(&Claim::Slot { number, .. }) = self.left.next() else { unclaimed() };
+    pub fn slot(&mut self) -> &'w AnyValue {
+        let Some(&Request::Slot { number, .. }) = self.left.next() else { unclaimed() };
         // SAFETY: the slot was claimed, so nothing else writes it.
         unsafe { &*self.store.slots.pointer(number) }
     }
 
     #[inline]
-    pub fn slot_mut(&mut self) -> &'w mut Value {
-        let Some(&Claim::Slot { number, write: true }) = self.left.next() else { unclaimed() };
+    pub fn slot_mut(&mut self) -> &'w mut AnyValue {
+        let Some(&Request::Slot { number, write: true }) = self.left.next() else { unclaimed() };
         // SAFETY: the slot was claimed for writing, and that claim is now spent.
         unsafe { &mut *self.store.slots.pointer(number) }
     }
@@ -267,7 +267,7 @@ impl<'w> Grant<'w> {
     pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(
         &mut self,
     ) -> Result<View<'w, Filtered<D, F>>> {
-        let Some(&Claim::Query(number)) = self.left.next() else { unclaimed() };
+        let Some(&Request::Query(number)) = self.left.next() else { unclaimed() };
         let plan = &self.store.plans.all[number];
         if plan.ty != TypeId::of::<(D, F)>() {
             unclaimed()
@@ -275,7 +275,7 @@ impl<'w> Grant<'w> {
         plan.fetch(&self.store.tables)?;
         // SAFETY: the plan is fresh and fetched and is that of `D`, and its claim is now spent.
         Ok(unsafe {
-            View::new(self.store, super::plan::Held::Borrowed(plan), self.claims.window())
+            View::new(self.store, super::plan::QueryRef::Borrowed(plan), self.claims.window())
         })
     }
 }

@@ -12,7 +12,7 @@ use super::erased::Rows;
 use super::storage::BLOCK_ROWS;
 
 /// The array of one field in a split block.
-struct Run {
+struct FieldArray {
     start: usize,
     width: usize,
 }
@@ -32,7 +32,7 @@ pub struct Column {
     /// The size of one whole value.
     size: usize,
     /// `None` if values are stored whole.
-    runs: Option<Box<[Run]>>,
+    runs: Option<Box<[FieldArray]>>,
     drop: Option<unsafe fn(*mut u8)>,
     layout: Layout,
     descriptor: Arc<Descriptor>,
@@ -49,8 +49,8 @@ impl Column {
         let align = descriptor.layout().align().max(crate::ahead::LINE);
         let layout = Layout::from_size_align(0, align).expect("a power of two");
         let fields = descriptor.fields().iter();
-        let runs =
-            fields.map(|field| Run { start: field.offset() * BLOCK_ROWS, width: field.size() });
+        let runs = fields
+            .map(|field| FieldArray { start: field.offset() * BLOCK_ROWS, width: field.size() });
         Self {
             data: dangling(layout),
             skipped: 0,
@@ -161,7 +161,7 @@ impl Column {
             let (from_lane, to_lane) = (from % BLOCK_ROWS, to % BLOCK_ROWS);
             let source = self.data().add((from - from_lane) * size);
             let target = target.data().add((to - to_lane) * size);
-            for &Run { start, width } in runs {
+            for &FieldArray { start, width } in runs {
                 let (from, to) = (start + from_lane * width, start + to_lane * width);
                 copy(source.add(from), target.add(to), width);
             }

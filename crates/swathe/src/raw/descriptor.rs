@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use super::guard::Tracking;
 use super::leaf::{Codec, Field, FieldKind};
 use super::reflect::{Reflect, Visitor};
-use super::storage::{Place, Row, Storage, StorageKind, Whole};
+use super::storage::{Row, RowPointer, Storage, StorageKind, Whole};
 
 use crate::reflect::edit::Outline;
 use crate::reflect::schema::{Describe, Schema};
@@ -110,7 +110,7 @@ impl Descriptor {
         unsafe fn default<T: Reflect, S: Storage<T>>(column: *mut u8, row: usize) {
             let value = T::defaulter().expect("checked when the descriptor was made")();
             // SAFETY: the caller gives room for a `T`.
-            unsafe { S::write(Place::new::<T>(column, Row::new(row)), value) }
+            unsafe { S::write(RowPointer::new::<T>(column, Row::new(row)), value) }
         }
 
         let mut list = FieldList::default();

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::bundle::{Parts, Target};
 use super::erased::copy_rows;
-use super::ids::{Ids, Location};
-use super::registry::{ComponentId, ComponentType, Registry};
+use super::ids::{Entities, Location};
+use super::registry::{ComponentId, ComponentRegistry, ComponentType};
 use super::storage::StorageKind;
 use super::table::Table;
 use super::tables::Tables;
@@ -78,7 +78,7 @@ impl Edge {
     /// The edge leads from the entity's table to another one, which has a spare row. The caller
     /// fills in the new columns before anything can panic or read them.
     #[inline]
-    pub unsafe fn follow(&self, tables: &mut Tables, ids: &mut Ids, from: Location) -> usize {
+    pub unsafe fn follow(&self, tables: &mut Tables, ids: &mut Entities, from: Location) -> usize {
         let now = tables.now_mut();
         let [source, target] = tables.pair(from.table, self.target);
         let (row, new_row) = (from.row as usize, target.len());
@@ -115,7 +115,12 @@ impl Edge {
     ///
     /// # Safety
     /// As for `follow`, with a spare row for each.
-    pub unsafe fn follow_all(&self, tables: &mut Tables, ids: &mut Ids, from: u32) -> Range<usize> {
+    pub unsafe fn follow_all(
+        &self,
+        tables: &mut Tables,
+        ids: &mut Entities,
+        from: u32,
+    ) -> Range<usize> {
         let now = tables.now_mut();
         let [source, target] = tables.pair(from, self.target);
         let rows = target.len()..target.len() + source.len();
@@ -167,7 +172,7 @@ pub struct Edges<const ADD: bool> {
 
 type ListTypes = fn(&mut Vec<ComponentType>);
 
-impl Registry {
+impl ComponentRegistry {
     /// The components of a bundle, in its order.
     pub fn bundle(
         &mut self,
@@ -199,7 +204,7 @@ impl<const ADD: bool> Edges<ADD> {
     pub fn get<B: Bundle>(
         &mut self,
         tables: &mut Tables,
-        registry: &mut Registry,
+        registry: &mut ComponentRegistry,
         (source, entity): (u32, Entity),
     ) -> Result<&Edge> {
         let key = (TypeId::of::<B::Parts>(), source);
@@ -228,7 +233,7 @@ impl<const ADD: bool> Edges<ADD> {
         &mut self,
         key: (TypeId, u32),
         tables: &mut Tables,
-        registry: &mut Registry,
+        registry: &mut ComponentRegistry,
         entity: Entity,
         (bundle, list_types): (&'static str, ListTypes),
     ) -> Result<usize> {
@@ -242,7 +247,7 @@ impl<const ADD: bool> Edges<ADD> {
         &mut self,
         component: ComponentId,
         tables: &mut Tables,
-        registry: &mut Registry,
+        registry: &mut ComponentRegistry,
         (source, entity): (u32, Entity),
     ) -> Result<&Edge> {
         let key = (component, source);
@@ -257,7 +262,7 @@ impl<const ADD: bool> Edges<ADD> {
     pub fn edge(
         parts: &[ComponentId],
         tables: &mut Tables,
-        registry: &mut Registry,
+        registry: &mut ComponentRegistry,
         (source, entity): (u32, Entity),
     ) -> Result<Edge> {
         let before = tables[source].components.clone();

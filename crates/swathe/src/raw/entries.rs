@@ -6,9 +6,9 @@
 
 use std::mem::MaybeUninit;
 
-use super::fetch::{QueryData, Source};
+use super::fetch::{PointerSource, QueryData};
 use super::lanes::vector::{Baseline, Vector};
-use super::plan::{Columns, Site};
+use super::plan::{Columns, TableContext};
 use super::simd::Simd;
 
 /// The rows of one column that a loop writes.
@@ -23,7 +23,7 @@ pub struct Lent<'a> {
     rest: Columns<'a>,
 }
 
-impl Source for Lent<'_> {
+impl PointerSource for Lent<'_> {
     #[inline(always)]
     fn pointer(&self, slot: usize, size: usize, write: bool) -> *mut u8 {
         // A zero-sized component is lent nothing, and keeps its own aligned address.
@@ -35,7 +35,7 @@ impl Source for Lent<'_> {
     }
 
     #[inline(always)]
-    fn site(&self) -> Option<(&Site<'_>, usize)> {
+    fn site(&self) -> Option<(&TableContext<'_>, usize)> {
         self.rest.site()
     }
 }
@@ -67,7 +67,7 @@ impl<W> Task<'_, W> {
         // SAFETY: there are this many slots, and saying so removes the checks of their indices. `enter` has
         // promised the rest.
         unsafe {
-            let slots = self.1.slots.get_unchecked(..W::Data::SLOTS);
+            let slots = self.1.slots.get_unchecked(..W::Data::TERMS);
             self.0.run::<S>(body, Lent { written, rest: Columns { slots, ..self.1 } })
         }
     }
@@ -146,7 +146,7 @@ unsafe impl Entries for Closure {
 /// As for `enter`.
 #[inline(always)]
 unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> Bytes<'a> {
-    if slot >= D::SLOTS || D::written_bytes(slot, 1) == 0 || columns.slots[slot].is_null() {
+    if slot >= D::TERMS || D::written_bytes(slot, 1) == 0 || columns.slots[slot].is_null() {
         return &mut [];
     }
     // SAFETY: the rows start a block, and a split column is allocated in whole blocks. Spans are

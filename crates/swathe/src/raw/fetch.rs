@@ -8,16 +8,16 @@ use std::ptr;
 
 use super::filter::Filter;
 use super::guard::{Mut, Ref, Tracking};
-use super::plan::Site;
+use super::plan::TableContext;
 use super::registry::{ComponentId, ComponentType};
 use super::stamps::CHANGED;
-use super::storage::{BLOCK_ROWS, Place, Row, Storage};
-use super::watch::Home;
+use super::storage::{BLOCK_ROWS, Row, RowPointer, Storage};
+use super::watch::ComponentLocation;
 use crate::{Component, Entity, Result};
 
 /// What a plan's pointer points to.
 #[derive(Clone)]
-pub enum Slot {
+pub enum Term {
     Entities,
     /// Null if the table lacks the component, as it always does a sparse one.
     Column {
@@ -32,54 +32,57 @@ pub enum Slot {
     Watch(ComponentId),
 }
 
-/// The term finds things through the [`Site`].
-pub const SITED: u8 = 1;
+/// The term finds things through the [`TableContext`].
+pub const NEEDS_CONTEXT: u8 = 1;
 /// Some rows of a matching table may not match, so [`QueryData::sieve`] has to be asked.
-pub const SIEVED: u8 = 2;
+pub const MASKED: u8 = 2;
 /// It cannot give slices.
 pub const SCATTERED: u8 = 4;
 /// It writes something.
 pub const WRITES: u8 = 8;
 
 /// Collects the slots of a query.
-pub struct Terms<'a> {
+pub struct TermList<'a> {
     pub(super) resolve: &'a mut dyn FnMut(ComponentType) -> Result<ComponentId>,
-    pub(super) slots: Vec<Slot>,
+    pub(super) slots: Vec<Term>,
 }
 
-impl Terms<'_> {
+impl TermList<'_> {
     pub(super) fn has<T: Component>(&mut self, present: bool) -> Result<Filter> {
         let component = (self.resolve)(ComponentType::of::<T>())?;
-        self.slots.extend(T::Storage::SPARSE.then_some(Slot::Marks(component)));
+        self.slots.extend(T::Storage::SPARSE.then_some(Term::Marks(component)));
         Ok(Filter::has(component, T::Storage::SPARSE, present))
     }
 
     pub(super) fn watch<T: Component>(&mut self) -> Result<Filter> {
-        self.add::<T>(Slot::Watch)
+        self.add::<T>(Term::Watch)
     }
 
-    fn add<T: Component>(&mut self, slot: impl FnOnce(ComponentId) -> Slot) -> Result<Filter> {
+    fn add<T: Component>(&mut self, slot: impl FnOnce(ComponentId) -> Term) -> Result<Filter> {
         let component = (self.resolve)(ComponentType::of::<T>())?;
         self.slots.push(slot(component));
         Ok(Filter::has(component, T::Storage::SPARSE, true))
     }
 
     /// Adds a flag for whether a table matches a query, and then that query's slots.
-    pub(super) fn flagged(&mut self, describe: fn(&mut Terms) -> Result<Filter>) -> Result<Filter> {
+    pub(super) fn flagged(
+        &mut self,
+        describe: fn(&mut TermList) -> Result<Filter>,
+    ) -> Result<Filter> {
         let flag = self.slots.len();
-        self.slots.push(Slot::Entities);
+        self.slots.push(Term::Entities);
         let filter = describe(self)?;
-        self.slots[flag] = Slot::Flag(filter.clone());
+        self.slots[flag] = Term::Flag(filter.clone());
         Ok(filter)
     }
 }
 
 /// The pointers of one table, by slot.
-pub trait Source {
+pub trait PointerSource {
     /// The pointer for a slot whose rows are `size` bytes each.
     fn pointer(&self, slot: usize, size: usize, write: bool) -> *mut u8;
-    /// The table, and the row that the pointers start at. Only a query that is [`SITED`] has one.
-    fn site(&self) -> Option<(&Site<'_>, usize)>;
+    /// The table, and the row that the pointers start at. Only a query that is [`NEEDS_CONTEXT`] has one.
+    fn site(&self) -> Option<(&TableContext<'_>, usize)>;
 }
 
 /// What a query yields for each entity.
@@ -96,7 +99,7 @@ pub trait Source {
 ///
 /// # Safety
 ///
-/// This cannot be implemented outside Swathe. `describe` adds `SLOTS` slots, which cover everything
+/// This cannot be implemented outside Swathe. `describe` adds `TERMS` slots, which cover everything
 /// that the other functions read and write, and `ReadOnly` has the same slots. The constants and
 /// `written_bytes` are true of those slots.
 #[diagnostic::on_unimplemented(
@@ -116,7 +119,7 @@ pub unsafe trait QueryData {
     #[doc(hidden)]
     type Pointers: Copy;
     #[doc(hidden)]
-    const SLOTS: usize;
+    const TERMS: usize;
     /// Whether any component is split, so that rows have to be taken block by block.
     #[doc(hidden)]
     const BLOCKED: bool = false;
@@ -127,12 +130,12 @@ pub unsafe trait QueryData {
     #[doc(hidden)]
     const FIRST_REQUIRED: bool = false;
 
-    /// Any of `SITED`, `SIEVED`, `SCATTERED` and `WRITES`.
+    /// Any of `NEEDS_CONTEXT`, `MASKED`, `SCATTERED` and `WRITES`.
     #[doc(hidden)]
     const TRAITS: u8 = 0;
 
     #[doc(hidden)]
-    fn describe(terms: &mut Terms) -> Result<Filter>;
+    fn describe(terms: &mut TermList) -> Result<Filter>;
 
     /// Of the `wanted` rows among the 64 from `word * 64` on, those that match.
     ///
@@ -153,7 +156,7 @@ pub unsafe trait QueryData {
     }
 
     #[doc(hidden)]
-    fn pointers(source: &impl Source, first_slot: usize) -> Self::Pointers;
+    fn pointers(source: &impl PointerSource, first_slot: usize) -> Self::Pointers;
 
     /// # Safety
     /// The pointers are those of a matching table, and `row` passes the sieve. For `'a`, nothing else writes
@@ -176,7 +179,7 @@ pub unsafe trait QueryData {
 #[inline(always)]
 pub(super) unsafe fn passes<D: QueryData>(pointers: D::Pointers, row: usize) -> bool {
     // SAFETY: the caller's promise is the same.
-    D::TRAITS & SIEVED == 0 || unsafe { D::sieve(pointers, row / 64, 1 << (row % 64)) != 0 }
+    D::TRAITS & MASKED == 0 || unsafe { D::sieve(pointers, row / 64, 1 << (row % 64)) != 0 }
 }
 
 /// [`QueryData`] that writes nothing.
@@ -217,20 +220,20 @@ macro_rules! reference {
             type Item<'a> = $guard<'a, T>;
             type Slice<'a> = <T::Storage as Storage<T>>::$slice<'a>;
             type ReadOnly = &'r T;
-            type Pointers = (*mut u8, Home, *mut u64);
-            const SLOTS: usize = 1;
+            type Pointers = (*mut u8, ComponentLocation, *mut u64);
+            const TERMS: usize = 1;
             const BLOCKED: bool = T::Storage::SPLIT;
             const FIRST_REQUIRED: bool = !T::Storage::SPARSE;
             const STRIDED: bool =
                 !T::Storage::SPLIT && (size_of::<T>() > align_of::<T>() || size_of::<T>() > 8);
             const TRAITS: u8 = ($write as u8 * WRITES) | match T::Storage::SPARSE {
-                true => SITED | SIEVED | SCATTERED,
-                false if $write && T::Tracking::EXACT => SITED,
+                true => NEEDS_CONTEXT | MASKED | SCATTERED,
+                false if $write && T::Tracking::EXACT => NEEDS_CONTEXT,
                 false => 0,
             };
 
-            fn describe(terms: &mut Terms) -> Result<Filter> {
-                terms.add::<T>(|component| Slot::Column { component, write: $write })
+            fn describe(terms: &mut TermList) -> Result<Filter> {
+                terms.add::<T>(|component| Term::Column { component, write: $write })
             }
 
             #[inline(always)]
@@ -240,8 +243,8 @@ macro_rules! reference {
             }
 
             #[inline(always)]
-            fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
-                let home = if Self::TRAITS & SITED == 0 { Home::NONE } else { Home::of::<T>(source, slot) };
+            fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
+                let home = if Self::TRAITS & NEEDS_CONTEXT == 0 { ComponentLocation::NONE } else { ComponentLocation::of::<T>(source, slot) };
                 let column = if T::Storage::SPARSE { home.data() } else { source.pointer(slot, size_of::<T>(), $write) };
                 (column, home, if $write && T::Tracking::EXACT { home.stamps(CHANGED) } else { ptr::null_mut() })
             }
@@ -257,7 +260,7 @@ macro_rules! reference {
                 // SAFETY: the entity has a `T`, and the caller grants this access to it and its stamp.
                 unsafe {
                     let held = home.row::<T>(row.first + row.lane);
-                    let place = Place::new::<T>(column, if T::Storage::SPARSE { Row::of(held, false) } else { row });
+                    let place = RowPointer::new::<T>(column, if T::Storage::SPARSE { Row::of(held, false) } else { row });
                     guard!($guard, place, _stamps.wrapping_add(held), home.now)
                 }
             }
@@ -294,15 +297,15 @@ unsafe impl QueryData for Entity {
     type Slice<'a> = &'a [Self];
     type ReadOnly = Self;
     type Pointers = *const Self;
-    const SLOTS: usize = 1;
+    const TERMS: usize = 1;
 
-    fn describe(terms: &mut Terms) -> Result<Filter> {
-        terms.slots.push(Slot::Entities);
+    fn describe(terms: &mut TermList) -> Result<Filter> {
+        terms.slots.push(Term::Entities);
         Ok(Filter::ALWAYS)
     }
 
     #[inline(always)]
-    fn pointers(source: &impl Source, slot: usize) -> *const Self {
+    fn pointers(source: &impl PointerSource, slot: usize) -> *const Self {
         source.pointer(slot, size_of::<Self>(), false).cast()
     }
 
@@ -334,12 +337,12 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     type Slice<'a> = Option<Q::Slice<'a>>;
     type ReadOnly = Option<Q::ReadOnly>;
     type Pointers = (bool, Q::Pointers);
-    const SLOTS: usize = 1 + Q::SLOTS;
+    const TERMS: usize = 1 + Q::TERMS;
     const BLOCKED: bool = Q::BLOCKED;
     const STRIDED: bool = Q::STRIDED;
-    const TRAITS: u8 = Q::TRAITS & !SIEVED;
+    const TRAITS: u8 = Q::TRAITS & !MASKED;
 
-    fn describe(terms: &mut Terms) -> Result<Filter> {
+    fn describe(terms: &mut TermList) -> Result<Filter> {
         terms.flagged(Q::describe).map(|_| Filter::ALWAYS)
     }
 
@@ -349,7 +352,7 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     }
 
     #[inline(always)]
-    fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+    fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
         (!source.pointer(slot, 0, false).is_null(), Q::pointers(source, slot + 1))
     }
 
@@ -394,12 +397,12 @@ unsafe impl<D: QueryData, F: QueryFilter> QueryData for Filtered<D, F> {
     type Slice<'a> = D::Slice<'a>;
     type ReadOnly = Filtered<D::ReadOnly, F>;
     type Pointers = <(D, F) as QueryData>::Pointers;
-    const SLOTS: usize = D::SLOTS + F::SLOTS;
+    const TERMS: usize = D::TERMS + F::TERMS;
     const BLOCKED: bool = D::BLOCKED;
     const FIRST_REQUIRED: bool = D::FIRST_REQUIRED;
     const TRAITS: u8 = D::TRAITS | F::TRAITS;
 
-    fn describe(terms: &mut Terms) -> Result<Filter> {
+    fn describe(terms: &mut TermList) -> Result<Filter> {
         <(D, F)>::describe(terms)
     }
 
@@ -409,7 +412,7 @@ unsafe impl<D: QueryData, F: QueryFilter> QueryData for Filtered<D, F> {
     }
 
     #[inline(always)]
-    fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+    fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
         <(D, F)>::pointers(source, slot)
     }
 
@@ -450,7 +453,7 @@ macro_rules! tuple {
             type Slice<'a> = ($($T::Slice<'a>,)*);
             type ReadOnly = ($($T::ReadOnly,)*);
             type Pointers = ($($T::Pointers,)*);
-            const SLOTS: usize = 0 $(+ $T::SLOTS)*;
+            const TERMS: usize = 0 $(+ $T::TERMS)*;
             const FIRST_REQUIRED: bool = [$($T::FIRST_REQUIRED,)* false][0];
             const BLOCKED: bool = false $(|| $T::BLOCKED)*;
             const STRIDED: bool = false $(|| $T::STRIDED)*;
@@ -463,26 +466,26 @@ macro_rules! tuple {
                 wanted
             }
 
-            fn describe(terms: &mut Terms) -> Result<Filter> {
+            fn describe(terms: &mut TermList) -> Result<Filter> {
                 Ok(Filter::All(vec![$($T::describe(terms)?),*]))
             }
 
             #[inline(always)]
             fn written_bytes(mut slot: usize, rows: usize) -> usize {
                 $(
-                    if slot < $T::SLOTS {
+                    if slot < $T::TERMS {
                         return $T::written_bytes(slot, rows);
                     }
-                    slot -= $T::SLOTS;
+                    slot -= $T::TERMS;
                 )*
                 0
             }
 
             #[inline(always)]
-            fn pointers(source: &impl Source, mut slot: usize) -> Self::Pointers {
+            fn pointers(source: &impl PointerSource, mut slot: usize) -> Self::Pointers {
                 ($({
-                    slot += $T::SLOTS;
-                    $T::pointers(source, slot - $T::SLOTS)
+                    slot += $T::TERMS;
+                    $T::pointers(source, slot - $T::TERMS)
                 },)*)
             }
 

@@ -3,26 +3,29 @@
 use std::any::TypeId;
 
 use super::guard::{Mut, Ref};
-use super::ids::Ids;
-use super::slots::Slots;
+use super::ids::Entities;
+use super::slots::Cells;
 use super::store::Store;
 use crate::{Component, Entity, Error, Name, Result};
 
 /// A store without one value. Nothing here moves a row.
-pub struct Rest<'w> {
+pub struct RestOfStore<'w> {
     store: &'w mut Store,
     lent: (Entity, TypeId),
 }
 
 #[inline]
-pub fn focus<T: Component>(store: &mut Store, entity: Entity) -> Result<(Mut<'_, T>, Rest<'_>)> {
+pub fn focus<T: Component>(
+    store: &mut Store,
+    entity: Entity,
+) -> Result<(Mut<'_, T>, RestOfStore<'_>)> {
     // SAFETY: the row is initialised, and its memory is not within the `Store` itstore. All other
-    // access goes through the `Rest`, which refuses this value and keeps it in its place.
+    // access goes through the `RestOfStore`, which refuses this value and keeps it in its place.
     let value = unsafe { store.write::<T>(entity)? };
-    Ok((value, Rest { store, lent: (entity, TypeId::of::<T>()) }))
+    Ok((value, RestOfStore { store, lent: (entity, TypeId::of::<T>()) }))
 }
 
-impl Rest<'_> {
+impl RestOfStore<'_> {
     #[inline]
     fn check<T: Component>(&self, entity: Entity) -> Result {
         match self.lent == (entity, TypeId::of::<T>()) {
@@ -43,11 +46,11 @@ impl Rest<'_> {
         self.store.get_mut(entity)
     }
 
-    pub fn slots(&self) -> &Slots {
+    pub fn slots(&self) -> &Cells {
         &self.store.slots
     }
 
-    pub fn ids_and_slots(&mut self) -> (&Ids, &mut Slots) {
+    pub fn ids_and_slots(&mut self) -> (&Entities, &mut Cells) {
         self.store.ids_and_slots()
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU64;
 
-use super::storage::{Place, Storage};
+use super::storage::{RowPointer, Storage};
 use crate::Component;
 
 type Held<T> = <<T as Component>::Storage as Storage<T>>::Held;
@@ -14,7 +14,7 @@ type Held<T> = <<T as Component>::Storage as Storage<T>>::Held;
 ///
 /// For a split component it holds a copy, gathered from the fields.
 pub struct Ref<'a, T: Component> {
-    place: Place,
+    place: RowPointer,
     held: Held<T>,
     borrow: PhantomData<&'a T>,
 }
@@ -28,7 +28,7 @@ impl<T: Component> Ref<'_, T> {
     /// # Safety
     /// `place` holds a `T` that nothing else writes during the guard's lifetime.
     #[inline(always)]
-    pub(super) unsafe fn new(place: Place) -> Self {
+    pub(super) unsafe fn new(place: RowPointer) -> Self {
         // SAFETY: the caller may read the place.
         Self { place, held: unsafe { T::Storage::hold(place) }, borrow: PhantomData }
     }
@@ -114,7 +114,7 @@ impl<T: Component> Mut<'_, T> {
     /// `place` holds a `T` that nothing else reads or writes during the guard's lifetime. If `T` is
     /// tracked, the same goes for `stamp`.
     #[inline(always)]
-    pub(super) unsafe fn new(place: Place, stamp: *mut u64, now: u64) -> Self {
+    pub(super) unsafe fn new(place: RowPointer, stamp: *mut u64, now: u64) -> Self {
         // SAFETY: the caller promises more than `Ref` needs, and gives the stamp if it is used.
         unsafe {
             let value = Ref::<T>::new(place);

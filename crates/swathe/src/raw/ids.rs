@@ -25,7 +25,7 @@ struct Slot {
     location: Location,
 }
 
-pub struct Ids {
+pub struct Entities {
     slots: Vec<Slot>,
     next_free: u32,
     free: usize,
@@ -38,7 +38,7 @@ pub struct Ids {
     pub(super) edits: u64,
 }
 
-impl Default for Ids {
+impl Default for Entities {
     fn default() -> Self {
         Self {
             slots: Vec::new(),
@@ -52,7 +52,7 @@ impl Default for Ids {
     }
 }
 
-impl Ids {
+impl Entities {
     /// Returns the bytes that it copied.
     pub(super) fn copy_from(&mut self, other: &Self) -> usize {
         self.slots.clone_from(&other.slots);
@@ -100,7 +100,7 @@ impl Ids {
 
     /// The ids that are waiting to be reused, next first.
     pub fn free(&self) -> impl ExactSizeIterator<Item = Entity> {
-        let mut cursor = Foresight::default();
+        let mut cursor = IdCursor::default();
         (0..self.free).map(move |_| self.foresee(&mut cursor).unwrap_or_default())
     }
 
@@ -162,7 +162,7 @@ impl Ids {
     /// The id that `allocate` will give after those that `cursor` has passed, if nothing else
     /// happens first.
     #[inline]
-    pub fn foresee(&self, cursor: &mut Foresight) -> Option<Entity> {
+    pub fn foresee(&self, cursor: &mut IdCursor) -> Option<Entity> {
         let index = cursor.next_free.unwrap_or(self.next_free);
         if let Some(slot) = self.slots.get(index as usize) {
             cursor.next_free = Some(slot.location.row);
@@ -218,7 +218,7 @@ impl Ids {
 
 /// A place in the series of ids that are still to be handed out. The default is its start.
 #[derive(Clone, Copy, Default)]
-pub struct Foresight {
+pub struct IdCursor {
     next_free: Option<u32>,
     fresh: usize,
 }
@@ -228,7 +228,7 @@ pub struct Foresight {
 pub struct Finder<'a>(&'a [Slot]);
 
 impl Finder<'_> {
-    /// Like [`Ids::locate`], but a made-up id of a free slot gives a table that is out of range.
+    /// Like [`Entities::locate`], but a made-up id of a free slot gives a table that is out of range.
     /// That saves a branch for a caller who checks the range anyway.
     #[inline(always)]
     pub fn locate_or_free(self, entity: Entity) -> Option<Location> {

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::erased::copy_rows;
-use super::ids::{Ids, Location};
+use super::ids::{Entities, Location};
 use super::registry::ComponentId;
 use super::stamps::blocks_of;
 use super::storage::BLOCK_ROWS;
@@ -17,12 +17,12 @@ use super::values::Values;
 use crate::Result;
 
 #[derive(Default)]
-pub struct Image {
+pub struct StoreSnapshot {
     /// The store, and the numbering of its tables.
     source: Option<(StoreId, u64)>,
     /// It holds every write that was stamped up to this time.
     version: u64,
-    ids: Ids,
+    ids: Entities,
     /// By ascending table number, and by ascending component. They have no marks.
     tables: Vec<(u32, Table)>,
     sets: Vec<(ComponentId, Table)>,
@@ -175,7 +175,7 @@ pub struct Replaced {
     tables: Vec<Table>,
 }
 
-impl Image {
+impl StoreSnapshot {
     /// The number of entities.
     #[inline]
     pub fn len(&self) -> usize {
@@ -206,10 +206,10 @@ impl Store {
     }
 
     #[inline]
-    pub fn capture(&self, image: &mut Image) -> Result<Replaced> {
+    pub fn capture(&self, image: &mut StoreSnapshot) -> Result<Replaced> {
         self.fetch_all()?;
         let source = Some((self.id, self.tables.numbering));
-        let mut fresh = Image { source, ..Image::default() };
+        let mut fresh = StoreSnapshot { source, ..StoreSnapshot::default() };
         let target = if image.source == source { &mut *image } else { &mut fresh };
         let mut tables: Vec<_> =
             self.tables.live.iter().map(|&number| (number, &self.tables[number])).collect();
@@ -233,7 +233,7 @@ impl Store {
         }
         target.version = version;
         if image.source != source {
-            let Image { tables, sets, .. } = std::mem::replace(image, fresh);
+            let StoreSnapshot { tables, sets, .. } = std::mem::replace(image, fresh);
             replaced.tables.extend(
                 tables.into_iter().map(|table| table.1).chain(sets.into_iter().map(|set| set.1)),
             );
@@ -243,7 +243,7 @@ impl Store {
 
     /// A transient component stays on those entities that are alive both before and after.
     #[inline]
-    pub fn restore(&mut self, image: &Image) -> Result<Replaced> {
+    pub fn restore(&mut self, image: &StoreSnapshot) -> Result<Replaced> {
         let Self { id, ids, tables, registry, .. } = self;
         let same = image.source == Some((*id, tables.numbering));
         let since = if same { image.version } else { 0 };

@@ -3,15 +3,15 @@
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::fetch::{QueryData, ReadOnlyData, SCATTERED, SIEVED, Source};
-use super::plan::Site;
+use super::fetch::{MASKED, PointerSource, QueryData, ReadOnlyData, SCATTERED};
+use super::plan::TableContext;
 use super::storage::{BLOCK_ROWS, Row};
 use super::view::View;
 use crate::bit_set::low_bits;
 use crate::error::unlikely;
 
 /// Walks the tables of a view.
-struct Cursor<'w, D: QueryData> {
+struct TableCursor<'w, D: QueryData> {
     view: View<'w, D>,
     next_table: usize,
     /// The rows that are left in the table that `pointers` are for.
@@ -22,24 +22,24 @@ struct Cursor<'w, D: QueryData> {
 }
 
 // SAFETY: a view is `Send`, and the pointers only stand for the access that it has.
-unsafe impl<D: QueryData> Send for Cursor<'_, D> {}
+unsafe impl<D: QueryData> Send for TableCursor<'_, D> {}
 
 /// Stands in for a table until the first one is reached.
 struct Nowhere;
 
-impl Source for Nowhere {
+impl PointerSource for Nowhere {
     #[inline(always)]
     fn pointer(&self, _: usize, _: usize, _: bool) -> *mut u8 {
         std::ptr::null_mut()
     }
 
     #[inline(always)]
-    fn site(&self) -> Option<(&Site<'_>, usize)> {
+    fn site(&self) -> Option<(&TableContext<'_>, usize)> {
         None
     }
 }
 
-impl<'w, D: QueryData> Cursor<'w, D> {
+impl<'w, D: QueryData> TableCursor<'w, D> {
     #[inline(always)]
     fn new(view: View<'w, D>) -> Self {
         view.touch_all();
@@ -60,7 +60,7 @@ impl<'w, D: QueryData> Cursor<'w, D> {
 
     #[inline(always)]
     fn next_row(&mut self) -> Option<usize> {
-        if D::TRAITS & SIEVED == 0 {
+        if D::TRAITS & MASKED == 0 {
             self.fill()?;
             self.rows.start += 1;
             return Some(self.rows.start - 1);
@@ -81,7 +81,7 @@ impl<'w, D: QueryData> Cursor<'w, D> {
     #[inline]
     fn len(&self) -> usize {
         let Self { view, next_table, rows, .. } = self;
-        if D::TRAITS & SIEVED == 0 {
+        if D::TRAITS & MASKED == 0 {
             return rows.len() + view.table_lengths().skip(*next_table).sum::<usize>();
         }
         let count = |pointers, rows: Range<usize>| {
@@ -102,7 +102,7 @@ impl<'w, D: QueryData> Cursor<'w, D> {
 
 /// An iterator over the entities of a [`Query`](crate::Query).
 pub struct Iter<'w, D: QueryData> {
-    cursor: Cursor<'w, D>,
+    cursor: TableCursor<'w, D>,
     /// Without a sieve: the rows that it has taken from the cursor, as lanes from `first`. They are in one block if a
     /// component is split.
     first: usize,
@@ -112,7 +112,7 @@ pub struct Iter<'w, D: QueryData> {
 impl<'w, D: QueryData> Iter<'w, D> {
     #[inline(always)]
     pub(crate) fn new(view: View<'w, D>) -> Self {
-        Self { cursor: Cursor::new(view), first: 0, lanes: 0..0 }
+        Self { cursor: TableCursor::new(view), first: 0, lanes: 0..0 }
     }
 
     /// Takes more rows, unless some are left.
@@ -135,7 +135,7 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let row = if D::TRAITS & SIEVED == 0 {
+        let row = if D::TRAITS & MASKED == 0 {
             self.fill()?;
             self.lanes.start += 1;
             Row { first: if D::BLOCKED { self.first } else { 0 }, lane: self.lanes.start - 1 }
@@ -153,7 +153,7 @@ impl<'w, D: QueryData> Iterator for Iter<'w, D> {
 
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut fold: F) -> B {
-        if D::TRAITS & SIEVED != 0 {
+        if D::TRAITS & MASKED != 0 {
             for item in &mut self {
                 sum = fold(sum, item);
             }
@@ -174,7 +174,7 @@ impl<D: QueryData> FusedIterator for Iter<'_, D> {}
 
 /// The place of one entity of a view that only reads, from which its item can be made any number of times.
 pub struct Found<'w, D: ReadOnlyData> {
-    cursor: Cursor<'w, D>,
+    cursor: TableCursor<'w, D>,
     row: Row,
 }
 
@@ -182,7 +182,7 @@ impl<'w, D: ReadOnlyData> Found<'w, D> {
     /// The first entity, if there is one.
     #[inline]
     pub fn first(view: View<'w, D>) -> Option<Self> {
-        let mut cursor = Cursor::new(view);
+        let mut cursor = TableCursor::new(view);
         Some(Self { row: Row::of(cursor.next_row()?, D::BLOCKED), cursor })
     }
 
@@ -196,7 +196,7 @@ impl<'w, D: ReadOnlyData> Found<'w, D> {
 /// An iterator over the columns of a [`Query`](crate::Query): a table at a time, or a block at a
 /// time if a component is split.
 pub struct Slices<'w, D: QueryData> {
-    cursor: Cursor<'w, D>,
+    cursor: TableCursor<'w, D>,
 }
 
 impl<'w, D: QueryData> Slices<'w, D> {
@@ -208,7 +208,7 @@ impl<'w, D: QueryData> Slices<'w, D> {
                 "a query with a sparse component or a change filter has no slices; use `for_each`"
             )
         };
-        Self { cursor: Cursor::new(view) }
+        Self { cursor: TableCursor::new(view) }
     }
 }
 

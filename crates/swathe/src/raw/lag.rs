@@ -15,7 +15,7 @@ pub enum Block {
 }
 
 #[derive(Default)]
-pub struct Lag {
+pub struct StaleRows {
     /// Those past the end are fresh.
     blocks: Vec<Block>,
     /// The rows of mixed blocks that were overwritten.
@@ -24,7 +24,7 @@ pub struct Lag {
     pub reach: usize,
 }
 
-impl Lag {
+impl StaleRows {
     /// Has all of `len` rows fall behind.
     pub fn fall_behind(&mut self, len: usize) {
         self.blocks.clear();

@@ -14,14 +14,14 @@ pub(super) enum Subject {
 
 /// A read or a write of a slot, or of a component in the tables of a plan.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Use {
+pub struct Access {
     pub(super) subject: Subject,
     pub(super) plan: Option<usize>,
     pub(super) write: bool,
 }
 
 /// An earlier use that a new one conflicts with.
-pub struct Clash {
+pub struct Conflict {
     /// The number that the earlier use was added with.
     pub tag: usize,
     pub subject: Name,
@@ -30,10 +30,10 @@ pub struct Clash {
 
 /// Uses of one store. Equal ones are kept once, so a check does not grow with the number of systems.
 #[derive(Default)]
-pub struct Ledger(FxHashMap<Subject, Vec<(Use, usize)>>);
+pub struct AccessSet(FxHashMap<Subject, Vec<(Access, usize)>>);
 
-impl Ledger {
-    pub fn add(&mut self, uses: &[Use], tag: usize) {
+impl AccessSet {
+    pub fn add(&mut self, uses: &[Access], tag: usize) {
         for &new in uses {
             let known = self.0.entry(new.subject).or_default();
             match known.iter_mut().find(|(old, _)| *old == new) {
@@ -44,12 +44,12 @@ impl Ledger {
     }
 
     /// Of the uses that conflict with `uses`, one with the highest tag.
-    pub fn clash(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
-        self.find(store, uses, Use::conflicts)
+    pub fn clash(&self, store: &Store, uses: &[Access]) -> Option<Conflict> {
+        self.find(store, uses, Access::conflicts)
     }
 
     /// Like `clash`, for uses that have to keep their order even though they could not meet in memory.
-    pub fn dependency(&self, store: &Store, uses: &[Use]) -> Option<Clash> {
+    pub fn dependency(&self, store: &Store, uses: &[Access]) -> Option<Conflict> {
         self.find(store, uses, |a, b, store| {
             a.conflicts(b, store) || a.is_news(b, store) || b.is_news(a, store)
         })
@@ -58,9 +58,9 @@ impl Ledger {
     fn find(
         &self,
         store: &Store,
-        uses: &[Use],
-        conflict: fn(&Use, &Use, &Store) -> bool,
-    ) -> Option<Clash> {
+        uses: &[Access],
+        conflict: fn(&Access, &Access, &Store) -> bool,
+    ) -> Option<Conflict> {
         let mut found = None::<(usize, Subject)>;
         for new in uses {
             for (old, tag) in self.0.get(&new.subject).into_iter().flatten() {
@@ -70,19 +70,19 @@ impl Ledger {
             }
         }
         found.map(|(tag, subject)| match subject {
-            Subject::Component(id) => Clash {
+            Subject::Component(id) => Conflict {
                 tag,
                 subject: store.registry.descriptor(id).type_name(),
                 is_component: true,
             },
             Subject::Slot(number) => {
-                Clash { tag, subject: store.slots.name(number).clone(), is_component: false }
+                Conflict { tag, subject: store.slots.name(number).clone(), is_component: false }
             }
         })
     }
 }
 
-impl Use {
+impl Access {
     /// Whether a write can be news to a watcher. Filters do not keep them apart: the entity may pass the watcher's
     /// filter later, and whether it then counts as changed depends on which of the two ran first.
     fn is_news(&self, watcher: &Self, store: &Store) -> bool {

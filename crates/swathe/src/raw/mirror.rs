@@ -11,9 +11,9 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, PoisonError};
 
 use super::erased::runs;
-use super::lag::{Block, Lag};
-use super::plan::Plan;
-use super::registry::Registry;
+use super::lag::{Block, StaleRows};
+use super::plan::CachedQuery;
+use super::registry::ComponentRegistry;
 use super::stamps::blocks_of;
 use super::storage::BLOCK_ROWS;
 use super::store::Store;
@@ -38,7 +38,7 @@ pub struct Mirrored {
     version: u64,
     /// If it is clear, no row is behind.
     behind: AtomicBool,
-    lag: Mutex<Lag>,
+    lag: Mutex<StaleRows>,
 }
 
 impl Table {
@@ -217,7 +217,7 @@ impl Table {
     }
 }
 
-impl Plan {
+impl CachedQuery {
     /// Precedes any use of its values.
     #[inline(always)]
     pub(super) fn fetch(&self, tables: &Tables) -> Result {
@@ -315,7 +315,7 @@ impl Store {
 pub struct MirroredTable<'a> {
     tables: &'a mut Tables,
     number: u32,
-    registry: &'a Registry,
+    registry: &'a ComponentRegistry,
     now: u64,
 }
 

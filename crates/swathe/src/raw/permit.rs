@@ -1,14 +1,14 @@
 //! Lets several systems use one store at once, after checking that they cannot meet.
 //!
-//! The checks are made when a [`Fusion`] or a [`Wave`] is built, and not on every run.
+//! The checks are made when a [`Fusion`] or a [`DisjointJobs`] is built, and not on every run.
 
 use std::sync::Arc;
 
-use super::claims::{Claims, Extent, Grant};
-use super::ledger::{Clash, Ledger, Subject};
+use super::claims::{Extent, Grant, SystemAccess};
+use super::ledger::{AccessSet, Conflict, Subject};
 use super::registry::ComponentId;
 use super::store::Store;
-use super::sweep::{Sweep, Windows};
+use super::sweep::{Tiler, Windows};
 use crate::Result;
 
 /// Kernels that can take turns on one tile while other threads do the same on others.
@@ -16,16 +16,16 @@ use crate::Result;
 /// Apart from their rows they only read, and nothing that they read that way is written as a row.
 #[derive(Default)]
 pub struct Fusion {
-    kernels: Vec<Claims>,
+    kernels: Vec<SystemAccess>,
     /// The plan of each kernel's rows.
     plans: Vec<usize>,
-    rows: Ledger,
-    shared: Ledger,
+    rows: AccessSet,
+    shared: AccessSet,
 }
 
 impl Fusion {
     /// The tag of a clash is the place of the earlier kernel.
-    pub fn push(&mut self, store: &Store, kernel: &Claims) -> Result<(), Clash> {
+    pub fn push(&mut self, store: &Store, kernel: &SystemAccess) -> Result<(), Conflict> {
         for claims in [self.kernels.first().unwrap_or(kernel), kernel] {
             assert!(claims.is_of(store), "kernels of two worlds");
         }
@@ -44,7 +44,7 @@ impl Fusion {
 
     /// The components of all the kernels' rows, and the sum of their sizes.
     pub fn components(&self, store: &Store) -> (Vec<ComponentId>, usize) {
-        let uses = self.kernels.iter().flat_map(Claims::row_uses);
+        let uses = self.kernels.iter().flat_map(SystemAccess::row_uses);
         let components = uses.filter_map(|used| match used.subject {
             Subject::Component(id) => Some(id),
             Subject::Slot(_) => None,
@@ -60,7 +60,7 @@ impl Fusion {
 #[derive(Clone, Copy)]
 pub struct Reads<'w> {
     store: &'w Store,
-    kernels: &'w [Claims],
+    kernels: &'w [SystemAccess],
 }
 
 impl<'w> Reads<'w> {
@@ -83,7 +83,7 @@ impl<'w> Reads<'w> {
 
     #[inline]
     pub fn grant(self, kernel: usize) -> Grant<'w> {
-        // SAFETY: `Permit::sweep` admitted the claims for `'w`. They only read, and by the fusion's
+        // SAFETY: `StoreBorrow::sweep` admitted the claims for `'w`. They only read, and by the fusion's
         // invariant no tile writes what they read.
         unsafe { Grant::new(self.store, &self.kernels[kernel]) }
     }
@@ -91,16 +91,16 @@ impl<'w> Reads<'w> {
 
 /// Jobs that can run at the same time: no claims of one conflict with those of another.
 #[derive(Default)]
-pub struct Wave {
-    jobs: Vec<Vec<Claims>>,
-    ledger: Ledger,
-    first: Option<Claims>,
+pub struct DisjointJobs {
+    jobs: Vec<Vec<SystemAccess>>,
+    ledger: AccessSet,
+    first: Option<SystemAccess>,
 }
 
-impl Wave {
+impl DisjointJobs {
     /// # Panics
     /// If the job conflicts with one in the wave.
-    pub fn push(&mut self, store: &Store, job: Vec<Claims>) {
+    pub fn push(&mut self, store: &Store, job: Vec<SystemAccess>) {
         for claims in self.first.iter().chain(&job) {
             assert!(claims.is_of(store), "systems of two worlds");
         }
@@ -113,38 +113,39 @@ impl Wave {
     }
 
     /// A permit for each job.
-    pub fn permits<'w>(&'w self, store: &'w mut Store) -> Result<Vec<Permit<'w>>> {
+    pub fn permits<'w>(&'w self, store: &'w mut Store) -> Result<Vec<StoreBorrow<'w>>> {
         self.jobs.iter().flatten().try_for_each(|claims| claims.refresh(store))?;
-        Ok(self.jobs.iter().map(|job| Permit(Scope::Job(store, job))).collect())
+        Ok(self.jobs.iter().map(|job| StoreBorrow(Reach::Job(store, job))).collect())
     }
 }
 
 /// The right to use claims, one at a time.
-pub struct Permit<'w>(Scope<'w>);
+pub struct StoreBorrow<'w>(Reach<'w>);
 
-enum Scope<'w> {
+enum Reach<'w> {
     Everything(&'w mut Store),
     /// The claims of one job of a wave. Their plans are fresh.
-    Job(&'w Store, &'w [Claims]),
+    Job(&'w Store, &'w [SystemAccess]),
 }
 
-impl<'w> Permit<'w> {
+impl<'w> StoreBorrow<'w> {
     #[inline]
     pub fn whole(store: &'w mut Store) -> Self {
-        Self(Scope::Everything(store))
+        Self(Reach::Everything(store))
     }
 
     /// After this the claims are of this store, their plans are fresh, and only this permit can
     /// reach what they write or write what they read.
     #[inline]
-    fn admit(&mut self, wanted: &[Claims]) -> Result<&Store> {
+    fn admit(&mut self, wanted: &[SystemAccess]) -> Result<&Store> {
         match &mut self.0 {
-            Scope::Everything(store) => {
+            Reach::Everything(store) => {
                 wanted.iter().try_for_each(|claims| claims.refresh(store))?;
                 Ok(store)
             }
-            Scope::Job(store, job) => {
-                let held = |claims: &Claims| job.iter().any(|held| Arc::ptr_eq(&held.0, &claims.0));
+            Reach::Job(store, job) => {
+                let held =
+                    |claims: &SystemAccess| job.iter().any(|held| Arc::ptr_eq(&held.0, &claims.0));
                 assert!(wanted.iter().all(held), "the claims are of another job");
                 Ok(store)
             }
@@ -152,7 +153,7 @@ impl<'w> Permit<'w> {
     }
 
     #[inline]
-    pub fn grant<'a>(&'a mut self, claims: &'a Claims) -> Result<Grant<'a>> {
+    pub fn grant<'a>(&'a mut self, claims: &'a SystemAccess) -> Result<Grant<'a>> {
         let store = self.admit(std::slice::from_ref(claims))?;
         if claims.watches() {
             claims.fetch(store)?;
@@ -163,24 +164,24 @@ impl<'w> Permit<'w> {
     }
 
     #[inline]
-    pub fn sweep<'a>(&'a mut self, fusion: &'a Fusion) -> Result<(Sweep<'a>, Reads<'a>)> {
+    pub fn sweep<'a>(&'a mut self, fusion: &'a Fusion) -> Result<(Tiler<'a>, Reads<'a>)> {
         let store = self.admit(&fusion.kernels)?;
         // SAFETY: the plans are admitted, both results borrow the permit, and by the fusion's
         // invariant they do not conflict with each other.
         let sweep = unsafe {
-            Sweep::new(store, &store.plans.all, &fusion.plans, Windows::Kernels(&fusion.kernels))
+            Tiler::new(store, &store.plans.all, &fusion.plans, Windows::Kernels(&fusion.kernels))
         };
         Ok((sweep, Reads { store, kernels: &fusion.kernels }))
     }
 
     /// Keeps what was news to a system that was skipped after its grant, so that its next run sees it.
     #[cold]
-    pub fn skip(&mut self, claims: &Claims) -> Result {
+    pub fn skip(&mut self, claims: &SystemAccess) -> Result {
         claims.close_window(self.admit(std::slice::from_ref(claims))?);
         Ok(())
     }
 
-    pub fn extent(&mut self, claims: &Claims) -> Result<Extent> {
+    pub fn extent(&mut self, claims: &SystemAccess) -> Result<Extent> {
         Ok(claims.extent(self.admit(std::slice::from_ref(claims))?))
     }
 }

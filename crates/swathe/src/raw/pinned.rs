@@ -5,18 +5,18 @@ use std::mem::ManuallyDrop;
 use std::thread::{self, ThreadId};
 
 /// If it is dropped on another thread, the value leaks.
-pub struct Pinned<T: 'static> {
+pub struct ThreadBound<T: 'static> {
     value: Option<RefCell<T>>,
     home: ThreadId,
 }
 
 // SAFETY: every use of the value, its destructor included, first checks that it is at home. Thread
 // ids are never reused.
-unsafe impl<T> Send for Pinned<T> {}
+unsafe impl<T> Send for ThreadBound<T> {}
 // SAFETY: as for `Send`.
-unsafe impl<T> Sync for Pinned<T> {}
+unsafe impl<T> Sync for ThreadBound<T> {}
 
-impl<T> Pinned<T> {
+impl<T> ThreadBound<T> {
     pub fn new(value: T) -> Self {
         Self { value: Some(RefCell::new(value)), home: thread::current().id() }
     }
@@ -28,7 +28,7 @@ impl<T> Pinned<T> {
     }
 }
 
-impl<T> Drop for Pinned<T> {
+impl<T> Drop for ThreadBound<T> {
     fn drop(&mut self) {
         // Asking for the thread can panic, and the value has to leak then too.
         let value = ManuallyDrop::new(self.value.take());

@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
-use super::fetch::{QueryData, SITED, Slot, Source, Terms};
+use super::fetch::{NEEDS_CONTEXT, PointerSource, QueryData, Term, TermList};
 use super::filter::Filter;
 use super::ids::Location;
 use super::registry::{ComponentId, ComponentType};
@@ -26,7 +26,7 @@ use rustc_hash::FxHashMap;
 pub struct QueryType {
     id: TypeId,
     name: &'static str,
-    describe: fn(&mut Terms) -> Result<Filter>,
+    describe: fn(&mut TermList) -> Result<Filter>,
 }
 
 impl QueryType {
@@ -39,10 +39,10 @@ impl QueryType {
 }
 
 #[derive(Clone)]
-pub struct Plan {
+pub struct CachedQuery {
     pub(super) ty: TypeId,
     pub(super) name: &'static str,
-    pub(super) slots: Vec<Slot>,
+    pub(super) slots: Vec<Term>,
     pub(super) filter: Filter,
     /// For each table number, a pointer that is null unless the table is in `order`, and then one
     /// for each slot. Tables past the end are not in `order`.
@@ -54,35 +54,35 @@ pub struct Plan {
 }
 
 // SAFETY: the pointers lead to components, which are `Send + Sync`, and using them is unsafe.
-unsafe impl Send for Plan {}
+unsafe impl Send for CachedQuery {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Plan {}
+unsafe impl Sync for CachedQuery {}
 
 /// A plan's pointers for one table, advanced to a row that starts a block.
 #[derive(Clone, Copy)]
 pub struct Columns<'a> {
     pub(super) slots: &'a [*mut u8],
     pub(super) start: usize,
-    pub(super) site: Option<&'a Site<'a>>,
+    pub(super) site: Option<&'a TableContext<'a>>,
 }
 
 /// A table as a plan meets it, for terms that need more than a column.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct TableContext<'a> {
     pub(super) tables: &'a Tables,
-    pub(super) plan: &'a Plan,
+    pub(super) plan: &'a CachedQuery,
     pub(super) table: u32,
     pub(super) window: Window,
 }
 
 impl<'a> Columns<'a> {
     #[inline(always)]
-    pub(super) fn at<D: QueryData>(self, site: &'a Site<'a>) -> Self {
-        Self { site: (D::TRAITS & SITED != 0).then_some(site), ..self }
+    pub(super) fn at<D: QueryData>(self, site: &'a TableContext<'a>) -> Self {
+        Self { site: (D::TRAITS & NEEDS_CONTEXT != 0).then_some(site), ..self }
     }
 }
 
-impl Source for Columns<'_> {
+impl PointerSource for Columns<'_> {
     #[inline(always)]
     fn pointer(&self, slot: usize, size: usize, _: bool) -> *mut u8 {
         // The pointer of an absent component is null, and is never used.
@@ -90,7 +90,7 @@ impl Source for Columns<'_> {
     }
 
     #[inline(always)]
-    fn site(&self) -> Option<(&Site<'_>, usize)> {
+    fn site(&self) -> Option<(&TableContext<'_>, usize)> {
         self.site.map(|site| (site, self.start))
     }
 }
@@ -106,12 +106,12 @@ impl<'a> Directory<'a> {
     /// The plan has the slots of `D`.
     #[inline(always)]
     pub(super) unsafe fn columns<D: QueryData>(self, table: u32) -> Option<Columns<'a>> {
-        let first = (table as usize).checked_mul(D::SLOTS + 1)?;
+        let first = (table as usize).checked_mul(D::TERMS + 1)?;
         if first >= self.0.len() {
             return None;
         }
-        // SAFETY: the length is a multiple of `SLOTS + 1`, and so is `first`.
-        let row = unsafe { self.0.get_unchecked(first..first + D::SLOTS + 1) };
+        // SAFETY: the length is a multiple of `TERMS + 1`, and so is `first`.
+        let row = unsafe { self.0.get_unchecked(first..first + D::TERMS + 1) };
         // Every pointer of a table that is not visited is null, so test one that is needed anyway.
         (!row[usize::from(D::FIRST_REQUIRED)].is_null()).then(|| Columns {
             slots: &row[1..],
@@ -121,17 +121,17 @@ impl<'a> Directory<'a> {
     }
 }
 
-impl Plan {
+impl CachedQuery {
     fn new(
         ty: QueryType,
         resolve: &mut dyn FnMut(ComponentType) -> Result<ComponentId>,
     ) -> Result<Self> {
-        let mut terms = Terms { resolve, slots: Vec::new() };
+        let mut terms = TermList { resolve, slots: Vec::new() };
         let filter = (ty.describe)(&mut terms)?;
         Ok(Self::of(ty.id, ty.name, terms.slots, filter))
     }
 
-    pub(super) fn of(ty: TypeId, name: &'static str, slots: Vec<Slot>, filter: Filter) -> Self {
+    pub(super) fn of(ty: TypeId, name: &'static str, slots: Vec<Term>, filter: Filter) -> Self {
         Self { ty, name, slots, filter, pointers: Vec::new(), order: Vec::new(), read: (0, 0) }
     }
 
@@ -139,7 +139,7 @@ impl Plan {
     #[inline]
     pub(super) fn values(&self) -> impl Iterator<Item = (ComponentId, bool)> + Clone {
         self.slots.iter().filter_map(|slot| match *slot {
-            Slot::Column { component, write } => Some((component, write)),
+            Term::Column { component, write } => Some((component, write)),
             _ => None,
         })
     }
@@ -147,7 +147,7 @@ impl Plan {
     pub(super) fn watched(&self) -> impl Iterator<Item = ComponentId> {
         self.slots
             .iter()
-            .filter_map(|slot| if let Slot::Watch(id) = *slot { Some(id) } else { None })
+            .filter_map(|slot| if let Term::Watch(id) = *slot { Some(id) } else { None })
     }
 
     /// Whether it asks what has changed.
@@ -163,10 +163,10 @@ impl Plan {
     #[inline(always)]
     pub(super) fn component(&self, slot: usize) -> ComponentId {
         match self.slots[slot] {
-            Slot::Column { component, .. } | Slot::Marks(component) | Slot::Watch(component) => {
+            Term::Column { component, .. } | Term::Marks(component) | Term::Watch(component) => {
                 component
             }
-            Slot::Entities | Slot::Flag(_) => ComponentId::UNKNOWN,
+            Term::Entities | Term::Flag(_) => ComponentId::UNKNOWN,
         }
     }
 
@@ -247,26 +247,26 @@ impl Plan {
     }
 }
 
-fn locate(slot: &Slot, table: &Table) -> Option<*mut u8> {
+fn locate(slot: &Term, table: &Table) -> Option<*mut u8> {
     match slot {
-        Slot::Entities => Some(table.entities.as_ptr().cast_mut().cast()),
-        Slot::Column { component, .. } => Some(table.columns[table.column_of(*component)?].data()),
-        Slot::Flag(filter) => filter.matches(table).then(ptr::dangling_mut),
-        Slot::Marks(_) | Slot::Watch(_) => None,
+        Term::Entities => Some(table.entities.as_ptr().cast_mut().cast()),
+        Term::Column { component, .. } => Some(table.columns[table.column_of(*component)?].data()),
+        Term::Flag(filter) => filter.matches(table).then(ptr::dangling_mut),
+        Term::Marks(_) | Term::Watch(_) => None,
     }
 }
 
 /// A store's plans. Their numbers never change.
 #[derive(Default)]
-pub struct Plans {
-    pub(super) all: Vec<Plan>,
+pub struct QueryCache {
+    pub(super) all: Vec<CachedQuery>,
     by_type: FxHashMap<TypeId, usize>,
-    pub(super) by_terms: FxHashMap<Vec<(ComponentId, Term)>, usize>,
+    pub(super) by_terms: FxHashMap<Vec<(ComponentId, DynamicTerm)>, usize>,
 }
 
-impl Plans {
+impl QueryCache {
     pub fn forget_tables(&mut self) {
-        self.all.iter_mut().for_each(Plan::forget_tables);
+        self.all.iter_mut().for_each(CachedQuery::forget_tables);
     }
 }
 
@@ -282,13 +282,13 @@ impl Store {
 
     #[cold]
     fn add_plan(&mut self, ty: QueryType) -> Result<usize> {
-        let plan = Plan::new(ty, &mut |component| self.registry.register(component))?;
+        let plan = CachedQuery::new(ty, &mut |component| self.registry.register(component))?;
         let number = self.push_plan(plan)?;
         self.plans.by_type.insert(ty.id, number);
         Ok(number)
     }
 
-    pub(super) fn push_plan(&mut self, plan: Plan) -> Result<usize> {
+    pub(super) fn push_plan(&mut self, plan: CachedQuery) -> Result<usize> {
         if let Some(component) = plan.aliased() {
             let component = self.registry.descriptor(component).type_name();
             return Err(Error::Aliasing { query: Name::from(plan.name), component });
@@ -313,11 +313,11 @@ impl Store {
     }
 
     /// A fresh plan for a query that only reads: the cached one if it will do, or else a new one.
-    pub(super) fn shared_plan(&self, ty: QueryType) -> Held<'_> {
+    pub(super) fn shared_plan(&self, ty: QueryType) -> QueryRef<'_> {
         let mut plan = match self.plans.by_type.get(&ty.id) {
             Some(&number) => Cow::Borrowed(&self.plans.all[number]),
             None => {
-                let plan = Plan::new(ty, &mut |component| Ok(self.registry.find(component)));
+                let plan = CachedQuery::new(ty, &mut |component| Ok(self.registry.find(component)));
                 Cow::Owned(plan.expect("looking a component up cannot fail"))
             }
         };
@@ -325,28 +325,28 @@ impl Store {
             plan.to_mut().refresh(&self.tables);
         }
         match plan {
-            Cow::Borrowed(plan) => Held::Borrowed(plan),
-            Cow::Owned(plan) => Held::Owned(Owned(ManuallyDrop::new(Arc::new(plan)))),
+            Cow::Borrowed(plan) => QueryRef::Borrowed(plan),
+            Cow::Owned(plan) => QueryRef::Owned(OwnedQuery(ManuallyDrop::new(Arc::new(plan)))),
         }
     }
 
     #[inline]
-    pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, Term)>) -> Result<usize> {
+    pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, DynamicTerm)>) -> Result<usize> {
         if let Some(&number) = self.plans.by_terms.get(&terms) {
             return Ok(number);
         }
         let (mut slots, mut filters) = (Vec::new(), Vec::new());
         for &(component, term) in &terms {
             let sparse = self.registry.descriptor(component).storage() == StorageKind::Sparse;
-            if let Term::Data { write, .. } = term {
-                slots.push(Slot::Column { component, write });
+            if let DynamicTerm::Data { write, .. } = term {
+                slots.push(Term::Column { component, write });
             }
-            if !matches!(term, Term::Data { required: false, .. }) {
-                filters.push(Filter::has(component, sparse, term != Term::Without));
+            if !matches!(term, DynamicTerm::Data { required: false, .. }) {
+                filters.push(Filter::has(component, sparse, term != DynamicTerm::Without));
             }
         }
-        let number = self.push_plan(Plan::of(
-            TypeId::of::<Term>(),
+        let number = self.push_plan(CachedQuery::of(
+            TypeId::of::<DynamicTerm>(),
             "DynamicQuery",
             slots,
             Filter::All(filters),
@@ -358,32 +358,32 @@ impl Store {
 
 /// A plan that is borrowed or owned. Unlike a `Cow`, it is small and its destructor is inlined, so a kernel can make
 /// and drop a view for each row at no cost.
-pub(super) enum Held<'a> {
-    Borrowed(&'a Plan),
-    Owned(Owned),
+pub(super) enum QueryRef<'a> {
+    Borrowed(&'a CachedQuery),
+    Owned(OwnedQuery),
 }
 
-/// It has the destructor, since one on `Held` would keep a query's borrow alive to the end of its scope.
-pub(super) struct Owned(ManuallyDrop<Arc<Plan>>);
+/// It has the destructor, since one on `QueryRef` would keep a query's borrow alive to the end of its scope.
+pub(super) struct OwnedQuery(ManuallyDrop<Arc<CachedQuery>>);
 
-impl Drop for Owned {
+impl Drop for OwnedQuery {
     /// The `Arc` is moved out. If its destructor got an address in here, an iterator that has this could not live in registers.
     #[inline(always)]
     fn drop(&mut self) {
         #[cold]
         #[inline(never)]
-        fn release(_: Arc<Plan>) {}
+        fn release(_: Arc<CachedQuery>) {}
 
         // SAFETY: it is not used again.
         release(unsafe { ManuallyDrop::take(&mut self.0) });
     }
 }
 
-impl std::ops::Deref for Held<'_> {
-    type Target = Plan;
+impl std::ops::Deref for QueryRef<'_> {
+    type Target = CachedQuery;
 
     #[inline(always)]
-    fn deref(&self) -> &Plan {
+    fn deref(&self) -> &CachedQuery {
         match self {
             Self::Borrowed(plan) => plan,
             Self::Owned(plan) => &plan.0,
@@ -392,7 +392,7 @@ impl std::ops::Deref for Held<'_> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Term {
+pub enum DynamicTerm {
     Data { write: bool, required: bool },
     With,
     Without,

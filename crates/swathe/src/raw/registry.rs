@@ -39,7 +39,7 @@ impl ComponentType {
 }
 
 #[derive(Default)]
-pub struct Registry {
+pub struct ComponentRegistry {
     descriptors: Vec<Arc<Descriptor>>,
     reactive: bool,
     /// How many times a new component has taken over what was the short name of another.
@@ -49,7 +49,7 @@ pub struct Registry {
     by_short_name: HashMap<String, Vec<ComponentId>>,
 }
 
-impl Registry {
+impl ComponentRegistry {
     pub fn register(&mut self, ty: ComponentType) -> Result<ComponentId> {
         if let Some(&id) = self.by_type.get(&ty.id) {
             return Ok(id);

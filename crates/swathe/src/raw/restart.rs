@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::ids::Ids;
+use super::ids::Entities;
 use super::registry::ComponentId;
 use super::store::Store;
 use super::table::Table;
@@ -39,7 +39,7 @@ impl Store {
 
     /// Ends every entity, and goes on with ids that are all still to be given out, later than `clock`. Returns the
     /// values that need dropping.
-    pub fn restart(&mut self, mut ids: Ids, clock: u64) -> Vec<Values> {
+    pub fn restart(&mut self, mut ids: Entities, clock: u64) -> Vec<Values> {
         assert!(ids.len() == 0, "the ids are in use");
         let (Self { tables, .. }, mut replaced) = (&mut *self, Vec::new());
         for number in tables.live.clone() {

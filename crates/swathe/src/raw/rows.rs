@@ -5,22 +5,22 @@
 use std::marker::PhantomData;
 
 use super::entries::{Closure, Entries, Lent, Work, enter};
-use super::fetch::{QueryData, SIEVED};
+use super::fetch::{MASKED, QueryData};
 use super::lanes::vector::Vector;
 use super::plan::Columns;
 use super::simd::Simd;
 use super::storage::{BLOCK_ROWS, Row};
-use crate::ahead::{Ahead, STRIDE};
+use crate::ahead::{Prefetcher, STRIDE};
 use crate::bit_set::{low_bits, set_bits};
 
 /// How a loop runs. Neither choice changes its result.
 pub struct Style<'a> {
     pub level: Simd,
-    pub ahead: Option<&'a mut Ahead>,
+    pub ahead: Option<&'a mut Prefetcher>,
 }
 
 /// What a loop does with each row.
-pub trait Body<D: QueryData> {
+pub trait RowBody<D: QueryData> {
     /// Whether the rows have to come block by block, even if nothing is split.
     const BLOCKED: bool;
     /// What is kept on the stack during a block.
@@ -33,10 +33,10 @@ pub trait Body<D: QueryData> {
     fn end(&mut self, block: &mut Self::Block, lanes: usize);
 }
 
-/// A closure as a [`Body`].
-pub struct Each<F>(pub F);
+/// A closure as a [`RowBody`].
+pub struct ClosureBody<F>(pub F);
 
-impl<D: QueryData, F: FnMut(D::Arg<'_>)> Body<D> for Each<F> {
+impl<D: QueryData, F: FnMut(D::Arg<'_>)> RowBody<D> for ClosureBody<F> {
     const BLOCKED: bool = false;
     type Block = ();
     type Entries = Closure;
@@ -61,7 +61,7 @@ pub trait Driver<D: QueryData, B> {
     /// Returns how many of the rows ran on lanes.
     ///
     /// # Safety
-    /// As for [`run`], and every row passes the sieve.
+    /// As for [`run_rows`], and every row passes the sieve.
     unsafe fn run_all(style: Style, columns: Columns, len: usize, body: &mut B) -> usize;
 }
 
@@ -71,11 +71,11 @@ pub struct ByRow<const WIDE: bool>;
 
 struct EachRow<'a, D, const WIDE: bool> {
     len: usize,
-    ahead: Option<&'a mut Ahead>,
+    ahead: Option<&'a mut Prefetcher>,
     data: PhantomData<D>,
 }
 
-impl<D: QueryData, B: Body<D>, const WIDE: bool> Work<B> for EachRow<'_, D, WIDE> {
+impl<D: QueryData, B: RowBody<D>, const WIDE: bool> Work<B> for EachRow<'_, D, WIDE> {
     type Data = D;
     const LEVELS: [bool; 2] = [WIDE; 2];
 
@@ -108,7 +108,7 @@ impl<D: QueryData, B: Body<D>, const WIDE: bool> Work<B> for EachRow<'_, D, WIDE
     }
 }
 
-impl<D: QueryData, B: Body<D>, const WIDE: bool> Driver<D, B> for ByRow<WIDE> {
+impl<D: QueryData, B: RowBody<D>, const WIDE: bool> Driver<D, B> for ByRow<WIDE> {
     const WIDE: bool = WIDE;
 
     #[inline(always)]
@@ -127,7 +127,7 @@ impl<D: QueryData, B: Body<D>, const WIDE: bool> Driver<D, B> for ByRow<WIDE> {
 /// those end with a block or with the table. The access of `D` to them is granted. The CPU has
 /// `level`.
 #[inline(always)]
-pub(super) unsafe fn run<D: QueryData, B: Body<D>, R: Driver<D, B>>(
+pub(super) unsafe fn run_rows<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
     style: Style,
     columns: Columns,
     len: usize,
@@ -135,7 +135,7 @@ pub(super) unsafe fn run<D: QueryData, B: Body<D>, R: Driver<D, B>>(
 ) -> usize {
     // SAFETY: the caller's promise is the same, and without a sieve every row matches.
     unsafe {
-        if const { D::TRAITS & SIEVED == 0 } {
+        if const { D::TRAITS & MASKED == 0 } {
             R::run_all(style, columns, len, body)
         } else {
             run_sieved::<D, B, R>(style.level, columns, len, body)
@@ -146,9 +146,9 @@ pub(super) unsafe fn run<D: QueryData, B: Body<D>, R: Driver<D, B>>(
 /// Nothing is lent unless a whole block matches, since another query may be writing its other rows.
 ///
 /// # Safety
-/// As for `run`.
+/// As for `run_rows`.
 #[inline(never)]
-unsafe fn run_sieved<D: QueryData, B: Body<D>, R: Driver<D, B>>(
+unsafe fn run_sieved<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
     level: Simd,
     columns: Columns,
     len: usize,

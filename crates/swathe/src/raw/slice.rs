@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use super::Invariant;
 use super::descriptor::Descriptor;
-use super::storage::{BLOCK_ROWS, Place, Split, Splittable, Storage};
+use super::storage::{BLOCK_ROWS, RowPointer, Split, Splittable, Storage};
 use crate::ahead::{LINE, fetch_lines};
 use crate::{Component, Name, Result};
 
@@ -93,7 +93,8 @@ impl<T: Splittable> SplitSlice<'_, T> {
         T: Copy,
     {
         // SAFETY: the row is one of those that may be read.
-        (row < self.len).then(|| unsafe { Split::read(Place { block: self.block, lane: row }) })
+        (row < self.len)
+            .then(|| unsafe { Split::read(RowPointer { block: self.block, lane: row }) })
     }
 
     /// Starts to fetch a share of the block from memory; `0..BLOCK_ROWS` is all of it. Call it piece by piece
@@ -141,7 +142,7 @@ impl<T: Splittable> SplitSliceMut<'_, T> {
     pub fn set(&mut self, row: usize, value: T) {
         assert!(row < self.0.len, "row {row} is outside a block of {} rows", self.0.len);
         // SAFETY: the row is one of ours, and the old value has no destructor.
-        unsafe { Split::write(Place { block: self.0.block, lane: row }, value) }
+        unsafe { Split::write(RowPointer { block: self.0.block, lane: row }, value) }
     }
 
     /// Calls `body` for those of `rows` that the block has. Inside [`Simd::run`](crate::Simd::run), it vectorises as a
@@ -151,10 +152,10 @@ impl<T: Splittable> SplitSliceMut<'_, T> {
         let (block, end) = (self.0.block, rows.end.min(self.0.len).min(BLOCK_ROWS));
         for lane in rows.start..end {
             // SAFETY: the row is one of ours, and a split value has no destructor.
-            let mut value = unsafe { Split::read(Place { block, lane }) };
+            let mut value = unsafe { Split::read(RowPointer { block, lane }) };
             body(&mut value);
             // SAFETY: as above.
-            unsafe { Split::write(Place { block, lane }, value) }
+            unsafe { Split::write(RowPointer { block, lane }, value) }
         }
     }
 

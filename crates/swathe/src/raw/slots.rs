@@ -5,31 +5,31 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::Name;
-use crate::slot::Value;
+use crate::slot::AnyValue;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
-struct Claimed<T>(UnsafeCell<T>);
+struct SyncCell<T>(UnsafeCell<T>);
 
 // SAFETY: the value is written through a shared reference only under a claim, which starts from a `&mut Store`.
-unsafe impl<T: Send + Sync> Sync for Claimed<T> {}
+unsafe impl<T: Send + Sync> Sync for SyncCell<T> {}
 
 /// A slot's number stays the same while its value comes and goes.
 #[derive(Default)]
-pub struct Slots {
-    all: Vec<(Claimed<Value>, Name, AtomicU64)>,
+pub struct Cells {
+    all: Vec<(SyncCell<AnyValue>, Name, AtomicU64)>,
     resources: FxHashMap<TypeId, usize>,
 }
 
-impl Slots {
+impl Cells {
     /// The number of a new, empty slot. The name is for messages.
     pub fn add(&mut self, name: Name) -> usize {
-        self.all.push((Claimed::default(), name, AtomicU64::new(0)));
+        self.all.push((SyncCell::default(), name, AtomicU64::new(0)));
         self.all.len() - 1
     }
 
     /// Returns what was there.
-    pub fn put(&mut self, number: usize, value: Value, last_run: u64) -> Value {
+    pub fn put(&mut self, number: usize, value: AnyValue, last_run: u64) -> AnyValue {
         self.set_last_run(number, last_run);
         self.get_mut(number).exchange(value)
     }
@@ -71,13 +71,13 @@ impl Slots {
     }
 
     #[inline]
-    pub fn get_mut(&mut self, number: usize) -> &mut Value {
+    pub fn get_mut(&mut self, number: usize) -> &mut AnyValue {
         self.all[number].0.0.get_mut()
     }
 
     #[inline]
-    pub fn get(&self, number: usize) -> &Value {
-        // SAFETY: every write starts from a `&mut Slots`, and no `&Slots` leaves a grant.
+    pub fn get(&self, number: usize) -> &AnyValue {
+        // SAFETY: every write starts from a `&mut Cells`, and no `&Cells` leaves a grant.
         unsafe { &*self.pointer(number) }
     }
 
@@ -92,7 +92,7 @@ impl Slots {
     }
 
     #[inline]
-    pub(super) fn pointer(&self, number: usize) -> *mut Value {
+    pub(super) fn pointer(&self, number: usize) -> *mut AnyValue {
         self.all[number].0.0.get()
     }
 

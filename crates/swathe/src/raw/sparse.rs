@@ -5,9 +5,9 @@
 //! rows is restored, saved and hashed, but no query shows it: they go by the order of the tables.
 
 use super::bundle::{Parts, Target};
-use super::ids::{Ids, Location};
-use super::registry::{ComponentId, ComponentType, Registry};
-use super::stamps::Marks;
+use super::ids::{Entities, Location};
+use super::registry::{ComponentId, ComponentRegistry, ComponentType};
+use super::stamps::SparseMask;
 use super::storage::Row;
 use super::store::Store;
 use super::table::Table;
@@ -50,7 +50,7 @@ impl Set {
 }
 
 impl Tables {
-    pub(super) fn add_set(&mut self, component: ComponentId, registry: &Registry) {
+    pub(super) fn add_set(&mut self, component: ComponentId, registry: &ComponentRegistry) {
         self.sets.resize_with(self.sets.len().max(component.index() + 1), || None);
         let table = || Table::new([component].into(), registry);
         self.sets[component.index()]
@@ -86,13 +86,13 @@ impl Tables {
     }
 
     #[cold]
-    fn add_marks(&mut self, component: ComponentId, number: u32) -> &mut Marks {
+    fn add_marks(&mut self, component: ComponentId, number: u32) -> &mut SparseMask {
         // Queries that need the component start to match the table.
         self.moved.push(number);
         let table = &mut self[number];
         let (mut rows, place) = (BitSet::default(), table.marks.len());
         rows.resize(table.capacity);
-        table.marks.push(Marks { component, rows });
+        table.marks.push(SparseMask { component, rows });
         table.noted = true;
         &mut table.marks[place]
     }
@@ -148,7 +148,7 @@ impl Tables {
     #[inline]
     pub(super) fn rejoin_sets(
         &mut self,
-        ids: &Ids,
+        ids: &Entities,
         restored: &[ComponentId],
         replaced: &mut Vec<Values>,
     ) {
@@ -203,7 +203,7 @@ impl Tables {
 /// The usual case of one sparse component, in few steps. Each leaves anything unusual to the caller.
 impl Store {
     #[inline(always)]
-    fn lone<P: Parts>(&mut self, at: Location) -> Option<(&mut Set, &mut Marks, u64)> {
+    fn lone<P: Parts>(&mut self, at: Location) -> Option<(&mut Set, &mut SparseMask, u64)> {
         let ty = P::LONE?();
         let component = match self.recent_sparse {
             Some((recent, component)) if recent == ty.id => component,

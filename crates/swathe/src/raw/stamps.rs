@@ -93,7 +93,7 @@ pub fn blocks_of(rows: Range<usize>) -> Range<usize> {
 }
 
 /// A bit for each row of a table: whether its entity has a sparse component. Spare rows are clear.
-pub struct Marks {
+pub struct SparseMask {
     pub component: ComponentId,
     pub rows: BitSet,
 }

@@ -36,12 +36,12 @@ impl Row {
 
 /// A row of a particular column.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct RowPointer {
     pub(super) block: *mut u8,
     pub(super) lane: usize,
 }
 
-impl Place {
+impl RowPointer {
     /// # Safety
     /// `column` is a column of `T` with room for `row`.
     #[inline(always)]
@@ -112,18 +112,18 @@ pub trait Storage<T: 'static>: sealed::Sealed + 'static {
 
     /// Copies the value out, leaving the bytes as they are.
     #[doc(hidden)]
-    unsafe fn read(place: Place) -> T;
+    unsafe fn read(place: RowPointer) -> T;
     /// Overwrites the bytes without dropping them.
     #[doc(hidden)]
-    unsafe fn write(place: Place, value: T);
+    unsafe fn write(place: RowPointer, value: T);
     #[doc(hidden)]
-    unsafe fn hold(place: Place) -> Self::Held;
+    unsafe fn hold(place: RowPointer) -> Self::Held;
     /// Where the whole value is, while it is held.
     #[doc(hidden)]
-    unsafe fn address(place: Place, held: *mut Self::Held) -> *mut T;
+    unsafe fn address(place: RowPointer, held: *mut Self::Held) -> *mut T;
     /// Makes the column agree with what is held.
     #[doc(hidden)]
-    unsafe fn release(place: Place, held: &Self::Held);
+    unsafe fn release(place: RowPointer, held: &Self::Held);
     /// `len` rows from the start of a block; when split, they are all in that block.
     #[doc(hidden)]
     unsafe fn slice<'a>(block: *mut u8, len: usize) -> Self::Slice<'a>;
@@ -138,28 +138,28 @@ impl<T: 'static, const SPARSE: bool> Storage<T> for Unsplit<SPARSE> {
     type Held = ();
 
     #[inline(always)]
-    unsafe fn read(place: Place) -> T {
+    unsafe fn read(place: RowPointer) -> T {
         // SAFETY: the caller's place holds a `T`.
         unsafe { place.leaf::<T>(0).read() }
     }
 
     #[inline(always)]
-    unsafe fn write(place: Place, value: T) {
+    unsafe fn write(place: RowPointer, value: T) {
         // SAFETY: the caller's place has room for a `T`.
         unsafe { place.leaf::<T>(0).write(value) }
     }
 
     #[inline(always)]
-    unsafe fn hold(_: Place) {}
+    unsafe fn hold(_: RowPointer) {}
 
     #[inline(always)]
-    unsafe fn address(place: Place, _: *mut ()) -> *mut T {
+    unsafe fn address(place: RowPointer, _: *mut ()) -> *mut T {
         // SAFETY: the caller's place is in a whole column of `T`.
         unsafe { place.leaf(0) }
     }
 
     #[inline(always)]
-    unsafe fn release(_: Place, _: &()) {}
+    unsafe fn release(_: RowPointer, _: &()) {}
 
     #[inline(always)]
     unsafe fn slice<'a>(block: *mut u8, len: usize) -> &'a [T] {
@@ -200,15 +200,15 @@ impl<T: Copy> SplitField for T {}
 pub const fn split_field<T: SplitField>() {}
 
 /// Copies each leaf between a split place and a whole value, in the direction that `LOAD` says.
-struct Transfer<const LOAD: bool> {
-    place: Place,
+struct SplitCopy<const LOAD: bool> {
+    place: RowPointer,
     whole: *mut u8,
 }
 
-impl<const LOAD: bool> Visitor for Transfer<LOAD> {
+impl<const LOAD: bool> Visitor for SplitCopy<LOAD> {
     #[inline(always)]
     fn leaf<F: 'static>(&mut self, offset: usize, _: FieldKind, _: impl FnOnce() -> Option<Codec>) {
-        // SAFETY: a `Transfer` only visits the type that both of its pointers are for, from offset
+        // SAFETY: a `SplitCopy` only visits the type that both of its pointers are for, from offset
         // zero, so by `Reflect` each has an `F` here. The source is initialised, and by
         // `Splittable` its bits may be copied.
         unsafe {
@@ -228,34 +228,34 @@ impl<T: Splittable> Storage<T> for Split {
     type Held = ManuallyDrop<T>;
 
     #[inline(always)]
-    unsafe fn read(place: Place) -> T {
+    unsafe fn read(place: RowPointer) -> T {
         let mut value = MaybeUninit::<T>::uninit();
-        T::visit(&mut Transfer::<true> { place, whole: value.as_mut_ptr().cast() }, 0);
+        T::visit(&mut SplitCopy::<true> { place, whole: value.as_mut_ptr().cast() }, 0);
         // SAFETY: the leaves hold every byte that is not padding, and they came from a `T`.
         unsafe { value.assume_init() }
     }
 
     #[inline(always)]
-    unsafe fn write(place: Place, value: T) {
+    unsafe fn write(place: RowPointer, value: T) {
         // SAFETY: the caller may write the place.
         unsafe { <Self as Storage<T>>::release(place, &ManuallyDrop::new(value)) }
     }
 
     #[inline(always)]
-    unsafe fn hold(place: Place) -> ManuallyDrop<T> {
+    unsafe fn hold(place: RowPointer) -> ManuallyDrop<T> {
         // SAFETY: the caller may read the place.
         ManuallyDrop::new(unsafe { Self::read(place) })
     }
 
     #[inline(always)]
-    unsafe fn address(_: Place, held: *mut ManuallyDrop<T>) -> *mut T {
+    unsafe fn address(_: RowPointer, held: *mut ManuallyDrop<T>) -> *mut T {
         held.cast()
     }
 
     #[inline(always)]
-    unsafe fn release(place: Place, held: &ManuallyDrop<T>) {
+    unsafe fn release(place: RowPointer, held: &ManuallyDrop<T>) {
         let whole = std::ptr::from_ref(held).cast_mut().cast();
-        T::visit(&mut Transfer::<false> { place, whole }, 0);
+        T::visit(&mut SplitCopy::<false> { place, whole }, 0);
     }
 
     #[inline(always)]

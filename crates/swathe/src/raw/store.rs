@@ -9,12 +9,12 @@ use super::bundle::Parts;
 use super::column::Move;
 use super::edges::{Edges, NOWHERE};
 use super::guard::{Mut, Ref, Tracking};
-use super::ids::{Ids, Location};
-use super::plan::Plans;
-use super::registry::{ComponentId, ComponentType, Registry};
-use super::slots::Slots;
+use super::ids::{Entities, Location};
+use super::plan::QueryCache;
+use super::registry::{ComponentId, ComponentRegistry, ComponentType};
+use super::slots::Cells;
 use super::stamps::{CHANGED, Window};
-use super::storage::{Place, Row, Storage};
+use super::storage::{Row, RowPointer, Storage};
 use super::table::Table;
 use super::tables::Tables;
 use crate::Bundle;
@@ -31,11 +31,11 @@ pub struct StoreId(usize);
 
 pub struct Store {
     pub(super) id: StoreId,
-    pub(super) ids: Ids,
+    pub(super) ids: Entities,
     pub(super) tables: Tables,
-    pub(super) registry: Registry,
-    pub(super) plans: Plans,
-    pub slots: Slots,
+    pub(super) registry: ComponentRegistry,
+    pub(super) plans: QueryCache,
+    pub slots: Cells,
     pub(super) insertions: Edges<true>,
     pub(super) removals: Edges<false>,
     /// The latest sparse component that was inserted or removed alone.
@@ -46,14 +46,14 @@ impl Default for Store {
     fn default() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |id| id.checked_add(1));
-        let registry = Registry::default();
+        let registry = ComponentRegistry::default();
         Self {
             id: StoreId(id.expect("too many worlds")),
-            ids: Ids::default(),
+            ids: Entities::default(),
             tables: Tables::new(&registry),
             registry,
-            plans: Plans::default(),
-            slots: Slots::default(),
+            plans: QueryCache::default(),
+            slots: Cells::default(),
             insertions: Edges::default(),
             removals: Edges::default(),
             recent_sparse: None,
@@ -68,11 +68,11 @@ impl Store {
     }
 
     #[inline]
-    pub fn ids(&self) -> &Ids {
+    pub fn ids(&self) -> &Entities {
         &self.ids
     }
 
-    pub fn ids_and_slots(&mut self) -> (&Ids, &mut Slots) {
+    pub fn ids_and_slots(&mut self) -> (&Entities, &mut Cells) {
         (&self.ids, &mut self.slots)
     }
 
@@ -136,7 +136,7 @@ impl Store {
     ) -> Result<&[Entity]> {
         /// Gives ids to the rows written past the end of a table, even if the iterator panics.
         struct Written<'a> {
-            ids: &'a mut Ids,
+            ids: &'a mut Entities,
             table: &'a mut Table,
             number: u32,
             count: usize,
@@ -412,7 +412,7 @@ impl Store {
 
     /// Where a component is: its table or set, its column and row there, and its place.
     #[inline]
-    fn place<T: Component>(&self, entity: Entity) -> Result<(&Table, usize, usize, Place)> {
+    fn place<T: Component>(&self, entity: Entity) -> Result<(&Table, usize, usize, RowPointer)> {
         let at = self.ids.locate(entity).ok_or_else(|| Error::dead::<T>(entity, "get"))?;
         let Some((table, column, row)) =
             self.tables.find(self.registry.find(ComponentType::of::<T>()), entity, at)
@@ -422,20 +422,20 @@ impl Store {
         table.fetch(column, row..row + 1)?;
         // SAFETY: this is the column of `T`, and it has the row.
         Ok((table, column, row, unsafe {
-            Place::new::<T>(table.columns[column].data(), Row::of(row, T::Storage::SPLIT))
+            RowPointer::new::<T>(table.columns[column].data(), Row::of(row, T::Storage::SPLIT))
         }))
     }
 
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
         // SAFETY: the row is initialised and fetched, and every other write starts from a `&mut Store`.
-        // A `Rest` refuses the value that it has lent.
+        // A `RestOfStore` refuses the value that it has lent.
         self.place::<T>(entity).map(|(.., place)| unsafe { Ref::new(place) })
     }
 
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
-        // SAFETY: the guard borrows the whole store, or a `Rest`, which refuses the value that it has lent.
+        // SAFETY: the guard borrows the whole store, or a `RestOfStore`, which refuses the value that it has lent.
         unsafe { self.write(entity) }
     }
 

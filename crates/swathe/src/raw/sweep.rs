@@ -7,12 +7,12 @@ use std::any::TypeId;
 use std::ops::Range;
 
 use super::chunk::{Chunk, chunks};
-use super::claims::Claims;
-use super::fetch::{QueryData, SITED};
-use super::plan::Term;
-use super::plan::{Columns, Plan, Site};
-use super::registry::{ComponentId, Registry};
-use super::rows::{self, Body, ByRow, Driver, Style};
+use super::claims::SystemAccess;
+use super::fetch::{NEEDS_CONTEXT, QueryData};
+use super::plan::DynamicTerm;
+use super::plan::{CachedQuery, Columns, TableContext};
+use super::registry::{ComponentId, ComponentRegistry};
+use super::rows::{self, ByRow, Driver, RowBody, Style};
 use super::simd::Simd;
 use super::stamps::Window;
 use super::storage::BLOCK_ROWS;
@@ -30,8 +30,8 @@ pub struct Span {
 #[derive(Clone, Copy)]
 struct Scope<'w> {
     tables: &'w Tables,
-    registry: &'w Registry,
-    all: &'w [Plan],
+    registry: &'w ComponentRegistry,
+    all: &'w [CachedQuery],
     chosen: &'w [usize],
     windows: Windows<'w>,
 }
@@ -40,7 +40,7 @@ struct Scope<'w> {
 #[derive(Clone, Copy)]
 pub enum Windows<'w> {
     One(Window),
-    Kernels(&'w [Claims]),
+    Kernels(&'w [SystemAccess]),
 }
 
 impl Windows<'_> {
@@ -53,18 +53,18 @@ impl Windows<'_> {
     }
 }
 
-pub struct Sweep<'w> {
+pub struct Tiler<'w> {
     scope: Scope<'w>,
     spans: Vec<Span>,
 }
 
-impl<'w> Sweep<'w> {
+impl<'w> Tiler<'w> {
     /// # Safety
     /// The chosen plans are fresh for the store, and their access is granted for `'w`.
     #[inline]
     pub(super) unsafe fn new(
         Store { tables, registry, .. }: &'w Store,
-        all: &'w [Plan],
+        all: &'w [CachedQuery],
         chosen: &'w [usize],
         windows: Windows<'w>,
     ) -> Self {
@@ -125,7 +125,7 @@ pub struct Ran {
     pub on_lanes: usize,
 }
 
-/// Some of the rows of a [`Sweep`].
+/// Some of the rows of a [`Tiler`].
 pub struct Tile<'w> {
     scope: Scope<'w>,
     /// `None` stands for every row.
@@ -156,11 +156,13 @@ impl Tile<'_> {
     ) -> crate::Result {
         let Scope { tables, registry, all, chosen, windows } = self.scope;
         let (plan, window) = (&all[chosen[index]], windows.get(index));
-        assert!(plan.ty == TypeId::of::<Term>(), "the plan is for another query");
+        assert!(plan.ty == TypeId::of::<DynamicTerm>(), "the plan is for another query");
         plan.fetch(tables)?;
         let mut each = |table: u32, rows| match plan.filter.matches(&tables[table]) {
             // SAFETY: the table matches, and the rows are fetched and are this tile's, which is borrowed.
-            true => unsafe { chunks(Site { tables, plan, table, window }, registry, rows, visit) },
+            true => unsafe {
+                chunks(TableContext { tables, plan, table, window }, registry, rows, visit)
+            },
             false => Ok(()),
         };
         match self.spans {
@@ -171,7 +173,7 @@ impl Tile<'_> {
 
     /// Takes `body` through the rows of plan `index`, which has to be that of the query `D`.
     #[inline]
-    pub fn run<D: QueryData + 'static, B: Body<D>, R: Driver<D, B>>(
+    pub fn run<D: QueryData + 'static, B: RowBody<D>, R: Driver<D, B>>(
         &mut self,
         index: usize,
         style: Style,
@@ -188,7 +190,7 @@ impl Tile<'_> {
     /// # Safety
     /// Plan `index` is fetched, and has the slots of `D` with no less access. The CPU has the level.
     #[inline]
-    unsafe fn run_plan<D: QueryData, B: Body<D>, R: Driver<D, B>>(
+    unsafe fn run_plan<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
         &mut self,
         index: usize,
         Style { level, mut ahead }: Style,
@@ -197,7 +199,8 @@ impl Tile<'_> {
         let mut ran = Ran::default();
         let Scope { tables, all, chosen, windows, .. } = self.scope;
         let plan = &all[chosen[index]];
-        let window = if D::TRAITS & SITED == 0 { Window::default() } else { windows.get(index) };
+        let window =
+            if D::TRAITS & NEEDS_CONTEXT == 0 { Window::default() } else { windows.get(index) };
         for step in 0..self.spans.map_or(plan.order.len(), <[Span]>::len) {
             let (table, rows) = match self.spans {
                 Some(spans) => (spans[step].table, spans[step].rows.clone()),
@@ -206,14 +209,14 @@ impl Tile<'_> {
             // SAFETY: the plan has the slots of `D`.
             let columns = unsafe { plan.directory().columns::<D>(table) };
             let Some(columns) = columns else { continue };
-            let site = Site { tables, plan, table, window };
+            let site = TableContext { tables, plan, table, window };
             let columns = Columns { start: rows.start, ..columns }.at::<D>(&site);
             if !rows.is_empty() {
                 let style = Style { level, ahead: ahead.as_deref_mut() };
                 ran.rows += rows.len();
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
                 ran.on_lanes +=
-                    unsafe { rows::run::<D, B, R>(style, columns, rows.len(), &mut body) };
+                    unsafe { rows::run_rows::<D, B, R>(style, columns, rows.len(), &mut body) };
             }
         }
         ran
@@ -226,7 +229,7 @@ pub struct ViewTile<'w, D>(Tile<'w>, std::marker::PhantomData<fn(D) -> D>);
 impl<D: QueryData> ViewTile<'_, D> {
     /// Calls `body` for each row, from a single call site.
     #[inline]
-    pub fn for_each(&mut self, body: impl Body<D>) {
+    pub fn for_each(&mut self, body: impl RowBody<D>) {
         // SAFETY: the only plan is that of a `View<D>`, which is fetched, and every CPU has the baseline.
         unsafe {
             self.0.run_plan::<D, _, ByRow<false>>(
@@ -240,12 +243,12 @@ impl<D: QueryData> ViewTile<'_, D> {
 
 impl<D: QueryData> View<'_, D> {
     #[inline]
-    fn sweep(&mut self) -> Sweep<'_> {
+    fn sweep(&mut self) -> Tiler<'_> {
         self.touch_all();
         // SAFETY: the plan is fresh and the view is borrowed. A read-only view may have a plan that
         // writes, but its tiles are only ever run as `D`.
         unsafe {
-            Sweep::new(
+            Tiler::new(
                 self.store,
                 std::slice::from_ref(&self.plan),
                 &[0],
@@ -255,7 +258,7 @@ impl<D: QueryData> View<'_, D> {
     }
 
     #[inline]
-    pub fn for_each(&mut self, body: impl Body<D>) {
+    pub fn for_each(&mut self, body: impl RowBody<D>) {
         ViewTile::<D>(self.sweep().whole(), std::marker::PhantomData).for_each(body);
     }
 

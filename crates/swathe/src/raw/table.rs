@@ -10,8 +10,8 @@ use super::column::Column;
 use super::descriptor::Descriptor;
 use super::erased::Rows;
 use super::mirror::Mirrors;
-use super::registry::{ComponentId, Registry};
-use super::stamps::{Marks, START, Stamps, blocks_of, fit};
+use super::registry::{ComponentId, ComponentRegistry};
+use super::stamps::{START, SparseMask, Stamps, blocks_of, fit};
 use super::storage::BLOCK_ROWS;
 use super::values::Values;
 use crate::{Entity, Result};
@@ -27,7 +27,7 @@ pub struct Table {
     pub(super) stamps: Box<[Stamps]>,
     /// For each block, when a row last came into it.
     pub(super) arrivals: Vec<u64>,
-    pub(super) marks: Vec<Marks>,
+    pub(super) marks: Vec<SparseMask>,
     /// Whether a row has marks or stamps of its own, which have to move with it.
     pub(super) noted: bool,
     pub(super) needs_drop: bool,
@@ -36,7 +36,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn new(components: Box<[ComponentId]>, registry: &Registry) -> Self {
+    pub(super) fn new(components: Box<[ComponentId]>, registry: &ComponentRegistry) -> Self {
         let column = |&id| Column::new(registry.descriptor(id).clone());
         Self::of(components.iter().map(column).collect(), components)
     }
@@ -141,7 +141,7 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn marks(&self, component: ComponentId) -> Option<&Marks> {
+    pub(super) fn marks(&self, component: ComponentId) -> Option<&SparseMask> {
         self.marks.iter().find(|marks| marks.component == component)
     }
 

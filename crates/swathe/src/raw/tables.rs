@@ -3,11 +3,11 @@
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::registry::{ComponentId, Registry};
+use super::registry::{ComponentId, ComponentRegistry};
 use super::sparse::Set;
 use super::stamps::START;
 use super::table::Table;
-use super::undone::Undone;
+use super::undone::RestoredRows;
 use rustc_hash::FxHashMap;
 
 /// Up to this many empty tables are left as they are, since they tend to fill again.
@@ -33,14 +33,14 @@ pub struct Tables {
     pub(super) numbering: u64,
     /// The tables that have mirrors.
     pub(super) mirrored: Vec<u32>,
-    pub(super) undone: Undone,
+    pub(super) undone: RestoredRows,
 }
 
 impl Tables {
     /// The table with no components, which always exists.
     pub const ROOT: u32 = 0;
 
-    pub fn new(registry: &Registry) -> Self {
+    pub fn new(registry: &ComponentRegistry) -> Self {
         let (tables, sets, live, by_components, moved) = Default::default();
         let mut tables = Self {
             tables,
@@ -53,7 +53,7 @@ impl Tables {
             epoch: 0,
             numbering: 0,
             mirrored: Vec::new(),
-            undone: Undone::default(),
+            undone: RestoredRows::default(),
         };
         tables.find_or_add(Vec::new(), registry);
         tables
@@ -121,7 +121,7 @@ impl Tables {
     pub(super) fn find_or_add(
         &mut self,
         mut components: Vec<ComponentId>,
-        registry: &Registry,
+        registry: &ComponentRegistry,
     ) -> u32 {
         registry.sort(&mut components);
         *self.by_components.entry(components.into()).or_insert_with_key(|components| {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::ids::Ids;
+use super::ids::Entities;
 use super::registry::ComponentId;
 use super::stamps::{ADDED, CHANGED};
 use super::store::Store;
@@ -15,7 +15,7 @@ use super::table::Table;
 use super::tables::Tables;
 
 #[derive(Default)]
-pub struct Undone {
+pub struct RestoredRows {
     /// Whether any host has taken a version. Until then, nothing is kept.
     wanted: AtomicBool,
     /// In images from before this time, an equal stamp does not mean an equal value, since stamps of another store's
@@ -25,7 +25,7 @@ pub struct Undone {
     times: Vec<Vec<[u64; 2]>>,
 }
 
-impl Undone {
+impl RestoredRows {
     #[inline(always)]
     pub(super) fn of(&self, component: ComponentId) -> Option<&Vec<[u64; 2]>> {
         self.times.get(component.index()).filter(|times| !times.is_empty())
@@ -46,7 +46,7 @@ impl Tables {
     /// Precedes the restore of some rows from a column of `copy`.
     pub(super) fn note_undone(
         &mut self,
-        ids: &Ids,
+        ids: &Entities,
         component: ComponentId,
         (copy, column, ranges): (&Table, usize, &[Range<usize>]),
         comparable: bool,

@@ -20,7 +20,7 @@ pub struct Values {
 }
 
 /// The values of one field.
-pub enum Part<'a> {
+pub enum FieldValues<'a> {
     Staged(Staged),
     /// The bytes of numbers, as they lie in memory.
     #[cfg_attr(not(feature = "files"), expect(dead_code))]
@@ -50,15 +50,15 @@ impl Values {
     pub(crate) fn assemble(
         descriptor: &Arc<Descriptor>,
         count: usize,
-        mut lists: Vec<Part>,
+        mut lists: Vec<FieldValues>,
     ) -> Result<Self, Fault> {
         if let Some(name) = descriptor.token {
             return Err(crate::reflect::data::opaque(name));
         }
         let (fields, mut values) = (descriptor.fields(), Self::new(descriptor));
         let fits = fields.iter().zip(&lists).all(|(field, list)| match list {
-            Part::Staged(list) => field.accepts(list) && list.len() == count,
-            Part::Numbers(bytes) => {
+            FieldValues::Staged(list) => field.accepts(list) && list.len() == count,
+            FieldValues::Numbers(bytes) => {
                 field.is_number() && Some(bytes.len()) == count.checked_mul(field.size())
             }
         });
@@ -70,8 +70,10 @@ impl Values {
             // bytes are a valid number.
             unsafe {
                 match list {
-                    Part::Staged(list) => list.put(&mut runs, false),
-                    Part::Numbers(bytes) => runs.for_each(|run| run.scatter(field.size(), bytes)),
+                    FieldValues::Staged(list) => list.put(&mut runs, false),
+                    FieldValues::Numbers(bytes) => {
+                        runs.for_each(|run| run.scatter(field.size(), bytes))
+                    }
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use super::fetch::{Filtered, QueryData, QueryFilter, ReadOnlyData, WRITES, passes};
 use super::ids::Finder;
-use super::plan::{Columns, Directory, Held, QueryType, Site};
+use super::plan::{Columns, Directory, QueryRef, QueryType, TableContext};
 use super::registry::ComponentType;
 use super::stamps::{START, Window};
 use super::storage::{BLOCK_ROWS, Row};
@@ -18,39 +18,39 @@ use crate::{Entity, Error, Result};
 
 pub struct View<'w, D> {
     pub(super) store: &'w Store,
-    pub(super) plan: Held<'w>,
+    pub(super) plan: QueryRef<'w>,
     pub window: Window,
     /// Copies of what a look-up needs.
     finder: Finder<'w>,
-    directory: Pointers,
+    directory: DirectoryPointer,
     data: PhantomData<fn(D) -> D>,
 }
 
 /// The [`Directory`] of a view's plan. It is not a reference, since the view may own and free it.
 #[derive(Clone, Copy)]
-struct Pointers(*const [*mut u8]);
+struct DirectoryPointer(*const [*mut u8]);
 
-// SAFETY: as for `Plan`.
-unsafe impl Send for Pointers {}
-// SAFETY: as for `Plan`.
-unsafe impl Sync for Pointers {}
+// SAFETY: as for `CachedQuery`.
+unsafe impl Send for DirectoryPointer {}
+// SAFETY: as for `CachedQuery`.
+unsafe impl Sync for DirectoryPointer {}
 
 /// A plan with the slots of `D`, in one particular store.
-pub struct PlanKey<D> {
+pub struct QueryKey<D> {
     store: StoreId,
     number: usize,
     name: &'static str,
     data: PhantomData<fn(D) -> D>,
 }
 
-impl<D: QueryData + 'static, F: QueryFilter + 'static> PlanKey<Filtered<D, F>> {
+impl<D: QueryData + 'static, F: QueryFilter + 'static> QueryKey<Filtered<D, F>> {
     pub fn new(store: &mut Store) -> Result<Self> {
         let number = store.plan(QueryType::of::<D, F>())?;
         Ok(Self { store: store.id, number, name: std::any::type_name::<D>(), data: PhantomData })
     }
 }
 
-impl<D: QueryData> PlanKey<D> {
+impl<D: QueryData> QueryKey<D> {
     #[inline]
     pub fn view<'w>(&self, store: &'w mut Store) -> Result<View<'w, D>> {
         if self.store != store.id {
@@ -60,7 +60,7 @@ impl<D: QueryData> PlanKey<D> {
         store.plans.all[self.number].fetch(&store.tables)?;
         // SAFETY: the plan is fresh, fetched and the store's, it does not alias, and the view borrows everything.
         Ok(unsafe {
-            View::new(store, Held::Borrowed(&store.plans.all[self.number]), store.window())
+            View::new(store, QueryRef::Borrowed(&store.plans.all[self.number]), store.window())
         })
     }
 }
@@ -78,21 +78,21 @@ impl<'w, D: QueryData> View<'w, D> {
     /// # Safety
     /// The module's invariant holds.
     #[inline(always)]
-    pub(super) unsafe fn new(store: &'w Store, plan: Held<'w>, window: Window) -> Self {
-        let directory = Pointers(plan.directory().0);
+    pub(super) unsafe fn new(store: &'w Store, plan: QueryRef<'w>, window: Window) -> Self {
+        let directory = DirectoryPointer(plan.directory().0);
         Self { store, plan, window, finder: store.ids.finder(), directory, data: PhantomData }
     }
 
     #[inline(always)]
     pub fn reborrow(&mut self) -> View<'_, D> {
         // SAFETY: this view cannot be used until the new one is gone.
-        unsafe { View::new(self.store, Held::Borrowed(&self.plan), self.window) }
+        unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) }
     }
 
     #[inline(always)]
     pub fn read_only(&self) -> View<'_, D::ReadOnly> {
         // SAFETY: the slots are the same, and this view cannot write until the new one is gone.
-        unsafe { View::new(self.store, Held::Borrowed(&self.plan), self.window) }
+        unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) }
     }
 
     /// Like `read_only`, with no loads, for a loop that makes a view for each row.
@@ -101,14 +101,14 @@ impl<'w, D: QueryData> View<'w, D> {
     where
         D: ReadOnlyData,
     {
-        View { plan: Held::Borrowed(&self.plan), ..*self }
+        View { plan: QueryRef::Borrowed(&self.plan), ..*self }
     }
 
     /// Divides the entities among `count` views that can write at the same time.
     pub fn shards(&mut self, count: u32) -> Vec<Shard<'_, D>> {
         // SAFETY: this view cannot be used until they are gone, and each gives access only to
         // entities that no other one does.
-        let view = || unsafe { View::new(self.store, Held::Borrowed(&self.plan), self.window) };
+        let view = || unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) };
         (0..count).map(|number| Shard { view: view(), number, count }).collect()
     }
 
@@ -157,8 +157,12 @@ impl<'w, D: QueryData> View<'w, D> {
     /// The pointers of a table, if the plan visits it. `Q` has the slots of `D`.
     #[inline(always)]
     pub(super) fn pointers<Q: QueryData>(&self, table: u32) -> Option<Q::Pointers> {
-        let site =
-            Site { tables: &self.store.tables, plan: &self.plan, table, window: self.window };
+        let site = TableContext {
+            tables: &self.store.tables,
+            plan: &self.plan,
+            table,
+            window: self.window,
+        };
         Some(Q::pointers(&self.columns(table)?.at::<Q>(&site), 0))
     }
 

@@ -2,10 +2,12 @@
 
 use std::ptr;
 
-use super::fetch::{QueryData, QueryFilter, ReadOnlyData, SCATTERED, SIEVED, SITED, Source, Terms};
+use super::fetch::{
+    MASKED, NEEDS_CONTEXT, PointerSource, QueryData, QueryFilter, ReadOnlyData, SCATTERED, TermList,
+};
 use super::filter::Filter;
 use super::guard::Tracked;
-use super::plan::Site;
+use super::plan::TableContext;
 use super::simd::Simd;
 use super::stamps::{ADDED, CHANGED};
 use super::storage::{BLOCK_ROWS, Row, Storage};
@@ -16,7 +18,7 @@ use crate::{Component, Entity, Result};
 
 /// Where a component is for the rows of one table, counted from `start`.
 #[derive(Clone, Copy)]
-pub struct Home {
+pub struct ComponentLocation {
     /// The table itself, or the set of a sparse component. Null if there is none.
     holder: *const Table,
     column: usize,
@@ -31,7 +33,7 @@ pub struct Home {
     pub(super) now: u64,
 }
 
-impl Home {
+impl ComponentLocation {
     pub(super) const NONE: Self = Self {
         holder: ptr::null(),
         column: 0,
@@ -45,8 +47,8 @@ impl Home {
     };
 
     #[inline(always)]
-    pub(super) fn of<T: Component>(source: &impl Source, slot: usize) -> Self {
-        let Some((&Site { tables, plan, table, window }, start)) = source.site() else {
+    pub(super) fn of<T: Component>(source: &impl PointerSource, slot: usize) -> Self {
+        let Some((&TableContext { tables, plan, table, window }, start)) = source.site() else {
             return Self::NONE;
         };
         let (component, table) = (plan.component(slot), &tables[table]);
@@ -148,7 +150,12 @@ fn newer(stamps: &[u64; 64], since: u64) -> u64 {
 /// # Safety
 /// As for [`QueryData::sieve`], with `home` for a table that the term matches.
 #[inline(always)]
-unsafe fn news<T: Component>(home: Home, which: Option<usize>, word: usize, wanted: u64) -> u64 {
+unsafe fn news<T: Component>(
+    home: ComponentLocation,
+    which: Option<usize>,
+    word: usize,
+    wanted: u64,
+) -> u64 {
     // SAFETY: only wanted rows that have the component are looked at. The term's claim lets it read
     // their stamps, which a tracked component has for every row of its holder.
     unsafe {
@@ -209,21 +216,21 @@ macro_rules! marker {
 macro_rules! term {
     ($Term:ident<$bound:ident>, $sieved:expr, $describe:ident($($argument:expr)?), |$home:ident, $word:ident, $wanted:ident| $sieve:expr) => {
         marker!(<T: $bound> $Term<T> {
-            type Pointers = Home;
-            const SLOTS: usize = $sieved as usize;
-            const TRAITS: u8 = if $sieved { SITED | SIEVED | SCATTERED } else { 0 };
+            type Pointers = ComponentLocation;
+            const TERMS: usize = $sieved as usize;
+            const TRAITS: u8 = if $sieved { NEEDS_CONTEXT | MASKED | SCATTERED } else { 0 };
 
-            fn describe(terms: &mut Terms) -> Result<Filter> {
+            fn describe(terms: &mut TermList) -> Result<Filter> {
                 terms.$describe::<T>($($argument)?)
             }
 
             #[inline(always)]
-            fn pointers(source: &impl Source, slot: usize) -> Home {
-                if const { $sieved } { Home::of::<T>(source, slot) } else { Home::NONE }
+            fn pointers(source: &impl PointerSource, slot: usize) -> ComponentLocation {
+                if const { $sieved } { ComponentLocation::of::<T>(source, slot) } else { ComponentLocation::NONE }
             }
 
             #[inline(always)]
-            unsafe fn sieve($home: Home, $word: usize, $wanted: u64) -> u64 {
+            unsafe fn sieve($home: ComponentLocation, $word: usize, $wanted: u64) -> u64 {
                 // SAFETY: the caller's promise is the same.
                 if const { $sieved } { unsafe { $sieve } } else { $wanted }
             }
@@ -256,15 +263,15 @@ macro_rules! any_of {
         marker!(<$($T: QueryFilter),+> Or<($($T,)+)> {
             // Row by row, it has to know which options the table matches, as an `Option` does.
             type Pointers = Option<<($(Option<$T>,)+) as QueryData>::Pointers>;
-            const SLOTS: usize = if Self::TRAITS == 0 { 0 } else { <($(Option<$T>,)+)>::SLOTS };
+            const TERMS: usize = if Self::TRAITS == 0 { 0 } else { <($(Option<$T>,)+)>::TERMS };
             const TRAITS: u8 = 0 $(| $T::TRAITS)+;
 
-            fn describe(terms: &mut Terms) -> Result<Filter> {
+            fn describe(terms: &mut TermList) -> Result<Filter> {
                 Ok(Filter::Any(vec![$(if Self::TRAITS == 0 { $T::describe(terms)? } else { terms.flagged($T::describe)? }),+]))
             }
 
             #[inline(always)]
-            fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+            fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
                 if Self::TRAITS == 0 { None } else { Some(<($(Option<$T>,)+)>::pointers(source, slot)) }
             }
 
@@ -287,15 +294,15 @@ unsafe impl<T: Component> QueryData for Has<T> {
     type Slice<'a> = bool;
     type ReadOnly = Self;
     type Pointers = <Option<With<T>> as QueryData>::Pointers;
-    const SLOTS: usize = <Option<With<T>>>::SLOTS;
+    const TERMS: usize = <Option<With<T>>>::TERMS;
     const TRAITS: u8 = <Option<With<T>>>::TRAITS;
 
-    fn describe(terms: &mut Terms) -> Result<Filter> {
+    fn describe(terms: &mut TermList) -> Result<Filter> {
         <Option<With<T>>>::describe(terms)
     }
 
     #[inline(always)]
-    fn pointers(source: &impl Source, slot: usize) -> Self::Pointers {
+    fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
         <Option<With<T>>>::pointers(source, slot)
     }
 

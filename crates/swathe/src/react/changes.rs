@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use super::Step;
+use super::Lifecycle;
 use crate::raw::bundle::Parts;
 use crate::raw::registry::ComponentId;
 use crate::raw::store::Store;
@@ -30,14 +30,14 @@ impl World {
     }
 
     pub(crate) fn after_spawn(&mut self, entity: Entity, components: &[ComponentId]) -> Result {
-        self.post(Step::Add, entity, components);
-        self.post(Step::Insert, entity, components);
+        self.post(Lifecycle::Add, entity, components);
+        self.post(Lifecycle::Insert, entity, components);
         self.supply_required(entity, components)
     }
 
     /// Notes calls for when the operation is done.
     #[inline]
-    pub(crate) fn post(&mut self, step: Step, entity: Entity, components: &[ComponentId]) {
+    pub(crate) fn post(&mut self, step: Lifecycle, entity: Entity, components: &[ComponentId]) {
         for &component in components {
             if !self.reactions.watchers[component.index()].observers[step as usize].is_empty() {
                 self.reactions.notices.push_back((step, component, entity));
@@ -90,10 +90,10 @@ impl World {
             let (old, new): (Vec<_>, Vec<_>) =
                 components.iter().partition(|&&id| self.store.has(entity, id));
             old.into_iter()
-                .for_each(|component| self.notify_step(Step::Discard, component, entity));
+                .for_each(|component| self.notify_step(Lifecycle::Discard, component, entity));
             self.make_births();
-            self.post(Step::Add, entity, &new);
-            self.post(Step::Insert, entity, components);
+            self.post(Lifecycle::Add, entity, &new);
+            self.post(Lifecycle::Insert, entity, components);
         }
     }
 
@@ -124,8 +124,8 @@ impl World {
         }
         if !added.is_empty() {
             self.store.registry().sort(&mut added);
-            self.post(Step::Add, entity, &added);
-            self.post(Step::Insert, entity, &added);
+            self.post(Lifecycle::Add, entity, &added);
+            self.post(Lifecycle::Insert, entity, &added);
         }
         Ok(())
     }
@@ -169,7 +169,7 @@ impl World {
 
     #[inline]
     pub(super) fn notify_removal(&mut self, entity: Entity, components: &[ComponentId]) {
-        for step in [Step::Discard, Step::Remove] {
+        for step in [Lifecycle::Discard, Lifecycle::Remove] {
             components.iter().for_each(|&component| self.notify_step(step, component, entity));
         }
     }
@@ -187,8 +187,8 @@ impl World {
         if targets.iter().all(|&target| gone(target)) {
             self.notify_removal(source, &[component]);
         } else {
-            self.notify_step(Step::Discard, component, source);
-            self.post(Step::Insert, source, &[component]);
+            self.notify_step(Lifecycle::Discard, component, source);
+            self.post(Lifecycle::Insert, source, &[component]);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
-use super::Step;
+use super::Lifecycle;
 use crate::raw::registry::{ComponentId, ComponentType};
 use crate::system::SystemParam;
 use crate::system::setup::{Setup, Supply};
@@ -11,8 +11,8 @@ use crate::{Component, Entity, Event, Result};
 
 /// What an observer waits for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cue {
-    Step(Step, ComponentId),
+pub(crate) enum TriggerKind {
+    Lifecycle(Lifecycle, ComponentId),
     Event(TypeId),
 }
 
@@ -36,7 +36,7 @@ macro_rules! step {
 
             fn prepare(setup: &mut Setup) -> Result {
                 let component = setup.claimer.register(ComponentType::of::<T>())?;
-                setup.needs.cues.push(Cue::Step(Step::$step, component));
+                setup.needs.cues.push(TriggerKind::Lifecycle(Lifecycle::$step, component));
                 Ok(())
             }
 
@@ -78,7 +78,7 @@ impl<E: Event> SystemParam for On<'_, E> {
     type Item<'w> = On<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.needs.cues.push(Cue::Event(TypeId::of::<E>()));
+        setup.needs.cues.push(TriggerKind::Event(TypeId::of::<E>()));
         Ok(())
     }
 

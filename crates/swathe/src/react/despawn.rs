@@ -13,14 +13,14 @@ use rustc_hash::FxHashSet;
 
 /// Some entities, and all that would be despawned with them, depth first.
 #[derive(Default)]
-pub struct Doom {
+pub struct DespawnSet {
     pub entities: Vec<Entity>,
     /// The index of each of `entities`.
     indices: BitSet,
     stack: Vec<Entity>,
 }
 
-impl Doom {
+impl DespawnSet {
     /// The entity is alive.
     #[inline]
     fn contains(&self, entity: Entity) -> bool {
@@ -152,7 +152,7 @@ impl World {
     #[inline]
     pub(crate) fn tree(&self, roots: &[Entity], operation: &'static str) -> Result<Vec<Entity>> {
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
-        let mut doom = Doom::default();
+        let mut doom = DespawnSet::default();
         doom.gather(&self.relations, roots);
         Ok(doom.entities)
     }
@@ -160,7 +160,7 @@ impl World {
     /// Does all that precedes the removal of the roots and what goes with them. `settle` follows that. Their values
     /// are still needed if they are `moving` to another world.
     #[inline]
-    pub(crate) fn condemn(&mut self, roots: &[Entity], moving: bool) -> Result<Doom> {
+    pub(crate) fn condemn(&mut self, roots: &[Entity], moving: bool) -> Result<DespawnSet> {
         let operation = if moving { "move" } else { "despawn" };
         self.announce()?;
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
@@ -183,7 +183,7 @@ impl World {
         self.store.fetch_leavers(leavers, &|entity| !moving && doom.contains(entity))?;
 
         let (len, mut components) = (self.len(), Vec::new());
-        if self.reactions.watchers.iter().any(super::Watchers::at_removal) {
+        if self.reactions.watchers.iter().any(super::ComponentHooks::at_removal) {
             for &entity in &doom.entities {
                 let all = self.store.components(self.store.locate(entity, operation)?);
                 components

@@ -57,8 +57,8 @@ mod observers;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-pub(crate) use cues::{Cue, Trigger};
 pub use cues::{On, OnAdd, OnDiscard, OnInsert, OnRemove, Removed};
+pub(crate) use cues::{Trigger, TriggerKind};
 pub use observers::ObserverId;
 pub(crate) use observers::{Observer, ObserverSystem};
 
@@ -72,7 +72,7 @@ use rustc_hash::FxHashMap;
 
 /// What happens to a component, in the order of the calls.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Step {
+pub(crate) enum Lifecycle {
     Discard,
     Remove,
     Add,
@@ -125,7 +125,7 @@ impl Declaration {
 
 /// All that is to be done about one component.
 #[derive(Default)]
-struct Watchers {
+struct ComponentHooks {
     /// For each step, places in the list of observers.
     observers: [Vec<usize>; 4],
     required: Vec<(ComponentId, Supplier)>,
@@ -133,7 +133,7 @@ struct Watchers {
     is_relationship: bool,
 }
 
-impl Watchers {
+impl ComponentHooks {
     #[inline]
     fn any(&self) -> bool {
         self.is_relationship
@@ -155,16 +155,16 @@ pub(crate) struct Reactions {
     /// Whether hooks and the log of removals are off, as in a prefab.
     pub inert: bool,
     /// By component. It is shorter than the registry until `announce` has caught up.
-    watchers: Vec<Watchers>,
+    watchers: Vec<ComponentHooks>,
     observers: observers::Observers,
     /// The components of each bundle, by stable name.
     bundles: FxHashMap<std::any::TypeId, Arc<[ComponentId]>>,
     /// Calls that are due, and after them commands.
-    notices: VecDeque<(Step, ComponentId, Entity)>,
+    notices: VecDeque<(Lifecycle, ComponentId, Entity)>,
     queues: VecDeque<(Name, Queue)>,
     /// While those are being worked off, how many more calls may add to them.
     budget: Option<usize>,
-    doom: despawn::Doom,
+    doom: despawn::DespawnSet,
 }
 
 impl Reactions {
@@ -208,11 +208,11 @@ impl World {
         let (required, is_relationship) =
             (required.collect::<Result<_>>()?, descriptor.relationship().is_some());
         let hooks = hooks.map_or(Ok(Vec::new()), |prepare| prepare(self, component))?;
-        self.reactions.watchers.push(Watchers {
+        self.reactions.watchers.push(ComponentHooks {
             required,
             log_removal,
             is_relationship,
-            ..Watchers::default()
+            ..ComponentHooks::default()
         });
         self.enlist(hooks);
         if let Some(rules) = descriptor.relationship() {

@@ -8,7 +8,7 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::{Cue, Step, Trigger};
+use super::{Lifecycle, Trigger, TriggerKind};
 use crate::Name;
 use crate::commands::Queue;
 use crate::raw::registry::ComponentId;
@@ -36,7 +36,7 @@ pub(crate) trait ObserverSystem: Send + Sync {
 
 pub struct Observer {
     pub(crate) id: ScheduleId,
-    pub(crate) cue: Cue,
+    pub(crate) cue: TriggerKind,
     pub(crate) system: Box<dyn ObserverSystem>,
 }
 
@@ -49,12 +49,14 @@ pub(super) struct Observers {
 }
 
 impl World {
-    fn list_for(&mut self, cue: Cue) -> &mut Vec<usize> {
+    fn list_for(&mut self, cue: TriggerKind) -> &mut Vec<usize> {
         match cue {
-            Cue::Step(step, component) => {
+            TriggerKind::Lifecycle(step, component) => {
                 &mut self.reactions.watchers[component.index()].observers[step as usize]
             }
-            Cue::Event(event) => self.reactions.observers.by_event.entry(event).or_default(),
+            TriggerKind::Event(event) => {
+                self.reactions.observers.by_event.entry(event).or_default()
+            }
         }
     }
 
@@ -100,27 +102,27 @@ impl World {
     pub(crate) fn call_observers<E: Event>(&mut self, entity: Entity, event: E) -> Result {
         self.store.locate(entity, "trigger an event").map(drop)?;
         self.settled(|world| {
-            world.notify(Cue::Event(TypeId::of::<E>()), &Trigger { entity, event: &event });
+            world.notify(TriggerKind::Event(TypeId::of::<E>()), &Trigger { entity, event: &event });
             world.make_births();
             Ok(())
         })
     }
 
     #[inline]
-    pub(super) fn notify_step(&mut self, step: Step, component: ComponentId, entity: Entity) {
+    pub(super) fn notify_step(&mut self, step: Lifecycle, component: ComponentId, entity: Entity) {
         let watchers = &self.reactions.watchers[component.index()];
         let (observed, log) = (!watchers.observers[step as usize].is_empty(), watchers.log_removal);
-        if let (Step::Remove, Some(log)) = (step, log) {
+        if let (Lifecycle::Remove, Some(log)) = (step, log) {
             log(self, entity);
         }
         if observed {
-            self.notify(Cue::Step(step, component), &Trigger { entity, event: &() });
+            self.notify(TriggerKind::Lifecycle(step, component), &Trigger { entity, event: &() });
         }
     }
 
     /// Calls observers. Their commands wait, and `make_births` has to follow.
     #[inline]
-    fn notify(&mut self, cue: Cue, trigger: &Trigger) {
+    fn notify(&mut self, cue: TriggerKind, trigger: &Trigger) {
         for turn in 0..self.list_for(cue).len() {
             let place = self.list_for(cue)[turn];
             let Some(mut observer) = self.reactions.observers.all[place].take() else { continue };

@@ -10,7 +10,7 @@ use super::{Fit, Value};
 use crate::component::{Descriptor, Field, Values};
 use crate::raw::erased::{Rows, RowsMut};
 use crate::raw::leaf::Staged;
-use crate::raw::values::Part;
+use crate::raw::values::FieldValues;
 use crate::{Error, Name, Reflect, Result};
 
 /// The schema of a descriptor. A value's bytes are those of its fields, one after another.
@@ -293,7 +293,7 @@ impl Values {
                 .bytes(shape, None, None)
                 .map_err(|fault| descriptor.bad_value("", fault))?;
             stage(descriptor, field, &bytes.repeat(count), count, &mut { usize::MAX })
-                .map(Part::Staged)
+                .map(FieldValues::Staged)
         });
         Self::assemble(descriptor, count, lists.collect::<Result<_>>()?)
             .map_err(|fault| descriptor.bad_value("", fault))

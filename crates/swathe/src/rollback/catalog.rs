@@ -8,13 +8,13 @@ use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::tenant::{Origin, Tenant};
+use super::tenant::{Origin, StateOwner};
 use crate::component::{Descriptor, Values};
 use crate::raw::erased::{Rows, RowsMut};
-use crate::raw::registry::Registry;
-use crate::raw::slots::Slots;
+use crate::raw::registry::ComponentRegistry;
+use crate::raw::slots::Cells;
 use crate::reflect::bytes::Encoder;
-use crate::slot::Value;
+use crate::slot::AnyValue;
 use crate::{Error, Resource, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,18 +28,18 @@ pub type Key = (Role, Arc<str>);
 /// For a log, three places. For a reader, its log and its place; the third of any system is 1 if its schedule was made for
 /// one run.
 pub type Numbers = [u64; 3];
-type View = for<'a> fn(&'a Value, &'a Descriptor) -> Option<(Rows<'a>, Numbers)>;
+type ViewFn = for<'a> fn(&'a AnyValue, &'a Descriptor) -> Option<(Rows<'a>, Numbers)>;
 
 /// How to take the contents of a slot apart, and put them together.
 #[derive(Clone)]
-pub struct Kind {
+pub struct StateType {
     pub descriptor: Arc<Descriptor>,
-    pub view: View,
-    pub edit: for<'a> fn(&'a mut Value, &'a Descriptor) -> Option<RowsMut<'a>>,
-    pub build: fn(Values, Numbers) -> Option<Value>,
+    pub view: ViewFn,
+    pub edit: for<'a> fn(&'a mut AnyValue, &'a Descriptor) -> Option<RowsMut<'a>>,
+    pub build: fn(Values, Numbers) -> Option<AnyValue>,
 }
 
-impl Kind {
+impl StateType {
     pub fn of<T: Resource>() -> Self {
         Self {
             descriptor: Arc::new(Descriptor::of_value::<T>()),
@@ -48,7 +48,7 @@ impl Kind {
             },
             edit: |value, descriptor| Some(RowsMut::of(value.get_mut::<T>()?, descriptor)),
             build: |values, _| {
-                <[T; 1]>::try_from(values.into_vec()?).ok().map(|[value]| Value::new(value))
+                <[T; 1]>::try_from(values.into_vec()?).ok().map(|[value]| AnyValue::new(value))
             },
         }
     }
@@ -65,11 +65,11 @@ pub trait Stored: Send + Sync {
     /// All but the first `count`. `None` if the bytes are not valid.
     fn skip(&self, count: usize) -> Option<Box<dyn Stored>>;
     #[cfg(feature = "files")]
-    fn column(&self) -> crate::files::Column<'_>;
+    fn column(&self) -> crate::files::SavedColumn<'_>;
 }
 
 pub enum Payload {
-    Values(Values, Kind),
+    Values(Values, StateType),
     /// Just loaded for a slot that is there. It is moved in, so it need not be `Clone`.
     #[cfg(feature = "files")]
     Fresh(std::sync::Mutex<Option<Values>>),
@@ -85,7 +85,7 @@ pub struct Entry {
     /// When its system last asked what had changed.
     pub cursor: u64,
     /// The system that had it, if that was in this process.
-    pub tenant: Option<Tenant>,
+    pub tenant: Option<StateOwner>,
     /// Whether it goes by its tenant, since the number in its key is that of another world.
     pub astray: bool,
     /// Whether it is from a file, and so may be of another version of the program.
@@ -103,9 +103,9 @@ impl Entry {
     }
 
     /// New contents for a slot of this kind.
-    pub fn build(&self, kind: Option<&Kind>) -> Result<Value> {
+    pub fn build(&self, kind: Option<&StateType>) -> Result<AnyValue> {
         let (Some(payload), Some(kind)) = (&self.payload, kind) else {
-            return Ok(Value::default());
+            return Ok(AnyValue::default());
         };
         let values = match &**payload {
             Payload::Values(values, _) if values.descriptor().is_same(&kind.descriptor) => {
@@ -146,20 +146,20 @@ impl Entry {
     }
 }
 
-pub struct Filed {
+pub struct Registration {
     pub slot: usize,
     /// `None` if the slot is only used for its cursor.
-    pub kind: Option<Kind>,
+    pub kind: Option<StateType>,
     /// For a system's state, who had it last.
-    pub tenant: Option<Tenant>,
+    pub tenant: Option<StateOwner>,
 }
 
 #[derive(Default)]
-pub struct Catalog {
-    pub filed: BTreeMap<Key, Filed>,
+pub struct StateRegistry {
+    pub filed: BTreeMap<Key, Registration>,
     pub parked: BTreeMap<Key, Entry>,
     /// Resources that are not state.
-    pub transient: BTreeMap<Key, Filed>,
+    pub transient: BTreeMap<Key, Registration>,
     /// The names that several types have, transient or not, and that so cannot be gone by.
     pub shared: BTreeMap<Key, Error>,
     /// Two types with one name. The second is then missing here.
@@ -182,7 +182,7 @@ pub struct Catalog {
     pub misfit: Option<Error>,
 }
 
-impl Catalog {
+impl StateRegistry {
     /// Whether a key is that of a resource that saves leave out.
     #[cfg(feature = "files")]
     pub fn is_constant(&self, key: &Key) -> bool {
@@ -204,14 +204,14 @@ impl Catalog {
     }
 }
 
-impl Catalog {
+impl StateRegistry {
     /// The slot for a resource.
-    pub fn slot_of<T: Resource>(&mut self, slots: &mut Slots) -> usize {
-        slots.find(TypeId::of::<T>()).unwrap_or_else(|| self.resource(slots, &Kind::of::<T>()))
+    pub fn slot_of<T: Resource>(&mut self, slots: &mut Cells) -> usize {
+        slots.find(TypeId::of::<T>()).unwrap_or_else(|| self.resource(slots, &StateType::of::<T>()))
     }
 
     /// Like `slot_of`, for a kind of resource.
-    pub fn resource(&mut self, slots: &mut Slots, kind: &Kind) -> usize {
+    pub fn resource(&mut self, slots: &mut Cells, kind: &StateType) -> usize {
         let ty = kind.descriptor.type_id().expect("a resource has a Rust type");
         slots.find(ty).unwrap_or_else(|| {
             let slot = slots.find_or_add(ty, kind.descriptor.type_name());
@@ -227,13 +227,13 @@ impl Catalog {
 
     /// Makes the one value of a list the resource of its kind.
     #[cfg(feature = "files")]
-    pub fn insert(&mut self, slots: &mut Slots, kind: &Kind, values: Values) {
+    pub fn insert(&mut self, slots: &mut Cells, kind: &StateType, values: Values) {
         let slot = self.resource(slots, kind);
         slots.put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
     }
 
     /// Makes a slot part of the state.
-    pub fn file(&mut self, slots: &mut Slots, key: Key, slot: usize, kind: Option<Kind>) {
+    pub fn file(&mut self, slots: &mut Cells, key: Key, slot: usize, kind: Option<StateType>) {
         let first = self.filed.get(&key).or(self.transient.get(&key));
         let both = first.and_then(|first| first.kind.as_ref().zip(kind.as_ref()));
         let clash =
@@ -241,7 +241,8 @@ impl Catalog {
         self.shared.extend(clash.clone().map(|error| (key.clone(), error)));
         if kind.as_ref().is_some_and(|kind| kind.descriptor.is_transient()) {
             self.transient.extend(
-                (key.0 == Role::Resource).then_some((key, Filed { slot, kind, tenant: None })),
+                (key.0 == Role::Resource)
+                    .then_some((key, Registration { slot, kind, tenant: None })),
             );
             return;
         }
@@ -267,7 +268,7 @@ impl Catalog {
         if self.misfit.is_none() {
             self.parked.remove(&key);
         }
-        self.filed.insert(key, Filed { slot, kind, tenant: None });
+        self.filed.insert(key, Registration { slot, kind, tenant: None });
     }
 }
 
@@ -310,7 +311,7 @@ impl Item<'_> {
     }
 }
 
-impl Catalog {
+impl StateRegistry {
     /// Fails if some state could not be registered, so that a copy would lack it.
     pub fn check(&self) -> Result {
         self.namesakes.as_ref().or(self.misfit.as_ref()).cloned().map_or(Ok(()), Err)
@@ -320,7 +321,7 @@ impl Catalog {
     #[cold]
     pub fn check_types(
         &self,
-        registry: &Registry,
+        registry: &ComponentRegistry,
         check: impl Fn(&Descriptor) -> Result,
     ) -> Result {
         let components = registry.all().map(|found| &**found.1);
@@ -332,7 +333,7 @@ impl Catalog {
 
     /// Widens an error that is about one type to all that have the same fault.
     #[cold]
-    pub fn all_like(&self, registry: &Registry, error: Error) -> Error {
+    pub fn all_like(&self, registry: &ComponentRegistry, error: Error) -> Error {
         let others = match error {
             Error::NotClone { .. } => self.check_types(registry, |found| found.copier().map(drop)),
             Error::NotReflect { .. } | Error::Several(_) => {
@@ -345,7 +346,7 @@ impl Catalog {
 
     /// Those that hold anything, ordered by key.
     #[inline]
-    pub fn items<'a>(&'a self, slots: &'a Slots) -> Result<Vec<Item<'a>>> {
+    pub fn items<'a>(&'a self, slots: &'a Cells) -> Result<Vec<Item<'a>>> {
         self.check()?;
         let filed = self.filed.iter().map(|(key, filed)| {
             let ((rows, numbers), cursor) = (filed.contents(slots), slots.last_run(filed.slot));
@@ -371,20 +372,20 @@ impl Catalog {
 #[derive(Default)]
 pub struct Refill {
     /// `None` leaves the value as it is.
-    slots: Vec<(usize, Option<Value>, u64)>,
-    resources: Vec<(Kind, Value)>,
+    slots: Vec<(usize, Option<AnyValue>, u64)>,
+    resources: Vec<(StateType, AnyValue)>,
     parked: BTreeMap<Key, Entry>,
 }
 
 impl Refill {
     #[inline]
     pub fn new(
-        catalog: &Catalog,
+        catalog: &StateRegistry,
         entries: &BTreeMap<Key, Entry>,
         unchanged: impl Fn(&Key, usize) -> bool,
     ) -> Result<Self> {
         let (mut refill, empty) = (Self::default(), Entry::default());
-        for (key, Filed { slot, kind, .. }) in &catalog.filed {
+        for (key, Registration { slot, kind, .. }) in &catalog.filed {
             let entry = entries.get(key).unwrap_or(&empty);
             let value =
                 if unchanged(key, *slot) { None } else { Some(entry.build(kind.as_ref())?) };
@@ -403,7 +404,7 @@ impl Refill {
 
     /// Returns the old values, to be dropped later. Systems that are not state see everything as changed.
     #[inline]
-    pub fn apply(self, catalog: &mut Catalog, slots: &mut Slots) -> Vec<Value> {
+    pub fn apply(self, catalog: &mut StateRegistry, slots: &mut Cells) -> Vec<AnyValue> {
         (catalog.parked, catalog.misfit) = (self.parked, None);
         (catalog.unsettled, catalog.moved) = ([true; 3], BTreeMap::new());
         slots.forget_runs();
@@ -420,10 +421,10 @@ impl Refill {
     }
 }
 
-impl Filed {
+impl Registration {
     /// What its slot holds.
-    pub fn contents<'a>(&'a self, slots: &'a Slots) -> (Option<Rows<'a>>, Numbers) {
-        let view = |kind: &'a Kind| (kind.view)(slots.get(self.slot), &kind.descriptor);
+    pub fn contents<'a>(&'a self, slots: &'a Cells) -> (Option<Rows<'a>>, Numbers) {
+        let view = |kind: &'a StateType| (kind.view)(slots.get(self.slot), &kind.descriptor);
         let (rows, numbers) = self.kind.as_ref().and_then(view).unzip();
         let mut numbers = numbers.unwrap_or_default();
         numbers[2] |= u64::from(self.tenant.is_some_and(|tenant| tenant.once));

@@ -96,7 +96,7 @@ impl World {
             .filter(|item| item.contents.is_some());
         let hashes = items.map(|item| {
             let (role, name) = (item.key.0, &*item.key.1);
-            let name = if role == Role::System { tenant::split(name).0 } else { name };
+            let name = if role == Role::System { tenant::split_key(name).0 } else { name };
             Ok((role, name, XxHash3_64::oneshot(&item.bytes()?)))
         });
         let mut hashes = hashes.collect::<Result<Vec<_>>>()?;

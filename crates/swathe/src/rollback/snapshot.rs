@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::catalog::{Entry, Key, Payload, Refill, Role};
 use super::tenant;
 use crate::component::Values;
-use crate::raw::image::Image;
+use crate::raw::image::StoreSnapshot;
 use crate::raw::store::StoreId;
 use crate::relation::{Relation, Relations};
 use crate::{Error, Result, World};
@@ -17,7 +17,7 @@ use crate::{Error, Result, World};
 #[derive(Default)]
 pub struct Snapshot {
     source: Option<StoreId>,
-    image: Image,
+    image: StoreSnapshot,
     /// Each has the `edits` of the one that it was copied from.
     relations: Relations,
     entries: BTreeMap<Key, Entry>,
@@ -98,7 +98,7 @@ impl World {
             }
             // Among namesakes, even a blank entry says whose the others are not.
             let telling =
-                key.0 == Role::System && catalog.contested.contains(tenant::split(&key.1).0);
+                key.0 == Role::System && catalog.contested.contains(tenant::split_key(&key.1).0);
             entries.extend((telling || !entry.is_blank()).then(|| (key.clone(), entry)));
         }
         let _replaced = store.capture(&mut snapshot.image)?;
@@ -129,7 +129,8 @@ impl World {
         let same = snapshot.source == Some(self.store.id());
         let catalog = &self.catalog;
         let astray = snapshot.entries.iter().filter(|(_, entry)| entry.astray);
-        let mut families: BTreeSet<_> = astray.map(|(key, _)| tenant::split(&key.1).0).collect();
+        let mut families: BTreeSet<_> =
+            astray.map(|(key, _)| tenant::split_key(&key.1).0).collect();
         if !same {
             families
                 .extend(snapshot.contested.iter().chain(&catalog.contested).map(String::as_str));

@@ -6,12 +6,12 @@
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::catalog::{Catalog, Entry, Key, Role};
+use super::catalog::{Entry, Key, Role, StateRegistry};
 use crate::{Error, Result};
 
 /// The system that has a slot. It means something only within one process.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Tenant {
+pub struct StateOwner {
     pub function: TypeId,
     /// Tells its schedule from every other. It is 0 for an observer.
     pub schedule: usize,
@@ -24,17 +24,17 @@ pub struct Tenant {
 /// What is known of the system that had an entry elsewhere.
 #[derive(Clone, Copy)]
 pub struct Origin {
-    tenant: Option<Tenant>,
+    tenant: Option<StateOwner>,
     once: bool,
 }
 
 /// The name and parameter of a system's key, and its number among namesakes.
-pub fn split(key: &str) -> (&str, usize) {
+pub fn split_key(key: &str) -> (&str, usize) {
     let parts = key.rsplit_once('.').and_then(|(family, at)| Some((family, at.parse().ok()?)));
     parts.unwrap_or((key, 0))
 }
 
-pub fn refusal(family: &str) -> Error {
+pub fn contested_error(family: &str) -> Error {
     let name = family.rsplit_once(" #").map_or(family, |parts| parts.0);
     Error::Namesakes { system: name.to_owned().into() }
 }
@@ -45,15 +45,16 @@ fn key(family: &str, number: usize) -> Key {
 
 /// Takes out the entries of a family, in order.
 fn take(entries: &mut BTreeMap<Key, Entry>, family: &str) -> Vec<Entry> {
-    let of_family = |key: &Key| key.0 == Role::System && split(&key.1).0 == family;
+    let of_family = |key: &Key| key.0 == Role::System && split_key(&key.1).0 == family;
     let mut taken: Vec<_> = entries.extract_if(.., |key, _| of_family(key)).collect();
-    taken.sort_by_key(|(key, _)| split(&key.1).1);
+    taken.sort_by_key(|(key, _)| split_key(&key.1).1);
     taken.into_iter().map(|(_, entry)| entry).collect()
 }
 
 /// The first entry that is of this very schedule, or else of the only one that is like it.
-fn find(entries: &[Entry], me: Tenant, rivals: &[Tenant]) -> Option<usize> {
-    let alike = |other: &Tenant| (other.function, other.signature) == (me.function, me.signature);
+fn find(entries: &[Entry], me: StateOwner, rivals: &[StateOwner]) -> Option<usize> {
+    let alike =
+        |other: &StateOwner| (other.function, other.signature) == (me.function, me.signature);
     let tenants = || entries.iter().map(|entry| entry.tenant.filter(alike));
     let own = tenants().position(|found| found.is_some_and(|found| found.schedule == me.schedule));
     let owners: BTreeSet<_> = tenants().flatten().map(|found| found.schedule).collect();
@@ -63,7 +64,7 @@ fn find(entries: &[Entry], me: Tenant, rivals: &[Tenant]) -> Option<usize> {
 }
 
 /// Whether an entry that is left over might have been meant for a system that has found none.
-fn may_be_for(entry: &Entry, me: Tenant) -> bool {
+fn may_be_for(entry: &Entry, me: StateOwner) -> bool {
     !entry.is_blank() && entry.tenant.is_none_or(|tenant| tenant.function == me.function)
 }
 
@@ -73,20 +74,20 @@ fn park(into: &mut BTreeMap<Key, Entry>, family: &str, first: usize, entries: Ve
     into.extend(numbered.map(|(entry, at)| (key(family, at), Entry { astray: true, ..entry })));
 }
 
-impl Catalog {
+impl StateRegistry {
     /// Notes where the state of systems is from, when that is a file or another world.
     pub fn inherit(&mut self, entries: &BTreeMap<Key, Entry>) {
         let systems =
-            entries.iter().filter(|(key, _)| key.0 == Role::System && split(&key.1).1 == 0);
+            entries.iter().filter(|(key, _)| key.0 == Role::System && split_key(&key.1).1 == 0);
         let origin = |entry: &Entry| Origin { tenant: entry.tenant, once: entry.is_of_one_run() };
         self.inherited =
-            systems.map(|(key, entry)| (split(&key.1).0.into(), origin(entry))).collect();
+            systems.map(|(key, entry)| (split_key(&key.1).0.into(), origin(entry))).collect();
     }
 
     /// Records that a second schedule has come for a family. It fails if the first, `heir`, has taken up state from
     /// elsewhere that may as well have been the newcomer's.
-    pub fn contest(&mut self, family: &str, heir: Tenant, newcomer: Tenant) -> Result {
-        let fits = |origin: &Origin, me: Tenant| match origin.tenant {
+    pub fn contest(&mut self, family: &str, heir: StateOwner, newcomer: StateOwner) -> Result {
+        let fits = |origin: &Origin, me: StateOwner| match origin.tenant {
             Some(old) if old.function != me.function => (false, false, false),
             Some(old) => (true, old.signature == me.signature, old.schedule == me.schedule),
             None => (true, origin.once == me.once, false),
@@ -96,14 +97,14 @@ impl Catalog {
             !observers && fits(origin, heir) <= fits(origin, newcomer)
         };
         if !self.contested.contains(family) && self.inherited.get(family).is_some_and(unclear) {
-            return Err(refusal(family));
+            return Err(contested_error(family));
         }
         self.contested.insert(family.into());
         Ok(())
     }
 
     /// Precedes the filing of a family's next slot: gives its key to the parked entry of this tenant, if any.
-    pub fn call_forward(&mut self, family: &str, number: usize, me: Tenant) -> Result {
+    pub fn call_forward(&mut self, family: &str, number: usize, me: StateOwner) -> Result {
         if !self.parked.get(&key(family, number)).is_some_and(|entry| entry.astray) {
             return Ok(());
         }
@@ -112,7 +113,7 @@ impl Catalog {
         let unclear = own.is_none() && entries.iter().any(|entry| may_be_for(entry, me));
         park(&mut self.parked, family, number + usize::from(!unclear), entries);
         self.parked.extend(own.map(|own| (key(family, number), own)));
-        if unclear { Err(refusal(family)) } else { Ok(()) }
+        if unclear { Err(contested_error(family)) } else { Ok(()) }
     }
 
     /// Gives the entries of some families the numbers that their tenants have in this world.
@@ -132,7 +133,7 @@ impl Catalog {
                 }
             }
             if unserved.iter().any(|&me| entries.iter().any(|entry| may_be_for(entry, me))) {
-                return Err(refusal(family));
+                return Err(contested_error(family));
             }
             park(all, family, tenants.len(), entries);
         }

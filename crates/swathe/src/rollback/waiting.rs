@@ -1,8 +1,8 @@
 //! State from a save that waits for its system or its type of event, which a new version may have moved or renamed.
 
-use super::catalog::{Catalog, Entry, Filed, Key, Payload, Role};
-use super::tenant::split;
-use crate::raw::slots::Slots;
+use super::catalog::{Entry, Key, Payload, Registration, Role, StateRegistry};
+use super::tenant::split_key;
+use crate::raw::slots::Cells;
 
 use crate::{Error, Name, Result};
 
@@ -13,7 +13,7 @@ pub fn short(name: &str) -> String {
 
 /// The system that a key is of, and the number of its parameter.
 fn system_of(key: &Key) -> (&str, &str) {
-    let family = split(&key.1).0;
+    let family = split_key(&key.1).0;
     family.rsplit_once(" #").unwrap_or((family, ""))
 }
 
@@ -37,7 +37,7 @@ impl Entry {
     }
 }
 
-impl Catalog {
+impl StateRegistry {
     /// The parked entries that came from a file.
     fn loaded(&self, role: Role) -> impl Iterator<Item = (&Key, &Entry)> {
         self.parked.iter().filter(move |(key, entry)| key.0 == role && entry.loaded)
@@ -71,13 +71,13 @@ impl Catalog {
 
     /// Moves each loaded entry into the one blank slot that has its name but for the module paths.
     #[inline]
-    pub fn take_up_moved(&mut self, slots: &mut Slots, role: Role) -> Result {
+    pub fn take_up_moved(&mut self, slots: &mut Cells, role: Role) -> Result {
         let unsettled = std::mem::take(&mut self.unsettled[role as usize]);
         if unsettled && !self.parked.is_empty() { self.find_moved(slots, role) } else { Ok(()) }
     }
 
     #[cold]
-    fn find_moved(&mut self, slots: &mut Slots, role: Role) -> Result {
+    fn find_moved(&mut self, slots: &mut Cells, role: Role) -> Result {
         // What `World::run` left may wait for long, so a namesake from another module is likely to come first.
         let may_have_moved =
             |entry: &Entry| role != Role::System || !entry.is_of_one_run() || self.upgraded;
@@ -113,12 +113,13 @@ impl Catalog {
     /// Fails if a system has one more `Local` of some type than its saved state had. They go by position, so a new one
     /// that came first would have taken the value of an old one.
     #[cold]
-    pub fn check_no_local_has_shifted(&self, slots: &Slots, own: &[usize]) -> Result {
+    pub fn check_no_local_has_shifted(&self, slots: &Cells, own: &[usize]) -> Result {
         let own = || self.filed.iter().filter(|(_, filed)| own.contains(&filed.slot));
         for (key, blank) in own().filter(|(_, filed)| slots.get(filed.slot).is_empty()) {
             let Some(kind) = &blank.kind else { continue };
             let is_sibling = |other: &Key| {
-                (system_of(other).0, split(&other.1).1) == (system_of(key).0, split(&key.1).1)
+                (system_of(other).0, split_key(&other.1).1)
+                    == (system_of(key).0, split_key(&key.1).1)
             };
             let ty = short(kind.descriptor.name());
             let had_its_type =
@@ -145,11 +146,11 @@ impl Catalog {
     #[cold]
     pub fn check_none_starts_afresh(
         &self,
-        slots: &Slots,
+        slots: &Cells,
         own: impl Iterator<Item = usize>,
     ) -> Result {
         for slot in own.filter(|&slot| slots.is_blank(slot)) {
-            let Some((key, Filed { kind, tenant, .. })) =
+            let Some((key, Registration { kind, tenant, .. })) =
                 self.filed.iter().find(|(_, filed)| filed.slot == slot)
             else {
                 continue;

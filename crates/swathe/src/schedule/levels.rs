@@ -20,7 +20,7 @@ const MARGIN: f32 = 0.97;
 
 /// Threads share it. A race can lose a turn or a time, and then the trial is only a little different.
 #[derive(Default)]
-pub struct Levels {
+pub struct SimdTuner {
     turns: AtomicU32,
     /// The place in `LEVELS` of the fastest.
     verdict: AtomicUsize,
@@ -30,7 +30,7 @@ pub struct Levels {
     timed: AtomicBool,
 }
 
-impl Levels {
+impl SimdTuner {
     /// The fastest so far, of those up to `widest`.
     #[inline]
     pub fn best(&self, widest: Simd) -> Simd {

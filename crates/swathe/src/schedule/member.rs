@@ -3,19 +3,19 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::levels::Levels;
+use super::levels::SimdTuner;
 use super::profile::{Meter, Sample};
 use super::systems::{Body, System};
 use crate::commands::Queue;
 use crate::error::Cause;
 use crate::event::Subscription;
-use crate::raw::claims::Claims;
-use crate::raw::permit::Permit;
-use crate::react::{Cue, Trigger};
+use crate::raw::claims::SystemAccess;
+use crate::raw::permit::StoreBorrow;
+use crate::react::{Trigger, TriggerKind};
 use crate::relation::Relations;
 use crate::system::function::Input;
-use crate::system::kernel::Rows;
-use crate::system::local::{Holder, Lease, Owner};
+use crate::system::kernel::KernelQuery;
+use crate::system::local::{Lease, ScheduleInfo, SystemKey};
 use crate::system::setup::{Buffer, Needs, Setup, Supply};
 use crate::{Error, Executor, Name, Result, World};
 
@@ -55,7 +55,7 @@ pub struct Tick<'a> {
 
 /// A function's requests, with a set of buffers for each share of its work.
 pub struct Bound {
-    pub claims: Claims,
+    pub claims: SystemAccess,
     pub needs: Needs,
     pub buffers: Vec<Vec<Buffer>>,
 }
@@ -64,13 +64,13 @@ impl Bound {
     fn new(
         world: &mut World,
         system: &Name,
-        owner: Owner,
+        owner: SystemKey,
         prepare: Option<fn(&mut Setup) -> Result>,
-        rows: Option<&Rows>,
+        rows: Option<&KernelQuery>,
     ) -> Result<Self> {
         let rows = rows.map(|rows| match rows {
-            Rows::Typed(query) => world.store.plan(*query),
-            Rows::Named(query) => world.plan_for(query),
+            KernelQuery::Typed(query) => world.store.plan(*query),
+            KernelQuery::Named(query) => world.plan_for(query),
         });
         let mut setup = Setup::new(world, system.clone(), owner);
         let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
@@ -91,7 +91,7 @@ impl Bound {
     }
 
     #[inline]
-    fn input<'a>(&'a mut self, permit: &'a mut Permit, tick: Tick<'a>) -> Result<Input<'a>> {
+    fn input<'a>(&'a mut self, permit: &'a mut StoreBorrow, tick: Tick<'a>) -> Result<Input<'a>> {
         Ok(Input::Supply(Supply::new(permit.grant(&self.claims)?, tick, &mut self.buffers[0])))
     }
 
@@ -101,7 +101,7 @@ impl Bound {
         reviews.try_for_each(|&(place, review)| review(&mut self.buffers[0][place], system))
     }
 
-    fn run_preludes(&self, system: &Name, permit: &mut Permit, tick: Tick) -> Result {
+    fn run_preludes(&self, system: &Name, permit: &mut StoreBorrow, tick: Tick) -> Result {
         self.needs.preludes.iter().try_for_each(|(prelude, claims)| {
             let supply = Supply::new(permit.grant(claims)?, tick, &mut []);
             blame(system, || prelude(supply))
@@ -109,7 +109,7 @@ impl Bound {
     }
 }
 
-pub struct Member {
+pub struct SystemInstance {
     pub system: System,
     /// Its place in the order of running.
     pub place: usize,
@@ -119,7 +119,7 @@ pub struct Member {
     pub active: bool,
     /// Whether a kernel could not fetch a parameter in this tick, and so has seen no row.
     pub skipped: bool,
-    pub levels: Levels,
+    pub levels: SimdTuner,
     pub sample: Sample,
 }
 
@@ -129,10 +129,10 @@ pub fn skips(error: &Error) -> bool {
     matches!(error, Error::NotOne { .. })
 }
 
-impl Member {
-    pub fn new(system: &System, holder: &Holder, world: &mut World) -> Result<Self> {
+impl SystemInstance {
+    pub fn new(system: &System, holder: &ScheduleInfo, world: &mut World) -> Result<Self> {
         let name = &system.name;
-        let owner = Owner { name: name.full(), function: system.id, holder };
+        let owner = SystemKey { name: name.full(), function: system.id, holder };
         let body = match &system.body {
             Body::Function { function, .. } => {
                 Bound::new(world, name, owner, function.prepare, None)
@@ -146,7 +146,7 @@ impl Member {
             Bound::new(
                 world,
                 name,
-                Owner { name: &owner, function: condition.id, holder },
+                SystemKey { name: &owner, function: condition.id, holder },
                 condition.prepare,
                 None,
             )
@@ -160,7 +160,7 @@ impl Member {
             conditions,
             active: false,
             skipped: false,
-            levels: Levels::default(),
+            levels: SimdTuner::default(),
             sample,
         })
     }
@@ -181,7 +181,7 @@ impl Member {
         self.conditions.iter().chain([&self.body]).map(|bound| &bound.needs)
     }
 
-    pub(crate) fn cues(&self) -> impl Iterator<Item = &Cue> {
+    pub(crate) fn cues(&self) -> impl Iterator<Item = &TriggerKind> {
         self.needs().flat_map(|needs| &needs.cues)
     }
 
@@ -195,30 +195,30 @@ impl Member {
     }
 
     /// What it touches before its function runs.
-    pub fn condition_claims(&self) -> impl Iterator<Item = &Claims> {
+    pub fn condition_claims(&self) -> impl Iterator<Item = &SystemAccess> {
         let preludes = self.needs().flat_map(|needs| &needs.preludes).map(|prelude| &prelude.1);
         self.conditions.iter().map(|bound| &bound.claims).chain(preludes)
     }
 
     /// What a kernel touches once its rows are done.
-    pub fn merge_claims(&self) -> impl Iterator<Item = &Claims> {
+    pub fn merge_claims(&self) -> impl Iterator<Item = &SystemAccess> {
         self.body.needs.outlets.iter().filter_map(|outlet| Some(&outlet.merge.as_ref()?.1))
     }
 
-    pub fn claims(&self) -> impl Iterator<Item = &Claims> {
+    pub fn claims(&self) -> impl Iterator<Item = &SystemAccess> {
         self.condition_claims().chain([&self.body.claims]).chain(self.merge_claims())
     }
 
     /// Calls the conditions, and sets `active`.
     #[inline(always)]
-    pub fn decide(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+    pub fn decide(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
         self.active = self.conditions.is_empty()
             && self.body.needs.preludes.is_empty()
             && tick.meter.is_none();
         if self.active { Ok(()) } else { self.consider(permit, tick) }
     }
 
-    fn consider(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+    fn consider(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
         let mut active = true;
         for (condition, bound) in self.system.conditions.iter().zip(&mut self.conditions) {
             bound.run_preludes(&self.system.name, permit, tick)?;
@@ -243,7 +243,7 @@ impl Member {
 
     /// Runs a plain function that takes parameters.
     #[inline]
-    pub fn call(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+    pub fn call(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
         self.decide(permit, tick)?;
         if !self.active {
             return Ok(());
@@ -261,7 +261,7 @@ impl Member {
 
     /// Makes it as if it had not been started in this tick.
     #[cold]
-    pub fn skip(&mut self, permit: &mut Permit) -> Result {
+    pub fn skip(&mut self, permit: &mut StoreBorrow) -> Result {
         (self.skipped, self.sample) = Default::default();
         permit.skip(&self.body.claims)
     }
@@ -279,7 +279,7 @@ impl Member {
     }
 
     /// Hands on what a kernel's rows have left in its buffers.
-    pub fn merge(&mut self, permit: &mut Permit, tick: Tick) -> Result {
+    pub fn merge(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
         let Bound { needs, buffers, .. } = &mut self.body;
         for (index, outlet) in needs.outlets.iter().enumerate() {
             let Some((merge, claims)) = &outlet.merge else { continue };

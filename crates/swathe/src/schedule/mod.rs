@@ -29,21 +29,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use explain::{Apart, Explanation, Placement};
-use member::{Member, Tick, raise};
+use member::{SystemInstance, Tick, raise};
 use pace::Clock;
 use profile::{Cost, Meter};
 pub use profile::{Profile, Profiler, Spread, SystemProfile};
-use segment::{Segment, open};
+use segment::{Batch, open};
 pub(crate) use systems::Body;
 use systems::System;
 pub use systems::{IntoLabels, IntoSystems, Systems};
 use unit::FirstError;
 
 use crate::event::Subscription;
-use crate::raw::permit::Permit;
+use crate::raw::permit::StoreBorrow;
 use crate::raw::store::StoreId;
 use crate::rollback::catalog::Role;
-use crate::system::local::{Holder, ScheduleId};
+use crate::system::local::{ScheduleId, ScheduleInfo};
 use crate::{Interpolation, Name, Result, Time, World};
 
 /// A list of systems in named stages.
@@ -109,7 +109,7 @@ struct Plan {
     store: StoreId,
     /// When the registry's count changes, a system that names its components may mean others.
     shadowings: usize,
-    segments: Vec<Segment>,
+    segments: Vec<Batch>,
     placements: Vec<Placement>,
     readers: Vec<Subscription>,
     /// The slots of its systems' state.
@@ -160,8 +160,8 @@ impl Schedule {
         schedule
     }
 
-    fn holder(&self) -> Holder {
-        Holder::new(self.id, &self.life, self.systems.iter().map(|system| system.name.full()))
+    fn holder(&self) -> ScheduleInfo {
+        ScheduleInfo::new(self.id, &self.life, self.systems.iter().map(|system| system.name.full()))
     }
 
     /// Makes `add` use the stage `name`, which goes last if it is new. What is added before any stage is named is a
@@ -389,8 +389,8 @@ impl Schedule {
             let (mut segments, placements) = planner::plan(self, world)?;
             let (mut readers, mut slots) = (Vec::new(), Vec::new());
             for unit in segments.iter_mut().flat_map(|segment| &mut segment.units).map(open) {
-                readers.extend(unit.members.iter().flat_map(Member::readers).cloned());
-                slots.extend(unit.members.iter().flat_map(Member::slots));
+                readers.extend(unit.members.iter().flat_map(SystemInstance::readers).cloned());
+                slots.extend(unit.members.iter().flat_map(SystemInstance::slots));
             }
             self.plan = Some(Plan { store, shadowings, segments, placements, readers, slots });
             self.meter.iter_mut().for_each(Meter::restart);
@@ -441,7 +441,7 @@ impl Plan {
             let tick = Tick { meter, ..Tick::new(&world.executor, &world.relations) };
             let member = &mut open(&mut segment.units[0]).members[0];
             if member.takes_world() {
-                let decided = member.decide(&mut Permit::whole(&mut world.store), tick);
+                let decided = member.decide(&mut StoreBorrow::whole(&mut world.store), tick);
                 let called = member.call_with_world(world, meter);
                 errors.note(member.place, decided.and(called));
                 continue;

@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use super::systems::{Label, System};
+use super::systems::{System, SystemLabel};
 use crate::{Error, Name, Result};
 
 pub struct Order {
@@ -43,7 +43,7 @@ impl Graph {
 }
 
 pub fn order(systems: &[System], stages: &[Name]) -> Result<Order> {
-    let mut labelled = HashMap::<&Label, Vec<usize>>::new();
+    let mut labelled = HashMap::<&SystemLabel, Vec<usize>>::new();
     for (index, system) in systems.iter().enumerate() {
         system.labels.iter().for_each(|label| labelled.entry(label).or_default().push(index));
     }
@@ -54,7 +54,7 @@ pub fn order(systems: &[System], stages: &[Name]) -> Result<Order> {
         let before = system.before.iter().map(|label| (label, true));
         for (label, goes_first) in before.chain(system.after.iter().map(|label| (label, false))) {
             let others = labelled.get(label).ok_or_else(|| {
-                let (Label::Function(_, label) | Label::Text(label)) = label.clone();
+                let (SystemLabel::Function(_, label) | SystemLabel::Text(label)) = label.clone();
                 Error::UnknownLabel { system: system.name.clone(), label }
             })?;
             let mut node = index;

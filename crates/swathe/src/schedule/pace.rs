@@ -24,16 +24,16 @@ impl Clock {
 }
 
 /// The latest cost of a row in nanoseconds, as the bits of an `f32`.
-pub struct Pace(AtomicU32);
+pub struct CostEstimate(AtomicU32);
 
-impl Default for Pace {
+impl Default for CostEstimate {
     /// Until it is measured, work of more than a block counts as worth sharing.
     fn default() -> Self {
         Self(AtomicU32::new(f32::INFINITY.to_bits()))
     }
 }
 
-impl Pace {
+impl CostEstimate {
     pub fn is_worth_sharing(&self, rows: usize) -> bool {
         rows as f64 * f64::from(f32::from_bits(self.0.load(Ordering::Relaxed))) > WORTH_SHARING
     }

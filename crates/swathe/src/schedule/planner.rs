@@ -3,13 +3,13 @@
 use std::sync::Mutex;
 
 use super::explain::{Apart, Placement};
-use super::member::Member;
+use super::member::SystemInstance;
 use super::order::{Order, order};
 use super::pace::WORTH_SHARING;
-use super::segment::{Segment, Team};
+use super::segment::{Batch, Wave};
 
-use super::unit::Unit;
-use crate::raw::ledger::{Clash, Ledger};
+use super::unit::Job;
+use crate::raw::ledger::{AccessSet, Conflict};
 use crate::raw::store::Store;
 use crate::{Result, Schedule, World};
 use rustc_hash::FxHashMap;
@@ -19,19 +19,19 @@ pub const MAX_GROUP: usize = 32;
 
 /// The unit that the next kernel may still join.
 struct Open {
-    unit: Unit,
+    unit: Job,
     /// What its kernels touch while the rows run, and after that. Tags are places in the unit.
-    swept: Ledger,
-    merged: Ledger,
+    swept: AccessSet,
+    merged: AccessSet,
     /// The lowest wave that the constraints of its members allow.
     wave: usize,
 }
 
 struct Planner<'a> {
     store: &'a Store,
-    segments: Vec<Segment>,
+    segments: Vec<Batch>,
     /// The uses of the last segment, tagged with their waves.
-    ledger: Ledger,
+    ledger: AccessSet,
     open: Option<Open>,
     placements: Vec<Placement>,
     /// For each placement, its segment and its wave within that, once its unit is closed.
@@ -40,18 +40,19 @@ struct Planner<'a> {
     groups: usize,
 }
 
-pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec<Placement>)> {
+pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Batch>, Vec<Placement>)> {
     let Schedule { systems, stages, fuse, .. } = schedule;
     let Order { sequence, mut earlier } = order(systems, stages)?;
     let holder = schedule.holder();
     // In the order of the list, so that adding a system leaves the others their own state.
-    let members = systems.iter().map(|system| Member::new(system, &holder, world).map(Some));
+    let members =
+        systems.iter().map(|system| SystemInstance::new(system, &holder, world).map(Some));
     let mut members = members.collect::<Result<Vec<_>>>()?;
     if let Some(observer) = members.iter().flatten().find(|member| member.cues().next().is_some()) {
         return Err(crate::Error::IsObserver { system: observer.system.name.clone() });
     }
     check_totals(members.iter().flatten())?;
-    let defers: Vec<_> = members.iter().flatten().map(Member::defers).collect();
+    let defers: Vec<_> = members.iter().flatten().map(SystemInstance::defers).collect();
     let mut places = vec![0; systems.len()];
 
     let (segments, ledger, placements, positions) = Default::default();
@@ -92,7 +93,7 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
         let stage = member.system.stage;
         let previous = planner.open.as_ref().map(|open| &open.unit.members[0]);
         let new_stage = previous.is_none_or(|previous| previous.system.stage != stage);
-        let whole_world = member.takes_world() || previous.is_some_and(Member::takes_world);
+        let whole_world = member.takes_world() || previous.is_some_and(SystemInstance::takes_world);
         let apart = match previous {
             _ if !member.is_kernel() => Some(Apart::NotKernel),
             _ if !fuse => Some(Apart::FusionOff),
@@ -121,9 +122,9 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Segment>, Vec
 }
 
 /// A kernel that is listed twice works its own total out anew. Any other would replace a sum that it has no part in.
-fn check_totals<'a>(members: impl Iterator<Item = &'a Member>) -> Result {
+fn check_totals<'a>(members: impl Iterator<Item = &'a SystemInstance>) -> Result {
     let mut makers = FxHashMap::default();
-    for Member { system, body, .. } in members {
+    for SystemInstance { system, body, .. } in members {
         for (place, (ty, total)) in body.needs.totals.iter().enumerate() {
             let (id, first_place, first) =
                 *makers.entry(ty).or_insert((system.id, place, &system.name));
@@ -139,22 +140,23 @@ fn check_totals<'a>(members: impl Iterator<Item = &'a Member>) -> Result {
 impl Planner<'_> {
     fn start_segment(&mut self, stage: usize) {
         self.earlier_waves += self.segments.last().map_or(0, |segment| segment.teams.len());
-        self.segments.push(Segment { stage, ..Segment::default() });
-        self.ledger = Ledger::default();
+        self.segments.push(Batch { stage, ..Batch::default() });
+        self.ledger = AccessSet::default();
     }
 
     /// Adds a kernel to the fusion of the open unit, or says why not.
     ///
     /// In a group, all conditions run first and all merges last. So a kernel's conditions pass the
     /// rows and merges of those before it, and its rows pass their merges.
-    fn fuse(&mut self, member: &Member) -> Option<Apart> {
+    fn fuse(&mut self, member: &SystemInstance) -> Option<Apart> {
         let (store, Open { unit, swept, merged, .. }) = (self.store, self.open.as_mut()?);
         if unit.members.len() == MAX_GROUP {
             return Some(Apart::GroupFull);
         }
         let claims = &member.body.claims;
-        let names = |Clash { tag, subject, .. }| (unit.members[tag].system.name.clone(), subject);
-        let passes = |ledger: &Ledger| {
+        let names =
+            |Conflict { tag, subject, .. }| (unit.members[tag].system.name.clone(), subject);
+        let passes = |ledger: &AccessSet| {
             member.condition_claims().find_map(|claims| ledger.dependency(store, claims.uses()))
         };
         if let Some((other, subject)) = passes(swept).or_else(|| passes(merged)).map(names) {
@@ -168,7 +170,7 @@ impl Planner<'_> {
     }
 
     /// Joins the open unit if there is one, which `fuse` has then agreed to.
-    fn add(&mut self, member: Member, wave: usize) {
+    fn add(&mut self, member: SystemInstance, wave: usize) {
         let open = match self.open.take() {
             Some(mut open) => {
                 open.unit.members.push(member);
@@ -176,11 +178,11 @@ impl Planner<'_> {
             }
             None => {
                 let claims = member.body.claims.clone();
-                let mut unit = Unit::new(member);
+                let mut unit = Job::new(member);
                 let pushed =
                     unit.fusion.as_mut().map(|fusion| fusion.push(self.store, &claims).is_ok());
                 assert_ne!(pushed, Some(false), "a kernel alone has nothing to clash with");
-                Open { unit, swept: Ledger::default(), merged: Ledger::default(), wave }
+                Open { unit, swept: AccessSet::default(), merged: AccessSet::default(), wave }
             }
         };
         let open = self.open.insert(open);
@@ -199,7 +201,7 @@ impl Planner<'_> {
         else {
             return;
         };
-        let job: Vec<_> = unit.members.iter().flat_map(Member::claims).cloned().collect();
+        let job: Vec<_> = unit.members.iter().flat_map(SystemInstance::claims).cloned().collect();
         let clashes =
             job.iter().filter_map(|claims| self.ledger.dependency(self.store, claims.uses()));
         let mut wave = clashes.map(|clash| clash.tag + 1).fold(wave, usize::max);
@@ -210,13 +212,13 @@ impl Planner<'_> {
         }
         job.iter().for_each(|claims| self.ledger.add(claims.uses(), wave));
 
-        segment.teams.resize_with(segment.teams.len().max(wave + 1), Team::default);
+        segment.teams.resize_with(segment.teams.len().max(wave + 1), Wave::default);
         segment.teams[wave].wave.push(self.store, job);
         // Until it is measured, a unit counts as worth a thread.
         segment.teams[wave].units.push((segment.units.len(), WORTH_SHARING));
         segment
             .deferring
-            .extend(unit.members.iter().any(Member::defers).then_some(segment.units.len()));
+            .extend(unit.members.iter().any(SystemInstance::defers).then_some(segment.units.len()));
 
         let fused = unit.members.len() > 1;
         self.groups += usize::from(fused);

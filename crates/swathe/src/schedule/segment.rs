@@ -7,29 +7,29 @@ use std::sync::Mutex;
 
 use super::member::Tick;
 use super::pace::{Clock, WORTH_SHARING};
-use super::unit::{FirstError, Unit};
+use super::unit::{FirstError, Job};
 use crate::World;
 use crate::executor::lock;
-use crate::raw::permit::Permit;
-use crate::raw::permit::Wave;
+use crate::raw::permit::DisjointJobs;
+use crate::raw::permit::StoreBorrow;
 use crate::raw::store::Store;
 
 /// Cheap units are timed once in this many ticks, since timing them costs as much as running them.
 const RETIME: u32 = 16;
 
 #[derive(Default)]
-pub struct Team {
-    pub wave: Wave,
+pub struct Wave {
+    pub wave: DisjointJobs,
     /// Each unit's index, and the nanoseconds that it last took.
     pub units: Vec<(usize, f64)>,
 }
 
 #[derive(Default)]
-pub struct Segment {
+pub struct Batch {
     pub stage: usize,
     /// In the order of running. The locks only let a wave hand them out.
-    pub units: Vec<Mutex<Unit>>,
-    pub teams: Vec<Team>,
+    pub units: Vec<Mutex<Job>>,
+    pub teams: Vec<Wave>,
     /// The units that can queue commands.
     pub deferring: Vec<usize>,
     /// The wave of the latest pinned unit.
@@ -38,15 +38,15 @@ pub struct Segment {
 }
 
 #[inline]
-pub fn open(unit: &mut Mutex<Unit>) -> &mut Unit {
+pub fn open(unit: &mut Mutex<Job>) -> &mut Job {
     unit.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
-impl Segment {
+impl Batch {
     #[inline]
     pub fn run(&mut self, store: &mut Store, tick: Tick, errors: &mut FirstError) {
         if tick.threads == 1 || self.teams.len() == self.units.len() {
-            let mut permit = Permit::whole(store);
+            let mut permit = StoreBorrow::whole(store);
             self.units.iter_mut().for_each(|unit| open(unit).run(&mut permit, tick, errors));
         } else {
             self.run_waves(store, tick, errors);
@@ -64,7 +64,7 @@ impl Segment {
                 team.run_side_by_side(&self.units, store, tick, errors);
                 continue;
             }
-            let (mut permit, alone) = (Permit::whole(store), team.units.len() == 1);
+            let (mut permit, alone) = (StoreBorrow::whole(store), team.units.len() == 1);
             for (unit, nanos) in &mut team.units {
                 let clock = (!alone && (retime || *nanos > 2000.0)).then(Clock::start);
                 open(&mut self.units[*unit]).run(&mut permit, tick, errors);
@@ -84,10 +84,10 @@ impl Segment {
     }
 }
 
-impl Team {
+impl Wave {
     fn run_side_by_side(
         &mut self,
-        units: &[Mutex<Unit>],
+        units: &[Mutex<Job>],
         store: &mut Store,
         tick: Tick,
         errors: &mut FirstError,

@@ -1,14 +1,14 @@
 //! Runs a plan one system at a time, and shows the world between them.
 
 use super::member::Tick;
-use super::segment::{Segment, open};
+use super::segment::{Batch, open};
 use super::unit::FirstError;
-use crate::raw::permit::Permit;
+use crate::raw::permit::StoreBorrow;
 use crate::{Name, Result, World};
 
 #[inline]
 pub fn run(
-    segments: &mut [Segment],
+    segments: &mut [Batch],
     world: &mut World,
     visit: &mut dyn FnMut(&Name, &World),
 ) -> Result {
@@ -25,12 +25,12 @@ pub fn run(
                 let (member, promised) = (&mut unit.members[index], world.births().count);
                 let tick = Tick::new(&world.executor, &world.relations);
                 if member.takes_world() {
-                    let decided = member.decide(&mut Permit::whole(&mut world.store), tick);
+                    let decided = member.decide(&mut StoreBorrow::whole(&mut world.store), tick);
                     errors.note(member.place, decided.and(member.call_with_world(world, None)));
                 } else {
                     unit.run_some(
                         index..index + 1,
-                        &mut Permit::whole(&mut world.store),
+                        &mut StoreBorrow::whole(&mut world.store),
                         tick,
                         &mut errors,
                     );

@@ -17,7 +17,7 @@ pub enum Body {
 
 /// What a constraint refers to: the systems made from a function, or those with a name or label.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Label {
+pub enum SystemLabel {
     Function(TypeId, Name),
     Text(Name),
 }
@@ -29,9 +29,9 @@ pub struct System {
     pub body: Body,
     pub conditions: Vec<Erased<bool>>,
     /// The first is that of its function.
-    pub labels: Vec<Label>,
-    pub before: Vec<Label>,
-    pub after: Vec<Label>,
+    pub labels: Vec<SystemLabel>,
+    pub before: Vec<SystemLabel>,
+    pub after: Vec<SystemLabel>,
     pub stage: usize,
 }
 
@@ -43,7 +43,7 @@ pub struct Systems(pub(crate) Vec<System>);
 
 impl Systems {
     pub(crate) fn one(name: Name, id: TypeId, body: Body) -> Self {
-        let labels = vec![Label::Function(id, name.clone())];
+        let labels = vec![SystemLabel::Function(id, name.clone())];
         let (conditions, before, after) = Default::default();
         Self(vec![System { name, id, body, conditions, labels, before, after, stage: 0 }])
     }
@@ -85,7 +85,7 @@ pub trait IntoSystems<M>: Sized {
 
     /// Gives these a label that `before` and `after` can refer to.
     fn label(self, label: impl Into<Name>) -> Systems {
-        let label = Label::Text(label.into());
+        let label = SystemLabel::Text(label.into());
         self.into_systems().each(|system| system.labels.push(label.clone()))
     }
 
@@ -164,18 +164,18 @@ tuple!([] S0 M0 0 S1 M1 1 S2 M2 2 S3 M3 3 S4 M4 4 S5 M5 5 S6 M6 6 S7 M7 7 S8 M8 
 )]
 pub trait IntoLabels<M> {
     #[doc(hidden)]
-    fn into_labels(self) -> Vec<Label>;
+    fn into_labels(self) -> Vec<SystemLabel>;
 }
 
 impl IntoLabels<()> for &str {
-    fn into_labels(self) -> Vec<Label> {
-        vec![Label::Text(self.to_owned().into())]
+    fn into_labels(self) -> Vec<SystemLabel> {
+        vec![SystemLabel::Text(self.to_owned().into())]
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<S: IntoSystems<M>, M> IntoLabels<Several<M>> for S {
-    fn into_labels(self) -> Vec<Label> {
+    fn into_labels(self) -> Vec<SystemLabel> {
         let systems = self.into_systems().0.into_iter();
         let mut labels: Vec<_> = systems.map(|mut system| system.labels.swap_remove(0)).collect();
         // Each system that is ordered against these gets a copy of the list.

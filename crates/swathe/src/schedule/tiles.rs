@@ -3,14 +3,14 @@
 //! A share is a run of neighbouring tiles with buffers of its own, so taking the shares in order is
 //! taking the rows in order.
 
-use super::levels::Levels;
-use super::member::{Member, Tick};
-use super::pace::{Clock, Pace};
+use super::levels::SimdTuner;
+use super::member::{SystemInstance, Tick};
+use super::pace::{Clock, CostEstimate};
 use super::profile::Cost;
 use super::systems::System;
 use super::unit::{FirstError, take_turn};
 use crate::Result;
-use crate::ahead::{Ahead, STRIDE};
+use crate::ahead::{Prefetcher, STRIDE};
 use crate::raw::permit::Reads;
 use crate::raw::registry::ComponentId;
 use crate::raw::sweep::Tile;
@@ -25,7 +25,7 @@ const PHASE: usize = 4;
 /// Whether to fetch each tile during the one before. That pays if the kernels use most of their
 /// fields and memory is the limit, which only a trial can tell.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Fetch {
+pub enum Prefetch {
     #[default]
     No,
     Yes,
@@ -34,17 +34,17 @@ pub enum Fetch {
 
 /// What the trials of one group have found.
 #[derive(Default)]
-pub struct Tuning {
+pub struct PrefetchTuner {
     runs: u32,
-    verdict: Fetch,
+    verdict: Prefetch,
     /// Each kernel's nanoseconds for a row. It fetches in proportion, so that memory is kept busy.
     costs: Vec<f64>,
 }
 
-impl Tuning {
-    pub fn next(&mut self) -> Fetch {
+impl PrefetchTuner {
+    pub fn next(&mut self) -> Prefetch {
         self.runs = self.runs.wrapping_add(1);
-        if self.runs == 1 || self.runs % RETRIAL == 8 { Fetch::Trial } else { self.verdict }
+        if self.runs == 1 || self.runs % RETRIAL == 8 { Prefetch::Trial } else { self.verdict }
     }
 
     fn judge(&mut self, shares: &[Share], kernels: usize) {
@@ -58,7 +58,7 @@ impl Tuning {
             (0..2).for_each(|side| costs[turn.index][side] += turn.trial[side] / rows[side] as f64);
         }
         let [without, with] = [0, 1].map(|side| costs.iter().map(|cost| cost[side]).sum::<f64>());
-        self.verdict = if with < without * 0.96 { Fetch::Yes } else { Fetch::No };
+        self.verdict = if with < without * 0.96 { Prefetch::Yes } else { Prefetch::No };
         self.costs = costs.iter().map(|cost| cost[0].min(cost[1])).collect();
     }
 
@@ -70,7 +70,7 @@ impl Tuning {
 /// One kernel's part in a share.
 struct Turn<'a> {
     index: usize,
-    system: (&'a System, &'a Levels),
+    system: (&'a System, &'a SimdTuner),
     buffers: &'a mut [Buffer],
     cost: Cost,
     /// Nanoseconds without and with fetching.
@@ -88,10 +88,10 @@ struct Share<'a, 'w> {
 
 pub struct Tiling<'a> {
     pub shares: usize,
-    pub fetch: Fetch,
+    pub fetch: Prefetch,
     pub components: &'a [ComponentId],
-    pub tuning: &'a mut Tuning,
-    pub pace: &'a Pace,
+    pub tuning: &'a mut PrefetchTuner,
+    pub pace: &'a CostEstimate,
     /// The rows of all the kernels together.
     pub work: usize,
 }
@@ -99,7 +99,7 @@ pub struct Tiling<'a> {
 impl Tiling<'_> {
     pub fn run(
         self,
-        members: &mut [Member],
+        members: &mut [SystemInstance],
         mut tiles: Vec<Tile>,
         reads: Reads,
         tick: Tick,
@@ -135,7 +135,7 @@ impl Tiling<'_> {
             };
             self.pace.time(timed, || self.run_share(share, reads, tick));
         });
-        if self.fetch == Fetch::Trial {
+        if self.fetch == Prefetch::Trial {
             self.tuning.judge(&shares, kernels);
         }
         let turns = shares.into_iter().flat_map(|share| share.turns);
@@ -149,10 +149,10 @@ impl Tiling<'_> {
     fn run_share(&self, share: &mut Share, reads: Reads, tick: Tick) {
         let Share { first, tiles, turns, timed_rows } = share;
         let total_cost: f64 = turns.iter().map(|turn| self.tuning.cost(turn.index)).sum();
-        let mut ahead = Ahead::default();
+        let mut ahead = Prefetcher::default();
         for (at, number) in (0..tiles.len()).zip(*first..) {
-            let trial = self.fetch == Fetch::Trial;
-            let fetches = if trial { number / PHASE % 2 == 1 } else { self.fetch == Fetch::Yes };
+            let trial = self.fetch == Prefetch::Trial;
+            let fetches = if trial { number / PHASE % 2 == 1 } else { self.fetch == Prefetch::Yes };
             let timed = trial && at > 0 && number % PHASE > 0;
             let next = tiles.get(at + 1).filter(|_| fetches);
             let lines =

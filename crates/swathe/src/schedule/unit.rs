@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use super::levels::Levels;
-use super::member::{Member, Tick, blame, skips};
-use super::pace::{Clock, Pace};
+use super::levels::SimdTuner;
+use super::member::{SystemInstance, Tick, blame, skips};
+use super::pace::{Clock, CostEstimate};
 use super::profile::Cost;
 use super::systems::{Body, System};
-use super::tiles::{Fetch, Tiling, Tuning};
-use crate::ahead::Ahead;
+use super::tiles::{Prefetch, PrefetchTuner, Tiling};
+use crate::ahead::Prefetcher;
 use crate::component::BLOCK_ROWS;
 use crate::executor::ThreadCount;
-use crate::raw::permit::{Fusion, Permit, Reads};
+use crate::raw::permit::{Fusion, Reads, StoreBorrow};
 use crate::raw::registry::ComponentId;
 use crate::raw::rows::Style;
 use crate::raw::sweep::Tile;
-use crate::system::kernel::{Kernel, Rows};
+use crate::system::kernel::{Kernel, KernelQuery};
 use crate::system::setup::{Buffer, Supply};
 use crate::{Error, Result, Simd};
 
@@ -47,23 +47,23 @@ impl FirstError {
     }
 }
 
-pub struct Unit {
-    pub members: Vec<Member>,
+pub struct Job {
+    pub members: Vec<SystemInstance>,
     /// Present if the members are kernels.
     pub fusion: Option<Fusion>,
     pub components: Vec<ComponentId>,
     pub row_bytes: usize,
-    pace: Pace,
-    tuning: Tuning,
+    pace: CostEstimate,
+    tuning: PrefetchTuner,
 }
 
 /// Runs the kernel with the given place in its group over one tile.
 #[inline(always)]
 pub fn take_turn(
-    (system, levels): (&System, &Levels),
+    (system, levels): (&System, &SimdTuner),
     buffers: &mut [Buffer],
     (index, tile, reads): (usize, &mut Tile, Reads),
-    ahead: Option<&mut Ahead>,
+    ahead: Option<&mut Prefetcher>,
     tick: Tick,
     cost: &mut Cost,
 ) -> Result {
@@ -87,7 +87,7 @@ pub fn take_turn(
     Ok(())
 }
 
-impl Member {
+impl SystemInstance {
     #[inline(always)]
     pub fn record(&mut self, result: Result, errors: &mut FirstError) {
         self.active &= result.is_ok();
@@ -100,20 +100,20 @@ impl Member {
 
     /// A dynamic query's function can return any error, and takes no `Single`.
     fn is_typed(&self) -> bool {
-        matches!(&self.system.body, Body::Kernel(Kernel { rows: Rows::Typed(_), .. }))
+        matches!(&self.system.body, Body::Kernel(Kernel { rows: KernelQuery::Typed(_), .. }))
     }
 }
 
-impl Unit {
-    pub fn new(member: Member) -> Self {
+impl Job {
+    pub fn new(member: SystemInstance) -> Self {
         let fusion = member.is_kernel().then(Fusion::default);
         Self {
             members: vec![member],
             fusion,
             components: Vec::new(),
             row_bytes: 0,
-            pace: Pace::default(),
-            tuning: Tuning::default(),
+            pace: CostEstimate::default(),
+            tuning: PrefetchTuner::default(),
         }
     }
 
@@ -122,7 +122,7 @@ impl Unit {
     }
 
     #[inline]
-    pub fn run(&mut self, permit: &mut Permit, tick: Tick, errors: &mut FirstError) {
+    pub fn run(&mut self, permit: &mut StoreBorrow, tick: Tick, errors: &mut FirstError) {
         self.run_some(0..usize::MAX, permit, tick, errors);
     }
 
@@ -131,7 +131,7 @@ impl Unit {
     pub fn run_some(
         &mut self,
         places: Range<usize>,
-        permit: &mut Permit,
+        permit: &mut StoreBorrow,
         tick: Tick,
         errors: &mut FirstError,
     ) {
@@ -145,7 +145,7 @@ impl Unit {
     fn run_kernels(
         &mut self,
         places: Range<usize>,
-        permit: &mut Permit,
+        permit: &mut StoreBorrow,
         tick: Tick,
         errors: &mut FirstError,
     ) -> Result {
@@ -183,9 +183,9 @@ impl Unit {
         let fetch = if longest.saturating_mul(*row_bytes) > CACHED_BYTES {
             tuning.next()
         } else {
-            Fetch::No
+            Prefetch::No
         };
-        let tiled = kernels > 1 || fetch != Fetch::No;
+        let tiled = kernels > 1 || fetch != Prefetch::No;
         let rows = if tiled { (TILE_BYTES / (*row_bytes).max(1)).max(BLOCK_ROWS) } else { longest };
         let may_share = tick.threads > 1 && longest > BLOCK_ROWS;
         let tiling = Tiling { shares: 1, fetch, components, tuning, pace, work };
@@ -230,7 +230,7 @@ impl Unit {
 }
 
 /// Divides the real time of a sweep among its kernels, by the time that the threads gave to each.
-fn share_out(members: &mut [Member], nanos: f64, threads: usize) {
+fn share_out(members: &mut [SystemInstance], nanos: f64, threads: usize) {
     let total: f64 = members.iter().map(|member| member.sample.swept.nanos).sum();
     for member in members {
         member.sample.swept_share = nanos * member.sample.swept.nanos / total.max(1.0);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::SystemParam;
 use super::setup::{Setup, Supply};
 use crate::error::Cause;
-use crate::raw::pinned::Pinned;
+use crate::raw::pinned::ThreadBound;
 use crate::schedule::{Body, IntoSystems, Systems};
 use crate::{Error, Name, Result, World};
 
@@ -159,7 +159,7 @@ where
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub fn pinned<F: Function<M, Output: Outcome> + 'static, M>(function: F) -> Systems {
-    let function = Pinned::new(function);
+    let function = ThreadBound::new(function);
     let invoke = move |input: Input| match function.with(|function| function.invoke(input)) {
         Some(output) => Ok(output?.cause()),
         None => Err(Error::WrongThread { system: Name::of::<F>() }),

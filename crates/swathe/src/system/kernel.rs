@@ -154,23 +154,23 @@ pub trait KernelBody<S>: 'static {
 
 /// Runs the rows of a tile, as the kernel with the given place in the tile's sweep.
 pub type RunTile = fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran>;
-type Run = dyn Fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran> + Send + Sync;
+type RunAnyTile = dyn Fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran> + Send + Sync;
 
 /// A kernel with its type erased.
 #[derive(Clone)]
 pub struct Kernel {
     pub prepare: fn(&mut Setup) -> Result,
-    pub rows: Rows,
+    pub rows: KernelQuery,
     /// The widest level that it has a loop for.
     pub widest: Simd,
     /// Whether it has a loop on lanes.
     pub marked: bool,
-    pub run: Arc<Run>,
+    pub run: Arc<RunAnyTile>,
 }
 
 /// What a kernel asks of its entities.
 #[derive(Clone)]
-pub enum Rows {
+pub enum KernelQuery {
     Typed(QueryType),
     Named(DynamicQuery),
 }
@@ -212,7 +212,7 @@ impl DynamicQuery {
         let (name, prepare) = (name.into(), <Others as SystemParam>::prepare);
         let kernel = Kernel {
             prepare,
-            rows: Rows::Named(self),
+            rows: KernelQuery::Named(self),
             widest: Simd::Baseline,
             marked: false,
             run: Arc::new(run),
@@ -226,7 +226,7 @@ pub struct Loop<K, S, P, H = ()>(pub H, pub PhantomData<fn(K, S, P)>);
 
 macro_rules! kernel {
     ($($P:ident $i:tt),+) => {
-        impl<'w, K, S, $($P),+> rows::Body<($($P::Data,)+)>
+        impl<'w, K, S, $($P),+> rows::RowBody<($($P::Data,)+)>
             for Loop<K, S, ($($P,)+), ($($P::Held<'w>,)+)>
         where
             K: KernelBody<S>,
@@ -272,7 +272,7 @@ macro_rules! kernel {
                         $($P::claim(setup)?;)+
                         Ok(())
                     },
-                    rows: Rows::Typed(QueryType::of::<($($P::Data,)+), ()>()),
+                    rows: KernelQuery::Typed(QueryType::of::<($($P::Data,)+), ()>()),
                     // AVX-512 reads whole structs with gathers, which are slower than AVX2.
                     widest: if K::LANES.is_some() || <($($P::Data,)+)>::STRIDED { Simd::Avx2 } else { Simd::Avx512 },
                     marked: K::LANES.is_some(),

@@ -2,7 +2,7 @@
 //!
 //! It lives in the world, filed under the system's name, so a world holds all that its future
 //! depends on. Systems of one name that exist together are numbered in the order of their setup, and each slot knows
-//! the [`Tenant`] that has it.
+//! the [`StateOwner`] that has it.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -12,10 +12,10 @@ use std::sync::{Arc, Weak};
 
 use super::SystemParam;
 use super::setup::{Setup, Supply};
-use crate::raw::slots::Slots;
+use crate::raw::slots::Cells;
 use crate::resource::wrapper;
-use crate::rollback::catalog::{Catalog, Key, Kind, Role};
-use crate::rollback::tenant::Tenant;
+use crate::rollback::catalog::{Key, Role, StateRegistry, StateType};
+use crate::rollback::tenant::StateOwner;
 use crate::{Error, Resource, Result};
 use rustc_hash::FxHashMap;
 
@@ -54,7 +54,7 @@ impl<T: Resource + Default> SystemParam for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.local(Kind::of::<T>()).map(drop)
+        setup.local(StateType::of::<T>()).map(drop)
     }
 
     #[inline]
@@ -104,14 +104,14 @@ impl Default for ScheduleId {
 }
 
 /// A schedule that is being planned, or some observers that are being added.
-pub struct Holder {
+pub struct ScheduleInfo {
     pub id: ScheduleId,
     pub life: Weak<()>,
     /// A hash of the names of its systems, or `None` for observers.
     signature: Option<u64>,
 }
 
-impl Holder {
+impl ScheduleInfo {
     pub fn new<'a>(id: ScheduleId, life: &Arc<()>, names: impl Iterator<Item = &'a str>) -> Self {
         let mut hasher = DefaultHasher::new();
         names.for_each(|name| name.hash(&mut hasher));
@@ -126,25 +126,25 @@ impl Holder {
 
 /// What a function's state is filed under.
 #[derive(Clone, Copy)]
-pub struct Owner<'a> {
+pub struct SystemKey<'a> {
     pub name: &'a str,
     pub function: TypeId,
-    pub holder: &'a Holder,
+    pub holder: &'a ScheduleInfo,
 }
 
-impl Owner<'_> {
-    fn tenant(self) -> Tenant {
-        let Holder { id, signature, .. } = *self.holder;
+impl SystemKey<'_> {
+    fn tenant(self) -> StateOwner {
+        let ScheduleInfo { id, signature, .. } = *self.holder;
         // Observers are added to each world anew, so their order is all that tells them apart.
         let schedule = signature.map_or(0, |_| id.number);
-        Tenant { function: self.function, schedule, signature, once: id.once }
+        StateOwner { function: self.function, schedule, signature, once: id.once }
     }
 }
 
-struct Filed {
+struct Leased {
     slot: usize,
     /// Who had it last. That schedule gets it again when it plans anew, and no other does while it lives.
-    tenant: Tenant,
+    tenant: StateOwner,
     schedule: ScheduleId,
     life: Weak<()>,
     lease: Weak<usize>,
@@ -152,8 +152,8 @@ struct Filed {
 
 /// The slots of one name and parameter.
 #[derive(Default)]
-struct Namesakes {
-    all: Vec<Filed>,
+struct Family {
+    all: Vec<Leased>,
     /// By function.
     offers: FxHashMap<TypeId, Offer>,
 }
@@ -173,14 +173,14 @@ struct Offer {
 
 impl Offer {
     /// It fails if several schedules that are gone have left state, and none is more like this one than the rest.
-    fn new(all: &[Filed], owner: Owner) -> Result<Self> {
+    fn new(all: &[Leased], owner: SystemKey) -> Result<Self> {
         let (me, id) = (owner.tenant(), owner.holder.id);
-        let is_free = |filed: &Filed| {
+        let is_free = |filed: &Leased| {
             let unheld = filed.schedule == id || filed.life.strong_count() == 0;
             filed.tenant.function == me.function && filed.lease.strong_count() == 0 && unheld
         };
         let likeness = |at: &usize| {
-            let Filed { tenant, schedule, .. } = all[*at];
+            let Leased { tenant, schedule, .. } = all[*at];
             (schedule == id, tenant.once == me.once, tenant.signature == me.signature)
         };
         let mut free: Vec<_> = (0..all.len()).rev().filter(|&at| is_free(&all[at])).collect();
@@ -199,20 +199,20 @@ impl Offer {
 
 /// The slots of a world's systems, by name and parameter.
 #[derive(Default)]
-pub struct Locals(BTreeMap<(String, usize, bool), Namesakes>);
+pub struct Locals(BTreeMap<(String, usize, bool), Family>);
 
 impl Locals {
     pub fn lease(
         &mut self,
-        catalog: &mut Catalog,
-        slots: &mut Slots,
-        owner: Owner,
+        catalog: &mut StateRegistry,
+        slots: &mut Cells,
+        owner: SystemKey,
         parameter: usize,
-        kind: Option<Kind>,
+        kind: Option<StateType>,
     ) -> Result<Lease> {
-        let (Owner { name, function, holder }, tenant) = (owner, owner.tenant());
+        let (SystemKey { name, function, holder }, tenant) = (owner, owner.tenant());
         let (schedule, family) = (holder.id, format!("{name} #{parameter}"));
-        let Namesakes { all, offers } =
+        let Family { all, offers } =
             self.0.entry((name.into(), parameter, schedule.transient)).or_default();
         let offer = offers.entry(function).or_default();
         let held = |at: usize| all[at].schedule == schedule && all[at].lease.strong_count() > 0;
@@ -239,7 +239,7 @@ impl Locals {
             filed.tenant = Some(tenant);
         }
         let (lease, life) = (Arc::new(slot), holder.life.clone());
-        let filed = Filed { slot, tenant, schedule, life, lease: Arc::downgrade(&lease) };
+        let filed = Leased { slot, tenant, schedule, life, lease: Arc::downgrade(&lease) };
         all.splice(index..all.len().min(index + 1), [filed]);
         offer.latest = Some(index);
         Ok(Lease(lease))

@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 
 use crate::commands::Queue;
-use crate::raw::permit::Permit;
+use crate::raw::permit::StoreBorrow;
 use crate::raw::registry::ComponentId;
-use crate::react::{Cue, Declaration, Observer, ObserverId, ObserverSystem, Trigger};
+use crate::react::{Declaration, Observer, ObserverId, ObserverSystem, Trigger, TriggerKind};
 use crate::rollback::catalog::Role;
-use crate::schedule::member::{Member, Tick};
+use crate::schedule::member::{SystemInstance, Tick};
 use crate::schedule::{IntoSystems, Systems};
-use crate::system::local::{Holder, ScheduleId};
+use crate::system::local::{ScheduleId, ScheduleInfo};
 use crate::{Error, Name, Result, World};
 
-impl ObserverSystem for Member {
+impl ObserverSystem for SystemInstance {
     fn name(&self) -> &Name {
         &self.system.name
     }
@@ -25,7 +25,7 @@ impl ObserverSystem for Member {
         self.readers()
             .try_for_each(|reader| reader.subscribe(&world.catalog, &mut world.store.slots))?;
         let tick = Tick { trigger: Some(trigger), ..Tick::new(&world.executor, &world.relations) };
-        self.call(&mut Permit::whole(&mut world.store), tick)
+        self.call(&mut StoreBorrow::whole(&mut world.store), tick)
     }
 
     fn take_commands(&mut self, into: &mut VecDeque<(Name, Queue)>) {
@@ -35,10 +35,14 @@ impl ObserverSystem for Member {
 
 /// Sets each system up, and finds the one thing that it observes.
 #[inline]
-fn prepare(world: &mut World, systems: &Systems, id: ScheduleId) -> Result<Vec<(Cue, Member)>> {
-    let holder = Holder::of_observers(id);
+fn prepare(
+    world: &mut World,
+    systems: &Systems,
+    id: ScheduleId,
+) -> Result<Vec<(TriggerKind, SystemInstance)>> {
+    let holder = ScheduleInfo::of_observers(id);
     let observers = systems.0.iter().map(|system| {
-        let member = Member::new(system, &holder, world)?;
+        let member = SystemInstance::new(system, &holder, world)?;
         let agree = member.cues().all(|cue| member.body.needs.cues.contains(cue));
         match (&member.body.needs.cues[..], agree) {
             (&[cue], true) => Ok((cue, member)),
@@ -50,7 +54,7 @@ fn prepare(world: &mut World, systems: &Systems, id: ScheduleId) -> Result<Vec<(
 }
 
 #[inline]
-fn erase(prepared: Vec<(Cue, Member)>, id: ScheduleId) -> Vec<Observer> {
+fn erase(prepared: Vec<(TriggerKind, SystemInstance)>, id: ScheduleId) -> Vec<Observer> {
     prepared
         .into_iter()
         .map(|(cue, member)| Observer { id, cue, system: Box::new(member) })
@@ -63,7 +67,7 @@ impl Declaration {
         self.hooks = Some(Box::new(|world: &mut World, component: ComponentId| {
             let id = ScheduleId::default();
             let hooks = prepare(world, &hooks.into_systems(), id)?;
-            let is_own = |cue: Cue| matches!(cue, Cue::Step(_, other) if other == component);
+            let is_own = |cue: TriggerKind| matches!(cue, TriggerKind::Lifecycle(_, other) if other == component);
             let Some((_, stray)) = hooks.iter().find(|hook| !is_own(hook.0)) else {
                 return Ok(erase(hooks, id));
             };
@@ -82,7 +86,7 @@ pub(super) fn add_observers(world: &mut World, systems: &Systems) -> Result<Obse
         reader.subscribe(&world.catalog, &mut world.store.slots)?;
     }
     world.reactions.observed |=
-        observers.iter().any(|observer| matches!(observer.0, Cue::Step(..)));
+        observers.iter().any(|observer| matches!(observer.0, TriggerKind::Lifecycle(..)));
     world.enlist(erase(observers, id));
     Ok(ObserverId(id))
 }

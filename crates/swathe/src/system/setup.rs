@@ -5,13 +5,13 @@
 
 use std::any::{Any, TypeId};
 
-use super::local::{Lease, Locals, Owner};
+use super::local::{Lease, Locals, SystemKey};
 use crate::commands::Queue;
 use crate::event::{Logs, Subscription};
-use crate::raw::claims::{Claimer, Claims, Grant};
-use crate::react::{Cue, Trigger};
+use crate::raw::claims::{AccessBuilder, Grant, SystemAccess};
+use crate::react::{Trigger, TriggerKind};
 use crate::relation::Relations;
-use crate::rollback::catalog::{Catalog, Kind};
+use crate::rollback::catalog::{StateRegistry, StateType};
 use crate::schedule::member::Tick;
 use crate::{Error, Executor, Name, Resource, Result, World};
 
@@ -30,7 +30,7 @@ pub type Review = fn(&mut Buffer, &Name) -> Result;
 pub struct Outlet {
     pub new: fn() -> Buffer,
     /// What runs once the rows are done, and what that may touch.
-    pub merge: Option<(Merge, Claims)>,
+    pub merge: Option<(Merge, SystemAccess)>,
 }
 
 /// What a function asks for, besides its access to the store.
@@ -40,9 +40,9 @@ pub struct Needs {
     /// Whether it can queue commands.
     pub defers: bool,
     /// What runs just before it, and what that may touch.
-    pub preludes: Vec<(Prelude, Claims)>,
+    pub preludes: Vec<(Prelude, SystemAccess)>,
     /// What it observes.
-    pub(crate) cues: Vec<Cue>,
+    pub(crate) cues: Vec<TriggerKind>,
     pub readers: Vec<Subscription>,
     /// Each with the place of its buffer.
     pub reviews: Vec<(usize, Review)>,
@@ -52,19 +52,19 @@ pub struct Needs {
 }
 
 pub struct Setup<'a> {
-    pub(crate) claimer: Claimer<'a>,
-    pub(crate) catalog: &'a mut Catalog,
+    pub(crate) claimer: AccessBuilder<'a>,
+    pub(crate) catalog: &'a mut StateRegistry,
     pub(crate) logs: &'a mut Logs,
     locals: &'a mut Locals,
     births: usize,
-    pub(crate) owner: Owner<'a>,
+    pub(crate) owner: SystemKey<'a>,
     pub(crate) needs: Needs,
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(world: &'a mut World, system: Name, owner: Owner<'a>) -> Self {
+    pub(crate) fn new(world: &'a mut World, system: Name, owner: SystemKey<'a>) -> Self {
         let World { store, catalog, logs, locals, deferred, .. } = world;
-        let (claimer, births) = (Claimer::new(store, system), deferred.births);
+        let (claimer, births) = (AccessBuilder::new(store, system), deferred.births);
 
         Self { claimer, catalog, logs, locals, births, owner, needs: Needs::default() }
     }
@@ -75,7 +75,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Claims a slot of the world that no other living system has.
-    pub(crate) fn local(&mut self, kind: Kind) -> Result<usize> {
+    pub(crate) fn local(&mut self, kind: StateType) -> Result<usize> {
         let lease = self.locals.lease(
             self.catalog,
             self.claimer.slots(),
@@ -103,7 +103,7 @@ impl<'a> Setup<'a> {
     pub(crate) fn merged<T: Default + Send + Sync + 'static>(
         &mut self,
         merge: Merge,
-        claim: impl FnOnce(&mut Claimer) -> Result,
+        claim: impl FnOnce(&mut AccessBuilder) -> Result,
     ) -> Result {
         let merge = Some((merge, self.apart(claim)?));
         self.needs.outlets.push(Outlet { new: || Box::new(T::default()), merge });
@@ -113,14 +113,14 @@ impl<'a> Setup<'a> {
     pub(crate) fn prelude(
         &mut self,
         prelude: Prelude,
-        claim: impl FnOnce(&mut Claimer) -> Result,
+        claim: impl FnOnce(&mut AccessBuilder) -> Result,
     ) -> Result {
         let claims = self.apart(claim)?;
         self.needs.preludes.push((prelude, claims));
         Ok(())
     }
 
-    fn apart(&mut self, claim: impl FnOnce(&mut Claimer) -> Result) -> Result<Claims> {
+    fn apart(&mut self, claim: impl FnOnce(&mut AccessBuilder) -> Result) -> Result<SystemAccess> {
         let mut claimer = self.claimer.another();
         claim(&mut claimer)?;
         claimer.finish(None, |_| Ok(None))
@@ -135,7 +135,7 @@ impl<'a> Setup<'a> {
         self.claimer.slot(self.births, true);
     }
 
-    pub(crate) fn finish(mut self, rows: Option<usize>) -> Result<(Claims, Needs)> {
+    pub(crate) fn finish(mut self, rows: Option<usize>) -> Result<(SystemAccess, Needs)> {
         let leases = &mut self.needs.leases;
         let claims = self.claimer.finish(rows, |slots| {
             leases.push(self.locals.lease(self.catalog, slots, self.owner, leases.len(), None)?);

@@ -70,7 +70,7 @@ impl Body {
         if has_fallback {
             self.cost += cost;
             let request = quote!(__l::Request(__g, #function, #owner, (#(#places,)*)));
-            let found = self.define(quote!({ use __l::{ByMark as _, Fallback as _, Missing as _}; (&&&#request).resolve() }));
+            let found = self.define(quote!({ use __l::{ByMark as _, ByStd as _, Missing as _}; (&&&#request).resolve() }));
             return Ok(Operand::place(
                 quote!(__l::Operand::<__S>::place(&#found)),
                 if is_borrow { Mode::Shared } else { Mode::Value },

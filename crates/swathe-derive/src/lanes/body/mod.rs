@@ -104,7 +104,7 @@ struct Body {
 /// A name as a type, for the traits that are looked up by one.
 fn name(text: impl ToString) -> TokenStream {
     let hash = super::hash(text.to_string().trim_start_matches("r#"));
-    quote!(__l::Name::<#hash>)
+    quote!(__l::NameHash::<#hash>)
 }
 
 /// Makes errors in the tokens that this macro wrote point at `span`. The user's own keep their places.

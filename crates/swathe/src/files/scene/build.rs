@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Label;
-use super::nodes::{Layer, Node, Reader};
+use super::nodes::{Layer, Reader, SceneNode};
 use super::source::Source;
 use crate::component::{Descriptor, FieldKind, Values};
 use crate::math::Random;
@@ -19,20 +19,20 @@ const MAX_ENTITIES: u64 = 1 << 22;
 const KEYS: [&str; 4] = ["seed", "resources", "prefabs", "entities"];
 
 /// The copies of one node.
-struct Group<'a> {
-    node: &'a Node<'a>,
+struct EntityGroup<'a> {
+    node: &'a SceneNode<'a>,
     /// The group of their parents. Each parent has `node.count` neighbouring copies.
     parent: Option<usize>,
     entities: Vec<Entity>,
 }
 
 /// A group, and a place in it. `None` is the scene itself.
-type Scope = Option<(usize, usize)>;
+type NameScope = Option<(usize, usize)>;
 
 struct Builder<'a> {
     source: Source<'a>,
     random: Random,
-    groups: Vec<Group<'a>>,
+    groups: Vec<EntityGroup<'a>>,
     /// By the group of the parents.
     names: HashMap<(Option<usize>, &'a str), usize>,
     /// Whether prefabs are only being checked, so that names and ranges need not lead anywhere.
@@ -40,7 +40,7 @@ struct Builder<'a> {
 }
 
 /// The entities of some nodes, and the bytes of their components and of the text for them.
-fn size(nodes: &[Node]) -> (u64, u64) {
+fn size(nodes: &[SceneNode]) -> (u64, u64) {
     nodes.iter().fold((0, 0), |(entities, bytes), node| {
         let text =
             |layers: &[Layer]| layers.iter().map(|layer| layer.item.span().len()).sum::<usize>();
@@ -112,7 +112,7 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
     }
     builder.dry = false;
     builder.spawn(&nodes, None, world)?;
-    for Group { node, parent, entities } in &builder.groups {
+    for EntityGroup { node, parent, entities } in &builder.groups {
         for (row, &entity) in entities.iter().enumerate() {
             parent.iter().try_for_each(|&parent| {
                 world.insert(
@@ -123,7 +123,7 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
             node.name.iter().try_for_each(|&name| world.insert(entity, Label(name.into())))?;
         }
     }
-    for (number, Group { node, entities, .. }) in
+    for (number, EntityGroup { node, entities, .. }) in
         builder.groups.iter().enumerate().filter(|(_, group)| !group.entities.is_empty())
     {
         for (descriptor, layers) in &node.components {
@@ -157,7 +157,12 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
 }
 
 impl<'a> Builder<'a> {
-    fn spawn(&mut self, nodes: &'a [Node<'a>], parent: Option<usize>, world: &mut World) -> Result {
+    fn spawn(
+        &mut self,
+        nodes: &'a [SceneNode<'a>],
+        parent: Option<usize>,
+        world: &mut World,
+    ) -> Result {
         let parents = parent.map_or(1, |parent| self.groups[parent].entities.len());
         for node in nodes {
             let entities = world
@@ -167,13 +172,13 @@ impl<'a> Builder<'a> {
                 ))?
                 .to_vec();
             self.names.extend(node.name.map(|name| ((parent, name), self.groups.len())));
-            self.groups.push(Group { node, parent, entities });
+            self.groups.push(EntityGroup { node, parent, entities });
             self.spawn(&node.children, Some(self.groups.len() - 1), world)?;
         }
         Ok(())
     }
 
-    fn above(&self, scope: Scope) -> Option<Scope> {
+    fn above(&self, scope: NameScope) -> Option<NameScope> {
         scope.map(|(group, row)| {
             self.groups[group]
                 .parent
@@ -181,7 +186,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn below(&self, scope: Scope, name: &str) -> Option<Result<Scope, Fault>> {
+    fn below(&self, scope: NameScope, name: &str) -> Option<Result<NameScope, Fault>> {
         let group = *self.names.get(&(scope.map(|scope| scope.0), name))?;
         Some(match self.groups[group].node.count {
             1 => Ok(Some((group, scope.map_or(0, |scope| scope.1)))),
@@ -191,7 +196,7 @@ impl<'a> Builder<'a> {
 
     /// A path starts at the nearest entity of its first name: itself or a child, then its parent or a sibling,
     /// and so on up.
-    fn find(&self, start: Scope, path: &str) -> Result<Entity, Fault> {
+    fn find(&self, start: NameScope, path: &str) -> Result<Entity, Fault> {
         let unknown = |name: &str| {
             let names: std::collections::BTreeSet<_> = self.names.keys().map(|key| key.1).collect();
             match names.contains(name) {
@@ -208,7 +213,7 @@ impl<'a> Builder<'a> {
             let mut scopes = std::iter::successors(Some(scope), |&scope| {
                 self.above(scope).filter(|_| step == 0)
             });
-            let own = |scope: Scope| {
+            let own = |scope: NameScope| {
                 scope
                     .filter(|scope| step == 0 && self.groups[scope.0].node.name == Some(name))
                     .map(|_| Ok(scope))
@@ -235,7 +240,7 @@ impl<'a> Builder<'a> {
         &self,
         shape: &Shape,
         given: &Value,
-        scope: Scope,
+        scope: NameScope,
         random: &mut Random,
     ) -> Result<Option<Value>, Fault> {
         let range = match given {

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{is_save, refusal};
-use crate::cargo::{Cargo, Outside};
+use crate::cargo::{EntityBatch, Outside};
 use crate::component::Values;
 use crate::rollback::catalog::Role;
 use crate::{Component, Entity, Executor, Result, Time, World};
@@ -142,7 +142,7 @@ impl Scene {
         let sets_pace = build::build(text.trim_start_matches('\u{feff}'), seed, &mut draft)?;
         // Now its ids are those that an empty world would give it, so a baked scene loads as it spawns.
         let (members, resources) = (in_order(&draft), resources(&draft)?);
-        let ids = world.admit(Cargo::take(&mut draft, &members)?, 1, Outside::Nulled)?;
+        let ids = world.admit(EntityBatch::take(&mut draft, &members)?, 1, Outside::Nulled)?;
         world.put_resources(resources, &members, &ids);
         Ok(Self { sets_pace, ..Self::new(world) })
     }
@@ -188,7 +188,7 @@ fn too_long() -> crate::Error {
     refusal(format_args!("the text of a scene has at most {} MiB", MAX_TEXT >> 20))
 }
 
-type Resources = Vec<(crate::rollback::catalog::Kind, Values)>;
+type Resources = Vec<(crate::rollback::catalog::StateType, Values)>;
 
 fn resources(world: &World) -> Result<Resources> {
     world.catalog.check()?;
@@ -219,7 +219,7 @@ impl World {
     /// observers run once all is there. If it fails, nothing was added.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
         let (cargo, resources) =
-            (Cargo::copy(&scene.world, &scene.members)?, resources(&scene.world)?);
+            (EntityBatch::copy(&scene.world, &scene.members)?, resources(&scene.world)?);
         self.settled(|world| {
             let entities = world.admit(cargo, 1, Outside::Nulled)?;
             let running = world.resource::<Time>().ok().copied();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use toml::de::DeTable;
 
-use super::source::{Item, Source};
+use super::source::{Source, TomlItem};
 use crate::component::Descriptor;
 use crate::reflect::suggest;
 use crate::{Error, Result, Value, World};
@@ -20,21 +20,21 @@ const KEYS: [&str; 5] = ["name", "prefab", "count", "children", "without"];
 /// What one entry says about a component. Later layers override earlier ones, field by field.
 #[derive(Clone)]
 pub struct Layer<'a> {
-    pub item: &'a Item<'a>,
+    pub item: &'a TomlItem<'a>,
     pub value: Rc<Value>,
 }
 
 #[derive(Clone)]
-pub struct Node<'a> {
+pub struct SceneNode<'a> {
     /// The entry, for messages.
-    pub item: &'a Item<'a>,
+    pub item: &'a TomlItem<'a>,
     pub name: Option<&'a str>,
     pub count: u64,
     pub components: Vec<(Arc<Descriptor>, Vec<Layer<'a>>)>,
-    pub children: Vec<Node<'a>>,
+    pub children: Vec<SceneNode<'a>>,
 }
 
-impl Node<'_> {
+impl SceneNode<'_> {
     fn size(&self) -> usize {
         1 + self.components.iter().map(|component| component.1.len()).sum::<usize>()
             + self.children.iter().map(Self::size).sum::<usize>()
@@ -50,7 +50,7 @@ pub struct Reader<'a, 'w> {
     world: &'w World,
     prefabs: Option<&'a DeTable<'a>>,
     /// `None` while it is being worked out.
-    known: HashMap<&'a str, Option<Node<'a>>>,
+    known: HashMap<&'a str, Option<SceneNode<'a>>>,
     depth: usize,
     work: usize,
 }
@@ -60,7 +60,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         Self { source, world, prefabs, known: HashMap::new(), depth: 0, work: 0 }
     }
 
-    fn spend(&mut self, item: &Item, work: usize, depth: usize) -> Result {
+    fn spend(&mut self, item: &TomlItem, work: usize, depth: usize) -> Result {
         self.work += work;
         match (self.work > MAX_WORK, self.depth + depth > MAX_DEPTH) {
             (true, _) => Err(self.source.at(item, format_args!("with its prefabs written out, the scene has more than {MAX_WORK} entries and values"))),
@@ -70,7 +70,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     /// `used` is where the name stands.
-    pub fn prefab(&mut self, name: &'a str, used: &Item) -> Result<Node<'a>> {
+    pub fn prefab(&mut self, name: &'a str, used: &TomlItem) -> Result<SceneNode<'a>> {
         if !self.known.contains_key(name) {
             let names = self.prefabs.into_iter().flatten().map(|(name, _)| &**name.get_ref());
             let unknown = || {
@@ -89,7 +89,12 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     /// Reads entries into a list of siblings. One with the name of an `inherited` sibling overrides that.
-    pub fn siblings(&mut self, item: &'a Item<'a>, key: &str, nodes: &mut Vec<Node<'a>>) -> Result {
+    pub fn siblings(
+        &mut self,
+        item: &'a TomlItem<'a>,
+        key: &str,
+        nodes: &mut Vec<SceneNode<'a>>,
+    ) -> Result {
         let mut inherited: HashMap<_, _> = nodes
             .iter()
             .enumerate()
@@ -125,18 +130,22 @@ impl<'a, 'w> Reader<'a, 'w> {
         })
     }
 
-    fn node(&mut self, item: &'a Item<'a>, base: Option<Node<'a>>) -> Result<Node<'a>> {
+    fn node(
+        &mut self,
+        item: &'a TomlItem<'a>,
+        base: Option<SceneNode<'a>>,
+    ) -> Result<SceneNode<'a>> {
         let (source, table) = (self.source, self.source.table(item, "an entity or a prefab")?);
-        self.spend(item, table.len() + base.as_ref().map_or(1, Node::size), 1)?;
+        self.spend(item, table.len() + base.as_ref().map_or(1, SceneNode::size), 1)?;
         self.depth += 1;
         let base = match table.get("prefab") {
             Some(prefab) => Some(self.prefab(source.text(prefab, "prefab")?, prefab)?)
-                .map(|node| Node { name: None, ..node }),
+                .map(|node| SceneNode { name: None, ..node }),
             None => base,
         };
         let mut node = base.map_or(
-            Node { item, name: None, count: 1, components: Vec::new(), children: Vec::new() },
-            |base| Node { item, ..base },
+            SceneNode { item, name: None, count: 1, components: Vec::new(), children: Vec::new() },
+            |base| SceneNode { item, ..base },
         );
         for (key, item) in table {
             match &**key.get_ref() {

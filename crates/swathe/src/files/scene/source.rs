@@ -5,7 +5,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::{Error, Result, Value};
 
-pub type Item<'a> = Spanned<DeValue<'a>>;
+pub type TomlItem<'a> = Spanned<DeValue<'a>>;
 
 pub fn mistake(text: &[u8], offset: usize, reason: impl ToString) -> Error {
     let line = text[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1;
@@ -28,23 +28,23 @@ impl<'a> Source<'a> {
     }
 
     /// Blames the part of an item that some steps lead to, or as far as it does.
-    pub fn within(self, item: &Item, path: &[String], reason: impl ToString) -> Error {
+    pub fn within(self, item: &TomlItem, path: &[String], reason: impl ToString) -> Error {
         self.at(follow(item, path), reason)
     }
 
     /// How the part that some steps lead to is spelt, if it is a hexadecimal number.
-    pub fn hexadecimal(self, item: &Item, path: &[String]) -> Option<String> {
+    pub fn hexadecimal(self, item: &TomlItem, path: &[String]) -> Option<String> {
         let number = follow(item, path).get_ref().as_integer()?;
         (number.radix() == 16).then(|| format!("0x{}", number.as_str()))
     }
 
-    pub fn table<'i>(self, item: &'i Item<'a>, what: &str) -> Result<&'i DeTable<'a>> {
+    pub fn table<'i>(self, item: &'i TomlItem<'a>, what: &str) -> Result<&'i DeTable<'a>> {
         item.get_ref().as_table().ok_or_else(|| {
             self.at(item, format_args!("{what} has to be a table, and is {}", kind(item)))
         })
     }
 
-    pub fn list<'i>(self, item: &'i Item<'a>, key: &str) -> Result<&'i [Item<'a>]> {
+    pub fn list<'i>(self, item: &'i TomlItem<'a>, key: &str) -> Result<&'i [TomlItem<'a>]> {
         let hint = if item.get_ref().is_table() {
             format!("; write `[[{key}]]`, with two brackets")
         } else {
@@ -55,13 +55,13 @@ impl<'a> Source<'a> {
         })
     }
 
-    pub fn text<'i>(self, item: &'i Item<'a>, key: &str) -> Result<&'i str> {
+    pub fn text<'i>(self, item: &'i TomlItem<'a>, key: &str) -> Result<&'i str> {
         item.get_ref().as_str().ok_or_else(|| {
             self.at(item, format_args!("`{key}` has to be text in quotes, and is {}", kind(item)))
         })
     }
 
-    pub fn whole(self, item: &Item, key: &str) -> Result<u64> {
+    pub fn whole(self, item: &TomlItem, key: &str) -> Result<u64> {
         let number =
             if let Value::Int(number) = self.value(item)? { number.try_into().ok() } else { None };
         number.ok_or_else(|| {
@@ -72,7 +72,7 @@ impl<'a> Source<'a> {
         })
     }
 
-    pub fn value(self, item: &Item) -> Result<Value> {
+    pub fn value(self, item: &TomlItem) -> Result<Value> {
         let too_large = || self.at(item, "the number is too large");
         Ok(match item.get_ref() {
             DeValue::String(text) => Value::Text(text.to_string()),
@@ -98,7 +98,7 @@ impl<'a> Source<'a> {
     }
 }
 
-fn follow<'i, 'a>(item: &'i Item<'a>, path: &[String]) -> &'i Item<'a> {
+fn follow<'i, 'a>(item: &'i TomlItem<'a>, path: &[String]) -> &'i TomlItem<'a> {
     path.iter().fold(item, |item, name| {
         let part = match item.get_ref() {
             DeValue::Table(table) => table.get(&**name),
@@ -109,7 +109,7 @@ fn follow<'i, 'a>(item: &'i Item<'a>, path: &[String]) -> &'i Item<'a> {
     })
 }
 
-fn kind(item: &Item) -> String {
+fn kind(item: &TomlItem) -> String {
     let kind = item.get_ref().type_str();
     format!("{} {kind}", if kind.starts_with(['a', 'i']) { "an" } else { "a" })
 }

@@ -15,8 +15,8 @@ use crate::raw::entries::{Lent, Work, enter};
 use crate::raw::fetch::{QueryData, passes};
 use crate::raw::guard::Tracking;
 use crate::raw::plan::Columns;
-use crate::raw::rows::{Body, Driver, Style};
-use crate::raw::storage::{BLOCK_ROWS, Place, Row, Split, Storage, Unsplit};
+use crate::raw::rows::{Driver, RowBody, Style};
+use crate::raw::storage::{BLOCK_ROWS, Row, RowPointer, Split, Storage, Unsplit};
 use crate::{Component, Entity};
 
 /// [`QueryData`] that a marked kernel can take.
@@ -51,7 +51,7 @@ type Pointers<T> = <&'static T as QueryData>::Pointers;
 /// As for [`transfer`].
 #[inline(always)]
 unsafe fn copy<S: Vector, T: Component + Lane, const LOAD: bool>(
-    place: Place,
+    place: RowPointer,
     value: &Varying<S, T>,
 ) {
     // SAFETY: the caller's promise is the same.
@@ -76,7 +76,7 @@ unsafe fn load<S: Vector, T: Component + Lane>(pointers: Pointers<T>, row: Row) 
             });
         }
         let value = Varying::zero();
-        copy::<S, T, true>(Place::new::<T>(pointers.0, row), &value);
+        copy::<S, T, true>(RowPointer::new::<T>(pointers.0, row), &value);
         value
     }
 }
@@ -95,7 +95,7 @@ unsafe fn store<S: Vector, T: Component + Lane>(
             (0..S::LANES)
                 .for_each(|lane| *<&mut T>::item(pointers, row.after(lane)) = value.lane(lane));
         } else {
-            copy::<S, T, false>(Place::new::<T>(pointers.0, row), value);
+            copy::<S, T, false>(RowPointer::new::<T>(pointers.0, row), value);
         }
     }
 }
@@ -228,7 +228,10 @@ impl LaneData for Entity {
         let value = Varying::zero();
         // SAFETY: the ids are a whole column, which the caller may read.
         unsafe {
-            transfer::<S, Self, true, false>(Place::new::<Self>(ids.cast_mut().cast(), row), &value)
+            transfer::<S, Self, true, false>(
+                RowPointer::new::<Self>(ids.cast_mut().cast(), row),
+                &value,
+            )
         };
         value
     }
@@ -289,7 +292,7 @@ tuple!();
 for_tuples!(tuple);
 
 /// A body that can also run a group of rows at once.
-pub trait GroupBody<D: LaneData>: Body<D> {
+pub trait GroupBody<D: LaneData>: RowBody<D> {
     /// Runs the rows from `lane` of the block on. Returns `false` if one of them would panic.
     fn group<S: Vector>(
         &self,
@@ -306,7 +309,7 @@ pub trait GroupBody<D: LaneData>: Body<D> {
 pub struct ByGroup;
 
 /// Groups from row `start` of a block, while they end at or before `end`.
-struct Groups<'a, D: LaneData, B: Body<D>> {
+struct Groups<'a, D: LaneData, B: RowBody<D>> {
     block: &'a mut B::Block,
     start: usize,
     end: usize,

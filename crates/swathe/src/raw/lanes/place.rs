@@ -83,7 +83,7 @@ impl<S: Vector, K: Kind<S>, T: ?Sized> Clone for Place<'_, S, K, T> {
 impl<S: Vector, K: Kind<S>, T: ?Sized> Copy for Place<'_, S, K, T> {}
 
 /// In registers: a local variable, or the entity's own data.
-pub struct Local;
+pub struct InRegisters;
 
 /// In an array of registers, at an index that differs between lanes.
 pub struct Indexed;
@@ -107,7 +107,7 @@ fn length<Q: Sequence + ?Sized>(sequence: &Q) -> u32 {
     sequence.items().len().min(u32::MAX as usize) as u32
 }
 
-impl<S: Vector> Kind<S> for Local {
+impl<S: Vector> Kind<S> for InRegisters {
     /// Empty for an element of an empty array.
     type Address<'a, T: ?Sized + 'a> = &'a [Cell<S>];
     type Element = Indexed;
@@ -201,7 +201,7 @@ impl<S: Vector> Kind<S> for Indexed {
         let value = Varying::zero();
         choice.each(
             #[inline(always)]
-            |words, lanes| Local::store::<T>(value.words(), lanes, &Varying::copy_of(words)),
+            |words, lanes| InRegisters::store::<T>(value.words(), lanes, &Varying::copy_of(words)),
         );
         value
     }
@@ -210,7 +210,7 @@ impl<S: Vector> Kind<S> for Indexed {
     fn store<T: Lane>(choice: Choice<'_, S>, live: S, value: &Varying<S, T>) {
         choice.each(
             #[inline(always)]
-            |words, lanes| Local::store(words, lanes.and(live), value),
+            |words, lanes| InRegisters::store(words, lanes.and(live), value),
         );
     }
 
@@ -421,11 +421,11 @@ pub trait Operand<S: Vector> {
 }
 
 impl<S: Vector, T: Lane> Operand<S> for Varying<S, T> {
-    type Kind = Local;
+    type Kind = InRegisters;
     type Target = T;
 
     #[inline(always)]
-    fn place(&self) -> Place<'_, S, Local, T> {
+    fn place(&self) -> Place<'_, S, InRegisters, T> {
         Place(self.words())
     }
 }

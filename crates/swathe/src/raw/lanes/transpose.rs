@@ -11,7 +11,7 @@ use std::mem::MaybeUninit;
 
 use super::varying::{Class, Lane, Variants, Varying, Walk};
 use super::vector::{MAX_LANES, Vector, unrolled};
-use crate::raw::storage::{BLOCK_ROWS, Place};
+use crate::raw::storage::{BLOCK_ROWS, RowPointer};
 
 /// The largest enum that is moved as bytes, in words.
 const ENUM_WORDS: usize = 16;
@@ -38,7 +38,7 @@ impl<T> Stride for Within<T> {
 /// Copies to the registers with `LOAD`, and otherwise from them.
 struct Transfer<'a, S, D, const LOAD: bool> {
     /// In a split block, the block and the first row. Otherwise the first value, and lane 0.
-    place: Place,
+    place: RowPointer,
     words: &'a [Cell<S>],
     stride: PhantomData<D>,
 }
@@ -48,7 +48,7 @@ struct Transfer<'a, S, D, const LOAD: bool> {
 /// `LOAD` the caller may read them, and otherwise write them.
 #[inline(always)]
 pub(super) unsafe fn transfer<S: Vector, T: Lane, const LOAD: bool, const SPLIT: bool>(
-    place: Place,
+    place: RowPointer,
     value: &Varying<S, T>,
 ) {
     let mut transfer =
@@ -66,7 +66,7 @@ impl<S: Vector, D: Stride, const LOAD: bool> Transfer<'_, S, D, LOAD> {
     /// The first `T` at `offset`, and the distance to the next.
     #[inline(always)]
     fn run<T>(&self, offset: usize) -> (*mut u8, usize) {
-        let Place { block, lane } = self.place;
+        let RowPointer { block, lane } = self.place;
         match D::BYTES {
             Some(stride) => (block.wrapping_add(offset), stride),
             None => {
@@ -142,7 +142,7 @@ impl<S: Vector, D: Stride, const LOAD: bool> Walk for Transfer<'_, S, D, LOAD> {
             // SAFETY: the caller has a `T` there, whose fields lie as this walker expects.
             return unsafe { T::walk(self, offset, at) };
         }
-        let place = Place { block: self.run::<T>(offset).0, lane: 0 };
+        let place = RowPointer { block: self.run::<T>(offset).0, lane: 0 };
         let mut within =
             Transfer::<S, Within<T>, LOAD> { place, words: self.words, stride: PhantomData };
         // SAFETY: the caller has a `T` there, which lies whole in an array.

@@ -105,15 +105,15 @@ pub trait Walk: Sized {
 }
 
 /// Receives the numbers, `bool`s and ids of a type that has no enum in it, each with its first word.
-pub trait Scalars {
+pub trait ScalarVisitor {
     fn scalar<T: Lane>(&mut self, at: usize);
 }
 
 #[inline(always)]
-pub fn each_scalar<T: Lane>(visitor: &mut impl Scalars) {
-    struct Each<'a, V>(&'a mut V);
+pub fn each_scalar<T: Lane>(visitor: &mut impl ScalarVisitor) {
+    struct EachScalar<'a, V>(&'a mut V);
 
-    impl<V: Scalars> Walk for Each<'_, V> {
+    impl<V: ScalarVisitor> Walk for EachScalar<'_, V> {
         #[inline(always)]
         unsafe fn scalar<T: Lane>(&mut self, _: usize, at: usize) {
             self.0.scalar::<T>(at);
@@ -135,7 +135,7 @@ pub fn each_scalar<T: Lane>(visitor: &mut impl Scalars) {
     }
 
     // SAFETY: this walker touches no memory.
-    unsafe { T::walk(&mut Each(visitor), 0, 0) }
+    unsafe { T::walk(&mut EachScalar(visitor), 0, 0) }
 }
 
 /// Where `field` lies in `whole`.
