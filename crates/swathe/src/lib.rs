@@ -43,62 +43,48 @@ macro_rules! for_tuples {
     ($callback:ident [$($done:tt)*]) => {};
 }
 
-mod ahead;
 mod bit_set;
-mod bundle;
-mod by_name;
-mod cargo;
 pub mod commands;
 pub mod component;
-mod definition;
 mod entity;
 mod error;
-mod event;
 mod executor;
 #[cfg(feature = "files")]
 pub mod files;
-mod index;
 mod lanes;
 pub mod logic;
-
 pub mod math;
 pub mod mirror;
-mod prefab;
+mod name;
 pub mod query;
 mod raw;
 pub mod react;
 mod reflect;
 pub mod relation;
-mod resource;
 pub mod rollback;
 pub mod schedule;
-mod script;
-mod slot;
+mod state;
 pub mod system;
 mod time;
 mod world;
 
-pub use ahead::prefetch;
-pub use bundle::Bundle;
-pub use commands::{Commands, ParCommands};
-pub use component::Component;
 pub use entity::Entity;
-pub use error::{Cause, Error, Name, Result};
-pub use event::{Event, EventReader, EventWriter};
+pub use error::{Cause, Error, Result};
 pub use executor::{Executor, ThreadPool};
-pub use index::Index;
 pub use lanes::each_lane;
-pub use prefab::Prefab;
+pub use name::Name;
 pub use query::Query;
-pub use raw::guard::{Mut, Ref};
-pub use raw::reflect::Reflect;
-pub use raw::simd::Simd;
+pub use query::index::Index;
+pub use raw::cpu::{Simd, prefetch};
+pub use raw::storage::Bundle;
+pub use raw::types::{Component, Mut, Ref, Reflect};
 pub use reflect::{Notation, Value};
-pub use resource::{Res, ResMut, Resource};
 pub use schedule::Schedule;
+pub use state::{Event, Resource};
 pub use swathe_derive::{Bundle, Component, Event, Reflect, Resource};
+pub use system::params::{EventReader, EventWriter, Res, ResMut};
 pub use time::{Interpolation, Time};
-pub use world::World;
+pub use world::{Commands, ParCommands, Prefab, World};
 
 /// The function gets one entity's data, and the world runs it over every entity that has that data.
 /// [`KernelParam`](system::KernelParam) lists what else it can take.
@@ -195,18 +181,20 @@ pub mod prelude {
 pub mod __private {
     pub use swathe_derive::Lane;
 
-    pub use crate::raw::entries::{Bytes, Entries, Task, Work};
-    pub use crate::raw::guard::{ByBlock, ByEntity};
-    pub use crate::raw::reflect::{Fallback, Probe, Visitor, type_of, visit_transient};
-    pub use crate::raw::storage::{Splittable, split_field};
-    pub use crate::reflect::bytes::{Decoder, Encoder};
-    pub use crate::reflect::data::{Data, Remap, Unknown, from_proxy, remapped};
-    pub use crate::reflect::notation::Manners;
-    pub use crate::reflect::probe::generic_name;
-    pub use crate::reflect::schema::{Schema, Shape};
+    pub use crate::raw::query::{Bytes, Entries, Task, Work};
+    pub use crate::raw::types::{
+        ByBlock, ByEntity, Fallback, Probe, Splittable, Visitor, generic_name, split_field,
+        type_of, visit_transient,
+    };
+    pub use crate::reflect::{
+        Data, Decoder, Encoder, Manners, Remap, Schema, Shape, Unknown, from_proxy, remapped,
+    };
     pub use crate::system::kernel::{KernelBody, RunTile, kernel_parameter};
 
     pub mod lanes {
         pub use crate::lanes::*;
+        pub use crate::system::lanes::{
+            Events, LaneBody, LaneCommands, LaneParam, Loaded, Sent, Tally, run,
+        };
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::{Error, Notation, Resource, Result, Value, World};
+use crate::{Error, Notation, Result, Value};
 
 /// The clock of a simulation, as a resource. It never reads the real time.
-#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[derive(swathe_derive::Resource, Clone, Copy, Debug, PartialEq)]
 #[resource(name = "swathe::Time")]
 pub struct Time {
     /// The simulated seconds in a tick.
@@ -64,6 +64,12 @@ impl Notation for Time {
     }
 }
 
+swathe_derive::lane_forms! {
+    impl Time {
+        fn rate(&self) -> u32 { self.rate }
+    }
+}
+
 impl Default for Time {
     /// 60 ticks in a second.
     fn default() -> Self {
@@ -73,7 +79,7 @@ impl Default for Time {
 
 /// How far real time has got into the next tick. [`Schedule::advance`](crate::Schedule::advance)
 /// keeps this resource. It is for drawing: no system of the simulation should read it.
-#[derive(Resource, Clone, Copy, Debug, Default, PartialEq)]
+#[derive(swathe_derive::Resource, Clone, Copy, Debug, Default, PartialEq)]
 #[resource(name = "swathe::Interpolation", transient)]
 pub struct Interpolation {
     /// In billionths of a tick, so that no time is lost to rounding.
@@ -94,20 +100,5 @@ impl Interpolation {
         let total = u128::from(self.part) + elapsed.as_nanos() * u128::from(rate);
         self.part = (total % Self::TICK) as u32;
         u32::try_from(total / Self::TICK).unwrap_or(u32::MAX)
-    }
-}
-
-impl World {
-    /// Counts a tick in [`Time`], if the world has that, and drops old events.
-    /// [`Schedule::run`](crate::Schedule::run) does this; call it if you run systems without one.
-    #[inline]
-    pub fn end_tick(&mut self) {
-        if let Some(time) = self.store.slots.resource_mut::<Time>() {
-            time.tick = time.tick.wrapping_add(1);
-        }
-        self.logs.end_tick(&mut self.catalog, &mut self.store.slots);
-        if let Err(error) = self.catalog.check_taken_up() {
-            self.deferred.untold.get_or_insert(error);
-        }
     }
 }

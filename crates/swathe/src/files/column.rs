@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use super::layout::Layout;
-use super::migrations::Route;
-use crate::component::{BLOCK_ROWS, Descriptor, Values};
-use crate::raw::values::FieldValues;
-use crate::reflect::Fit;
-use crate::reflect::bytes::{Decoder, Fault};
-use crate::rollback::catalog::Stored;
+use crate::raw::storage::{FieldValues, Values};
+use crate::raw::types::{BLOCK_ROWS, Descriptor};
+use crate::reflect::{Decoder, Fault, Fit};
+use crate::state::{Route, Stored};
 use crate::{Result, Value};
 
 #[derive(Clone)]
@@ -161,6 +159,15 @@ impl PendingColumn {
         let fields = column.fields.iter().map(|bytes| bytes.to_vec()).collect();
         Self { layout: column.layout.clone(), count: column.count, fields, route, budget }
     }
+
+    pub fn column(&self) -> SavedColumn<'_> {
+        SavedColumn {
+            layout: self.layout.clone(),
+            count: self.count,
+            fields: self.bytes(),
+            stamps: &[],
+        }
+    }
 }
 
 impl Stored for PendingColumn {
@@ -190,14 +197,5 @@ impl Stored for PendingColumn {
             ..column.clone()
         };
         Some(Box::new(Self::new(&rest, self.route.clone(), self.budget)))
-    }
-
-    fn column(&self) -> SavedColumn<'_> {
-        SavedColumn {
-            layout: self.layout.clone(),
-            count: self.count,
-            fields: self.bytes(),
-            stamps: &[],
-        }
     }
 }

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use super::parse::{header, is_save};
 use super::scene::MAX_TEXT;
-use super::{HEADER, is_save, parse, refusal};
+use super::{HEADER, refusal};
 use crate::Result;
 
 /// Reads a save or a scene. It stops just past what a save's header claims, or the limit of a scene, so
@@ -15,7 +16,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(&path).map_err(cannot)?, Vec::new());
     (&mut file).take(HEADER as u64).read_to_end(&mut bytes).map_err(cannot)?;
     let limit = if is_save(&bytes) {
-        parse::header(&bytes).map_err(|error| error.in_file(&path))?.1
+        header(&bytes).map_err(|error| error.in_file(&path))?.1
     } else {
         MAX_TEXT as u64
     };

@@ -2,13 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::component::{Definition, Descriptor, FieldKind, StorageKind};
-use crate::definition::check_paths;
-use crate::raw::descriptor::Options;
-use crate::reflect::bytes::{Decoder, Encoder, Fault};
-use crate::reflect::edit::nest;
-use crate::reflect::schema::{Schema, Shape};
-use crate::relation::{Policy, Rules};
+use crate::component::{Definition, check_paths};
+use crate::raw::types::{Descriptor, Options, Policy, Rules, StorageKind, nest};
+use crate::reflect::{Decoder, Encoder, Fault, FieldKind, Schema, Shape};
 
 /// A file holds the places of these, so they may only be added to.
 const SCALARS: [FieldKind; 15] = {

@@ -3,23 +3,23 @@
 //! All of it is decoded and checked first. Only then is the world touched, by steps that cannot fail.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::column::{Budget, PendingColumn, SavedColumn};
 use super::names::{Moved, advised};
 use super::parse::{SaveFile, SavedEntry, SavedTable};
 use super::ranks::Ranks;
-use super::{Migrations, damaged, refusal};
-use crate::component::{Descriptor, StorageKind, Values};
-use crate::raw::ids::Entities;
-use crate::raw::registry::ComponentId;
-use crate::relation::{Relation, Relations};
-use crate::rollback::catalog::{Entry, Key, Payload, Refill, Role};
-use crate::rollback::tenant;
-use crate::rollback::waiting::short;
+use super::{damaged, refusal};
+use crate::name::short;
+use crate::raw::storage::{ComponentId, Entities, Values};
+use crate::raw::types::{Descriptor, StorageKind};
+use crate::state::{
+    Entry, Key, Payload, Refill, Relation, Relations, Role, are_places, contested_error,
+    follow_log, split_key,
+};
 use crate::{Entity, Result, World};
-use rustc_hash::FxHashMap;
 
 /// A table or a set, decoded.
 struct Section<'a> {
@@ -185,7 +185,7 @@ impl<'a> Loader<'a, '_> {
                 Err(_) => {}
             }
         }
-        if saved.role == Role::Events && !crate::event::are_places(saved.numbers, column.count) {
+        if saved.role == Role::Events && !are_places(saved.numbers, column.count) {
             return Err(damaged(format_args!("the log of `{}` is out of order", key.1)));
         }
         self.budget.spend(column.count, 64).map_err(damaged)?;
@@ -287,145 +287,115 @@ fn has_circle(relation: &Relation) -> bool {
     waiting.values().any(|&count| count > 0)
 }
 
-impl World {
-    /// Says how older saves differ from this program, and sets the revision that new ones get.
-    pub fn set_migrations(&mut self, migrations: Migrations) {
-        self.migrations = migrations;
+pub(super) fn load(world: &mut World, bytes: &[u8]) -> Result {
+    let file = SaveFile::parse_within(bytes, world.migrations.allowance)?;
+    if file.revision > world.migrations.revision {
+        let (theirs, ours) = (file.revision, world.migrations.revision);
+        return Err(refusal(format_args!(
+            "the save is of revision {theirs}, and this program is of revision {ours}; it needs a newer one"
+        )));
     }
+    world.announce()?;
+    let order = file.tables.iter().map(|table| &table.entities[..]).chain([&file.free[..]]);
+    let ids = Entities::foretold(file.slots, order)
+        .map_err(|id| damaged(format_args!("it lists the id {id} twice, or has no slot for it")))?;
 
-    /// Replaces the [state](crate::rollback) with that of a save or a baked scene. If it fails, nothing has
-    /// changed.
-    ///
-    /// The world has to know the save's components and resources; see [`register`](Self::register). Events and
-    /// the state of systems wait until their types turn up. No hook or observer runs. Transient components are
-    /// dropped, and transient and constant resources stay.
-    pub fn load(&mut self, bytes: &[u8]) -> Result {
-        let file = SaveFile::parse_within(bytes, self.migrations.allowance)?;
-        if file.revision > self.migrations.revision {
-            let (theirs, ours) = (file.revision, self.migrations.revision);
-            return Err(refusal(format_args!(
-                "the save is of revision {theirs}, and this program is of revision {ours}; it needs a newer one"
+    let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
+    let stamps = columns.flat_map(|column| column.stamps).flat_map(both);
+    let ranks = Ranks::new(file.entries.iter().map(|entry| entry.cursor), stamps);
+    let start = world.store.clock();
+    let mut loader = Loader {
+        moved: Moved::new(world, &file)?,
+        start,
+        ranks: &ranks,
+        world,
+        file: &file,
+        budget: file.budget,
+        defined: BTreeMap::new(),
+        seen: HashMap::new(),
+        tables: file.tables.len(),
+        width: 0,
+        locals: Vec::new(),
+    };
+    let tables = file
+        .tables
+        .iter()
+        .map(|table| (table, false))
+        .chain(file.sets.iter().map(|set| (set, true)));
+    let mut tables =
+        tables.map(|(table, in_set)| loader.section(table, in_set)).collect::<Result<Vec<_>>>()?;
+    let living = std::cell::LazyCell::new(|| {
+        let mut living = vec![Entity::NULL; file.slots];
+        file.tables
+            .iter()
+            .flat_map(|table| &table.entities)
+            .for_each(|&entity| living[entity.index() as usize] = entity);
+        living
+    });
+    let alive = |entity: Entity| living.get(entity.index() as usize) == Some(&entity);
+    for set in &file.sets {
+        let mut seen = HashSet::new();
+        if let Some(stray) =
+            set.entities.iter().find(|&&entity| !alive(entity) || !seen.insert(entity))
+        {
+            return Err(damaged(format_args!(
+                "a sparse set lists {stray} twice, or it is not alive"
             )));
         }
-        self.announce()?;
-        let order = file.tables.iter().map(|table| &table.entities[..]).chain([&file.free[..]]);
-        let ids = Entities::foretold(file.slots, order).map_err(|id| {
-            damaged(format_args!("it lists the id {id} twice, or has no slot for it"))
-        })?;
-
-        let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
-        let stamps = columns.flat_map(|column| column.stamps).flat_map(both);
-        let ranks = Ranks::new(file.entries.iter().map(|entry| entry.cursor), stamps);
-        let start = self.store.clock();
-        let mut loader = Loader {
-            moved: Moved::new(self, &file)?,
-            start,
-            ranks: &ranks,
-            world: self,
-            file: &file,
-            budget: file.budget,
-            defined: BTreeMap::new(),
-            seen: HashMap::new(),
-            tables: file.tables.len(),
-            width: 0,
-            locals: Vec::new(),
-        };
-        let tables = file
-            .tables
-            .iter()
-            .map(|table| (table, false))
-            .chain(file.sets.iter().map(|set| (set, true)));
-        let mut tables = tables
-            .map(|(table, in_set)| loader.section(table, in_set))
-            .collect::<Result<Vec<_>>>()?;
-        let living = std::cell::LazyCell::new(|| {
-            let mut living = vec![Entity::NULL; file.slots];
-            file.tables
-                .iter()
-                .flat_map(|table| &table.entities)
-                .for_each(|&entity| living[entity.index() as usize] = entity);
-            living
-        });
-        let alive = |entity: Entity| living.get(entity.index() as usize) == Some(&entity);
-        for set in &file.sets {
-            let mut seen = HashSet::new();
-            if let Some(stray) =
-                set.entities.iter().find(|&&entity| !alive(entity) || !seen.insert(entity))
-            {
-                return Err(damaged(format_args!(
-                    "a sparse set lists {stray} twice, or it is not alive"
-                )));
-            }
-        }
-        let relations = loader.relations(&tables, &alive)?;
-        let (mut entries, mut logs) = (BTreeMap::new(), Vec::new());
-        for saved in &file.entries {
-            let Some((key, entry)) = loader.entry(saved)? else { continue };
-            logs.extend(
-                (key.0 == Role::Events && *key.1 != saved.key).then(|| (&saved.key, key.1.clone())),
-            );
-            entries.insert(key, entry);
-        }
-        logs.iter().for_each(|(old, new)| crate::event::follow_log(&mut entries, old, new));
-        let catalog = &self.catalog;
-        // A save has no way to say which of several schedules its state is for.
-        let systems = entries.keys().filter(|key| key.0 == Role::System);
-        let mut families = systems.map(|key| tenant::split_key(&key.1).0);
-        if let Some(family) = families.find(|family| catalog.contested.contains(*family)) {
-            return Err(tenant::contested_error(family));
-        }
-        let stays = |key: &Key, _| catalog.is_constant(key) && !entries.contains_key(key);
-        let refill = Refill::new(catalog, &entries, stays)?;
-        let Loader { defined, moved, locals, .. } = loader;
-
-        defined.values().try_for_each(|descriptor| self.store.adopt(descriptor).map(drop))?;
-        let _replaced = (
-            self.store.restart(ids, start + ranks.clock()),
-            refill.apply(&mut self.catalog, &mut self.store.slots),
+    }
+    let relations = loader.relations(&tables, &alive)?;
+    let (mut entries, mut logs) = (BTreeMap::new(), Vec::new());
+    for saved in &file.entries {
+        let Some((key, entry)) = loader.entry(saved)? else { continue };
+        logs.extend(
+            (key.0 == Role::Events && *key.1 != saved.key).then(|| (&saved.key, key.1.clone())),
         );
-        let catalog = &mut self.catalog;
-        catalog.inherit(&entries);
-        catalog.loaded_locals = locals;
-        catalog.moved.extend(moved.logs());
-        catalog.upgraded = file.revision < self.migrations.revision || !moved.is_empty();
-        (catalog.just_loaded, self.deferred.untold) = (true, None);
-        for (place, Section { entities, lists, .. }) in tables.iter_mut().enumerate() {
-            if place < file.tables.len() {
-                self.store.spawn_values(std::mem::take(lists), entities.len())?;
-            }
-            for mut feed in lists.drain(..).map(Values::feed) {
-                entities
-                    .iter()
-                    .try_for_each(|&entity| self.store.insert_next(entity, &mut feed))?;
-            }
-        }
-        for (entities, (descriptor, stamps)) in tables
-            .iter()
-            .flat_map(|table| table.stamps.iter().map(|stamps| (table.entities, stamps)))
-        {
-            let component = self.store.adopt(descriptor)?;
-            for (&entity, stamps) in entities.iter().zip(*stamps) {
-                let stamps = both(stamps).map(|stamp| start + ranks.stamp(stamp));
-                self.store.set_row_stamps(entity, component, stamps);
-            }
-        }
-        self.announce()?;
-        self.relations.copy_from(&relations, false);
-        self.logs.forget_places(&mut self.store.slots);
-        // The catalog keeps a failure, and refuses with it whatever needs the state.
-        _ = self.catalog.take_up_moved(&mut self.store.slots, Role::System);
-        Ok(())
+        entries.insert(key, entry);
     }
+    logs.iter().for_each(|(old, new)| follow_log(&mut entries, old, new));
+    let catalog = &world.catalog;
+    // A save has no way to say which of several schedules its state is for.
+    let systems = entries.keys().filter(|key| key.0 == Role::System);
+    let mut families = systems.map(|key| split_key(&key.1).0);
+    if let Some(family) = families.find(|family| catalog.contested.contains(*family)) {
+        return Err(contested_error(family));
+    }
+    let stays = |key: &Key, _| catalog.is_constant(key) && !entries.contains_key(key);
+    let refill = Refill::new(catalog, &entries, stays)?;
+    let Loader { defined, moved, locals, .. } = loader;
 
-    /// The names of the loaded events and system state that nothing has taken up yet. Once every schedule has
-    /// been prepared, a system among them is one that was renamed or removed.
-    pub fn waiting_state(&self) -> impl Iterator<Item = &str> {
-        let parked = self.catalog.parked.iter();
-        parked.filter(|(_, entry)| !entry.is_blank()).map(|(key, _)| &*key.1)
+    defined.values().try_for_each(|descriptor| world.store.adopt(descriptor).map(drop))?;
+    let _replaced = (
+        world.store.restart(ids, start + ranks.clock()),
+        refill.apply(&mut world.catalog, &mut world.store.slots),
+    );
+    let catalog = &mut world.catalog;
+    catalog.inherit(&entries);
+    catalog.loaded_locals = locals;
+    catalog.moved.extend(moved.logs());
+    catalog.upgraded = file.revision < world.migrations.revision || !moved.is_empty();
+    (catalog.just_loaded, world.deferred.untold) = (true, None);
+    for (place, Section { entities, lists, .. }) in tables.iter_mut().enumerate() {
+        if place < file.tables.len() {
+            world.store.spawn_values(std::mem::take(lists), entities.len())?;
+        }
+        for mut feed in lists.drain(..).map(Values::feed) {
+            entities.iter().try_for_each(|&entity| world.store.insert_next(entity, &mut feed))?;
+        }
     }
-
-    /// Loads a file, and names it in any error.
-    pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result {
-        self.load(&super::read(&path)?).map_err(|error| error.in_file(path))
+    for (entities, (descriptor, stamps)) in
+        tables.iter().flat_map(|table| table.stamps.iter().map(|stamps| (table.entities, stamps)))
+    {
+        let component = world.store.adopt(descriptor)?;
+        for (&entity, stamps) in entities.iter().zip(*stamps) {
+            let stamps = both(stamps).map(|stamp| start + ranks.stamp(stamp));
+            world.store.set_row_stamps(entity, component, stamps);
+        }
     }
+    world.announce()?;
+    world.relations.copy_from(&relations, false);
+    world.logs.forget_places(&mut world.store.slots);
+    // The catalog keeps a failure, and refuses with it whatever needs the state.
+    _ = world.catalog.take_up_moved(&mut world.store.slots, Role::System);
+    Ok(())
 }

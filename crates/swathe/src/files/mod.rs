@@ -23,18 +23,18 @@ mod column;
 mod disk;
 mod layout;
 mod load;
-mod migrations;
 mod names;
 mod parse;
 mod ranks;
 mod scene;
+mod world;
 mod write;
 
-pub(crate) use column::SavedColumn;
 pub use disk::{check_writable, read, write};
-pub use migrations::Migrations;
 pub use parse::{SaveFile, SavedTable, is_save};
 pub use scene::{Label, Scene, SceneInstance};
+
+pub use crate::state::Migrations;
 
 use crate::Error;
 

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::column::SavedColumn;
 use super::parse::SaveFile;
 use super::refusal;
-use crate::rollback::catalog::{Key, Role};
-use crate::rollback::waiting::short;
+use crate::name::short;
+use crate::state::{Key, Role};
 use crate::{Error, Result, World};
 
 /// By their names after migration, the components and resources that are found under other paths.
@@ -34,7 +35,7 @@ impl Moved {
         const MOST: usize = 256;
         let (registry, catalog) = (world.store.registry(), &world.catalog);
         let (mut moved, mut unknown) = (Self::default(), Vec::new());
-        let name_of = |column: &super::SavedColumn| {
+        let name_of = |column: &SavedColumn| {
             Some(world.migrations.route(&column.layout.name, column.layout.revision)?.name)
         };
 

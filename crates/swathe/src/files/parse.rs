@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use super::column::{Budget, SavedColumn};
 use super::layout::{Layout, read_name};
-use super::{HEADER, MAGIC, Migrations, VERSION, checksum, damaged, refusal};
-use crate::reflect::bytes::{Decoder, Fault};
-use crate::reflect::data::Data;
-use crate::rollback::catalog::{Numbers, Role};
+use super::{HEADER, MAGIC, VERSION, checksum, damaged, refusal};
+use crate::reflect::{Data, Decoder, Fault};
+use crate::state::{Migrations, Numbers, Role};
 use crate::{Entity, Result, Value};
 
 /// Each takes 2³² despawns to wear out.

@@ -1,19 +1,17 @@
 //! Writes a save. docs/formats.md describes the bytes.
 
 use std::collections::HashMap;
-use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
+use super::column::PendingColumn;
 use super::layout::Layout;
 use super::ranks::Ranks;
 use super::{HEADER, MAGIC, VERSION, checksum};
-use crate::component::Table;
-use crate::raw::erased::Rows;
-use crate::reflect::bytes::{Encoder, too_deep};
-use crate::reflect::data::Data;
-use crate::rollback::catalog::{Contents, Role};
-use crate::rollback::tenant;
+use crate::raw::storage::{Rows, Table};
+use crate::reflect::{Data, Encoder, too_deep};
+use crate::state::{Contents, Role, contested_error};
 use crate::{Result, World};
-use rustc_hash::FxHashMap;
 
 struct Writer {
     out: Encoder,
@@ -71,103 +69,88 @@ impl Writer {
     }
 }
 
-impl World {
-    /// The [state](crate::rollback) as the bytes of a save, but for `constant` resources. It fails where
-    /// [`hash`](Self::hash) does.
-    pub fn save(&self) -> Result<Vec<u8>> {
-        self.write(false).map_err(|error| self.catalog.all_like(self.store.registry(), error))
+/// A `baked` scene holds constant resources too, and marks them as meant.
+pub(super) fn encode(world: &World, baked: bool) -> Result<Vec<u8>> {
+    world.store.fetch_all()?;
+    let (store, revision) = (&world.store, world.migrations.revision);
+    world.catalog.check()?;
+    if let Some(family) = world.catalog.contested.first() {
+        return Err(contested_error(family));
+    }
+    let ([tables, sets], mut items) = (store.lasting_tables(), world.catalog.items(&store.slots)?);
+    items.retain_mut(|item| {
+        let constant = |rows: Rows| item.key.0 == Role::Resource && rows.descriptor().constant;
+        let constant = matches!(item.contents, Some(Contents::Rows(rows)) if constant(rows));
+        item.numbers[0] |= u64::from(constant);
+        baked || !constant
+    });
+    let stamps = tables.iter().chain(&sets).flat_map(|table| {
+        (0..table.components().len()).flat_map(|column| table.row_stamps(column).flatten())
+    });
+    let ranks = Ranks::new(items.iter().map(|item| item.cursor), stamps);
+    let (out, types, known) = Default::default();
+    let mut writer = Writer { out, revision, ranks, types, known };
+    let row_bytes = |table: &Table| {
+        table.components().map(|descriptor| descriptor.layout().size().min(256)).sum::<usize>() + 8
+    };
+    writer.out.bytes.reserve(
+        tables
+            .iter()
+            .chain(&sets)
+            .map(|table| table.entities().len() * row_bytes(table))
+            .sum::<usize>()
+            + (64 << 10),
+    );
+    writer.out.put(&[0; HEADER]);
+
+    writer.ranks.clock().encode(&mut writer.out);
+    writer.out.count(store.ids().slots());
+    writer.out.count(store.ids().free().len());
+    store.ids().free().for_each(|next| next.encode(&mut writer.out));
+    writer.tables(&tables)?;
+    writer.tables(&sets)?;
+
+    let relations: Vec<_> =
+        world.relations.0.iter().filter(|relation| relation.links().next().is_some()).collect();
+    writer.out.count(relations.len());
+    for relation in relations {
+        writer.out.text(relation.descriptor.name());
+        writer.sized(|out| relation.links().for_each(|link| link.encode(out)));
     }
 
-    /// A `baked` scene holds constant resources too, and marks them as meant.
-    pub(super) fn write(&self, baked: bool) -> Result<Vec<u8>> {
-        self.store.fetch_all()?;
-        let (store, revision) = (&self.store, self.migrations.revision);
-        self.catalog.check()?;
-        if let Some(family) = self.catalog.contested.first() {
-            return Err(tenant::contested_error(family));
-        }
-        let ([tables, sets], mut items) =
-            (store.lasting_tables(), self.catalog.items(&store.slots)?);
-        items.retain_mut(|item| {
-            let constant = |rows: Rows| item.key.0 == Role::Resource && rows.descriptor().constant;
-            let constant = matches!(item.contents, Some(Contents::Rows(rows)) if constant(rows));
-            item.numbers[0] |= u64::from(constant);
-            baked || !constant
-        });
-        let stamps = tables.iter().chain(&sets).flat_map(|table| {
-            (0..table.components().len()).flat_map(|column| table.row_stamps(column).flatten())
-        });
-        let ranks = Ranks::new(items.iter().map(|item| item.cursor), stamps);
-        let (out, types, known) = Default::default();
-        let mut writer = Writer { out, revision, ranks, types, known };
-        let row_bytes = |table: &Table| {
-            table.components().map(|descriptor| descriptor.layout().size().min(256)).sum::<usize>()
-                + 8
-        };
-        writer.out.bytes.reserve(
-            tables
-                .iter()
-                .chain(&sets)
-                .map(|table| table.entities().len() * row_bytes(table))
-                .sum::<usize>()
-                + (64 << 10),
-        );
-        writer.out.put(&[0; HEADER]);
-
-        writer.ranks.clock().encode(&mut writer.out);
-        writer.out.count(store.ids().slots());
-        writer.out.count(store.ids().free().len());
-        store.ids().free().for_each(|next| next.encode(&mut writer.out));
-        writer.tables(&tables)?;
-        writer.tables(&sets)?;
-
-        let relations: Vec<_> =
-            self.relations.0.iter().filter(|relation| relation.links().next().is_some()).collect();
-        writer.out.count(relations.len());
-        for relation in relations {
-            writer.out.text(relation.descriptor.name());
-            writer.sized(|out| relation.links().for_each(|link| link.encode(out)));
-        }
-
-        writer.out.count(items.len());
-        for item in items {
-            writer.out.count(item.key.0 as usize);
-            writer.out.text(&item.key.1);
-            item.numbers
-                .iter()
-                .chain([&writer.ranks.cursor(item.cursor).unwrap_or(0)])
-                .for_each(|number| number.encode(&mut writer.out));
-            match item.contents {
-                None => writer.out.count(0),
-                Some(Contents::Rows(rows)) => {
-                    writer.out.count(rows.len() + 1);
-                    writer.column(rows, std::iter::empty())?;
-                }
-                Some(Contents::Stored(stored)) => {
-                    let column = stored.column();
-                    writer.out.count(column.count + 1);
-                    writer.ty(&*column.layout, |out| column.layout.write(out));
-                    column
-                        .fields
-                        .iter()
-                        .chain([&&[][..]])
-                        .for_each(|bytes| writer.sized(|out| out.put(bytes)));
-                }
+    writer.out.count(items.len());
+    for item in items {
+        writer.out.count(item.key.0 as usize);
+        writer.out.text(&item.key.1);
+        item.numbers
+            .iter()
+            .chain([&writer.ranks.cursor(item.cursor).unwrap_or(0)])
+            .for_each(|number| number.encode(&mut writer.out));
+        match item.contents {
+            None => writer.out.count(0),
+            Some(Contents::Rows(rows)) => {
+                writer.out.count(rows.len() + 1);
+                writer.column(rows, std::iter::empty())?;
+            }
+            Some(Contents::Stored(stored)) => {
+                let stored = <dyn std::any::Any>::downcast_ref::<PendingColumn>(stored);
+                let column = stored.expect("only a load stores values").column();
+                writer.out.count(column.count + 1);
+                writer.ty(&*column.layout, |out| column.layout.write(out));
+                column
+                    .fields
+                    .iter()
+                    .chain([&&[][..]])
+                    .for_each(|bytes| writer.sized(|out| out.put(bytes)));
             }
         }
-
-        let mut bytes = writer.out.bytes;
-        let (header, body) = bytes.split_at_mut(HEADER);
-        let (len, sum) =
-            ((body.len() as u64).to_le_bytes(), checksum(revision, body).to_le_bytes());
-        header.copy_from_slice(
-            &[&MAGIC[..], &VERSION.to_le_bytes(), &revision.to_le_bytes(), &len, &sum].concat(),
-        );
-        Ok(bytes)
     }
 
-    /// Saves to a file, with [`files::write`](super::write).
-    pub fn save_file(&self, path: impl AsRef<Path>) -> Result {
-        super::write(path, &self.save()?)
-    }
+    let mut bytes = writer.out.bytes;
+    let (header, body) = bytes.split_at_mut(HEADER);
+    let (len, sum) = ((body.len() as u64).to_le_bytes(), checksum(revision, body).to_le_bytes());
+    header.copy_from_slice(
+        &[&MAGIC[..], &VERSION.to_le_bytes(), &revision.to_le_bytes(), &len, &sum].concat(),
+    );
+    Ok(bytes)
 }

@@ -1,7 +1,10 @@
 //! `as`, and `From` between numbers.
 
+use super::group::Group;
 use super::number::{Num, Number};
-use super::{Class, Convert, Group, Lane, Varying, Vector};
+use super::operators::Convert;
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Class, Lane, Varying};
 
 /// `as` to a `u32` or a 64-bit integer, through the `f64` that holds any float exactly.
 #[inline(always)]

@@ -6,9 +6,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::group::Group;
 use super::number::{Integer, Num, greatest};
-use super::{Call, Group, Kind, Lane, Place, Sequence, Varying, Vector, name};
-use crate::raw::lanes::vector::full;
+use super::operators::{Call, name};
+use crate::raw::cpu::{Vector, full};
+use crate::raw::lanes::{Kind, Lane, Place, Sequence, Varying};
 
 macro_rules! sequences {
     ($($ty:ty),+) => {$(

@@ -5,11 +5,11 @@
 
 use std::marker::PhantomData;
 
-use super::{
-    Call, Group, Kind, Lane, NameHash, Operand, Optional, Place, Sequence, Varying, Vector, name,
-};
-use crate::raw::lanes::place::Gathered;
-use crate::raw::lanes::vector::MAX_LANES;
+use super::group::Group;
+use super::operators::{Call, NameHash, name};
+use super::optional::Optional;
+use crate::raw::cpu::{MAX_LANES, Vector};
+use crate::raw::lanes::{Gathered, Kind, Lane, Operand, Place, Sequence, Varying};
 
 /// A call of the method `N` of `T`.
 pub struct Request<'g, S, const N: u64, T: ?Sized, A>(

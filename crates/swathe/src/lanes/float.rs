@@ -2,9 +2,11 @@
 
 use std::cmp::Ordering;
 
+use super::group::Group;
 use super::number::{Num, Number, on_f64};
 use super::operators::methods;
-use super::{Group, Lane, Varying, Vector};
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Lane, Varying};
 
 /// Defines the methods that are calls into the platform's maths library. The same bits need the same call, so they go lane
 /// by lane.

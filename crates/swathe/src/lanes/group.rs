@@ -3,9 +3,8 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use super::{Kind, Lane, Place, Varying, Vector};
-use crate::raw::lanes::place::{InRegisters, Uniform};
-use crate::raw::lanes::varying::Words;
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{InRegisters, Kind, Lane, Place, Uniform, Varying, Words};
 
 /// One entity for each lane of `S`. A lane is live while its entity would be running the present line.
 pub struct Group<S> {
@@ -17,7 +16,7 @@ pub struct Group<S> {
 
 impl<S: Vector> Group<S> {
     #[inline(always)]
-    pub(super) fn new(first: usize) -> Self {
+    pub(crate) fn new(first: usize) -> Self {
         Self { live: Cell::new(S::splat(!0)), failed: Cell::new(S::splat(0)), first }
     }
 
@@ -74,7 +73,7 @@ impl<S: Vector> Group<S> {
     }
 
     #[inline(always)]
-    pub(super) fn has_failed(&self) -> bool {
+    pub(crate) fn has_failed(&self) -> bool {
         self.failed.get().any()
     }
 

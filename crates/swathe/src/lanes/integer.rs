@@ -1,8 +1,10 @@
 //! Division, shifts and the methods of integers.
 
+use super::group::Group;
 use super::number::{Integer, Num, widening_mul};
-use super::operators::methods;
-use super::{Call, Group, Kind, Lane, Place, Varying, Vector, name};
+use super::operators::{Call, methods, name};
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Kind, Lane, Place, Varying};
 
 /// 2⁵², as the high half of an `f64`. With an integer below that in the other bits, it is their sum.
 const TWO_52: u32 = 0x4330_0000;

@@ -3,10 +3,14 @@
 //! Each has the operations of the original in the same order, since the bits have to be the same. The tests of each against
 //! its original catch a release of glam that changes one.
 
+use glam::{Quat, Vec2, Vec3};
+
+use super::group::Group;
 use super::number::Num;
-use super::{Call, Group, Kind, Place, Varying, Vector, name};
-use crate::math::glam::{Quat, Vec2, Vec3};
-use crate::{Entity, Time};
+use super::operators::{Call, name};
+use crate::Entity;
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Kind, Place, Varying};
 
 #[diagnostic::do_not_recommend]
 impl<S: Vector, K: Kind<S>> Call<S, { name("to_bits") }, (Place<'_, S, K, Self>,), u64> for Entity {
@@ -22,9 +26,6 @@ swathe_derive::lane_forms! {
         fn generation(self) -> u32 { (self.to_bits() >> 32) as u32 }
     }
 
-    impl Time {
-        fn rate(&self) -> u32 { self.rate }
-    }
 
     impl bool {
         fn then_some<T>(self, value: T) -> Option<T> { if self { Some(value) } else { None } }

@@ -1,7 +1,10 @@
 //! `map`, which arrays, `Option` and `Result` all have. The macro writes one loop over slots for whichever it is.
 
-use super::{HasField, Kind, Lane, NameHash, Optional, Place, Varying, Vector, name};
-use crate::raw::lanes::place::InRegisters;
+use super::operators::{NameHash, name};
+use super::optional::Optional;
+use super::shape::HasField;
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{InRegisters, Kind, Lane, Place, Varying};
 
 const SOME: u64 = name("Some");
 const FIRST: u64 = name("0");

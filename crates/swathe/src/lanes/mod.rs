@@ -17,22 +17,19 @@ mod library;
 mod map;
 mod number;
 mod operators;
-mod outbox;
-mod params;
+mod optional;
 mod scalar;
 mod shape;
 
 pub use count::Count;
 pub use fallback::{ByMark, ByStd, Missing, Request};
 pub use group::Group;
+pub(crate) use number::Num;
 pub use operators::{Assign, Binary, Call, Convert, NameHash, Unmarked, empty_sum, name};
-pub use outbox::{Events, LaneCommands, Sent, Tally};
-pub use params::{LaneBody, LaneParam, Loaded, Optional, run};
+pub use optional::{Optional, Resolved};
 pub use scalar::{Borrow, Copied, Lend, LendMut, each_lane};
 pub use shape::{Fields, HasField, Variant, start_of, words_of};
 
-pub use crate::raw::lanes::place::{Kind, Operand, Place, Sequence};
-pub use crate::raw::lanes::varying::{
-    Class, Lane, Variants, Varying, Walk, offset_in, sample, zeroed,
-};
-pub use crate::raw::lanes::vector::Vector;
+pub use crate::raw::cpu::Vector;
+pub use crate::raw::lanes::{Class, Lane, Variants, Varying, Walk, offset_in, sample, zeroed};
+pub use crate::raw::lanes::{Kind, Operand, Place, Sequence};

@@ -6,9 +6,9 @@
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
-use super::{Class, Lane, Varying, Vector};
-use crate::math::set_bits;
-use crate::raw::lanes::vector::{SIGN, unrolled};
+use crate::bit_set::set_bits;
+use crate::raw::cpu::{SIGN, Vector, unrolled};
+use crate::raw::lanes::{Class, Lane, Varying};
 
 /// An integer, a float or a `bool`.
 #[diagnostic::on_unimplemented(

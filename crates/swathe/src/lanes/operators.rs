@@ -5,10 +5,12 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use glam::{Quat, Vec2, Vec3};
+
+use super::group::Group;
 use super::number::{Integer, Num, Number};
-use super::{Class, Group, Kind, Lane, Place, Varying, Vector};
-use crate::math::glam::{Quat, Vec2, Vec3};
-use crate::raw::lanes::vector::full;
+use crate::raw::cpu::{Vector, full};
+use crate::raw::lanes::{Class, Kind, Lane, Place, Varying};
 
 /// The name of a field, a variant, a function or an operator.
 pub struct NameHash<const N: u64>;

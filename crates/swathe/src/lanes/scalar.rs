@@ -3,9 +3,10 @@
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Group, Kind, Lane, Place, Varying, Vector};
-use crate::math::set_bits;
-use crate::raw::lanes::varying::Words;
+use super::group::Group;
+use crate::bit_set::set_bits;
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Kind, Lane, Place, Varying, Words};
 
 /// Runs a few lines of a [marked](macro@crate::lanes) function for one entity at a time, so that they can be any Rust.
 /// Anywhere else, it just calls the closure.

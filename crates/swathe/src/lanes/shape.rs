@@ -2,9 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::{Group, Kind, Lane, NameHash, Place, Varying, Vector, name};
-use crate::math::glam::{Quat, Vec2, Vec3, Vec4};
-use crate::raw::reflect::Probe;
+use glam::{Quat, Vec2, Vec3, Vec4};
+
+use super::group::Group;
+use super::operators::{NameHash, name};
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Kind, Lane, Place, Varying};
+use crate::raw::types::Probe;
 
 /// The type has a field `F` of type `T`: in its variant `V`, or if it is a struct whatever `V` is.
 #[diagnostic::on_unimplemented(

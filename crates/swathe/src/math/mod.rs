@@ -19,7 +19,7 @@ mod rotation;
 mod total;
 
 pub use crate::bit_set::set_bits;
-pub use crate::raw::interleaved::Lanes;
+pub use crate::raw::cpu::Lanes;
 pub use affine::Affine;
 pub use functions::{atan2, cos, exp, sin, sin_cos};
 pub use glam;
@@ -29,3 +29,4 @@ pub use random::Random;
 pub use rotation::Rot3;
 pub use swathe_derive::Total;
 pub use total::Total;
+pub(crate) use total::{BlockSum, sum_in_order};

@@ -3,6 +3,8 @@
 use std::hint::select_unpredictable;
 
 use super::{Vec2, Vec3};
+use crate::raw::cpu::Vector;
+use crate::raw::types::BLOCK_ROWS;
 
 /// What a [`Reduce`](crate::system::Reduce) or a parallel sum adds up: floats, integers of 32 bits and
 /// more (which wrap), [`Vec2`], [`Vec3`], an array or a tuple of totals, or a type of your own.
@@ -112,5 +114,60 @@ impl<T: Total, const N: usize> Total for [T; N] {
             self[index] = self[index].plus(term[index]);
         }
         self
+    }
+}
+
+/// A total for each row of a block.
+pub struct BlockSum<T: Total>([T; BLOCK_ROWS]);
+
+impl<T: Total> Default for BlockSum<T> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self([T::ZERO; BLOCK_ROWS])
+    }
+}
+
+impl<T: Total> BlockSum<T> {
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, total: T) {
+        // Indexing could panic, and then the loop would not vectorise.
+        if let Some(place) = self.0.get_mut(lane) {
+            *place = total;
+        }
+    }
+
+    /// The totals of a group of rows.
+    #[inline(always)]
+    pub fn group<S: Vector>(&mut self, first: usize) -> &mut [T] {
+        &mut self.0[first..first + S::LANES]
+    }
+
+    /// Folds the upper half of the first `lanes` onto the lower, until one is left.
+    #[inline(always)]
+    pub fn total(&mut self, lanes: usize) -> T {
+        macro_rules! halves {
+            ($($half:literal)+) => {$(
+                if lanes > $half {
+                    for lane in 0..$half {
+                        self.0[lane] = self.0[lane].plus(self.0[lane + $half]);
+                    }
+                }
+            )+};
+        }
+        const { assert!(BLOCK_ROWS == 256) };
+        halves!(128 64 32 16 8 4 2 1);
+        self.0[0]
+    }
+}
+
+/// Adds the totals of blocks pairwise, which keeps the error of floats small.
+pub fn sum_in_order<T: Total>(blocks: &[T]) -> T {
+    match blocks {
+        [] => T::ZERO,
+        [only] => *only,
+        _ => {
+            let (low, high) = blocks.split_at(blocks.len() / 2);
+            sum_in_order(low).plus(sum_in_order(high))
+        }
     }
 }

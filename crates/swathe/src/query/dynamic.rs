@@ -1,6 +1,6 @@
 //! A query that names its components.
 
-use crate::raw::plan::DynamicTerm;
+use crate::raw::storage::DynamicTerm;
 
 /// A query that is put together at run time, for [`World::for_each_chunk`](crate::World::for_each_chunk).
 ///

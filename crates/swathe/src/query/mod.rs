@@ -1,22 +1,26 @@
 //! Finding entities by the components that they have.
 
 mod dynamic;
-mod filters;
+pub(crate) mod index;
+pub(crate) mod output;
 mod parallel;
 mod single;
-mod whole;
+mod world;
 
-pub use crate::raw::chunk::{Chunk, FieldView, FieldViewMut, RawColumn};
-pub use crate::raw::fetch::{QueryData, QueryFilter, ReadOnlyData};
-pub use crate::raw::iter::{Iter, Slices};
 pub use dynamic::DynamicQuery;
-pub use filters::{Added, Changed, Has, MaybeChanged, Or, With, Without};
+pub(crate) use index::{Recent, ValueIndex};
+pub(crate) use output::{Output, SealedOutput};
 pub use single::Single;
 
-use crate::raw::fetch::{Filtered, MASKED};
-use crate::raw::rows::ClosureBody;
-use crate::raw::view::{QueryKey, View};
-use crate::{Entity, Error, Executor, Name, Result, World};
+pub use crate::raw::query::{
+    Added, Changed, Chunk, FieldView, FieldViewMut, Has, Iter, MaybeChanged, Or, QueryData,
+    QueryFilter, RawColumn, ReadOnlyData, Slices, With, Without,
+};
+pub use crate::world::Version;
+
+use crate::raw::query::{ClosureBody, Filtered, MASKED, QueryKey, View};
+use crate::raw::storage::ComponentType;
+use crate::{Component, Entity, Error, Executor, Name, Result, World};
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -49,7 +53,7 @@ use crate::{Entity, Error, Executor, Name, Result, World};
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
-    view: View<'w, Filtered<D, F>>,
+    pub(crate) view: View<'w, Filtered<D, F>>,
     executor: &'w Executor,
 }
 
@@ -76,8 +80,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Whether [`MaybeChanged<T>`] would match an entity. It is for a query that gives slices of `T`, which it
     /// cannot with that filter. Everything counts as changed unless this query has `T`, and some query of the system
     /// has a change filter.
-    pub fn maybe_changed<T: crate::Component>(&self, entity: Entity) -> bool {
-        self.view.maybe_changed(crate::raw::registry::ComponentType::of::<T>(), entity)
+    pub fn maybe_changed<T: Component>(&self, entity: Entity) -> bool {
+        self.view.maybe_changed(ComponentType::of::<T>(), entity)
     }
 
     /// Reads each of these entities that matches, such as the [sources](crate::relation::Related::sources) of a target.
@@ -141,7 +145,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.iter_mut().next().filter(|_| count == 1).ok_or_else(|| Self::not_one(count))
     }
 
-    fn not_one(count: usize) -> Error {
+    pub(crate) fn not_one(count: usize) -> Error {
         Error::NotOne { query: Name::of::<D>(), count }
     }
 
@@ -216,10 +220,6 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> 
         self.iter_mut()
     }
 }
-
-/// A moment in the life of one world. The default is before everything. See [`Query::since`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Version(pub(crate) u64);
 
 /// A query that has been checked and looked up once, for one world.
 ///

@@ -1,13 +1,11 @@
 //! Loops over a query on the world's threads, with the result of a loop on one.
 
-use super::{Query, QueryData, QueryFilter};
+use super::Query;
+use super::output::Output;
 use crate::Entity;
-use crate::math::Total;
-use crate::raw::entries::Closure;
-use crate::raw::fetch::Filtered;
-use crate::raw::rows::{ClosureBody, RowBody};
-use crate::raw::sweep::ViewTile;
-use crate::system::{BlockSum, Output, sum_in_order};
+use crate::math::{BlockSum, Total, sum_in_order};
+use crate::raw::access::ViewTile;
+use crate::raw::query::{Closure, ClosureBody, Filtered, QueryData, QueryFilter, RowBody};
 
 /// A shard reads every change to find its own, so it needs this many to be worth a thread.
 const CHANGES_PER_SHARD: usize = 4096;

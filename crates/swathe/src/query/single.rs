@@ -3,13 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{Query, QueryData, QueryFilter, ReadOnlyData};
-use crate::Result;
-use crate::raw::fetch::Filtered;
-use crate::raw::iter::Found;
-use crate::system::kernel::lent_to_rows;
-use crate::system::setup::{Setup, Supply};
-use crate::system::{KernelParam, SystemParam};
+use crate::raw::query::{Filtered, Found, QueryData, QueryFilter, ReadOnlyData};
 
 /// The only entity that has the data `D` and passes the filter `F`, such as the player. It dereferences to what a
 /// [`Query`] would give for it.
@@ -39,7 +33,7 @@ use crate::system::{KernelParam, SystemParam};
 /// assert_eq!(world.get::<Zombie>(zombie)?.at, Vec2::X);
 /// # Ok::<(), swathe::Error>(())
 /// ```
-pub struct Single<'w, D: QueryData, F = ()>(D::Item<'w>, PhantomData<fn(F)>);
+pub struct Single<'w, D: QueryData, F = ()>(pub(crate) D::Item<'w>, pub(crate) PhantomData<fn(F)>);
 
 impl<'w, D: QueryData, F> Single<'w, D, F> {
     /// The item itself, for taking a tuple apart.
@@ -62,71 +56,6 @@ impl<D: QueryData, F> DerefMut for Single<'_, D, F> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.0
-    }
-}
-
-/// The query, if it has exactly one entity.
-#[inline]
-fn only<'w, D: QueryData + 'static, F: QueryFilter + 'static>(
-    supply: &mut Supply<'w>,
-) -> Result<Option<Query<'w, D, F>>> {
-    Ok(Some(<Query<D, F>>::fetch(supply)?).filter(|query| query.len() == 1))
-}
-
-impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Option<Single<'_, D, F>> {
-    type Item<'w> = Option<Single<'w, D, F>>;
-
-    fn prepare(setup: &mut Setup) -> Result {
-        <Query<D, F>>::prepare(setup)
-    }
-
-    #[inline]
-    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Self::Item<'w>> {
-        let item = only::<D, F>(supply)?.and_then(|query| query.into_iter().next());
-        Ok(item.map(|item| Single(item, PhantomData)))
-    }
-}
-
-impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Single<'_, D, F> {
-    type Item<'w> = Single<'w, D, F>;
-
-    fn prepare(setup: &mut Setup) -> Result {
-        Option::<Self>::prepare(setup)
-    }
-
-    #[inline]
-    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Self::Item<'w>> {
-        Option::<Self>::fetch(supply)?.ok_or_else(|| Query::<D, F>::not_one(0))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Option<Single<'_, D, F>> {
-    lent_to_rows!(Option<Found<'w, Filtered<D, F>>>, Option<Single<'tile, D, F>>, |found| {
-        Some(Single::of(found.as_ref()?))
-    });
-
-    fn claim(setup: &mut Setup) -> Result {
-        Self::prepare(setup)
-    }
-
-    #[inline]
-    fn hold<'w>(supply: &mut Supply<'w>) -> Result<Self::Held<'w>> {
-        Ok(only::<D, F>(supply)?.and_then(|query| Found::first(query.view)))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Single<'_, D, F> {
-    lent_to_rows!(Found<'w, Filtered<D, F>>, Single<'tile, D, F>, |found| Single::of(found));
-
-    fn claim(setup: &mut Setup) -> Result {
-        Self::prepare(setup)
-    }
-
-    #[inline]
-    fn hold<'w>(supply: &mut Supply<'w>) -> Result<Self::Held<'w>> {
-        Option::<Self>::hold(supply)?.ok_or_else(|| Query::<D, F>::not_one(0))
     }
 }
 

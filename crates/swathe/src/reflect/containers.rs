@@ -6,11 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use super::bytes::{Decoder, Encoder, Fault};
-use super::data::{Data, Remap};
-use super::schema::{Schema, Shape};
-use crate::component::FieldKind;
 use rustc_hash::FxHashMap;
+
+use super::{Data, Decoder, Encoder, Fault, FieldKind, Remap, Schema, Shape};
 
 /// Only for a type whose `cloner` has been checked.
 #[inline]

@@ -5,10 +5,7 @@ use std::marker::PhantomData;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
-use super::bytes::{Decoder, Encoder, Fault};
-use super::notation::{Manners, Spelling};
-use super::schema::{Schema, Shape};
-use crate::component::FieldKind;
+use super::{Decoder, Encoder, Fault, FieldKind, Manners, Schema, Shape, Spelling};
 use crate::{Entity, Name};
 
 /// Gives the new value of an id.
@@ -151,7 +148,7 @@ pub trait Unknown<T: 'static> {
     }
 }
 
-impl<T: Default + 'static> Data for crate::raw::reflect::Transient<T> {
+impl<T: Default + 'static> Data for Transient<T> {
     fn cloner() -> Option<fn(&Self) -> Self> {
         None
     }
@@ -276,3 +273,8 @@ cloned!(
     |time, out| (time.as_secs(), time.subsec_nanos()).encode(out),
     |input| <(u64, u32)>::decode(input).map(|(seconds, nanos)| Self::new(seconds, nanos.min(999_999_999)))
 );
+
+/// A field with `#[reflect(transient)]`: it has no bytes, and is read as its default.
+#[repr(transparent)]
+#[allow(missing_docs)]
+pub struct Transient<T>(pub T);

@@ -1,11 +1,9 @@
 //! Turns a [`Value`] into the bytes of a type, and says where it does not fit.
 
-use super::bytes::{Encoder, Fault, too_deep};
-use super::data::Data;
-use super::schema::{MAX_LEVELS, Schema, Shape};
-use super::{Value, suggest};
+use super::{
+    Data, Encoder, Fault, FieldKind, MAX_LEVELS, Schema, Shape, Value, opaque, suggest, too_deep,
+};
 use crate::Entity;
-use crate::component::FieldKind;
 
 /// Looks at each given value first, and may put another in its place.
 pub type Rewrite<'a> = &'a mut dyn FnMut(&Shape, &Value) -> Result<Option<Value>, Fault>;
@@ -120,7 +118,7 @@ impl<'a> Fit<'a> {
                 self.variant(variants, matches!(shape, Shape::Named(_)), (given, base), out)?
             }
             Shape::Opaque(_) if given.is_none_or(|given| *given == Value::Opaque) => {}
-            Shape::Opaque(name) => return Err(super::data::opaque(name)),
+            Shape::Opaque(name) => return Err(opaque(name)),
         }
         self.level -= 1;
         Ok(())

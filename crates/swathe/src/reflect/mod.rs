@@ -3,19 +3,20 @@
 //! Every type that derives `Reflect` can be written as bytes, and a schema says how to read those as
 //! a [`Value`]. Editing by name, files and migrations all go through those two steps.
 
-pub(crate) mod bytes;
-pub(crate) mod containers;
-pub(crate) mod data;
-pub(crate) mod edit;
+mod bytes;
+mod containers;
+mod data;
 mod fit;
-pub(crate) mod notation;
-pub(crate) mod probe;
-pub(crate) mod schema;
+mod notation;
+mod schema;
 mod value;
 
-pub(crate) use fit::Fit;
-pub use notation::Notation;
-pub use value::Value;
+pub use bytes::*;
+pub use data::*;
+pub use fit::*;
+pub use notation::*;
+pub use schema::*;
+pub use value::*;
 
 /// A hint with the known name that is most like `name`, or with the first few if none is close.
 pub(crate) fn suggest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {

@@ -62,7 +62,7 @@ pub struct Spelling {
 }
 
 impl Spelling {
-    pub(super) fn of<T: Notation>() -> Self {
+    pub(crate) fn of<T: Notation>() -> Self {
         Self { parse: T::parse, check: T::check, print: T::print, complete: T::complete }
     }
 }

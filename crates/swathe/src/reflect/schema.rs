@@ -3,12 +3,8 @@
 use std::any::TypeId;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Value;
-use super::bytes::{Decoder, Encoder, Fault};
-use super::data::Data;
-use super::notation::Manners;
+use super::{Data, Decoder, Encoder, Fault, Manners, Value, too_deep};
 use crate::Entity;
-use crate::component::FieldKind;
 
 /// One type. It refers to others by their numbers in the schema, so it can hold itself.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +49,7 @@ pub struct Schema {
 }
 
 /// Records nest without using up any input, so they have a limit of their own.
-pub(super) const MAX_LEVELS: usize = 400;
+pub const MAX_LEVELS: usize = 400;
 
 #[allow(missing_docs)]
 impl Schema {
@@ -198,7 +194,7 @@ impl Schema {
     #[inline]
     fn read_at(&self, shape: usize, input: &mut Decoder, level: usize) -> Result<Value, Fault> {
         if level == MAX_LEVELS {
-            return Err(super::bytes::too_deep());
+            return Err(too_deep());
         }
         input.spend(2 * size_of::<Value>())?;
         let part = |shape, input: &mut Decoder| self.read_at(shape, input, level + 1);
@@ -252,4 +248,28 @@ fn read_scalar(kind: FieldKind, input: &mut Decoder) -> Result<Value, Fault> {
         U8 => u8, U16 => u16, U32 => u32, U64 | Usize => u64,
         I8 => i8, I16 => i16, I32 => i32, I64 | Isize => i64
     ))
+}
+
+/// The type of a [`Field`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "named after the Rust types")]
+pub enum FieldKind {
+    Bool,
+    Char,
+    U8,
+    U16,
+    U32,
+    U64,
+    Usize,
+    I8,
+    I16,
+    I32,
+    I64,
+    Isize,
+    F32,
+    F64,
+    Entity,
+    /// Any other type, such as an enum or a `Vec`. Its bytes may hold padding or pointers.
+    Other,
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use glam::{Vec2, Vec3};
 
+use super::suggest;
 use crate::Entity;
 
 /// A component, a resource or a part of one, apart from its type.
@@ -98,7 +99,7 @@ impl Value {
         match self {
             Self::Record(fields) => format!(
                 "there is no such field; {}",
-                super::suggest(name, fields.iter().map(|field| &*field.0))
+                suggest(name, fields.iter().map(|field| &*field.0))
             ),
             Self::List(items) => format!("a list of {} has no item `{name}`", items.len()),
             Self::Variant(variant, fields) => {

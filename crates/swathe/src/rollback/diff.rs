@@ -1,43 +1,11 @@
 //! Says where two worlds differ.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use super::catalog::{Contents, Item, Key, Role};
-use crate::raw::erased::Rows;
+use crate::error::Difference;
+use crate::raw::storage::Rows;
+use crate::state::{Contents, Item, Key, Role};
 use crate::{Entity, Name, Result, Value, World};
-
-/// One place in which two worlds differ. See [`World::diff`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Difference {
-    /// The entity, unless it is about the world as a whole.
-    pub entity: Option<Entity>,
-    /// The component, or words for what else it is about.
-    pub subject: String,
-    /// The path of the first field that differs. It is empty if that is the whole.
-    pub field: String,
-    /// What each world has there, if anything.
-    pub values: [Option<Value>; 2],
-}
-
-impl fmt::Display for Difference {
-    #[inline]
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.entity.iter().try_for_each(|entity| write!(f, "entity {entity}, "))?;
-        let [left, right] = self
-            .values
-            .each_ref()
-            .map(|value| value.as_ref().map_or("nothing".into(), Value::brief));
-        write!(
-            f,
-            "{}{}{}: {left} against {right}",
-            self.subject,
-            if self.field.is_empty() { "" } else { "." },
-            self.field
-        )
-    }
-}
 
 #[inline]
 fn same(left: &Value, right: &Value) -> bool {
@@ -163,81 +131,64 @@ fn shown(item: Option<&Item>) -> Result<Option<Value>> {
     }))
 }
 
-impl World {
-    /// Where the [state](crate::rollback) of two worlds differs, in up to `limit` places. Floats are compared
-    /// by their bits. It is empty only if their [hashes](Self::hash) are equal, and it fails where that does.
-    ///
-    /// ```
-    /// use swathe::prelude::*;
-    ///
-    /// #[derive(Component)]
-    /// struct Body { position: Vec2 }
-    ///
-    /// let (mut mine, mut yours) = (World::new(), World::new());
-    /// mine.spawn(Body { position: Vec2::ZERO });
-    /// yours.spawn(Body { position: Vec2::Y });
-    /// assert_eq!(mine.diff(&yours, 10)?[0].to_string(), "entity 0v1, Body.position.y: 0.0 against 1.0");
-    /// # Ok::<(), swathe::Error>(())
-    /// ```
-    #[inline]
-    pub fn diff(&self, other: &World, limit: usize) -> Result<Vec<Difference>> {
-        self.store.fetch_all().and(other.store.fetch_all())?;
-        let (worlds, mut found) = ([self, other], Vec::new());
-        let orders = worlds.map(|world| {
-            world.store.lasting_tables().map(|tables| {
-                tables.iter().flat_map(|table| table.entities()).copied().collect::<Vec<_>>()
-            })
-        });
-        for &entity in
-            orders[0][0].iter().chain(orders[1][0].iter().filter(|&&entity| !self.contains(entity)))
-        {
-            if found.len() < limit {
-                compare_entity(worlds, entity, &mut found)?;
-            }
+#[inline]
+pub(super) fn diff(world: &World, other: &World, limit: usize) -> Result<Vec<Difference>> {
+    world.store.fetch_all().and(other.store.fetch_all())?;
+    let (worlds, mut found) = ([world, other], Vec::new());
+    let orders = worlds.map(|world| {
+        world.store.lasting_tables().map(|tables| {
+            tables.iter().flat_map(|table| table.entities()).copied().collect::<Vec<_>>()
+        })
+    });
+    for &entity in
+        orders[0][0].iter().chain(orders[1][0].iter().filter(|&&entity| !world.contains(entity)))
+    {
+        if found.len() < limit {
+            compare_entity(worlds, entity, &mut found)?;
         }
-        let [left, right] = worlds.map(|world| {
-            world.catalog.items(&world.store.slots).map(|items| {
-                items.into_iter().map(|item| (item.key, item)).collect::<BTreeMap<&Key, _>>()
-            })
-        });
-        let sides = [left?, right?];
-        for &key in sides.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
-            let items = sides.each_ref().map(|side| side.get(key));
-            let [left, right] = items.map(|item| item.map_or(Ok(Vec::new()), Item::bytes));
-            if left? != right? {
-                let role = ["resource", "events", "state of"][key.0 as usize];
-                let mut values = [shown(items[0])?, shown(items[1])?];
-                if values[0] == values[1] && key.0 == Role::Events {
-                    values = items.map(|item| {
-                        item.map(|item| Value::record([("places", item.numbers.to_vec().into())]))
-                    });
-                }
-                found.push(Difference::new(
-                    None,
-                    format_args!("{role} {}", Name::from(key.1.to_string())),
-                    values,
-                ));
+    }
+    let [left, right] = worlds.map(|world| {
+        world.catalog.items(&world.store.slots).map(|items| {
+            items.into_iter().map(|item| (item.key, item)).collect::<BTreeMap<&Key, _>>()
+        })
+    });
+    let sides = [left?, right?];
+    for &key in sides.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+        let items = sides.each_ref().map(|side| side.get(key));
+        let [left, right] = items.map(|item| item.map_or(Ok(Vec::new()), Item::bytes));
+        if left? != right? {
+            let role = ["resource", "events", "state of"][key.0 as usize];
+            let mut values = [shown(items[0])?, shown(items[1])?];
+            if values[0] == values[1] && key.0 == Role::Events {
+                values = items.map(|item| {
+                    item.map(|item| Value::record([("places", item.numbers.to_vec().into())]))
+                });
             }
-        }
-        if found.is_empty() {
-            let next = |world: &World| {
-                world
-                    .store
-                    .ids()
-                    .free()
-                    .chain([Entity::new(world.store.ids().slots() as u32, 1)])
-                    .collect()
-            };
-            let [[left, left_sparse], [right, right_sparse]] = orders;
-            found.extend(Difference::in_order(None, "order of iteration", [left, right]));
-            found.extend(Difference::in_order(None, "next ids", worlds.map(next)));
-            found.extend(Difference::in_order(
+            found.push(Difference::new(
                 None,
-                "order of sparse components",
-                [left_sparse, right_sparse],
+                format_args!("{role} {}", Name::from(key.1.to_string())),
+                values,
             ));
         }
-        found.truncate(limit);
-        Ok(found)
     }
+    if found.is_empty() {
+        let next = |world: &World| {
+            world
+                .store
+                .ids()
+                .free()
+                .chain([Entity::new(world.store.ids().slots() as u32, 1)])
+                .collect()
+        };
+        let [[left, left_sparse], [right, right_sparse]] = orders;
+        found.extend(Difference::in_order(None, "order of iteration", [left, right]));
+        found.extend(Difference::in_order(None, "next ids", worlds.map(next)));
+        found.extend(Difference::in_order(
+            None,
+            "order of sparse components",
+            [left_sparse, right_sparse],
+        ));
+    }
+    found.truncate(limit);
+    Ok(found)
 }

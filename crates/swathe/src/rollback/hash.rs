@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use twox_hash::XxHash3_64;
 
-use super::catalog::Role;
-use super::tenant;
-use crate::component::{BLOCK_ROWS, Table};
-use crate::reflect::bytes::Encoder;
-use crate::{Result, World};
+use crate::raw::storage::Table;
+use crate::raw::types::BLOCK_ROWS;
+use crate::reflect::Encoder;
+use crate::state::{Role, split_key};
+use crate::{Executor, Result, World};
 
 /// The rows of a job, and the rows that make other threads worth waking.
 const JOB_ROWS: usize = 16 * BLOCK_ROWS;
@@ -41,77 +41,48 @@ fn hash_rows(table: &Table, rows: Range<usize>) -> Result<u64> {
     Ok(XxHash3_64::oneshot(&hashes.bytes))
 }
 
-impl World {
-    /// A hash of the [state](crate::rollback). It is the same at every thread count and vector level,
-    /// whole or split, in debug and release builds, and on x86-64, aarch64 and wasm32.
-    ///
-    /// A field whose type lacks `Reflect` is refused by name, unless it is `transient`. Which entities count
-    /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
-    #[inline]
-    pub fn hash(&self) -> Result<u64> {
-        self.digest().map_err(|error| self.catalog.all_like(self.store.registry(), error))
+#[inline]
+pub(super) fn digest(world: &World) -> Result<u64> {
+    world.store.fetch_all()?;
+    let (mut out, tables) = (Encoder::default(), world.store.lasting_tables());
+    let mut jobs = Vec::new();
+    for table in tables.iter().flatten() {
+        let len = table.entities().len();
+        table.components().for_each(|descriptor| out.text(descriptor.name()));
+        out.text("");
+        out.count(len);
+        jobs.extend(
+            (0..len)
+                .step_by(JOB_ROWS)
+                .map(|first| (*table, first..len.min(first + JOB_ROWS), Ok(0))),
+        );
     }
+    let serial = Executor::serial();
+    let executor = if world.len() < PARALLEL_ROWS { &serial } else { &world.executor };
+    executor.for_each(&mut jobs, |_, (table, rows, hash)| *hash = hash_rows(table, rows.clone()));
+    jobs.into_iter().try_for_each(|job| job.2.map(|hash| out.put(&hash.to_le_bytes())))?;
 
-    /// Fails for every type that the world knows and that a snapshot, a hash or a save would refuse, even if it has no
-    /// value of that type yet. Call it once all types are registered, or all schedules prepared.
-    pub fn check_storable(&self) -> Result {
-        self.catalog.check_types(self.store.registry(), |descriptor| {
-            let faults = [descriptor.copier().map(drop), descriptor.check_reflected()];
-            crate::Error::gather(faults.into_iter().filter_map(Result::err))
-        })
+    out.count(world.store.ids().slots());
+    world.store.ids().free().for_each(|next| out.put(&next.to_bits().to_le_bytes()));
+    for relation in &world.relations.0 {
+        relation.links().for_each(|(source, _)| out.put(&source.index().to_le_bytes()));
     }
-
-    #[inline]
-    fn digest(&self) -> Result<u64> {
-        self.store.fetch_all()?;
-        let (mut out, tables) = (Encoder::default(), self.store.lasting_tables());
-        let mut jobs = Vec::new();
-        for table in tables.iter().flatten() {
-            let len = table.entities().len();
-            table.components().for_each(|descriptor| out.text(descriptor.name()));
-            out.text("");
-            out.count(len);
-            jobs.extend(
-                (0..len)
-                    .step_by(JOB_ROWS)
-                    .map(|first| (*table, first..len.min(first + JOB_ROWS), Ok(0))),
-            );
+    // The numbers of namesakes follow from the order in which this world met their schedules, which is not state.
+    let items =
+        world.catalog.items(&world.store.slots)?.into_iter().filter(|item| item.contents.is_some());
+    let hashes = items.map(|item| {
+        let (role, name) = (item.key.0, &*item.key.1);
+        let name = if role == Role::System { split_key(name).0 } else { name };
+        Ok((role, name, XxHash3_64::oneshot(&item.bytes()?)))
+    });
+    let mut hashes = hashes.collect::<Result<Vec<_>>>()?;
+    hashes.sort_unstable();
+    for family in hashes.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        for (rank, &(role, name, hash)) in family.iter().enumerate() {
+            out.count(role as usize);
+            out.text(&if role == Role::System { format!("{name}.{rank}") } else { name.into() });
+            out.put(&hash.to_le_bytes());
         }
-        let serial = crate::Executor::serial();
-        let executor = if self.len() < PARALLEL_ROWS { &serial } else { &self.executor };
-        executor
-            .for_each(&mut jobs, |_, (table, rows, hash)| *hash = hash_rows(table, rows.clone()));
-        jobs.into_iter().try_for_each(|job| job.2.map(|hash| out.put(&hash.to_le_bytes())))?;
-
-        out.count(self.store.ids().slots());
-        self.store.ids().free().for_each(|next| out.put(&next.to_bits().to_le_bytes()));
-        for relation in &self.relations.0 {
-            relation.links().for_each(|(source, _)| out.put(&source.index().to_le_bytes()));
-        }
-        // The numbers of namesakes follow from the order in which this world met their schedules, which is not state.
-        let items = self
-            .catalog
-            .items(&self.store.slots)?
-            .into_iter()
-            .filter(|item| item.contents.is_some());
-        let hashes = items.map(|item| {
-            let (role, name) = (item.key.0, &*item.key.1);
-            let name = if role == Role::System { tenant::split_key(name).0 } else { name };
-            Ok((role, name, XxHash3_64::oneshot(&item.bytes()?)))
-        });
-        let mut hashes = hashes.collect::<Result<Vec<_>>>()?;
-        hashes.sort_unstable();
-        for family in hashes.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            for (rank, &(role, name, hash)) in family.iter().enumerate() {
-                out.count(role as usize);
-                out.text(&if role == Role::System {
-                    format!("{name}.{rank}")
-                } else {
-                    name.into()
-                });
-                out.put(&hash.to_le_bytes());
-            }
-        }
-        Ok(XxHash3_64::oneshot(&out.bytes))
     }
+    Ok(XxHash3_64::oneshot(&out.bytes))
 }

@@ -28,14 +28,14 @@
 //! # Ok::<(), swathe::Error>(())
 //! ```
 
-pub(crate) mod catalog;
-mod check;
 mod diff;
 mod hash;
-mod snapshot;
-pub(crate) mod tenant;
-pub(crate) mod waiting;
+mod history;
+mod self_check;
+mod world;
 
-pub use check::{Desync, SelfCheck};
-pub use diff::Difference;
-pub use snapshot::{History, Snapshot};
+pub use history::History;
+pub use self_check::SelfCheck;
+
+pub use crate::error::{Desync, Difference};
+pub use crate::world::Snapshot;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::planner::MAX_GROUP;
-use super::table::write_table;
+use super::text_table::write_table;
 use crate::Name;
 
 /// Why a system is not fused with the one before it.

@@ -8,19 +8,25 @@ macro_rules! span {
     };
 }
 
+mod batch;
+mod cost_estimate;
 mod explain;
-mod levels;
-pub(crate) mod member;
+mod instance;
+mod job;
+mod observers;
 mod order;
-mod pace;
 mod planner;
 mod profile;
-mod segment;
+mod simd_tuner;
 mod steps;
-mod systems;
-mod table;
+mod text_table;
 mod tiles;
-mod unit;
+mod world;
+
+pub use explain::{Apart, Explanation, Placement};
+pub use profile::{Profile, Profiler, Spread, SystemProfile};
+
+pub use crate::system::systems::{IntoLabels, IntoSystems, Systems};
 
 use std::collections::HashMap;
 use std::fmt;
@@ -28,23 +34,17 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use explain::{Apart, Explanation, Placement};
-use member::{SystemInstance, Tick, raise};
-use pace::Clock;
-use profile::{Cost, Meter};
-pub use profile::{Profile, Profiler, Spread, SystemProfile};
-use segment::{Batch, open};
-pub(crate) use systems::Body;
-use systems::System;
-pub use systems::{IntoLabels, IntoSystems, Systems};
-use unit::FirstError;
-
-use crate::event::Subscription;
-use crate::raw::permit::StoreBorrow;
-use crate::raw::store::StoreId;
-use crate::rollback::catalog::Role;
-use crate::system::local::{ScheduleId, ScheduleInfo};
+use crate::error::raise;
+use crate::raw::access::StoreBorrow;
+use crate::raw::storage::StoreId;
+use crate::state::{Role, ScheduleId, ScheduleInfo};
+use crate::system::{Body, Subscription, System};
 use crate::{Interpolation, Name, Result, Time, World};
+use batch::{Batch, open};
+use cost_estimate::Clock;
+use instance::{SystemInstance, Tick};
+use job::FirstError;
+use profile::{Cost, Meter};
 
 /// A list of systems in named stages.
 ///

@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use super::systems::{System, SystemLabel};
+use crate::system::{System, SystemLabel};
 use crate::{Error, Name, Result};
 
 pub struct Order {

@@ -2,17 +2,18 @@
 
 use std::sync::Mutex;
 
-use super::explain::{Apart, Placement};
-use super::member::SystemInstance;
-use super::order::{Order, order};
-use super::pace::WORTH_SHARING;
-use super::segment::{Batch, Wave};
-
-use super::unit::Job;
-use crate::raw::ledger::{AccessSet, Conflict};
-use crate::raw::store::Store;
-use crate::{Result, Schedule, World};
 use rustc_hash::FxHashMap;
+
+use super::Schedule;
+use super::batch::{Batch, Wave};
+use super::cost_estimate::WORTH_SHARING;
+use super::explain::{Apart, Placement};
+use super::instance::SystemInstance;
+use super::job::Job;
+use super::order::{Order, order};
+use crate::raw::access::{AccessSet, Conflict};
+use crate::raw::storage::Store;
+use crate::{Result, World};
 
 /// Every kernel of a group looks at every tile, even those of tables that it does not match.
 pub const MAX_GROUP: usize = 32;

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use super::cost_estimate::Clock;
 use super::explain::Placement;
-use super::pace::Clock;
-use super::table::write_table;
+use super::text_table::write_table;
 use crate::executor::ThreadCount;
-use crate::mirror::Traffic;
-use crate::raw::claims::Extent;
+use crate::raw::access::Extent;
+use crate::raw::storage::Traffic;
 use crate::{Name, Simd};
 
 /// A median is over this many of the latest times.

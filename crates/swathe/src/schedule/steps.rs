@@ -1,9 +1,9 @@
 //! Runs a plan one system at a time, and shows the world between them.
 
-use super::member::Tick;
-use super::segment::{Batch, open};
-use super::unit::FirstError;
-use crate::raw::permit::StoreBorrow;
+use super::batch::{Batch, open};
+use super::instance::Tick;
+use super::job::FirstError;
+use crate::raw::access::StoreBorrow;
 use crate::{Name, Result, World};
 
 #[inline]

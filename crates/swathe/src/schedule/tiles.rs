@@ -3,18 +3,16 @@
 //! A share is a run of neighbouring tiles with buffers of its own, so taking the shares in order is
 //! taking the rows in order.
 
-use super::levels::SimdTuner;
-use super::member::{SystemInstance, Tick};
-use super::pace::{Clock, CostEstimate};
+use super::cost_estimate::{Clock, CostEstimate};
+use super::instance::{SystemInstance, Tick};
+use super::job::{FirstError, take_turn};
 use super::profile::Cost;
-use super::systems::System;
-use super::unit::{FirstError, take_turn};
+use super::simd_tuner::SimdTuner;
 use crate::Result;
-use crate::ahead::{Prefetcher, STRIDE};
-use crate::raw::permit::Reads;
-use crate::raw::registry::ComponentId;
-use crate::raw::sweep::Tile;
-use crate::system::setup::Buffer;
+use crate::raw::access::{Reads, Tile};
+use crate::raw::cpu::{Prefetcher, STRIDE};
+use crate::raw::storage::ComponentId;
+use crate::system::{Buffer, System};
 
 /// There is a trial on the first run, on the eighth, when the caches have settled, and then once in
 /// this many.

@@ -4,12 +4,9 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::SystemParam;
-use super::setup::{Setup, Supply};
-use crate::error::Cause;
-use crate::raw::pinned::ThreadBound;
-use crate::schedule::{Body, IntoSystems, Systems};
-use crate::{Error, Name, Result, World};
+use super::{Body, IntoSystems, Setup, Supply, SystemParam, Systems};
+use crate::raw::types::ThreadBound;
+use crate::{Cause, Error, Name, Result, World};
 
 /// What a system may return: nothing, or a `Result<(), E>` for any error type that is `Send + Sync`.
 #[diagnostic::on_unimplemented(

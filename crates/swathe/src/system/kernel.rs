@@ -4,15 +4,14 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::SystemParam;
-use super::setup::{Setup, Supply};
-use crate::query::{Chunk, DynamicQuery, QueryData, QueryFilter, ReadOnlyData};
-use crate::raw::entries::Entries;
-use crate::raw::plan::QueryType;
-use crate::raw::rows::{self, ByRow, Style};
-use crate::raw::sweep::{Ran, Tile};
-use crate::schedule::{Body, IntoSystems, Systems};
-use crate::{Name, ParCommands, Query, Res, Resource, Result, Simd, Time};
+use super::{Body, IntoSystems, Res, Setup, Supply, SystemParam, Systems};
+use crate::query::DynamicQuery;
+use crate::raw::access::{Ran, Tile};
+use crate::raw::query::{
+    ByRow, Chunk, Entries, QueryData, QueryFilter, ReadOnlyData, RowBody, Style,
+};
+use crate::raw::storage::QueryType;
+use crate::{Name, ParCommands, Query, Resource, Result, Simd, Time};
 
 /// What a [`kernel`](macro@crate::kernel) can take.
 ///
@@ -226,7 +225,7 @@ pub struct Loop<K, S, P, H = ()>(pub H, pub PhantomData<fn(K, S, P)>);
 
 macro_rules! kernel {
     ($($P:ident $i:tt),+) => {
-        impl<'w, K, S, $($P),+> rows::RowBody<($($P::Data,)+)>
+        impl<'w, K, S, $($P),+> RowBody<($($P::Data,)+)>
             for Loop<K, S, ($($P,)+), ($($P::Held<'w>,)+)>
         where
             K: KernelBody<S>,

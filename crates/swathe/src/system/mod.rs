@@ -31,21 +31,21 @@
 //! # Ok::<(), swathe::Error>(())
 //! ```
 
-mod effects;
-pub(crate) mod function;
+mod function;
 pub(crate) mod kernel;
-pub(crate) mod local;
-mod observer;
-mod output;
-pub(crate) mod param;
-mod reduce;
-pub(crate) mod setup;
+pub(crate) mod lanes;
+pub(crate) mod params;
+mod setup;
+pub(crate) mod systems;
 
-pub use effects::{Effect, Effects};
+pub(crate) use function::*;
 pub use function::{Condition, Outcome, pinned};
 pub use kernel::KernelParam;
-pub use local::{Local, Scratch};
-pub use output::{Appender, Output};
-pub use param::SystemParam;
-pub use reduce::Reduce;
-pub(crate) use reduce::{BlockSum, sum_in_order};
+pub(crate) use kernel::*;
+
+pub(crate) use params::*;
+pub use params::{Effect, Effects, Local, Reduce, Scratch, SystemParam};
+pub(crate) use setup::*;
+pub(crate) use systems::*;
+
+pub use crate::query::output::{Appender, Output};

@@ -5,14 +5,10 @@
 
 use std::any::{Any, TypeId};
 
-use super::local::{Lease, Locals, SystemKey};
-use crate::commands::Queue;
-use crate::event::{Logs, Subscription};
-use crate::raw::claims::{AccessBuilder, Grant, SystemAccess};
-use crate::react::{Trigger, TriggerKind};
-use crate::relation::Relations;
-use crate::rollback::catalog::{StateRegistry, StateType};
-use crate::schedule::member::Tick;
+use super::Subscription;
+use crate::raw::access::{AccessBuilder, Grant, SystemAccess};
+use crate::state::{Lease, Locals, Logs, Relations, StateRegistry, StateType, SystemKey};
+use crate::world::{Queue, Trigger, TriggerKind};
 use crate::{Error, Executor, Name, Resource, Result, World};
 
 /// Memory that belongs to the schedule. A kernel has one for each share of its rows.
@@ -149,17 +145,11 @@ pub struct Supply<'w> {
     pub(crate) grant: Grant<'w>,
     pub(crate) executor: &'w Executor,
     pub(crate) relations: &'w Relations,
-    buffers: std::slice::IterMut<'w, Buffer>,
+    pub(crate) buffers: std::slice::IterMut<'w, Buffer>,
     pub(crate) trigger: Option<&'w Trigger<'w>>,
 }
 
 impl<'w> Supply<'w> {
-    #[inline]
-    pub(crate) fn new(grant: Grant<'w>, tick: Tick<'w>, buffers: &'w mut [Buffer]) -> Self {
-        let Tick { executor, relations, trigger, .. } = tick;
-        Self { grant, executor, relations, buffers: buffers.iter_mut(), trigger }
-    }
-
     #[inline]
     pub(crate) fn trigger(&self) -> &'w Trigger<'w> {
         self.trigger.expect("a schedule refuses observers")

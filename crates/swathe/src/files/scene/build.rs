@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::Label;
 use super::nodes::{Layer, Reader, SceneNode};
 use super::source::Source;
-use crate::component::{Descriptor, FieldKind, Values};
+use crate::files::refusal;
 use crate::math::Random;
-use crate::reflect::bytes::Fault;
-use crate::reflect::schema::Shape;
-use crate::reflect::{Fit, suggest};
+use crate::raw::storage::Values;
+use crate::raw::types::Descriptor;
+use crate::reflect::{Fault, FieldKind, Fit, Shape, suggest};
 use crate::relation::ChildOf;
-use crate::rollback::catalog::Role;
+use crate::state::Role;
 use crate::{Entity, Result, Value, World};
 
 const MAX_ENTITIES: u64 = 1 << 22;
@@ -66,7 +66,7 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
     let (source, mut nodes, mut prefab_nodes) = (Source(text), Vec::new(), Vec::new());
     let top = source.parse()?;
     if top.is_empty() {
-        return Err(crate::files::refusal("the scene is empty"));
+        return Err(refusal("the scene is empty"));
     }
     if let Some((key, _)) = top.iter().find(|(key, _)| !KEYS.contains(&&**key.get_ref())) {
         return Err(source.at(

@@ -8,10 +8,13 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{is_save, refusal};
-use crate::cargo::{EntityBatch, Outside};
-use crate::component::Values;
-use crate::rollback::catalog::Role;
+use super::parse::is_save;
+use super::refusal;
+use super::write::encode;
+use crate::raw::storage::Values;
+use crate::relation::ChildOf;
+use crate::state::{Role, StateType};
+use crate::world::{EntityBatch, Outside};
 use crate::{Component, Entity, Executor, Result, Time, World};
 
 /// The longest text of a scene.
@@ -97,7 +100,7 @@ fn workshop(types: &World) -> Result<World> {
         .filter_map(|(_, filed)| filed.kind.as_ref())
         .for_each(|kind| _ = world.catalog.resource(&mut world.store.slots, kind));
     world.register_resource::<Time>();
-    world.register::<Label>().and(world.register::<crate::relation::ChildOf>()).map(|()| world)
+    world.register::<Label>().and(world.register::<ChildOf>()).map(|()| world)
 }
 
 fn in_order(world: &World) -> Vec<Entity> {
@@ -143,7 +146,7 @@ impl Scene {
         // Now its ids are those that an empty world would give it, so a baked scene loads as it spawns.
         let (members, resources) = (in_order(&draft), resources(&draft)?);
         let ids = world.admit(EntityBatch::take(&mut draft, &members)?, 1, Outside::Nulled)?;
-        world.put_resources(resources, &members, &ids);
+        put_resources(&mut world, resources, &members, &ids);
         Ok(Self { sets_pace, ..Self::new(world) })
     }
 
@@ -173,8 +176,7 @@ impl Scene {
 
     /// The scene in the native format, with its random numbers drawn. [`World::load`] reads that too.
     pub fn bake(&self) -> Result<Vec<u8>> {
-        self.world
-            .write(true)
+        encode(&self.world, true)
             .map_err(|error| self.world.catalog.all_like(self.world.store.registry(), error))
     }
 
@@ -188,7 +190,7 @@ fn too_long() -> crate::Error {
     refusal(format_args!("the text of a scene has at most {} MiB", MAX_TEXT >> 20))
 }
 
-type Resources = Vec<(crate::rollback::catalog::StateType, Values)>;
+type Resources = Vec<(StateType, Values)>;
 
 fn resources(world: &World) -> Result<Resources> {
     world.catalog.check()?;
@@ -201,35 +203,28 @@ fn resources(world: &World) -> Result<Resources> {
         .collect()
 }
 
-impl World {
-    fn put_resources(&mut self, resources: Resources, old: &[Entity], new: &[Entity]) {
-        let renamed = std::cell::LazyCell::new(|| old.iter().zip(new).collect::<HashMap<_, _>>());
-        for (kind, mut values) in resources {
-            values
-                .rows_mut()
-                .remap(0..1, &mut |entity| renamed.get(&entity).map_or(Entity::NULL, |&&new| new));
-            self.catalog.insert(&mut self.store.slots, &kind, values);
-        }
+fn put_resources(world: &mut World, resources: Resources, old: &[Entity], new: &[Entity]) {
+    let renamed = std::cell::LazyCell::new(|| old.iter().zip(new).collect::<HashMap<_, _>>());
+    for (kind, mut values) in resources {
+        values
+            .rows_mut()
+            .remap(0..1, &mut |entity| renamed.get(&entity).map_or(Entity::NULL, |&&new| new));
+        world.catalog.insert(&mut world.store.slots, &kind, values);
     }
+}
 
-    /// Adds a copy of a scene's entities, and inserts its resources in place of any that the world has. A clock that
-    /// is running keeps its tick.
-    ///
-    /// Ids within the scene are remapped to the copy, and any other becomes [`Entity::NULL`]. Hooks and
-    /// observers run once all is there. If it fails, nothing was added.
-    pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
-        let (cargo, resources) =
-            (EntityBatch::copy(&scene.world, &scene.members)?, resources(&scene.world)?);
-        self.settled(|world| {
-            let entities = world.admit(cargo, 1, Outside::Nulled)?;
-            let running = world.resource::<Time>().ok().copied();
-            world.put_resources(resources, &scene.members, &entities);
-            if let (Some(running), Ok(time)) = (running, world.resource_mut::<Time>()) {
-                let tick = if running.tick > 0 { running.tick } else { time.tick };
-                *time = if scene.sets_pace { *time } else { running };
-                time.tick = tick;
-            }
-            Ok(SceneInstance { entities, names: scene.names.clone() })
-        })
-    }
+pub(super) fn spawn_scene(world: &mut World, scene: &Scene) -> Result<SceneInstance> {
+    let (cargo, resources) =
+        (EntityBatch::copy(&scene.world, &scene.members)?, resources(&scene.world)?);
+    world.settled(|world| {
+        let entities = world.admit(cargo, 1, Outside::Nulled)?;
+        let running = world.resource::<Time>().ok().copied();
+        put_resources(world, resources, &scene.members, &entities);
+        if let (Some(running), Ok(time)) = (running, world.resource_mut::<Time>()) {
+            let tick = if running.tick > 0 { running.tick } else { time.tick };
+            *time = if scene.sets_pace { *time } else { running };
+            time.tick = tick;
+        }
+        Ok(SceneInstance { entities, names: scene.names.clone() })
+    })
 }

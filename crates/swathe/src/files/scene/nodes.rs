@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toml::de::DeTable;
 
 use super::source::{Source, TomlItem};
-use crate::component::Descriptor;
+use crate::raw::types::Descriptor;
 use crate::reflect::suggest;
 use crate::{Error, Result, Value, World};
 

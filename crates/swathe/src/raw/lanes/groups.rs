@@ -5,18 +5,14 @@
 
 use std::marker::PhantomData;
 
-use super::place::{Each, Operand, found};
 use super::transpose::transfer;
-use super::varying::{Lane, Varying};
-use super::vector::{MAX_LANES, Vector, full, unrolled};
-use crate::ahead::STRIDE;
-use crate::query::{Added, Changed, Has, MaybeChanged, Or, With, Without};
-use crate::raw::entries::{Lent, Work, enter};
-use crate::raw::fetch::{QueryData, passes};
-use crate::raw::guard::Tracking;
-use crate::raw::plan::Columns;
-use crate::raw::rows::{Driver, RowBody, Style};
-use crate::raw::storage::{BLOCK_ROWS, Row, RowPointer, Split, Storage, Unsplit};
+use super::{Each, Lane, Operand, Varying, found};
+use crate::raw::cpu::{MAX_LANES, STRIDE, Vector, full, unrolled};
+use crate::raw::query::{
+    Added, Changed, Columns, Driver, Has, Lent, MaybeChanged, Or, QueryData, RowBody, Style, With,
+    Without, Work, enter, passes,
+};
+use crate::raw::types::{BLOCK_ROWS, Row, RowPointer, Split, Storage, Tracking, Unsplit};
 use crate::{Component, Entity};
 
 /// [`QueryData`] that a marked kernel can take.

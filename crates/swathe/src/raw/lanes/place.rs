@@ -8,8 +8,8 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::varying::{Lane, Varying};
-use super::vector::{MAX_LANES, Vector, full, unrolled};
+use super::{Lane, Varying};
+use crate::raw::cpu::{MAX_LANES, Vector, full, unrolled};
 
 /// An array, or anything that holds a slice.
 #[diagnostic::on_unimplemented(

@@ -9,9 +9,9 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::varying::{Class, Lane, Variants, Varying, Walk};
-use super::vector::{MAX_LANES, Vector, unrolled};
-use crate::raw::storage::{BLOCK_ROWS, RowPointer};
+use super::{Class, Lane, Variants, Varying, Walk};
+use crate::raw::cpu::{MAX_LANES, Vector, unrolled};
+use crate::raw::types::{BLOCK_ROWS, RowPointer};
 
 /// The largest enum that is moved as bytes, in words.
 const ENUM_WORDS: usize = 16;

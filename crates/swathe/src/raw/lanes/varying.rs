@@ -9,9 +9,9 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
-use super::vector::{MAX_LANES, Vector, full, unrolled};
 use crate::Entity;
-use crate::raw::reflect::Probe;
+use crate::raw::cpu::{MAX_LANES, Vector, full, unrolled};
+use crate::raw::types::Probe;
 
 /// Runs a statement for each number below a constant. The first few are written out, since LLVM keeps an array in memory until
 /// it has unrolled the loops over it, and that takes it a long time.

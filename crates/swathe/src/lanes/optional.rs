@@ -1,0 +1,51 @@
+//! An `Option` that is the same for every lane, and lies in ordinary memory.
+
+use super::operators::name;
+use super::shape::{HasField, Variant};
+use crate::raw::cpu::Vector;
+use crate::raw::lanes::{Operand, Place, Uniform};
+
+/// An `Option` of a reference, a resource or a `Single`, whose field is what that leads to.
+pub struct Optional<P>(pub(crate) Option<P>);
+
+impl<S: Vector, P> Operand<S> for Optional<P> {
+    type Kind = Uniform;
+    type Target = Self;
+
+    #[inline(always)]
+    fn place(&self) -> Place<'_, S, Uniform, Self> {
+        Place(Some(self))
+    }
+}
+
+macro_rules! optional {
+    ($($name:literal $number:literal),+) => {$(
+        impl<P> Variant<{ name($name) }> for Optional<P> {
+            const NUMBER: Option<u32> = Some($number);
+
+            #[inline(always)]
+            fn is(&self) -> bool {
+                self.0.is_some() == ($number == 1)
+            }
+        }
+    )+};
+}
+
+optional!("None" 0, "Some" 1);
+
+#[diagnostic::do_not_recommend]
+impl<T, P: Resolved<Target = T>> HasField<{ name("Some") }, { name("0") }, T> for Optional<P> {
+    const WORDS: (usize, usize) = (0, 0);
+
+    #[inline(always)]
+    fn get(&self) -> Option<&T> {
+        self.0.as_ref().map(P::target)
+    }
+}
+
+/// A resource, or the item of a `Single`, as what it stands for.
+pub trait Resolved {
+    type Target;
+
+    fn target(&self) -> &Self::Target;
+}

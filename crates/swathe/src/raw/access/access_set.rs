@@ -1,0 +1,112 @@
+//! Finds conflicts: two uses of one value, of which one is a write.
+
+use rustc_hash::FxHashMap;
+
+use crate::Name;
+use crate::raw::storage::{ComponentId, Store};
+use crate::raw::types::StorageKind;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Component(ComponentId),
+    Slot(usize),
+}
+
+/// A read or a write of a slot, or of a component in the tables of a plan.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Access {
+    pub(in crate::raw) subject: Subject,
+    pub(in crate::raw) plan: Option<usize>,
+    pub(in crate::raw) write: bool,
+}
+
+/// An earlier use that a new one conflicts with.
+pub struct Conflict {
+    /// The number that the earlier use was added with.
+    pub tag: usize,
+    pub subject: Name,
+    pub is_component: bool,
+}
+
+/// Uses of one store. Equal ones are kept once, so a check does not grow with the number of systems.
+#[derive(Default)]
+pub struct AccessSet(FxHashMap<Subject, Vec<(Access, usize)>>);
+
+impl AccessSet {
+    pub fn add(&mut self, uses: &[Access], tag: usize) {
+        for &new in uses {
+            let known = self.0.entry(new.subject).or_default();
+            match known.iter_mut().find(|(old, _)| *old == new) {
+                Some((_, highest)) => *highest = tag.max(*highest),
+                None => known.push((new, tag)),
+            }
+        }
+    }
+
+    /// Of the uses that conflict with `uses`, one with the highest tag.
+    pub fn clash(&self, store: &Store, uses: &[Access]) -> Option<Conflict> {
+        self.find(store, uses, Access::conflicts)
+    }
+
+    /// Like `clash`, for uses that have to keep their order even though they could not meet in memory.
+    pub fn dependency(&self, store: &Store, uses: &[Access]) -> Option<Conflict> {
+        self.find(store, uses, |a, b, store| {
+            a.conflicts(b, store) || a.is_news(b, store) || b.is_news(a, store)
+        })
+    }
+
+    fn find(
+        &self,
+        store: &Store,
+        uses: &[Access],
+        conflict: fn(&Access, &Access, &Store) -> bool,
+    ) -> Option<Conflict> {
+        let mut found = None::<(usize, Subject)>;
+        for new in uses {
+            for (old, tag) in self.0.get(&new.subject).into_iter().flatten() {
+                if found.is_none_or(|(highest, _)| *tag > highest) && conflict(old, new, store) {
+                    found = Some((*tag, new.subject));
+                }
+            }
+        }
+        found.map(|(tag, subject)| match subject {
+            Subject::Component(id) => Conflict {
+                tag,
+                subject: store.registry.descriptor(id).type_name(),
+                is_component: true,
+            },
+            Subject::Slot(number) => {
+                Conflict { tag, subject: store.slots.name(number).clone(), is_component: false }
+            }
+        })
+    }
+}
+
+impl Access {
+    /// Whether a write can be news to a watcher. Filters do not keep them apart: the entity may pass the watcher's
+    /// filter later, and whether it then counts as changed depends on which of the two ran first.
+    fn is_news(&self, watcher: &Self, store: &Store) -> bool {
+        let (Subject::Component(id), Some(plan)) = (watcher.subject, watcher.plan) else {
+            return false;
+        };
+        self.write && store.plans.all[plan].watched().any(|watched| watched == id)
+    }
+
+    /// Both are of one subject. It looks at no table, so the answer holds for all later ones.
+    fn conflicts(&self, other: &Self, store: &Store) -> bool {
+        (self.write || other.write)
+            && match (self.subject, self.plan, other.plan) {
+                (Subject::Component(id), Some(a), Some(b)) => {
+                    let (a, b) = (&store.plans.all[a], &store.plans.all[b]);
+                    // Stamps may be read in rows that a sparse term then turns down.
+                    let (watches, sparse) = (
+                        a.watches() || b.watches(),
+                        store.registry.descriptor(id).storage() == StorageKind::Sparse,
+                    );
+                    // And all tables share the stamps of a sparse component.
+                    (watches && sparse) || a.filter.overlaps(&b.filter, id, !watches)
+                }
+                _ => true,
+            }
+    }
+}

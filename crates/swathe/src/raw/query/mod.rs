@@ -1,0 +1,21 @@
+//! x
+
+mod chunk;
+mod data;
+mod entry_points;
+mod filters;
+mod iter;
+mod pointers;
+mod row_filters;
+mod row_loop;
+mod view;
+
+pub use chunk::*;
+pub use data::*;
+pub use entry_points::*;
+pub use filters::*;
+pub use iter::*;
+pub use pointers::*;
+pub use row_filters::*;
+pub use row_loop::*;
+pub use view::*;

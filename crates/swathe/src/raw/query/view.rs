@@ -1,0 +1,270 @@
+//! The right to use a query's data for a while.
+//!
+//! A view's plan is fresh and fetched, belongs to its store, and has the slots of `D`. For `'w` no row
+//! moves, nothing else writes what `D` reads of the matching tables, and nothing else uses what it
+//! writes.
+
+use std::marker::PhantomData;
+
+use super::{
+    Columns, Directory, Filtered, QueryData, QueryFilter, ReadOnlyData, TableContext, WRITES,
+    passes,
+};
+use crate::error::unlikely;
+use crate::raw::storage::{
+    ComponentType, Finder, QueryRef, QueryType, START, Store, StoreId, Window,
+};
+use crate::raw::types::{BLOCK_ROWS, Row};
+use crate::{Entity, Error, Result};
+
+pub struct View<'w, D> {
+    pub(in crate::raw) store: &'w Store,
+    pub(in crate::raw) plan: QueryRef<'w>,
+    pub window: Window,
+    /// Copies of what a look-up needs.
+    finder: Finder<'w>,
+    directory: DirectoryPointer,
+    data: PhantomData<fn(D) -> D>,
+}
+
+/// The [`Directory`] of a view's plan. It is not a reference, since the view may own and free it.
+#[derive(Clone, Copy)]
+struct DirectoryPointer(*const [*mut u8]);
+
+// SAFETY: as for `CachedQuery`.
+unsafe impl Send for DirectoryPointer {}
+// SAFETY: as for `CachedQuery`.
+unsafe impl Sync for DirectoryPointer {}
+
+/// A plan with the slots of `D`, in one particular store.
+pub struct QueryKey<D> {
+    store: StoreId,
+    number: usize,
+    name: &'static str,
+    data: PhantomData<fn(D) -> D>,
+}
+
+impl<D: QueryData + 'static, F: QueryFilter + 'static> QueryKey<Filtered<D, F>> {
+    pub fn new(store: &mut Store) -> Result<Self> {
+        let number = store.plan(QueryType::of::<D, F>())?;
+        Ok(Self { store: store.id, number, name: std::any::type_name::<D>(), data: PhantomData })
+    }
+}
+
+impl<D: QueryData> QueryKey<D> {
+    #[inline]
+    pub fn view<'w>(&self, store: &'w mut Store) -> Result<View<'w, D>> {
+        if self.store != store.id {
+            return Err(Error::WrongWorld { user: self.name.into() });
+        }
+        store.refresh_plan(self.number);
+        store.plans.all[self.number].fetch(&store.tables)?;
+        // SAFETY: the plan is fresh, fetched and the store's, it does not alias, and the view borrows everything.
+        Ok(unsafe {
+            View::new(store, QueryRef::Borrowed(&store.plans.all[self.number]), store.window())
+        })
+    }
+}
+
+impl<'w, D: ReadOnlyData + 'static> View<'w, Filtered<D, ()>> {
+    pub fn shared(store: &'w Store) -> Self {
+        let plan = store.shared_plan(QueryType::of::<D, ()>());
+        plan.fetch(&store.tables).unwrap_or_else(|error| error.raise());
+        // SAFETY: the plan is fresh and fetched and only reads, and every other write starts from a `&mut Store`.
+        unsafe { View::new(store, plan, store.window()) }
+    }
+}
+
+impl<'w, D: QueryData> View<'w, D> {
+    /// # Safety
+    /// The module's invariant holds.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn new(store: &'w Store, plan: QueryRef<'w>, window: Window) -> Self {
+        let directory = DirectoryPointer(plan.directory().0);
+        Self { store, plan, window, finder: store.ids.finder(), directory, data: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> View<'_, D> {
+        // SAFETY: this view cannot be used until the new one is gone.
+        unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) }
+    }
+
+    #[inline(always)]
+    pub fn read_only(&self) -> View<'_, D::ReadOnly> {
+        // SAFETY: the slots are the same, and this view cannot write until the new one is gone.
+        unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) }
+    }
+
+    /// Like `read_only`, with no loads, for a loop that makes a view for each row.
+    #[inline(always)]
+    pub fn share(&self) -> View<'_, D>
+    where
+        D: ReadOnlyData,
+    {
+        View { plan: QueryRef::Borrowed(&self.plan), ..*self }
+    }
+
+    /// Divides the entities among `count` views that can write at the same time.
+    pub fn shards(&mut self, count: u32) -> Vec<Shard<'_, D>> {
+        // SAFETY: this view cannot be used until they are gone, and each gives access only to
+        // entities that no other one does.
+        let view = || unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) };
+        (0..count).map(|number| Shard { view: view(), number, count }).collect()
+    }
+
+    /// The number of rows in each matching table.
+    #[inline]
+    pub fn table_lengths(&self) -> impl Iterator<Item = usize> {
+        self.plan.order.iter().map(|&table| self.store.tables[table].len())
+    }
+
+    pub fn watches(&self) -> bool {
+        self.plan.watches()
+    }
+
+    /// Whether an entity has a component, in a block that is newer than the window's start.
+    pub fn maybe_changed(&self, ty: ComponentType, entity: Entity) -> bool {
+        let Store { tables, registry, ids, .. } = self.store;
+        let component = registry.find(ty);
+        // With no claim on it, another system could be stamping it now.
+        if self.plan.access().all(|(claimed, _)| claimed != component) {
+            return true;
+        }
+        let found = ids.locate(entity).and_then(|at| tables.find(component, entity, at));
+        found.is_some_and(|(table, column, row)| {
+            table.version(column, row / BLOCK_ROWS) > self.window.since
+        })
+    }
+
+    /// The matching tables that have entities.
+    pub fn tables(&self) -> Vec<u32> {
+        self.plan
+            .order
+            .iter()
+            .copied()
+            .filter(|&table| self.store.tables[table].len() > 0)
+            .collect()
+    }
+
+    /// Precedes a loop over everything.
+    #[inline(always)]
+    pub(in crate::raw) fn touch_all(&self) {
+        if D::TRAITS & WRITES != 0 {
+            self.plan.touch_all(&self.store.tables, self.window.now);
+        }
+    }
+
+    /// The pointers of a table, if the plan visits it. `Q` has the slots of `D`.
+    #[inline(always)]
+    pub(in crate::raw) fn pointers<Q: QueryData>(&self, table: u32) -> Option<Q::Pointers> {
+        let site = TableContext {
+            tables: &self.store.tables,
+            plan: &self.plan,
+            table,
+            window: self.window,
+        };
+        Some(Q::pointers(&self.columns(table)?.at::<Q>(&site), 0))
+    }
+
+    #[inline(always)]
+    fn columns(&self, table: u32) -> Option<Columns<'_>> {
+        // SAFETY: the pointers are on the heap, where the view keeps them alive and unchanged. The
+        // plan has the slots of `D`.
+        unsafe { Directory(&*self.directory.0).columns::<D>(table) }
+    }
+
+    /// `Q` has the slots of `D`.
+    #[inline(always)]
+    fn find<Q: QueryData>(&self, entity: Entity) -> Option<(Q::Pointers, Row)> {
+        let location = self.finder.locate_or_free(entity)?;
+        let (pointers, row) = (self.pointers::<Q>(location.table)?, location.row as usize);
+        // SAFETY: the table matches and has the row, which the caller may use and has not yet lent.
+        if !unsafe { passes::<Q>(pointers, row) } {
+            return None;
+        }
+        if Q::TRAITS & WRITES != 0 && self.window.now != START {
+            self.plan.touch(&self.store.tables, entity, location, self.window.now);
+        }
+        Some((pointers, Row::of(row, D::BLOCKED)))
+    }
+
+    #[inline(always)]
+    fn refusal(&self, entity: Entity) -> Error {
+        if self.store.contains(entity) {
+            unlikely();
+            return Error::QueryMismatch { entity, query: self.plan.name.into() };
+        }
+        Error::NoSuchEntity { entity, operation: "get", subject: Some(self.plan.name.into()) }
+    }
+
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find::<D::ReadOnly>(entity).is_some()
+    }
+
+    #[inline(always)]
+    pub fn read(&self, entity: Entity) -> Option<<D::ReadOnly as QueryData>::Item<'_>> {
+        let (pointers, row) = self.find::<D::ReadOnly>(entity)?;
+        // SAFETY: the entity's row is in a matching table, and the view cannot write meanwhile.
+        Some(unsafe { D::ReadOnly::item(pointers, row) })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
+        match self.read(entity) {
+            Some(item) => Ok(item),
+            None => Err(self.refusal(entity)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
+        match self.find::<D>(entity) {
+            // SAFETY: the entity's row is in a matching table, and the item borrows the view.
+            Some((pointers, row)) => Ok(unsafe { D::item(pointers, row) }),
+            None => Err(self.refusal(entity)),
+        }
+    }
+
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N]> {
+        for (index, &entity) in entities.iter().enumerate() {
+            if !self.contains(entity) {
+                return Err(self.refusal(entity));
+            }
+            if entities[..index].contains(&entity) {
+                return Err(Error::SameEntity { entity, query: self.plan.name.into() });
+            }
+        }
+        Ok(entities.map(|entity| {
+            let (pointers, row) = self.find::<D>(entity).expect("checked above");
+            // SAFETY: as in `get_mut`, and different entities have different rows.
+            unsafe { D::item(pointers, row) }
+        }))
+    }
+}
+
+/// Access by id to some of the entities of a view.
+pub struct Shard<'w, D> {
+    view: View<'w, D>,
+    number: u32,
+    count: u32,
+}
+
+impl<D: QueryData> Shard<'_, D> {
+    /// `None` if the entity is another shard's, or is not in the view at all.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        // Neighbouring slots tend to be neighbouring rows, which two threads should not share.
+        let mixed = (entity.index() >> 8).wrapping_mul(0x9e37_79b9);
+        if (u64::from(mixed) * u64::from(self.count)) >> 32 != u64::from(self.number) {
+            return None;
+        }
+        let (pointers, row) = self.view.find::<D>(entity)?;
+        // SAFETY: the row is in a matching table and is this shard's, and the item borrows it.
+        Some(unsafe { D::item(pointers, row) })
+    }
+}

@@ -1,0 +1,92 @@
+//! Makes systems into observers and hooks.
+
+use std::collections::VecDeque;
+
+use super::instance::{SystemInstance, Tick};
+use crate::raw::access::StoreBorrow;
+use crate::raw::storage::ComponentId;
+use crate::state::{Role, ScheduleId, ScheduleInfo};
+use crate::system::{IntoSystems, Systems};
+use crate::world::{
+    Declaration, Observer, ObserverId, ObserverSystem, Queue, Trigger, TriggerKind,
+};
+use crate::{Error, Name, Result, World};
+
+impl ObserverSystem for SystemInstance {
+    fn name(&self) -> &Name {
+        &self.system.name
+    }
+
+    fn state(&self) -> Vec<usize> {
+        self.slots().collect()
+    }
+
+    fn trigger(&mut self, world: &mut World, trigger: &Trigger) -> Result {
+        self.readers()
+            .try_for_each(|reader| reader.subscribe(&world.catalog, &mut world.store.slots))?;
+        let tick = Tick { trigger: Some(trigger), ..Tick::new(&world.executor, &world.relations) };
+        self.call(&mut StoreBorrow::whole(&mut world.store), tick)
+    }
+
+    fn take_commands(&mut self, into: &mut VecDeque<(Name, Queue)>) {
+        self.each_queue(|name, queue| into.push_back((name.clone(), std::mem::take(queue))));
+    }
+}
+
+/// Sets each system up, and finds the one thing that it observes.
+#[inline]
+fn prepare(
+    world: &mut World,
+    systems: &Systems,
+    id: ScheduleId,
+) -> Result<Vec<(TriggerKind, SystemInstance)>> {
+    let holder = ScheduleInfo::of_observers(id);
+    let observers = systems.0.iter().map(|system| {
+        let member = SystemInstance::new(system, &holder, world)?;
+        let agree = member.cues().all(|cue| member.body.needs.cues.contains(cue));
+        match (&member.body.needs.cues[..], agree) {
+            (&[cue], true) => Ok((cue, member)),
+            _ => Err(Error::NotObserver { system: system.name.clone(), component: None }),
+        }
+    });
+    let observers = observers.collect::<Result<_>>()?;
+    world.catalog.take_up_moved(&mut world.store.slots, Role::System).map(|()| observers)
+}
+
+#[inline]
+fn erase(prepared: Vec<(TriggerKind, SystemInstance)>, id: ScheduleId) -> Vec<Observer> {
+    prepared
+        .into_iter()
+        .map(|(cue, member)| Observer { id, cue, system: Box::new(member) })
+        .collect()
+}
+
+impl Declaration {
+    #[inline]
+    pub fn hooks(&mut self, hooks: Vec<Systems>) {
+        self.hooks = Some(Box::new(|world: &mut World, component: ComponentId| {
+            let id = ScheduleId::default();
+            let hooks = prepare(world, &hooks.into_systems(), id)?;
+            let is_own = |cue: TriggerKind| matches!(cue, TriggerKind::Lifecycle(_, other) if other == component);
+            let Some((_, stray)) = hooks.iter().find(|hook| !is_own(hook.0)) else {
+                return Ok(erase(hooks, id));
+            };
+            let component = Some(world.store.registry().descriptor(component).type_name());
+            Err(Error::NotObserver { system: stray.system.name.clone(), component })
+        }));
+    }
+}
+
+#[inline]
+pub(super) fn add_observers(world: &mut World, systems: &Systems) -> Result<ObserverId> {
+    let id = ScheduleId::default();
+    let observers = prepare(world, systems, id)?;
+    world.announce()?;
+    for reader in observers.iter().flat_map(|observer| observer.1.readers()) {
+        reader.subscribe(&world.catalog, &mut world.store.slots)?;
+    }
+    world.reactions.observed |=
+        observers.iter().any(|observer| matches!(observer.0, TriggerKind::Lifecycle(..)));
+    world.enlist(erase(observers, id));
+    Ok(ObserverId(id))
+}

@@ -1,0 +1,186 @@
+//! The state of a system.
+//!
+//! It lives in the world, filed under the system's name, so a world holds all that its future
+//! depends on. Systems of one name that exist together are numbered in the order of their setup, and each slot knows
+//! the [`StateOwner`] that has it.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+
+use rustc_hash::FxHashMap;
+
+use super::{Key, Role, StateOwner, StateRegistry, StateType};
+use crate::raw::storage::Cells;
+use crate::{Error, Result};
+
+/// A slot that one system has for as long as this lives.
+pub struct Lease(Arc<usize>);
+
+impl Lease {
+    pub fn slot(&self) -> usize {
+        *self.0
+    }
+}
+
+/// Tells one schedule from every other in the process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScheduleId {
+    number: usize,
+    /// Whether what its systems keep is left out of the state.
+    pub transient: bool,
+    /// Whether it is made for one run.
+    pub once: bool,
+}
+
+impl Default for ScheduleId {
+    fn default() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), transient: false, once: false }
+    }
+}
+
+/// A schedule that is being planned, or some observers that are being added.
+pub struct ScheduleInfo {
+    pub id: ScheduleId,
+    pub life: Weak<()>,
+    /// A hash of the names of its systems, or `None` for observers.
+    signature: Option<u64>,
+}
+
+impl ScheduleInfo {
+    pub fn new<'a>(id: ScheduleId, life: &Arc<()>, names: impl Iterator<Item = &'a str>) -> Self {
+        let mut hasher = DefaultHasher::new();
+        names.for_each(|name| name.hash(&mut hasher));
+        Self { id, life: Arc::downgrade(life), signature: Some(hasher.finish()) }
+    }
+
+    /// They belong to one world, and their leases last as long as they do.
+    pub fn of_observers(id: ScheduleId) -> Self {
+        Self { id, life: Weak::new(), signature: None }
+    }
+}
+
+/// What a function's state is filed under.
+#[derive(Clone, Copy)]
+pub struct SystemKey<'a> {
+    pub name: &'a str,
+    pub function: TypeId,
+    pub holder: &'a ScheduleInfo,
+}
+
+impl SystemKey<'_> {
+    fn tenant(self) -> StateOwner {
+        let ScheduleInfo { id, signature, .. } = *self.holder;
+        // Observers are added to each world anew, so their order is all that tells them apart.
+        let schedule = signature.map_or(0, |_| id.number);
+        StateOwner { function: self.function, schedule, signature, once: id.once }
+    }
+}
+
+struct Leased {
+    slot: usize,
+    /// Who had it last. That schedule gets it again when it plans anew, and no other does while it lives.
+    tenant: StateOwner,
+    schedule: ScheduleId,
+    life: Weak<()>,
+    lease: Weak<usize>,
+}
+
+/// The slots of one name and parameter.
+#[derive(Default)]
+struct Family {
+    all: Vec<Leased>,
+    /// By function.
+    offers: FxHashMap<TypeId, Offer>,
+}
+
+/// What a function can take while one schedule is being planned. It is found once, however many copies
+/// of the function the schedule has.
+#[derive(Default)]
+struct Offer {
+    /// Places in `all`, the best last.
+    free: Vec<usize>,
+    /// The place that was taken last. A schedule gives up every lease before it plans anew, so the
+    /// offer stands for as long as the schedule holds this one.
+    latest: Option<usize>,
+    /// Whether a slot has had to be added.
+    exceeded: bool,
+}
+
+impl Offer {
+    /// It fails if several schedules that are gone have left state, and none is more like this one than the rest.
+    fn new(all: &[Leased], owner: SystemKey) -> Result<Self> {
+        let (me, id) = (owner.tenant(), owner.holder.id);
+        let is_free = |filed: &Leased| {
+            let unheld = filed.schedule == id || filed.life.strong_count() == 0;
+            filed.tenant.function == me.function && filed.lease.strong_count() == 0 && unheld
+        };
+        let likeness = |at: &usize| {
+            let Leased { tenant, schedule, .. } = all[*at];
+            (schedule == id, tenant.once == me.once, tenant.signature == me.signature)
+        };
+        let mut free: Vec<_> = (0..all.len()).rev().filter(|&at| is_free(&all[at])).collect();
+        free.sort_by_key(likeness);
+        let rivals = |best: &usize| {
+            let alike = |at: &&usize| likeness(at) == likeness(best);
+            let other = |at: &usize| all[*at].tenant.schedule != all[*best].tenant.schedule;
+            !all[*best].tenant.once && free.iter().filter(alike).any(other)
+        };
+        match !id.transient && free.last().is_some_and(rivals) {
+            true => Err(Error::Namesakes { system: owner.name.to_owned().into() }),
+            false => Ok(Self { free, ..Self::default() }),
+        }
+    }
+}
+
+/// The slots of a world's systems, by name and parameter.
+#[derive(Default)]
+pub struct Locals(BTreeMap<(String, usize, bool), Family>);
+
+impl Locals {
+    pub fn lease(
+        &mut self,
+        catalog: &mut StateRegistry,
+        slots: &mut Cells,
+        owner: SystemKey,
+        parameter: usize,
+        kind: Option<StateType>,
+    ) -> Result<Lease> {
+        let (SystemKey { name, function, holder }, tenant) = (owner, owner.tenant());
+        let (schedule, family) = (holder.id, format!("{name} #{parameter}"));
+        let Family { all, offers } =
+            self.0.entry((name.into(), parameter, schedule.transient)).or_default();
+        let offer = offers.entry(function).or_default();
+        let held = |at: usize| all[at].schedule == schedule && all[at].lease.strong_count() > 0;
+        if !offer.latest.is_some_and(held) {
+            *offer = Offer::new(all, owner)?;
+        }
+        let index = offer.free.pop().unwrap_or(all.len());
+        let key = (Role::System, format!("{family}.{index}").into());
+        let slot = match all.get(index) {
+            Some(filed) => filed.slot,
+            None if schedule.transient => slots.add("Local".into()),
+            None => {
+                if !offer.exceeded && all.iter().any(|other| other.schedule != schedule) {
+                    catalog.contest(&family, all[0].tenant, tenant)?;
+                }
+                catalog.call_forward(&family, index, tenant)?;
+                offer.exceeded = true;
+                let slot = slots.add("Local".into());
+                catalog.file(slots, Key::clone(&key), slot, kind);
+                slot
+            }
+        };
+        if let Some(filed) = catalog.filed.get_mut(&key).filter(|_| !schedule.transient) {
+            filed.tenant = Some(tenant);
+        }
+        let (lease, life) = (Arc::new(slot), holder.life.clone());
+        let filed = Leased { slot, tenant, schedule, life, lease: Arc::downgrade(&lease) };
+        all.splice(index..all.len().min(index + 1), [filed]);
+        offer.latest = Some(index);
+        Ok(Lease(lease))
+    }
+}

@@ -1,0 +1,426 @@
+//! The parameters of a marked kernel, and its loop.
+
+use std::marker::PhantomData;
+
+use super::{Events, LaneCommand, LaneCommands, Outbox, Sent, Tally};
+use crate::lanes::{Call, Group, HasField, name};
+use crate::lanes::{Optional, Resolved};
+use crate::math::Total;
+use crate::query::Single;
+use crate::raw::access::{Ran, Tile};
+use crate::raw::cpu::{Vector, unrolled};
+use crate::raw::lanes::{
+    ByGroup, GroupBody, Kind, Lane, LaneData, Operand, Place, Shared, Uniform, Varying,
+};
+use crate::raw::query::{Has, QueryData, QueryFilter, ReadOnlyData, RowBody, Style};
+use crate::system::{
+    Effect, Effects, EventWriter, KernelBody, KernelParam, Loop, Reduce, Res, RunTile, Supply,
+};
+use crate::{Component, Entity, Event, ParCommands, Query, Ref, Resource, Result};
+
+/// What a marked kernel can take.
+#[diagnostic::on_unimplemented(
+    message = "a marked kernel cannot take `{Self}`",
+    note = "a component that it writes, or that is split, has to be made of numbers, `bool`s, ids, vectors, and structs and enums of those",
+    note = "derive `Reflect` on the types of its fields, or move those that own memory to another component"
+)]
+pub trait LaneParam: KernelParam<Data: LaneData> {
+    /// What the rows of a block have sent.
+    type Outbox: Default;
+    /// What the body gets: an [`Operand`], or for a tuple a tuple of them.
+    type Arg<'a, S: Vector>;
+
+    fn lend<'a, S: Vector>(held: &'a Self::Held<'_>, outbox: &'a Self::Outbox) -> Self::Arg<'a, S>;
+
+    #[inline(always)]
+    fn finish<S: Vector>(_: &Self::Arg<'_, S>, _: &mut Self::Block, _lane: usize) {}
+
+    #[inline(always)]
+    fn flush(_: &mut Self::Held<'_>, _: &mut Self::Outbox, _end: usize) {}
+}
+
+/// Fills in a [`LaneParam`] that sends nothing.
+macro_rules! lends {
+    ($Arg:ty, |$held:pat_param| $lend:expr) => {
+        type Outbox = ();
+        type Arg<'a, S: Vector> = $Arg;
+
+        #[inline(always)]
+        fn lend<'a, S: Vector>($held: &'a Self::Held<'_>, (): &'a ()) -> Self::Arg<'a, S> {
+            $lend
+        }
+    };
+}
+
+/// The entity's own data is loaded by the loop.
+#[diagnostic::do_not_recommend]
+impl<D: LaneData> LaneParam for D {
+    lends!((), |_| ());
+}
+
+impl<T: Resource> LaneParam for Res<'_, T> {
+    lends!(Shared<'a, S, T>, |resource| Shared(resource, PhantomData));
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Resource> LaneParam for Option<Res<'_, T>> {
+    lends!(Optional<Res<'a, T>>, |resource| Optional(*resource));
+}
+
+macro_rules! resolved {
+    ($([$($generics:tt)*] $ty:ty => $target:ty;)+) => {$(
+        impl<$($generics)*> Resolved for $ty {
+            type Target = $target;
+
+            #[inline(always)]
+            fn target(&self) -> &$target {
+                self
+            }
+        }
+    )+};
+}
+
+resolved! {
+    [T] &T => T;
+    [T] Res<'_, T> => T;
+    [T: Component] Ref<'_, T> => T;
+    [] Entity => Entity;
+    [] bool => bool;
+}
+
+/// The item of a [`Single`].
+pub struct Only<I>(I);
+
+impl<S: Vector, I: Resolved> Operand<S> for Only<I> {
+    type Kind = Uniform;
+    type Target = I::Target;
+
+    #[inline(always)]
+    fn place(&self) -> Place<'_, S, Uniform, I::Target> {
+        Place(Some(self.0.target()))
+    }
+}
+
+/// A tuple of [`Resolved`] items, whose fields are what they stand for.
+pub struct Items<T>(T);
+
+/// [`QueryData`] of a [`Single`] that a marked kernel can take.
+pub trait Sole: ReadOnlyData {
+    type Resolved<'a>: Resolved;
+
+    fn resolve<'a>(item: Self::Item<'a>) -> Self::Resolved<'a>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Single<'_, D, F> {
+    lends!(Only<D::Resolved<'a>>, |found| Only(D::resolve(found.item())));
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Option<Single<'_, D, F>> {
+    lends!(Optional<D::Resolved<'a>>, |found| Optional(
+        found.as_ref().map(|found| D::resolve(found.item()))
+    ));
+}
+
+/// [`QueryData`] that a marked kernel can look up by id.
+pub trait LookUp: ReadOnlyData {
+    type Value: Lane;
+
+    fn encode(item: &<Self::ReadOnly as QueryData>::Item<'_>, words: &mut [u32], at: usize);
+}
+
+macro_rules! terms {
+    ($([$($generics:tt)*] [$($lane:tt)*] $ty:ty => $value:ty;)+) => {$(
+        impl<$($generics)*> Sole for $ty {
+            type Resolved<'a> = Self::Item<'a>;
+
+            #[inline(always)]
+            fn resolve<'a>(item: Self::Item<'a>) -> Self::Item<'a> {
+                item
+            }
+        }
+
+        impl<$($generics)* $($lane)*> LookUp for $ty {
+            type Value = $value;
+
+            #[inline(always)]
+            fn encode(item: &Self::Item<'_>, words: &mut [u32], at: usize) {
+                Lane::encode(item.target(), words, at);
+            }
+        }
+    )+};
+}
+
+terms! {
+    [T: Component] [+ Lane] &T => T;
+    [] [] Entity => Entity;
+    [T: Component] [] Has<T> => bool;
+}
+
+impl<Q: LookUp> LookUp for Option<Q> {
+    type Value = Option<Q::Value>;
+
+    #[inline(always)]
+    fn encode(item: &<Self::ReadOnly as QueryData>::Item<'_>, words: &mut [u32], at: usize) {
+        if let Some(item) = item {
+            words[at] = 1;
+            Q::encode(item, words, at + 1);
+        }
+    }
+}
+
+macro_rules! tuple {
+    ($($T:ident $i:tt),+) => {
+        impl<$($T: LookUp),+> LookUp for ($($T,)+) {
+            type Value = ($($T::Value,)+);
+
+            #[inline(always)]
+            #[allow(unused_assignments)]
+            fn encode(item: &<Self::ReadOnly as QueryData>::Item<'_>, words: &mut [u32], mut at: usize) {
+                $($T::encode(&item.$i, words, at); at += $T::Value::WORDS;)+
+            }
+        }
+
+        impl<$($T: Sole),+> Sole for ($($T,)+) {
+            type Resolved<'a> = Items<($($T::Resolved<'a>,)+)>;
+
+            #[inline(always)]
+            fn resolve<'a>(item: Self::Item<'a>) -> Self::Resolved<'a> {
+                Items(($($T::resolve(item.$i),)+))
+            }
+        }
+
+        tuple!(@ [$($T),+] $($T $i)+);
+    };
+    (@ [$($All:ident),+] $T:ident $i:tt $($rest:tt)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<const V: u64, U, $($All),+> HasField<V, { name(stringify!($i)) }, U> for Items<($($All,)+)>
+        where
+            $T: Resolved<Target = U>,
+        {
+            const WORDS: (usize, usize) = (0, 0);
+
+            #[inline(always)]
+            fn get(&self) -> Option<&U> {
+                Some(self.0.$i.target())
+            }
+        }
+        tuple!(@ [$($All),+] $($rest)*);
+    };
+    (@ $all:tt) => {};
+}
+
+for_tuples!(few tuple);
+
+resolved!([T] Items<T> => Self;);
+
+#[diagnostic::do_not_recommend]
+impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> LaneParam for Query<'_, D, F> {
+    lends!(Owned<Query<'a, D, F>>, |query| Owned(query.share()));
+}
+
+/// A parameter that all lanes share, and that is small enough to copy.
+pub struct Owned<T>(T);
+
+impl<S: Vector, T> Operand<S> for Owned<T> {
+    type Kind = Uniform;
+    type Target = T;
+
+    #[inline(always)]
+    fn place(&self) -> Place<'_, S, Uniform, T> {
+        Place(Some(&self.0))
+    }
+}
+
+/// Look-ups go lane by lane, since each is a chain of loads. They do not depend on one another, so their misses overlap.
+#[diagnostic::do_not_recommend]
+impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryFilter>
+    Call<S, { name("get") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), Option<V>>
+    for Query<'_, D, F>
+{
+    #[inline(always)]
+    fn call(
+        group: &Group<S>,
+        (query, id): (Place<S, K, Self>, Place<S, L, Entity>),
+    ) -> Varying<S, Option<V>> {
+        let (Some(query), id, live) = (K::borrow(query.0, 0), id.load(), group.live().bits())
+        else {
+            return Varying::zero();
+        };
+        Varying::gather(
+            #[inline(always)]
+            |lane, words| {
+                if live >> lane & 1 == 1
+                    && let Some(item) = query.find(id.lane(lane))
+                {
+                    words[0] = 1;
+                    D::encode(&item, words, 1);
+                }
+            },
+        )
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Vector, K: Kind<S>, L: Kind<S>, D: QueryData, F: QueryFilter>
+    Call<S, { name("contains") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), bool>
+    for Query<'_, D, F>
+{
+    #[inline(always)]
+    fn call(
+        group: &Group<S>,
+        (query, id): (Place<S, K, Self>, Place<S, L, Entity>),
+    ) -> Varying<S, bool> {
+        let (query, id) = (K::borrow(query.0, 0), id.load());
+        group.each_lane(|lane| query.is_some_and(|query| query.contains(id.lane(lane))))
+    }
+}
+
+/// Fills in a [`LaneParam`] that sends.
+macro_rules! sends {
+    ($Outbox:ty, |$held:ident, $messages:ident| $flush:expr) => {
+        type Outbox = $Outbox;
+        type Arg<'a, S: Vector> = Shared<'a, S, $Outbox>;
+
+        #[inline(always)]
+        fn lend<'a, S: Vector>(_: &'a Self::Held<'_>, outbox: &'a $Outbox) -> Self::Arg<'a, S> {
+            Shared(outbox, PhantomData)
+        }
+
+        #[inline]
+        fn flush($held: &mut Self::Held<'_>, outbox: &mut $Outbox, end: usize) {
+            let $messages = Outbox::drain(outbox, end);
+            $flush;
+        }
+    };
+}
+
+impl<E: Event> LaneParam for EventWriter<'_, E> {
+    sends!(Events<E>, |list, events| list.extend(events.map(|event| event.0)));
+}
+
+impl<E: Effect> LaneParam for Effects<'_, E> {
+    sends!(Sent<E>, |list, effects| list.extend(effects));
+}
+
+impl LaneParam for ParCommands<'_> {
+    sends!(LaneCommands, |queue, commands| commands.for_each(|command| match command {
+        LaneCommand::Despawn(entity) => queue.despawn(entity),
+        LaneCommand::Other(command) => command(queue),
+    }));
+}
+
+impl<T: Total + Resource + Lane> LaneParam for Reduce<'_, T> {
+    lends!(Varying<S, Tally<T>>, |_| Varying::splat(&Tally { total: T::ZERO }));
+
+    #[inline(always)]
+    fn finish<S: Vector>(tally: &Self::Arg<'_, S>, block: &mut Self::Block, first: usize) {
+        let totals = block.group::<S>(first);
+        unrolled::<S>(
+            #[inline(always)]
+            |lane| totals[lane] = tally.lane(lane).total,
+        );
+    }
+}
+
+/// What the loop loads for the parameter `P`.
+pub type Loaded<'a, S, P> = <<P as KernelParam>::Data as LaneData>::Loaded<'a, S>;
+
+/// The parameters of a marked kernel, as a tuple.
+pub trait LaneParams {
+    type Data: LaneData;
+    type Args<'a, S: Vector>;
+}
+
+/// The second body of a marked kernel with the parameters `P`. Each comes from `data` if it is the entity's own, and
+/// otherwise from `args`.
+pub trait LaneBody<P: LaneParams> {
+    fn body<S: Vector>(
+        group: &Group<S>,
+        data: &<P::Data as LaneData>::Loaded<'_, S>,
+        args: &P::Args<'_, S>,
+    );
+}
+
+/// The plain loop `B`, with outboxes for its parameters.
+pub struct Marked<B, O>(B, O);
+
+impl<D: QueryData, B: RowBody<D>, O> RowBody<D> for Marked<B, O> {
+    const BLOCKED: bool = true;
+    type Block = B::Block;
+    type Entries = B::Entries;
+
+    #[inline(always)]
+    fn begin(&mut self) -> B::Block {
+        self.0.begin()
+    }
+
+    #[inline(always)]
+    fn row(&mut self, block: &mut B::Block, lane: usize, arg: D::Arg<'_>) {
+        self.0.row(block, lane, arg);
+    }
+
+    #[inline(always)]
+    fn end(&mut self, block: &mut B::Block, lanes: usize) {
+        self.0.end(block, lanes);
+    }
+}
+
+/// The parameters of the marked kernel `K`, whose plain body has the type `F`.
+pub trait LaneLoop<K, F> {
+    fn run(supply: &mut Supply, tile: &mut Tile, place: usize, style: Style) -> Result<Ran>;
+}
+
+/// The loop of a marked kernel.
+pub const fn run<K, F, P: LaneLoop<K, F>>() -> RunTile {
+    P::run
+}
+
+macro_rules! kernel {
+    ($($P:ident $i:tt),+) => {
+        impl<$($P: LaneParam),+> LaneParams for ($($P,)+) {
+            type Data = ($($P::Data,)+);
+            type Args<'a, S: Vector> = ($($P::Arg<'a, S>,)+);
+        }
+
+        impl<'w, K: LaneBody<($($P,)+)>, F, $($P: LaneParam),+> GroupBody<($($P::Data,)+)>
+            for Marked<Loop<K, F, ($($P,)+), ($($P::Held<'w>,)+)>, ($($P::Outbox,)+)>
+        where
+            Loop<K, F, ($($P,)+), ($($P::Held<'w>,)+)>: RowBody<($($P::Data,)+), Block = ($($P::Block,)+)>,
+        {
+            #[inline(always)]
+            fn group<S: Vector>(
+                &self,
+                block: &mut Self::Block,
+                lane: usize,
+                data: &<($($P::Data,)+) as LaneData>::Loaded<'_, S>,
+            ) -> bool {
+                let (group, args) = (Group::new(lane), ($($P::lend::<S>(&self.0.0.$i, &self.1.$i),)+));
+                K::body(&group, data, &args);
+                // If the group has failed, its rows write their totals again.
+                $($P::finish(&args.$i, &mut block.$i, lane);)+
+                !group.has_failed()
+            }
+
+            #[inline(always)]
+            fn flush(&mut self, lane: usize) {
+                $($P::flush(&mut self.0.0.$i, &mut self.1.$i, lane);)+
+            }
+        }
+
+        impl<K, F, $($P: LaneParam + 'static),+> LaneLoop<K, F> for ($($P,)+)
+        where
+            K: LaneBody<Self> + KernelBody<F>,
+            F: for<'row, 'tile> Fn($($P::Item<'row, 'tile>),+),
+        {
+            fn run(supply: &mut Supply, tile: &mut Tile, place: usize, style: Style) -> Result<Ran> {
+                let plain = Loop::<K, F, Self, _>(($($P::hold(supply)?,)+), PhantomData);
+                let body = Marked(plain, ($($P::Outbox::default(),)+));
+                Ok(tile.run::<($($P::Data,)+), _, ByGroup>(place, style, body))
+            }
+        }
+    };
+}
+
+for_tuples!(kernel);

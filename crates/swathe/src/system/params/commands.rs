@@ -1,0 +1,39 @@
+//! x
+
+use super::SystemParam;
+use crate::system::{KernelParam, Setup, Supply, as_in_systems, lent_to_rows};
+use crate::{Commands, ParCommands, Result};
+
+impl SystemParam for ParCommands<'_> {
+    type Item<'w> = ParCommands<'w>;
+
+    fn prepare(setup: &mut Setup) -> Result {
+        setup.queue();
+        Ok(())
+    }
+
+    #[inline]
+    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<ParCommands<'w>> {
+        Ok(ParCommands(supply.buffer()))
+    }
+}
+
+impl SystemParam for Commands<'_> {
+    type Item<'w> = Commands<'w>;
+
+    fn prepare(setup: &mut Setup) -> Result {
+        setup.births();
+        ParCommands::prepare(setup)
+    }
+
+    #[inline]
+    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Commands<'w>> {
+        let (ids, births) = (supply.grant.ids(), supply.grant.slot_mut().or_default());
+        Ok(Commands::new(ids, births, ParCommands::fetch(supply)?))
+    }
+}
+
+impl KernelParam for ParCommands<'_> {
+    lent_to_rows!(ParCommands<'w>, ParCommands<'tile>, |commands| ParCommands(commands.0));
+    as_in_systems!();
+}

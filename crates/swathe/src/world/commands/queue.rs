@@ -1,0 +1,88 @@
+//! A list of commands that keeps each kind in an array of its own.
+//!
+//! Neighbouring commands of one kind are applied as a batch. That gives the result of applying them
+//! one by one, so it does not matter how a parallel loop was cut up.
+
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+use std::collections::vec_deque::Drain;
+
+use crate::world::World;
+use crate::{Entity, Error};
+
+pub type Report<'a> = &'a mut dyn FnMut(&mut World, Error);
+
+pub trait Command: Sized + Send + Sync + 'static {
+    /// For a command that goes to an entity's row, which entity. Those rows are fetched ahead.
+    const TARGET: Option<fn(&Self) -> Entity> = None;
+
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report);
+}
+
+/// The rows that are fetched at once.
+const AHEAD: usize = 64;
+
+trait Lane: Any + Send + Sync {
+    fn apply(&mut self, count: usize, world: &mut World, report: Report);
+}
+
+impl<C: Command> Lane for VecDeque<C> {
+    fn apply(&mut self, count: usize, world: &mut World, report: Report) {
+        let Some(target) = C::TARGET else { return C::apply(self.drain(..count), world, report) };
+        for count in (0..count).step_by(AHEAD).map(|done| AHEAD.min(count - done)) {
+            world.store.prefetch(self.range(..count).map(target));
+            C::apply(self.drain(..count), world, report);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Queue {
+    lanes: Vec<(TypeId, Box<dyn Lane>)>,
+    /// A lane, and how many commands come from it next.
+    batches: Vec<(usize, usize)>,
+}
+
+impl Queue {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.batches.is_empty()
+    }
+
+    #[inline]
+    pub fn push<C: Command>(&mut self, command: C) {
+        let lane = match self.batches.last_mut() {
+            Some((lane, count)) if self.lanes[*lane].0 == TypeId::of::<C>() => {
+                *count += 1;
+                *lane
+            }
+            _ => self.start_batch(TypeId::of::<C>(), || Box::new(VecDeque::<C>::new())),
+        };
+        let lane: &mut dyn Any = &mut *self.lanes[lane].1;
+        lane.downcast_mut::<VecDeque<C>>().expect("a lane keeps its type").push_back(command);
+    }
+
+    fn start_batch(&mut self, kind: TypeId, new: fn() -> Box<dyn Lane>) -> usize {
+        let lane = self.lanes.iter().position(|lane| lane.0 == kind).unwrap_or_else(|| {
+            self.lanes.push((kind, new()));
+            self.lanes.len() - 1
+        });
+        self.batches.push((lane, 1));
+        lane
+    }
+
+    /// If a command panics, the later ones are dropped.
+    pub fn apply(&mut self, world: &mut World, report: Report) {
+        let mut queue = std::mem::take(self);
+        for (lane, count) in queue.batches.drain(..) {
+            queue.lanes[lane].1.apply(count, world, report);
+        }
+        *self = queue;
+    }
+}
+
+impl Command for Queue {
+    fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
+        batch.for_each(|mut queue| queue.apply(world, report));
+    }
+}
