@@ -52,3 +52,15 @@ impl fmt::Debug for Name {
 pub fn short(name: &str) -> String {
     Name::from(name.to_owned()).to_string()
 }
+
+/// Public types that can be arguments of a user's types and systems: where each is, and its path in stable names.
+const PINNED: [(&str, &str); 3] = [
+    ("swathe::raw::query::filters::", "swathe::query::filters::"),
+    ("swathe::world::hooks::Removed", "swathe::react::cues::Removed"),
+    ("swathe::logic::script::Script", "swathe::script::Script"),
+];
+
+/// The name of a Rust type or function as saves and hashes have it, whatever the layout of this crate.
+pub fn stable(name: &str) -> String {
+    PINNED.iter().fold(name.into(), |name, (path, pinned)| name.replace(path, pinned))
+}

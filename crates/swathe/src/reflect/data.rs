@@ -116,7 +116,7 @@ pub fn remapped<P: Data, T: TryFrom<P>>(mut proxy: P, map: Remap) -> Option<T> {
 #[allow(missing_docs)]
 pub trait Unknown<T: 'static> {
     fn stable_name() -> String {
-        type_name::<T>().into()
+        crate::name::stable(type_name::<T>())
     }
 
     fn describe(schema: &mut Schema) -> usize {

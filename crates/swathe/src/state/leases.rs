@@ -150,7 +150,7 @@ impl Locals {
         kind: Option<StateType>,
     ) -> Result<Lease> {
         let (SystemKey { name, function, holder }, tenant) = (owner, owner.tenant());
-        let (schedule, family) = (holder.id, format!("{name} #{parameter}"));
+        let (schedule, family) = (holder.id, format!("{} #{parameter}", crate::name::stable(name)));
         let Family { all, offers } =
             self.0.entry((name.into(), parameter, schedule.transient)).or_default();
         let offer = offers.entry(function).or_default();

@@ -310,3 +310,24 @@ fn a_new_local_does_not_take_the_value_of_an_old_one() {
     }
     assert_eq!(outcome(last.into_systems()), Ok(()));
 }
+
+#[test]
+fn a_name_with_a_type_of_the_library_in_it_is_that_of_the_first_release() {
+    #[derive(Component, Clone, PartialEq)]
+    #[component(tracked)]
+    struct Lit;
+    fn count<T>(mut runs: Local<u32>) {
+        *runs += 1;
+    }
+    let (mut old, mut new) = (World::new(), World::new());
+    old.run(count::<(With<Lit>, Removed<Lit>, swathe::logic::Script)>).unwrap();
+    new.load(&old.save().unwrap()).unwrap();
+    let key = new.waiting_state().next().unwrap();
+    for path in ["query::filters::With<", "react::cues::Removed<", "script::Script)"] {
+        assert!(key.contains(&format!("swathe::{path}")), "{key}");
+    }
+    assert_eq!(
+        <Vec<swathe::logic::Script>>::stable_name(),
+        "alloc::vec::Vec<swathe::script::Script>"
+    );
+}

@@ -15,9 +15,9 @@ pub(super) enum Subject {
 /// A read or a write of a slot, or of a component in the tables of a plan.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Access {
-    pub(in crate::raw) subject: Subject,
-    pub(in crate::raw) plan: Option<usize>,
-    pub(in crate::raw) write: bool,
+    pub(super) subject: Subject,
+    pub(super) plan: Option<usize>,
+    pub(super) write: bool,
 }
 
 /// An earlier use that a new one conflicts with.

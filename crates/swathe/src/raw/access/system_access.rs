@@ -23,13 +23,13 @@ enum Request {
 }
 
 pub(super) struct Checked {
-    pub(in crate::raw) store: StoreId,
+    pub(super) store: StoreId,
     pub(super) system: Name,
     list: Vec<Request>,
     /// The plan that a kernel runs tile by tile. A grant never gives it out.
-    pub(in crate::raw) rows: Option<usize>,
+    pub(super) rows: Option<usize>,
     /// Every plan above.
-    pub(in crate::raw) plans: Vec<usize>,
+    pub(super) plans: Vec<usize>,
     /// The uses of `list`, and from `first_row_use` those of `rows`.
     uses: Vec<Access>,
     first_row_use: usize,
@@ -40,7 +40,7 @@ pub(super) struct Checked {
 }
 
 #[derive(Clone)]
-pub struct SystemAccess(pub(in crate::raw) Arc<Checked>);
+pub struct SystemAccess(pub(super) Arc<Checked>);
 
 /// How much memory some queries cover.
 #[derive(Default)]
@@ -53,12 +53,12 @@ pub struct Extent {
 impl SystemAccess {
     /// Fetches what its queries use, so that a failure comes before its window opens.
     #[inline]
-    pub(in crate::raw) fn fetch(&self, store: &Store) -> Result {
+    pub(super) fn fetch(&self, store: &Store) -> Result {
         self.0.plans.iter().try_for_each(|&plan| store.plans.all[plan].fetch(&store.tables))
     }
 
     #[inline]
-    pub(in crate::raw) fn watches(&self) -> bool {
+    pub(super) fn watches(&self) -> bool {
         self.0.cursor.is_some()
     }
 
@@ -78,7 +78,7 @@ impl SystemAccess {
     }
 
     #[inline]
-    pub(in crate::raw) fn window(&self) -> Window {
+    pub(super) fn window(&self) -> Window {
         let [since, now] = self.0.window.each_ref().map(|time| time.load(Relaxed));
         Window { since, now, of_host: false }
     }
@@ -120,7 +120,7 @@ impl SystemAccess {
     }
 
     #[inline]
-    pub(in crate::raw) fn refresh(&self, store: &mut Store) -> Result {
+    pub(super) fn refresh(&self, store: &mut Store) -> Result {
         if !self.is_of(store) {
             return Err(Error::WrongWorld { user: self.0.system.clone() });
         }
@@ -228,7 +228,7 @@ impl<'w> Grant<'w> {
     /// The claims are of this store, and their plans are fresh. For `'w` no row moves, and nothing
     /// else has access that conflicts with their shared uses.
     #[inline]
-    pub(in crate::raw) unsafe fn new(store: &'w Store, claims: &'w SystemAccess) -> Self {
+    pub(super) unsafe fn new(store: &'w Store, claims: &'w SystemAccess) -> Self {
         Self { store, claims, left: claims.0.list.iter() }
     }
 

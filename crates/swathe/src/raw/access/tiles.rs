@@ -59,7 +59,7 @@ impl<'w> Tiler<'w> {
     /// # Safety
     /// The chosen plans are fresh for the store, and their access is granted for `'w`.
     #[inline]
-    pub(in crate::raw) unsafe fn new(
+    pub(super) unsafe fn new(
         Store { tables, registry, .. }: &'w Store,
         all: &'w [CachedQuery],
         chosen: &'w [usize],

@@ -199,7 +199,7 @@ pub(in crate::raw) enum QueryRef<'a> {
 }
 
 /// It has the destructor, since one on `QueryRef` would keep a query's borrow alive to the end of its scope.
-pub(super) struct OwnedQuery(pub(super) ManuallyDrop<Arc<CachedQuery>>);
+pub(in crate::raw) struct OwnedQuery(pub(super) ManuallyDrop<Arc<CachedQuery>>);
 
 impl Drop for OwnedQuery {
     /// The `Arc` is moved out. If its destructor got an address in here, an iterator that has this could not live in registers.

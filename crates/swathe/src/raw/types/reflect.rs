@@ -66,7 +66,7 @@ pub unsafe trait Reflect: Data {
 
     /// The name that identifies the type across builds and processes.
     fn stable_name() -> String {
-        std::any::type_name::<Self>().into()
+        crate::name::stable(std::any::type_name::<Self>())
     }
 
     #[doc(hidden)]
