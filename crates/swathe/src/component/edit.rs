@@ -97,8 +97,8 @@ impl Values {
         if let Some(values) = Self::defaults(descriptor, count) {
             return Ok(values);
         }
-        let Outline { schema, leaves, .. } = descriptor.outline();
-        let lists = leaves.iter().enumerate().map(|(field, &shape)| {
+        let Outline { schema, field_shapes, .. } = descriptor.outline();
+        let lists = field_shapes.iter().enumerate().map(|(field, &shape)| {
             let bytes = Fit::new(schema)
                 .bytes(shape, None, None)
                 .map_err(|fault| descriptor.bad_value("", fault))?;

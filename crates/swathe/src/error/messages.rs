@@ -192,7 +192,7 @@ impl fmt::Display for Error {
                 "{count} `{event}` events were dropped before system `{system}` read them, since more than 2^20 were waiting\n\
                  help: read them more often, or call `EventReader::missed` to accept the loss"
             ),
-            Self::Namesakes { system } => write!(
+            Self::NameCollision { system } => write!(
                 f,
                 "several schedules or observers keep state under the name `{system}`, and it cannot be told which is whose\n\
                  help: give each a name of its own with `named`, or make the schedule `transient`"

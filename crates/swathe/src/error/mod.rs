@@ -145,7 +145,7 @@ pub enum Error {
     /// `count` events of the type `event` were dropped before `system` read them.
     MissedEvents { event: Name, system: Name, count: u64 },
     /// Several schedules keep state under the name `system`, and it cannot be told which is whose.
-    Namesakes { system: Name },
+    NameCollision { system: Name },
     /// The state that was `saved` under some names has not been taken up. A system, if given, would start `afresh`.
     Unclaimed { saved: Box<[Name]>, afresh: Option<Name> },
     /// `place` has to be copied with its ids replaced, and its type holds `ty`, in which those cannot be seen.

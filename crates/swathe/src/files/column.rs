@@ -93,7 +93,7 @@ impl SavedColumn<'_> {
         budget.spend(rows.saturating_add(8), descriptor.layout().size() + 32).map_err(whole)?;
 
         // If every field is there as it is now, each is read in one go.
-        let sources = descriptor.fields().iter().zip(&outline.leaves).enumerate().map(
+        let sources = descriptor.fields().iter().zip(&outline.field_shapes).enumerate().map(
             |(place, (field, &shape))| {
                 let mut places =
                     (place..saved.fields.len()).chain(0..place.min(saved.fields.len()));

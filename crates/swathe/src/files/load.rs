@@ -139,7 +139,7 @@ impl<'a> Loader<'a, '_> {
     }
 
     fn entry(&mut self, saved: &SavedEntry) -> Result<Option<(Key, Entry)>> {
-        let (catalog, migrations) = (&self.world.catalog, &self.world.migrations);
+        let (state, migrations) = (&self.world.state, &self.world.migrations);
         let mut entry = Entry {
             payload: None,
             numbers: saved.numbers,
@@ -174,10 +174,10 @@ impl<'a> Loader<'a, '_> {
             (saved.role, Arc::from(&*route.name))
         };
         if saved.role != Role::System {
-            match catalog.resolve(saved.role, &route.name) {
-                Ok(known) if catalog.transient.contains_key(known) => return Ok(None),
+            match state.resolve(saved.role, &route.name) {
+                Ok(known) if state.transient.contains_key(known) => return Ok(None),
                 // Only a baked scene means to set a constant. A save has it from before it was declared one.
-                Ok(known) if catalog.is_constant(known) && saved.numbers[0] == 0 => {
+                Ok(known) if state.is_constant(known) && saved.numbers[0] == 0 => {
                     return Ok(None);
                 }
                 Ok(known) => key = known.clone(),
@@ -189,13 +189,14 @@ impl<'a> Loader<'a, '_> {
             return Err(damaged(format_args!("the log of `{}` is out of order", key.1)));
         }
         self.budget.spend(column.count, 64).map_err(damaged)?;
-        entry.payload =
-            Some(Arc::new(match catalog.filed.get(&key).and_then(|filed| filed.kind.as_ref()) {
+        entry.payload = Some(Arc::new(
+            match state.registered.get(&key).and_then(|registered| registered.kind.as_ref()) {
                 Some(kind) => Payload::Fresh(
                     Some(column.decode(&kind.descriptor, &route, &mut self.budget)?).into(),
                 ),
                 None => Payload::Stored(Box::new(PendingColumn::new(column, route, self.budget))),
-            }));
+            },
+        ));
         Ok(Some((key, entry)))
     }
 
@@ -295,9 +296,9 @@ pub(super) fn load(world: &mut World, bytes: &[u8]) -> Result {
             "the save is of revision {theirs}, and this program is of revision {ours}; it needs a newer one"
         )));
     }
-    world.announce()?;
+    world.register_hooks()?;
     let order = file.tables.iter().map(|table| &table.entities[..]).chain([&file.free[..]]);
-    let ids = Entities::foretold(file.slots, order)
+    let ids = Entities::with_free_list(file.slots, order)
         .map_err(|id| damaged(format_args!("it lists the id {id} twice, or has no slot for it")))?;
 
     let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
@@ -353,28 +354,28 @@ pub(super) fn load(world: &mut World, bytes: &[u8]) -> Result {
         entries.insert(key, entry);
     }
     logs.iter().for_each(|(old, new)| follow_log(&mut entries, old, new));
-    let catalog = &world.catalog;
+    let state = &world.state;
     // A save has no way to say which of several schedules its state is for.
     let systems = entries.keys().filter(|key| key.0 == Role::System);
     let mut families = systems.map(|key| split_key(&key.1).0);
-    if let Some(family) = families.find(|family| catalog.contested.contains(*family)) {
+    if let Some(family) = families.find(|family| state.contested.contains(*family)) {
         return Err(contested_error(family));
     }
-    let stays = |key: &Key, _| catalog.is_constant(key) && !entries.contains_key(key);
-    let refill = Refill::new(catalog, &entries, stays)?;
+    let stays = |key: &Key, _| state.is_constant(key) && !entries.contains_key(key);
+    let refill = Refill::new(state, &entries, stays)?;
     let Loader { defined, moved, locals, .. } = loader;
 
     defined.values().try_for_each(|descriptor| world.store.adopt(descriptor).map(drop))?;
     let _replaced = (
         world.store.restart(ids, start + ranks.clock()),
-        refill.apply(&mut world.catalog, &mut world.store.slots),
+        refill.apply(&mut world.state, &mut world.store.cells),
     );
-    let catalog = &mut world.catalog;
-    catalog.inherit(&entries);
-    catalog.loaded_locals = locals;
-    catalog.moved.extend(moved.logs());
-    catalog.upgraded = file.revision < world.migrations.revision || !moved.is_empty();
-    (catalog.just_loaded, world.deferred.untold) = (true, None);
+    let state = &mut world.state;
+    state.inherit(&entries);
+    state.loaded_locals = locals;
+    state.moved.extend(moved.logs());
+    state.upgraded = file.revision < world.migrations.revision || !moved.is_empty();
+    (state.just_loaded, world.deferred.unreported) = (true, None);
     for (place, Section { entities, lists, .. }) in tables.iter_mut().enumerate() {
         if place < file.tables.len() {
             world.store.spawn_values(std::mem::take(lists), entities.len())?;
@@ -392,10 +393,10 @@ pub(super) fn load(world: &mut World, bytes: &[u8]) -> Result {
             world.store.set_row_stamps(entity, component, stamps);
         }
     }
-    world.announce()?;
+    world.register_hooks()?;
     world.relations.copy_from(&relations, false);
-    world.logs.forget_places(&mut world.store.slots);
-    // The catalog keeps a failure, and refuses with it whatever needs the state.
-    _ = world.catalog.take_up_moved(&mut world.store.slots, Role::System);
+    world.logs.forget_places(&mut world.store.cells);
+    // The registry keeps a failure, and refuses with it whatever needs the state.
+    _ = world.state.adopt_moved(&mut world.store.cells, Role::System);
     Ok(())
 }

@@ -33,7 +33,7 @@ impl Moved {
     pub fn new(world: &World, file: &SaveFile) -> Result<Self> {
         /// Beyond this it is hardly a save of this program, and each costs a search.
         const MOST: usize = 256;
-        let (registry, catalog) = (world.store.registry(), &world.catalog);
+        let (registry, state) = (world.store.registry(), &world.state);
         let (mut moved, mut unknown) = (Self::default(), Vec::new());
         let name_of = |column: &SavedColumn| {
             Some(world.migrations.route(&column.layout.name, column.layout.revision)?.name)
@@ -60,9 +60,9 @@ impl Moved {
             let saved: BTreeSet<_> =
                 entries.filter_map(|entry| name_of(entry.column.as_ref()?)).collect();
             let known =
-                || catalog.filed.keys().filter(|key| key.0 == role && !catalog.is_constant(key));
+                || state.registered.keys().filter(|key| key.0 == role && !state.is_constant(key));
             for name in saved.iter() {
-                let Err(error) = catalog.resolve(role, name) else { continue };
+                let Err(error) = state.resolve(role, name) else { continue };
                 match find(name, &saved, known().map(|key| &*key.1)) {
                     Some(found) => _ = moved.entries.insert((role as usize, name.clone()), found),
                     // Events wait until their type turns up.

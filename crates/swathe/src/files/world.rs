@@ -13,7 +13,7 @@ impl World {
     /// The [state](crate::rollback) as the bytes of a save, but for `constant` resources. It fails where
     /// [`hash`](Self::hash) does.
     pub fn save(&self) -> Result<Vec<u8>> {
-        encode(self, false).map_err(|error| self.catalog.all_like(self.store.registry(), error))
+        encode(self, false).map_err(|error| self.state.all_like(self.store.registry(), error))
     }
 
     /// Saves to a file, with [`files::write`](super::write).
@@ -44,8 +44,8 @@ impl World {
     /// The names of the loaded events and system state that nothing has taken up yet. Once every schedule has
     /// been prepared, a system among them is one that was renamed or removed.
     pub fn waiting_state(&self) -> impl Iterator<Item = &str> {
-        let parked = self.catalog.parked.iter();
-        parked.filter(|(_, entry)| !entry.is_blank()).map(|(key, _)| &*key.1)
+        let pending = self.state.pending.iter();
+        pending.filter(|(_, entry)| !entry.is_blank()).map(|(key, _)| &*key.1)
     }
 
     /// Adds a copy of a scene's entities, and inserts its resources in place of any that the world has. A clock that

@@ -71,13 +71,13 @@ impl Writer {
 
 /// A `baked` scene holds constant resources too, and marks them as meant.
 pub(super) fn encode(world: &World, baked: bool) -> Result<Vec<u8>> {
-    world.store.fetch_all()?;
+    world.store.download_all()?;
     let (store, revision) = (&world.store, world.migrations.revision);
-    world.catalog.check()?;
-    if let Some(family) = world.catalog.contested.first() {
+    world.state.check()?;
+    if let Some(family) = world.state.contested.first() {
         return Err(contested_error(family));
     }
-    let ([tables, sets], mut items) = (store.lasting_tables(), world.catalog.items(&store.slots)?);
+    let ([tables, sets], mut items) = (store.lasting_tables(), world.state.items(&store.cells)?);
     items.retain_mut(|item| {
         let constant = |rows: Rows| item.key.0 == Role::Resource && rows.descriptor().constant;
         let constant = matches!(item.contents, Some(Contents::Rows(rows)) if constant(rows));

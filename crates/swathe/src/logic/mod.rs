@@ -34,7 +34,7 @@ pub use script::Script;
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use crate::raw::access::{RestOfStore, focus};
+use crate::raw::access::{RestOfStore, split_borrow};
 use crate::raw::types::Relationship;
 use crate::state::{Logs, Related, Relations, StateRegistry};
 use crate::world::Queue;
@@ -63,12 +63,19 @@ pub fn update<L: Logic + Component>(world: &mut World) -> Result {
         None => _ = kinds.insert(logic.kind().into(), vec![entity]),
     });
     world.with_queue(Some(&Name::of::<L>()), |world, queue| {
-        let World { store, catalog, relations, logs, deferred, .. } = world;
+        let World { store, state, relations, logs, deferred, .. } = world;
         let mut outcome = Ok(());
         for entity in kinds.into_values().flatten() {
-            let (mut logic, rest) = focus::<L>(store, entity)?;
-            let mut context =
-                Context { entity, rest, catalog, relations, logs, births: deferred.births, queue };
+            let (mut logic, rest) = split_borrow::<L>(store, entity)?;
+            let mut context = Context {
+                entity,
+                rest,
+                state,
+                relations,
+                logs,
+                reserved: deferred.reserved,
+                queue,
+            };
             outcome = outcome.and(logic.update(&mut context));
         }
         outcome
@@ -79,10 +86,10 @@ pub fn update<L: Logic + Component>(world: &mut World) -> Result {
 pub struct Context<'w> {
     entity: Entity,
     rest: RestOfStore<'w>,
-    catalog: &'w mut StateRegistry,
+    state: &'w mut StateRegistry,
     relations: &'w Relations,
     logs: &'w mut Logs,
-    births: usize,
+    reserved: usize,
     queue: &'w mut Queue,
 }
 
@@ -104,12 +111,12 @@ impl Context<'_> {
 
     /// Reads a resource.
     pub fn resource<T: Resource>(&self) -> Result<&T> {
-        self.rest.slots().resource().ok_or_else(Error::missing::<T>)
+        self.rest.cells().resource().ok_or_else(Error::missing::<T>)
     }
 
     /// Reads and writes a resource.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
-        self.rest.ids_and_slots().1.resource_mut().ok_or_else(Error::missing::<T>)
+        self.rest.ids_and_cells().1.resource_mut().ok_or_else(Error::missing::<T>)
     }
 
     /// The links of a relationship.
@@ -119,12 +126,12 @@ impl Context<'_> {
 
     /// Sends an event.
     pub fn send<E: Event>(&mut self, event: E) {
-        self.logs.send(self.catalog, self.rest.ids_and_slots().1, event);
+        self.logs.send(self.state, self.rest.ids_and_cells().1, event);
     }
 
     /// Queues spawns, despawns, inserts and removes.
     pub fn commands(&mut self) -> Commands<'_> {
-        let (ids, slots) = self.rest.ids_and_slots();
-        Commands::new(ids, slots.get_mut(self.births).or_default(), ParCommands(self.queue))
+        let (ids, cells) = self.rest.ids_and_cells();
+        Commands::new(ids, cells.get_mut(self.reserved).or_default(), ParCommands(self.queue))
     }
 }

@@ -45,17 +45,17 @@ impl World {
     /// The index of a component. It panics as [`query`](Self::query) does.
     #[track_caller]
     pub fn index<T: Component + Clone + Eq + Hash>(&mut self) -> Index<'_, T> {
-        let (slot, now) = (
-            self.store.slots.find_or_add(std::any::TypeId::of::<ValueIndex<T>>(), Name::of::<T>()),
+        let (cell, now) = (
+            self.store.cells.find_or_add(std::any::TypeId::of::<ValueIndex<T>>(), Name::of::<T>()),
             Version(self.store.advance_clock()),
         );
         let mut entries =
-            std::mem::take(self.store.slots.get_mut(slot).or_default::<ValueIndex<T>>());
+            std::mem::take(self.store.cells.get_mut(cell).or_default::<ValueIndex<T>>());
         match PreparedQuery::new(self).and_then(|recent| recent.query(self)) {
             Ok(recent) => entries.catch_up(recent, now),
             Err(error) => error.raise(),
         }
-        let kept = self.store.slots.get_mut(slot).or_default();
+        let kept = self.store.cells.get_mut(cell).or_default();
         *kept = entries;
         Index(kept)
     }
@@ -66,14 +66,14 @@ impl World {
         query: &DynamicQuery,
         mut visit: impl FnMut(&Chunk) -> Result,
     ) -> Result {
-        let plan = self.plan_for(query)?;
-        each_chunk(&mut self.store, plan, &mut visit)
+        let number = self.cache_query(query)?;
+        each_chunk(&mut self.store, number, &mut visit)
     }
 
     #[inline]
-    pub(crate) fn plan_for(&mut self, query: &DynamicQuery) -> Result<usize> {
+    pub(crate) fn cache_query(&mut self, query: &DynamicQuery) -> Result<usize> {
         let terms = query.terms.iter().map(|(name, term)| Ok((self.named(name)?.0, *term)));
-        self.store.dynamic_plan(terms.collect::<Result<_>>()?)
+        self.store.cache_dynamic_query(terms.collect::<Result<_>>()?)
     }
 
     /// Visits the tables that a query matches and that have entities, in the order of iteration, and fetches nothing. The
@@ -90,8 +90,8 @@ impl World {
                 return Err(Error::Mirror { component: descriptor.type_name(), cause }.into());
             }
         }
-        let (plan, mut result) = (self.plan_for(query)?, Ok(()));
-        self.store.each_mirrored(plan, &mut |table| {
+        let (number, mut result) = (self.cache_query(query)?, Ok(()));
+        self.store.each_mirrored(number, &mut |table| {
             result = visit(table);
             result.is_ok()
         });

@@ -7,7 +7,7 @@
 //! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `interleaved`, `pinned`
 //! - many of one type: `column`, `erased`, `values`, `stamps`
 //! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `lag`, `mirror`
-//! - reading it: `filter`, `fetch`, `watch`, `plan`, `view`, `iter`, `chunk`, `simd`, `entries`, `rows`, `lanes`, `focus`
+//! - reading it: `filter`, `fetch`, `watch`, `query`, `view`, `iter`, `chunk`, `simd`, `entries`, `rows`, `lanes`, `focus`
 //! - sharing it: `ledger`, `claims`, `permit`, `sweep`
 
 #![allow(unsafe_code)]

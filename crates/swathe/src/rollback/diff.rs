@@ -133,7 +133,7 @@ fn shown(item: Option<&Item>) -> Result<Option<Value>> {
 
 #[inline]
 pub(super) fn diff(world: &World, other: &World, limit: usize) -> Result<Vec<Difference>> {
-    world.store.fetch_all().and(other.store.fetch_all())?;
+    world.store.download_all().and(other.store.download_all())?;
     let (worlds, mut found) = ([world, other], Vec::new());
     let orders = worlds.map(|world| {
         world.store.lasting_tables().map(|tables| {
@@ -148,7 +148,7 @@ pub(super) fn diff(world: &World, other: &World, limit: usize) -> Result<Vec<Dif
         }
     }
     let [left, right] = worlds.map(|world| {
-        world.catalog.items(&world.store.slots).map(|items| {
+        world.state.items(&world.store.cells).map(|items| {
             items.into_iter().map(|item| (item.key, item)).collect::<BTreeMap<&Key, _>>()
         })
     });

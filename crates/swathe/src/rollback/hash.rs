@@ -43,7 +43,7 @@ fn hash_rows(table: &Table, rows: Range<usize>) -> Result<u64> {
 
 #[inline]
 pub(super) fn digest(world: &World) -> Result<u64> {
-    world.store.fetch_all()?;
+    world.store.download_all()?;
     let (mut out, tables) = (Encoder::default(), world.store.lasting_tables());
     let mut jobs = Vec::new();
     for table in tables.iter().flatten() {
@@ -67,9 +67,9 @@ pub(super) fn digest(world: &World) -> Result<u64> {
     for relation in &world.relations.0 {
         relation.links().for_each(|(source, _)| out.put(&source.index().to_le_bytes()));
     }
-    // The numbers of namesakes follow from the order in which this world met their schedules, which is not state.
+    // The numbers of systems with one name follow from the order in which this world met their schedules, which is not state.
     let items =
-        world.catalog.items(&world.store.slots)?.into_iter().filter(|item| item.contents.is_some());
+        world.state.items(&world.store.cells)?.into_iter().filter(|item| item.contents.is_some());
     let hashes = items.map(|item| {
         let (role, name) = (item.key.0, &*item.key.1);
         let name = if role == Role::System { split_key(name).0 } else { name };

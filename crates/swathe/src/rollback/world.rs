@@ -13,13 +13,13 @@ impl World {
     /// as changed is not hashed. The hash is for finding desyncs, and does not resist forgery.
     #[inline]
     pub fn hash(&self) -> Result<u64> {
-        digest(self).map_err(|error| self.catalog.all_like(self.store.registry(), error))
+        digest(self).map_err(|error| self.state.all_like(self.store.registry(), error))
     }
 
     /// Fails for every type that the world knows and that a snapshot, a hash or a save would refuse, even if it has no
     /// value of that type yet. Call it once all types are registered, or all schedules prepared.
     pub fn check_storable(&self) -> Result {
-        self.catalog.check_types(self.store.registry(), |descriptor| {
+        self.state.check_types(self.store.registry(), |descriptor| {
             let faults = [descriptor.copier().map(drop), descriptor.check_reflected()];
             Error::gather(faults.into_iter().filter_map(Result::err))
         })

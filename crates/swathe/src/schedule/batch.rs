@@ -1,6 +1,6 @@
 //! The systems between two points at which commands are applied.
 //!
-//! Its units are sorted into waves. A unit is in a later wave than every earlier one that it
+//! Its jobs are sorted into waves. A job is in a later wave than every earlier one that it
 //! conflicts with, so running wave by wave gives the result of running them in order.
 
 use std::sync::Mutex;
@@ -13,40 +13,40 @@ use crate::executor::lock;
 use crate::raw::access::{DisjointJobs, StoreBorrow};
 use crate::raw::storage::Store;
 
-/// Cheap units are timed once in this many ticks, since timing them costs as much as running them.
+/// Cheap jobs are timed once in this many ticks, since timing them costs as much as running them.
 const RETIME: u32 = 16;
 
 #[derive(Default)]
 pub struct Wave {
-    pub wave: DisjointJobs,
-    /// Each unit's index, and the nanoseconds that it last took.
-    pub units: Vec<(usize, f64)>,
+    pub disjoint: DisjointJobs,
+    /// Each job's index, and the nanoseconds that it last took.
+    pub jobs: Vec<(usize, f64)>,
 }
 
 #[derive(Default)]
 pub struct Batch {
     pub stage: usize,
     /// In the order of running. The locks only let a wave hand them out.
-    pub units: Vec<Mutex<Job>>,
-    pub teams: Vec<Wave>,
-    /// The units that can queue commands.
+    pub jobs: Vec<Mutex<Job>>,
+    pub waves: Vec<Wave>,
+    /// The jobs that can queue commands.
     pub deferring: Vec<usize>,
-    /// The wave of the latest pinned unit.
+    /// The wave of the latest pinned job.
     pub last_pinned: usize,
     pub runs: u32,
 }
 
 #[inline]
-pub fn open(unit: &mut Mutex<Job>) -> &mut Job {
-    unit.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
+pub fn open(job: &mut Mutex<Job>) -> &mut Job {
+    job.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 impl Batch {
     #[inline]
     pub fn run(&mut self, store: &mut Store, tick: Tick, errors: &mut FirstError) {
-        if tick.threads == 1 || self.teams.len() == self.units.len() {
-            let mut permit = StoreBorrow::whole(store);
-            self.units.iter_mut().for_each(|unit| open(unit).run(&mut permit, tick, errors));
+        if tick.threads == 1 || self.waves.len() == self.jobs.len() {
+            let mut borrow = StoreBorrow::whole(store);
+            self.jobs.iter_mut().for_each(|job| open(job).run(&mut borrow, tick, errors));
         } else {
             self.run_waves(store, tick, errors);
         }
@@ -55,18 +55,18 @@ impl Batch {
     fn run_waves(&mut self, store: &mut Store, tick: Tick, errors: &mut FirstError) {
         let retime = self.runs.is_multiple_of(RETIME);
         self.runs = self.runs.wrapping_add(1);
-        for team in &mut self.teams {
-            let costs = team.units.iter().map(|&(_, nanos)| nanos);
+        for wave in &mut self.waves {
+            let costs = wave.jobs.iter().map(|&(_, nanos)| nanos);
             let (total, longest) =
                 costs.fold((0.0, 0.0), |(sum, max), nanos| (sum + nanos, nanos.max(max)));
             if total - longest > WORTH_SHARING / 2.0 {
-                team.run_side_by_side(&self.units, store, tick, errors);
+                wave.run_side_by_side(&self.jobs, store, tick, errors);
                 continue;
             }
-            let (mut permit, alone) = (StoreBorrow::whole(store), team.units.len() == 1);
-            for (unit, nanos) in &mut team.units {
+            let (mut borrow, alone) = (StoreBorrow::whole(store), wave.jobs.len() == 1);
+            for (job, nanos) in &mut wave.jobs {
                 let clock = (!alone && (retime || *nanos > 2000.0)).then(Clock::start);
-                open(&mut self.units[*unit]).run(&mut permit, tick, errors);
+                open(&mut self.jobs[*job]).run(&mut borrow, tick, errors);
                 *nanos = clock.map_or(*nanos, |clock| clock.nanos());
             }
         }
@@ -74,10 +74,10 @@ impl Batch {
 
     pub fn apply_commands(&mut self, world: &mut World) {
         span!("commands");
-        world.apply_births();
-        for &unit in &self.deferring {
-            for member in &mut open(&mut self.units[unit]).members {
-                member.apply_commands(world);
+        world.apply_reserved();
+        for &job in &self.deferring {
+            for instance in &mut open(&mut self.jobs[job]).instances {
+                instance.apply_commands(world);
             }
         }
     }
@@ -86,28 +86,28 @@ impl Batch {
 impl Wave {
     fn run_side_by_side(
         &mut self,
-        units: &[Mutex<Job>],
+        jobs: &[Mutex<Job>],
         store: &mut Store,
         tick: Tick,
         errors: &mut FirstError,
     ) {
-        let permits = match self.wave.permits(store) {
-            Ok(permits) => permits,
+        let borrows = match self.disjoint.borrows(store) {
+            Ok(borrows) => borrows,
             Err(error) => return errors.note(usize::MAX, Err(error)),
         };
-        let jobs = self.units.iter_mut().zip(permits);
-        let jobs = jobs
-            .map(|((unit, nanos), permit)| (&units[*unit], nanos, permit, FirstError::default()));
+        let tasks = self.jobs.iter_mut().zip(borrows);
+        let tasks =
+            tasks.map(|((job, nanos), borrow)| (&jobs[*job], nanos, borrow, FirstError::default()));
         let (mut pinned, mut free): (Vec<_>, Vec<_>) =
-            jobs.partition(|job| lock(job.0).is_pinned());
+            tasks.partition(|task| lock(task.0).is_pinned());
         let serial = crate::Executor::serial();
-        for (executor, jobs) in [(tick.executor, &mut free), (&serial, &mut pinned)] {
-            executor.for_each(jobs, |_, (unit, nanos, permit, errors)| {
+        for (executor, tasks) in [(tick.executor, &mut free), (&serial, &mut pinned)] {
+            executor.for_each(tasks, |_, (job, nanos, borrow, errors)| {
                 let clock = Clock::start();
-                lock(unit).run(permit, tick, errors);
+                lock(job).run(borrow, tick, errors);
                 **nanos = clock.nanos();
             });
         }
-        free.into_iter().chain(pinned).for_each(|job| errors.add(job.3));
+        free.into_iter().chain(pinned).for_each(|task| errors.add(task.3));
     }
 }

@@ -21,7 +21,7 @@ pub struct Tick<'a> {
 
 /// A function's requests, with a set of buffers for each share of its work.
 pub struct Bound {
-    pub claims: SystemAccess,
+    pub access: SystemAccess,
     pub needs: Needs,
     pub buffers: Vec<Vec<Buffer>>,
 }
@@ -30,23 +30,25 @@ impl Bound {
     fn new(
         world: &mut World,
         system: &Name,
-        owner: SystemKey,
+        system_key: SystemKey,
         prepare: Option<fn(&mut Setup) -> Result>,
         rows: Option<&KernelQuery>,
     ) -> Result<Self> {
         let rows = rows.map(|rows| match rows {
-            KernelQuery::Typed(query) => world.store.plan(*query),
-            KernelQuery::Named(query) => world.plan_for(query),
+            KernelQuery::Typed(query) => world.store.cache_query(*query),
+            KernelQuery::Named(query) => world.cache_query(query),
         });
-        let mut setup = Setup::new(world, system.clone(), owner);
+        let mut setup = Setup::new(world, system.clone(), system_key);
         let prepared = prepare.map_or(Ok(()), |prepare| prepare(&mut setup));
         let prepared = prepared.and_then(|()| setup.finish(rows.transpose()?));
-        let (claims, needs) =
-            world.catalog.misfit.clone().map_or(prepared, Err).map_err(|error| match error {
-                Error::Conflict { .. } | Error::NoRows { .. } | Error::Namesakes { .. } => error,
+        let (access, needs) =
+            world.state.mismatch.clone().map_or(prepared, Err).map_err(|error| match error {
+                Error::Conflict { .. } | Error::NoRows { .. } | Error::NameCollision { .. } => {
+                    error
+                }
                 _ => Error::System { system: system.clone(), cause: Cause::new(error) },
             })?;
-        let mut bound = Self { claims, needs, buffers: Vec::new() };
+        let mut bound = Self { access, needs, buffers: Vec::new() };
         blame(system, || bound.reserve(1));
         Ok(bound)
     }
@@ -57,8 +59,8 @@ impl Bound {
     }
 
     #[inline]
-    fn input<'a>(&'a mut self, permit: &'a mut StoreBorrow, tick: Tick<'a>) -> Result<Input<'a>> {
-        Ok(Input::Supply(tick.supply(permit.grant(&self.claims)?, &mut self.buffers[0])))
+    fn input<'a>(&'a mut self, borrow: &'a mut StoreBorrow, tick: Tick<'a>) -> Result<Input<'a>> {
+        Ok(Input::Supply(tick.supply(borrow.grant(&self.access)?, &mut self.buffers[0])))
     }
 
     #[inline]
@@ -67,9 +69,9 @@ impl Bound {
         reviews.try_for_each(|&(place, review)| review(&mut self.buffers[0][place], system))
     }
 
-    fn run_preludes(&self, system: &Name, permit: &mut StoreBorrow, tick: Tick) -> Result {
-        self.needs.preludes.iter().try_for_each(|(prelude, claims)| {
-            let supply = tick.supply(permit.grant(claims)?, &mut []);
+    fn run_preludes(&self, system: &Name, borrow: &mut StoreBorrow, tick: Tick) -> Result {
+        self.needs.preludes.iter().try_for_each(|(prelude, access)| {
+            let supply = tick.supply(borrow.grant(access)?, &mut []);
             blame(system, || prelude(supply))
         })
     }
@@ -85,7 +87,7 @@ pub struct SystemInstance {
     pub active: bool,
     /// Whether a kernel could not fetch a parameter in this tick, and so has seen no row.
     pub skipped: bool,
-    pub levels: SimdTuner,
+    pub tuner: SimdTuner,
     pub sample: Sample,
 }
 
@@ -96,23 +98,23 @@ pub fn skips(error: &Error) -> bool {
 }
 
 impl SystemInstance {
-    pub fn new(system: &System, holder: &ScheduleInfo, world: &mut World) -> Result<Self> {
+    pub fn new(system: &System, schedule_info: &ScheduleInfo, world: &mut World) -> Result<Self> {
         let name = &system.name;
-        let owner = SystemKey { name: name.full(), function: system.id, holder };
+        let system_key = SystemKey { name: name.full(), function: system.id, schedule_info };
         let body = match &system.body {
             Body::Function { function, .. } => {
-                Bound::new(world, name, owner, function.prepare, None)
+                Bound::new(world, name, system_key, function.prepare, None)
             }
             Body::Kernel(kernel) => {
-                Bound::new(world, name, owner, Some(kernel.prepare), Some(&kernel.rows))
+                Bound::new(world, name, system_key, Some(kernel.prepare), Some(&kernel.rows))
             }
         }?;
         let conditions = system.conditions.iter().map(|condition| {
-            let owner = format!("{} if {}", name.full(), condition.name.full());
+            let system_key = format!("{} if {}", name.full(), condition.name.full());
             Bound::new(
                 world,
                 name,
-                SystemKey { name: &owner, function: condition.id, holder },
+                SystemKey { name: &system_key, function: condition.id, schedule_info },
                 condition.prepare,
                 None,
             )
@@ -126,7 +128,7 @@ impl SystemInstance {
             conditions,
             active: false,
             skipped: false,
-            levels: SimdTuner::default(),
+            tuner: SimdTuner::default(),
             sample,
         })
     }
@@ -147,61 +149,61 @@ impl SystemInstance {
         self.conditions.iter().chain([&self.body]).map(|bound| &bound.needs)
     }
 
-    pub(crate) fn cues(&self) -> impl Iterator<Item = &TriggerKind> {
-        self.needs().flat_map(|needs| &needs.cues)
+    pub(crate) fn triggers(&self) -> impl Iterator<Item = &TriggerKind> {
+        self.needs().flat_map(|needs| &needs.triggers)
     }
 
     pub fn readers(&self) -> impl Iterator<Item = &Subscription> {
         self.needs().flat_map(|needs| &needs.readers)
     }
 
-    /// The slots that it keeps its state in.
-    pub fn slots(&self) -> impl Iterator<Item = usize> {
-        self.needs().flat_map(|needs| &needs.leases).map(Lease::slot)
+    /// The cells that it keeps its state in.
+    pub fn cells(&self) -> impl Iterator<Item = usize> {
+        self.needs().flat_map(|needs| &needs.leases).map(Lease::cell)
     }
 
     /// What it touches before its function runs.
-    pub fn condition_claims(&self) -> impl Iterator<Item = &SystemAccess> {
+    pub fn condition_access(&self) -> impl Iterator<Item = &SystemAccess> {
         let preludes = self.needs().flat_map(|needs| &needs.preludes).map(|prelude| &prelude.1);
-        self.conditions.iter().map(|bound| &bound.claims).chain(preludes)
+        self.conditions.iter().map(|bound| &bound.access).chain(preludes)
     }
 
     /// What a kernel touches once its rows are done.
-    pub fn merge_claims(&self) -> impl Iterator<Item = &SystemAccess> {
+    pub fn merge_access(&self) -> impl Iterator<Item = &SystemAccess> {
         self.body.needs.outlets.iter().filter_map(|outlet| Some(&outlet.merge.as_ref()?.1))
     }
 
-    pub fn claims(&self) -> impl Iterator<Item = &SystemAccess> {
-        self.condition_claims().chain([&self.body.claims]).chain(self.merge_claims())
+    pub fn access(&self) -> impl Iterator<Item = &SystemAccess> {
+        self.condition_access().chain([&self.body.access]).chain(self.merge_access())
     }
 
     /// Calls the conditions, and sets `active`.
     #[inline(always)]
-    pub fn decide(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
+    pub fn decide(&mut self, borrow: &mut StoreBorrow, tick: Tick) -> Result {
         self.active = self.conditions.is_empty()
             && self.body.needs.preludes.is_empty()
             && tick.meter.is_none();
-        if self.active { Ok(()) } else { self.consider(permit, tick) }
+        if self.active { Ok(()) } else { self.consider(borrow, tick) }
     }
 
-    fn consider(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
+    fn consider(&mut self, borrow: &mut StoreBorrow, tick: Tick) -> Result {
         let mut active = true;
         for (condition, bound) in self.system.conditions.iter().zip(&mut self.conditions) {
-            bound.run_preludes(&self.system.name, permit, tick)?;
-            let input = bound.input(permit, tick)?;
+            bound.run_preludes(&self.system.name, borrow, tick)?;
+            let input = bound.input(borrow, tick)?;
             active &= match blame(&self.system.name, || (condition.invoke)(input)) {
                 Ok(holds) => bound.review(&self.system.name).map(|()| holds)?,
                 Err(error) => {
-                    permit.skip(&bound.claims).and(bound.review(&self.system.name))?;
+                    borrow.skip(&bound.access).and(bound.review(&self.system.name))?;
                     if skips(&error) { false } else { return Err(error) }
                 }
             };
         }
         if active {
-            self.body.run_preludes(&self.system.name, permit, tick)?;
+            self.body.run_preludes(&self.system.name, borrow, tick)?;
         }
         if active && tick.meter.is_some() {
-            self.sample.start(permit.extent(&self.body.claims).unwrap_or_default());
+            self.sample.start(borrow.extent(&self.body.access).unwrap_or_default());
         }
         self.active = active;
         Ok(())
@@ -209,17 +211,17 @@ impl SystemInstance {
 
     /// Runs a plain function that takes parameters.
     #[inline]
-    pub fn call(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
-        self.decide(permit, tick)?;
+    pub fn call(&mut self, borrow: &mut StoreBorrow, tick: Tick) -> Result {
+        self.decide(borrow, tick)?;
         if !self.active {
             return Ok(());
         }
-        match invoke(&self.system, self.body.input(permit, tick)?, tick.meter, &mut self.sample) {
+        match invoke(&self.system, self.body.input(borrow, tick)?, tick.meter, &mut self.sample) {
             Ok(()) => self.body.review(&self.system.name),
             Err(error @ Error::System { .. }) => Err(error),
             // A parameter could not be fetched, so the system has not seen what is new.
             Err(error) => {
-                let reviewed = self.skip(permit).and(self.body.review(&self.system.name));
+                let reviewed = self.skip(borrow).and(self.body.review(&self.system.name));
                 reviewed.and(if skips(&error) { Ok(()) } else { Err(error) })
             }
         }
@@ -227,15 +229,15 @@ impl SystemInstance {
 
     /// Makes it as if it had not been started in this tick.
     #[cold]
-    pub fn skip(&mut self, permit: &mut StoreBorrow) -> Result {
+    pub fn skip(&mut self, borrow: &mut StoreBorrow) -> Result {
         (self.skipped, self.sample) = Default::default();
-        permit.skip(&self.body.claims)
+        borrow.skip(&self.body.access)
     }
 
     /// Runs a plain function that takes the world, once `decide` has.
     pub fn call_with_world(&mut self, world: &mut World, meter: Option<&Meter>) -> Result {
         if self.defers() {
-            world.apply_births();
+            world.apply_reserved();
             self.apply_commands(world);
         }
         match self.active {
@@ -245,11 +247,11 @@ impl SystemInstance {
     }
 
     /// Hands on what a kernel's rows have left in its buffers.
-    pub fn merge(&mut self, permit: &mut StoreBorrow, tick: Tick) -> Result {
+    pub fn merge(&mut self, borrow: &mut StoreBorrow, tick: Tick) -> Result {
         let Bound { needs, buffers, .. } = &mut self.body;
         for (index, outlet) in needs.outlets.iter().enumerate() {
-            let Some((merge, claims)) = &outlet.merge else { continue };
-            let supply = tick.supply(permit.grant(claims)?, &mut []);
+            let Some((merge, access)) = &outlet.merge else { continue };
+            let supply = tick.supply(borrow.grant(access)?, &mut []);
             let mut buffers = buffers.iter_mut().map(|share| &mut share[index]);
             let _measuring = tick.meter.map(|meter| meter.start(&mut self.sample.alone));
             blame(&self.system.name, || merge(&mut buffers, supply))?;

@@ -19,7 +19,7 @@ use crate::{Error, Result, Simd};
 
 /// A tile holds this much, so that it and the next one stay in the second-level cache.
 const TILE_BYTES: usize = 128 << 10;
-/// Less than this is taken to be in a cache already, and is never fetched ahead.
+/// Less than this is taken to be in a cache already, and is never prefetched.
 const CACHED_BYTES: usize = 4 << 20;
 
 /// Of the errors so far, that of the system that comes first in the order of running.
@@ -46,22 +46,22 @@ impl FirstError {
 }
 
 pub struct Job {
-    pub members: Vec<SystemInstance>,
-    /// Present if the members are kernels.
+    pub instances: Vec<SystemInstance>,
+    /// Present if the systems are kernels.
     pub fusion: Option<Fusion>,
     pub components: Vec<ComponentId>,
     pub row_bytes: usize,
-    pace: CostEstimate,
+    estimate: CostEstimate,
     tuning: PrefetchTuner,
 }
 
 /// Runs the kernel with the given place in its group over one tile.
 #[inline(always)]
 pub fn take_turn(
-    (system, levels): (&System, &SimdTuner),
+    (system, tuner): (&System, &SimdTuner),
     buffers: &mut [Buffer],
     (index, tile, reads): (usize, &mut Tile, Reads),
-    ahead: Option<&mut Prefetcher>,
+    prefetcher: Option<&mut Prefetcher>,
     tick: Tick,
     cost: &mut Cost,
 ) -> Result {
@@ -70,15 +70,15 @@ pub fn take_turn(
     let measuring = tick.meter.map(|meter| meter.start(cost));
     let (level, timed) = match tick.executor.forced() {
         Some(level) => (level.min(kernel.widest), false),
-        None => levels.next(kernel.widest.min(Simd::widest())),
+        None => tuner.next(kernel.widest.min(Simd::widest())),
     };
     let (mut supply, clock) = (tick.supply(reads.grant(index), buffers), timed.then(Clock::start));
     let ran = blame(
         &system.name,
         #[inline(always)]
-        || (kernel.run)(&mut supply, tile, index, Style { level, ahead }),
+        || (kernel.run)(&mut supply, tile, index, Style { level, prefetcher }),
     )?;
-    levels.record(level, ran.rows, clock.map(|clock| clock.nanos()));
+    tuner.record(level, ran.rows, clock.map(|clock| clock.nanos()));
     drop(measuring);
     cost.on_lanes += ran.on_lanes;
     Ok(())
@@ -102,135 +102,137 @@ impl SystemInstance {
 }
 
 impl Job {
-    pub fn new(member: SystemInstance) -> Self {
-        let fusion = member.is_kernel().then(Fusion::default);
+    pub fn new(instance: SystemInstance) -> Self {
+        let fusion = instance.is_kernel().then(Fusion::default);
         Self {
-            members: vec![member],
+            instances: vec![instance],
             fusion,
             components: Vec::new(),
             row_bytes: 0,
-            pace: CostEstimate::default(),
+            estimate: CostEstimate::default(),
             tuning: PrefetchTuner::default(),
         }
     }
 
     pub fn is_pinned(&self) -> bool {
-        matches!(self.members[0].system.body, Body::Function { pinned: true, .. })
+        matches!(self.instances[0].system.body, Body::Function { pinned: true, .. })
     }
 
     #[inline]
-    pub fn run(&mut self, permit: &mut StoreBorrow, tick: Tick, errors: &mut FirstError) {
-        self.run_some(0..usize::MAX, permit, tick, errors);
+    pub fn run(&mut self, borrow: &mut StoreBorrow, tick: Tick, errors: &mut FirstError) {
+        self.run_some(0..usize::MAX, borrow, tick, errors);
     }
 
-    /// Runs the members with these places in the unit.
+    /// Runs the systems with these places in the job.
     #[inline]
     pub fn run_some(
         &mut self,
         places: Range<usize>,
-        permit: &mut StoreBorrow,
+        borrow: &mut StoreBorrow,
         tick: Tick,
         errors: &mut FirstError,
     ) {
         let result = match self.fusion {
-            Some(_) => self.run_kernels(places, permit, tick, errors),
-            None => self.members[0].call(permit, tick),
+            Some(_) => self.run_kernels(places, borrow, tick, errors),
+            None => self.instances[0].call(borrow, tick),
         };
-        errors.note(self.members[0].place, result);
+        errors.note(self.instances[0].place, result);
     }
 
     fn run_kernels(
         &mut self,
         places: Range<usize>,
-        permit: &mut StoreBorrow,
+        borrow: &mut StoreBorrow,
         tick: Tick,
         errors: &mut FirstError,
     ) -> Result {
-        let Self { members, fusion: Some(fusion), row_bytes, pace, components, tuning } = self
+        let Self { instances, fusion: Some(fusion), row_bytes, estimate, components, tuning } =
+            self
         else {
             return Ok(());
         };
-        for (index, member) in members.iter_mut().enumerate() {
-            member.active = false;
+        for (index, instance) in instances.iter_mut().enumerate() {
+            instance.active = false;
             if places.contains(&index) {
-                errors.note(member.place, member.decide(permit, tick));
+                errors.note(instance.place, instance.decide(borrow, tick));
             }
         }
-        let (mut sweep, reads) = permit.sweep(fusion)?;
+        let (mut tiler, reads) = borrow.tiler(fusion)?;
         if reads.is_mirrored() {
-            for (index, member) in
-                members.iter_mut().enumerate().filter(|(_, member)| member.active)
+            for (index, instance) in
+                instances.iter_mut().enumerate().filter(|(_, instance)| instance.active)
             {
-                let measuring = tick.meter.map(|meter| meter.start(&mut member.sample.alone));
-                let fetched = reads.fetch(index);
+                let measuring = tick.meter.map(|meter| meter.start(&mut instance.sample.alone));
+                let downloaded = reads.download(index);
                 drop(measuring);
-                member.record(fetched, errors);
+                instance.record(downloaded, errors);
                 // Its window is not open yet, so there is none to close.
-                member.skipped = false;
+                instance.skipped = false;
             }
         }
         let clock = tick.meter.map(|_| (Clock::start(), ThreadCount::start()));
 
         let (mut longest, mut work, mut kernels) = (0, 0, 0);
-        for index in (0..members.len()).filter(|&index| members[index].active) {
+        for index in (0..instances.len()).filter(|&index| instances[index].active) {
             reads.open_window(index);
-            let rows = sweep.begin(index);
+            let rows = tiler.begin(index);
             (longest, work, kernels) = (rows.max(longest), work + rows, kernels + 1);
         }
-        let fetch = if longest.saturating_mul(*row_bytes) > CACHED_BYTES {
+        let prefetch = if longest.saturating_mul(*row_bytes) > CACHED_BYTES {
             tuning.next()
         } else {
             Prefetch::No
         };
-        let tiled = kernels > 1 || fetch != Prefetch::No;
+        let tiled = kernels > 1 || prefetch != Prefetch::No;
         let rows = if tiled { (TILE_BYTES / (*row_bytes).max(1)).max(BLOCK_ROWS) } else { longest };
         let may_share = tick.threads > 1 && longest > BLOCK_ROWS;
-        let tiling = Tiling { shares: 1, fetch, components, tuning, pace, work };
-        if may_share && pace.is_worth_sharing(work) {
-            let tiles = sweep.tiles(rows.min(tick.executor.tile_rows(longest)));
+        let tiling = Tiling { shares: 1, prefetch, components, tuning, estimate, work };
+        if may_share && estimate.is_worth_sharing(work) {
+            let tiles = tiler.tiles(rows.min(tick.executor.tile_rows(longest)));
             Tiling { shares: tick.threads.saturating_mul(8), ..tiling }
-                .run(members, tiles, reads, tick, errors);
+                .run(instances, tiles, reads, tick, errors);
         } else if longest > rows {
-            tiling.run(members, sweep.tiles(rows), reads, tick, errors);
+            tiling.run(instances, tiler.tiles(rows), reads, tick, errors);
         } else {
-            pace.time(if may_share { work } else { 0 }, || {
-                let mut tile = sweep.whole();
-                for (index, member) in
-                    members.iter_mut().enumerate().filter(|(_, member)| member.active)
+            estimate.time(if may_share { work } else { 0 }, || {
+                let mut tile = tiler.whole();
+                for (index, instance) in
+                    instances.iter_mut().enumerate().filter(|(_, instance)| instance.active)
                 {
-                    let (buffers, cost) = (&mut member.body.buffers[0], &mut member.sample.swept);
+                    let (buffers, cost) =
+                        (&mut instance.body.buffers[0], &mut instance.sample.on_rows);
                     let result = take_turn(
-                        (&member.system, &member.levels),
+                        (&instance.system, &instance.tuner),
                         buffers,
                         (index, &mut tile, reads),
                         None,
                         tick,
                         cost,
                     );
-                    member.record(result, errors);
+                    instance.record(result, errors);
                 }
             });
         }
 
         if let Some((clock, threads)) = clock {
-            share_out(members, clock.nanos(), threads.get());
+            share_out(instances, clock.nanos(), threads.get());
         }
-        for member in members {
-            if member.skipped {
-                errors.note(member.place, member.skip(permit));
-            } else if member.active && !member.body.needs.outlets.is_empty() {
-                errors.note(member.place, member.merge(permit, tick));
+        for instance in instances {
+            if instance.skipped {
+                errors.note(instance.place, instance.skip(borrow));
+            } else if instance.active && !instance.body.needs.outlets.is_empty() {
+                errors.note(instance.place, instance.merge(borrow, tick));
             }
         }
         Ok(())
     }
 }
 
-/// Divides the real time of a sweep among its kernels, by the time that the threads gave to each.
-fn share_out(members: &mut [SystemInstance], nanos: f64, threads: usize) {
-    let total: f64 = members.iter().map(|member| member.sample.swept.nanos).sum();
-    for member in members {
-        member.sample.swept_share = nanos * member.sample.swept.nanos / total.max(1.0);
-        member.sample.swept.threads = threads;
+/// Divides the real time of a pass over the rows among its kernels, by the time that the threads gave to each.
+fn share_out(instances: &mut [SystemInstance], nanos: f64, threads: usize) {
+    let total: f64 = instances.iter().map(|instance| instance.sample.on_rows.nanos).sum();
+    for instance in instances {
+        instance.sample.row_share = nanos * instance.sample.on_rows.nanos / total.max(1.0);
+        instance.sample.on_rows.threads = threads;
     }
 }

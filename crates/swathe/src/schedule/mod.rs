@@ -109,11 +109,11 @@ struct Plan {
     store: StoreId,
     /// When the registry's count changes, a system that names its components may mean others.
     shadowings: usize,
-    segments: Vec<Batch>,
+    batches: Vec<Batch>,
     placements: Vec<Placement>,
     readers: Vec<Subscription>,
-    /// The slots of its systems' state.
-    slots: Vec<usize>,
+    /// The cells of its systems' state.
+    cells: Vec<usize>,
 }
 
 impl Default for Schedule {
@@ -160,7 +160,7 @@ impl Schedule {
         schedule
     }
 
-    fn holder(&self) -> ScheduleInfo {
+    fn schedule_info(&self) -> ScheduleInfo {
         ScheduleInfo::new(self.id, &self.life, self.systems.iter().map(|system| system.name.full()))
     }
 
@@ -234,7 +234,7 @@ impl Schedule {
             schedule
                 .plan
                 .iter_mut()
-                .try_for_each(|plan| steps::run(&mut plan.segments, world, visit))?;
+                .try_for_each(|plan| steps::run(&mut plan.batches, world, visit))?;
             if schedule.ends_ticks {
                 world.end_tick();
             }
@@ -251,19 +251,19 @@ impl Schedule {
     ) -> Result {
         // A run within a system has no business with what has failed in the run around it.
         let nested = std::mem::replace(&mut world.deferred.running, true);
-        let outer = if nested { world.deferred.untold.take() } else { None };
+        let outer = if nested { world.deferred.unreported.take() } else { None };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             tick(self, world)?;
-            world.deferred.untold.take().map_or(Ok(()), Err)
+            world.deferred.unreported.take().map_or(Ok(()), Err)
         }));
         world.deferred.running = nested;
         if outer.is_some() {
-            world.deferred.untold = outer;
+            world.deferred.unreported = outer;
         }
         match outcome {
             Ok(result) => result,
             Err(payload) => {
-                world.cancel_births();
+                world.cancel_reserved();
                 self.plan = None;
                 raise("system", payload)
             }
@@ -342,17 +342,17 @@ impl Schedule {
     #[inline]
     pub fn prepare(&mut self, world: &mut World) -> Result {
         self.plan_for(world)?;
-        world.catalog.take_up_moved(&mut world.store.slots, Role::System)?;
+        world.state.adopt_moved(&mut world.store.cells, Role::System)?;
         let mut readers = self.plan.iter().flat_map(|plan| &plan.readers);
-        readers.try_for_each(|reader| reader.subscribe(&world.catalog, &mut world.store.slots))
+        readers.try_for_each(|reader| reader.subscribe(&world.state, &mut world.store.cells))
     }
 
     /// Ends the schedule, and has a world forget what its systems keep there, so that no more events wait for it. Merely
     /// dropping a schedule changes no world.
     pub fn retire(mut self, world: &mut World) -> Result {
         self.plan_for(world)?;
-        for &slot in self.plan.iter().flat_map(|plan| &plan.slots) {
-            world.store.slots.put(slot, Default::default(), 0);
+        for &cell in self.plan.iter().flat_map(|plan| &plan.cells) {
+            world.store.cells.put(cell, Default::default(), 0);
         }
         Ok(())
     }
@@ -360,25 +360,25 @@ impl Schedule {
     #[inline]
     fn begin(&mut self, world: &mut World) -> Result {
         self.plan_for(world)?;
-        if !self.id.transient && world.catalog.has_loaded_state() {
-            world.catalog.take_up_moved(&mut world.store.slots, Role::System)?;
-            let own = self.plan.iter().flat_map(|plan| &plan.slots).copied();
+        if !self.id.transient && world.state.has_loaded_state() {
+            world.state.adopt_moved(&mut world.store.cells, Role::System)?;
+            let own = self.plan.iter().flat_map(|plan| &plan.cells).copied();
             world
-                .catalog
-                .check_none_starts_afresh(&world.store.slots, own.chain(world.observer_slots()))?;
+                .state
+                .check_none_starts_afresh(&world.store.cells, own.chain(world.observer_cells()))?;
         }
-        if let Some(plan) = self.plan.as_ref().filter(|_| world.catalog.just_loaded) {
-            world.catalog.check_no_local_has_shifted(&world.store.slots, &plan.slots)?;
+        if let Some(plan) = self.plan.as_ref().filter(|_| world.state.just_loaded) {
+            world.state.check_no_local_has_shifted(&world.store.cells, &plan.cells)?;
         }
         if self.ends_ticks {
-            world.store.slots.resource::<Time>().map_or(Ok(()), Time::check)?;
+            world.store.cells.resource::<Time>().map_or(Ok(()), Time::check)?;
         }
         self.prepare(world)
     }
 
     #[inline]
     fn plan_for(&mut self, world: &mut World) -> Result {
-        world.catalog.misfit.clone().map_or(Ok(()), Err)?;
+        world.state.mismatch.clone().map_or(Ok(()), Err)?;
         let (store, shadowings) = (world.store.id(), world.store.registry().shadowings);
         if self
             .plan
@@ -386,13 +386,13 @@ impl Schedule {
             .is_none_or(|plan| (plan.store, plan.shadowings) != (store, shadowings))
         {
             self.plan = None;
-            let (mut segments, placements) = planner::plan(self, world)?;
-            let (mut readers, mut slots) = (Vec::new(), Vec::new());
-            for unit in segments.iter_mut().flat_map(|segment| &mut segment.units).map(open) {
-                readers.extend(unit.members.iter().flat_map(SystemInstance::readers).cloned());
-                slots.extend(unit.members.iter().flat_map(SystemInstance::slots));
+            let (mut batches, placements) = planner::plan(self, world)?;
+            let (mut readers, mut cells) = (Vec::new(), Vec::new());
+            for job in batches.iter_mut().flat_map(|batch| &mut batch.jobs).map(open) {
+                readers.extend(job.instances.iter().flat_map(SystemInstance::readers).cloned());
+                cells.extend(job.instances.iter().flat_map(SystemInstance::cells));
             }
-            self.plan = Some(Plan { store, shadowings, segments, placements, readers, slots });
+            self.plan = Some(Plan { store, shadowings, batches, placements, readers, cells });
             self.meter.iter_mut().for_each(Meter::restart);
         }
         Ok(())
@@ -406,20 +406,20 @@ impl Schedule {
         let result = plan.run(world, self.meter.as_ref(), &mut commands);
         if let Some((meter, clock)) = self.meter.as_mut().zip(clock) {
             let nanos = clock.nanos();
-            let units = plan.segments.iter_mut().flat_map(|segment| &mut segment.units);
-            let samples = units.flat_map(|unit| &mut open(unit).members).map(|member| {
-                let level = match &member.system.body {
+            let jobs = plan.batches.iter_mut().flat_map(|batch| &mut batch.jobs);
+            let samples = jobs.flat_map(|job| &mut open(job).instances).map(|instance| {
+                let level = match &instance.system.body {
                     Body::Kernel(kernel) => {
                         let widest = kernel.widest.min(world.executor.simd());
                         let forced = world.executor.forced().is_some();
                         Some((
-                            if forced { widest } else { member.levels.best(widest) },
+                            if forced { widest } else { instance.tuner.best(widest) },
                             kernel.marked,
                         ))
                     }
                     Body::Function { .. } => None,
                 };
-                (std::mem::take(&mut member.sample), level)
+                (std::mem::take(&mut instance.sample), level)
             });
             meter.end_tick(samples, commands, nanos);
         }
@@ -434,22 +434,22 @@ impl Plan {
     #[inline]
     fn run(&mut self, world: &mut World, meter: Option<&Meter>, commands: &mut Cost) -> Result {
         let (mut errors, mut stage) = (FirstError::default(), 0);
-        for segment in &mut self.segments {
-            if std::mem::replace(&mut stage, segment.stage) != segment.stage {
+        for batch in &mut self.batches {
+            if std::mem::replace(&mut stage, batch.stage) != batch.stage {
                 errors.take()?;
             }
             let tick = Tick { meter, ..Tick::new(&world.executor, &world.relations) };
-            let member = &mut open(&mut segment.units[0]).members[0];
-            if member.takes_world() {
-                let decided = member.decide(&mut StoreBorrow::whole(&mut world.store), tick);
-                let called = member.call_with_world(world, meter);
-                errors.note(member.place, decided.and(called));
+            let instance = &mut open(&mut batch.jobs[0]).instances[0];
+            if instance.takes_world() {
+                let decided = instance.decide(&mut StoreBorrow::whole(&mut world.store), tick);
+                let called = instance.call_with_world(world, meter);
+                errors.note(instance.place, decided.and(called));
                 continue;
             }
-            segment.run(&mut world.store, tick, &mut errors);
-            if !segment.deferring.is_empty() {
+            batch.run(&mut world.store, tick, &mut errors);
+            if !batch.deferring.is_empty() {
                 let _measuring = meter.map(|meter| meter.start(commands));
-                segment.apply_commands(world);
+                batch.apply_commands(world);
             }
         }
         errors.take()

@@ -18,12 +18,12 @@ impl ObserverSystem for SystemInstance {
     }
 
     fn state(&self) -> Vec<usize> {
-        self.slots().collect()
+        self.cells().collect()
     }
 
     fn trigger(&mut self, world: &mut World, trigger: &Trigger) -> Result {
         self.readers()
-            .try_for_each(|reader| reader.subscribe(&world.catalog, &mut world.store.slots))?;
+            .try_for_each(|reader| reader.subscribe(&world.state, &mut world.store.cells))?;
         let tick = Tick { trigger: Some(trigger), ..Tick::new(&world.executor, &world.relations) };
         self.call(&mut StoreBorrow::whole(&mut world.store), tick)
     }
@@ -40,24 +40,26 @@ fn prepare(
     systems: &Systems,
     id: ScheduleId,
 ) -> Result<Vec<(TriggerKind, SystemInstance)>> {
-    let holder = ScheduleInfo::of_observers(id);
+    let schedule_info = ScheduleInfo::of_observers(id);
     let observers = systems.0.iter().map(|system| {
-        let member = SystemInstance::new(system, &holder, world)?;
-        let agree = member.cues().all(|cue| member.body.needs.cues.contains(cue));
-        match (&member.body.needs.cues[..], agree) {
-            (&[cue], true) => Ok((cue, member)),
+        let instance = SystemInstance::new(system, &schedule_info, world)?;
+        let agree = instance
+            .triggers()
+            .all(|trigger_kind| instance.body.needs.triggers.contains(trigger_kind));
+        match (&instance.body.needs.triggers[..], agree) {
+            (&[trigger_kind], true) => Ok((trigger_kind, instance)),
             _ => Err(Error::NotObserver { system: system.name.clone(), component: None }),
         }
     });
     let observers = observers.collect::<Result<_>>()?;
-    world.catalog.take_up_moved(&mut world.store.slots, Role::System).map(|()| observers)
+    world.state.adopt_moved(&mut world.store.cells, Role::System).map(|()| observers)
 }
 
 #[inline]
 fn erase(prepared: Vec<(TriggerKind, SystemInstance)>, id: ScheduleId) -> Vec<Observer> {
     prepared
         .into_iter()
-        .map(|(cue, member)| Observer { id, cue, system: Box::new(member) })
+        .map(|(trigger_kind, instance)| Observer { id, trigger_kind, system: Box::new(instance) })
         .collect()
 }
 
@@ -67,7 +69,7 @@ impl Declaration {
         self.hooks = Some(Box::new(|world: &mut World, component: ComponentId| {
             let id = ScheduleId::default();
             let hooks = prepare(world, &hooks.into_systems(), id)?;
-            let is_own = |cue: TriggerKind| matches!(cue, TriggerKind::Lifecycle(_, other) if other == component);
+            let is_own = |trigger_kind: TriggerKind| matches!(trigger_kind, TriggerKind::Lifecycle(_, other) if other == component);
             let Some((_, stray)) = hooks.iter().find(|hook| !is_own(hook.0)) else {
                 return Ok(erase(hooks, id));
             };
@@ -81,9 +83,9 @@ impl Declaration {
 pub(super) fn add_observers(world: &mut World, systems: &Systems) -> Result<ObserverId> {
     let id = ScheduleId::default();
     let observers = prepare(world, systems, id)?;
-    world.announce()?;
+    world.register_hooks()?;
     for reader in observers.iter().flat_map(|observer| observer.1.readers()) {
-        reader.subscribe(&world.catalog, &mut world.store.slots)?;
+        reader.subscribe(&world.state, &mut world.store.cells)?;
     }
     world.reactions.observed |=
         observers.iter().any(|observer| matches!(observer.0, TriggerKind::Lifecycle(..)));

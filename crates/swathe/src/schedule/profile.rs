@@ -55,8 +55,8 @@ impl AddAssign for Cost {
 pub struct Sample {
     extent: Option<Extent>,
     /// The rows of a kernel, added over the threads, and its part of the real time that they took.
-    pub swept: Cost,
-    pub swept_share: f64,
+    pub on_rows: Cost,
+    pub row_share: f64,
     /// Everything else.
     pub alone: Cost,
 }
@@ -175,13 +175,13 @@ impl Meter {
             let record = &mut self.records[place];
             record.level = kernel.map(|kernel| kernel.0);
             let before = kernel.filter(|kernel| kernel.1).map(|_| record.on_lanes.unwrap_or(0.0));
-            record.on_lanes = before.map(|rows| rows + sample.swept.on_lanes as f64);
+            record.on_lanes = before.map(|rows| rows + sample.on_rows.on_lanes as f64);
             if let Some(extent) = sample.extent {
-                record.times.add(sample.swept_share + sample.alone.nanos);
-                record.busy += sample.swept;
+                record.times.add(sample.row_share + sample.alone.nanos);
+                record.busy += sample.on_rows;
                 record.busy += sample.alone;
                 record.entities += extent.entities as f64;
-                record.threads += sample.swept.threads.max(sample.alone.threads) as f64;
+                record.threads += sample.on_rows.threads.max(sample.alone.threads) as f64;
                 record.bytes += extent.bytes as f64;
             }
         }

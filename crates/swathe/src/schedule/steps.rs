@@ -8,50 +8,50 @@ use crate::{Name, Result, World};
 
 #[inline]
 pub fn run(
-    segments: &mut [Batch],
+    batches: &mut [Batch],
     world: &mut World,
     visit: &mut dyn FnMut(&Name, &World),
 ) -> Result {
     let (mut errors, mut stage) = (FirstError::default(), 0);
-    for segment in segments {
-        if std::mem::replace(&mut stage, segment.stage) != segment.stage {
+    for batch in batches {
+        if std::mem::replace(&mut stage, batch.stage) != batch.stage {
             errors.take()?;
         }
 
         // The spawns of `Commands` are made together, so one step has the names of all who made any.
         let mut spawners = Vec::new();
-        for unit in segment.units.iter_mut().map(open) {
-            for index in 0..unit.members.len() {
-                let (member, promised) = (&mut unit.members[index], world.births().count);
+        for job in batch.jobs.iter_mut().map(open) {
+            for index in 0..job.instances.len() {
+                let (instance, reserved) = (&mut job.instances[index], world.reserved().count);
                 let tick = Tick::new(&world.executor, &world.relations);
-                if member.takes_world() {
-                    let decided = member.decide(&mut StoreBorrow::whole(&mut world.store), tick);
-                    errors.note(member.place, decided.and(member.call_with_world(world, None)));
+                if instance.takes_world() {
+                    let decided = instance.decide(&mut StoreBorrow::whole(&mut world.store), tick);
+                    errors.note(instance.place, decided.and(instance.call_with_world(world, None)));
                 } else {
-                    unit.run_some(
+                    job.run_some(
                         index..index + 1,
                         &mut StoreBorrow::whole(&mut world.store),
                         tick,
                         &mut errors,
                     );
                 }
-                let name = &unit.members[index].system.name;
-                spawners.extend((world.births().count > promised).then(|| name.to_string()));
+                let name = &job.instances[index].system.name;
+                spawners.extend((world.reserved().count > reserved).then(|| name.to_string()));
                 visit(name, world);
             }
         }
-        world.apply_births();
+        world.apply_reserved();
         if !spawners.is_empty() {
             visit(&spawners.join("` or `").into(), world);
         }
-        for member in segment
-            .units
+        for instance in batch
+            .jobs
             .iter_mut()
-            .flat_map(|unit| &mut open(unit).members)
-            .filter(|member| member.defers())
+            .flat_map(|job| &mut open(job).instances)
+            .filter(|instance| instance.defers())
         {
-            member.apply_commands(world);
-            visit(&member.system.name, world);
+            instance.apply_commands(world);
+            visit(&instance.system.name, world);
         }
     }
     errors.take()

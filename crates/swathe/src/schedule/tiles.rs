@@ -20,7 +20,7 @@ const RETRIAL: u32 = 128;
 /// A trial changes sides after this many tiles, and does not time the first of them.
 const PHASE: usize = 4;
 
-/// Whether to fetch each tile during the one before. That pays if the kernels use most of their
+/// Whether to prefetch each tile during the one before. That pays if the kernels use most of their
 /// fields and memory is the limit, which only a trial can tell.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Prefetch {
@@ -35,7 +35,7 @@ pub enum Prefetch {
 pub struct PrefetchTuner {
     runs: u32,
     verdict: Prefetch,
-    /// Each kernel's nanoseconds for a row. It fetches in proportion, so that memory is kept busy.
+    /// Each kernel's nanoseconds for a row. It prefetches in proportion, so that memory is kept busy.
     costs: Vec<f64>,
 }
 
@@ -71,7 +71,7 @@ struct Turn<'a> {
     system: (&'a System, &'a SimdTuner),
     buffers: &'a mut [Buffer],
     cost: Cost,
-    /// Nanoseconds without and with fetching.
+    /// Nanoseconds without and with prefetching.
     trial: [f64; 2],
     result: Result,
 }
@@ -86,10 +86,10 @@ struct Share<'a, 'w> {
 
 pub struct Tiling<'a> {
     pub shares: usize,
-    pub fetch: Prefetch,
+    pub prefetch: Prefetch,
     pub components: &'a [ComponentId],
     pub tuning: &'a mut PrefetchTuner,
-    pub pace: &'a CostEstimate,
+    pub estimate: &'a CostEstimate,
     /// The rows of all the kernels together.
     pub work: usize,
 }
@@ -97,13 +97,13 @@ pub struct Tiling<'a> {
 impl Tiling<'_> {
     pub fn run(
         self,
-        members: &mut [SystemInstance],
+        instances: &mut [SystemInstance],
         mut tiles: Vec<Tile>,
         reads: Reads,
         tick: Tick,
         errors: &mut FirstError,
     ) {
-        let (total, count, kernels) = (tiles.len(), tiles.len().min(self.shares), members.len());
+        let (total, count, kernels) = (tiles.len(), tiles.len().min(self.shares), instances.len());
         let mut left = &mut tiles[..];
         let share = |share| {
             let (first, end) = (total * share / count, total * (share + 1) / count);
@@ -111,10 +111,12 @@ impl Tiling<'_> {
             Share { first, tiles, turns: Vec::new(), timed_rows: [0; 2] }
         };
         let mut shares: Vec<_> = (0..count).map(share).collect();
-        for (index, member) in members.iter_mut().enumerate().filter(|(_, member)| member.active) {
-            member.body.reserve(count);
-            for (share, buffers) in shares.iter_mut().zip(&mut member.body.buffers) {
-                let (system, cost) = ((&member.system, &member.levels), Cost::default());
+        for (index, instance) in
+            instances.iter_mut().enumerate().filter(|(_, instance)| instance.active)
+        {
+            instance.body.reserve(count);
+            for (share, buffers) in shares.iter_mut().zip(&mut instance.body.buffers) {
+                let (system, cost) = ((&instance.system, &instance.tuner), Cost::default());
                 share.turns.push(Turn {
                     index,
                     system,
@@ -131,43 +133,45 @@ impl Tiling<'_> {
             } else {
                 0
             };
-            self.pace.time(timed, || self.run_share(share, reads, tick));
+            self.estimate.time(timed, || self.run_share(share, reads, tick));
         });
-        if self.fetch == Prefetch::Trial {
+        if self.prefetch == Prefetch::Trial {
             self.tuning.judge(&shares, kernels);
         }
         let turns = shares.into_iter().flat_map(|share| share.turns);
         let outcomes: Vec<_> = turns.map(|turn| (turn.index, turn.cost, turn.result)).collect();
         for (index, cost, result) in outcomes {
-            members[index].sample.swept += cost;
-            members[index].record(result, errors);
+            instances[index].sample.on_rows += cost;
+            instances[index].record(result, errors);
         }
     }
 
     fn run_share(&self, share: &mut Share, reads: Reads, tick: Tick) {
         let Share { first, tiles, turns, timed_rows } = share;
         let total_cost: f64 = turns.iter().map(|turn| self.tuning.cost(turn.index)).sum();
-        let mut ahead = Prefetcher::default();
+        let mut prefetcher = Prefetcher::default();
         for (at, number) in (0..tiles.len()).zip(*first..) {
-            let trial = self.fetch == Prefetch::Trial;
-            let fetches = if trial { number / PHASE % 2 == 1 } else { self.fetch == Prefetch::Yes };
+            let trial = self.prefetch == Prefetch::Trial;
+            let prefetches =
+                if trial { number / PHASE % 2 == 1 } else { self.prefetch == Prefetch::Yes };
             let timed = trial && at > 0 && number % PHASE > 0;
-            let next = tiles.get(at + 1).filter(|_| fetches);
+            let next = tiles.get(at + 1).filter(|_| prefetches);
             let lines =
-                ahead.aim(next.into_iter().flat_map(|next| next.addresses(self.components)));
+                prefetcher.aim(next.into_iter().flat_map(|next| next.addresses(self.components)));
             let tile = &mut tiles[at];
             let per_cost = lines as f64 / (tile.len().div_ceil(STRIDE) as f64 * total_cost);
-            timed_rows[usize::from(fetches)] += if timed { tile.len() } else { 0 };
+            timed_rows[usize::from(prefetches)] += if timed { tile.len() } else { 0 };
             for turn in turns.iter_mut() {
-                ahead.set_pace((per_cost * self.tuning.cost(turn.index)) as usize + 1);
-                let (clock, ahead) = (timed.then(Clock::start), (lines > 0).then_some(&mut ahead));
+                prefetcher.set_pace((per_cost * self.tuning.cost(turn.index)) as usize + 1);
+                let (clock, prefetcher) =
+                    (timed.then(Clock::start), (lines > 0).then_some(&mut prefetcher));
                 let place = (turn.index, &mut *tile, reads);
                 if let Err(error) =
-                    take_turn(turn.system, turn.buffers, place, ahead, tick, &mut turn.cost)
+                    take_turn(turn.system, turn.buffers, place, prefetcher, tick, &mut turn.cost)
                 {
                     turn.result = Err(error);
                 }
-                turn.trial[usize::from(fetches)] += clock.map_or(0.0, |clock| clock.nanos());
+                turn.trial[usize::from(prefetches)] += clock.map_or(0.0, |clock| clock.nanos());
             }
         }
     }

@@ -24,7 +24,7 @@ pub type Numbers = [u64; 3];
 
 type ViewFn = for<'a> fn(&'a AnyValue, &'a Descriptor) -> Option<(Rows<'a>, Numbers)>;
 
-/// How to take the contents of a slot apart, and put them together.
+/// How to take the contents of a cell apart, and put them together.
 #[derive(Clone)]
 pub struct StateType {
     pub descriptor: Arc<Descriptor>,
@@ -62,14 +62,14 @@ pub trait Stored: std::any::Any + Send + Sync {
 
 pub enum Payload {
     Values(Values, StateType),
-    /// Just loaded for a slot that is there. It is moved in, so it need not be `Clone`.
+    /// Just loaded for a cell that is there. It is moved in, so it need not be `Clone`.
     #[cfg(feature = "files")]
     Fresh(std::sync::Mutex<Option<Values>>),
     #[cfg_attr(not(feature = "files"), expect(dead_code))]
     Stored(Box<dyn Stored>),
 }
 
-/// A copy of a slot.
+/// A copy of a cell.
 #[derive(Clone, Default)]
 pub struct Entry {
     pub payload: Option<Arc<Payload>>,
@@ -77,9 +77,9 @@ pub struct Entry {
     /// When its system last asked what had changed.
     pub cursor: u64,
     /// The system that had it, if that was in this process.
-    pub tenant: Option<StateOwner>,
-    /// Whether it goes by its tenant, since the number in its key is that of another world.
-    pub astray: bool,
+    pub owner: Option<StateOwner>,
+    /// Whether it goes by its owner, since the number in its key is that of another world.
+    pub by_owner: bool,
     /// Whether it is from a file, and so may be of another version of the program.
     pub loaded: bool,
 }
@@ -94,7 +94,7 @@ impl Entry {
         self.numbers[2] == 1
     }
 
-    /// New contents for a slot of this kind.
+    /// New contents for a cell of this kind.
     pub fn build(&self, kind: Option<&StateType>) -> Result<AnyValue> {
         let (Some(payload), Some(kind)) = (&self.payload, kind) else {
             return Ok(AnyValue::default());
@@ -104,7 +104,7 @@ impl Entry {
                 Values::copy_of(values.rows(), &kind.descriptor)?
             }
             Payload::Values(values, _) => {
-                return Err(values.descriptor().namesakes(&kind.descriptor));
+                return Err(values.descriptor().name_collision(&kind.descriptor));
             }
             #[cfg(feature = "files")]
             Payload::Fresh(values) => {
@@ -118,7 +118,7 @@ impl Entry {
 }
 
 impl Entry {
-    /// Does to a parked log what the end of a tick does to any. It keeps the events from the place `needed` on.
+    /// Does to a pending log what the end of a tick does to any. It keeps the events from the place `needed` on.
     pub fn age(&mut self, needed: u64) -> Option<()> {
         let [first, _, present] = self.numbers;
         let old = usize::try_from(needed.checked_sub(first)?).ok()?;
@@ -144,7 +144,7 @@ pub enum Contents<'a> {
     Stored(&'a dyn Stored),
 }
 
-/// A slot or a parked entry, borrowed.
+/// A cell or a pending entry, borrowed.
 pub struct Item<'a> {
     pub key: &'a Key,
     pub contents: Option<Contents<'a>>,
@@ -153,7 +153,7 @@ pub struct Item<'a> {
 }
 
 impl Item<'_> {
-    /// All that it holds but its cursor, whether it is parked or not. Empty if it holds nothing.
+    /// All that it holds but its cursor, whether it is pending or not. Empty if it holds nothing.
     #[inline]
     pub fn bytes(&self) -> Result<Vec<u8>> {
         let (mut out, Some(contents)) = (Encoder::default(), self.contents) else {

@@ -78,7 +78,7 @@ pub struct ReaderCursor {
 }
 
 impl ReaderCursor {
-    /// Its numbers let it hold events back even while it is parked.
+    /// Its numbers let it hold events back even while it is pending.
     pub fn kind() -> StateType {
         StateType {
             descriptor: Arc::new(Descriptor::of_value::<Option<u64>>()),
@@ -105,10 +105,10 @@ pub fn log_id(name: &str) -> u64 {
 
 /// Has the readers among some entries follow a log that has a new name.
 pub fn follow_log(entries: &mut BTreeMap<Key, Entry>, old: &str, new: &str) {
-    parked_readers(entries, log_id(old)).for_each(|reader| reader.numbers[0] = log_id(new));
+    pending_readers(entries, log_id(old)).for_each(|reader| reader.numbers[0] = log_id(new));
 }
 
-fn parked_readers(
+fn pending_readers(
     entries: &mut BTreeMap<Key, Entry>,
     log: u64,
 ) -> impl Iterator<Item = &mut Entry> {
@@ -126,8 +126,8 @@ fn first_kept(wanted: u64, kept: u64, present: u64) -> u64 {
 /// Like `first_kept`, for all the readers that are state. Events stop waiting for one that has lost any, until its
 /// schedule runs again. So a schedule that has been dropped does not keep a log full for ever.
 fn first_needed(
-    catalog: &mut StateRegistry,
-    slots: &mut Cells,
+    state: &mut StateRegistry,
+    cells: &mut Cells,
     id: u64,
     readers: &[usize],
     kept: u64,
@@ -135,31 +135,31 @@ fn first_needed(
 ) -> u64 {
     let waits =
         |value: &AnyValue| value.get::<ReaderCursor>().filter(|cursor| cursor.log != 0)?.place;
-    let filed = readers.iter().filter_map(|&slot| waits(slots.get(slot))).min();
-    let parked = parked_readers(&mut catalog.parked, id).map(|reader| reader.numbers[1]);
-    let slowest = parked.chain(filed).min().unwrap_or(present);
+    let registered = readers.iter().filter_map(|&cell| waits(cells.get(cell))).min();
+    let pending = pending_readers(&mut state.pending, id).map(|reader| reader.numbers[1]);
+    let slowest = pending.chain(registered).min().unwrap_or(present);
     let needed = first_kept(slowest, kept, present);
     if slowest < needed {
-        for &slot in readers {
-            if waits(slots.get(slot)).is_some_and(|place| place < needed) {
-                slots.get_mut(slot).or_default::<ReaderCursor>().log = 0;
+        for &cell in readers {
+            if waits(cells.get(cell)).is_some_and(|place| place < needed) {
+                cells.get_mut(cell).or_default::<ReaderCursor>().log = 0;
             }
         }
-        let behind = parked_readers(&mut catalog.parked, id);
+        let behind = pending_readers(&mut state.pending, id);
         behind.filter(|reader| reader.numbers[1] < needed).for_each(|reader| reader.numbers[0] = 0);
     }
     needed
 }
 
-fn end_tick<E: Event>(catalog: &mut StateRegistry, slots: &mut Cells, registered: &EventType) {
-    let EventType { slot, id, readers, onlookers, .. } = registered;
-    let &mut Log { needed, present, .. } = slots.get_mut(*slot).or_default::<Log<E>>();
-    let needed = first_needed(catalog, slots, *id, readers, needed, present);
-    let living = onlookers.iter().filter(|(_, life)| life.strong_count() > 0);
+fn end_tick<E: Event>(state: &mut StateRegistry, cells: &mut Cells, registered: &EventType) {
+    let EventType { cell, id, readers, transient_readers, .. } = registered;
+    let &mut Log { needed, present, .. } = cells.get_mut(*cell).or_default::<Log<E>>();
+    let needed = first_needed(state, cells, *id, readers, needed, present);
+    let living = transient_readers.iter().filter(|(_, life)| life.strong_count() > 0);
     let slowest =
-        living.filter_map(|(&slot, _)| slots.get(slot).get::<ReaderCursor>()?.place).min();
+        living.filter_map(|(&cell, _)| cells.get(cell).get::<ReaderCursor>()?.place).min();
 
-    let log = slots.get_mut(*slot).or_default::<Log<E>>();
+    let log = cells.get_mut(*cell).or_default::<Log<E>>();
     let first = first_kept(slowest.unwrap_or(present), log.first, present).min(needed);
     (log.needed, log.recent, log.present) = (needed, present, log.first + log.events.len() as u64);
     let old = first - std::mem::replace(&mut log.first, first);
@@ -168,26 +168,26 @@ fn end_tick<E: Event>(catalog: &mut StateRegistry, slots: &mut Cells, registered
 
 /// Does to the logs whose types this world has not met what `end_tick` does to the others.
 #[cold]
-fn end_parked_tick(catalog: &mut StateRegistry, slots: &mut Cells) {
-    let logs = catalog.parked.iter().filter(|(key, _)| key.0 == Role::Events);
+fn end_pending_tick(state: &mut StateRegistry, cells: &mut Cells) {
+    let logs = state.pending.iter().filter(|(key, _)| key.0 == Role::Events);
     let logs: Vec<_> = logs.map(|(key, log)| (key.clone(), log.numbers)).collect();
     for (key, [kept, _, present]) in logs {
-        let needed = first_needed(catalog, slots, log_id(&key.1), &[], kept, present);
+        let needed = first_needed(state, cells, log_id(&key.1), &[], kept, present);
         // A log whose bytes turn out not to be valid could never be read.
-        if catalog.parked.get_mut(&key).and_then(|log| log.age(needed)).is_none() {
-            catalog.parked.remove(&key);
+        if state.pending.get_mut(&key).and_then(|log| log.age(needed)).is_none() {
+            state.pending.remove(&key);
         }
     }
 }
 
 pub struct EventType {
     ty: TypeId,
-    pub slot: usize,
+    pub cell: usize,
     pub id: u64,
-    /// The slots of the readers that are state, in order.
+    /// The cells of the readers that are state, in order.
     pub readers: Vec<usize>,
     /// Those of the others, each with the life of its schedule.
-    pub onlookers: FxHashMap<usize, Weak<()>>,
+    pub transient_readers: FxHashMap<usize, Weak<()>>,
     end_tick: fn(&mut StateRegistry, &mut Cells, &Self),
 }
 
@@ -202,45 +202,52 @@ impl Logs {
 
     pub fn register<E: Event>(
         &mut self,
-        catalog: &mut StateRegistry,
-        slots: &mut Cells,
+        state: &mut StateRegistry,
+        cells: &mut Cells,
     ) -> &mut EventType {
         let index = self.find::<E>().unwrap_or_else(|| {
-            let (ty, slot, name) =
-                (TypeId::of::<E>(), slots.add(Name::of::<E>()), E::stable_name());
-            let (id, (readers, onlookers)) = (log_id(&name), Default::default());
-            catalog.file(slots, (Role::Events, name.into()), slot, Some(kind::<E>()));
-            // The catalog keeps a failure, and refuses with it whatever needs the state.
-            _ = catalog.take_up_moved(slots, Role::Events);
-            self.0.push(EventType { ty, slot, id, readers, onlookers, end_tick: end_tick::<E> });
+            let (ty, cell, name) =
+                (TypeId::of::<E>(), cells.add(Name::of::<E>()), E::stable_name());
+            let (id, (readers, transient_readers)) = (log_id(&name), Default::default());
+            state.register(cells, (Role::Events, name.into()), cell, Some(kind::<E>()));
+            // The registry keeps a failure, and refuses with it whatever needs the state.
+            _ = state.adopt_moved(cells, Role::Events);
+            self.0.push(EventType {
+                ty,
+                cell,
+                id,
+                readers,
+                transient_readers,
+                end_tick: end_tick::<E>,
+            });
             self.0.len() - 1
         });
         &mut self.0[index]
     }
 
-    pub fn send<E: Event>(&mut self, catalog: &mut StateRegistry, slots: &mut Cells, event: E) {
-        let slot = self.register::<E>(catalog, slots).slot;
-        slots.get_mut(slot).or_default::<Log<E>>().events.push(event);
+    pub fn send<E: Event>(&mut self, state: &mut StateRegistry, cells: &mut Cells, event: E) {
+        let cell = self.register::<E>(state, cells).cell;
+        cells.get_mut(cell).or_default::<Log<E>>().events.push(event);
     }
 
     /// Makes the readers that are not state start as new ones do.
     #[cfg(feature = "files")]
-    pub fn forget_places(&self, slots: &mut Cells) {
-        let onlookers = self.0.iter().flat_map(|log| log.onlookers.keys());
-        onlookers.for_each(|&slot| _ = slots.put(slot, AnyValue::default(), 0));
+    pub fn forget_places(&self, cells: &mut Cells) {
+        let transient_readers = self.0.iter().flat_map(|log| log.transient_readers.keys());
+        transient_readers.for_each(|&cell| _ = cells.put(cell, AnyValue::default(), 0));
     }
 
     #[inline]
-    pub fn end_tick(&mut self, catalog: &mut StateRegistry, slots: &mut Cells) {
-        if !catalog.parked.is_empty() {
-            end_parked_tick(catalog, slots);
+    pub fn end_tick(&mut self, state: &mut StateRegistry, cells: &mut Cells) {
+        if !state.pending.is_empty() {
+            end_pending_tick(state, cells);
         }
-        self.0.iter().for_each(|log| (log.end_tick)(catalog, slots, log));
+        self.0.iter().for_each(|log| (log.end_tick)(state, cells, log));
     }
 
     /// The events of the tick that ended last, and any since.
-    pub fn recent<'a, E: Event>(&self, slots: &'a Cells) -> &'a [E] {
-        let log = self.find::<E>().and_then(|index| slots.get(self.0[index].slot).get::<Log<E>>());
+    pub fn recent<'a, E: Event>(&self, cells: &'a Cells) -> &'a [E] {
+        let log = self.find::<E>().and_then(|index| cells.get(self.0[index].cell).get::<Log<E>>());
         log.map_or(&[], |log| log.from(log.recent))
     }
 }

@@ -1,7 +1,7 @@
 //! The state of a system.
 //!
-//! It lives in the world, filed under the system's name, so a world holds all that its future
-//! depends on. Systems of one name that exist together are numbered in the order of their setup, and each slot knows
+//! It lives in the world, registered under the system's name, so a world holds all that its future
+//! depends on. Systems of one name that exist together are numbered in the order of their setup, and each cell knows
 //! the [`StateOwner`] that has it.
 
 use std::any::TypeId;
@@ -16,11 +16,11 @@ use super::{Key, Role, StateOwner, StateRegistry, StateType};
 use crate::raw::storage::Cells;
 use crate::{Error, Result};
 
-/// A slot that one system has for as long as this lives.
+/// A cell that one system has for as long as this lives.
 pub struct Lease(Arc<usize>);
 
 impl Lease {
-    pub fn slot(&self) -> usize {
+    pub fn cell(&self) -> usize {
         *self.0
     }
 }
@@ -63,17 +63,17 @@ impl ScheduleInfo {
     }
 }
 
-/// What a function's state is filed under.
+/// What a function's state is registered under.
 #[derive(Clone, Copy)]
 pub struct SystemKey<'a> {
     pub name: &'a str,
     pub function: TypeId,
-    pub holder: &'a ScheduleInfo,
+    pub schedule_info: &'a ScheduleInfo,
 }
 
 impl SystemKey<'_> {
-    fn tenant(self) -> StateOwner {
-        let ScheduleInfo { id, signature, .. } = *self.holder;
+    fn owner(self) -> StateOwner {
+        let ScheduleInfo { id, signature, .. } = *self.schedule_info;
         // Observers are added to each world anew, so their order is all that tells them apart.
         let schedule = signature.map_or(0, |_| id.number);
         StateOwner { function: self.function, schedule, signature, once: id.once }
@@ -81,15 +81,15 @@ impl SystemKey<'_> {
 }
 
 struct Leased {
-    slot: usize,
+    cell: usize,
     /// Who had it last. That schedule gets it again when it plans anew, and no other does while it lives.
-    tenant: StateOwner,
+    owner: StateOwner,
     schedule: ScheduleId,
     life: Weak<()>,
     lease: Weak<usize>,
 }
 
-/// The slots of one name and parameter.
+/// The cells of one name and parameter.
 #[derive(Default)]
 struct Family {
     all: Vec<Leased>,
@@ -106,80 +106,83 @@ struct Offer {
     /// The place that was taken last. A schedule gives up every lease before it plans anew, so the
     /// offer stands for as long as the schedule holds this one.
     latest: Option<usize>,
-    /// Whether a slot has had to be added.
+    /// Whether a cell has had to be added.
     exceeded: bool,
 }
 
 impl Offer {
     /// It fails if several schedules that are gone have left state, and none is more like this one than the rest.
-    fn new(all: &[Leased], owner: SystemKey) -> Result<Self> {
-        let (me, id) = (owner.tenant(), owner.holder.id);
-        let is_free = |filed: &Leased| {
-            let unheld = filed.schedule == id || filed.life.strong_count() == 0;
-            filed.tenant.function == me.function && filed.lease.strong_count() == 0 && unheld
+    fn new(all: &[Leased], system_key: SystemKey) -> Result<Self> {
+        let (me, id) = (system_key.owner(), system_key.schedule_info.id);
+        let is_free = |registered: &Leased| {
+            let unheld = registered.schedule == id || registered.life.strong_count() == 0;
+            registered.owner.function == me.function
+                && registered.lease.strong_count() == 0
+                && unheld
         };
         let likeness = |at: &usize| {
-            let Leased { tenant, schedule, .. } = all[*at];
-            (schedule == id, tenant.once == me.once, tenant.signature == me.signature)
+            let Leased { owner, schedule, .. } = all[*at];
+            (schedule == id, owner.once == me.once, owner.signature == me.signature)
         };
         let mut free: Vec<_> = (0..all.len()).rev().filter(|&at| is_free(&all[at])).collect();
         free.sort_by_key(likeness);
         let rivals = |best: &usize| {
             let alike = |at: &&usize| likeness(at) == likeness(best);
-            let other = |at: &usize| all[*at].tenant.schedule != all[*best].tenant.schedule;
-            !all[*best].tenant.once && free.iter().filter(alike).any(other)
+            let other = |at: &usize| all[*at].owner.schedule != all[*best].owner.schedule;
+            !all[*best].owner.once && free.iter().filter(alike).any(other)
         };
         match !id.transient && free.last().is_some_and(rivals) {
-            true => Err(Error::Namesakes { system: owner.name.to_owned().into() }),
+            true => Err(Error::NameCollision { system: system_key.name.to_owned().into() }),
             false => Ok(Self { free, ..Self::default() }),
         }
     }
 }
 
-/// The slots of a world's systems, by name and parameter.
+/// The cells of a world's systems, by name and parameter.
 #[derive(Default)]
 pub struct Locals(BTreeMap<(String, usize, bool), Family>);
 
 impl Locals {
     pub fn lease(
         &mut self,
-        catalog: &mut StateRegistry,
-        slots: &mut Cells,
-        owner: SystemKey,
+        state: &mut StateRegistry,
+        cells: &mut Cells,
+        system_key: SystemKey,
         parameter: usize,
         kind: Option<StateType>,
     ) -> Result<Lease> {
-        let (SystemKey { name, function, holder }, tenant) = (owner, owner.tenant());
-        let (schedule, family) = (holder.id, format!("{} #{parameter}", crate::name::stable(name)));
+        let (SystemKey { name, function, schedule_info }, owner) = (system_key, system_key.owner());
+        let (schedule, family) =
+            (schedule_info.id, format!("{} #{parameter}", crate::name::stable(name)));
         let Family { all, offers } =
             self.0.entry((name.into(), parameter, schedule.transient)).or_default();
         let offer = offers.entry(function).or_default();
         let held = |at: usize| all[at].schedule == schedule && all[at].lease.strong_count() > 0;
         if !offer.latest.is_some_and(held) {
-            *offer = Offer::new(all, owner)?;
+            *offer = Offer::new(all, system_key)?;
         }
         let index = offer.free.pop().unwrap_or(all.len());
         let key = (Role::System, format!("{family}.{index}").into());
-        let slot = match all.get(index) {
-            Some(filed) => filed.slot,
-            None if schedule.transient => slots.add("Local".into()),
+        let cell = match all.get(index) {
+            Some(registered) => registered.cell,
+            None if schedule.transient => cells.add("Local".into()),
             None => {
                 if !offer.exceeded && all.iter().any(|other| other.schedule != schedule) {
-                    catalog.contest(&family, all[0].tenant, tenant)?;
+                    state.contest(&family, all[0].owner, owner)?;
                 }
-                catalog.call_forward(&family, index, tenant)?;
+                state.call_forward(&family, index, owner)?;
                 offer.exceeded = true;
-                let slot = slots.add("Local".into());
-                catalog.file(slots, Key::clone(&key), slot, kind);
-                slot
+                let cell = cells.add("Local".into());
+                state.register(cells, Key::clone(&key), cell, kind);
+                cell
             }
         };
-        if let Some(filed) = catalog.filed.get_mut(&key).filter(|_| !schedule.transient) {
-            filed.tenant = Some(tenant);
+        if let Some(registered) = state.registered.get_mut(&key).filter(|_| !schedule.transient) {
+            registered.owner = Some(owner);
         }
-        let (lease, life) = (Arc::new(slot), holder.life.clone());
-        let filed = Leased { slot, tenant, schedule, life, lease: Arc::downgrade(&lease) };
-        all.splice(index..all.len().min(index + 1), [filed]);
+        let (lease, life) = (Arc::new(cell), schedule_info.life.clone());
+        let registered = Leased { cell, owner, schedule, life, lease: Arc::downgrade(&lease) };
+        all.splice(index..all.len().min(index + 1), [registered]);
         offer.latest = Some(index);
         Ok(Lease(lease))
     }

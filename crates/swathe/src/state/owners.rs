@@ -1,7 +1,7 @@
 //! Gives the state of each system to the right schedule, when several schedules have a system of one name.
 //!
 //! The keys of such a *family* differ only in a number, which follows from the order in which one world happened to meet
-//! the schedules. So in another world an entry goes by its tenant, and gets whatever number that has there.
+//! the schedules. So in another world an entry goes by its owner, and gets whatever number that has there.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Entry, Key, Role, StateRegistry};
 use crate::{Error, Result};
 
-/// The system that has a slot. It means something only within one process.
+/// The system that has a cell. It means something only within one process.
 #[derive(Clone, Copy, PartialEq)]
 pub struct StateOwner {
     pub function: TypeId,
@@ -24,11 +24,11 @@ pub struct StateOwner {
 /// What is known of the system that had an entry elsewhere.
 #[derive(Clone, Copy)]
 pub struct Origin {
-    tenant: Option<StateOwner>,
+    owner: Option<StateOwner>,
     once: bool,
 }
 
-/// The name and parameter of a system's key, and its number among namesakes.
+/// The name and parameter of a system's key, and its number among systems of one name.
 pub fn split_key(key: &str) -> (&str, usize) {
     let parts = key.rsplit_once('.').and_then(|(family, at)| Some((family, at.parse().ok()?)));
     parts.unwrap_or((key, 0))
@@ -36,7 +36,7 @@ pub fn split_key(key: &str) -> (&str, usize) {
 
 pub fn contested_error(family: &str) -> Error {
     let name = family.rsplit_once(" #").map_or(family, |parts| parts.0);
-    Error::Namesakes { system: name.to_owned().into() }
+    Error::NameCollision { system: name.to_owned().into() }
 }
 
 fn key(family: &str, number: usize) -> Key {
@@ -55,23 +55,23 @@ fn take(entries: &mut BTreeMap<Key, Entry>, family: &str) -> Vec<Entry> {
 fn find(entries: &[Entry], me: StateOwner, rivals: &[StateOwner]) -> Option<usize> {
     let alike =
         |other: &StateOwner| (other.function, other.signature) == (me.function, me.signature);
-    let tenants = || entries.iter().map(|entry| entry.tenant.filter(alike));
-    let own = tenants().position(|found| found.is_some_and(|found| found.schedule == me.schedule));
-    let owners: BTreeSet<_> = tenants().flatten().map(|found| found.schedule).collect();
+    let owners = || entries.iter().map(|entry| entry.owner.filter(alike));
+    let own = owners().position(|found| found.is_some_and(|found| found.schedule == me.schedule));
+    let schedules: BTreeSet<_> = owners().flatten().map(|found| found.schedule).collect();
     let alone =
         rivals.iter().filter(|rival| alike(rival)).all(|rival| rival.schedule == me.schedule);
-    own.or_else(|| tenants().position(|found| found.is_some() && owners.len() == 1 && alone))
+    own.or_else(|| owners().position(|found| found.is_some() && schedules.len() == 1 && alone))
 }
 
 /// Whether an entry that is left over might have been meant for a system that has found none.
 fn may_be_for(entry: &Entry, me: StateOwner) -> bool {
-    !entry.is_blank() && entry.tenant.is_none_or(|tenant| tenant.function == me.function)
+    !entry.is_blank() && entry.owner.is_none_or(|owner| owner.function == me.function)
 }
 
-/// Has entries wait for their tenants, from a number on.
-fn park(into: &mut BTreeMap<Key, Entry>, family: &str, first: usize, entries: Vec<Entry>) {
+/// Has entries wait for their owners, from a number on.
+fn set_pending(into: &mut BTreeMap<Key, Entry>, family: &str, first: usize, entries: Vec<Entry>) {
     let numbered = entries.into_iter().zip(first..);
-    into.extend(numbered.map(|(entry, at)| (key(family, at), Entry { astray: true, ..entry })));
+    into.extend(numbered.map(|(entry, at)| (key(family, at), Entry { by_owner: true, ..entry })));
 }
 
 impl StateRegistry {
@@ -79,7 +79,7 @@ impl StateRegistry {
     pub fn inherit(&mut self, entries: &BTreeMap<Key, Entry>) {
         let systems =
             entries.iter().filter(|(key, _)| key.0 == Role::System && split_key(&key.1).1 == 0);
-        let origin = |entry: &Entry| Origin { tenant: entry.tenant, once: entry.is_of_one_run() };
+        let origin = |entry: &Entry| Origin { owner: entry.owner, once: entry.is_of_one_run() };
         self.inherited =
             systems.map(|(key, entry)| (split_key(&key.1).0.into(), origin(entry))).collect();
     }
@@ -87,7 +87,7 @@ impl StateRegistry {
     /// Records that a second schedule has come for a family. It fails if the first, `heir`, has taken up state from
     /// elsewhere that may as well have been the newcomer's.
     pub fn contest(&mut self, family: &str, heir: StateOwner, newcomer: StateOwner) -> Result {
-        let fits = |origin: &Origin, me: StateOwner| match origin.tenant {
+        let fits = |origin: &Origin, me: StateOwner| match origin.owner {
             Some(old) if old.function != me.function => (false, false, false),
             Some(old) => (true, old.signature == me.signature, old.schedule == me.schedule),
             None => (true, origin.once == me.once, false),
@@ -103,39 +103,40 @@ impl StateRegistry {
         Ok(())
     }
 
-    /// Precedes the filing of a family's next slot: gives its key to the parked entry of this tenant, if any.
+    /// Precedes the registration of a family's next cell: gives its key to the pending entry of this owner, if any.
     pub fn call_forward(&mut self, family: &str, number: usize, me: StateOwner) -> Result {
-        if !self.parked.get(&key(family, number)).is_some_and(|entry| entry.astray) {
+        if !self.pending.get(&key(family, number)).is_some_and(|entry| entry.by_owner) {
             return Ok(());
         }
-        let mut entries = take(&mut self.parked, family);
+        let mut entries = take(&mut self.pending, family);
         let own = find(&entries, me, &[]).map(|at| entries.remove(at));
         let unclear = own.is_none() && entries.iter().any(|entry| may_be_for(entry, me));
-        park(&mut self.parked, family, number + usize::from(!unclear), entries);
-        self.parked.extend(own.map(|own| (key(family, number), own)));
+        set_pending(&mut self.pending, family, number + usize::from(!unclear), entries);
+        self.pending.extend(own.map(|own| (key(family, number), own)));
         if unclear { Err(contested_error(family)) } else { Ok(()) }
     }
 
-    /// Gives the entries of some families the numbers that their tenants have in this world.
+    /// Gives the entries of some families the numbers that their owners have in this world.
     pub fn renumber<'a>(
         &self,
         all: &mut BTreeMap<Key, Entry>,
         families: impl Iterator<Item = &'a str>,
     ) -> Result {
         for family in families {
-            let tenants: Vec<_> =
-                (0..).map_while(|number| self.filed.get(&key(family, number))?.tenant).collect();
+            let owners: Vec<_> = (0..)
+                .map_while(|number| self.registered.get(&key(family, number))?.owner)
+                .collect();
             let (mut entries, mut unserved) = (take(all, family), Vec::new());
-            for (number, &tenant) in tenants.iter().enumerate() {
-                match find(&entries, tenant, &tenants) {
+            for (number, &owner) in owners.iter().enumerate() {
+                match find(&entries, owner, &owners) {
                     Some(at) => _ = all.insert(key(family, number), entries.remove(at)),
-                    None => unserved.push(tenant),
+                    None => unserved.push(owner),
                 }
             }
             if unserved.iter().any(|&me| entries.iter().any(|entry| may_be_for(entry, me))) {
                 return Err(contested_error(family));
             }
-            park(all, family, tenants.len(), entries);
+            set_pending(all, family, owners.len(), entries);
         }
         Ok(())
     }

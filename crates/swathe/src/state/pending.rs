@@ -34,14 +34,14 @@ impl Entry {
 }
 
 impl StateRegistry {
-    /// The parked entries that came from a file.
+    /// The pending entries that came from a file.
     fn loaded(&self, role: Role) -> impl Iterator<Item = (&Key, &Entry)> {
-        self.parked.iter().filter(move |(key, entry)| key.0 == role && entry.loaded)
+        self.pending.iter().filter(move |(key, entry)| key.0 == role && entry.loaded)
     }
 
     #[inline]
     pub fn has_loaded_state(&self) -> bool {
-        !self.parked.is_empty() && self.loaded(Role::System).next().is_some()
+        !self.pending.is_empty() && self.loaded(Role::System).next().is_some()
     }
 
     /// The error for a reader whose place is in none of the logs that this program knows.
@@ -65,16 +65,16 @@ impl StateRegistry {
         unclaimed(self.loaded(Role::System).filter(|found| due(found.1)).map(|found| found.0), None)
     }
 
-    /// Moves each loaded entry into the one blank slot that has its name but for the module paths.
+    /// Moves each loaded entry into the one blank cell that has its name but for the module paths.
     #[inline]
-    pub fn take_up_moved(&mut self, slots: &mut Cells, role: Role) -> Result {
+    pub fn adopt_moved(&mut self, cells: &mut Cells, role: Role) -> Result {
         let unsettled = std::mem::take(&mut self.unsettled[role as usize]);
-        if unsettled && !self.parked.is_empty() { self.find_moved(slots, role) } else { Ok(()) }
+        if unsettled && !self.pending.is_empty() { self.find_moved(cells, role) } else { Ok(()) }
     }
 
     #[cold]
-    fn find_moved(&mut self, slots: &mut Cells, role: Role) -> Result {
-        // What `World::run` left may wait for long, so a namesake from another module is likely to come first.
+    fn find_moved(&mut self, cells: &mut Cells, role: Role) -> Result {
+        // What `World::run` left may wait for long, so one of the same name from another module is likely to come first.
         let may_have_moved =
             |entry: &Entry| role != Role::System || !entry.is_of_one_run() || self.upgraded;
         let waiting: Vec<_> = self
@@ -82,25 +82,28 @@ impl StateRegistry {
             .filter(|found| may_have_moved(found.1))
             .map(|(key, _)| (short(&key.1), key.clone()))
             .collect();
-        let filed = self.filed.iter().filter(|(key, _)| key.0 == role && !waiting.is_empty());
-        let filed: Vec<_> =
-            filed.map(|(key, filed)| (short(&key.1), key.clone(), filed.slot)).collect();
+        let registered =
+            self.registered.iter().filter(|(key, _)| key.0 == role && !waiting.is_empty());
+        let registered: Vec<_> = registered
+            .map(|(key, registered)| (short(&key.1), key.clone(), registered.cell))
+            .collect();
         for (name, old) in &waiting {
-            let mut homes = filed.iter().filter(|home| home.0 == *name && slots.is_blank(home.2));
-            let (Some((_, new, slot)), None) = (homes.next(), homes.next()) else { continue };
+            let mut homes =
+                registered.iter().filter(|home| home.0 == *name && cells.is_blank(home.2));
+            let (Some((_, new, cell)), None) = (homes.next(), homes.next()) else { continue };
             if waiting.iter().filter(|other| other.0 == *name).count() > 1 {
                 continue;
             }
-            let entry = &self.parked[old];
-            let built = entry.build(self.filed[new].kind.as_ref());
+            let entry = &self.pending[old];
+            let built = entry.build(self.registered[new].kind.as_ref());
             let (cursor, value) =
-                (entry.cursor, built.inspect_err(|error| self.misfit = Some(error.clone()))?);
-            slots.put(*slot, value, cursor);
-            self.parked.remove(old);
+                (entry.cursor, built.inspect_err(|error| self.mismatch = Some(error.clone()))?);
+            cells.put(*cell, value, cursor);
+            self.pending.remove(old);
             self.moved.insert(old.clone(), new.clone());
             self.upgraded = true;
             if role == Role::Events {
-                follow_log(&mut self.parked, &old.1, &new.1);
+                follow_log(&mut self.pending, &old.1, &new.1);
             }
         }
         Ok(())
@@ -109,9 +112,10 @@ impl StateRegistry {
     /// Fails if a system has one more `Local` of some type than its saved state had. They go by position, so a new one
     /// that came first would have taken the value of an old one.
     #[cold]
-    pub fn check_no_local_has_shifted(&self, slots: &Cells, own: &[usize]) -> Result {
-        let own = || self.filed.iter().filter(|(_, filed)| own.contains(&filed.slot));
-        for (key, blank) in own().filter(|(_, filed)| slots.get(filed.slot).is_empty()) {
+    pub fn check_no_local_has_shifted(&self, cells: &Cells, own: &[usize]) -> Result {
+        let own =
+            || self.registered.iter().filter(|(_, registered)| own.contains(&registered.cell));
+        for (key, blank) in own().filter(|(_, registered)| cells.get(registered.cell).is_empty()) {
             let Some(kind) = &blank.kind else { continue };
             let is_sibling = |other: &Key| {
                 (system_of(other).0, split_key(&other.1).1)
@@ -120,8 +124,8 @@ impl StateRegistry {
             let ty = short(kind.descriptor.name());
             let had_its_type =
                 |other: &Key| self.loaded_locals.contains(&(short(&other.1), ty.clone()));
-            if own().any(|(other, filed)| {
-                is_sibling(other) && !slots.get(filed.slot).is_empty() && had_its_type(other)
+            if own().any(|(other, registered)| {
+                is_sibling(other) && !cells.get(registered.cell).is_empty() && had_its_type(other)
             }) {
                 return Err(Error::BadValue {
                     place: system_of(key).0.into(),
@@ -136,24 +140,24 @@ impl StateRegistry {
         Ok(())
     }
 
-    /// Fails if one of these slots is blank while state that would fit it waits under another name. That is what a
+    /// Fails if one of these cells is blank while state that would fit it waits under another name. That is what a
     /// system that was renamed looks like. In the same program it is only one that has not run yet, so unless the save is
     /// known to be of another version, this is for the schedules of the first tick.
     #[cold]
     pub fn check_none_starts_afresh(
         &self,
-        slots: &Cells,
+        cells: &Cells,
         own: impl Iterator<Item = usize>,
     ) -> Result {
-        for slot in own.filter(|&slot| slots.is_blank(slot)) {
-            let Some((key, Registration { kind, tenant, .. })) =
-                self.filed.iter().find(|(_, filed)| filed.slot == slot)
+        for cell in own.filter(|&cell| cells.is_blank(cell)) {
+            let Some((key, Registration { kind, owner, .. })) =
+                self.registered.iter().find(|(_, registered)| registered.cell == cell)
             else {
                 continue;
             };
             let (ty, once) = (
                 kind.as_ref().map(|kind| short(kind.descriptor.name())),
-                tenant.is_some_and(|tenant| tenant.once),
+                owner.is_some_and(|owner| owner.once),
             );
             if !self.upgraded && (once || !self.just_loaded) {
                 continue;

@@ -1,8 +1,8 @@
-//! The state in a world's slots, by names that hold in any process.
+//! The state in a world's cells, by names that hold in any process.
 //!
 //! A resource, a log of events and a system's local are all a list of values and a few numbers. An entry
-//! that has no slot yet, such as the state of a system that has not been planned, is parked. It counts
-//! as state all the same, and moves in when its slot is filed.
+//! that has no cell yet, such as the state of a system that has not been planned, is pending. It counts
+//! as state all the same, and moves in when its cell is registered.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,28 +13,28 @@ use crate::raw::types::Descriptor;
 use crate::{Error, Name, Reflect, Result};
 
 pub struct Registration {
-    pub slot: usize,
-    /// `None` if the slot is only used for its cursor.
+    pub cell: usize,
+    /// `None` if the cell is only used for its cursor.
     pub kind: Option<StateType>,
     /// For a system's state, who had it last.
-    pub tenant: Option<StateOwner>,
+    pub owner: Option<StateOwner>,
 }
 
 #[derive(Default)]
 pub struct StateRegistry {
-    pub filed: BTreeMap<Key, Registration>,
-    pub parked: BTreeMap<Key, Entry>,
+    pub registered: BTreeMap<Key, Registration>,
+    pub pending: BTreeMap<Key, Entry>,
     /// Resources that are not state.
     pub transient: BTreeMap<Key, Registration>,
     /// The names that several types have, transient or not, and that so cannot be gone by.
     pub shared: BTreeMap<Key, Error>,
     /// Two types with one name. The second is then missing here.
-    pub namesakes: Option<Error>,
-    /// The [families](super::tenant) of state that several schedules have.
+    pub name_collision: Option<Error>,
+    /// The [families](super::owner) of state that several schedules have.
     pub contested: BTreeSet<String>,
-    /// The families whose state has come from a file or another world, and its first entry's tenant there.
+    /// The families whose state has come from a file or another world, and its first entry's owner there.
     pub inherited: BTreeMap<String, Origin>,
-    /// For each role, whether a slot or a parked entry has come since the two were last matched by short names.
+    /// For each role, whether a cell or a pending entry has come since the two were last matched by short names.
     pub unsettled: [bool; 3],
     /// The saved entries that were matched so, and their keys now.
     pub moved: BTreeMap<Key, Key>,
@@ -44,15 +44,15 @@ pub struct StateRegistry {
     pub loaded_locals: Vec<(String, String)>,
     /// Whether the latest load was plainly of another version of the program: its revision was older, or something had moved.
     pub upgraded: bool,
-    /// A parked entry that did not fit its slot, and stays parked.
-    pub misfit: Option<Error>,
+    /// A pending entry that did not fit its cell, and stays pending.
+    pub mismatch: Option<Error>,
 }
 
 impl StateRegistry {
     /// Whether a key is that of a resource that saves leave out.
     #[cfg(feature = "files")]
     pub fn is_constant(&self, key: &Key) -> bool {
-        let kind = self.filed.get(key).and_then(|filed| filed.kind.as_ref());
+        let kind = self.registered.get(key).and_then(|registered| registered.kind.as_ref());
         key.0 == Role::Resource && kind.is_some_and(|kind| kind.descriptor.constant)
     }
 
@@ -60,7 +60,7 @@ impl StateRegistry {
     #[inline]
     pub fn resolve(&self, role: Role, name: &str) -> Result<&Key> {
         let known =
-            || self.filed.keys().chain(self.transient.keys()).filter(move |key| key.0 == role);
+            || self.registered.keys().chain(self.transient.keys()).filter(move |key| key.0 == role);
         let mut alike = known().filter(|key| Name::from(key.1.to_string()).to_string() == name);
         let found = known()
             .find(|key| *key.1 == *name)
@@ -70,23 +70,23 @@ impl StateRegistry {
 }
 
 impl StateRegistry {
-    /// The slot for a resource.
-    pub fn slot_of<T: Resource>(&mut self, slots: &mut Cells) -> usize {
-        slots.find(TypeId::of::<T>()).unwrap_or_else(|| self.resource(slots, &StateType::of::<T>()))
+    /// The cell for a resource.
+    pub fn cell_of<T: Resource>(&mut self, cells: &mut Cells) -> usize {
+        cells.find(TypeId::of::<T>()).unwrap_or_else(|| self.resource(cells, &StateType::of::<T>()))
     }
 
-    /// Like `slot_of`, for a kind of resource.
-    pub fn resource(&mut self, slots: &mut Cells, kind: &StateType) -> usize {
+    /// Like `cell_of`, for a kind of resource.
+    pub fn resource(&mut self, cells: &mut Cells, kind: &StateType) -> usize {
         let ty = kind.descriptor.type_id().expect("a resource has a Rust type");
-        slots.find(ty).unwrap_or_else(|| {
-            let slot = slots.find_or_add(ty, kind.descriptor.type_name());
-            self.file(
-                slots,
+        cells.find(ty).unwrap_or_else(|| {
+            let cell = cells.find_or_add(ty, kind.descriptor.type_name());
+            self.register(
+                cells,
                 (Role::Resource, kind.descriptor.name().into()),
-                slot,
+                cell,
                 Some(kind.clone()),
             );
-            slot
+            cell
         })
     }
 
@@ -94,29 +94,29 @@ impl StateRegistry {
     #[cfg(feature = "files")]
     pub fn insert(
         &mut self,
-        slots: &mut Cells,
+        cells: &mut Cells,
         kind: &StateType,
         values: crate::raw::storage::Values,
     ) {
-        let slot = self.resource(slots, kind);
-        slots.put(slot, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
+        let cell = self.resource(cells, kind);
+        cells.put(cell, (kind.build)(values, [0; 3]).unwrap_or_default(), 0);
     }
 
-    /// Makes a slot part of the state.
-    pub fn file(&mut self, slots: &mut Cells, key: Key, slot: usize, kind: Option<StateType>) {
-        let first = self.filed.get(&key).or(self.transient.get(&key));
+    /// Makes a cell part of the state.
+    pub fn register(&mut self, cells: &mut Cells, key: Key, cell: usize, kind: Option<StateType>) {
+        let first = self.registered.get(&key).or(self.transient.get(&key));
         let both = first.and_then(|first| first.kind.as_ref().zip(kind.as_ref()));
-        let clash = both.map(|(first, second)| first.descriptor.namesakes(&second.descriptor));
+        let clash = both.map(|(first, second)| first.descriptor.name_collision(&second.descriptor));
         self.shared.extend(clash.clone().map(|error| (key.clone(), error)));
         if kind.as_ref().is_some_and(|kind| kind.descriptor.is_transient()) {
             self.transient.extend(
                 (key.0 == Role::Resource)
-                    .then_some((key, Registration { slot, kind, tenant: None })),
+                    .then_some((key, Registration { cell, kind, owner: None })),
             );
             return;
         }
-        if self.filed.contains_key(&key) {
-            self.namesakes = clash;
+        if self.registered.contains_key(&key) {
+            self.name_collision = clash;
             return;
         }
         self.unsettled[key.0 as usize] = true;
@@ -126,25 +126,25 @@ impl StateRegistry {
                  help: call `Schedule::prepare` on every schedule before the load",
                 taker.1
             );
-            self.misfit = Some(Error::BadValue { place: (*key.1).into(), reason: reason.into() });
+            self.mismatch = Some(Error::BadValue { place: (*key.1).into(), reason: reason.into() });
         }
-        if let Some(entry) = self.parked.get(&key) {
+        if let Some(entry) = self.pending.get(&key) {
             match entry.build(kind.as_ref()) {
-                Ok(value) => _ = slots.put(slot, value, entry.cursor),
-                Err(error) => self.misfit = Some(error),
+                Ok(value) => _ = cells.put(cell, value, entry.cursor),
+                Err(error) => self.mismatch = Some(error),
             }
         }
-        if self.misfit.is_none() {
-            self.parked.remove(&key);
+        if self.mismatch.is_none() {
+            self.pending.remove(&key);
         }
-        self.filed.insert(key, Registration { slot, kind, tenant: None });
+        self.registered.insert(key, Registration { cell, kind, owner: None });
     }
 }
 
 impl StateRegistry {
     /// Fails if some state could not be registered, so that a copy would lack it.
     pub fn check(&self) -> Result {
-        self.namesakes.as_ref().or(self.misfit.as_ref()).cloned().map_or(Ok(()), Err)
+        self.name_collision.as_ref().or(self.mismatch.as_ref()).cloned().map_or(Ok(()), Err)
     }
 
     /// Fails for every known type that is state and that `check` refuses, whether or not there is a value of it yet.
@@ -155,8 +155,9 @@ impl StateRegistry {
         check: impl Fn(&Descriptor) -> Result,
     ) -> Result {
         let components = registry.all().map(|found| &**found.1);
-        let filed = self.filed.values();
-        let others = filed.filter_map(|filed| Some(&*filed.kind.as_ref()?.descriptor));
+        let registered = self.registered.values();
+        let others =
+            registered.filter_map(|registered| Some(&*registered.kind.as_ref()?.descriptor));
         let lasting = components.chain(others).filter(|descriptor| !descriptor.is_transient());
         Error::gather(lasting.filter_map(|descriptor| check(descriptor).err()))
     }
@@ -176,13 +177,14 @@ impl StateRegistry {
 
     /// Those that hold anything, ordered by key.
     #[inline]
-    pub fn items<'a>(&'a self, slots: &'a Cells) -> Result<Vec<Item<'a>>> {
+    pub fn items<'a>(&'a self, cells: &'a Cells) -> Result<Vec<Item<'a>>> {
         self.check()?;
-        let filed = self.filed.iter().map(|(key, filed)| {
-            let ((rows, numbers), cursor) = (filed.contents(slots), slots.last_run(filed.slot));
+        let registered = self.registered.iter().map(|(key, registered)| {
+            let ((rows, numbers), cursor) =
+                (registered.contents(cells), cells.last_run(registered.cell));
             Item { key, contents: rows.map(Contents::Rows), numbers, cursor }
         });
-        let parked = self.parked.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
+        let pending = self.pending.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
             let contents = payload.as_deref().map(|payload| match payload {
                 Payload::Values(values, _) => Contents::Rows(values.rows()),
                 #[cfg(feature = "files")]
@@ -191,20 +193,22 @@ impl StateRegistry {
             });
             Item { key, contents, numbers: *numbers, cursor: *cursor }
         });
-        let mut items: Vec<_> =
-            filed.chain(parked).filter(|item| item.contents.is_some() || item.cursor > 0).collect();
+        let mut items: Vec<_> = registered
+            .chain(pending)
+            .filter(|item| item.contents.is_some() || item.cursor > 0)
+            .collect();
         items.sort_unstable_by_key(|item| item.key);
         Ok(items)
     }
 }
 
 impl Registration {
-    /// What its slot holds.
-    pub fn contents<'a>(&'a self, slots: &'a Cells) -> (Option<Rows<'a>>, Numbers) {
-        let view = |kind: &'a StateType| (kind.view)(slots.get(self.slot), &kind.descriptor);
+    /// What its cell holds.
+    pub fn contents<'a>(&'a self, cells: &'a Cells) -> (Option<Rows<'a>>, Numbers) {
+        let view = |kind: &'a StateType| (kind.view)(cells.get(self.cell), &kind.descriptor);
         let (rows, numbers) = self.kind.as_ref().and_then(view).unzip();
         let mut numbers = numbers.unwrap_or_default();
-        numbers[2] |= u64::from(self.tenant.is_some_and(|tenant| tenant.once));
+        numbers[2] |= u64::from(self.owner.is_some_and(|owner| owner.once));
         (rows, numbers)
     }
 }

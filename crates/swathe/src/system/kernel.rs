@@ -45,7 +45,7 @@ pub trait KernelParam {
     type Item<'row, 'tile>;
 
     #[doc(hidden)]
-    fn claim(setup: &mut Setup) -> Result;
+    fn request(setup: &mut Setup) -> Result;
     #[doc(hidden)]
     fn hold<'w>(supply: &mut Supply<'w>) -> Result<Self::Held<'w>>;
     #[doc(hidden)]
@@ -66,7 +66,7 @@ impl<D: QueryData> KernelParam for D {
     type Block = ();
     type Item<'row, 'tile> = D::Arg<'row>;
 
-    fn claim(_: &mut Setup) -> Result {
+    fn request(_: &mut Setup) -> Result {
         Ok(())
     }
 
@@ -108,7 +108,7 @@ pub(crate) use lent_to_rows;
 /// Fills in the rest, for a parameter that is set up as it is in a plain system.
 macro_rules! as_in_systems {
     () => {
-        fn claim(setup: &mut Setup) -> Result {
+        fn request(setup: &mut Setup) -> Result {
             Self::prepare(setup)
         }
 
@@ -151,7 +151,7 @@ pub trait KernelBody<S>: 'static {
     const LANES: Option<RunTile> = None;
 }
 
-/// Runs the rows of a tile, as the kernel with the given place in the tile's sweep.
+/// Runs the rows of a tile, as the kernel with the given place in the fused group.
 pub type RunTile = fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran>;
 type RunAnyTile = dyn Fn(&mut Supply, &mut Tile, usize, Style) -> Result<Ran> + Send + Sync;
 
@@ -268,7 +268,7 @@ macro_rules! kernel {
             fn into_systems(self) -> Systems {
                 let kernel = Kernel {
                     prepare: |setup| {
-                        $($P::claim(setup)?;)+
+                        $($P::request(setup)?;)+
                         Ok(())
                     },
                     rows: KernelQuery::Typed(QueryType::of::<($($P::Data,)+), ()>()),

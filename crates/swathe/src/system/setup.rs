@@ -38,7 +38,7 @@ pub struct Needs {
     /// What runs just before it, and what that may touch.
     pub preludes: Vec<(Prelude, SystemAccess)>,
     /// What it observes.
-    pub(crate) cues: Vec<TriggerKind>,
+    pub(crate) triggers: Vec<TriggerKind>,
     pub readers: Vec<Subscription>,
     /// Each with the place of its buffer.
     pub reviews: Vec<(usize, Review)>,
@@ -48,41 +48,41 @@ pub struct Needs {
 }
 
 pub struct Setup<'a> {
-    pub(crate) claimer: AccessBuilder<'a>,
-    pub(crate) catalog: &'a mut StateRegistry,
+    pub(crate) access: AccessBuilder<'a>,
+    pub(crate) state: &'a mut StateRegistry,
     pub(crate) logs: &'a mut Logs,
     locals: &'a mut Locals,
-    births: usize,
-    pub(crate) owner: SystemKey<'a>,
+    reserved: usize,
+    pub(crate) system_key: SystemKey<'a>,
     pub(crate) needs: Needs,
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(world: &'a mut World, system: Name, owner: SystemKey<'a>) -> Self {
-        let World { store, catalog, logs, locals, deferred, .. } = world;
-        let (claimer, births) = (AccessBuilder::new(store, system), deferred.births);
+    pub(crate) fn new(world: &'a mut World, system: Name, system_key: SystemKey<'a>) -> Self {
+        let World { store, state, logs, locals, deferred, .. } = world;
+        let (access, reserved) = (AccessBuilder::new(store, system), deferred.reserved);
 
-        Self { claimer, catalog, logs, locals, births, owner, needs: Needs::default() }
+        Self { access, state, logs, locals, reserved, system_key, needs: Needs::default() }
     }
 
     pub(crate) fn resource<T: Resource>(&mut self, write: bool) {
-        let slot = self.catalog.slot_of::<T>(self.claimer.slots());
-        self.claimer.slot(slot, write);
+        let cell = self.state.cell_of::<T>(self.access.cells());
+        self.access.cell(cell, write);
     }
 
-    /// Claims a slot of the world that no other living system has.
+    /// Claims a cell of the world that no other living system has.
     pub(crate) fn local(&mut self, kind: StateType) -> Result<usize> {
         let lease = self.locals.lease(
-            self.catalog,
-            self.claimer.slots(),
-            self.owner,
+            self.state,
+            self.access.cells(),
+            self.system_key,
             self.needs.leases.len(),
             Some(kind),
         )?;
-        let slot = lease.slot();
-        self.claimer.slot(slot, true);
+        let cell = lease.cell();
+        self.access.cell(cell, true);
         self.needs.leases.push(lease);
-        Ok(slot)
+        Ok(cell)
     }
 
     pub(crate) fn buffer<T: Default + Send + Sync + 'static>(&mut self) {
@@ -95,13 +95,13 @@ impl<'a> Setup<'a> {
         self.needs.outlets.push(Outlet { new, merge: None });
     }
 
-    /// A buffer that goes to `merge`, which gets what `claim` asks for.
+    /// A buffer that goes to `merge`, which gets what `request` asks for.
     pub(crate) fn merged<T: Default + Send + Sync + 'static>(
         &mut self,
         merge: Merge,
-        claim: impl FnOnce(&mut AccessBuilder) -> Result,
+        request: impl FnOnce(&mut AccessBuilder) -> Result,
     ) -> Result {
-        let merge = Some((merge, self.apart(claim)?));
+        let merge = Some((merge, self.apart(request)?));
         self.needs.outlets.push(Outlet { new: || Box::new(T::default()), merge });
         Ok(())
     }
@@ -109,17 +109,20 @@ impl<'a> Setup<'a> {
     pub(crate) fn prelude(
         &mut self,
         prelude: Prelude,
-        claim: impl FnOnce(&mut AccessBuilder) -> Result,
+        request: impl FnOnce(&mut AccessBuilder) -> Result,
     ) -> Result {
-        let claims = self.apart(claim)?;
-        self.needs.preludes.push((prelude, claims));
+        let access = self.apart(request)?;
+        self.needs.preludes.push((prelude, access));
         Ok(())
     }
 
-    fn apart(&mut self, claim: impl FnOnce(&mut AccessBuilder) -> Result) -> Result<SystemAccess> {
-        let mut claimer = self.claimer.another();
-        claim(&mut claimer)?;
-        claimer.finish(None, |_| Ok(None))
+    fn apart(
+        &mut self,
+        request: impl FnOnce(&mut AccessBuilder) -> Result,
+    ) -> Result<SystemAccess> {
+        let mut access = self.access.another();
+        request(&mut access)?;
+        access.finish(None, |_| Ok(None))
     }
 
     pub(crate) fn queue(&mut self) {
@@ -127,17 +130,23 @@ impl<'a> Setup<'a> {
         self.needs.defers = true;
     }
 
-    pub(crate) fn births(&mut self) {
-        self.claimer.slot(self.births, true);
+    pub(crate) fn reserved(&mut self) {
+        self.access.cell(self.reserved, true);
     }
 
     pub(crate) fn finish(mut self, rows: Option<usize>) -> Result<(SystemAccess, Needs)> {
         let leases = &mut self.needs.leases;
-        let claims = self.claimer.finish(rows, |slots| {
-            leases.push(self.locals.lease(self.catalog, slots, self.owner, leases.len(), None)?);
-            Ok(leases.last().map(Lease::slot))
+        let access = self.access.finish(rows, |cells| {
+            leases.push(self.locals.lease(
+                self.state,
+                cells,
+                self.system_key,
+                leases.len(),
+                None,
+            )?);
+            Ok(leases.last().map(Lease::cell))
         })?;
-        Ok((claims, self.needs))
+        Ok((access, self.needs))
     }
 }
 

@@ -105,7 +105,7 @@ pub trait IntoSystems<M>: Sized {
     /// If `period` is zero.
     #[track_caller]
     fn every(self, period: u32) -> Systems {
-        // Its phase is filed under this name, which must not follow the layout of the library.
+        // Its phase is registered under this name, which must not follow the layout of the library.
         let condition = Erased { name: "every".into(), ..every(period).erase() };
         self.into_systems().each(|system| system.conditions.push(condition.clone()))
     }

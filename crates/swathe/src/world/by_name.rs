@@ -200,7 +200,7 @@ impl World {
         let entities = self.store.spawn_values(lists, count)?.to_vec();
         if self.reactions.watches(&components) {
             entities.iter().for_each(|&entity| self.index_links(entity, &components));
-            self.settled(|world| {
+            self.with_flush(|world| {
                 entities.iter().try_for_each(|&entity| world.after_spawn(entity, &components))
             })?;
         }
@@ -231,6 +231,6 @@ impl World {
                 .bad_value("", format!("expected {count} values, found {}", values.len())));
         }
         let component = self.store.adopt(values.shared_descriptor())?;
-        self.announce().map(|()| component)
+        self.register_hooks().map(|()| component)
     }
 }

@@ -51,7 +51,7 @@ impl DespawnSet {
 
     /// Each entity that stays and loses links, once for each relationship, with one of those targets.
     #[inline]
-    fn bereaved(&self, relations: &Relations) -> Vec<(ComponentId, Entity, Entity)> {
+    fn orphans(&self, relations: &Relations) -> Vec<(ComponentId, Entity, Entity)> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         for relation in
             relations.0.iter().filter(|relation| relation.rules.policy != Policy::Cascade)
@@ -79,7 +79,7 @@ impl World {
     /// Whether it may be more for some entity of these tables.
     #[inline]
     pub(crate) fn watches_tables(&mut self, tables: &[u32]) -> Result<bool> {
-        self.announce()?;
+        self.register_hooks()?;
         let watched = |&entity: &Entity| self.is_despawn_watched(entity);
         Ok(self.despawns_react()
             && tables.iter().any(|&table| self.store.entities_of(table).iter().any(watched)))
@@ -88,7 +88,7 @@ impl World {
     /// Whether it may be more for one of these.
     #[inline]
     pub(crate) fn watches_any(&mut self, entities: &[Entity]) -> bool {
-        if !self.despawns_react() || self.announce().is_err() {
+        if !self.despawns_react() || self.register_hooks().is_err() {
             return self.despawns_react();
         }
         // Without sparse components, one entity answers for its table.
@@ -96,7 +96,7 @@ impl World {
         entities.iter().any(|&entity| match self.store.ids().locate(entity).map(|at| at.table) {
             Some(table) if cleared == Some(table) => self.relations.is_target(entity),
             table => {
-                cleared = table.filter(|&table| !self.store.has_marks(table));
+                cleared = table.filter(|&table| !self.store.has_masks(table));
                 self.is_despawn_watched(entity)
             }
         })
@@ -105,8 +105,8 @@ impl World {
     #[inline]
     fn is_despawn_watched(&self, entity: Entity) -> bool {
         let watched = |id: ComponentId| {
-            let watchers = &self.reactions.watchers[id.index()];
-            watchers.is_relationship || watchers.at_removal()
+            let hooks = &self.reactions.hooks[id.index()];
+            hooks.is_relationship || hooks.at_removal()
         };
         self.relations.is_target(entity)
             || self
@@ -118,7 +118,7 @@ impl World {
 
     #[inline]
     pub(crate) fn despawn_one_reacting(&mut self, entity: Entity) -> Result {
-        self.announce()?;
+        self.register_hooks()?;
         if self.is_despawn_watched(entity) {
             self.despawn_reacting(&[entity])
         } else {
@@ -128,23 +128,23 @@ impl World {
 
     #[inline]
     pub(crate) fn despawn_reacting(&mut self, roots: &[Entity]) -> Result {
-        self.settled(|world| world.despawn_tree(roots))
+        self.with_flush(|world| world.despawn_tree(roots))
     }
 
     #[inline]
     fn despawn_tree(&mut self, roots: &[Entity]) -> Result {
-        let doom = self.condemn(roots, false)?;
+        let despawn_set = self.prepare_despawn(roots, false)?;
         let (mut first_panic, mut result) = (None, Ok(()));
-        self.store.abandon(&doom.entities);
-        for &entity in doom.entities.iter().rev() {
+        self.store.abandon(&despawn_set.entities);
+        for &entity in despawn_set.entities.iter().rev() {
             self.relations.0.iter_mut().for_each(|relation| relation.forget(entity));
-            let despawned = panic::catch_unwind(AssertUnwindSafe(|| self.store.despawn(entity)));
-            match despawned {
-                Ok(despawned) => result = result.and(despawned),
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.store.despawn(entity)));
+            match outcome {
+                Ok(outcome) => result = result.and(outcome),
                 Err(payload) => first_panic = first_panic.or(Some(payload)),
             }
         }
-        self.reactions.doom = doom;
+        self.reactions.despawn_set = despawn_set;
         if let Some(payload) = first_panic {
             panic::resume_unwind(payload);
         }
@@ -155,22 +155,22 @@ impl World {
     #[inline]
     pub(crate) fn tree(&self, roots: &[Entity], operation: &'static str) -> Result<Vec<Entity>> {
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
-        let mut doom = DespawnSet::default();
-        doom.gather(&self.relations, roots);
-        Ok(doom.entities)
+        let mut despawn_set = DespawnSet::default();
+        despawn_set.gather(&self.relations, roots);
+        Ok(despawn_set.entities)
     }
 
-    /// Does all that precedes the removal of the roots and what goes with them. `settle` follows that. Their values
+    /// Does all that precedes the removal of the roots and what goes with them. `flush` follows that. Their values
     /// are still needed if they are `moving` to another world.
     #[inline]
-    pub(crate) fn condemn(&mut self, roots: &[Entity], moving: bool) -> Result<DespawnSet> {
+    pub(crate) fn prepare_despawn(&mut self, roots: &[Entity], moving: bool) -> Result<DespawnSet> {
         let operation = if moving { "move" } else { "despawn" };
-        self.announce()?;
+        self.register_hooks()?;
         roots.iter().try_for_each(|&root| self.store.locate(root, operation).map(drop))?;
-        let mut doom = std::mem::take(&mut self.reactions.doom);
-        doom.gather(&self.relations, roots);
-        let mut bereaved = doom.bereaved(&self.relations);
-        for &(component, source, target) in &bereaved {
+        let mut despawn_set = std::mem::take(&mut self.reactions.despawn_set);
+        despawn_set.gather(&self.relations, roots);
+        let mut orphans = despawn_set.orphans(&self.relations);
+        for &(component, source, target) in &orphans {
             if let Some(relation) =
                 self.relations.get(component).filter(|found| found.rules.policy == Policy::Restrict)
             {
@@ -182,32 +182,32 @@ impl World {
             }
         }
 
-        let leavers = doom.entities.iter().copied().chain(bereaved.iter().map(|link| link.1));
-        self.store.fetch_leavers(leavers, &|entity| !moving && doom.contains(entity))?;
+        let leavers = despawn_set.entities.iter().copied().chain(orphans.iter().map(|link| link.1));
+        self.store
+            .download_for_moves(leavers, &|entity| !moving && despawn_set.contains(entity))?;
 
         let (len, mut components) = (self.len(), Vec::new());
-        if self.reactions.watchers.iter().any(ComponentHooks::at_removal) {
-            for &entity in &doom.entities {
+        if self.reactions.hooks.iter().any(ComponentHooks::at_removal) {
+            for &entity in &despawn_set.entities {
                 let all = self.store.components(self.store.locate(entity, operation)?);
-                components
-                    .extend(all.filter(|id| self.reactions.watchers[id.index()].at_removal()));
+                components.extend(all.filter(|id| self.reactions.hooks[id.index()].at_removal()));
                 self.store.registry().sort(&mut components);
                 self.notify_removal(entity, &components);
                 components.clear();
             }
         }
-        bereaved.iter().for_each(|&(component, source, _)| {
-            self.before_cut(source, component, &|target| doom.contains(target))
+        orphans.iter().for_each(|&(component, source, _)| {
+            self.before_cut(source, component, &|target| despawn_set.contains(target))
         });
-        self.make_births();
+        self.spawn_reserved();
         if self.len() > len {
-            // What the observers have spawned may be linked to the doomed. It goes with no notice.
-            doom.gather(&self.relations, roots);
-            bereaved = doom.bereaved(&self.relations);
+            // What the observers have spawned may be linked to the set. It goes with no notice.
+            despawn_set.gather(&self.relations, roots);
+            orphans = despawn_set.orphans(&self.relations);
         }
-        for (component, source, _) in bereaved {
-            self.cut(source, component, &|target| doom.contains(target))?;
+        for (component, source, _) in orphans {
+            self.cut(source, component, &|target| despawn_set.contains(target))?;
         }
-        Ok(doom)
+        Ok(despawn_set)
     }
 }

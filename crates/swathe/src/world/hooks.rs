@@ -96,17 +96,17 @@ pub(crate) struct Reactions {
     pub observed: bool,
     /// Whether hooks and the log of removals are off, as in a prefab.
     pub inert: bool,
-    /// By component. It is shorter than the registry until `announce` has caught up.
-    pub(super) watchers: Vec<ComponentHooks>,
+    /// By component. It is shorter than the registry until `register_hooks` has caught up.
+    pub(super) hooks: Vec<ComponentHooks>,
     pub(super) observers: Observers,
     /// The components of each bundle, by stable name.
     pub(super) bundles: FxHashMap<std::any::TypeId, Arc<[ComponentId]>>,
     /// Calls that are due, and after them commands.
     pub(super) notices: VecDeque<(Lifecycle, ComponentId, Entity)>,
     pub(super) queues: VecDeque<(Name, Queue)>,
-    /// While those are being worked off, how many more calls may add to them.
+    /// While those are being flushed, how many more calls may add to them.
     pub(super) budget: Option<usize>,
-    pub(super) doom: DespawnSet,
+    pub(super) despawn_set: DespawnSet,
 }
 
 impl Reactions {
@@ -114,29 +114,29 @@ impl Reactions {
     pub fn observes(&self, components: &[ComponentId]) -> bool {
         components
             .iter()
-            .flat_map(|id| &self.watchers[id.index()].observers)
+            .flat_map(|id| &self.hooks[id.index()].observers)
             .any(|step| !step.is_empty())
     }
 
     #[inline]
     pub fn watches(&self, components: &[ComponentId]) -> bool {
-        components.iter().any(|id| self.watchers[id.index()].any())
+        components.iter().any(|id| self.hooks[id.index()].any())
     }
 }
 
 impl World {
     /// Sets up what newly registered components have declared.
     #[inline]
-    pub(crate) fn announce(&mut self) -> Result {
-        while self.reactions.watchers.len() < self.store.registry().all().len() {
-            self.announce_next()?;
+    pub(crate) fn register_hooks(&mut self) -> Result {
+        while self.reactions.hooks.len() < self.store.registry().all().len() {
+            self.register_next_hooks()?;
         }
         Ok(())
     }
 
     #[cold]
-    fn announce_next(&mut self) -> Result {
-        let next = self.store.registry().all().nth(self.reactions.watchers.len());
+    fn register_next_hooks(&mut self) -> Result {
+        let next = self.store.registry().all().nth(self.reactions.hooks.len());
         let (component, descriptor) =
             next.map(|(id, descriptor)| (id, descriptor.clone())).expect("there is one");
         let mut declaration = Declaration::default();
@@ -150,7 +150,7 @@ impl World {
         let (required, is_relationship) =
             (required.collect::<Result<_>>()?, descriptor.relationship().is_some());
         let hooks = hooks.map_or(Ok(Vec::new()), |prepare| prepare(self, component))?;
-        self.reactions.watchers.push(ComponentHooks {
+        self.reactions.hooks.push(ComponentHooks {
             required,
             log_removal,
             is_relationship,
@@ -175,7 +175,7 @@ impl World {
         }
         let mut components = self.store.bundle::<B>()?;
         self.store.registry().sort(&mut components);
-        self.announce()?;
+        self.register_hooks()?;
         Ok(self.reactions.bundles.entry(key).or_insert(components.into()).clone())
     }
 

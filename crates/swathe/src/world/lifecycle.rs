@@ -18,7 +18,7 @@ impl World {
         result
     }
 
-    /// Calls no observer. `settle` has to follow.
+    /// Calls no observer. `flush` has to follow.
     pub(crate) fn spawn_quietly<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
         let (components, parts) = (self.bundle::<B>()?, bundle.into_parts());
         self.check_parts(Entity::NULL, &parts)?;
@@ -37,7 +37,7 @@ impl World {
     #[inline]
     pub(crate) fn post(&mut self, step: Lifecycle, entity: Entity, components: &[ComponentId]) {
         for &component in components {
-            if !self.reactions.watchers[component.index()].observers[step as usize].is_empty() {
+            if !self.reactions.hooks[component.index()].observers[step as usize].is_empty() {
                 self.reactions.notices.push_back((step, component, entity));
             }
         }
@@ -62,13 +62,13 @@ impl World {
         insert: impl FnOnce(&mut Store) -> Result,
     ) -> Result {
         let may_move = |id: &ComponentId| {
-            !self.store.has(entity, *id) || !self.reactions.watchers[id.index()].required.is_empty()
+            !self.store.has(entity, *id) || !self.reactions.hooks[id.index()].required.is_empty()
         };
-        self.store.fetch_leavers(
+        self.store.download_for_moves(
             std::iter::once(entity).filter(|_| components.iter().any(may_move)),
             &|_| false,
         )?;
-        self.settled(|world| {
+        self.with_flush(|world| {
             world.before_insert(entity, components);
             // The destructor of an old value may panic, when the new one is already in.
             let inserted = panic::catch_unwind(AssertUnwindSafe(|| insert(&mut world.store)));
@@ -89,7 +89,7 @@ impl World {
                 components.iter().partition(|&&id| self.store.has(entity, id));
             old.into_iter()
                 .for_each(|component| self.notify_step(Lifecycle::Discard, component, entity));
-            self.make_births();
+            self.spawn_reserved();
             self.post(Lifecycle::Add, entity, &new);
             self.post(Lifecycle::Insert, entity, components);
         }
@@ -99,7 +99,7 @@ impl World {
     #[inline]
     pub(crate) fn index_links(&mut self, entity: Entity, components: &[ComponentId]) {
         for &component in components {
-            if self.reactions.watchers[component.index()].is_relationship {
+            if self.reactions.hooks[component.index()].is_relationship {
                 self.relink(entity, component);
             }
         }
@@ -112,7 +112,7 @@ impl World {
         while let Some(&component) =
             components.get(done).or_else(|| added.get(done - components.len()))
         {
-            for &(required, supply) in &self.reactions.watchers[component.index()].required {
+            for &(required, supply) in &self.reactions.hooks[component.index()].required {
                 if !self.store.has(entity, required) {
                     supply(&mut self.store, entity)?;
                     added.push(required);
@@ -131,8 +131,8 @@ impl World {
     #[inline(never)]
     pub(crate) fn remove_reacting<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let components = self.bundle::<B>()?;
-        self.store.fetch_leavers([entity], &|_| false)?;
-        self.settled(|world| {
+        self.store.download_for_moves([entity], &|_| false)?;
+        self.with_flush(|world| {
             world.before_remove(entity, &components);
             world.store.remove(entity)
         })
@@ -140,9 +140,9 @@ impl World {
 
     #[inline]
     pub(crate) fn remove_component(&mut self, entity: Entity, component: ComponentId) -> Result {
-        self.announce()?;
-        self.store.fetch_leavers([entity], &|_| false)?;
-        self.settled(|world| {
+        self.register_hooks()?;
+        self.store.download_for_moves([entity], &|_| false)?;
+        self.with_flush(|world| {
             world.before_remove(entity, &[component]);
             world.store.remove_one(entity, component)
         })
@@ -155,7 +155,7 @@ impl World {
             && components.iter().all(|&id| self.store.has(entity, id))
         {
             self.notify_removal(entity, components);
-            self.make_births();
+            self.spawn_reserved();
             for &component in components {
                 self.relations
                     .get_mut(component)
@@ -172,7 +172,7 @@ impl World {
         }
     }
 
-    /// Precedes [`Self::cut`]. `make_births` has to follow.
+    /// Precedes [`Self::cut`]. `spawn_reserved` has to follow.
     #[inline]
     pub(crate) fn before_cut(
         &mut self,

@@ -32,7 +32,7 @@ impl World {
 
     #[inline]
     fn add_link(&mut self, component: ComponentId, source: Entity, target: Entity) -> Result {
-        self.announce()?;
+        self.register_hooks()?;
         self.store.locate(source, "link")?;
         self.check_links(component, source, &[target])?;
         let point = |rows: &mut RowsMut, row| {
@@ -51,7 +51,7 @@ impl World {
         {
             return Ok(());
         }
-        self.settled(|world| {
+        self.with_flush(|world| {
             world.before_insert(source, &[component]);
             let (mut rows, row) = world.store.rows_mut(source, component)?;
             point(&mut rows, row);
@@ -71,10 +71,10 @@ impl World {
         let relation =
             self.related::<R>().0.filter(|relation| relation.node(source, target).is_some());
         let Some(component) = relation.map(|relation| relation.component) else { return Ok(false) };
-        self.store.fetch_leavers([source], &|_| false)?;
-        self.settled(|world| {
+        self.store.download_for_moves([source], &|_| false)?;
+        self.with_flush(|world| {
             world.before_cut(source, component, &|other| other == target);
-            world.make_births();
+            world.spawn_reserved();
             world.cut(source, component, &|other| other == target).map(|()| true)
         })
     }

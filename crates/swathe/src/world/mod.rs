@@ -55,7 +55,7 @@ use crate::{Bundle, Component, Entity, Executor, Mut, Ref, Result};
 /// ```
 pub struct World {
     pub(crate) store: Store,
-    pub(crate) catalog: StateRegistry,
+    pub(crate) state: StateRegistry,
     pub(crate) relations: Relations,
     pub(crate) executor: Executor,
     pub(crate) locals: Locals,
@@ -72,9 +72,9 @@ impl Default for World {
     fn default() -> Self {
         let (mut store, executor, locals, logs): (Store, _, _, _) = Default::default();
         Self {
-            deferred: Deferred::new(&mut store.slots),
+            deferred: Deferred::new(&mut store.cells),
             store,
-            catalog: StateRegistry::default(),
+            state: StateRegistry::default(),
             relations: Relations::default(),
             executor,
             locals,
@@ -124,7 +124,7 @@ impl World {
     #[inline]
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
         if B::Parts::REACTIVE || self.reactions.observed {
-            return self.settled(|world| world.spawn_quietly(bundle));
+            return self.with_flush(|world| world.spawn_quietly(bundle));
         }
         self.store.spawn::<B>(bundle.into_parts())
     }
@@ -158,7 +158,7 @@ impl World {
         }
         let mut spawned = std::mem::take(&mut self.spawned);
         spawned.clear();
-        self.settled(|world| {
+        self.with_flush(|world| {
             let mut bundles = bundles.into_iter();
             bundles.try_for_each(|bundle| world.spawn_quietly(bundle).map(|id| spawned.push(id)))
         })?;

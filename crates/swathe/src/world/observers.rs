@@ -26,7 +26,7 @@ pub struct ObserverId(pub(crate) ScheduleId);
 /// The system of an observer. Systems can take the world, so the world knows them only by this trait.
 pub(crate) trait ObserverSystem: Send + Sync {
     fn name(&self) -> &Name;
-    /// The slots that it keeps its state in.
+    /// The cells that it keeps its state in.
     fn state(&self) -> Vec<usize>;
     /// Runs it. Its commands wait for `take_commands`.
     fn trigger(&mut self, world: &mut World, trigger: &Trigger) -> Result;
@@ -35,7 +35,7 @@ pub(crate) trait ObserverSystem: Send + Sync {
 
 pub struct Observer {
     pub(crate) id: ScheduleId,
-    pub(crate) cue: TriggerKind,
+    pub(crate) trigger_kind: TriggerKind,
     pub(crate) system: Box<dyn ObserverSystem>,
 }
 
@@ -48,10 +48,10 @@ pub(super) struct Observers {
 }
 
 impl World {
-    fn list_for(&mut self, cue: TriggerKind) -> &mut Vec<usize> {
-        match cue {
+    fn list_for(&mut self, trigger_kind: TriggerKind) -> &mut Vec<usize> {
+        match trigger_kind {
             TriggerKind::Lifecycle(step, component) => {
-                &mut self.reactions.watchers[component.index()].observers[step as usize]
+                &mut self.reactions.hooks[component.index()].observers[step as usize]
             }
             TriggerKind::Event(event) => {
                 self.reactions.observers.by_event.entry(event).or_default()
@@ -62,16 +62,16 @@ impl World {
     pub(crate) fn enlist(&mut self, observers: Vec<Observer>) {
         for observer in observers {
             let all = &mut self.reactions.observers.all;
-            let (place, cue) =
-                (all.iter().take_while(|place| place.is_some()).count(), observer.cue);
+            let (place, trigger_kind) =
+                (all.iter().take_while(|place| place.is_some()).count(), observer.trigger_kind);
             all.resize_with(all.len().max(place + 1), || None);
             all[place] = Some(observer);
-            self.list_for(cue).push(place);
+            self.list_for(trigger_kind).push(place);
         }
     }
 
-    /// The slots that observers keep their state in.
-    pub(crate) fn observer_slots(&self) -> impl Iterator<Item = usize> {
+    /// The cells that observers keep their state in.
+    pub(crate) fn observer_cells(&self) -> impl Iterator<Item = usize> {
         self.reactions.observers.all.iter().flatten().flat_map(|observer| observer.system.state())
     }
 
@@ -83,7 +83,7 @@ impl World {
             if let Some(observer) =
                 self.reactions.observers.all[place].take_if(|observer| observer.id == id.0)
             {
-                self.list_for(observer.cue).retain(|&other| other != place);
+                self.list_for(observer.trigger_kind).retain(|&other| other != place);
                 found = true;
             }
         }
@@ -93,24 +93,24 @@ impl World {
     /// Calls the observers that take [`On<E>`](super::On), and applies their commands. If any of that fails, the rest
     /// is still done, and the first error is returned.
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result {
-        let earlier = self.deferred.untold.take();
+        let earlier = self.deferred.unreported.take();
         let called = self.call_observers(entity, event);
-        called.and(std::mem::replace(&mut self.deferred.untold, earlier).map_or(Ok(()), Err))
+        called.and(std::mem::replace(&mut self.deferred.unreported, earlier).map_or(Ok(()), Err))
     }
 
     pub(crate) fn call_observers<E: Event>(&mut self, entity: Entity, event: E) -> Result {
         self.store.locate(entity, "trigger an event").map(drop)?;
-        self.settled(|world| {
+        self.with_flush(|world| {
             world.notify(TriggerKind::Event(TypeId::of::<E>()), &Trigger { entity, event: &event });
-            world.make_births();
+            world.spawn_reserved();
             Ok(())
         })
     }
 
     #[inline]
     pub(super) fn notify_step(&mut self, step: Lifecycle, component: ComponentId, entity: Entity) {
-        let watchers = &self.reactions.watchers[component.index()];
-        let (observed, log) = (!watchers.observers[step as usize].is_empty(), watchers.log_removal);
+        let hooks = &self.reactions.hooks[component.index()];
+        let (observed, log) = (!hooks.observers[step as usize].is_empty(), hooks.log_removal);
         if let (Lifecycle::Remove, Some(log)) = (step, log) {
             log(self, entity);
         }
@@ -119,19 +119,19 @@ impl World {
         }
     }
 
-    /// Calls observers. Their commands wait, and `make_births` has to follow.
+    /// Calls observers. Their commands wait, and `spawn_reserved` has to follow.
     #[inline]
-    fn notify(&mut self, cue: TriggerKind, trigger: &Trigger) {
-        for turn in 0..self.list_for(cue).len() {
-            let place = self.list_for(cue)[turn];
+    fn notify(&mut self, trigger_kind: TriggerKind, trigger: &Trigger) {
+        for turn in 0..self.list_for(trigger_kind).len() {
+            let place = self.list_for(trigger_kind)[turn];
             let Some(mut observer) = self.reactions.observers.all[place].take() else { continue };
-            let (promised, waiting) = (self.births().count, self.reactions.queues.len());
+            let (reserved, waiting) = (self.reserved().count, self.reactions.queues.len());
             let outcome =
                 panic::catch_unwind(AssertUnwindSafe(|| observer.system.trigger(self, trigger)));
             let name = observer.system.name().clone();
             observer.system.take_commands(&mut self.reactions.queues);
             self.reactions.observers.all[place] = Some(observer);
-            if self.reactions.queues.len() > waiting || self.births().count > promised {
+            if self.reactions.queues.len() > waiting || self.reserved().count > reserved {
                 self.reactions.budget =
                     self.reactions.budget.map(|budget| budget.saturating_sub(1));
                 self.reactions.observers.latest = Some(name.clone());
@@ -147,32 +147,32 @@ impl World {
     }
 
     fn abandon(&mut self) {
-        self.cancel_births();
+        self.cancel_reserved();
         self.reactions.notices.clear();
         self.reactions.queues.clear();
     }
 
-    /// Does an operation, and then [settles](Self::settle), even if a user's code has cut it short with a panic. So no
+    /// Does an operation, and then [flushes](Self::flush), even if a user's code has cut it short with a panic. So no
     /// call and no command is left over, outside the state, for some later operation to come upon.
     #[inline]
-    pub(crate) fn settled<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+    pub(crate) fn with_flush<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(self)));
-        let settled = self.settle();
+        let flushed = self.flush();
         let value = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-        settled.map(|()| value)
+        flushed.map(|()| value)
     }
 
     /// Ends an operation: makes the calls that are due, and if it is the outermost, applies the commands.
     #[inline]
-    pub(super) fn settle(&mut self) -> Result {
+    pub(super) fn flush(&mut self) -> Result {
         if self.reactions.notices.is_empty() && self.reactions.queues.is_empty() {
             Ok(())
         } else {
-            self.work_off()
+            self.flush_pending()
         }
     }
 
-    fn work_off(&mut self) -> Result {
+    fn flush_pending(&mut self) -> Result {
         if self.reactions.budget.is_some() {
             self.deliver();
             return Ok(());
@@ -206,7 +206,7 @@ impl World {
         {
             if self.store.has(entity, component) {
                 self.notify_step(step, component, entity);
-                self.make_births();
+                self.spawn_reserved();
             }
         }
     }

@@ -63,9 +63,12 @@ impl Prefab {
     /// A prefab of an entity and all that would be despawned with it. Links to others are cut.
     #[inline]
     pub fn from_entity(world: &World, root: Entity) -> Result<Self> {
-        let cargo = EntityBatch::copy(world, &world.tree(&[root], "copy")?)?.with_visible_ids()?;
+        let batch = EntityBatch::copy(world, &world.tree(&[root], "copy")?)?.with_visible_ids()?;
         let mut world = Self::empty_world();
-        Ok(Self { root: world.admit(cargo, 1, Outside::Ordinary)?[0], world: Arc::new(world) })
+        Ok(Self {
+            root: world.spawn_entity_batch(batch, 1, Outside::Ordinary)?[0],
+            world: Arc::new(world),
+        })
     }
 
     /// The entity whose instances [`World::instantiate`] returns.
@@ -138,8 +141,9 @@ impl World {
                 .collect();
             members = prefab.tree(&all, "instantiate")?;
         }
-        let cargo = EntityBatch::copy(prefab, &members)?.with_visible_ids()?;
-        let ids = self.settled(|world| world.admit(cargo, count, Outside::Ordinary))?;
+        let batch = EntityBatch::copy(prefab, &members)?.with_visible_ids()?;
+        let ids =
+            self.with_flush(|world| world.spawn_entity_batch(batch, count, Outside::Ordinary))?;
         Ok(ids.into_iter().step_by(members.len()).collect())
     }
 }

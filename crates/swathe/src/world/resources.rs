@@ -10,11 +10,13 @@ impl World {
     /// The resources that the world has now, ordered by stable name.
     #[inline]
     pub fn resources(&self) -> Vec<&Descriptor> {
-        let catalog = &self.catalog;
-        let all = catalog.filed.iter().chain(&catalog.transient);
+        let state = &self.state;
+        let all = state.registered.iter().chain(&state.transient);
         let mut found: Vec<_> = all
             .filter(|(key, _)| key.0 == Role::Resource)
-            .filter_map(|(_, filed)| Some(filed.contents(&self.store.slots).0?.descriptor()))
+            .filter_map(|(_, registered)| {
+                Some(registered.contents(&self.store.cells).0?.descriptor())
+            })
             .collect();
         found.sort_by_key(|descriptor| descriptor.name());
         found
@@ -22,18 +24,18 @@ impl World {
 
     #[inline]
     fn resource_slot(&self, name: &str) -> Result<(usize, &StateType)> {
-        let catalog = &self.catalog;
-        let key = catalog.resolve(Role::Resource, name)?;
-        catalog.shared.get(key).cloned().map_or(Ok(()), Err)?;
-        let filed = catalog.filed.get(key).unwrap_or_else(|| &catalog.transient[key]);
-        Ok((filed.slot, filed.kind.as_ref().expect("a resource has a kind")))
+        let state = &self.state;
+        let key = state.resolve(Role::Resource, name)?;
+        state.shared.get(key).cloned().map_or(Ok(()), Err)?;
+        let registered = state.registered.get(key).unwrap_or_else(|| &state.transient[key]);
+        Ok((registered.cell, registered.kind.as_ref().expect("a resource has a kind")))
     }
 
     /// Like [`get_field`](Self::get_field), for a resource.
     #[inline]
     pub fn get_resource_field(&self, resource: &str, path: &str) -> Result<Value> {
-        let (slot, kind) = self.resource_slot(resource)?;
-        (kind.view)(self.store.slots.get(slot), &kind.descriptor)
+        let (cell, kind) = self.resource_slot(resource)?;
+        (kind.view)(self.store.cells.get(cell), &kind.descriptor)
             .ok_or_else(|| absent(kind))?
             .0
             .get(0, path)
@@ -56,8 +58,8 @@ impl World {
         path: &str,
         value: impl Into<Value>,
     ) -> Result {
-        let (slot, kind) = self.resource_slot(resource).map(|(slot, kind)| (slot, kind.clone()))?;
-        let contents = self.store.slots.get_mut(slot);
+        let (cell, kind) = self.resource_slot(resource).map(|(cell, kind)| (cell, kind.clone()))?;
+        let contents = self.store.cells.get_mut(cell);
         let edit = (kind.view)(contents, &kind.descriptor).ok_or_else(|| absent(&kind))?.0.edit(
             0,
             path,
@@ -74,7 +76,7 @@ impl World {
 
     /// Makes a resource known by name, for files. Any use of the type with this world does so too.
     pub fn register_resource<T: Resource>(&mut self) {
-        self.catalog.slot_of::<T>(&mut self.store.slots);
+        self.state.cell_of::<T>(&mut self.store.cells);
     }
 
     /// Takes a resource out of the world.
@@ -83,18 +85,18 @@ impl World {
     }
 
     fn replace_resource<T: Resource>(&mut self, value: Option<T>) -> Option<T> {
-        let slot = self.catalog.slot_of::<T>(&mut self.store.slots);
-        self.store.slots.get_mut(slot).replace(value)
+        let cell = self.state.cell_of::<T>(&mut self.store.cells);
+        self.store.cells.get_mut(cell).replace(value)
     }
 
     /// Reads a resource.
     pub fn resource<T: Resource>(&self) -> Result<&T> {
-        self.store.slots.resource().ok_or_else(Error::missing::<T>)
+        self.store.cells.resource().ok_or_else(Error::missing::<T>)
     }
 
     /// Reads and writes a resource.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T> {
-        self.store.slots.resource_mut().ok_or_else(Error::missing::<T>)
+        self.store.cells.resource_mut().ok_or_else(Error::missing::<T>)
     }
 }
 

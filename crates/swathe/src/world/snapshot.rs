@@ -14,11 +14,11 @@ use crate::state::{Entry, Key, Payload, Refill, Relation, Relations, Role, split
 #[derive(Default)]
 pub struct Snapshot {
     source: Option<StoreId>,
-    image: StoreSnapshot,
+    store: StoreSnapshot,
     /// Each has the `edits` of the one that it was copied from.
     relations: Relations,
     entries: BTreeMap<Key, Entry>,
-    /// For each entry that is only out of date if its slot has been written: that slot's edits.
+    /// For each entry that is only out of date if its cell has been written: that cell's edits.
     edits: BTreeMap<Key, u64>,
     /// The families of state that several schedules had.
     contested: BTreeSet<String>,
@@ -28,7 +28,7 @@ impl Snapshot {
     /// The bytes of ids and components that had to be copied when it was last taken.
     #[inline]
     pub fn copied_bytes(&self) -> usize {
-        self.image.copied
+        self.store.copied
     }
 
     /// The memory that it takes, with its resources and what their values and its components own on the heap. Of a type
@@ -41,14 +41,14 @@ impl Snapshot {
             _ => 0,
         });
         let links = self.relations.0.iter().map(Relation::bytes);
-        self.image.bytes() + entries.chain(links).sum::<usize>()
+        self.store.bytes() + entries.chain(links).sum::<usize>()
     }
 }
 
 impl fmt::Debug for Snapshot {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Snapshot").field("entities", &self.image.len()).finish_non_exhaustive()
+        f.debug_struct("Snapshot").field("entities", &self.store.len()).finish_non_exhaustive()
     }
 }
 
@@ -65,21 +65,21 @@ impl World {
     /// the blocks that may have changed are copied. If it fails or a `clone` panics, it stays as it was.
     #[inline]
     pub fn snapshot_into(&self, snapshot: &mut Snapshot) -> Result {
-        self.capture(snapshot).map_err(|error| self.catalog.all_like(self.store.registry(), error))
+        self.capture(snapshot).map_err(|error| self.state.all_like(self.store.registry(), error))
     }
 
     #[inline]
     fn capture(&self, snapshot: &mut Snapshot) -> Result {
         let (store, same) = (&self.store, snapshot.source == Some(self.store.id()));
-        let catalog = &self.catalog;
-        catalog.check()?;
-        let (mut entries, mut edits) = (catalog.parked.clone(), BTreeMap::new());
-        for (key, filed) in &catalog.filed {
+        let state = &self.state;
+        state.check()?;
+        let (mut entries, mut edits) = (state.pending.clone(), BTreeMap::new());
+        for (key, registered) in &state.registered {
             let (count, cursor) =
-                (store.slots.get(filed.slot).edits(), store.slots.last_run(filed.slot));
-            let (rows, numbers) = filed.contents(&store.slots);
-            let mut entry = Entry { cursor, numbers, tenant: filed.tenant, ..Entry::default() };
-            if let Some((rows, kind)) = rows.zip(filed.kind.as_ref()) {
+                (store.cells.get(registered.cell).edits(), store.cells.last_run(registered.cell));
+            let (rows, numbers) = registered.contents(&store.cells);
+            let mut entry = Entry { cursor, numbers, owner: registered.owner, ..Entry::default() };
+            if let Some((rows, kind)) = rows.zip(registered.kind.as_ref()) {
                 let kept = snapshot
                     .entries
                     .get(key)
@@ -93,11 +93,11 @@ impl World {
                 };
                 edits.extend((!kind.descriptor.may_change_unseen()).then(|| (key.clone(), count)));
             }
-            // Among namesakes, even a blank entry says whose the others are not.
-            let telling = key.0 == Role::System && catalog.contested.contains(split_key(&key.1).0);
+            // Among systems of one name, even a blank entry says whose the others are not.
+            let telling = key.0 == Role::System && state.contested.contains(split_key(&key.1).0);
             entries.extend((telling || !entry.is_blank()).then(|| (key.clone(), entry)));
         }
-        let _replaced = store.capture(&mut snapshot.image)?;
+        let _replaced = store.capture(&mut snapshot.store)?;
         let mut old =
             std::mem::take(&mut snapshot.relations.0).into_iter().filter(|_| same).peekable();
         for relation in &self.relations.0 {
@@ -111,7 +111,7 @@ impl World {
             snapshot.relations.0.push(copy);
         }
         (snapshot.source, snapshot.edits) = (Some(store.id()), edits);
-        snapshot.contested.clone_from(&catalog.contested);
+        snapshot.contested.clone_from(&state.contested);
         let _old = std::mem::replace(&mut snapshot.entries, entries);
         Ok(())
     }
@@ -123,33 +123,32 @@ impl World {
     #[inline]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
         let same = snapshot.source == Some(self.store.id());
-        let catalog = &self.catalog;
-        let astray = snapshot.entries.iter().filter(|(_, entry)| entry.astray);
-        let mut families: BTreeSet<_> = astray.map(|(key, _)| split_key(&key.1).0).collect();
+        let state = &self.state;
+        let by_owner = snapshot.entries.iter().filter(|(_, entry)| entry.by_owner);
+        let mut families: BTreeSet<_> = by_owner.map(|(key, _)| split_key(&key.1).0).collect();
         if !same {
-            families
-                .extend(snapshot.contested.iter().chain(&catalog.contested).map(String::as_str));
+            families.extend(snapshot.contested.iter().chain(&state.contested).map(String::as_str));
         }
         let mut entries = std::borrow::Cow::Borrowed(&snapshot.entries);
         if !families.is_empty() {
-            catalog.renumber(entries.to_mut(), families.iter().copied())?;
+            state.renumber(entries.to_mut(), families.iter().copied())?;
         }
-        let unchanged = |key: &Key, slot| {
+        let unchanged = |key: &Key, cell| {
             let in_place = same && (families.is_empty() || key.0 != Role::System);
-            in_place && snapshot.edits.get(key) == Some(&self.store.slots.get(slot).edits())
+            in_place && snapshot.edits.get(key) == Some(&self.store.cells.get(cell).edits())
         };
-        let refill = Refill::new(catalog, &entries, unchanged)?;
-        let _replaced = self.store.restore(&snapshot.image)?;
-        let _old = refill.apply(&mut self.catalog, &mut self.store.slots);
-        self.catalog.contested.extend(snapshot.contested.iter().cloned());
-        self.deferred.untold = None;
+        let refill = Refill::new(state, &entries, unchanged)?;
+        let _replaced = self.store.restore(&snapshot.store)?;
+        let _old = refill.apply(&mut self.state, &mut self.store.cells);
+        self.state.contested.extend(snapshot.contested.iter().cloned());
+        self.deferred.unreported = None;
         if !same {
-            self.catalog.inherit(&entries);
+            self.state.inherit(&entries);
         }
-        let announced = self.announce();
+        let registered = self.register_hooks();
         self.relations.copy_from(&snapshot.relations, same);
-        let Self { catalog, store, .. } = self;
-        let mut take_up = |role| catalog.take_up_moved(&mut store.slots, role);
-        announced.and(take_up(Role::Events)).and(take_up(Role::System))
+        let Self { state, store, .. } = self;
+        let mut take_up = |role| state.adopt_moved(&mut store.cells, role);
+        registered.and(take_up(Role::Events)).and(take_up(Role::System))
     }
 }

@@ -27,7 +27,7 @@ pub struct EntityBatch {
     links: Vec<(Arc<Descriptor>, Vec<Link>)>,
 }
 
-/// What becomes of an id that is not one of the cargo's.
+/// What becomes of an id that is not one of the batch's.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outside {
     Kept,
@@ -51,7 +51,7 @@ impl EntityBatch {
             let at = store.locate(member, "copy")?;
             // Neighbours in a table with no sparse components have the same group.
             if plain != Some(at.table) {
-                plain = (!store.has_marks(at.table)).then_some(at.table);
+                plain = (!store.has_masks(at.table)).then_some(at.table);
                 key.clear();
                 key.extend(
                     store.components(at).filter(|&id| keep(store.registry().descriptor(id))),
@@ -86,10 +86,10 @@ impl EntityBatch {
     /// Clones of the members. A transient component that cannot be cloned is left out.
     #[inline]
     pub fn copy(world @ World { store, .. }: &World, members: &[Entity]) -> Result<Self> {
-        let mut cargo = Self::new(world, members, |descriptor| {
+        let mut batch = Self::new(world, members, |descriptor| {
             !descriptor.is_transient() || descriptor.copier().is_ok()
         })?;
-        for Archetype { members: places, lists } in &mut cargo.groups {
+        for Archetype { members: places, lists } in &mut batch.groups {
             lists.sort_unstable_by(|a, b| a.1.descriptor().name().cmp(b.1.descriptor().name()));
             let spot = |place: &usize| {
                 store.ids().locate(members[*place]).map_or((0, 0), |at| (at.table, at.row))
@@ -109,7 +109,7 @@ impl EntityBatch {
                 }
             }
         }
-        Ok(cargo)
+        Ok(batch)
     }
 
     /// Fails for each component that may hold ids which could not be replaced.
@@ -122,28 +122,28 @@ impl EntityBatch {
     /// Takes the members out of their store. No other entity may be linked to them.
     #[inline]
     pub fn take(world: &mut World, members: &[Entity]) -> Result<Self> {
-        let mut cargo = Self::new(world, members, |_| true)?;
-        for Archetype { members: places, lists } in &mut cargo.groups {
+        let mut batch = Self::new(world, members, |_| true)?;
+        for Archetype { members: places, lists } in &mut batch.groups {
             for &place in &*places {
                 world.relations.0.iter_mut().for_each(|relation| relation.forget(members[place]));
                 world.store.despawn_into(members[place], lists)?;
             }
         }
-        Ok(cargo)
+        Ok(batch)
     }
 }
 
 impl World {
-    /// Spawns the cargo `copies` times, with the ids in each copy pointing at that copy. Returns the new
-    /// ids, copy after copy. A link to a target that is not alive here is cut. `settle` has to follow.
+    /// Spawns the batch `copies` times, with the ids in each copy pointing at that copy. Returns the new
+    /// ids, copy after copy. A link to a target that is not alive here is cut. `flush` has to follow.
     #[inline]
-    pub(crate) fn admit(
+    pub(crate) fn spawn_entity_batch(
         &mut self,
-        cargo: EntityBatch,
+        batch: EntityBatch,
         copies: usize,
         outside: Outside,
     ) -> Result<Vec<Entity>> {
-        let EntityBatch { places, mut groups, links } = cargo;
+        let EntityBatch { places, mut groups, links } = batch;
         let (size, mut next) = (places.len(), Default::default());
         let total = size.checked_mul(copies).filter(|&total| total <= self.store.ids().available());
         let mut ids = vec![Entity::NULL; total.ok_or(Error::TooManyEntities)?];
@@ -153,7 +153,7 @@ impl World {
         for group in &mut groups {
             for copy in ids.chunks_mut(size) {
                 group.members.iter().for_each(|&place| {
-                    copy[place] = self.store.ids().foresee(&mut next).unwrap_or_default()
+                    copy[place] = self.store.ids().peek(&mut next).unwrap_or_default()
                 });
             }
             for (component, list) in &mut group.lists {
@@ -161,7 +161,7 @@ impl World {
                 list.repeat(copies)?;
             }
         }
-        self.announce()?;
+        self.register_hooks()?;
         let renamed = |copy: &[Entity], old| match places.get(&old) {
             Some(&place) => copy[place],
             None if outside == Outside::Kept
@@ -251,8 +251,8 @@ impl World {
     /// tree are remapped and others kept, so the clone of a child is its last sibling.
     #[inline]
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity> {
-        let cargo = EntityBatch::copy(self, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
-        self.settled(|world| Ok(world.admit(cargo, 1, Outside::Kept)?[0]))
+        let batch = EntityBatch::copy(self, &self.tree(&[entity], "clone")?)?.with_visible_ids()?;
+        self.with_flush(|world| Ok(world.spawn_entity_batch(batch, 1, Outside::Kept)?[0]))
     }
 
     /// Moves entities, and all that would be despawned with them, to another world. Returns their ids
@@ -264,21 +264,21 @@ impl World {
     pub fn move_to(&mut self, other: &mut World, entities: &[Entity]) -> Result<Vec<Entity>> {
         let tree = self.tree(entities, "move")?;
         other.make_room(&self.store, &tree)?;
-        other.settled(|other| {
-            self.settled(|world| {
-                let members = world.condemn(entities, true)?.entities;
+        other.with_flush(|other| {
+            self.with_flush(|world| {
+                let members = world.prepare_despawn(entities, true)?.entities;
                 if members.len() > tree.len() {
                     other.make_room(&world.store, &members)?;
                 }
-                let cargo = EntityBatch::take(world, &members)?;
-                let places: Vec<_> = entities.iter().map(|entity| cargo.places[entity]).collect();
-                let ids = other.admit(cargo, 1, Outside::Nulled)?;
+                let batch = EntityBatch::take(world, &members)?;
+                let places: Vec<_> = entities.iter().map(|entity| batch.places[entity]).collect();
+                let ids = other.spawn_entity_batch(batch, 1, Outside::Nulled)?;
                 Ok(places.into_iter().map(|place| ids[place]).collect())
             })
         })
     }
 
-    /// Makes sure that these entities of another store can be admitted.
+    /// Makes sure that these entities of another store can be spawned here.
     #[inline]
     fn make_room(&mut self, from: &Store, entities: &[Entity]) -> Result {
         let mut components = FxHashSet::default();
@@ -292,7 +292,7 @@ impl World {
         for component in components {
             self.store.adopt(from.registry().descriptor(component))?;
         }
-        self.announce()?;
+        self.register_hooks()?;
         if entities.len() > self.store.ids().available() {
             Err(Error::TooManyEntities)
         } else {

@@ -135,7 +135,7 @@ fn one_function_in_two_schedules_keeps_two_states_in_another_world() {
     }
     let mut other = World::new();
     other.restore(&snapshot).unwrap();
-    assert!(matches!(Schedule::new().add(bump).run(&mut other), Err(Error::Namesakes { .. })));
+    assert!(matches!(Schedule::new().add(bump).run(&mut other), Err(Error::NameCollision { .. })));
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn a_schedule_whose_state_another_has_taken_up_is_refused() {
     a.run(&mut world).unwrap();
     other.restore(&world.snapshot().unwrap()).unwrap();
     b.run(&mut other).unwrap();
-    assert!(matches!(a.run(&mut other), Err(Error::Namesakes { .. })));
+    assert!(matches!(a.run(&mut other), Err(Error::NameCollision { .. })));
 }
 
 #[test]

@@ -136,11 +136,11 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
 
     let mut sets_pace = false;
     for (name, item) in table("resources")?.into_iter().flatten() {
-        let catalog = &world.catalog;
-        let key = catalog
+        let state = &world.state;
+        let key = state
             .resolve(Role::Resource, name.get_ref())
             .map_err(|error| source.at(name, error))?;
-        let kind = catalog.filed.get(key).and_then(|filed| filed.kind.clone());
+        let kind = state.registered.get(key).and_then(|registered| registered.kind.clone());
         let kind = kind.ok_or_else(|| {
             source.at(
                 name,
@@ -151,7 +151,7 @@ pub fn build(text: &str, seed: &dyn Fn(u64) -> u64, world: &mut World) -> Result
         let is_time = kind.descriptor.is::<crate::Time>();
         sets_pace |= is_time && (sets(&layer.value, "dt") || sets(&layer.value, "rate"));
         let values = builder.values(&kind.descriptor, &[layer], None, &mut memory)?;
-        world.catalog.insert(&mut world.store.slots, &kind, values);
+        world.state.insert(&mut world.store.cells, &kind, values);
     }
     Ok(sets_pace)
 }

@@ -93,12 +93,12 @@ fn workshop(types: &World) -> Result<World> {
     for (_, descriptor) in types.store.registry().all() {
         world.store.adopt(descriptor)?;
     }
-    let catalog = &types.catalog;
+    let state = &types.state;
     let resources =
-        catalog.filed.iter().chain(&catalog.transient).filter(|(key, _)| key.0 == Role::Resource);
+        state.registered.iter().chain(&state.transient).filter(|(key, _)| key.0 == Role::Resource);
     resources
-        .filter_map(|(_, filed)| filed.kind.as_ref())
-        .for_each(|kind| _ = world.catalog.resource(&mut world.store.slots, kind));
+        .filter_map(|(_, registered)| registered.kind.as_ref())
+        .for_each(|kind| _ = world.state.resource(&mut world.store.cells, kind));
     world.register_resource::<Time>();
     world.register::<Label>().and(world.register::<ChildOf>()).map(|()| world)
 }
@@ -145,7 +145,11 @@ impl Scene {
         let sets_pace = build::build(text.trim_start_matches('\u{feff}'), seed, &mut draft)?;
         // Now its ids are those that an empty world would give it, so a baked scene loads as it spawns.
         let (members, resources) = (in_order(&draft), resources(&draft)?);
-        let ids = world.admit(EntityBatch::take(&mut draft, &members)?, 1, Outside::Nulled)?;
+        let ids = world.spawn_entity_batch(
+            EntityBatch::take(&mut draft, &members)?,
+            1,
+            Outside::Nulled,
+        )?;
         put_resources(&mut world, resources, &members, &ids);
         Ok(Self { sets_pace, ..Self::new(world) })
     }
@@ -177,7 +181,7 @@ impl Scene {
     /// The scene in the native format, with its random numbers drawn. [`World::load`] reads that too.
     pub fn bake(&self) -> Result<Vec<u8>> {
         encode(&self.world, true)
-            .map_err(|error| self.world.catalog.all_like(self.world.store.registry(), error))
+            .map_err(|error| self.world.state.all_like(self.world.store.registry(), error))
     }
 
     /// What it holds.
@@ -193,10 +197,10 @@ fn too_long() -> crate::Error {
 type Resources = Vec<(StateType, Values)>;
 
 fn resources(world: &World) -> Result<Resources> {
-    world.catalog.check()?;
-    let filed = world.catalog.filed.iter().filter(|(key, _)| key.0 == Role::Resource);
-    let present = filed.filter_map(|(_, filed)| {
-        Some((filed.kind.as_ref()?, filed.contents(&world.store.slots).0?))
+    world.state.check()?;
+    let registered = world.state.registered.iter().filter(|(key, _)| key.0 == Role::Resource);
+    let present = registered.filter_map(|(_, registered)| {
+        Some((registered.kind.as_ref()?, registered.contents(&world.store.cells).0?))
     });
     present
         .map(|(kind, rows)| Ok((kind.clone(), Values::copy_of(rows, &kind.descriptor)?)))
@@ -209,15 +213,15 @@ fn put_resources(world: &mut World, resources: Resources, old: &[Entity], new: &
         values
             .rows_mut()
             .remap(0..1, &mut |entity| renamed.get(&entity).map_or(Entity::NULL, |&&new| new));
-        world.catalog.insert(&mut world.store.slots, &kind, values);
+        world.state.insert(&mut world.store.cells, &kind, values);
     }
 }
 
 pub(super) fn spawn_scene(world: &mut World, scene: &Scene) -> Result<SceneInstance> {
-    let (cargo, resources) =
+    let (batch, resources) =
         (EntityBatch::copy(&scene.world, &scene.members)?, resources(&scene.world)?);
-    world.settled(|world| {
-        let entities = world.admit(cargo, 1, Outside::Nulled)?;
+    world.with_flush(|world| {
+        let entities = world.spawn_entity_batch(batch, 1, Outside::Nulled)?;
         let running = world.resource::<Time>().ok().copied();
         put_resources(world, resources, &scene.members, &entities);
         if let (Some(running), Ok(time)) = (running, world.resource_mut::<Time>()) {

@@ -9,14 +9,14 @@ use crate::raw::types::StorageKind;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
     Component(ComponentId),
-    Slot(usize),
+    Cell(usize),
 }
 
-/// A read or a write of a slot, or of a component in the tables of a plan.
+/// A read or a write of a cell, or of a component in the tables of a query.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Access {
     pub(super) subject: Subject,
-    pub(super) plan: Option<usize>,
+    pub(super) query: Option<usize>,
     pub(super) write: bool,
 }
 
@@ -33,8 +33,8 @@ pub struct Conflict {
 pub struct AccessSet(FxHashMap<Subject, Vec<(Access, usize)>>);
 
 impl AccessSet {
-    pub fn add(&mut self, uses: &[Access], tag: usize) {
-        for &new in uses {
+    pub fn add(&mut self, accesses: &[Access], tag: usize) {
+        for &new in accesses {
             let known = self.0.entry(new.subject).or_default();
             match known.iter_mut().find(|(old, _)| *old == new) {
                 Some((_, highest)) => *highest = tag.max(*highest),
@@ -43,14 +43,14 @@ impl AccessSet {
         }
     }
 
-    /// Of the uses that conflict with `uses`, one with the highest tag.
-    pub fn clash(&self, store: &Store, uses: &[Access]) -> Option<Conflict> {
-        self.find(store, uses, Access::conflicts)
+    /// Of the uses that conflict with `accesses`, one with the highest tag.
+    pub fn conflict(&self, store: &Store, accesses: &[Access]) -> Option<Conflict> {
+        self.find(store, accesses, Access::conflicts)
     }
 
-    /// Like `clash`, for uses that have to keep their order even though they could not meet in memory.
-    pub fn dependency(&self, store: &Store, uses: &[Access]) -> Option<Conflict> {
-        self.find(store, uses, |a, b, store| {
+    /// Like `conflict`, for uses that have to keep their order even though they could not meet in memory.
+    pub fn dependency(&self, store: &Store, accesses: &[Access]) -> Option<Conflict> {
+        self.find(store, accesses, |a, b, store| {
             a.conflicts(b, store) || a.is_news(b, store) || b.is_news(a, store)
         })
     }
@@ -58,11 +58,11 @@ impl AccessSet {
     fn find(
         &self,
         store: &Store,
-        uses: &[Access],
+        accesses: &[Access],
         conflict: fn(&Access, &Access, &Store) -> bool,
     ) -> Option<Conflict> {
         let mut found = None::<(usize, Subject)>;
-        for new in uses {
+        for new in accesses {
             for (old, tag) in self.0.get(&new.subject).into_iter().flatten() {
                 if found.is_none_or(|(highest, _)| *tag > highest) && conflict(old, new, store) {
                     found = Some((*tag, new.subject));
@@ -75,8 +75,8 @@ impl AccessSet {
                 subject: store.registry.descriptor(id).type_name(),
                 is_component: true,
             },
-            Subject::Slot(number) => {
-                Conflict { tag, subject: store.slots.name(number).clone(), is_component: false }
+            Subject::Cell(number) => {
+                Conflict { tag, subject: store.cells.name(number).clone(), is_component: false }
             }
         })
     }
@@ -86,18 +86,18 @@ impl Access {
     /// Whether a write can be news to a watcher. Filters do not keep them apart: the entity may pass the watcher's
     /// filter later, and whether it then counts as changed depends on which of the two ran first.
     fn is_news(&self, watcher: &Self, store: &Store) -> bool {
-        let (Subject::Component(id), Some(plan)) = (watcher.subject, watcher.plan) else {
+        let (Subject::Component(id), Some(query)) = (watcher.subject, watcher.query) else {
             return false;
         };
-        self.write && store.plans.all[plan].watched().any(|watched| watched == id)
+        self.write && store.queries.all[query].watched().any(|watched| watched == id)
     }
 
     /// Both are of one subject. It looks at no table, so the answer holds for all later ones.
     fn conflicts(&self, other: &Self, store: &Store) -> bool {
         (self.write || other.write)
-            && match (self.subject, self.plan, other.plan) {
+            && match (self.subject, self.query, other.query) {
                 (Subject::Component(id), Some(a), Some(b)) => {
-                    let (a, b) = (&store.plans.all[a], &store.plans.all[b]);
+                    let (a, b) = (&store.queries.all[a], &store.queries.all[b]);
                     // Stamps may be read in rows that a sparse term then turns down.
                     let (watches, sparse) = (
                         a.watches() || b.watches(),

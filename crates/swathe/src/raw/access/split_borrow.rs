@@ -12,7 +12,7 @@ pub struct RestOfStore<'w> {
 }
 
 #[inline]
-pub fn focus<T: Component>(
+pub fn split_borrow<T: Component>(
     store: &mut Store,
     entity: Entity,
 ) -> Result<(Mut<'_, T>, RestOfStore<'_>)> {
@@ -43,11 +43,11 @@ impl RestOfStore<'_> {
         self.store.get_mut(entity)
     }
 
-    pub fn slots(&self) -> &Cells {
-        &self.store.slots
+    pub fn cells(&self) -> &Cells {
+        &self.store.cells
     }
 
-    pub fn ids_and_slots(&mut self) -> (&Entities, &mut Cells) {
-        self.store.ids_and_slots()
+    pub fn ids_and_cells(&mut self) -> (&Entities, &mut Cells) {
+        self.store.ids_and_cells()
     }
 }

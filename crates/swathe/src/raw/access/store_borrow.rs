@@ -14,37 +14,42 @@ use crate::raw::storage::{ComponentId, Store};
 #[derive(Default)]
 pub struct Fusion {
     kernels: Vec<SystemAccess>,
-    /// The plan of each kernel's rows.
-    plans: Vec<usize>,
+    /// The query of each kernel's rows.
+    queries: Vec<usize>,
     rows: AccessSet,
     shared: AccessSet,
 }
 
 impl Fusion {
-    /// The tag of a clash is the place of the earlier kernel.
+    /// The tag of a conflict is the place of the earlier kernel.
     pub fn push(&mut self, store: &Store, kernel: &SystemAccess) -> Result<(), Conflict> {
-        for claims in [self.kernels.first().unwrap_or(kernel), kernel] {
-            assert!(claims.is_of(store), "kernels of two worlds");
+        for access in [self.kernels.first().unwrap_or(kernel), kernel] {
+            assert!(access.is_of(store), "kernels of two worlds");
         }
-        assert!(kernel.shared_uses().iter().all(|used| !used.write), "a kernel writes only rows");
-        let plan = kernel.0.rows.expect("a kernel has rows");
-        let clash = self.rows.clash(store, kernel.shared_uses());
-        if let Some(clash) = clash.or_else(|| self.shared.clash(store, kernel.row_uses())) {
-            return Err(clash);
+        assert!(
+            kernel.shared_accesses().iter().all(|used| !used.write),
+            "a kernel writes only rows"
+        );
+        let query = kernel.0.rows.expect("a kernel has rows");
+        let conflict = self.rows.conflict(store, kernel.shared_accesses());
+        if let Some(conflict) =
+            conflict.or_else(|| self.shared.conflict(store, kernel.row_accesses()))
+        {
+            return Err(conflict);
         }
-        self.rows.add(kernel.row_uses(), self.kernels.len());
-        self.shared.add(kernel.shared_uses(), self.kernels.len());
+        self.rows.add(kernel.row_accesses(), self.kernels.len());
+        self.shared.add(kernel.shared_accesses(), self.kernels.len());
         self.kernels.push(kernel.clone());
-        self.plans.push(plan);
+        self.queries.push(query);
         Ok(())
     }
 
     /// The components of all the kernels' rows, and the sum of their sizes.
     pub fn components(&self, store: &Store) -> (Vec<ComponentId>, usize) {
-        let uses = self.kernels.iter().flat_map(SystemAccess::row_uses);
-        let components = uses.filter_map(|used| match used.subject {
+        let accesses = self.kernels.iter().flat_map(SystemAccess::row_accesses);
+        let components = accesses.filter_map(|used| match used.subject {
             Subject::Component(id) => Some(id),
-            Subject::Slot(_) => None,
+            Subject::Cell(_) => None,
         });
         let components: std::collections::BTreeSet<_> = components.collect();
         let bytes =
@@ -61,15 +66,15 @@ pub struct Reads<'w> {
 }
 
 impl<'w> Reads<'w> {
-    /// Whether [`fetch`](Self::fetch) may have anything to do.
+    /// Whether [`download`](Self::download) may have anything to do.
     #[inline(always)]
     pub fn is_mirrored(self) -> bool {
         !self.store.tables.mirrored.is_empty()
     }
 
-    /// Fetches what a kernel uses, which a tile would do otherwise, though with a panic in place of an error.
-    pub fn fetch(self, kernel: usize) -> Result {
-        self.kernels[kernel].fetch(self.store)
+    /// Downloads what a kernel uses, which a tile would do otherwise, though with a panic in place of an error.
+    pub fn download(self, kernel: usize) -> Result {
+        self.kernels[kernel].download(self.store)
     }
 
     /// Starts a run of a kernel. Kernels have to be started in their order.
@@ -80,7 +85,7 @@ impl<'w> Reads<'w> {
 
     #[inline]
     pub fn grant(self, kernel: usize) -> Grant<'w> {
-        // SAFETY: `StoreBorrow::sweep` admitted the claims for `'w`. They only read, and by the fusion's
+        // SAFETY: `StoreBorrow::tiler` checked the claims for `'w`. They only read, and by the fusion's
         // invariant no tile writes what they read.
         unsafe { Grant::new(self.store, &self.kernels[kernel]) }
     }
@@ -90,7 +95,7 @@ impl<'w> Reads<'w> {
 #[derive(Default)]
 pub struct DisjointJobs {
     jobs: Vec<Vec<SystemAccess>>,
-    ledger: AccessSet,
+    access_set: AccessSet,
     first: Option<SystemAccess>,
 }
 
@@ -98,20 +103,23 @@ impl DisjointJobs {
     /// # Panics
     /// If the job conflicts with one in the wave.
     pub fn push(&mut self, store: &Store, job: Vec<SystemAccess>) {
-        for claims in self.first.iter().chain(&job) {
-            assert!(claims.is_of(store), "systems of two worlds");
+        for access in self.first.iter().chain(&job) {
+            assert!(access.is_of(store), "systems of two worlds");
         }
-        for claims in &job {
-            assert!(self.ledger.clash(store, claims.uses()).is_none(), "the systems conflict");
+        for access in &job {
+            assert!(
+                self.access_set.conflict(store, access.accesses()).is_none(),
+                "the systems conflict"
+            );
         }
-        job.iter().for_each(|claims| self.ledger.add(claims.uses(), 0));
+        job.iter().for_each(|access| self.access_set.add(access.accesses(), 0));
         self.first = self.first.take().or_else(|| job.first().cloned());
         self.jobs.push(job);
     }
 
-    /// A permit for each job.
-    pub fn permits<'w>(&'w self, store: &'w mut Store) -> Result<Vec<StoreBorrow<'w>>> {
-        self.jobs.iter().flatten().try_for_each(|claims| claims.refresh(store))?;
+    /// A borrow for each job.
+    pub fn borrows<'w>(&'w self, store: &'w mut Store) -> Result<Vec<StoreBorrow<'w>>> {
+        self.jobs.iter().flatten().try_for_each(|access| access.refresh(store))?;
         Ok(self.jobs.iter().map(|job| StoreBorrow(Reach::Job(store, job))).collect())
     }
 }
@@ -121,7 +129,7 @@ pub struct StoreBorrow<'w>(Reach<'w>);
 
 enum Reach<'w> {
     Everything(&'w mut Store),
-    /// The claims of one job of a wave. Their plans are fresh.
+    /// The claims of one job of a wave. Their queries are fresh.
     Job(&'w Store, &'w [SystemAccess]),
 }
 
@@ -131,18 +139,18 @@ impl<'w> StoreBorrow<'w> {
         Self(Reach::Everything(store))
     }
 
-    /// After this the claims are of this store, their plans are fresh, and only this permit can
+    /// After this the claims are of this store, their queries are fresh, and only this borrow can
     /// reach what they write or write what they read.
     #[inline]
-    fn admit(&mut self, wanted: &[SystemAccess]) -> Result<&Store> {
+    fn check(&mut self, wanted: &[SystemAccess]) -> Result<&Store> {
         match &mut self.0 {
             Reach::Everything(store) => {
-                wanted.iter().try_for_each(|claims| claims.refresh(store))?;
+                wanted.iter().try_for_each(|access| access.refresh(store))?;
                 Ok(store)
             }
             Reach::Job(store, job) => {
                 let held =
-                    |claims: &SystemAccess| job.iter().any(|held| Arc::ptr_eq(&held.0, &claims.0));
+                    |access: &SystemAccess| job.iter().any(|held| Arc::ptr_eq(&held.0, &access.0));
                 assert!(wanted.iter().all(held), "the claims are of another job");
                 Ok(store)
             }
@@ -150,35 +158,40 @@ impl<'w> StoreBorrow<'w> {
     }
 
     #[inline]
-    pub fn grant<'a>(&'a mut self, claims: &'a SystemAccess) -> Result<Grant<'a>> {
-        let store = self.admit(std::slice::from_ref(claims))?;
-        if claims.watches() {
-            claims.fetch(store)?;
+    pub fn grant<'a>(&'a mut self, access: &'a SystemAccess) -> Result<Grant<'a>> {
+        let store = self.check(std::slice::from_ref(access))?;
+        if access.watches() {
+            access.download(store)?;
         }
-        claims.open_window(store);
-        // SAFETY: the claims are admitted, and the grant borrows the permit.
-        Ok(unsafe { Grant::new(store, claims) })
+        access.open_window(store);
+        // SAFETY: the claims are checked, and the grant borrows the borrow.
+        Ok(unsafe { Grant::new(store, access) })
     }
 
     #[inline]
-    pub fn sweep<'a>(&'a mut self, fusion: &'a Fusion) -> Result<(Tiler<'a>, Reads<'a>)> {
-        let store = self.admit(&fusion.kernels)?;
-        // SAFETY: the plans are admitted, both results borrow the permit, and by the fusion's
+    pub fn tiler<'a>(&'a mut self, fusion: &'a Fusion) -> Result<(Tiler<'a>, Reads<'a>)> {
+        let store = self.check(&fusion.kernels)?;
+        // SAFETY: the queries are checked, both results borrow the borrow, and by the fusion's
         // invariant they do not conflict with each other.
-        let sweep = unsafe {
-            Tiler::new(store, &store.plans.all, &fusion.plans, Windows::Kernels(&fusion.kernels))
+        let tiler = unsafe {
+            Tiler::new(
+                store,
+                &store.queries.all,
+                &fusion.queries,
+                Windows::Kernels(&fusion.kernels),
+            )
         };
-        Ok((sweep, Reads { store, kernels: &fusion.kernels }))
+        Ok((tiler, Reads { store, kernels: &fusion.kernels }))
     }
 
     /// Keeps what was news to a system that was skipped after its grant, so that its next run sees it.
     #[cold]
-    pub fn skip(&mut self, claims: &SystemAccess) -> Result {
-        claims.close_window(self.admit(std::slice::from_ref(claims))?);
+    pub fn skip(&mut self, access: &SystemAccess) -> Result {
+        access.close_window(self.check(std::slice::from_ref(access))?);
         Ok(())
     }
 
-    pub fn extent(&mut self, claims: &SystemAccess) -> Result<Extent> {
-        Ok(claims.extent(self.admit(std::slice::from_ref(claims))?))
+    pub fn extent(&mut self, access: &SystemAccess) -> Result<Extent> {
+        Ok(access.extent(self.check(std::slice::from_ref(access))?))
     }
 }

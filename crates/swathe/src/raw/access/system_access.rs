@@ -18,7 +18,7 @@ use crate::{Error, Name, Result};
 
 #[derive(Clone, Copy)]
 enum Request {
-    Slot { number: usize, write: bool },
+    Cell { number: usize, write: bool },
     Query(usize),
 }
 
@@ -26,14 +26,14 @@ pub(super) struct Checked {
     pub(super) store: StoreId,
     pub(super) system: Name,
     list: Vec<Request>,
-    /// The plan that a kernel runs tile by tile. A grant never gives it out.
+    /// The query that a kernel runs tile by tile. A grant never gives it out.
     pub(super) rows: Option<usize>,
-    /// Every plan above.
-    pub(super) plans: Vec<usize>,
-    /// The uses of `list`, and from `first_row_use` those of `rows`.
-    uses: Vec<Access>,
-    first_row_use: usize,
-    /// The slot that records the last run, if a query asks what has changed since then.
+    /// Every query above.
+    pub(super) queries: Vec<usize>,
+    /// The uses of `list`, and from `first_row_access` those of `rows`.
+    accesses: Vec<Access>,
+    first_row_access: usize,
+    /// The cell that records the last run, if a query asks what has changed since then.
     cursor: Option<usize>,
     /// The `since` and `now` of the present run.
     window: [AtomicU64; 2],
@@ -51,10 +51,13 @@ pub struct Extent {
 }
 
 impl SystemAccess {
-    /// Fetches what its queries use, so that a failure comes before its window opens.
+    /// Downloads what its queries use, so that a failure comes before its window opens.
     #[inline]
-    pub(super) fn fetch(&self, store: &Store) -> Result {
-        self.0.plans.iter().try_for_each(|&plan| store.plans.all[plan].fetch(&store.tables))
+    pub(super) fn download(&self, store: &Store) -> Result {
+        self.0
+            .queries
+            .iter()
+            .try_for_each(|&query| store.queries.all[query].download(&store.tables))
     }
 
     #[inline]
@@ -67,13 +70,13 @@ impl SystemAccess {
         let [since, now] = &self.0.window;
         let Some(cursor) = self.0.cursor else { return now.store(store.tables.now(), Relaxed) };
         now.store(store.tables.advance(), Relaxed);
-        since.store(store.slots.cursor(cursor).swap(now.load(Relaxed), Relaxed), Relaxed);
+        since.store(store.cells.cursor(cursor).swap(now.load(Relaxed), Relaxed), Relaxed);
     }
 
     /// Undoes `open_window`, for a run that did not happen.
     pub(super) fn close_window(&self, store: &Store) {
         if let Some(cursor) = self.0.cursor {
-            store.slots.cursor(cursor).store(self.window().since, Relaxed);
+            store.cells.cursor(cursor).store(self.window().since, Relaxed);
         }
     }
 
@@ -83,26 +86,26 @@ impl SystemAccess {
         Window { since, now, of_host: false }
     }
 
-    pub fn uses(&self) -> &[Access] {
-        &self.0.uses
+    pub fn accesses(&self) -> &[Access] {
+        &self.0.accesses
     }
 
     /// The uses of all but a kernel's rows.
-    pub fn shared_uses(&self) -> &[Access] {
-        &self.0.uses[..self.0.first_row_use]
+    pub fn shared_accesses(&self) -> &[Access] {
+        &self.0.accesses[..self.0.first_row_access]
     }
 
-    pub fn row_uses(&self) -> &[Access] {
-        &self.0.uses[self.0.first_row_use..]
+    pub fn row_accesses(&self) -> &[Access] {
+        &self.0.accesses[self.0.first_row_access..]
     }
 
     /// Of a kernel's rows, or else of all the queries.
     pub(super) fn extent(&self, store: &Store) -> Extent {
-        let plans = if self.0.rows.is_some() { self.0.rows.as_slice() } else { &self.0.plans };
+        let queries = if self.0.rows.is_some() { self.0.rows.as_slice() } else { &self.0.queries };
         let mut extent = Extent::default();
-        for plan in plans.iter().map(|&plan| &store.plans.all[plan]) {
-            for table in plan.order.iter().map(|&table| &store.tables[table]) {
-                let columns = plan.values().filter_map(|(component, write)| {
+        for query in queries.iter().map(|&query| &store.queries.all[query]) {
+            for table in query.order.iter().map(|&table| &store.tables[table]) {
+                let columns = query.values().filter_map(|(component, write)| {
                     let size =
                         table.columns[table.column_of(component)?].descriptor().layout().size();
                     Some(size << u8::from(write))
@@ -124,7 +127,7 @@ impl SystemAccess {
         if !self.is_of(store) {
             return Err(Error::WrongWorld { user: self.0.system.clone() });
         }
-        self.0.plans.iter().for_each(|&plan| store.refresh_plan(plan));
+        self.0.queries.iter().for_each(|&query| store.refresh_query(query));
         Ok(())
     }
 }
@@ -147,24 +150,24 @@ impl<'a> AccessBuilder<'a> {
     }
 
     /// A claimer holds only numbers until it finishes, so the store may change meanwhile.
-    pub fn slots(&mut self) -> &mut Cells {
-        &mut self.store.slots
+    pub fn cells(&mut self) -> &mut Cells {
+        &mut self.store.cells
     }
 
     pub fn register(&mut self, ty: ComponentType) -> Result<ComponentId> {
         self.store.registry.register(ty)
     }
 
-    pub fn slot(&mut self, number: usize, write: bool) {
-        self.list.push(Request::Slot { number, write });
+    pub fn cell(&mut self, number: usize, write: bool) {
+        self.list.push(Request::Cell { number, write });
     }
 
     pub fn query(&mut self, query: QueryType) -> Result {
-        self.list.push(Request::Query(self.store.plan(query)?));
+        self.list.push(Request::Query(self.store.cache_query(query)?));
         Ok(())
     }
 
-    /// Checks the claims, together with the plan of a kernel's rows. `cursor` is asked for a slot if
+    /// Checks the claims, together with the query of a kernel's rows. `cursor` is asked for a cell if
     /// one is needed.
     pub fn finish(
         self,
@@ -172,44 +175,42 @@ impl<'a> AccessBuilder<'a> {
         cursor: impl FnOnce(&mut Cells) -> Result<Option<usize>>,
     ) -> Result<SystemAccess> {
         let Self { store, system, list } = self;
-        if rows.is_some_and(|plan| store.plans.all[plan].is_blank()) {
+        if rows.is_some_and(|query| store.queries.all[query].is_blank()) {
             return Err(Error::NoRows { system });
         }
-        let (mut ledger, mut uses, mut plans) = (AccessSet::default(), Vec::new(), Vec::new());
-        let mut first_row_use = 0;
-        for (index, claim) in list.iter().copied().chain(rows.map(Request::Query)).enumerate() {
-            let first = uses.len();
-            match claim {
-                Request::Slot { number, write } => {
-                    uses.push(Access { subject: Subject::Slot(number), plan: None, write });
+        let (mut seen, mut accesses, mut queries) = (AccessSet::default(), Vec::new(), Vec::new());
+        let mut first_row_access = 0;
+        for (index, request) in list.iter().copied().chain(rows.map(Request::Query)).enumerate() {
+            let first = accesses.len();
+            match request {
+                Request::Cell { number, write } => {
+                    accesses.push(Access { subject: Subject::Cell(number), query: None, write });
                 }
-                Request::Query(plan) => {
-                    plans.push(plan);
-                    uses.extend(store.plans.all[plan].access().map(|(component, write)| Access {
-                        subject: Subject::Component(component),
-                        plan: Some(plan),
-                        write,
+                Request::Query(query) => {
+                    queries.push(query);
+                    accesses.extend(store.queries.all[query].access().map(|(component, write)| {
+                        Access { subject: Subject::Component(component), query: Some(query), write }
                     }));
                 }
             }
-            if let Some(clash) = ledger.clash(store, &uses[first..]) {
-                let (subject, is_component) = (clash.subject, clash.is_component);
+            if let Some(conflict) = seen.conflict(store, &accesses[first..]) {
+                let (subject, is_component) = (conflict.subject, conflict.is_component);
                 return Err(Error::Conflict { system, subject, is_component });
             }
-            ledger.add(&uses[first..], 0);
-            first_row_use = if index < list.len() { uses.len() } else { first };
+            seen.add(&accesses[first..], 0);
+            first_row_access = if index < list.len() { accesses.len() } else { first };
         }
-        let watches = plans.iter().any(|&plan| store.plans.all[plan].watches());
-        let cursor = if watches { cursor(&mut store.slots)? } else { None };
+        let watches = queries.iter().any(|&query| store.queries.all[query].watches());
+        let cursor = if watches { cursor(&mut store.cells)? } else { None };
         let (store, window) = (store.id, Default::default());
         Ok(SystemAccess(Arc::new(Checked {
             store,
             system,
             list,
             rows,
-            plans,
-            uses,
-            first_row_use,
+            queries,
+            accesses,
+            first_row_access,
             cursor,
             window,
         })))
@@ -219,21 +220,21 @@ impl<'a> AccessBuilder<'a> {
 /// Gives out what was claimed, in the order that it was claimed. Asking for anything else panics.
 pub struct Grant<'w> {
     store: &'w Store,
-    claims: &'w SystemAccess,
+    access: &'w SystemAccess,
     left: std::slice::Iter<'w, Request>,
 }
 
 impl<'w> Grant<'w> {
     /// # Safety
-    /// The claims are of this store, and their plans are fresh. For `'w` no row moves, and nothing
+    /// The claims are of this store, and their queries are fresh. For `'w` no row moves, and nothing
     /// else has access that conflicts with their shared uses.
     #[inline]
-    pub(super) unsafe fn new(store: &'w Store, claims: &'w SystemAccess) -> Self {
-        Self { store, claims, left: claims.0.list.iter() }
+    pub(super) unsafe fn new(store: &'w Store, access: &'w SystemAccess) -> Self {
+        Self { store, access, left: access.0.list.iter() }
     }
 
     pub fn system(&self) -> &'w Name {
-        &self.claims.0.system
+        &self.access.0.system
     }
 
     /// See [`Tables::advance`](super::tables::Tables::advance).
@@ -247,35 +248,37 @@ impl<'w> Grant<'w> {
     }
 
     #[inline]
-    pub fn slot(&mut self) -> &'w AnyValue {
-        let Some(&Request::Slot { number, .. }) = self.left.next() else { unclaimed() };
-        // SAFETY: the slot was claimed, so nothing else writes it.
-        unsafe { &*self.store.slots.pointer(number) }
+    pub fn cell(&mut self) -> &'w AnyValue {
+        let Some(&Request::Cell { number, .. }) = self.left.next() else { not_requested() };
+        // SAFETY: the cell was claimed, so nothing else writes it.
+        unsafe { &*self.store.cells.pointer(number) }
     }
 
     #[inline]
-    pub fn slot_mut(&mut self) -> &'w mut AnyValue {
-        let Some(&Request::Slot { number, write: true }) = self.left.next() else { unclaimed() };
-        // SAFETY: the slot was claimed for writing, and that claim is now spent.
-        unsafe { &mut *self.store.slots.pointer(number) }
+    pub fn cell_mut(&mut self) -> &'w mut AnyValue {
+        let Some(&Request::Cell { number, write: true }) = self.left.next() else {
+            not_requested()
+        };
+        // SAFETY: the cell was claimed for writing, and that claim is now spent.
+        unsafe { &mut *self.store.cells.pointer(number) }
     }
 
     #[inline]
     pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(
         &mut self,
     ) -> Result<View<'w, Filtered<D, F>>> {
-        let Some(&Request::Query(number)) = self.left.next() else { unclaimed() };
-        let plan = &self.store.plans.all[number];
-        if plan.ty != TypeId::of::<(D, F)>() {
-            unclaimed()
+        let Some(&Request::Query(number)) = self.left.next() else { not_requested() };
+        let query = &self.store.queries.all[number];
+        if query.ty != TypeId::of::<(D, F)>() {
+            not_requested()
         }
-        plan.fetch(&self.store.tables)?;
-        // SAFETY: the plan is fresh and fetched and is that of `D`, and its claim is now spent.
-        Ok(unsafe { View::new(self.store, QueryRef::Borrowed(plan), self.claims.window()) })
+        query.download(&self.store.tables)?;
+        // SAFETY: the query is fresh and downloaded and is that of `D`, and its claim is now spent.
+        Ok(unsafe { View::new(self.store, QueryRef::Borrowed(query), self.access.window()) })
     }
 }
 
 #[cold]
-fn unclaimed() -> ! {
+fn not_requested() -> ! {
     panic!("a parameter asked for something that it did not claim")
 }

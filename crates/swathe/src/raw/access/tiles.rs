@@ -1,7 +1,7 @@
 //! Cuts the rows of some queries into tiles that threads can work on side by side.
 //!
-//! A sweep has the access of all its plans to itself. Its tiles share no block, and a tile runs one
-//! plan at a time, so the plans may overlap one another.
+//! A tiler has the access of all its queries to itself. Its tiles share no block, and a tile runs one
+//! query at a time, so the queries may overlap one another.
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -23,7 +23,7 @@ pub struct Span {
     rows: Range<usize>,
 }
 
-/// Fresh plans of one store: `chosen` are numbers into `all`.
+/// Fresh queries of one store: `chosen` are numbers into `all`.
 #[derive(Clone, Copy)]
 struct Scope<'w> {
     tables: &'w Tables,
@@ -33,7 +33,7 @@ struct Scope<'w> {
     windows: Windows<'w>,
 }
 
-/// The window of each chosen plan.
+/// The window of each chosen query.
 #[derive(Clone, Copy)]
 pub enum Windows<'w> {
     One(Window),
@@ -45,7 +45,7 @@ impl Windows<'_> {
     fn get(self, index: usize) -> Window {
         match self {
             Self::One(window) => window,
-            Self::Kernels(claims) => claims[index].window(),
+            Self::Kernels(access) => access[index].window(),
         }
     }
 }
@@ -57,7 +57,7 @@ pub struct Tiler<'w> {
 
 impl<'w> Tiler<'w> {
     /// # Safety
-    /// The chosen plans are fresh for the store, and their access is granted for `'w`.
+    /// The chosen queries are fresh for the store, and their access is granted for `'w`.
     #[inline]
     pub(super) unsafe fn new(
         Store { tables, registry, .. }: &'w Store,
@@ -68,13 +68,13 @@ impl<'w> Tiler<'w> {
         Self { scope: Scope { tables, registry, all, chosen, windows }, spans: Vec::new() }
     }
 
-    /// Starts a run of plan `index`, and returns the number of rows in its tables.
+    /// Starts a run of query `index`, and returns the number of rows in its tables.
     #[inline]
     pub fn begin(&mut self, index: usize) -> usize {
         let Scope { tables, all, chosen, windows, .. } = self.scope;
-        let plan = &all[chosen[index]];
-        plan.touch_all(tables, windows.get(index).now);
-        plan.order.iter().map(|&table| tables[table].len()).sum()
+        let query = &all[chosen[index]];
+        query.touch_all(tables, windows.get(index).now);
+        query.order.iter().map(|&table| tables[table].len()).sum()
     }
 
     /// One tile of everything.
@@ -86,7 +86,7 @@ impl<'w> Tiler<'w> {
     /// Tiles of about `rows` rows each, in the order of iteration.
     pub fn tiles(&mut self, rows: usize) -> Vec<Tile<'_>> {
         let Scope { tables, all, chosen, .. } = self.scope;
-        let mut orders: Vec<_> = chosen.iter().map(|&plan| &all[plan].order[..]).collect();
+        let mut orders: Vec<_> = chosen.iter().map(|&query| &all[query].order[..]).collect();
         orders.dedup();
         let mut order = orders.concat();
         if orders.len() > 1 {
@@ -130,12 +130,12 @@ pub struct Tile<'w> {
 }
 
 impl Tile<'_> {
-    /// The number of rows, if this is not the whole sweep.
+    /// The number of rows, if this is not the whole tiler.
     pub fn len(&self) -> usize {
         self.spans.into_iter().flatten().map(|span| span.rows.len()).sum()
     }
 
-    /// The addresses of its rows of some components, if this is not the whole sweep.
+    /// The addresses of its rows of some components, if this is not the whole tiler.
     pub fn addresses(&self, components: &[ComponentId]) -> impl Iterator<Item = Range<usize>> {
         self.spans.into_iter().flatten().flat_map(move |Span { table, rows }| {
             let table = &self.scope.tables[*table];
@@ -144,27 +144,27 @@ impl Tile<'_> {
         })
     }
 
-    /// Calls `visit` for each chunk of plan `index`, which has to be that of a dynamic query.
+    /// Calls `visit` for each chunk of query `index`, which has to be that of a dynamic query.
     #[inline]
     pub fn each_chunk(&mut self, index: usize, visit: &mut dyn FnMut(&Chunk) -> Result) -> Result {
         let Scope { tables, registry, all, chosen, windows } = self.scope;
-        let (plan, window) = (&all[chosen[index]], windows.get(index));
-        assert!(plan.ty == TypeId::of::<DynamicTerm>(), "the plan is for another query");
-        plan.fetch(tables)?;
-        let mut each = |table: u32, rows| match plan.filter.matches(&tables[table]) {
-            // SAFETY: the table matches, and the rows are fetched and are this tile's, which is borrowed.
+        let (query, window) = (&all[chosen[index]], windows.get(index));
+        assert!(query.ty == TypeId::of::<DynamicTerm>(), "the plan is for another query");
+        query.download(tables)?;
+        let mut each = |table: u32, rows| match query.filter.matches(&tables[table]) {
+            // SAFETY: the table matches, and the rows are downloaded and are this tile's, which is borrowed.
             true => unsafe {
-                chunks(TableContext { tables, plan, table, window }, registry, rows, visit)
+                chunks(TableContext { tables, query, table, window }, registry, rows, visit)
             },
             false => Ok(()),
         };
         match self.spans {
             Some(spans) => spans.iter().try_for_each(|span| each(span.table, span.rows.clone())),
-            None => plan.order.iter().try_for_each(|&table| each(table, 0..tables[table].len())),
+            None => query.order.iter().try_for_each(|&table| each(table, 0..tables[table].len())),
         }
     }
 
-    /// Takes `body` through the rows of plan `index`, which has to be that of the query `D`.
+    /// Takes `body` through the rows of query `index`, which has to be that of the query `D`.
     #[inline]
     pub fn run<D: QueryData + 'static, B: RowBody<D>, R: Driver<D, B>>(
         &mut self,
@@ -172,40 +172,40 @@ impl Tile<'_> {
         style: Style,
         body: B,
     ) -> Ran {
-        let plan = &self.scope.all[self.scope.chosen[index]];
-        assert!(plan.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
-        plan.fetch(self.scope.tables).unwrap_or_else(|error| error.raise());
+        let query = &self.scope.all[self.scope.chosen[index]];
+        assert!(query.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
+        query.download(self.scope.tables).unwrap_or_else(|error| error.raise());
         let style = Style { level: style.level.min(Simd::widest()), ..style };
-        // SAFETY: the plan is that of `D`, is in scope and is fetched, and the CPU has the level.
-        unsafe { self.run_plan::<D, B, R>(index, style, body) }
+        // SAFETY: the query is that of `D`, is in scope and is downloaded, and the CPU has the level.
+        unsafe { self.run_query::<D, B, R>(index, style, body) }
     }
 
     /// # Safety
-    /// Plan `index` is fetched, and has the slots of `D` with no less access. The CPU has the level.
+    /// Query `index` is downloaded, and has the terms of `D` with no less access. The CPU has the level.
     #[inline]
-    unsafe fn run_plan<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
+    unsafe fn run_query<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
         &mut self,
         index: usize,
-        Style { level, mut ahead }: Style,
+        Style { level, mut prefetcher }: Style,
         mut body: B,
     ) -> Ran {
         let mut ran = Ran::default();
         let Scope { tables, all, chosen, windows, .. } = self.scope;
-        let plan = &all[chosen[index]];
+        let query = &all[chosen[index]];
         let window =
             if D::TRAITS & NEEDS_CONTEXT == 0 { Window::default() } else { windows.get(index) };
-        for step in 0..self.spans.map_or(plan.order.len(), <[Span]>::len) {
+        for step in 0..self.spans.map_or(query.order.len(), <[Span]>::len) {
             let (table, rows) = match self.spans {
                 Some(spans) => (spans[step].table, spans[step].rows.clone()),
-                None => (plan.order[step], 0..self.scope.tables[plan.order[step]].len()),
+                None => (query.order[step], 0..self.scope.tables[query.order[step]].len()),
             };
-            // SAFETY: the plan has the slots of `D`.
-            let columns = unsafe { plan.directory().columns::<D>(table) };
+            // SAFETY: the query has the terms of `D`.
+            let columns = unsafe { query.directory().columns::<D>(table) };
             let Some(columns) = columns else { continue };
-            let site = TableContext { tables, plan, table, window };
-            let columns = Columns { start: rows.start, ..columns }.at::<D>(&site);
+            let context = TableContext { tables, query, table, window };
+            let columns = Columns { start: rows.start, ..columns }.at::<D>(&context);
             if !rows.is_empty() {
-                let style = Style { level, ahead: ahead.as_deref_mut() };
+                let style = Style { level, prefetcher: prefetcher.as_deref_mut() };
                 ran.rows += rows.len();
                 // SAFETY: the table matches, and the rows are this tile's, which is borrowed.
                 ran.on_lanes +=
@@ -223,11 +223,11 @@ impl<D: QueryData> ViewTile<'_, D> {
     /// Calls `body` for each row, from a single call site.
     #[inline]
     pub fn for_each(&mut self, body: impl RowBody<D>) {
-        // SAFETY: the only plan is that of a `View<D>`, which is fetched, and every CPU has the baseline.
+        // SAFETY: the only query is that of a `View<D>`, which is downloaded, and every CPU has the baseline.
         unsafe {
-            self.0.run_plan::<D, _, ByRow<false>>(
+            self.0.run_query::<D, _, ByRow<false>>(
                 0,
-                Style { level: Simd::Baseline, ahead: None },
+                Style { level: Simd::Baseline, prefetcher: None },
                 body,
             );
         }
@@ -236,14 +236,14 @@ impl<D: QueryData> ViewTile<'_, D> {
 
 impl<D: QueryData> View<'_, D> {
     #[inline]
-    fn sweep(&mut self) -> Tiler<'_> {
+    fn tiler(&mut self) -> Tiler<'_> {
         self.touch_all();
-        // SAFETY: the plan is fresh and the view is borrowed. A read-only view may have a plan that
+        // SAFETY: the query is fresh and the view is borrowed. A read-only view may have a query that
         // writes, but its tiles are only ever run as `D`.
         unsafe {
             Tiler::new(
                 self.store,
-                std::slice::from_ref(&self.plan),
+                std::slice::from_ref(&self.query),
                 &[0],
                 Windows::One(self.window),
             )
@@ -252,13 +252,13 @@ impl<D: QueryData> View<'_, D> {
 
     #[inline]
     pub fn for_each(&mut self, body: impl RowBody<D>) {
-        ViewTile::<D>(self.sweep().whole(), std::marker::PhantomData).for_each(body);
+        ViewTile::<D>(self.tiler().whole(), std::marker::PhantomData).for_each(body);
     }
 
     /// Passes tiles of about `rows` rows to `work`.
     pub fn with_tiles<R>(&mut self, rows: usize, work: impl FnOnce(&mut [ViewTile<D>]) -> R) -> R {
-        let mut sweep = self.sweep();
-        let tiles = sweep.tiles(rows).into_iter();
+        let mut tiler = self.tiler();
+        let tiles = tiler.tiles(rows).into_iter();
         work(&mut tiles.map(|tile| ViewTile(tile, std::marker::PhantomData)).collect::<Vec<_>>())
     }
 }

@@ -1,4 +1,4 @@
-//! Fetches the next tile from memory while the loops work on this one.
+//! Prefetches the next tile from memory while the loops work on this one.
 //!
 //! The CPU foresees a single stream well, but not the many short ones of a split block, and memory
 //! sits idle while a fused group's later kernels run. These are only hints, so any address will do.
@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::fetch_line;
+use super::prefetch_line;
 
 /// The rows between two steps: enough for the widest vector loop, unrolled.
 pub const STRIDE: usize = 64;
@@ -17,7 +17,7 @@ pub const LINE: usize = 64;
 /// The most lines of one range in a row.
 const TURN: usize = 12;
 
-/// Addresses that are still to be fetched.
+/// Addresses that are still to be prefetched.
 #[derive(Default)]
 pub struct Prefetcher {
     /// They take turns, since memory serves several streams faster than one.
@@ -45,7 +45,7 @@ impl Prefetcher {
             && let Some(mut range) = self.ranges.pop_front()
         {
             let lines = left.min(TURN).min(range.len().div_ceil(LINE));
-            fetch_lines(range.start, lines);
+            prefetch_lines(range.start, lines);
             (range.start, left) = (range.start + lines * LINE, left - lines);
             if !range.is_empty() {
                 self.ranges.push_back(range);
@@ -58,13 +58,13 @@ impl Prefetcher {
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
     let (start, size) = (std::ptr::from_ref(value).addr(), size_of::<T>());
-    fetch_lines(start, size.div_ceil(LINE));
+    prefetch_lines(start, size.div_ceil(LINE));
     if size > align_of::<T>() {
-        fetch_line(start + size - 1);
+        prefetch_line(start + size - 1);
     }
 }
 
 #[inline(always)]
-pub fn fetch_lines(start: usize, lines: usize) {
-    (0..lines).for_each(|line| fetch_line(start.wrapping_add(line * LINE)));
+pub fn prefetch_lines(start: usize, lines: usize) {
+    (0..lines).for_each(|line| prefetch_line(start.wrapping_add(line * LINE)));
 }

@@ -108,7 +108,7 @@ impl fmt::Display for Simd {
 
 /// Starts to fetch the cache line of an address. It is only a hint, so any address will do.
 #[inline(always)]
-pub fn fetch_line(address: usize) {
+pub fn prefetch_line(address: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 CPU has the instruction, and it never faults.
     unsafe {

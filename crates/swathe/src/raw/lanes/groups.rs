@@ -348,8 +348,8 @@ impl<D: LaneData, B: GroupBody<D>> Driver<D, B> for ByGroup {
             let (mut block, mut start) = (body.begin(), 0);
             while start < lanes {
                 let mut end = lanes;
-                if let Some(ahead) = &mut style.ahead {
-                    ahead.step();
+                if let Some(prefetcher) = &mut style.prefetcher {
+                    prefetcher.step();
                     end = lanes.min(start + STRIDE);
                 }
                 // The same rows are left over at every level.

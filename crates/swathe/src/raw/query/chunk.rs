@@ -10,7 +10,7 @@ use crate::{Entity, Error, Name, Result};
 
 /// Neighbouring entities that a [`DynamicQuery`](crate::query::DynamicQuery) matches.
 pub struct Chunk<'a> {
-    site: TableContext<'a>,
+    context: TableContext<'a>,
     registry: &'a ComponentRegistry,
     rows: Range<usize>,
     /// Its views may overlap, so they have to stay on one thread.
@@ -20,30 +20,30 @@ pub struct Chunk<'a> {
 #[inline]
 pub fn each_chunk(
     store: &mut Store,
-    plan: usize,
+    query: usize,
     visit: &mut dyn FnMut(&Chunk) -> Result,
 ) -> Result {
-    store.refresh_plan(plan);
-    let (tables, plan, window) = (&store.tables, &store.plans.all[plan], store.window());
-    plan.fetch(tables)?;
-    let site = |&table| TableContext { tables, plan, table, window };
-    // SAFETY: the plan is fresh and fetched, its tables match, and we have the whole store.
-    plan.order.iter().map(site).try_for_each(|site| unsafe {
-        chunks(site, &store.registry, 0..tables[site.table].len(), visit)
+    store.refresh_query(query);
+    let (tables, query, window) = (&store.tables, &store.queries.all[query], store.window());
+    query.download(tables)?;
+    let context = |&table| TableContext { tables, query, table, window };
+    // SAFETY: the query is fresh and downloaded, its tables match, and we have the whole store.
+    query.order.iter().map(context).try_for_each(|context| unsafe {
+        chunks(context, &store.registry, 0..tables[context.table].len(), visit)
     })
 }
 
 /// # Safety
-/// The site's plan is fetched and matches its table, which has the rows, and its access to them is granted.
+/// The context's query is downloaded and matches its table, which has the rows, and its access to them is granted.
 #[inline]
 pub(in crate::raw) unsafe fn chunks(
-    site: TableContext,
+    context: TableContext,
     registry: &ComponentRegistry,
     mut rows: Range<usize>,
     visit: &mut dyn FnMut(&Chunk) -> Result,
 ) -> Result {
-    let table = &site.tables[site.table];
-    let storages = || site.plan.values().map(|(id, _)| registry.descriptor(id).storage());
+    let table = &context.tables[context.table];
+    let storages = || context.query.values().map(|(id, _)| registry.descriptor(id).storage());
     let uses = |kind| storages().any(|storage| storage == kind);
     let unit = if uses(StorageKind::Sparse) {
         1
@@ -52,13 +52,13 @@ pub(in crate::raw) unsafe fn chunks(
     } else {
         usize::MAX
     };
-    let sieved = !table.marks.is_empty();
-    let passes = |row: &usize| !sieved || site.plan.filter.matches_row(table, *row);
+    let masked = !table.masks.is_empty();
+    let passes = |row: &usize| !masked || context.query.filter.matches_row(table, *row);
     while let Some(start) = rows.clone().find(passes) {
         let end = rows.end.min((start - start % unit).saturating_add(unit));
         rows.start =
-            if sieved { (start..end).find(|row| !passes(row)).unwrap_or(end) } else { end };
-        visit(&Chunk { site, registry, rows: start..rows.start, local: PhantomData })?;
+            if masked { (start..end).find(|row| !passes(row)).unwrap_or(end) } else { end };
+        visit(&Chunk { context, registry, rows: start..rows.start, local: PhantomData })?;
     }
     Ok(())
 }
@@ -67,7 +67,7 @@ impl Chunk<'_> {
     /// The entities. There is at least one.
     #[inline]
     pub fn entities(&self) -> &[Entity] {
-        &self.site.tables[self.site.table].entities[self.rows.clone()]
+        &self.context.tables[self.context.table].entities[self.rows.clone()]
     }
 
     /// Whether they have a component that the query reads or writes, which matters if it is optional.
@@ -98,9 +98,9 @@ impl Chunk<'_> {
     /// they lack is `None`. All the values of one that is written count as changed.
     #[inline]
     pub fn columns(&self) -> impl Iterator<Item = Option<RawColumn<'_>>> {
-        let (TableContext { tables, plan, table, window }, entity) =
-            (self.site, self.entities()[0]);
-        plan.values().map(move |(id, write)| {
+        let (TableContext { tables, query, table, window }, entity) =
+            (self.context, self.entities()[0]);
+        query.values().map(move |(id, write)| {
             let at = Location { table, row: self.rows.start as u32 };
             let (holder, column, first) = tables.find(id, entity, at)?;
             if write {
@@ -120,9 +120,10 @@ impl Chunk<'_> {
 
     #[inline]
     fn find(&self, name: &str, write: bool) -> Result<(&Table, usize, usize)> {
-        let (TableContext { tables, plan, table, .. }, entity) = (self.site, self.entities()[0]);
+        let (TableContext { tables, query, table, .. }, entity) =
+            (self.context, self.entities()[0]);
         let id = self.registry.resolve(name)?;
-        if !plan.values().any(|(claimed, writes)| claimed == id && writes >= write) {
+        if !query.values().any(|(used, writes)| used == id && writes >= write) {
             return Err(Error::NotInQuery {
                 component: self.registry.descriptor(id).type_name(),
                 write,
@@ -143,7 +144,7 @@ impl Chunk<'_> {
             (holder.columns[column].descriptor(), first..first + self.rows.len());
         let field = descriptor.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;
         if write {
-            holder.stamps[column].write(rows.clone(), true, self.site.window.now);
+            holder.stamps[column].write(rows.clone(), true, self.context.window.now);
         }
         // A chunk lies within one block if the component is split, and is one row if it is sparse.
         let run =
@@ -189,7 +190,7 @@ impl<F: Copy> FieldView<'_, F> {
     #[inline]
     #[track_caller]
     pub fn get(&self, row: usize) -> F {
-        // SAFETY: the place holds an `F` that the plan reads. Views make no reference to it, and stay on one thread.
+        // SAFETY: the place holds an `F` that the query reads. Views make no reference to it, and stay on one thread.
         unsafe { self.place(row).read() }
     }
 
@@ -208,7 +209,7 @@ impl<F: Copy> FieldViewMut<'_, F> {
     #[inline]
     #[track_caller]
     pub fn set(&self, row: usize, value: F) {
-        // SAFETY: as for `get`, and the plan writes it.
+        // SAFETY: as for `get`, and the query writes it.
         unsafe { self.0.place(row).write(value) }
     }
 }

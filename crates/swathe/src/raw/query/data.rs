@@ -1,6 +1,6 @@
 //! What a query can ask for, and how each kind of term reads a row.
 //!
-//! Each term owns a fixed number of slots. A plan keeps one pointer per slot for every table, and
+//! Each term owns a fixed number of terms. A query keeps one pointer per term for every table, and
 //! the terms take theirs from left to right.
 
 use std::any::{TypeId, type_name};
@@ -14,7 +14,7 @@ use crate::{Component, Entity, Mut, Ref, Result};
 
 /// The term finds things through the [`TableContext`].
 pub const NEEDS_CONTEXT: u8 = 1;
-/// Some rows of a matching table may not match, so [`QueryData::sieve`] has to be asked.
+/// Some rows of a matching table may not match, so [`QueryData::mask_rows`] has to be asked.
 pub const MASKED: u8 = 2;
 /// It cannot give slices.
 pub const SCATTERED: u8 = 4;
@@ -35,9 +35,9 @@ pub const WRITES: u8 = 8;
 ///
 /// # Safety
 ///
-/// This cannot be implemented outside Swathe. `describe` adds `TERMS` slots, which cover everything
-/// that the other functions read and write, and `ReadOnly` has the same slots. The constants and
-/// `written_bytes` are true of those slots.
+/// This cannot be implemented outside Swathe. `describe` adds `TERMS` terms, which cover everything
+/// that the other functions read and write, and `ReadOnly` has the same terms. The constants and
+/// `written_bytes` are true of those terms.
 #[diagnostic::on_unimplemented(
     message = "a query cannot ask for `{Self}`",
     note = "ask for `&T` or `&mut T` where `T` derives `Component`, `Entity`, an `Option` of one, or a tuple"
@@ -62,7 +62,7 @@ pub unsafe trait QueryData {
     /// Whether a vector loop would have to pick whole structs apart.
     #[doc(hidden)]
     const STRIDED: bool = false;
-    /// Whether the first slot is a column that every matching table has.
+    /// Whether the first term is a column that every matching table has.
     #[doc(hidden)]
     const FIRST_REQUIRED: bool = false;
 
@@ -71,7 +71,7 @@ pub unsafe trait QueryData {
     const TRAITS: u8 = 0;
 
     #[doc(hidden)]
-    fn describe(terms: &mut TermList) -> Result<Filter>;
+    fn describe(list: &mut TermList) -> Result<Filter>;
 
     /// Of the `wanted` rows among the 64 from `word * 64` on, those that match.
     ///
@@ -80,22 +80,22 @@ pub unsafe trait QueryData {
     /// Nothing else is writing what this reads of the wanted ones.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn sieve(_: Self::Pointers, _word: usize, wanted: u64) -> u64 {
+    unsafe fn mask_rows(_: Self::Pointers, _word: usize, wanted: u64) -> u64 {
         wanted
     }
 
-    /// The bytes that hold the first `rows` rows of a slot, if this writes it. Otherwise zero.
+    /// The bytes that hold the first `rows` rows of a term, if this writes it. Otherwise zero.
     #[doc(hidden)]
     #[inline(always)]
-    fn written_bytes(_slot: usize, _rows: usize) -> usize {
+    fn written_bytes(_term: usize, _rows: usize) -> usize {
         0
     }
 
     #[doc(hidden)]
-    fn pointers(source: &impl PointerSource, first_slot: usize) -> Self::Pointers;
+    fn pointers(source: &impl PointerSource, first_term: usize) -> Self::Pointers;
 
     /// # Safety
-    /// The pointers are those of a matching table, and `row` passes the sieve. For `'a`, nothing else writes
+    /// The pointers are those of a matching table, and `row` is in the row mask. For `'a`, nothing else writes
     /// what this reads of the row, or uses what this writes.
     #[doc(hidden)]
     unsafe fn item<'a>(pointers: Self::Pointers, row: Row) -> Self::Item<'a>;
@@ -111,17 +111,17 @@ pub unsafe trait QueryData {
 }
 
 /// # Safety
-/// As for [`QueryData::sieve`], for one row.
+/// As for [`QueryData::mask_rows`], for one row.
 #[inline(always)]
 pub(in crate::raw) unsafe fn passes<D: QueryData>(pointers: D::Pointers, row: usize) -> bool {
     // SAFETY: the caller's promise is the same.
-    D::TRAITS & MASKED == 0 || unsafe { D::sieve(pointers, row / 64, 1 << (row % 64)) != 0 }
+    D::TRAITS & MASKED == 0 || unsafe { D::mask_rows(pointers, row / 64, 1 << (row % 64)) != 0 }
 }
 
 /// [`QueryData`] that writes nothing.
 ///
 /// # Safety
-/// No slot is written.
+/// No term is written.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query that only reads",
     note = "writing needs `World::query`, on a `&mut World`"
@@ -150,7 +150,7 @@ macro_rules! guard {
 
 macro_rules! reference {
     ($write:literal, $guard:ident, $slice:ident, $make_slice:ident $(, $mutable:tt)?) => {
-        // SAFETY: the one slot is the column of `T`, marked as written if this is `&mut T`.
+        // SAFETY: the one term is the column of `T`, marked as written if this is `&mut T`.
         unsafe impl<'r, T: Component> QueryData for &'r $($mutable)? T {
             type Arg<'a> = &'a $($mutable)? T;
             type Item<'a> = $guard<'a, T>;
@@ -168,8 +168,8 @@ macro_rules! reference {
                 false => 0,
             };
 
-            fn describe(terms: &mut TermList) -> Result<Filter> {
-                terms.add::<T>(|component| Term::Column { component, write: $write })
+            fn describe(list: &mut TermList) -> Result<Filter> {
+                list.add::<T>(|component| Term::Column { component, write: $write })
             }
 
             #[inline(always)]
@@ -179,25 +179,25 @@ macro_rules! reference {
             }
 
             #[inline(always)]
-            fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
-                let home = if Self::TRAITS & NEEDS_CONTEXT == 0 { ComponentLocation::NONE } else { ComponentLocation::of::<T>(source, slot) };
-                let column = if T::Storage::SPARSE { home.data() } else { source.pointer(slot, size_of::<T>(), $write) };
-                (column, home, if $write && T::Tracking::EXACT { home.stamps(CHANGED) } else { ptr::null_mut() })
+            fn pointers(source: &impl PointerSource, term: usize) -> Self::Pointers {
+                let location = if Self::TRAITS & NEEDS_CONTEXT == 0 { ComponentLocation::NONE } else { ComponentLocation::of::<T>(source, term) };
+                let column = if T::Storage::SPARSE { location.data() } else { source.pointer(term, size_of::<T>(), $write) };
+                (column, location, if $write && T::Tracking::EXACT { location.stamps(CHANGED) } else { ptr::null_mut() })
             }
 
             #[inline(always)]
-            unsafe fn sieve((_, home, _): Self::Pointers, word: usize, wanted: u64) -> u64 {
+            unsafe fn mask_rows((_, location, _): Self::Pointers, word: usize, wanted: u64) -> u64 {
                 // SAFETY: the table has a row in this word.
-                if T::Storage::SPARSE { wanted & unsafe { home.marks(word) } } else { wanted }
+                if T::Storage::SPARSE { wanted & unsafe { location.masks(word) } } else { wanted }
             }
 
             #[inline(always)]
-            unsafe fn item<'a>((column, home, _stamps): Self::Pointers, row: Row) -> $guard<'a, T> {
+            unsafe fn item<'a>((column, location, _stamps): Self::Pointers, row: Row) -> $guard<'a, T> {
                 // SAFETY: the entity has a `T`, and the caller grants this access to it and its stamp.
                 unsafe {
-                    let held = home.row::<T>(row.first + row.lane);
+                    let held = location.row::<T>(row.first + row.lane);
                     let place = RowPointer::new::<T>(column, if T::Storage::SPARSE { Row::of(held, false) } else { row });
-                    guard!($guard, place, _stamps.wrapping_add(held), home.now)
+                    guard!($guard, place, _stamps.wrapping_add(held), location.now)
                 }
             }
 
@@ -207,11 +207,11 @@ macro_rules! reference {
             }
 
             #[inline(always)]
-            unsafe fn slice<'a>((column, home, stamps): Self::Pointers, first: usize, len: usize) -> Self::Slice<'a> {
+            unsafe fn slice<'a>((column, location, stamps): Self::Pointers, first: usize, len: usize) -> Self::Slice<'a> {
                 if $write && T::Tracking::EXACT {
                     // SAFETY: the rows are ours, and so are their stamps. Nothing compares their
                     // values afterwards, so they all count as changed.
-                    unsafe { std::slice::from_raw_parts_mut(stamps.add(home.row::<T>(first)), len).fill(home.now) };
+                    unsafe { std::slice::from_raw_parts_mut(stamps.add(location.row::<T>(first)), len).fill(location.now) };
                 }
                 // SAFETY: the caller grants this access to the rows, in the column of `T`.
                 unsafe { T::Storage::$make_slice(column.cast::<T>().add(first).cast(), len) }
@@ -223,10 +223,10 @@ macro_rules! reference {
 reference!(false, Ref, Slice, slice);
 reference!(true, Mut, SliceMut, slice_mut, mut);
 
-// SAFETY: its slot is not written.
+// SAFETY: its term is not written.
 unsafe impl<T: Component> ReadOnlyData for &T {}
 
-// SAFETY: the one slot is the id column, which is only read.
+// SAFETY: the one term is the id column, which is only read.
 unsafe impl QueryData for Entity {
     type Arg<'a> = Self;
     type Item<'a> = Self;
@@ -235,14 +235,14 @@ unsafe impl QueryData for Entity {
     type Pointers = *const Self;
     const TERMS: usize = 1;
 
-    fn describe(terms: &mut TermList) -> Result<Filter> {
-        terms.slots.push(Term::Entities);
+    fn describe(list: &mut TermList) -> Result<Filter> {
+        list.terms.push(Term::Entities);
         Ok(Filter::ALWAYS)
     }
 
     #[inline(always)]
-    fn pointers(source: &impl PointerSource, slot: usize) -> *const Self {
-        source.pointer(slot, size_of::<Self>(), false).cast()
+    fn pointers(source: &impl PointerSource, term: usize) -> *const Self {
+        source.pointer(term, size_of::<Self>(), false).cast()
     }
 
     #[inline(always)]
@@ -263,10 +263,10 @@ unsafe impl QueryData for Entity {
     }
 }
 
-// SAFETY: its slot is not written.
+// SAFETY: its term is not written.
 unsafe impl ReadOnlyData for Entity {}
 
-// SAFETY: the slots are a flag and then those of `Q`, which are used only if `Q` matches.
+// SAFETY: the terms are a flag and then those of `Q`, which are used only if `Q` matches.
 unsafe impl<Q: QueryData> QueryData for Option<Q> {
     type Arg<'a> = Option<Q::Arg<'a>>;
     type Item<'a> = Option<Q::Item<'a>>;
@@ -278,18 +278,18 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     const STRIDED: bool = Q::STRIDED;
     const TRAITS: u8 = Q::TRAITS & !MASKED;
 
-    fn describe(terms: &mut TermList) -> Result<Filter> {
-        terms.flagged(Q::describe).map(|_| Filter::ALWAYS)
+    fn describe(list: &mut TermList) -> Result<Filter> {
+        list.flagged(Q::describe).map(|_| Filter::ALWAYS)
     }
 
     #[inline(always)]
-    fn written_bytes(slot: usize, rows: usize) -> usize {
-        if slot == 0 { 0 } else { Q::written_bytes(slot - 1, rows) }
+    fn written_bytes(term: usize, rows: usize) -> usize {
+        if term == 0 { 0 } else { Q::written_bytes(term - 1, rows) }
     }
 
     #[inline(always)]
-    fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
-        (!source.pointer(slot, 0, false).is_null(), Q::pointers(source, slot + 1))
+    fn pointers(source: &impl PointerSource, term: usize) -> Self::Pointers {
+        (!source.pointer(term, 0, false).is_null(), Q::pointers(source, term + 1))
     }
 
     #[inline(always)]
@@ -315,7 +315,7 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
 
     #[inline(always)]
     unsafe fn slice<'a>(pointers: Self::Pointers, first: usize, len: usize) -> Self::Slice<'a> {
-        // SAFETY: the table matches `Q` too, which is not `SCATTERED` and so has no sieve. The caller grants its access.
+        // SAFETY: the table matches `Q` too, which is not `SCATTERED` and so has no row mask. The caller grants its access.
         pointers.0.then(|| unsafe { Q::slice(pointers.1, first, len) })
     }
 }
@@ -338,24 +338,24 @@ unsafe impl<D: QueryData, F: QueryFilter> QueryData for Filtered<D, F> {
     const FIRST_REQUIRED: bool = D::FIRST_REQUIRED;
     const TRAITS: u8 = D::TRAITS | F::TRAITS;
 
-    fn describe(terms: &mut TermList) -> Result<Filter> {
-        <(D, F)>::describe(terms)
+    fn describe(list: &mut TermList) -> Result<Filter> {
+        <(D, F)>::describe(list)
     }
 
     #[inline(always)]
-    fn written_bytes(slot: usize, rows: usize) -> usize {
-        <(D, F)>::written_bytes(slot, rows)
+    fn written_bytes(term: usize, rows: usize) -> usize {
+        <(D, F)>::written_bytes(term, rows)
     }
 
     #[inline(always)]
-    fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
-        <(D, F)>::pointers(source, slot)
+    fn pointers(source: &impl PointerSource, term: usize) -> Self::Pointers {
+        <(D, F)>::pointers(source, term)
     }
 
     #[inline(always)]
-    unsafe fn sieve(pointers: Self::Pointers, word: usize, wanted: u64) -> u64 {
+    unsafe fn mask_rows(pointers: Self::Pointers, word: usize, wanted: u64) -> u64 {
         // SAFETY: the caller's promise covers the pair.
-        unsafe { <(D, F)>::sieve(pointers, word, wanted) }
+        unsafe { <(D, F)>::mask_rows(pointers, word, wanted) }
     }
 
     #[inline(always)]
@@ -382,7 +382,7 @@ unsafe impl<D: ReadOnlyData, F: QueryFilter> ReadOnlyData for Filtered<D, F> {}
 macro_rules! tuple {
     ($($T:ident $i:tt),*) => {
         #[allow(unused, clippy::unused_unit)]
-        // SAFETY: the slots are those of the elements, and each function takes them in order.
+        // SAFETY: the terms are those of the elements, and each function takes them in order.
         unsafe impl<$($T: QueryData),*> QueryData for ($($T,)*) {
             type Arg<'a> = ($($T::Arg<'a>,)*);
             type Item<'a> = ($($T::Item<'a>,)*);
@@ -396,32 +396,32 @@ macro_rules! tuple {
             const TRAITS: u8 = 0 $(| $T::TRAITS)*;
 
             #[inline(always)]
-            unsafe fn sieve(pointers: Self::Pointers, word: usize, mut wanted: u64) -> u64 {
+            unsafe fn mask_rows(pointers: Self::Pointers, word: usize, mut wanted: u64) -> u64 {
                 // SAFETY: the caller's promise covers each element.
-                $(wanted = unsafe { $T::sieve(pointers.$i, word, wanted) };)*
+                $(wanted = unsafe { $T::mask_rows(pointers.$i, word, wanted) };)*
                 wanted
             }
 
-            fn describe(terms: &mut TermList) -> Result<Filter> {
-                Ok(Filter::All(vec![$($T::describe(terms)?),*]))
+            fn describe(list: &mut TermList) -> Result<Filter> {
+                Ok(Filter::All(vec![$($T::describe(list)?),*]))
             }
 
             #[inline(always)]
-            fn written_bytes(mut slot: usize, rows: usize) -> usize {
+            fn written_bytes(mut term: usize, rows: usize) -> usize {
                 $(
-                    if slot < $T::TERMS {
-                        return $T::written_bytes(slot, rows);
+                    if term < $T::TERMS {
+                        return $T::written_bytes(term, rows);
                     }
-                    slot -= $T::TERMS;
+                    term -= $T::TERMS;
                 )*
                 0
             }
 
             #[inline(always)]
-            fn pointers(source: &impl PointerSource, mut slot: usize) -> Self::Pointers {
+            fn pointers(source: &impl PointerSource, mut term: usize) -> Self::Pointers {
                 ($({
-                    slot += $T::TERMS;
-                    $T::pointers(source, slot - $T::TERMS)
+                    term += $T::TERMS;
+                    $T::pointers(source, term - $T::TERMS)
                 },)*)
             }
 

@@ -13,10 +13,10 @@ use crate::raw::cpu::{Avx2, Baseline, Vector};
 /// The rows of one column that a loop writes.
 pub type Bytes<'a> = &'a mut [MaybeUninit<u8>];
 
-/// The number of slots that are passed as parameters. Later ones work too, without the hint.
+/// The number of terms that are passed as parameters. Later ones work too, without the hint.
 const LENT: usize = 8;
 
-/// [`Columns`] whose first written slots come from the loop's own parameters.
+/// [`Columns`] whose first written terms come from the loop's own parameters.
 pub struct Lent<'a> {
     written: [*mut u8; LENT],
     rest: Columns<'a>,
@@ -24,18 +24,18 @@ pub struct Lent<'a> {
 
 impl PointerSource for Lent<'_> {
     #[inline(always)]
-    fn pointer(&self, slot: usize, size: usize, write: bool) -> *mut u8 {
+    fn pointer(&self, term: usize, size: usize, write: bool) -> *mut u8 {
         // A zero-sized component is lent nothing, and keeps its own aligned address.
-        if write && slot < LENT && size > 0 {
-            self.written[slot]
+        if write && term < LENT && size > 0 {
+            self.written[term]
         } else {
-            self.rest.pointer(slot, size, write)
+            self.rest.pointer(term, size, write)
         }
     }
 
     #[inline(always)]
-    fn site(&self) -> Option<(&TableContext<'_>, usize)> {
-        self.rest.site()
+    fn context(&self) -> Option<(&TableContext<'_>, usize)> {
+        self.rest.context()
     }
 }
 
@@ -63,11 +63,11 @@ impl<W> Task<'_, W> {
     where
         W: Work<B>,
     {
-        // SAFETY: there are this many slots, and saying so removes the checks of their indices. `enter` has
+        // SAFETY: there are this many terms, and saying so removes the checks of their indices. `enter` has
         // promised the rest.
         unsafe {
-            let slots = self.1.slots.get_unchecked(..W::Data::TERMS);
-            self.0.run::<S>(body, Lent { written, rest: Columns { slots, ..self.1 } })
+            let terms = self.1.terms.get_unchecked(..W::Data::TERMS);
+            self.0.run::<S>(body, Lent { written, rest: Columns { terms, ..self.1 } })
         }
     }
 
@@ -125,7 +125,7 @@ macro_rules! __entries {
 ///
 /// # Safety
 /// They are those of `__entries!(define)`. To call one, the CPU needs its level, and the bytes are those of the task's
-/// written slots.
+/// written terms.
 #[allow(missing_docs, clippy::missing_safety_doc)]
 pub unsafe trait Entries {
     __entries!(declare);
@@ -139,28 +139,28 @@ unsafe impl Entries for Closure {
     __entries!(define);
 }
 
-/// The bytes of `len` rows of a slot if `D` writes it and the table has it, and otherwise none.
+/// The bytes of `len` rows of a term if `D` writes it and the table has it, and otherwise none.
 ///
 /// # Safety
 /// As for `enter`.
 #[inline(always)]
-unsafe fn lend<'a, D: QueryData>(columns: Columns, slot: usize, len: usize) -> Bytes<'a> {
-    if slot >= D::TERMS || D::written_bytes(slot, 1) == 0 || columns.slots[slot].is_null() {
+unsafe fn lend<'a, D: QueryData>(columns: Columns, term: usize, len: usize) -> Bytes<'a> {
+    if term >= D::TERMS || D::written_bytes(term, 1) == 0 || columns.terms[term].is_null() {
         return &mut [];
     }
     // SAFETY: the rows start a block, and a split column is allocated in whole blocks. Spans are
     // cut between blocks, so nothing else is using the spare rows of the last one either.
     unsafe {
-        let first = columns.slots[slot].add(D::written_bytes(slot, columns.start));
-        std::slice::from_raw_parts_mut(first.cast(), D::written_bytes(slot, len))
+        let first = columns.terms[term].add(D::written_bytes(term, columns.start));
+        std::slice::from_raw_parts_mut(first.cast(), D::written_bytes(term, len))
     }
 }
 
 /// Runs `work` at `level`, or at the widest one below it that `work` is compiled for.
 ///
 /// # Safety
-/// `columns` has the slots of the work's query, for a matching table that has `len` rows from its start. Those end with
-/// a block or with the table, and all pass the sieve. The query's access to them is granted, and they are all that `work`
+/// `columns` has the terms of the work's query, for a matching table that has `len` rows from its start. Those end with
+/// a block or with the table, and all are in the row mask. The query's access to them is granted, and they are all that `work`
 /// uses. The CPU has `level`.
 #[inline(always)]
 pub(in crate::raw) unsafe fn enter<E: Entries, B, W: Work<B>>(
@@ -171,9 +171,9 @@ pub(in crate::raw) unsafe fn enter<E: Entries, B, W: Work<B>>(
 ) -> usize {
     macro_rules! call {
         ($entry:ident) => { call!($entry 0 1 2 3 4 5 6 7) };
-        ($entry:ident $($slot:literal)+) => {
-            // SAFETY: the caller's promise holds, and a plan writes no column through two slots.
-            unsafe { E::$entry(Task(work, columns), body, $(lend::<W::Data>(columns, $slot, len)),+) }
+        ($entry:ident $($term:literal)+) => {
+            // SAFETY: the caller's promise holds, and a query writes no column through two terms.
+            unsafe { E::$entry(Task(work, columns), body, $(lend::<W::Data>(columns, $term, len)),+) }
         };
     }
     #[cfg(target_arch = "x86_64")]

@@ -15,8 +15,8 @@ struct TableCursor<'w, D: QueryData> {
     /// The rows that are left in the table that `pointers` are for.
     rows: Range<usize>,
     pointers: D::Pointers,
-    /// With a sieve: the rows that have passed it and are still to come, among the 64 from a row on.
-    sifted: (usize, u64),
+    /// With a row mask: the rows that have passed it and are still to come, among the 64 from a row on.
+    passed: (usize, u64),
 }
 
 // SAFETY: a view is `Send`, and the pointers only stand for the access that it has.
@@ -32,7 +32,7 @@ impl PointerSource for Nowhere {
     }
 
     #[inline(always)]
-    fn site(&self) -> Option<(&TableContext<'_>, usize)> {
+    fn context(&self) -> Option<(&TableContext<'_>, usize)> {
         None
     }
 }
@@ -41,14 +41,14 @@ impl<'w, D: QueryData> TableCursor<'w, D> {
     #[inline(always)]
     fn new(view: View<'w, D>) -> Self {
         view.touch_all();
-        Self { view, next_table: 0, rows: 0..0, pointers: D::pointers(&Nowhere, 0), sifted: (0, 0) }
+        Self { view, next_table: 0, rows: 0..0, pointers: D::pointers(&Nowhere, 0), passed: (0, 0) }
     }
 
     /// Moves on until `rows` is not empty.
     #[inline(always)]
     fn fill(&mut self) -> Option<()> {
         while self.rows.is_empty() {
-            let &table = self.view.plan.order.get(self.next_table)?;
+            let &table = self.view.query.order.get(self.next_table)?;
             self.next_table += 1;
             self.pointers = self.view.pointers::<D>(table)?;
             self.rows = 0..self.view.store.tables[table].len();
@@ -63,15 +63,16 @@ impl<'w, D: QueryData> TableCursor<'w, D> {
             self.rows.start += 1;
             return Some(self.rows.start - 1);
         }
-        while self.sifted.1 == 0 {
+        while self.passed.1 == 0 {
             self.fill()?;
             let (first, count) = (self.rows.start, self.rows.len().min(64));
             self.rows.start += count;
             // SAFETY: the table matches and has these rows, none of which has been yielded.
-            self.sifted = (first, unsafe { D::sieve(self.pointers, first / 64, low_bits(count)) });
+            self.passed =
+                (first, unsafe { D::mask_rows(self.pointers, first / 64, low_bits(count)) });
         }
-        let (first, mask) = self.sifted;
-        self.sifted.1 &= mask - 1;
+        let (first, mask) = self.passed;
+        self.passed.1 &= mask - 1;
         Some(first + mask.trailing_zeros() as usize)
     }
 
@@ -84,15 +85,15 @@ impl<'w, D: QueryData> TableCursor<'w, D> {
         }
         let count = |pointers, rows: Range<usize>| {
             // SAFETY: as in `next_row`.
-            let sift = |first: usize| unsafe {
-                D::sieve(pointers, first / 64, low_bits(rows.end - first))
+            let mask = |first: usize| unsafe {
+                D::mask_rows(pointers, first / 64, low_bits(rows.end - first))
             };
-            rows.clone().step_by(64).map(|first| sift(first).count_ones() as usize).sum::<usize>()
+            rows.clone().step_by(64).map(|first| mask(first).count_ones() as usize).sum::<usize>()
         };
-        let tables = view.plan.order.iter().zip(view.table_lengths()).skip(*next_table);
+        let tables = view.query.order.iter().zip(view.table_lengths()).skip(*next_table);
         let later =
             tables.filter_map(|(&table, len)| Some(count(view.pointers::<D>(table)?, 0..len)));
-        self.sifted.1.count_ones() as usize
+        self.passed.1.count_ones() as usize
             + count(self.pointers, rows.clone())
             + later.sum::<usize>()
     }
@@ -101,7 +102,7 @@ impl<'w, D: QueryData> TableCursor<'w, D> {
 /// An iterator over the entities of a [`Query`](crate::Query).
 pub struct Iter<'w, D: QueryData> {
     cursor: TableCursor<'w, D>,
-    /// Without a sieve: the rows that it has taken from the cursor, as lanes from `first`. They are in one block if a
+    /// Without a row mask: the rows that it has taken from the cursor, as lanes from `first`. They are in one block if a
     /// component is split.
     first: usize,
     lanes: Range<usize>,

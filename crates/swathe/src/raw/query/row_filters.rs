@@ -19,11 +19,11 @@ pub struct ComponentLocation {
     column: usize,
     start: usize,
     ids: *const Entity,
-    /// For a sparse component: the table's marks, or null if it has none, and the set's index.
-    marks: *const u64,
+    /// For a sparse component: the table's sparse mask, or null if it has none, and the set's index.
+    masks: *const u64,
     index: *const u32,
     /// When restores changed the component, or null unless that counts.
-    undone: *const Vec<[u64; 2]>,
+    restored: *const Vec<[u64; 2]>,
     pub(in crate::raw) since: u64,
     pub(in crate::raw) now: u64,
 }
@@ -33,47 +33,49 @@ impl ComponentLocation {
         holder: ptr::null(),
         column: 0,
         start: 0,
-        marks: ptr::null(),
+        masks: ptr::null(),
         ids: ptr::null(),
         index: ptr::null(),
-        undone: ptr::null(),
+        restored: ptr::null(),
         since: 0,
         now: 0,
     };
 
     #[inline(always)]
-    pub(in crate::raw) fn of<T: Component>(source: &impl PointerSource, slot: usize) -> Self {
-        let Some((&TableContext { tables, plan, table, window }, start)) = source.site() else {
+    pub(in crate::raw) fn of<T: Component>(source: &impl PointerSource, term: usize) -> Self {
+        let Some((&TableContext { tables, query, table, window }, start)) = source.context() else {
             return Self::NONE;
         };
-        let (component, table) = (plan.component(slot), &tables[table]);
-        let undone = window.of_host.then(|| tables.undone.of(component)).flatten();
-        let (ids, undone) = (table.entities.as_ptr(), undone.map_or(ptr::null(), ptr::from_ref));
-        let home = Self { start, ids, undone, since: window.since, now: window.now, ..Self::NONE };
+        let (component, table) = (query.component(term), &tables[table]);
+        let restored = window.of_host.then(|| tables.restored.of(component)).flatten();
+        let (ids, restored) =
+            (table.entities.as_ptr(), restored.map_or(ptr::null(), ptr::from_ref));
+        let location =
+            Self { start, ids, restored, since: window.since, now: window.now, ..Self::NONE };
         if !T::Storage::SPARSE {
-            return table.column_of(component).map_or(home, |column| Self {
+            return table.column_of(component).map_or(location, |column| Self {
                 holder: table,
                 column,
-                ..home
+                ..location
             });
         }
-        let Some((set, marks)) = tables.set(component).zip(table.marks(component)) else {
-            return home;
+        let Some((set, masks)) = tables.set(component).zip(table.masks(component)) else {
+            return location;
         };
         Self {
             holder: &set.table,
-            marks: marks.rows.words().as_ptr(),
+            masks: masks.rows.words().as_ptr(),
             index: set.index.as_ptr(),
-            ..home
+            ..location
         }
     }
 
     /// # Safety
     /// The component is sparse, and the table has a row in this word.
     #[inline(always)]
-    pub(in crate::raw) unsafe fn marks(self, word: usize) -> u64 {
-        // SAFETY: marks have a bit for each row that the table has room for.
-        if self.marks.is_null() { 0 } else { unsafe { *self.marks.add(self.start / 64 + word) } }
+    pub(in crate::raw) unsafe fn masks(self, word: usize) -> u64 {
+        // SAFETY: a sparse mask has a bit for each row that the table has room for.
+        if self.masks.is_null() { 0 } else { unsafe { *self.masks.add(self.start / 64 + word) } }
     }
 
     /// The row in the holder.
@@ -93,7 +95,7 @@ impl ComponentLocation {
     /// The holder's column, or null if there is none.
     #[inline(always)]
     pub(in crate::raw) fn data(self) -> *mut u8 {
-        // SAFETY: the holder is null or one of the site's tables, which stay borrowed while pointers are in use.
+        // SAFETY: the holder is null or one of the context's tables, which stay borrowed while pointers are in use.
         unsafe { self.holder.as_ref() }
             .map_or(ptr::null_mut(), |table| table.columns[self.column].data())
     }
@@ -110,14 +112,14 @@ impl ComponentLocation {
     /// Of some rows of a word, those that a restore has added or changed since the window's start.
     ///
     /// # Safety
-    /// The table has those rows, and `undone` is not null.
+    /// The table has those rows, and `restored` is not null.
     #[cold]
-    unsafe fn undone(self, which: usize, word: usize, rows: u64) -> u64 {
-        // SAFETY: the ids and the list are of the site's tables, which stay borrowed while pointers are in use.
-        let undone = |bit: usize| unsafe {
-            (&*self.undone).get((*self.ids.add(self.start + word * 64 + bit)).index() as usize)
+    unsafe fn restored(self, which: usize, word: usize, rows: u64) -> u64 {
+        // SAFETY: the ids and the list are of the context's tables, which stay borrowed while pointers are in use.
+        let restored = |bit: usize| unsafe {
+            (&*self.restored).get((*self.ids.add(self.start + word * 64 + bit)).index() as usize)
         };
-        keep(rows, |bit| undone(bit).is_some_and(|times| times[which] > self.since))
+        keep(rows, |bit| restored(bit).is_some_and(|times| times[which] > self.since))
     }
 
     /// # Safety
@@ -143,10 +145,10 @@ fn newer(stamps: &[u64; 64], since: u64) -> u64 {
 }
 
 /// # Safety
-/// As for [`QueryData::sieve`], with `home` for a table that the term matches.
+/// As for [`QueryData::mask_rows`], with `location` for a table that the term matches.
 #[inline(always)]
 unsafe fn news<T: Component>(
-    home: ComponentLocation,
+    location: ComponentLocation,
     which: Option<usize>,
     word: usize,
     wanted: u64,
@@ -154,29 +156,29 @@ unsafe fn news<T: Component>(
     // SAFETY: only wanted rows that have the component are looked at. The term's claim lets it read
     // their stamps, which a tracked component has for every row of its holder.
     unsafe {
-        let stamps = which.map(|which| home.stamps(which));
-        let row = |bit| home.row::<T>(word * 64 + bit);
-        let wanted = if T::Storage::SPARSE { wanted & home.marks(word) } else { wanted };
-        let undone = match which {
-            Some(which) if !home.undone.is_null() => home.undone(which, word, wanted),
+        let stamps = which.map(|which| location.stamps(which));
+        let row = |bit| location.row::<T>(word * 64 + bit);
+        let wanted = if T::Storage::SPARSE { wanted & location.masks(word) } else { wanted };
+        let restored = match which {
+            Some(which) if !location.restored.is_null() => location.restored(which, word, wanted),
             _ => 0,
         };
-        undone
+        restored
             | match stamps {
-                None if T::Storage::SPARSE => keep(wanted, |bit| home.maybe_changed(row(bit))),
-                _ if !T::Storage::SPARSE && !home.maybe_changed(row(0)) => 0,
+                None if T::Storage::SPARSE => keep(wanted, |bit| location.maybe_changed(row(bit))),
+                _ if !T::Storage::SPARSE && !location.maybe_changed(row(0)) => 0,
                 None => wanted,
                 Some(stamps) if !T::Storage::SPARSE && wanted == u64::MAX => {
-                    newer(&*stamps.add(row(0)).cast(), home.since)
+                    newer(&*stamps.add(row(0)).cast(), location.since)
                 }
-                Some(stamps) => keep(wanted, |bit| *stamps.add(row(bit)) > home.since),
+                Some(stamps) => keep(wanted, |bit| *stamps.add(row(bit)) > location.since),
             }
     }
 }
 
 macro_rules! marker {
     (<$($T:ident: $bound:path),+> $ty:ty { $($body:tt)* }) => {
-        // SAFETY: it reads no value, and its slots cover the stamps that it looks at.
+        // SAFETY: it reads no value, and its terms cover the stamps that it looks at.
         unsafe impl<$($T: $bound),+> QueryData for $ty {
             type Arg<'a> = Self;
             type Item<'a> = Self;
@@ -201,7 +203,7 @@ macro_rules! marker {
             }
         }
 
-        // SAFETY: no slot is written.
+        // SAFETY: no term is written.
         unsafe impl<$($T: $bound),+> ReadOnlyData for $ty {}
         // SAFETY: it reads no value.
         unsafe impl<$($T: $bound),+> QueryFilter for $ty {}
@@ -209,48 +211,48 @@ macro_rules! marker {
 }
 
 macro_rules! term {
-    ($Term:ident<$bound:ident>, $sieved:expr, $describe:ident($($argument:expr)?), |$home:ident, $word:ident, $wanted:ident| $sieve:expr) => {
+    ($Term:ident<$bound:ident>, $masked:expr, $describe:ident($($argument:expr)?), |$location:ident, $word:ident, $wanted:ident| $mask_rows:expr) => {
         marker!(<T: $bound> $Term<T> {
             type Pointers = ComponentLocation;
-            const TERMS: usize = $sieved as usize;
-            const TRAITS: u8 = if $sieved { NEEDS_CONTEXT | MASKED | SCATTERED } else { 0 };
+            const TERMS: usize = $masked as usize;
+            const TRAITS: u8 = if $masked { NEEDS_CONTEXT | MASKED | SCATTERED } else { 0 };
 
-            fn describe(terms: &mut TermList) -> Result<Filter> {
-                terms.$describe::<T>($($argument)?)
+            fn describe(list: &mut TermList) -> Result<Filter> {
+                list.$describe::<T>($($argument)?)
             }
 
             #[inline(always)]
-            fn pointers(source: &impl PointerSource, slot: usize) -> ComponentLocation {
-                if const { $sieved } { ComponentLocation::of::<T>(source, slot) } else { ComponentLocation::NONE }
+            fn pointers(source: &impl PointerSource, term: usize) -> ComponentLocation {
+                if const { $masked } { ComponentLocation::of::<T>(source, term) } else { ComponentLocation::NONE }
             }
 
             #[inline(always)]
-            unsafe fn sieve($home: ComponentLocation, $word: usize, $wanted: u64) -> u64 {
+            unsafe fn mask_rows($location: ComponentLocation, $word: usize, $wanted: u64) -> u64 {
                 // SAFETY: the caller's promise is the same.
-                if const { $sieved } { unsafe { $sieve } } else { $wanted }
+                if const { $masked } { unsafe { $mask_rows } } else { $wanted }
             }
         });
     };
 }
 
-term!(With<Component>, T::Storage::SPARSE, has(true), |home, word, wanted| wanted
-    & home.marks(word));
-term!(Without<Component>, T::Storage::SPARSE, has(false), |home, word, wanted| wanted
-    & !home.marks(word));
-term!(Added<Tracked>, true, watch(), |home, word, wanted| news::<T>(
-    home,
+term!(With<Component>, T::Storage::SPARSE, has(true), |location, word, wanted| wanted
+    & location.masks(word));
+term!(Without<Component>, T::Storage::SPARSE, has(false), |location, word, wanted| wanted
+    & !location.masks(word));
+term!(Added<Tracked>, true, watch(), |location, word, wanted| news::<T>(
+    location,
     Some(ADDED),
     word,
     wanted
 ));
-term!(Changed<Tracked>, true, watch(), |home, word, wanted| news::<T>(
-    home,
+term!(Changed<Tracked>, true, watch(), |location, word, wanted| news::<T>(
+    location,
     Some(CHANGED),
     word,
     wanted
 ));
-term!(MaybeChanged<Component>, true, watch(), |home, word, wanted| news::<T>(
-    home, None, word, wanted
+term!(MaybeChanged<Component>, true, watch(), |location, word, wanted| news::<T>(
+    location, None, word, wanted
 ));
 
 macro_rules! any_of {
@@ -261,20 +263,20 @@ macro_rules! any_of {
             const TERMS: usize = if Self::TRAITS == 0 { 0 } else { <($(Option<$T>,)+)>::TERMS };
             const TRAITS: u8 = 0 $(| $T::TRAITS)+;
 
-            fn describe(terms: &mut TermList) -> Result<Filter> {
-                Ok(Filter::Any(vec![$(if Self::TRAITS == 0 { $T::describe(terms)? } else { terms.flagged($T::describe)? }),+]))
+            fn describe(list: &mut TermList) -> Result<Filter> {
+                Ok(Filter::Any(vec![$(if Self::TRAITS == 0 { $T::describe(list)? } else { list.flagged($T::describe)? }),+]))
             }
 
             #[inline(always)]
-            fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
-                if Self::TRAITS == 0 { None } else { Some(<($(Option<$T>,)+)>::pointers(source, slot)) }
+            fn pointers(source: &impl PointerSource, term: usize) -> Self::Pointers {
+                if Self::TRAITS == 0 { None } else { Some(<($(Option<$T>,)+)>::pointers(source, term)) }
             }
 
             #[inline(always)]
-            unsafe fn sieve(options: Self::Pointers, word: usize, wanted: u64) -> u64 {
+            unsafe fn mask_rows(options: Self::Pointers, word: usize, wanted: u64) -> u64 {
                 let Some(options) = options else { return wanted };
                 // SAFETY: an option is only asked if the table matches it.
-                0 $(| if options.$i.0 { unsafe { $T::sieve(options.$i.1, word, wanted) } } else { 0 })+
+                0 $(| if options.$i.0 { unsafe { $T::mask_rows(options.$i.1, word, wanted) } } else { 0 })+
             }
         });
     };
@@ -292,13 +294,13 @@ unsafe impl<T: Component> QueryData for Has<T> {
     const TERMS: usize = <Option<With<T>>>::TERMS;
     const TRAITS: u8 = <Option<With<T>>>::TRAITS;
 
-    fn describe(terms: &mut TermList) -> Result<Filter> {
-        <Option<With<T>>>::describe(terms)
+    fn describe(list: &mut TermList) -> Result<Filter> {
+        <Option<With<T>>>::describe(list)
     }
 
     #[inline(always)]
-    fn pointers(source: &impl PointerSource, slot: usize) -> Self::Pointers {
-        <Option<With<T>>>::pointers(source, slot)
+    fn pointers(source: &impl PointerSource, term: usize) -> Self::Pointers {
+        <Option<With<T>>>::pointers(source, term)
     }
 
     #[inline(always)]
@@ -318,5 +320,5 @@ unsafe impl<T: Component> QueryData for Has<T> {
     }
 }
 
-// SAFETY: no slot is written.
+// SAFETY: no term is written.
 unsafe impl<T: Component> ReadOnlyData for Has<T> {}

@@ -13,7 +13,7 @@ use crate::raw::types::{BLOCK_ROWS, Row};
 /// How a loop runs. Neither choice changes its result.
 pub struct Style<'a> {
     pub level: Simd,
-    pub ahead: Option<&'a mut Prefetcher>,
+    pub prefetcher: Option<&'a mut Prefetcher>,
 }
 
 /// What a loop does with each row.
@@ -58,7 +58,7 @@ pub trait Driver<D: QueryData, B> {
     /// Returns how many of the rows ran on lanes.
     ///
     /// # Safety
-    /// As for [`run_rows`], and every row passes the sieve.
+    /// As for [`run_rows`], and every row is in the row mask.
     unsafe fn run_all(style: Style, columns: Columns, len: usize, body: &mut B) -> usize;
 }
 
@@ -68,7 +68,7 @@ pub struct ByRow<const WIDE: bool>;
 
 struct EachRow<'a, D, const WIDE: bool> {
     len: usize,
-    ahead: Option<&'a mut Prefetcher>,
+    prefetcher: Option<&'a mut Prefetcher>,
     data: PhantomData<D>,
 }
 
@@ -80,15 +80,16 @@ impl<D: QueryData, B: RowBody<D>, const WIDE: bool> Work<B> for EachRow<'_, D, W
     #[inline(always)]
     unsafe fn run<S: Vector>(self, body: &mut B, source: Lent) -> usize {
         let (pointers, blocked) = (D::pointers(&source, 0), D::BLOCKED || B::BLOCKED);
-        let (len, mut ahead, mut first) = (self.len, if WIDE { self.ahead } else { None }, 0);
+        let (len, mut prefetcher, mut first) =
+            (self.len, if WIDE { self.prefetcher } else { None }, 0);
         while first < len {
             let lanes = if blocked { BLOCK_ROWS.min(len - first) } else { len };
             let mut block = body.begin();
             let mut start = 0;
             while start < lanes {
                 let mut end = lanes;
-                if let Some(ahead) = &mut ahead {
-                    ahead.step();
+                if let Some(prefetcher) = &mut prefetcher {
+                    prefetcher.step();
                     end = lanes.min(start + STRIDE);
                 }
                 for lane in start..end {
@@ -110,7 +111,7 @@ impl<D: QueryData, B: RowBody<D>, const WIDE: bool> Driver<D, B> for ByRow<WIDE>
 
     #[inline(always)]
     unsafe fn run_all(style: Style, columns: Columns, len: usize, body: &mut B) -> usize {
-        let work = EachRow::<D, WIDE> { len, ahead: style.ahead, data: PhantomData };
+        let work = EachRow::<D, WIDE> { len, prefetcher: style.prefetcher, data: PhantomData };
         // SAFETY: the caller's promise is the same.
         unsafe { enter::<B::Entries, B, _>(style.level, (columns, len), work, body) };
         0
@@ -120,7 +121,7 @@ impl<D: QueryData, B: RowBody<D>, const WIDE: bool> Driver<D, B> for ByRow<WIDE>
 /// Takes `body` through `len` rows, and returns how many of them ran on lanes.
 ///
 /// # Safety
-/// `columns` has the slots of `D`, for a matching table that has `len` rows from its start, and
+/// `columns` has the terms of `D`, for a matching table that has `len` rows from its start, and
 /// those end with a block or with the table. The access of `D` to them is granted. The CPU has
 /// `level`.
 #[inline(always)]
@@ -130,12 +131,12 @@ pub(in crate::raw) unsafe fn run_rows<D: QueryData, B: RowBody<D>, R: Driver<D, 
     len: usize,
     body: &mut B,
 ) -> usize {
-    // SAFETY: the caller's promise is the same, and without a sieve every row matches.
+    // SAFETY: the caller's promise is the same, and without a row mask every row matches.
     unsafe {
         if const { D::TRAITS & MASKED == 0 } {
             R::run_all(style, columns, len, body)
         } else {
-            run_sieved::<D, B, R>(style.level, columns, len, body)
+            run_masked::<D, B, R>(style.level, columns, len, body)
         }
     }
 }
@@ -145,7 +146,7 @@ pub(in crate::raw) unsafe fn run_rows<D: QueryData, B: RowBody<D>, R: Driver<D, 
 /// # Safety
 /// As for `run_rows`.
 #[inline(never)]
-unsafe fn run_sieved<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
+unsafe fn run_masked<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
     level: Simd,
     columns: Columns,
     len: usize,
@@ -158,13 +159,14 @@ unsafe fn run_sieved<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
         for (word, mask) in masks.iter_mut().enumerate().take(lanes.div_ceil(64)) {
             let wanted = low_bits(lanes - word * 64);
             // SAFETY: the wanted rows are granted.
-            *mask = unsafe { D::sieve(pointers, first / 64 + word, wanted) };
+            *mask = unsafe { D::mask_rows(pointers, first / 64 + word, wanted) };
             (any, all) = (any | (*mask != 0), all & (*mask == wanted));
         }
         if R::WIDE && all {
             let columns = Columns { start: columns.start + first, ..columns };
             // SAFETY: these rows are a block, and they all match.
-            on_lanes += unsafe { R::run_all(Style { level, ahead: None }, columns, lanes, body) };
+            on_lanes +=
+                unsafe { R::run_all(Style { level, prefetcher: None }, columns, lanes, body) };
         } else if any {
             let mut block = body.begin();
             for (word, mask) in masks.into_iter().enumerate() {

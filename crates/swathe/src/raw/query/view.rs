@@ -1,6 +1,6 @@
 //! The right to use a query's data for a while.
 //!
-//! A view's plan is fresh and fetched, belongs to its store, and has the slots of `D`. For `'w` no row
+//! A view's query is fresh and downloaded, belongs to its store, and has the terms of `D`. For `'w` no row
 //! moves, nothing else writes what `D` reads of the matching tables, and nothing else uses what it
 //! writes.
 
@@ -19,7 +19,7 @@ use crate::{Entity, Error, Result};
 
 pub struct View<'w, D> {
     pub(in crate::raw) store: &'w Store,
-    pub(in crate::raw) plan: QueryRef<'w>,
+    pub(in crate::raw) query: QueryRef<'w>,
     pub window: Window,
     /// Copies of what a look-up needs.
     finder: Finder<'w>,
@@ -27,7 +27,7 @@ pub struct View<'w, D> {
     data: PhantomData<fn(D) -> D>,
 }
 
-/// The [`Directory`] of a view's plan. It is not a reference, since the view may own and free it.
+/// The [`Directory`] of a view's query. It is not a reference, since the view may own and free it.
 #[derive(Clone, Copy)]
 struct DirectoryPointer(*const [*mut u8]);
 
@@ -36,7 +36,7 @@ unsafe impl Send for DirectoryPointer {}
 // SAFETY: as for `CachedQuery`.
 unsafe impl Sync for DirectoryPointer {}
 
-/// A plan with the slots of `D`, in one particular store.
+/// A query with the terms of `D`, in one particular store.
 pub struct QueryKey<D> {
     store: StoreId,
     number: usize,
@@ -46,7 +46,7 @@ pub struct QueryKey<D> {
 
 impl<D: QueryData + 'static, F: QueryFilter + 'static> QueryKey<Filtered<D, F>> {
     pub fn new(store: &mut Store) -> Result<Self> {
-        let number = store.plan(QueryType::of::<D, F>())?;
+        let number = store.cache_query(QueryType::of::<D, F>())?;
         Ok(Self { store: store.id, number, name: std::any::type_name::<D>(), data: PhantomData })
     }
 }
@@ -57,21 +57,21 @@ impl<D: QueryData> QueryKey<D> {
         if self.store != store.id {
             return Err(Error::WrongWorld { user: self.name.into() });
         }
-        store.refresh_plan(self.number);
-        store.plans.all[self.number].fetch(&store.tables)?;
-        // SAFETY: the plan is fresh, fetched and the store's, it does not alias, and the view borrows everything.
+        store.refresh_query(self.number);
+        store.queries.all[self.number].download(&store.tables)?;
+        // SAFETY: the query is fresh, downloaded and the store's, it does not alias, and the view borrows everything.
         Ok(unsafe {
-            View::new(store, QueryRef::Borrowed(&store.plans.all[self.number]), store.window())
+            View::new(store, QueryRef::Borrowed(&store.queries.all[self.number]), store.window())
         })
     }
 }
 
 impl<'w, D: ReadOnlyData + 'static> View<'w, Filtered<D, ()>> {
     pub fn shared(store: &'w Store) -> Self {
-        let plan = store.shared_plan(QueryType::of::<D, ()>());
-        plan.fetch(&store.tables).unwrap_or_else(|error| error.raise());
-        // SAFETY: the plan is fresh and fetched and only reads, and every other write starts from a `&mut Store`.
-        unsafe { View::new(store, plan, store.window()) }
+        let query = store.shared_query(QueryType::of::<D, ()>());
+        query.download(&store.tables).unwrap_or_else(|error| error.raise());
+        // SAFETY: the query is fresh and downloaded and only reads, and every other write starts from a `&mut Store`.
+        unsafe { View::new(store, query, store.window()) }
     }
 }
 
@@ -79,21 +79,25 @@ impl<'w, D: QueryData> View<'w, D> {
     /// # Safety
     /// The module's invariant holds.
     #[inline(always)]
-    pub(in crate::raw) unsafe fn new(store: &'w Store, plan: QueryRef<'w>, window: Window) -> Self {
-        let directory = DirectoryPointer(plan.directory().0);
-        Self { store, plan, window, finder: store.ids.finder(), directory, data: PhantomData }
+    pub(in crate::raw) unsafe fn new(
+        store: &'w Store,
+        query: QueryRef<'w>,
+        window: Window,
+    ) -> Self {
+        let directory = DirectoryPointer(query.directory().0);
+        Self { store, query, window, finder: store.ids.finder(), directory, data: PhantomData }
     }
 
     #[inline(always)]
     pub fn reborrow(&mut self) -> View<'_, D> {
         // SAFETY: this view cannot be used until the new one is gone.
-        unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) }
+        unsafe { View::new(self.store, QueryRef::Borrowed(&self.query), self.window) }
     }
 
     #[inline(always)]
     pub fn read_only(&self) -> View<'_, D::ReadOnly> {
-        // SAFETY: the slots are the same, and this view cannot write until the new one is gone.
-        unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) }
+        // SAFETY: the terms are the same, and this view cannot write until the new one is gone.
+        unsafe { View::new(self.store, QueryRef::Borrowed(&self.query), self.window) }
     }
 
     /// Like `read_only`, with no loads, for a loop that makes a view for each row.
@@ -102,25 +106,26 @@ impl<'w, D: QueryData> View<'w, D> {
     where
         D: ReadOnlyData,
     {
-        View { plan: QueryRef::Borrowed(&self.plan), ..*self }
+        View { query: QueryRef::Borrowed(&self.query), ..*self }
     }
 
     /// Divides the entities among `count` views that can write at the same time.
     pub fn shards(&mut self, count: u32) -> Vec<Shard<'_, D>> {
         // SAFETY: this view cannot be used until they are gone, and each gives access only to
         // entities that no other one does.
-        let view = || unsafe { View::new(self.store, QueryRef::Borrowed(&self.plan), self.window) };
+        let view =
+            || unsafe { View::new(self.store, QueryRef::Borrowed(&self.query), self.window) };
         (0..count).map(|number| Shard { view: view(), number, count }).collect()
     }
 
     /// The number of rows in each matching table.
     #[inline]
     pub fn table_lengths(&self) -> impl Iterator<Item = usize> {
-        self.plan.order.iter().map(|&table| self.store.tables[table].len())
+        self.query.order.iter().map(|&table| self.store.tables[table].len())
     }
 
     pub fn watches(&self) -> bool {
-        self.plan.watches()
+        self.query.watches()
     }
 
     /// Whether an entity has a component, in a block that is newer than the window's start.
@@ -128,7 +133,7 @@ impl<'w, D: QueryData> View<'w, D> {
         let Store { tables, registry, ids, .. } = self.store;
         let component = registry.find(ty);
         // With no claim on it, another system could be stamping it now.
-        if self.plan.access().all(|(claimed, _)| claimed != component) {
+        if self.query.access().all(|(used, _)| used != component) {
             return true;
         }
         let found = ids.locate(entity).and_then(|at| tables.find(component, entity, at));
@@ -139,7 +144,7 @@ impl<'w, D: QueryData> View<'w, D> {
 
     /// The matching tables that have entities.
     pub fn tables(&self) -> Vec<u32> {
-        self.plan
+        self.query
             .order
             .iter()
             .copied()
@@ -151,30 +156,30 @@ impl<'w, D: QueryData> View<'w, D> {
     #[inline(always)]
     pub(in crate::raw) fn touch_all(&self) {
         if D::TRAITS & WRITES != 0 {
-            self.plan.touch_all(&self.store.tables, self.window.now);
+            self.query.touch_all(&self.store.tables, self.window.now);
         }
     }
 
-    /// The pointers of a table, if the plan visits it. `Q` has the slots of `D`.
+    /// The pointers of a table, if the query visits it. `Q` has the terms of `D`.
     #[inline(always)]
     pub(in crate::raw) fn pointers<Q: QueryData>(&self, table: u32) -> Option<Q::Pointers> {
-        let site = TableContext {
+        let context = TableContext {
             tables: &self.store.tables,
-            plan: &self.plan,
+            query: &self.query,
             table,
             window: self.window,
         };
-        Some(Q::pointers(&self.columns(table)?.at::<Q>(&site), 0))
+        Some(Q::pointers(&self.columns(table)?.at::<Q>(&context), 0))
     }
 
     #[inline(always)]
     fn columns(&self, table: u32) -> Option<Columns<'_>> {
         // SAFETY: the pointers are on the heap, where the view keeps them alive and unchanged. The
-        // plan has the slots of `D`.
+        // query has the terms of `D`.
         unsafe { Directory(&*self.directory.0).columns::<D>(table) }
     }
 
-    /// `Q` has the slots of `D`.
+    /// `Q` has the terms of `D`.
     #[inline(always)]
     fn find<Q: QueryData>(&self, entity: Entity) -> Option<(Q::Pointers, Row)> {
         let location = self.finder.locate_or_free(entity)?;
@@ -184,7 +189,7 @@ impl<'w, D: QueryData> View<'w, D> {
             return None;
         }
         if Q::TRAITS & WRITES != 0 && self.window.now != START {
-            self.plan.touch(&self.store.tables, entity, location, self.window.now);
+            self.query.touch(&self.store.tables, entity, location, self.window.now);
         }
         Some((pointers, Row::of(row, D::BLOCKED)))
     }
@@ -193,9 +198,9 @@ impl<'w, D: QueryData> View<'w, D> {
     fn refusal(&self, entity: Entity) -> Error {
         if self.store.contains(entity) {
             unlikely();
-            return Error::QueryMismatch { entity, query: self.plan.name.into() };
+            return Error::QueryMismatch { entity, query: self.query.name.into() };
         }
-        Error::NoSuchEntity { entity, operation: "get", subject: Some(self.plan.name.into()) }
+        Error::NoSuchEntity { entity, operation: "get", subject: Some(self.query.name.into()) }
     }
 
     #[inline]
@@ -236,7 +241,7 @@ impl<'w, D: QueryData> View<'w, D> {
                 return Err(self.refusal(entity));
             }
             if entities[..index].contains(&entity) {
-                return Err(Error::SameEntity { entity, query: self.plan.name.into() });
+                return Err(Error::SameEntity { entity, query: self.query.name.into() });
             }
         }
         Ok(entities.map(|entity| {

@@ -14,7 +14,7 @@ struct SyncCell<T>(UnsafeCell<T>);
 // SAFETY: the value is written through a shared reference only under a claim, which starts from a `&mut Store`.
 unsafe impl<T: Send + Sync> Sync for SyncCell<T> {}
 
-/// A slot's number stays the same while its value comes and goes.
+/// A cell's number stays the same while its value comes and goes.
 #[derive(Default)]
 pub struct Cells {
     all: Vec<(SyncCell<AnyValue>, Name, AtomicU64)>,
@@ -22,7 +22,7 @@ pub struct Cells {
 }
 
 impl Cells {
-    /// The number of a new, empty slot. The name is for messages.
+    /// The number of a new, empty cell. The name is for messages.
     pub fn add(&mut self, name: Name) -> usize {
         self.all.push((SyncCell::default(), name, AtomicU64::new(0)));
         self.all.len() - 1
@@ -43,16 +43,16 @@ impl Cells {
     }
 
     pub fn forget_runs(&mut self) {
-        self.all.iter_mut().for_each(|slot| *slot.2.get_mut() = 0);
+        self.all.iter_mut().for_each(|cell| *cell.2.get_mut() = 0);
     }
 
-    /// The one slot for a type, if it has been added.
+    /// The one cell for a type, if it has been added.
     #[inline]
     pub fn find(&self, ty: TypeId) -> Option<usize> {
         self.resources.get(&ty).copied()
     }
 
-    /// The one slot for a type, which is added if there is none. The name is for messages.
+    /// The one cell for a type, which is added if there is none. The name is for messages.
     pub fn find_or_add(&mut self, ty: TypeId, name: Name) -> usize {
         self.find(ty).unwrap_or_else(|| {
             self.resources.insert(ty, self.all.len());
@@ -60,7 +60,7 @@ impl Cells {
         })
     }
 
-    /// The value in the one slot for `T`, if it has one.
+    /// The value in the one cell for `T`, if it has one.
     pub fn resource<T: 'static>(&self) -> Option<&T> {
         self.get(self.find(TypeId::of::<T>())?).get()
     }
@@ -81,7 +81,7 @@ impl Cells {
         unsafe { &*self.pointer(number) }
     }
 
-    /// When the system that has the slot last asked what had changed.
+    /// When the system that has the cell last asked what had changed.
     #[inline]
     pub(in crate::raw) fn cursor(&self, number: usize) -> &AtomicU64 {
         &self.all[number].2
@@ -96,13 +96,13 @@ impl Cells {
         self.all[number].0.0.get()
     }
 
-    /// Whether a slot has neither a value nor a last run.
+    /// Whether a cell has neither a value nor a last run.
     pub fn is_blank(&self, number: usize) -> bool {
         self.last_run(number) == 0 && self.get(number).is_empty()
     }
 }
 
-/// The contents of a slot.
+/// The contents of a cell.
 #[derive(Default)]
 pub struct AnyValue(Option<Box<dyn Any + Send + Sync>>, u64);
 
@@ -111,7 +111,7 @@ impl AnyValue {
         Self(Some(Box::new(value)), 0)
     }
 
-    /// Goes up whenever the slot may have been written.
+    /// Goes up whenever the cell may have been written.
     pub fn edits(&self) -> u64 {
         self.1
     }
@@ -141,7 +141,7 @@ impl AnyValue {
         value.downcast_mut().expect("a slot keeps its type")
     }
 
-    /// Takes the value of another slot, and returns its own.
+    /// Takes the value of another cell, and returns its own.
     pub fn exchange(&mut self, other: Self) -> Self {
         std::mem::replace(self, Self(other.0, self.1 + 1))
     }

@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::Rows;
-use crate::raw::cpu::{LINE, fetch_line};
+use crate::raw::cpu::{LINE, prefetch_line};
 use crate::raw::types::{BLOCK_ROWS, Descriptor};
 
 /// The array of one field in a split block.
@@ -130,17 +130,17 @@ impl Column {
         }
     }
 
-    /// Starts to fetch a row from memory. Any row will do, since it is only a hint.
+    /// Prefetches a row. Any row will do, since it is only a hint.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
-        let fetch = |offset: usize| fetch_line(self.data().addr().wrapping_add(offset));
+        let line = |offset: usize| prefetch_line(self.data().addr().wrapping_add(offset));
         match &self.runs {
             Some(runs) => runs.iter().for_each(|run| {
-                fetch(
+                line(
                     (row - row % BLOCK_ROWS) * self.size + run.start + row % BLOCK_ROWS * run.width,
                 )
             }),
-            None => fetch(row * self.size),
+            None => line(row * self.size),
         }
     }
 

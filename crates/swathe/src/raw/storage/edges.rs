@@ -37,13 +37,13 @@ impl Edge {
         self.parts.iter().filter(|part| part.sparse).map(|part| part.component)
     }
 
-    /// The columns of table `home` that the parts go to or come from. With `fresh`, none is occupied.
+    /// The columns of table `holder` that the parts go to or come from. With `fresh`, none is occupied.
     /// `in_set` gives the column, the row and whether it is occupied for a sparse part.
     #[inline(always)]
     pub fn targets<P: Parts>(
         &self,
         tables: &mut Tables,
-        (home, fresh): (u32, bool),
+        (holder, fresh): (u32, bool),
         mut in_set: impl FnMut(&mut Tables, ComponentId) -> (*mut u8, usize, bool),
     ) -> P::Targets {
         let mut parts = self.parts.iter();
@@ -51,9 +51,11 @@ impl Edge {
             let part = parts.next().expect("an edge of this bundle");
             let (column, row, occupied) = match sparse {
                 true => in_set(tables, part.component),
-                false => {
-                    (tables[home].columns[part.column as usize].data(), 0, part.occupied && !fresh)
-                }
+                false => (
+                    tables[holder].columns[part.column as usize].data(),
+                    0,
+                    part.occupied && !fresh,
+                ),
             };
             Target { column, occupied, row }
         })
@@ -101,9 +103,9 @@ impl Edge {
             source.touch(row, now);
             ids.relocate(moved, from);
         }
-        if source.noted {
-            self.carry_notes(tables, from, new_row);
-            tables[from.table].move_notes(last, row);
+        if source.has_row_metadata {
+            self.carry_metadata(tables, from, new_row);
+            tables[from.table].move_metadata(last, row);
         }
         tables.emptied += usize::from(last == 0);
         new_row
@@ -132,27 +134,27 @@ impl Edge {
         }
         target.entities.append(&mut source.entities);
         target.touch_new(rows.clone(), now);
-        if source.noted {
+        if source.has_row_metadata {
             for (row, new_row) in (0..).zip(rows.clone()) {
-                self.carry_notes(tables, Location { table: from, row }, new_row);
+                self.carry_metadata(tables, Location { table: from, row }, new_row);
             }
-            tables[from].marks.iter_mut().for_each(|marks| marks.rows.clear());
+            tables[from].masks.iter_mut().for_each(|masks| masks.rows.clear());
         }
         tables.emptied += 1;
         rows
     }
 
-    fn carry_notes(&self, tables: &mut Tables, from: Location, new_row: usize) {
+    fn carry_metadata(&self, tables: &mut Tables, from: Location, new_row: usize) {
         let (source, row) = (&tables[from.table], from.row as usize);
         for (stamps, to) in source.stamps.iter().zip(&self.moves) {
             to.inspect(|&to| {
                 stamps.copy_row(row, &tables[self.target].stamps[to as usize], new_row)
             });
         }
-        for place in 0..source.marks.len() {
-            let marks = &tables[from.table].marks[place];
-            if marks.rows.contains(row) {
-                tables.mark(marks.component, Location { table: self.target, row: new_row as u32 });
+        for place in 0..source.masks.len() {
+            let masks = &tables[from.table].masks[place];
+            if masks.rows.contains(row) {
+                tables.mark(masks.component, Location { table: self.target, row: new_row as u32 });
             }
         }
     }
@@ -277,10 +279,10 @@ impl<const ADD: bool> Edges<ADD> {
         }
         let target = tables.find_or_add(after, registry);
         let column = |table: u32, id| tables[table].column_of(id).map(|column| column as u32);
-        let home = if ADD { target } else { source };
+        let holder = if ADD { target } else { source };
         let part = |&component| Part {
             component,
-            column: column(home, component).unwrap_or(u32::MAX),
+            column: column(holder, component).unwrap_or(u32::MAX),
             occupied: before.contains(&component),
             sparse: sparse(component),
         };

@@ -5,7 +5,7 @@
 //! operations hand out the same ids.
 
 use super::grown;
-use crate::raw::cpu::fetch_line;
+use crate::raw::cpu::prefetch_line;
 use crate::{Entity, Error, Result};
 
 /// The table of a slot with no entity, and the end of the free list.
@@ -74,7 +74,7 @@ impl Entities {
     /// Ids of which none is alive, and that will be given out in this order. Other slots are retired. Fails with
     /// an id that has no slot or no generation, or that shares a slot.
     #[cfg(feature = "files")]
-    pub fn foretold<'a>(
+    pub fn with_free_list<'a>(
         slots: usize,
         order: impl DoubleEndedIterator<Item = &'a [Entity]>,
     ) -> Result<Self, Entity> {
@@ -103,7 +103,7 @@ impl Entities {
     /// The ids that are waiting to be reused, next first.
     pub fn free(&self) -> impl ExactSizeIterator<Item = Entity> {
         let mut cursor = IdCursor::default();
-        (0..self.free).map(move |_| self.foresee(&mut cursor).unwrap_or_default())
+        (0..self.free).map(move |_| self.peek(&mut cursor).unwrap_or_default())
     }
 
     /// How many more ids can be handed out.
@@ -164,7 +164,7 @@ impl Entities {
     /// The id that `allocate` will give after those that `cursor` has passed, if nothing else
     /// happens first.
     #[inline]
-    pub fn foresee(&self, cursor: &mut IdCursor) -> Option<Entity> {
+    pub fn peek(&self, cursor: &mut IdCursor) -> Option<Entity> {
         let index = cursor.next_free.unwrap_or(self.next_free);
         if let Some(slot) = self.slots.get(index as usize) {
             cursor.next_free = Some(slot.location.row);
@@ -194,10 +194,10 @@ impl Entities {
         self.finder().locate_or_free(entity).filter(|location| location.table != NONE)
     }
 
-    /// Starts to fetch an entity's slot from memory.
+    /// Prefetches an entity's slot.
     #[inline(always)]
     pub(in crate::raw) fn prefetch(&self, entity: Entity) {
-        fetch_line(self.slots.as_ptr().wrapping_add(entity.index() as usize).addr());
+        prefetch_line(self.slots.as_ptr().wrapping_add(entity.index() as usize).addr());
     }
 
     #[inline(always)]

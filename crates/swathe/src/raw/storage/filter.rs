@@ -21,7 +21,7 @@ impl Filter {
 
     pub fn matches(&self, table: &Table) -> bool {
         match self {
-            Self::Marked(component, present) => !present || table.marks(*component).is_some(),
+            Self::Marked(component, present) => !present || table.masks(*component).is_some(),
             Self::Has(component, present) => table.column_of(*component).is_some() == *present,
             Self::All(filters) => filters.iter().all(|filter| filter.matches(table)),
             Self::Any(filters) => filters.iter().any(|filter| filter.matches(table)),

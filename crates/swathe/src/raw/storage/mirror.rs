@@ -1,8 +1,8 @@
 //! Columns that have a copy on another device, which may be the newer one.
 //!
-//! A row is *behind* if its mirror has a newer value. Rows fall behind only under a `&mut Store`, all that reads or moves a
-//! row fetches it first, and a fetch writes only rows that are behind. So nothing uses a row while a fetch writes it, even
-//! through a `&Store`. What overwrites a row fetches nothing, and marks the row as the column's own.
+//! A row is *stale* if its mirror has a newer value. Rows go stale only under a `&mut Store`, all that reads or moves a
+//! row downloads it first, and a download writes only rows that are stale. So nothing uses a row while a download writes it, even
+//! through a `&Store`. What overwrites a row downloads nothing, and marks the row as the column's own.
 
 use std::any::Any;
 use std::ops::Range;
@@ -30,17 +30,17 @@ pub struct Mirrored {
     mirror: Box<dyn Mirror>,
     /// It has every write that was stamped up to this time.
     version: u64,
-    /// If it is clear, no row is behind.
-    behind: AtomicBool,
-    lag: Mutex<StaleRows>,
+    /// If it is clear, no row is stale.
+    any_stale: AtomicBool,
+    stale: Mutex<StaleRows>,
 }
 
 impl Table {
     /// Precedes any use of some rows of a column.
     #[inline(always)]
-    pub(in crate::raw) fn fetch(&self, column: usize, rows: Range<usize>) -> Result {
+    pub(in crate::raw) fn download(&self, column: usize, rows: Range<usize>) -> Result {
         if self.mirrors.is_some() {
-            self.fetch_behind(column, rows).map_err(|error| *error)
+            self.download_stale(column, rows).map_err(|error| *error)
         } else {
             Ok(())
         }
@@ -48,18 +48,18 @@ impl Table {
 
     /// Precedes any use of whole rows.
     #[inline(always)]
-    pub(crate) fn fetch_rows(&self, rows: Range<usize>) -> Result {
+    pub(crate) fn download_rows(&self, rows: Range<usize>) -> Result {
         if self.mirrors.is_some() {
-            (0..self.columns.len()).try_for_each(|column| self.fetch(column, rows.clone()))?;
+            (0..self.columns.len()).try_for_each(|column| self.download(column, rows.clone()))?;
         }
         Ok(())
     }
 
     /// Precedes the removal of a row, whose place the last one takes.
     #[inline(always)]
-    pub(super) fn fetch_filler(&self, row: usize) -> Result {
+    pub(super) fn download_for_removal(&self, row: usize) -> Result {
         if self.mirrors.is_some() && row + 1 < self.len() {
-            self.fetch_rows(self.len() - 1..self.len())
+            self.download_rows(self.len() - 1..self.len())
         } else {
             Ok(())
         }
@@ -67,37 +67,37 @@ impl Table {
 
     /// Precedes the move of a row to another table.
     #[inline(always)]
-    pub(super) fn fetch_leaver(&self, row: usize) -> Result {
-        self.fetch_rows(row..row + 1)?;
-        self.fetch_filler(row)
+    pub(super) fn download_for_move(&self, row: usize) -> Result {
+        self.download_rows(row..row + 1)?;
+        self.download_for_removal(row)
     }
 
     #[cold]
-    fn fetch_behind(&self, column: usize, rows: Range<usize>) -> Result<(), Box<Error>> {
+    fn download_stale(&self, column: usize, rows: Range<usize>) -> Result<(), Box<Error>> {
         let mirrored = self.mirrors.as_ref().and_then(|mirrors| mirrors[column].as_ref());
-        let Some(Mirrored { mirror, behind, lag, .. }) =
-            mirrored.filter(|found| found.behind.load(Acquire))
+        let Some(Mirrored { mirror, any_stale, stale, .. }) =
+            mirrored.filter(|found| found.any_stale.load(Acquire))
         else {
             return Ok(());
         };
-        let (mut lag, len, wanted) = (lock(lag), self.len(), blocks_of(rows.clone()));
-        let (all, reach) = (len.div_ceil(BLOCK_ROWS), lag.reach);
-        if rows.len() == 1 && lag.is_own(rows.start) {
+        let (mut stale, len, wanted) = (lock(stale), self.len(), blocks_of(rows.clone()));
+        let (all, reach) = (len.div_ceil(BLOCK_ROWS), stale.reach);
+        if rows.len() == 1 && stale.is_own(rows.start) {
             return Ok(());
         }
-        if !wanted.clone().any(|block| lag.is_behind(block, len)) {
-            behind.store(wanted != (0..all), Release);
+        if !wanted.clone().any(|block| stale.is_stale(block, len)) {
+            any_stale.store(wanted != (0..all), Release);
             return Ok(());
         }
         let wanted = wanted.start / reach * reach..wanted.end.next_multiple_of(reach).min(all);
-        lag.reach = (2 * reach).min(all.next_power_of_two());
+        stale.reach = (2 * reach).min(all.next_power_of_two());
 
         let (data, descriptor) = (self.columns[column].data(), self.columns[column].descriptor());
         let (size, mut bytes, mut next) =
             (descriptor.fields().len() * RUN, Vec::new(), wanted.start);
-        while let Some(first) = (next..wanted.end).find(|&block| lag.is_behind(block, len)) {
+        while let Some(first) = (next..wanted.end).find(|&block| stale.is_stale(block, len)) {
             let most = wanted.end.min(first + PIECE.div_ceil(size));
-            next = (first..most).rfind(|&block| lag.is_behind(block, len)).unwrap_or(first) + 1;
+            next = (first..most).rfind(|&block| stale.is_stale(block, len)).unwrap_or(first) + 1;
             bytes.resize((next - first) * size, 0);
             mirror
                 .read(first, &mut bytes)
@@ -107,21 +107,21 @@ impl Table {
                 let put = |rows: Range<usize>| {
                     for (field, run) in descriptor.fields().iter().zip(bytes.chunks(RUN)) {
                         let mut run = &run[4 * (rows.start % BLOCK_ROWS)..];
-                        // SAFETY: the table has these rows, and they are behind, so nothing uses them until the lock
+                        // SAFETY: the table has these rows, and they are stale, so nothing uses them until the lock
                         // is released. `update` mirrors only fields that are numbers of four bytes.
                         runs(data, descriptor, field, rows.clone())
                             .for_each(|places| unsafe { places.scatter(4, &mut run) });
                     }
                 };
-                match lag.block(block) {
+                match stale.block(block) {
                     Block::Fresh => continue,
-                    Block::Behind => put(block * BLOCK_ROWS..len.min((block + 1) * BLOCK_ROWS)),
-                    Block::Mixed => lag.rows(block, len, false).for_each(|row| put(row..row + 1)),
+                    Block::Stale => put(block * BLOCK_ROWS..len.min((block + 1) * BLOCK_ROWS)),
+                    Block::Mixed => stale.rows(block, len, false).for_each(|row| put(row..row + 1)),
                 }
-                lag.catch_up(block);
+                stale.catch_up(block);
             }
         }
-        behind.store(wanted != (0..all), Release);
+        any_stale.store(wanted != (0..all), Release);
         Ok(())
     }
 
@@ -130,8 +130,8 @@ impl Table {
     pub(super) fn overwritten(&mut self, columns: Range<usize>, rows: Range<usize>) {
         #[cold]
         fn mark(mirrors: &mut [Option<Mirrored>], rows: Range<usize>) {
-            for Mirrored { lag, .. } in mirrors.iter_mut().flatten() {
-                lag.get_mut().unwrap_or_else(PoisonError::into_inner).overwrite(rows.clone());
+            for Mirrored { stale, .. } in mirrors.iter_mut().flatten() {
+                stale.get_mut().unwrap_or_else(PoisonError::into_inner).overwrite(rows.clone());
             }
         }
         if let Some(mirrors) = &mut self.mirrors {
@@ -139,7 +139,7 @@ impl Table {
         }
     }
 
-    /// Appends each field of some rows that are not behind, padded to `pad` bytes. The ids have one field: their index.
+    /// Appends each field of some rows that are not stale, padded to `pad` bytes. The ids have one field: their index.
     #[inline]
     fn gather(&self, column: usize, rows: Range<usize>, pad: usize, bytes: &mut Vec<u8>) {
         let (start, entities) = (bytes.len(), &self.entities[rows.clone()]);
@@ -157,7 +157,7 @@ impl Table {
 
     /// Sends a mirror what was written since its version.
     #[inline]
-    fn send(&mut self, column: usize, now: u64) -> Result<(), Cause> {
+    fn upload(&mut self, column: usize, now: u64) -> Result<(), Cause> {
         let (len, since) = (self.len(), self.mirrored(column).version);
         self.mirrored(column).mirror.reserve(len)?;
         let (mut first, mut whole, mut rows, mut single) = (0, Vec::new(), Vec::new(), Vec::new());
@@ -170,13 +170,13 @@ impl Table {
                     self.arrivals[block]
                 }
             };
-            let mut state = Block::Behind;
+            let mut state = Block::Stale;
             if !span.is_empty() && version() > since {
-                let lag =
-                    self.mirrored(column).lag.get_mut().unwrap_or_else(PoisonError::into_inner);
-                state = lag.block(block);
+                let stale =
+                    self.mirrored(column).stale.get_mut().unwrap_or_else(PoisonError::into_inner);
+                state = stale.block(block);
                 if state == Block::Mixed {
-                    rows.extend(lag.rows(block, len, true).map(|row| row as u32));
+                    rows.extend(stale.rows(block, len, true).map(|row| row as u32));
                 }
             }
             if !whole.is_empty() && (state != Block::Fresh || whole.len() >= PIECE) {
@@ -214,17 +214,17 @@ impl Table {
 impl CachedQuery {
     /// Precedes any use of its values.
     #[inline(always)]
-    pub(in crate::raw) fn fetch(&self, tables: &Tables) -> Result {
-        if tables.mirrored.is_empty() { Ok(()) } else { self.fetch_behind(tables) }
+    pub(in crate::raw) fn download(&self, tables: &Tables) -> Result {
+        if tables.mirrored.is_empty() { Ok(()) } else { self.download_stale(tables) }
     }
 
     #[cold]
-    fn fetch_behind(&self, tables: &Tables) -> Result {
+    fn download_stale(&self, tables: &Tables) -> Result {
         for table in
             self.order.iter().map(|&table| &tables[table]).filter(|table| table.mirrors.is_some())
         {
             let mut columns = self.values().filter_map(|(component, _)| table.column_of(component));
-            columns.try_for_each(|column| table.fetch(column, 0..table.len()))?;
+            columns.try_for_each(|column| table.download(column, 0..table.len()))?;
         }
         Ok(())
     }
@@ -269,7 +269,7 @@ impl MirroredTable<'_> {
     /// Brings the mirror of a component up to date, or with `None` that of the entities' indices, and returns it.
     ///
     /// If there is none that `keep` accepts, `make` is given the number of fields, and makes one. What only an earlier
-    /// mirror had is fetched first. Each field has to be an `f32`, an `i32` or a `u32`, and the component may have no destructor.
+    /// mirror had is downloaded first. Each field has to be an `f32`, an `i32` or a `u32`, and the component may have no destructor.
     pub fn update<M: Mirror>(
         &mut self,
         component: Option<&str>,
@@ -301,19 +301,25 @@ impl MirroredTable<'_> {
                     cause: Cause::new("it has a destructor"),
                 });
             }
-            table.fetch(column, 0..table.len())?;
+            table.download(column, 0..table.len())?;
             let mirror = Box::new(make(fields.map_or(1, <[_]>::len)));
             mirrored.extend(table.mirrors.is_none().then_some(self.number));
             let mirrors = table.mirrors.get_or_insert_with(|| (0..=count).map(|_| None).collect());
-            mirrors[column] =
-                Some(Mirrored { mirror, version: 0, behind: false.into(), lag: Mutex::default() });
+            mirrors[column] = Some(Mirrored {
+                mirror,
+                version: 0,
+                any_stale: false.into(),
+                stale: Mutex::default(),
+            });
         }
-        table.send(column, self.now).map_err(|cause| Error::Mirror { component: name(), cause })?;
+        table
+            .upload(column, self.now)
+            .map_err(|cause| Error::Mirror { component: name(), cause })?;
         Ok((&*table.mirrored(column).mirror as &dyn Any).downcast_ref().expect("it was checked"))
     }
 
     /// Says that the mirror of a component, which was up to date, has been written. Every value then counts as changed,
-    /// and is fetched when it is next used.
+    /// and is downloaded when it is next used.
     ///
     /// # Panics
     /// If the component has no mirror, or has been changed since that was updated.
@@ -326,9 +332,9 @@ impl MirroredTable<'_> {
             blocks_of(0..len).all(|block| table.version(column, block) <= sent),
             "the mirror was not up to date"
         );
-        let Mirrored { version, behind, lag, .. } = table.mirrored(column);
-        lag.get_mut().unwrap_or_else(PoisonError::into_inner).fall_behind(len);
-        (*version, *behind.get_mut()) = (now, true);
+        let Mirrored { version, any_stale, stale, .. } = table.mirrored(column);
+        stale.get_mut().unwrap_or_else(PoisonError::into_inner).mark_all_stale(len);
+        (*version, *any_stale.get_mut()) = (now, true);
         match &table.stamps[column] {
             stamps if stamps.rows.is_some() => stamps.write(0..len, true, now),
             stamps => stamps.touch_all(now),

@@ -48,7 +48,7 @@ pub unsafe trait Parts: Sized + Send + Sync + 'static {
     const REACTIVE: bool;
 
     /// The one part, if there is only one and it is sparse and untracked.
-    const LONE: Option<fn() -> ComponentType> = None;
+    const ONE_SPARSE: Option<fn() -> ComponentType> = None;
 
     /// Shows the targets of each relationship.
     fn links(&self, visit: &mut impl FnMut(ComponentType, &[Entity]));
@@ -70,7 +70,7 @@ pub struct One<T>(pub(crate) T);
 unsafe impl<T: Component> Parts for One<T> {
     type Targets = Target;
     type Old = Option<T>;
-    const LONE: Option<fn() -> ComponentType> =
+    const ONE_SPARSE: Option<fn() -> ComponentType> =
         if Self::SPARSE && !Self::TRACKED { Some(ComponentType::of::<T>) } else { None };
     const DENSE: bool = !T::Storage::SPARSE;
     const SPARSE: bool = T::Storage::SPARSE;

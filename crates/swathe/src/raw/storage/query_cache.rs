@@ -1,6 +1,6 @@
-//! The cache behind a query: which tables it matches, and pointers to their columns.
+//! The cache stale a query: which tables it matches, and pointers to their columns.
 //!
-//! No plan writes a component that it also names elsewhere. A plan is fresh once it has read the
+//! No query writes a component that it also names elsewhere. A query is fresh once it has read the
 //! whole log of moved tables, and its pointers are only used while it is.
 
 use std::any::TypeId;
@@ -26,10 +26,10 @@ pub struct QueryType {
 pub struct CachedQuery {
     pub(in crate::raw) ty: TypeId,
     pub(in crate::raw) name: &'static str,
-    pub(in crate::raw) slots: Vec<Term>,
+    pub(in crate::raw) terms: Vec<Term>,
     pub(in crate::raw) filter: Filter,
     /// For each table number, a pointer that is null unless the table is in `order`, and then one
-    /// for each slot. Tables past the end are not in `order`.
+    /// for each term. Tables past the end are not in `order`.
     pub(in crate::raw) pointers: Vec<*mut u8>,
     /// The matching tables that have memory, in the order of iteration.
     pub(in crate::raw) order: Vec<u32>,
@@ -47,33 +47,33 @@ impl CachedQuery {
         ty: QueryType,
         resolve: &mut dyn FnMut(ComponentType) -> Result<ComponentId>,
     ) -> Result<Self> {
-        let mut terms = TermList { resolve, slots: Vec::new() };
-        let filter = (ty.describe)(&mut terms)?;
-        Ok(Self::of(ty.id, ty.name, terms.slots, filter))
+        let mut list = TermList { resolve, terms: Vec::new() };
+        let filter = (ty.describe)(&mut list)?;
+        Ok(Self::of(ty.id, ty.name, list.terms, filter))
     }
 
     pub(in crate::raw) fn of(
         ty: TypeId,
         name: &'static str,
-        slots: Vec<Term>,
+        terms: Vec<Term>,
         filter: Filter,
     ) -> Self {
-        Self { ty, name, slots, filter, pointers: Vec::new(), order: Vec::new(), read: (0, 0) }
+        Self { ty, name, terms, filter, pointers: Vec::new(), order: Vec::new(), read: (0, 0) }
     }
 
-    /// Each component whose values the plan reads, and whether it writes them too.
+    /// Each component whose values the query reads, and whether it writes them too.
     #[inline]
     pub(in crate::raw) fn values(&self) -> impl Iterator<Item = (ComponentId, bool)> + Clone {
-        self.slots.iter().filter_map(|slot| match *slot {
+        self.terms.iter().filter_map(|term| match *term {
             Term::Column { component, write } => Some((component, write)),
             _ => None,
         })
     }
 
     pub(in crate::raw) fn watched(&self) -> impl Iterator<Item = ComponentId> {
-        self.slots
+        self.terms
             .iter()
-            .filter_map(|slot| if let Term::Watch(id) = *slot { Some(id) } else { None })
+            .filter_map(|term| if let Term::Watch(id) = *term { Some(id) } else { None })
     }
 
     /// Whether it asks what has changed.
@@ -87,8 +87,8 @@ impl CachedQuery {
     }
 
     #[inline(always)]
-    pub(in crate::raw) fn component(&self, slot: usize) -> ComponentId {
-        match self.slots[slot] {
+    pub(in crate::raw) fn component(&self, term: usize) -> ComponentId {
+        match self.terms[term] {
             Term::Column { component, .. } | Term::Marks(component) | Term::Watch(component) => {
                 component
             }
@@ -96,7 +96,7 @@ impl CachedQuery {
         }
     }
 
-    /// Stamps all that the plan can write.
+    /// Stamps all that the query can write.
     #[inline(always)]
     pub(in crate::raw) fn touch_all(&self, tables: &Tables, now: u64) {
         if now != START {
@@ -113,7 +113,7 @@ impl CachedQuery {
         }
     }
 
-    /// Stamps what the plan can write of one entity.
+    /// Stamps what the query can write of one entity.
     #[inline(never)]
     pub(in crate::raw) fn touch(&self, tables: &Tables, entity: Entity, at: Location, now: u64) {
         for (component, _) in self.values().filter(|&(_, write)| write) {
@@ -125,7 +125,7 @@ impl CachedQuery {
 
     /// Whether the query has no terms at all.
     pub(in crate::raw) fn is_blank(&self) -> bool {
-        self.slots.is_empty() && self.filter.is_blank()
+        self.terms.is_empty() && self.filter.is_blank()
     }
 
     pub(super) fn aliased(&self) -> Option<ComponentId> {
@@ -145,7 +145,7 @@ impl CachedQuery {
         if self.read.0 != epoch {
             self.forget_tables();
         }
-        let (stride, known) = (self.slots.len() + 1, self.order.len());
+        let (stride, known) = (self.terms.len() + 1, self.order.len());
         for &number in &moved[self.read.1..] {
             let (table, first) = (&tables[number], number as usize * stride);
             if !self.filter.matches(table) {
@@ -155,8 +155,8 @@ impl CachedQuery {
             if std::mem::replace(&mut self.pointers[first], ptr::dangling_mut()).is_null() {
                 self.order.push(number);
             }
-            for (pointer, slot) in self.pointers[first + 1..].iter_mut().zip(&self.slots) {
-                *pointer = locate(slot, table).unwrap_or(ptr::null_mut());
+            for (pointer, term) in self.pointers[first + 1..].iter_mut().zip(&self.terms) {
+                *pointer = locate(term, table).unwrap_or(ptr::null_mut());
             }
         }
         tables.merge(&mut self.order, known);
@@ -168,8 +168,8 @@ impl CachedQuery {
     }
 }
 
-fn locate(slot: &Term, table: &Table) -> Option<*mut u8> {
-    match slot {
+fn locate(term: &Term, table: &Table) -> Option<*mut u8> {
+    match term {
         Term::Entities => Some(table.entities.as_ptr().cast_mut().cast()),
         Term::Column { component, .. } => Some(table.columns[table.column_of(*component)?].data()),
         Term::Flag(filter) => filter.matches(table).then(ptr::dangling_mut),
@@ -177,7 +177,7 @@ fn locate(slot: &Term, table: &Table) -> Option<*mut u8> {
     }
 }
 
-/// A store's plans. Their numbers never change.
+/// A store's queries. Their numbers never change.
 #[derive(Default)]
 pub struct QueryCache {
     pub(in crate::raw) all: Vec<CachedQuery>,
@@ -191,7 +191,7 @@ impl QueryCache {
     }
 }
 
-/// A plan that is borrowed or owned. Unlike a `Cow`, it is small and its destructor is inlined, so a kernel can make
+/// A query that is borrowed or owned. Unlike a `Cow`, it is small and its destructor is inlined, so a kernel can make
 /// and drop a view for each row at no cost.
 pub(in crate::raw) enum QueryRef<'a> {
     Borrowed(&'a CachedQuery),
@@ -220,8 +220,8 @@ impl std::ops::Deref for QueryRef<'_> {
     #[inline(always)]
     fn deref(&self) -> &CachedQuery {
         match self {
-            Self::Borrowed(plan) => plan,
-            Self::Owned(plan) => &plan.0,
+            Self::Borrowed(query) => query,
+            Self::Owned(query) => &query.0,
         }
     }
 }
@@ -233,7 +233,7 @@ pub enum DynamicTerm {
     Without,
 }
 
-/// What a plan's pointer points to.
+/// What a query's pointer points to.
 #[derive(Clone)]
 pub enum Term {
     Entities,
@@ -244,22 +244,22 @@ pub enum Term {
     },
     /// Null unless the table matches. It is never dereferenced.
     Flag(Filter),
-    /// It has no pointer, and only names a sparse component whose marks are read.
+    /// It has no pointer, and only names a sparse component whose sparse masks are read.
     Marks(ComponentId),
     /// It has no pointer, and only names a component whose stamps are read.
     Watch(ComponentId),
 }
 
-/// Collects the slots of a query.
+/// Collects the terms of a query.
 pub struct TermList<'a> {
     pub(in crate::raw) resolve: &'a mut dyn FnMut(ComponentType) -> Result<ComponentId>,
-    pub(in crate::raw) slots: Vec<Term>,
+    pub(in crate::raw) terms: Vec<Term>,
 }
 
 impl TermList<'_> {
     pub(in crate::raw) fn has<T: Component>(&mut self, present: bool) -> Result<Filter> {
         let component = (self.resolve)(ComponentType::of::<T>())?;
-        self.slots.extend(T::Storage::SPARSE.then_some(Term::Marks(component)));
+        self.terms.extend(T::Storage::SPARSE.then_some(Term::Marks(component)));
         Ok(Filter::has(component, T::Storage::SPARSE, present))
     }
 
@@ -269,22 +269,22 @@ impl TermList<'_> {
 
     pub(in crate::raw) fn add<T: Component>(
         &mut self,
-        slot: impl FnOnce(ComponentId) -> Term,
+        term: impl FnOnce(ComponentId) -> Term,
     ) -> Result<Filter> {
         let component = (self.resolve)(ComponentType::of::<T>())?;
-        self.slots.push(slot(component));
+        self.terms.push(term(component));
         Ok(Filter::has(component, T::Storage::SPARSE, true))
     }
 
-    /// Adds a flag for whether a table matches a query, and then that query's slots.
+    /// Adds a flag for whether a table matches a query, and then that query's terms.
     pub(in crate::raw) fn flagged(
         &mut self,
         describe: fn(&mut TermList) -> Result<Filter>,
     ) -> Result<Filter> {
-        let flag = self.slots.len();
-        self.slots.push(Term::Entities);
+        let flag = self.terms.len();
+        self.terms.push(Term::Entities);
         let filter = describe(self)?;
-        self.slots[flag] = Term::Flag(filter.clone());
+        self.terms[flag] = Term::Flag(filter.clone());
         Ok(filter)
     }
 }

@@ -66,7 +66,7 @@ impl ComponentRegistry {
             if self.descriptor(id).is_same(descriptor) {
                 return Ok(id);
             }
-            return Err(self.descriptor(id).namesakes(descriptor));
+            return Err(self.descriptor(id).name_collision(descriptor));
         }
         let id = ComponentId(self.descriptors.len() as u32);
         self.shadowings += usize::from(self.by_short_name.contains_key(descriptor.name()));

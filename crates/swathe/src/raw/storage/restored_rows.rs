@@ -13,7 +13,7 @@ use super::{ADDED, CHANGED, ComponentId, Entities, Table, Tables};
 pub struct RestoredRows {
     /// Whether any host has taken a version. Until then, nothing is kept.
     pub(super) wanted: AtomicBool,
-    /// In images from before this time, an equal stamp does not mean an equal value, since stamps of another store's
+    /// In snapshots from before this time, an equal stamp does not mean an equal value, since stamps of another store's
     /// clock have come in.
     trusted_from: u64,
     /// By component and then by an entity's index: when a restore last added it, and last changed it.
@@ -26,7 +26,7 @@ impl RestoredRows {
         self.times.get(component.index()).filter(|times| !times.is_empty())
     }
 
-    /// Starts a restore, of an image that this store took at `version` if it did. Returns whether its stamps can be
+    /// Starts a restore, of a snapshot that this store took at `version` if it did. Returns whether its stamps can be
     /// compared with the present ones.
     pub(in crate::raw) fn begin(&mut self, version: Option<u64>, now: u64) -> bool {
         let comparable = version.is_some_and(|version| version >= self.trusted_from);
@@ -39,7 +39,7 @@ impl RestoredRows {
 
 impl Tables {
     /// Precedes the restore of some rows from a column of `copy`.
-    pub(super) fn note_undone(
+    pub(super) fn note_restored(
         &mut self,
         ids: &Entities,
         component: ComponentId,
@@ -47,11 +47,11 @@ impl Tables {
         comparable: bool,
     ) {
         let Some(then) =
-            copy.stamps[column].rows.as_ref().filter(|_| *self.undone.wanted.get_mut())
+            copy.stamps[column].rows.as_ref().filter(|_| *self.restored.wanted.get_mut())
         else {
             return;
         };
-        let (now, mut all) = (self.now(), std::mem::take(&mut self.undone.times));
+        let (now, mut all) = (self.now(), std::mem::take(&mut self.restored.times));
         all.resize_with(all.len().max(component.index() + 1), Vec::new);
         let times = &mut all[component.index()];
         for row in ranges.iter().cloned().flatten() {
@@ -77,6 +77,6 @@ impl Tables {
             times.resize(times.len().max(index + 1), [0; 2]);
             times[index][first..].fill(now);
         }
-        self.undone.times = all;
+        self.restored.times = all;
     }
 }

@@ -17,7 +17,7 @@ pub struct StoreSnapshot {
     /// It holds every write that was stamped up to this time.
     pub(super) version: u64,
     pub(super) ids: Entities,
-    /// By ascending table number, and by ascending component. They have no marks.
+    /// By ascending table number, and by ascending component. They have no sparse masks.
     pub(super) tables: Vec<(u32, Table)>,
     pub(super) sets: Vec<(ComponentId, Table)>,
     /// The bytes of ids and components that the latest capture copied.

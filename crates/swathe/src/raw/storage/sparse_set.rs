@@ -73,22 +73,22 @@ impl Tables {
     /// Marks a row, and returns whether it already was.
     #[inline(always)]
     pub(super) fn mark(&mut self, component: ComponentId, at: Location) -> bool {
-        match self[at.table].marks.iter_mut().find(|marks| marks.component == component) {
-            Some(marks) => marks.rows.set(at.row as usize, true),
-            None => self.add_marks(component, at.table).rows.set(at.row as usize, true),
+        match self[at.table].masks.iter_mut().find(|masks| masks.component == component) {
+            Some(masks) => masks.rows.set(at.row as usize, true),
+            None => self.add_mask(component, at.table).rows.set(at.row as usize, true),
         }
     }
 
     #[cold]
-    fn add_marks(&mut self, component: ComponentId, number: u32) -> &mut SparseMask {
+    fn add_mask(&mut self, component: ComponentId, number: u32) -> &mut SparseMask {
         // Queries that need the component start to match the table.
         self.moved.push(number);
         let table = &mut self[number];
-        let (mut rows, place) = (BitSet::default(), table.marks.len());
+        let (mut rows, place) = (BitSet::default(), table.masks.len());
         rows.resize(table.capacity);
-        table.marks.push(SparseMask { component, rows });
-        table.noted = true;
-        &mut table.marks[place]
+        table.masks.push(SparseMask { component, rows });
+        table.has_row_metadata = true;
+        &mut table.masks[place]
     }
 
     /// Gives an entity a row in a set, and returns the column, the row and whether it had one.
@@ -112,7 +112,7 @@ impl Tables {
         }
         let row = *row as usize;
         table.touch(row, now);
-        if table.noted {
+        if table.has_row_metadata {
             table.stamps[0].write(row..row + 1, had, now);
         }
         (table.columns[0].data(), row, had)
@@ -121,9 +121,9 @@ impl Tables {
     /// Takes an entity out of a set that it is in. See [`Set::leave`].
     #[inline(always)]
     pub(in crate::raw) fn leave(&mut self, component: ComponentId, entity: Entity, at: Location) {
-        let marks = self[at.table].marks.iter_mut().find(|marks| marks.component == component);
+        let masks = self[at.table].masks.iter_mut().find(|masks| masks.component == component);
         assert!(
-            marks.is_some_and(|marks| marks.rows.set(at.row as usize, false)),
+            masks.is_some_and(|masks| masks.rows.set(at.row as usize, false)),
             "it is in the set"
         );
         let now = self.now_mut();
@@ -137,7 +137,7 @@ impl Tables {
         tables.filter(|table| table.len() > 0 && !table.columns[0].descriptor().is_transient())
     }
 
-    /// Makes the marks and indexes anew, after the tables and the `restored` sets were replaced. Other
+    /// Makes the sparse masks and indexes anew, after the tables and the `restored` sets were replaced. Other
     /// sets are emptied, except that a transient one keeps the entities that are alive.
     #[inline]
     pub(super) fn rejoin_sets(
@@ -148,7 +148,7 @@ impl Tables {
     ) {
         for place in 0..self.live.len() {
             let number = self.live[place];
-            self[number].marks.iter_mut().for_each(|marks| marks.rows.clear());
+            self[number].masks.iter_mut().for_each(|masks| masks.rows.clear());
         }
         let now = self.now_mut();
         for place in 0..self.sets.len() {

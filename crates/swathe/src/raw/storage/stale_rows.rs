@@ -9,8 +9,8 @@ use crate::raw::types::BLOCK_ROWS;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Block {
     Fresh,
-    Behind,
-    /// Behind, but for some rows that were overwritten.
+    Stale,
+    /// Stale, but for some rows that were overwritten.
     Mixed,
 }
 
@@ -20,21 +20,21 @@ pub struct StaleRows {
     blocks: Vec<Block>,
     /// The rows of mixed blocks that were overwritten.
     own: BitSet,
-    /// How many blocks the next fetch takes at least. It doubles, so that scattered reads make few trips.
+    /// How many blocks the next download takes at least. It doubles, so that scattered reads make few trips.
     pub reach: usize,
 }
 
 impl StaleRows {
-    /// Has all of `len` rows fall behind.
-    pub fn fall_behind(&mut self, len: usize) {
+    /// Has all of `len` rows go stale.
+    pub fn mark_all_stale(&mut self, len: usize) {
         self.blocks.clear();
-        self.blocks.resize(len.div_ceil(BLOCK_ROWS), Block::Behind);
+        self.blocks.resize(len.div_ceil(BLOCK_ROWS), Block::Stale);
         self.own.clear();
         self.own.resize(self.blocks.len() * BLOCK_ROWS);
         self.reach = 1;
     }
 
-    /// Follows the fetch of a block that was not fresh.
+    /// Follows the download of a block that was not fresh.
     pub fn catch_up(&mut self, block: usize) {
         self.blocks[block] = Block::Fresh;
     }
@@ -58,10 +58,10 @@ impl StaleRows {
         rows.take_while(move |&row| row < len)
     }
 
-    pub fn is_behind(&self, block: usize, len: usize) -> bool {
+    pub fn is_stale(&self, block: usize, len: usize) -> bool {
         match self.block(block) {
             Block::Mixed => self.rows(block, len, false).next().is_some(),
-            state => state == Block::Behind,
+            state => state == Block::Stale,
         }
     }
 

@@ -24,9 +24,9 @@ pub struct Table {
     pub(in crate::raw) stamps: Box<[Stamps]>,
     /// For each block, when a row last came into it.
     pub(super) arrivals: Vec<u64>,
-    pub(in crate::raw) marks: Vec<SparseMask>,
-    /// Whether a row has marks or stamps of its own, which have to move with it.
-    pub(super) noted: bool,
+    pub(in crate::raw) masks: Vec<SparseMask>,
+    /// Whether a row has sparse masks or stamps of its own, which have to move with it.
+    pub(super) has_row_metadata: bool,
     pub(in crate::raw) needs_drop: bool,
     pub(super) rank: u128,
     pub(super) mirrors: Option<Mirrors>,
@@ -59,8 +59,8 @@ impl Table {
         let needs_drop = columns.iter().any(Column::needs_drop);
         let stamps: Box<[_]> =
             columns.iter().map(|column| Stamps::new(column.descriptor().is_tracked())).collect();
-        let noted = stamps.iter().any(|stamps| stamps.rows.is_some());
-        let (entities, arrivals, marks) = Default::default();
+        let has_row_metadata = stamps.iter().any(|stamps| stamps.rows.is_some());
+        let (entities, arrivals, masks) = Default::default();
         Self {
             entities,
             columns,
@@ -68,8 +68,8 @@ impl Table {
             capacity: 0,
             stamps,
             arrivals,
-            marks,
-            noted,
+            masks,
+            has_row_metadata,
             needs_drop,
             rank,
             mirrors: None,
@@ -119,8 +119,8 @@ impl Table {
     /// If its mirror fails.
     #[inline]
     pub(crate) fn rows(&self, column: usize) -> Rows<'_> {
-        self.fetch(column, 0..self.len()).unwrap_or_else(|error| error.raise());
-        // SAFETY: the rows are initialised and fetched. Every other write starts from a `&mut Store`, and no `&Table`
+        self.download(column, 0..self.len()).unwrap_or_else(|error| error.raise());
+        // SAFETY: the rows are initialised and downloaded. Every other write starts from a `&mut Store`, and no `&Table`
         // leaves a grant.
         unsafe { self.columns[column].rows(self.len()) }
     }
@@ -131,7 +131,7 @@ impl Table {
         assert!(row < self.len(), "no such row");
         let first = row - row % BLOCK_ROWS;
         let len = BLOCK_ROWS.min(self.len() - first);
-        self.fetch(column, first..first + len)?;
+        self.download(column, first..first + len)?;
         let (descriptor, column) = (self.columns[column].descriptor(), &self.columns[column]);
         // SAFETY: as in `rows`, for this block. A column from any of its blocks on is laid out as a column.
         let rows = unsafe {
@@ -141,19 +141,19 @@ impl Table {
     }
 
     #[inline]
-    pub(in crate::raw) fn marks(&self, component: ComponentId) -> Option<&SparseMask> {
-        self.marks.iter().find(|marks| marks.component == component)
+    pub(in crate::raw) fn masks(&self, component: ComponentId) -> Option<&SparseMask> {
+        self.masks.iter().find(|masks| masks.component == component)
     }
 
     #[inline]
     pub(super) fn is_marked(&self, component: ComponentId, row: usize) -> bool {
-        self.marks(component).is_some_and(|marks| marks.rows.contains(row))
+        self.masks(component).is_some_and(|masks| masks.rows.contains(row))
     }
 
     /// The sparse components of a row.
     #[inline]
     pub(super) fn marked(&self, row: usize) -> impl Iterator<Item = ComponentId> {
-        self.marks.iter().filter(move |marks| marks.rows.contains(row)).map(|marks| marks.component)
+        self.masks.iter().filter(move |masks| masks.rows.contains(row)).map(|masks| masks.component)
     }
 
     /// Records that an entity has come into a row.
@@ -179,12 +179,12 @@ impl Table {
         self.stamps[column].block(block).max(self.arrivals[block])
     }
 
-    /// Gives `row` the marks and stamps of `last`, which may be the same, and clears the marks there.
-    pub(super) fn move_notes(&mut self, last: usize, row: usize) {
+    /// Gives `row` the sparse masks and stamps of `last`, which may be the same, and clears the sparse masks there.
+    pub(super) fn move_metadata(&mut self, last: usize, row: usize) {
         self.stamps.iter().for_each(|stamps| stamps.copy_row(last, stamps, row));
-        for marks in &mut self.marks {
-            let mark = marks.rows.set(last, false);
-            marks.rows.set(row, mark && row != last);
+        for masks in &mut self.masks {
+            let mark = masks.rows.set(last, false);
+            masks.rows.set(row, mark && row != last);
         }
     }
 
@@ -201,7 +201,7 @@ impl Table {
         self.entities.reserve_exact(capacity - self.len());
         self.stamps.iter_mut().for_each(|stamps| stamps.resize(capacity));
         fit(&mut self.arrivals, capacity.div_ceil(BLOCK_ROWS), || START);
-        self.marks.iter_mut().for_each(|marks| marks.rows.resize(capacity));
+        self.masks.iter_mut().for_each(|masks| masks.rows.resize(capacity));
         self.capacity = capacity;
     }
 
@@ -210,8 +210,8 @@ impl Table {
     #[inline(always)]
     pub(super) fn swap_remove(&mut self, row: usize, now: u64) -> Option<Entity> {
         self.entities.swap_remove(row);
-        if self.noted {
-            self.move_notes(self.len(), row);
+        if self.has_row_metadata {
+            self.move_metadata(self.len(), row);
         }
         let (&moved, last) = (self.entities.get(row)?, self.len());
         self.touch(row, now);
@@ -253,7 +253,7 @@ impl Table {
         // Shorten first: if a destructor panics, the rest leak instead of dropping twice.
         let len = self.len();
         self.entities.clear();
-        self.marks.iter_mut().for_each(|marks| marks.rows.clear());
+        self.masks.iter_mut().for_each(|masks| masks.rows.clear());
         // SAFETY: those rows were initialised, and nothing can reach them now.
         unsafe { self.drop_past_end(len) };
     }

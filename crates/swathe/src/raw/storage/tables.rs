@@ -22,7 +22,7 @@ pub struct Tables {
     pub(super) emptied: usize,
     by_components: FxHashMap<Box<[ComponentId]>, u32>,
     /// A table is logged before its memory moves, which includes its first allocation, and
-    /// when it gains marks.
+    /// when it gains a sparse mask.
     pub(super) moved: Vec<u32>,
     /// Goes up when the log starts again.
     epoch: u64,
@@ -30,7 +30,7 @@ pub struct Tables {
     pub(super) numbering: u64,
     /// The tables that have mirrors.
     pub(in crate::raw) mirrored: Vec<u32>,
-    pub(in crate::raw) undone: RestoredRows,
+    pub(in crate::raw) restored: RestoredRows,
 }
 
 impl Tables {
@@ -50,7 +50,7 @@ impl Tables {
             epoch: 0,
             numbering: 0,
             mirrored: Vec::new(),
-            undone: RestoredRows::default(),
+            restored: RestoredRows::default(),
         };
         tables.find_or_add(Vec::new(), registry);
         tables
@@ -233,7 +233,7 @@ impl IndexMut<u32> for Tables {
 mod tests {
     use crate::component::Definition;
     use crate::prelude::*;
-    use crate::raw::plan::QueryType;
+    use crate::raw::storage::QueryType;
 
     #[derive(Component, Clone, PartialEq)]
     #[component(tracked)]
@@ -268,8 +268,8 @@ mod tests {
         let mut world = World::new();
         let visits = |world: &mut World| {
             let found = world.query::<&Score>().len();
-            let plan = world.store.plan(QueryType::of::<&Score, ()>()).unwrap();
-            (found, world.store.plans.all[plan].order.len())
+            let number = world.store.cache_query(QueryType::of::<&Score, ()>()).unwrap();
+            (found, world.store.queries.all[number].order.len())
         };
         let ids = world.spawn_batch((0..1000).map(Score)).to_vec();
         for (&id, name) in ids.iter().zip((0..).map(|n| format!("T{n}"))) {

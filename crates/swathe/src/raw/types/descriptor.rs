@@ -311,7 +311,7 @@ impl Descriptor {
     }
 
     #[cold]
-    pub(crate) fn namesakes(&self, second: &Descriptor) -> Error {
+    pub(crate) fn name_collision(&self, second: &Descriptor) -> Error {
         Error::DuplicateName {
             name: second.name().to_owned().into(),
             first: self.type_name(),

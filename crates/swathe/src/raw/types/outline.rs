@@ -12,7 +12,7 @@ pub struct Outline {
     pub schema: Schema,
     pub root: usize,
     /// The shape of each field.
-    pub leaves: Vec<usize>,
+    pub field_shapes: Vec<usize>,
     /// One that knows more kinds of script.
     newer: OnceLock<Box<Outline>>,
 }
@@ -37,20 +37,21 @@ impl Outline {
     fn new(descriptor: &Descriptor) -> Self {
         let (fields, mut schema, mut typed) =
             (descriptor.fields(), Schema::default(), Schema::default());
-        let leaves: Vec<_> = fields.iter().map(|field| field.describe(&mut schema)).collect();
-        let paths: Vec<_> = fields.iter().map(Field::path).zip(leaves.iter().copied()).collect();
+        let field_shapes: Vec<_> = fields.iter().map(|field| field.describe(&mut schema)).collect();
+        let paths: Vec<_> =
+            fields.iter().map(Field::path).zip(field_shapes.iter().copied()).collect();
         let root = nest(&mut schema, &paths);
         if let Some(whole) = descriptor.describe.map(|describe| describe(&mut typed)) {
             schema.copy_manners(root, &typed, whole);
         }
-        Self { root, schema, leaves, newer: OnceLock::new() }
+        Self { root, schema, field_shapes, newer: OnceLock::new() }
     }
 
     /// The bytes of each field of a value.
     #[inline]
     pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, Fault> {
         let mut input = Decoder::new(bytes);
-        let fields = self.leaves.iter().map(|&shape| {
+        let fields = self.field_shapes.iter().map(|&shape| {
             let start = input.left;
             self.schema.read(shape, &mut input).map(|_| &start[..start.len() - input.left.len()])
         });

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::{BLOCK_ROWS, Component, Descriptor, Invariant, RowPointer, Split, Splittable, Storage};
-use crate::raw::cpu::{LINE, fetch_lines};
+use crate::raw::cpu::{LINE, prefetch_lines};
 use crate::{Name, Result};
 
 /// Names a field of type `F` in the component `T`. Make it once, outside the loop.
@@ -101,7 +101,7 @@ impl<T: Splittable> SplitSlice<'_, T> {
     pub fn prefetch(&self, share: std::ops::Range<usize>) {
         let lines = |part: usize| part.min(BLOCK_ROWS) * size_of::<T>() / LINE;
         let lines = lines(share.start)..lines(share.end);
-        fetch_lines(self.block.addr() + lines.start * LINE, lines.len());
+        prefetch_lines(self.block.addr() + lines.start * LINE, lines.len());
     }
 
     #[inline]

@@ -22,14 +22,14 @@ impl SystemParam for Commands<'_> {
     type Item<'w> = Commands<'w>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.births();
+        setup.reserved();
         ParCommands::prepare(setup)
     }
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Commands<'w>> {
-        let (ids, births) = (supply.grant.ids(), supply.grant.slot_mut().or_default());
-        Ok(Commands::new(ids, births, ParCommands::fetch(supply)?))
+        let (ids, reserved) = (supply.grant.ids(), supply.grant.cell_mut().or_default());
+        Ok(Commands::new(ids, reserved, ParCommands::fetch(supply)?))
     }
 }
 

@@ -72,9 +72,9 @@ fn merge<E: Effect>(buffers: &mut dyn Iterator<Item = &mut Buffer>, mut supply: 
 impl<E: Effect> KernelParam for Effects<'_, E> {
     lent_to_rows!(&'w mut Vec<(Entity, E)>, Effects<'tile, E>, |list| Effects(list));
 
-    fn claim(setup: &mut Setup) -> Result {
+    fn request(setup: &mut Setup) -> Result {
         let targets = QueryType::of::<&'static mut E::Target, ()>();
-        setup.merged::<Vec<(Entity, E)>>(merge::<E>, |claimer| claimer.query(targets))
+        setup.merged::<Vec<(Entity, E)>>(merge::<E>, |access| access.query(targets))
     }
 
     #[inline]

@@ -18,7 +18,7 @@ pub struct EventReader<'w, E> {
     /// The place of `unread[0]`.
     place: &'w mut u64,
     missed: u64,
-    untold: &'w AtomicU64,
+    unreported: &'w AtomicU64,
 }
 
 impl<'w, E: Event> EventReader<'w, E> {
@@ -40,7 +40,7 @@ impl<'w, E: Event> EventReader<'w, E> {
 
     /// How many were dropped unread since the system last ran. Asking accepts the loss.
     pub fn missed(&self) -> u64 {
-        self.untold.store(0, Relaxed);
+        self.unreported.store(0, Relaxed);
         self.missed
     }
 }
@@ -51,15 +51,15 @@ struct Account {
     lasting: bool,
     /// Whether a loss is an error.
     strict: bool,
-    untold: AtomicU64,
+    unreported: AtomicU64,
 }
 
 fn account<const LASTING: bool, const STRICT: bool>() -> Buffer {
-    Box::new(Account { lasting: LASTING, strict: STRICT, untold: AtomicU64::new(0) })
+    Box::new(Account { lasting: LASTING, strict: STRICT, unreported: AtomicU64::new(0) })
 }
 
 fn review<E>(buffer: &mut Buffer, system: &Name) -> Result {
-    match std::mem::take(contents::<Account>(buffer).untold.get_mut()) {
+    match std::mem::take(contents::<Account>(buffer).unreported.get_mut()) {
         0 => Ok(()),
         count => Err(Error::MissedEvents { event: Name::of::<E>(), system: system.clone(), count }),
     }
@@ -81,30 +81,30 @@ pub struct Subscription {
 impl Subscription {
     /// Precedes each run of the schedule, since a restore may have gone back to before the first.
     #[inline]
-    pub fn subscribe(&self, catalog: &StateRegistry, slots: &mut Cells) -> Result {
-        let cursor = slots.get(self.cursor).get::<ReaderCursor>();
+    pub fn subscribe(&self, state: &StateRegistry, cells: &mut Cells) -> Result {
+        let cursor = cells.get(self.cursor).get::<ReaderCursor>();
         match cursor.map_or((None, 0), |cursor| (cursor.place, cursor.log)) {
             (Some(_), log) if log == self.id => Ok(()),
-            (place, log) => self.start(catalog, slots, place, log),
+            (place, log) => self.start(state, cells, place, log),
         }
     }
 
     #[cold]
     fn start(
         &self,
-        catalog: &StateRegistry,
-        slots: &mut Cells,
+        state: &StateRegistry,
+        cells: &mut Cells,
         place: Option<u64>,
         log: u64,
     ) -> Result {
-        let [recent, end] = (self.places)(slots.get(self.log));
+        let [recent, end] = (self.places)(cells.get(self.log));
         // A place in some other log is from a version of the program with another type of event here.
         let foreign = |&place: &u64| place > end || (log != 0 && self.id != 0);
         if self.lasting && place.as_ref().is_some_and(foreign) {
-            catalog.check_no_log_waits(log, &self.system)?;
+            state.check_no_log_waits(log, &self.system)?;
         }
         let place = Some(place.filter(|place| !foreign(place)).unwrap_or(recent));
-        *slots.get_mut(self.cursor).or_default() = ReaderCursor { place, log: self.id };
+        *cells.get_mut(self.cursor).or_default() = ReaderCursor { place, log: self.id };
         Ok(())
     }
 }
@@ -113,28 +113,31 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
     type Item<'w> = EventReader<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        // The log comes first, since a parked place may have to follow it to a new name.
-        setup.logs.register::<E>(setup.catalog, setup.claimer.slots());
-        let (cursor, holder) = (setup.local(ReaderCursor::kind())?, setup.owner.holder);
-        let log = setup.logs.register::<E>(setup.catalog, setup.claimer.slots());
+        // The log comes first, since a pending place may have to follow it to a new name.
+        setup.logs.register::<E>(setup.state, setup.access.cells());
+        let (cursor, schedule_info) =
+            (setup.local(ReaderCursor::kind())?, setup.system_key.schedule_info);
+        let log = setup.logs.register::<E>(setup.state, setup.access.cells());
         match log.readers.binary_search(&cursor) {
-            _ if holder.id.transient => _ = log.onlookers.insert(cursor, holder.life.clone()),
+            _ if schedule_info.id.transient => {
+                _ = log.transient_readers.insert(cursor, schedule_info.life.clone())
+            }
             Err(place) => log.readers.insert(place, cursor),
             Ok(_) => {}
         }
-        setup.claimer.slot(log.slot, false);
+        setup.access.cell(log.cell, false);
         setup.needs.readers.push(Subscription {
-            system: setup.owner.name.to_owned().into(),
-            lasting: !holder.id.transient,
+            system: setup.system_key.name.to_owned().into(),
+            lasting: !schedule_info.id.transient,
             cursor,
-            log: log.slot,
-            id: if holder.id.once { 0 } else { log.id },
+            log: log.cell,
+            id: if schedule_info.id.once { 0 } else { log.id },
             places: |log| {
                 let log = log.get::<Log<E>>();
                 log.map_or([0; 2], |log| [log.recent, log.first + log.events.len() as u64])
             },
         });
-        let account = match (holder.id.transient, holder.id.once) {
+        let account = match (schedule_info.id.transient, schedule_info.id.once) {
             (true, _) => account::<false, false>,
             (false, true) => account::<true, false>,
             (false, false) => account::<true, true>,
@@ -145,16 +148,16 @@ impl<E: Event> SystemParam for EventReader<'_, E> {
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<EventReader<'w, E>> {
-        let cursor = &mut supply.grant.slot_mut().or_default::<ReaderCursor>().place;
-        let Account { lasting, strict, untold } = supply.buffer();
-        let Some(log) = supply.grant.slot().get::<Log<E>>() else {
+        let cursor = &mut supply.grant.cell_mut().or_default::<ReaderCursor>().place;
+        let Account { lasting, strict, unreported } = supply.buffer();
+        let Some(log) = supply.grant.cell().get::<Log<E>>() else {
             let place = cursor.get_or_insert(0);
-            return Ok(EventReader { unread: &[], place, missed: 0, untold });
+            return Ok(EventReader { unread: &[], place, missed: 0, unreported });
         };
         let place = cursor.get_or_insert(log.recent);
         let missed = if *lasting { log.needed } else { log.first }.saturating_sub(*place);
         *place += missed;
-        *untold.get_mut() = if *strict { missed } else { 0 };
-        Ok(EventReader { unread: log.from(*place), place, missed, untold })
+        *unreported.get_mut() = if *strict { missed } else { 0 };
+        Ok(EventReader { unread: log.from(*place), place, missed, unreported })
     }
 }

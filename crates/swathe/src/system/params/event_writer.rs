@@ -29,14 +29,14 @@ impl<E: Event> SystemParam for EventWriter<'_, E> {
     type Item<'w> = EventWriter<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        let slot = setup.logs.register::<E>(setup.catalog, setup.claimer.slots()).slot;
-        setup.claimer.slot(slot, true);
+        let cell = setup.logs.register::<E>(setup.state, setup.access.cells()).cell;
+        setup.access.cell(cell, true);
         Ok(())
     }
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<EventWriter<'w, E>> {
-        Ok(EventWriter(&mut supply.grant.slot_mut().or_default::<Log<E>>().events))
+        Ok(EventWriter(&mut supply.grant.cell_mut().or_default::<Log<E>>().events))
     }
 }
 
@@ -49,10 +49,10 @@ fn merge<E: Event>(buffers: &mut dyn Iterator<Item = &mut Buffer>, mut supply: S
 impl<E: Event> KernelParam for EventWriter<'_, E> {
     lent_to_rows!(&'w mut Vec<E>, EventWriter<'tile, E>, |events| EventWriter(events));
 
-    fn claim(setup: &mut Setup) -> Result {
-        let slot = setup.logs.register::<E>(setup.catalog, setup.claimer.slots()).slot;
-        setup.merged::<Vec<E>>(merge::<E>, |claimer| {
-            claimer.slot(slot, true);
+    fn request(setup: &mut Setup) -> Result {
+        let cell = setup.logs.register::<E>(setup.state, setup.access.cells()).cell;
+        setup.merged::<Vec<E>>(merge::<E>, |access| {
+            access.cell(cell, true);
             Ok(())
         })
     }

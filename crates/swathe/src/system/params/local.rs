@@ -46,7 +46,7 @@ impl<T: Resource + Default> SystemParam for Local<'_, T> {
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Local<'w, T>> {
-        Ok(Local(supply.grant.slot_mut().or_default()))
+        Ok(Local(supply.grant.cell_mut().or_default()))
     }
 }
 

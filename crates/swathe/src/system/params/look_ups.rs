@@ -16,29 +16,29 @@ impl<T: Component + Clone + Eq + Hash> SystemParam for Index<'_, T> {
     type Item<'w> = Index<'w, T>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        let slot = setup
-            .claimer
-            .slots()
+        let cell = setup
+            .access
+            .cells()
             .find_or_add(std::any::TypeId::of::<ValueIndex<T>>(), Name::of::<T>());
-        setup.claimer.slot(slot, false);
+        setup.access.cell(cell, false);
         let catch_up = |mut supply: Supply| {
             let now = Version(supply.grant.advance_clock());
-            let kept = supply.grant.slot_mut().or_default::<ValueIndex<T>>();
+            let kept = supply.grant.cell_mut().or_default::<ValueIndex<T>>();
             // If a `clone` or a `hash` panics, the index starts again.
             let (recent, mut entries) = (Recent::<T>::fetch(&mut supply)?, std::mem::take(kept));
             entries.catch_up(recent, now);
             *kept = entries;
             Ok(())
         };
-        setup.prelude(catch_up, |claimer| {
-            claimer.slot(slot, true);
-            claimer.query(QueryType::of::<(Entity, &'static T), MaybeChanged<T>>())
+        setup.prelude(catch_up, |access| {
+            access.cell(cell, true);
+            access.query(QueryType::of::<(Entity, &'static T), MaybeChanged<T>>())
         })
     }
 
     #[inline]
     fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Index<'w, T>> {
-        Ok(Index(supply.grant.slot().get().expect("the prelude has filled it")))
+        Ok(Index(supply.grant.cell().get().expect("the prelude has filled it")))
     }
 }
 

@@ -53,7 +53,7 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Query<'_,
     type Item<'w> = Query<'w, D, F>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.claimer.query(QueryType::of::<D, F>())
+        setup.access.query(QueryType::of::<D, F>())
     }
 
     #[inline]

@@ -56,7 +56,7 @@ impl<T: Total> Drop for Reduce<'_, T> {
 
 fn merge<T: Total>(buffers: &mut dyn Iterator<Item = &mut Buffer>, mut supply: Supply) -> Result {
     let blocks: Vec<T> = buffers.flat_map(|buffer| contents::<Vec<T>>(buffer).drain(..)).collect();
-    supply.grant.slot_mut().replace(Some(sum_in_order(&blocks)));
+    supply.grant.cell_mut().replace(Some(sum_in_order(&blocks)));
     Ok(())
 }
 
@@ -66,11 +66,11 @@ impl<T: Total + Resource> KernelParam for Reduce<'_, T> {
     type Block = BlockSum<T>;
     type Item<'row, 'tile> = Reduce<'tile, T>;
 
-    fn claim(setup: &mut Setup) -> Result {
+    fn request(setup: &mut Setup) -> Result {
         setup.needs.totals.push((std::any::TypeId::of::<T>(), Name::of::<T>()));
-        let slot = setup.catalog.slot_of::<T>(setup.claimer.slots());
-        setup.merged::<Vec<T>>(merge::<T>, |claimer| {
-            claimer.slot(slot, true);
+        let cell = setup.state.cell_of::<T>(setup.access.cells());
+        setup.merged::<Vec<T>>(merge::<T>, |access| {
+            access.cell(cell, true);
             Ok(())
         })
     }

@@ -70,7 +70,7 @@ wrapper!(Res);
 wrapper!(mut ResMut);
 
 macro_rules! resource {
-    ($Res:ident, $write:literal, $slot:ident, $get:ident) => {
+    ($Res:ident, $write:literal, $cell:ident, $get:ident) => {
         impl<T: Resource> SystemParam for Option<$Res<'_, T>> {
             type Item<'w> = Option<$Res<'w, T>>;
 
@@ -81,7 +81,7 @@ macro_rules! resource {
 
             #[inline]
             fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Self::Item<'w>> {
-                Ok(supply.grant.$slot().$get().map($Res::new))
+                Ok(supply.grant.$cell().$get().map($Res::new))
             }
         }
 
@@ -100,6 +100,6 @@ macro_rules! resource {
     };
 }
 
-resource!(Res, false, slot, get);
+resource!(Res, false, cell, get);
 
-resource!(ResMut, true, slot_mut, get_mut);
+resource!(ResMut, true, cell_mut, get_mut);

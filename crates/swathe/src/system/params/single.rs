@@ -49,7 +49,7 @@ impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Option
         Some(Single::of(found.as_ref()?))
     });
 
-    fn claim(setup: &mut Setup) -> Result {
+    fn request(setup: &mut Setup) -> Result {
         Self::prepare(setup)
     }
 
@@ -63,7 +63,7 @@ impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Option
 impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> KernelParam for Single<'_, D, F> {
     lent_to_rows!(Found<'w, Filtered<D, F>>, Single<'tile, D, F>, |found| Single::of(found));
 
-    fn claim(setup: &mut Setup) -> Result {
+    fn request(setup: &mut Setup) -> Result {
         Self::prepare(setup)
     }
 

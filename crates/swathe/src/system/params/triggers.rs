@@ -22,8 +22,8 @@ macro_rules! step {
             type Item<'w> = Self;
 
             fn prepare(setup: &mut Setup) -> Result {
-                let component = setup.claimer.register(ComponentType::of::<T>())?;
-                setup.needs.cues.push(TriggerKind::Lifecycle(Lifecycle::$step, component));
+                let component = setup.access.register(ComponentType::of::<T>())?;
+                setup.needs.triggers.push(TriggerKind::Lifecycle(Lifecycle::$step, component));
                 Ok(())
             }
 
@@ -65,7 +65,7 @@ impl<E: Event> SystemParam for On<'_, E> {
     type Item<'w> = On<'w, E>;
 
     fn prepare(setup: &mut Setup) -> Result {
-        setup.needs.cues.push(TriggerKind::Event(TypeId::of::<E>()));
+        setup.needs.triggers.push(TriggerKind::Event(TypeId::of::<E>()));
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Applies commands, and keeps the promises that [`Commands::spawn`] has made.
 //!
-//! A promised id is one that the world would give out next. Nothing else spawns or despawns until
-//! the promised spawns have been made, in order, so each gets its id.
+//! A reserved id is one that the world would give out next. Nothing else spawns or despawns until
+//! the reserved spawns have been made, in order, so each gets its id.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -32,7 +32,7 @@ impl fmt::Display for FailedCommand {
     }
 }
 
-/// The spawns whose ids have been promised.
+/// The spawns whose ids have been reserved.
 #[derive(Default)]
 pub struct ReservedSpawns {
     pub queue: Queue,
@@ -42,29 +42,29 @@ pub struct ReservedSpawns {
 
 /// What a world keeps for commands.
 pub struct Deferred {
-    /// The slot of the [`ReservedSpawns`].
-    pub births: usize,
-    /// Empty entities that stand in for promised spawns that failed.
+    /// The cell of the [`ReservedSpawns`].
+    pub reserved: usize,
+    /// Empty entities that stand in for reserved spawns that failed.
     pub held: BTreeSet<Entity>,
     /// Kept for its memory.
     spare: Queue,
     failed: Vec<FailedCommand>,
     /// The first failure that is a fault, until somebody has been told.
-    pub untold: Option<Error>,
+    pub unreported: Option<Error>,
     /// Whether a schedule is running.
     pub running: bool,
 }
 
 impl Deferred {
-    pub fn new(slots: &mut Cells) -> Self {
-        let births = slots.add("Commands".into());
-        let (held, spare, failed, untold, running) = Default::default();
-        Self { births, held, spare, failed, untold, running }
+    pub fn new(cells: &mut Cells) -> Self {
+        let reserved = cells.add("Commands".into());
+        let (held, spare, failed, unreported, running) = Default::default();
+        Self { reserved, held, spare, failed, unreported, running }
     }
 
     pub fn fail(&mut self, system: Option<&Name>, error: Error) {
-        if self.untold.is_none() {
-            self.untold = match (&error, system) {
+        if self.unreported.is_none() {
+            self.unreported = match (&error, system) {
                 (Error::NoSuchEntity { .. }, _) => None,
                 (Error::System { .. } | Error::Runaway { .. } | Error::WrongThread { .. }, _)
                 | (_, None) => Some(error.clone()),
@@ -98,11 +98,14 @@ impl World {
     /// ```
     pub fn defer<R>(&mut self, work: impl FnOnce(&World, &mut Commands) -> R) -> R {
         self.with_queue(None, |world, queue| {
-            let mut births = std::mem::take(world.births());
+            let mut reserved = std::mem::take(world.reserved());
             let result = panic::catch_unwind(AssertUnwindSafe(|| {
-                work(world, &mut Commands::new(world.store.ids(), &mut births, ParCommands(queue)))
+                work(
+                    world,
+                    &mut Commands::new(world.store.ids(), &mut reserved, ParCommands(queue)),
+                )
             }));
-            *world.births() = births;
+            *world.reserved() = reserved;
             result.unwrap_or_else(|payload| panic::resume_unwind(payload))
         })
     }
@@ -116,10 +119,10 @@ impl World {
         let mut queue = std::mem::take(&mut self.deferred.spare);
         let result = panic::catch_unwind(AssertUnwindSafe(|| work(self, &mut queue)));
         let result = result.unwrap_or_else(|payload| {
-            self.cancel_births();
+            self.cancel_reserved();
             panic::resume_unwind(payload)
         });
-        self.apply_births();
+        self.apply_reserved();
         self.apply_queue(&mut queue, system);
         self.deferred.spare = queue;
         result
@@ -130,13 +133,13 @@ impl World {
     /// [`Schedule::run`](crate::Schedule::run) returns only the first fault, and none that has been taken here. This
     /// has the rest too, and the commands that found their entity dead, which is no fault.
     pub fn take_failed_commands(&mut self) -> Vec<FailedCommand> {
-        self.deferred.untold = None;
+        self.deferred.unreported = None;
         std::mem::take(&mut self.deferred.failed)
     }
 
     #[inline]
-    pub(crate) fn births(&mut self) -> &mut ReservedSpawns {
-        self.store.slots.get_mut(self.deferred.births).or_default()
+    pub(crate) fn reserved(&mut self) -> &mut ReservedSpawns {
+        self.store.cells.get_mut(self.deferred.reserved).or_default()
     }
 
     pub(crate) fn apply_queue(&mut self, queue: &mut Queue, system: Option<&Name>) {
@@ -145,32 +148,32 @@ impl World {
         }
     }
 
-    pub(crate) fn apply_births(&mut self) {
-        let made = self.settled(|world| {
-            world.make_births();
+    pub(crate) fn apply_reserved(&mut self) {
+        let made = self.with_flush(|world| {
+            world.spawn_reserved();
             Ok(())
         });
         made.unwrap_or_else(|error| self.deferred.fail(None, error));
     }
 
-    /// Makes the promised spawns, and calls no observer.
-    pub(crate) fn make_births(&mut self) {
-        if self.births().count == 0 {
+    /// Makes the reserved spawns, and calls no observer.
+    pub(crate) fn spawn_reserved(&mut self) {
+        if self.reserved().count == 0 {
             return;
         }
         let (ReservedSpawns { mut queue, count, .. }, before) =
-            (std::mem::take(self.births()), self.len());
+            (std::mem::take(self.reserved()), self.len());
         let result = panic::catch_unwind(AssertUnwindSafe(|| self.apply_queue(&mut queue, None)));
         self.hold_ids(count.saturating_sub(self.len() - before));
         self.release_ids();
-        self.births().queue = queue;
+        self.reserved().queue = queue;
         result.unwrap_or_else(|payload| panic::resume_unwind(payload));
     }
 
-    /// Drops the promised spawns. Their ids are used up, since they may have been stored.
-    pub(crate) fn cancel_births(&mut self) {
-        let births = std::mem::take(self.births());
-        self.hold_ids(births.count);
+    /// Drops the reserved spawns. Their ids are used up, since they may have been stored.
+    pub(crate) fn cancel_reserved(&mut self) {
+        let reserved = std::mem::take(self.reserved());
+        self.hold_ids(reserved.count);
         self.release_ids();
     }
 

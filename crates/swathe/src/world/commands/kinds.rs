@@ -33,7 +33,7 @@ impl<B: Bundle> Command for Spawn<B> {
     }
 }
 
-/// A spawn whose id has been promised.
+/// A spawn whose id has been reserved.
 pub struct ReservedSpawn<B>(pub B);
 
 impl<B: Bundle> Command for ReservedSpawn<B> {
@@ -43,7 +43,7 @@ impl<B: Bundle> Command for ReservedSpawn<B> {
                 world.spawn_quietly(bundle).map(drop).inspect_err(|_| world.hold_ids(1))
             });
         }
-        let failed = spawn_in_bulk(batch.map(|birth| birth.0), world, report);
+        let failed = spawn_in_bulk(batch.map(|spawn| spawn.0), world, report);
         if failed > 0 {
             world.hold_ids(failed);
         }

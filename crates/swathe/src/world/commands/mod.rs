@@ -175,7 +175,7 @@ impl ParCommands<'_> {
 /// ```
 pub struct Commands<'a> {
     ids: &'a Entities,
-    births: &'a mut ReservedSpawns,
+    reserved: &'a mut ReservedSpawns,
     rest: ParCommands<'a>,
 }
 
@@ -183,10 +183,10 @@ impl<'a> Commands<'a> {
     #[inline]
     pub(crate) fn new(
         ids: &'a Entities,
-        births: &'a mut ReservedSpawns,
+        reserved: &'a mut ReservedSpawns,
         rest: ParCommands<'a>,
     ) -> Self {
-        Self { ids, births, rest }
+        Self { ids, reserved, rest }
     }
 
     /// Queues a [`World::spawn`], and returns the id that the entity will have.
@@ -196,11 +196,11 @@ impl<'a> Commands<'a> {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        let Some(entity) = self.ids.foresee(&mut self.births.next) else {
+        let Some(entity) = self.ids.peek(&mut self.reserved.next) else {
             Error::TooManyEntities.raise()
         };
-        self.births.queue.push(ReservedSpawn(bundle));
-        self.births.count += 1;
+        self.reserved.queue.push(ReservedSpawn(bundle));
+        self.reserved.count += 1;
         entity
     }
 

@@ -13,23 +13,25 @@ use crate::{Entity, Error};
 pub type Report<'a> = &'a mut dyn FnMut(&mut World, Error);
 
 pub trait Command: Sized + Send + Sync + 'static {
-    /// For a command that goes to an entity's row, which entity. Those rows are fetched ahead.
+    /// For a command that goes to an entity's row, which entity. Those rows are prefetched.
     const TARGET: Option<fn(&Self) -> Entity> = None;
 
     fn apply(batch: Drain<Self>, world: &mut World, report: Report);
 }
 
-/// The rows that are fetched at once.
-const AHEAD: usize = 64;
+/// The rows that are prefetched at once.
+const PREFETCHED_ROWS: usize = 64;
 
-trait Lane: Any + Send + Sync {
+trait TypedQueue: Any + Send + Sync {
     fn apply(&mut self, count: usize, world: &mut World, report: Report);
 }
 
-impl<C: Command> Lane for VecDeque<C> {
+impl<C: Command> TypedQueue for VecDeque<C> {
     fn apply(&mut self, count: usize, world: &mut World, report: Report) {
         let Some(target) = C::TARGET else { return C::apply(self.drain(..count), world, report) };
-        for count in (0..count).step_by(AHEAD).map(|done| AHEAD.min(count - done)) {
+        for count in
+            (0..count).step_by(PREFETCHED_ROWS).map(|done| PREFETCHED_ROWS.min(count - done))
+        {
             world.store.prefetch(self.range(..count).map(target));
             C::apply(self.drain(..count), world, report);
         }
@@ -38,8 +40,8 @@ impl<C: Command> Lane for VecDeque<C> {
 
 #[derive(Default)]
 pub struct Queue {
-    lanes: Vec<(TypeId, Box<dyn Lane>)>,
-    /// A lane, and how many commands come from it next.
+    by_type: Vec<(TypeId, Box<dyn TypedQueue>)>,
+    /// A place in `by_type`, and how many commands come from it next.
     batches: Vec<(usize, usize)>,
 }
 
@@ -51,31 +53,31 @@ impl Queue {
 
     #[inline]
     pub fn push<C: Command>(&mut self, command: C) {
-        let lane = match self.batches.last_mut() {
-            Some((lane, count)) if self.lanes[*lane].0 == TypeId::of::<C>() => {
+        let typed = match self.batches.last_mut() {
+            Some((typed, count)) if self.by_type[*typed].0 == TypeId::of::<C>() => {
                 *count += 1;
-                *lane
+                *typed
             }
             _ => self.start_batch(TypeId::of::<C>(), || Box::new(VecDeque::<C>::new())),
         };
-        let lane: &mut dyn Any = &mut *self.lanes[lane].1;
-        lane.downcast_mut::<VecDeque<C>>().expect("a lane keeps its type").push_back(command);
+        let typed: &mut dyn Any = &mut *self.by_type[typed].1;
+        typed.downcast_mut::<VecDeque<C>>().expect("a lane keeps its type").push_back(command);
     }
 
-    fn start_batch(&mut self, kind: TypeId, new: fn() -> Box<dyn Lane>) -> usize {
-        let lane = self.lanes.iter().position(|lane| lane.0 == kind).unwrap_or_else(|| {
-            self.lanes.push((kind, new()));
-            self.lanes.len() - 1
+    fn start_batch(&mut self, kind: TypeId, new: fn() -> Box<dyn TypedQueue>) -> usize {
+        let typed = self.by_type.iter().position(|typed| typed.0 == kind).unwrap_or_else(|| {
+            self.by_type.push((kind, new()));
+            self.by_type.len() - 1
         });
-        self.batches.push((lane, 1));
-        lane
+        self.batches.push((typed, 1));
+        typed
     }
 
     /// If a command panics, the later ones are dropped.
     pub fn apply(&mut self, world: &mut World, report: Report) {
         let mut queue = std::mem::take(self);
-        for (lane, count) in queue.batches.drain(..) {
-            queue.lanes[lane].1.apply(count, world, report);
+        for (typed, count) in queue.batches.drain(..) {
+            queue.by_type[typed].1.apply(count, world, report);
         }
         *self = queue;
     }

@@ -100,7 +100,7 @@ impl Program<'_> {
         };
         let failures = world.take_failed_commands();
         match result {
-            Err(Error::Namesakes { .. }) if self.shares_names => None,
+            Err(Error::NameCollision { .. }) if self.shares_names => None,
             // After a load, the program does as the error says.
             Err(Error::Unclaimed { afresh: Some(_), .. }) => {
                 for schedule in &mut *schedules {
@@ -209,7 +209,7 @@ fn play(parts: &Parts, seed: u64, tally: &mut Tally) {
             _ => world.set_executor(pick(executors(), &mut random).clone()),
         }
         match outcome {
-            Err(Error::Namesakes { .. }) if shares_names => tally.refusals += 1,
+            Err(Error::NameCollision { .. }) if shares_names => tally.refusals += 1,
             other => other.unwrap_or_else(|error| panic!("seed {seed}: {error}")),
         }
         if let Some(step) = step {

@@ -47,8 +47,8 @@ impl Store {
     }
 
     #[inline]
-    pub fn has_marks(&self, table: u32) -> bool {
-        !self.tables[table].marks.is_empty()
+    pub fn has_masks(&self, table: u32) -> bool {
+        !self.tables[table].masks.is_empty()
     }
 
     #[inline]
@@ -143,7 +143,7 @@ impl Store {
         let edge = insertions.get_one(component, tables, registry, (source, entity))?;
         let (part, moves, now) = (edge.parts[0], edge.target != source, tables.now_mut());
         if moves {
-            tables[source].fetch_leaver(from.row as usize)?;
+            tables[source].download_for_move(from.row as usize)?;
         }
         tables.reserve(edge.target, moves.into());
         edge.sparse()
@@ -180,7 +180,7 @@ impl Store {
         let source = from.table;
         let edge = removals.get_one(component, tables, registry, (source, entity))?;
         if edge.target != source {
-            tables[source].fetch_leaver(from.row as usize)?;
+            tables[source].download_for_move(from.row as usize)?;
             tables.reserve(edge.target, 1);
         }
         // SAFETY: the value's column has not moved, since only another table has grown. It goes to
@@ -210,11 +210,11 @@ impl Store {
                 && lists.is_sorted_by(|a, b| a.0 < b.0)
                 && lists.len() == self.components(at).count()
         );
-        self.tables[at.table].fetch_leaver(at.row as usize)?;
+        self.tables[at.table].download_for_move(at.row as usize)?;
         lists.iter_mut().for_each(|(_, list)| list.reserve(1));
         for (component, list) in lists {
             let (table, column, row) = self.tables.find(*component, entity, at).expect("it fits");
-            // SAFETY: the list is the only one of this type and has room, and the row is fetched. Nothing
+            // SAFETY: the list is the only one of this type and has room, and the row is downloaded. Nothing
             // can fail before the row is forgotten below.
             unsafe { list.push_bits(table.columns[column].data(), row..row + 1) };
         }
@@ -233,7 +233,7 @@ impl Store {
         let mut old =
             Vec::with_capacity(if std::mem::needs_drop::<B::Parts>() { count } else { 0 });
         if moves {
-            tables[source].fetch_rows(0..count)?;
+            tables[source].download_rows(0..count)?;
             tables.reserve(edge.target, count);
         }
         let targets = edge.targets::<B::Parts>(tables, (edge.target, false), |_, _| unreachable!());
@@ -258,7 +258,7 @@ impl Store {
         let count = tables[source].len();
         let edge = removals.get::<B>(tables, registry, (source, Entity::NULL))?;
         if edge.target != source {
-            tables[source].fetch_rows(0..count)?;
+            tables[source].download_rows(0..count)?;
             tables.reserve(edge.target, count);
             let targets = edge.targets::<B::Parts>(tables, (source, false), |_, _| unreachable!());
             let rows = 0..if std::mem::needs_drop::<B::Parts>() { count } else { 0 };
@@ -276,12 +276,12 @@ impl Store {
     #[inline]
     pub fn clear_table(&mut self, number: u32) {
         if self.tables[number]
-            .marks
+            .masks
             .iter()
-            .any(|marks| marks.rows.words().iter().any(|&word| word != 0))
+            .any(|masks| masks.rows.words().iter().any(|&word| word != 0))
         {
-            let doomed: Vec<_> = self.tables[number].entities.iter().rev().copied().collect();
-            self.despawn_batch(&doomed);
+            let all: Vec<_> = self.tables[number].entities.iter().rev().copied().collect();
+            self.despawn_batch(&all);
         }
         self.tables.emptied += 1;
         let table = &mut self.tables[number];

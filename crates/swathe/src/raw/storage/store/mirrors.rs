@@ -9,15 +9,15 @@ use crate::{Entity, Result};
 impl Store {
     /// Precedes any use of all the values, so that a failure is an error and not a panic.
     #[inline]
-    pub fn fetch_all(&self) -> Result {
+    pub fn download_all(&self) -> Result {
         let mut tables = self.tables.mirrored.iter().map(|&table| &self.tables[table]);
-        tables.try_for_each(|table| table.fetch_rows(0..table.len()))
+        tables.try_for_each(|table| table.download_rows(0..table.len()))
     }
 
     /// Precedes an operation of several steps in which entities leave their tables, so that it cannot fail half way. The
     /// values of those that `end` are not needed, if they are [abandoned](Self::abandon).
     #[inline]
-    pub fn fetch_leavers(
+    pub fn download_for_moves(
         &self,
         leavers: impl IntoIterator<Item = Entity>,
         end: &dyn Fn(Entity) -> bool,
@@ -25,14 +25,15 @@ impl Store {
         if self.tables.mirrored.is_empty() {
             return Ok(());
         }
-        let fetch = |table: &Table, row: usize| {
-            if end(table.entities[row]) { Ok(()) } else { table.fetch_rows(row..row + 1) }
+        let download = |table: &Table, row: usize| {
+            if end(table.entities[row]) { Ok(()) } else { table.download_rows(row..row + 1) }
         };
         let mut counts = FxHashMap::<u32, usize>::default();
         for at in leavers.into_iter().filter_map(|entity| self.ids.locate(entity)) {
             let (table, count) = (&self.tables[at.table], counts.entry(at.table).or_default());
             *count += 1;
-            fetch(table, at.row as usize).and(fetch(table, table.len().saturating_sub(*count)))?;
+            download(table, at.row as usize)
+                .and(download(table, table.len().saturating_sub(*count)))?;
         }
         Ok(())
     }
@@ -48,17 +49,17 @@ impl Store {
         }
     }
 
-    /// Visits the tables of a plan that have entities, until `visit` returns `false`.
+    /// Visits the tables of a query that have entities, until `visit` returns `false`.
     #[inline]
     pub fn each_mirrored(
         &mut self,
-        plan: usize,
+        query: usize,
         visit: &mut dyn FnMut(&mut MirroredTable) -> bool,
     ) {
         self.tables.drop_idle_mirrors();
-        self.refresh_plan(plan);
-        let (now, Self { tables, plans, registry, .. }) = (self.tables.advance(), self);
-        for &number in &plans.all[plan].order {
+        self.refresh_query(query);
+        let (now, Self { tables, queries, registry, .. }) = (self.tables.advance(), self);
+        for &number in &queries.all[query].order {
             if tables[number].len() > 0
                 && !visit(&mut MirroredTable { tables, number, registry, now })
             {

@@ -18,7 +18,7 @@ use super::{
     Bundle, CHANGED, Cells, ComponentId, ComponentRegistry, ComponentType, Edges, Entities,
     Location, Move, NOWHERE, Parts, QueryCache, Table, Tables, Window,
 };
-use crate::raw::cpu::fetch_line;
+use crate::raw::cpu::prefetch_line;
 use crate::raw::types::{Row, RowPointer, Storage, Tracking};
 use crate::{Component, Entity, Error, Mut, Name, Ref, Result};
 
@@ -35,8 +35,8 @@ pub struct Store {
     pub(in crate::raw) ids: Entities,
     pub(in crate::raw) tables: Tables,
     pub(in crate::raw) registry: ComponentRegistry,
-    pub(in crate::raw) plans: QueryCache,
-    pub slots: Cells,
+    pub(in crate::raw) queries: QueryCache,
+    pub cells: Cells,
     pub(in crate::raw) insertions: Edges<true>,
     pub(in crate::raw) removals: Edges<false>,
     /// The latest sparse component that was inserted or removed alone.
@@ -53,8 +53,8 @@ impl Default for Store {
             ids: Entities::default(),
             tables: Tables::new(&registry),
             registry,
-            plans: QueryCache::default(),
-            slots: Cells::default(),
+            queries: QueryCache::default(),
+            cells: Cells::default(),
             insertions: Edges::default(),
             removals: Edges::default(),
             recent_sparse: None,
@@ -73,8 +73,8 @@ impl Store {
         &self.ids
     }
 
-    pub fn ids_and_slots(&mut self) -> (&Entities, &mut Cells) {
-        (&self.ids, &mut self.slots)
+    pub fn ids_and_cells(&mut self) -> (&Entities, &mut Cells) {
+        (&self.ids, &mut self.cells)
     }
 
     pub fn set_ids_apart(&mut self) {
@@ -107,7 +107,7 @@ impl Store {
         tables.reserve(edge.target, 1);
         if B::Parts::SPARSE {
             let slot =
-                ids.foresee(&mut Default::default()).map_or(0, |entity| entity.index() as usize);
+                ids.peek(&mut Default::default()).map_or(0, |entity| entity.index() as usize);
             edge.sparse().for_each(|component| tables.reserve_in_set(component, slot));
         }
         let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
@@ -194,12 +194,12 @@ impl Store {
         let Some(location) = self.ids.locate(entity) else {
             return Err(Error::NoSuchEntity { entity, operation: "despawn", subject: None });
         };
-        self.tables[location.table].fetch_filler(location.row as usize)?;
+        self.tables[location.table].download_for_removal(location.row as usize)?;
         self.remove_row(entity, location);
         Ok(())
     }
 
-    /// Starts to fetch the slots and the rows of some entities from memory.
+    /// Prefetches the slots and the rows of some entities.
     #[inline]
     pub fn prefetch(&self, entities: impl Iterator<Item = Entity> + Clone) {
         /// The rows of a smaller world are likely to be in the cache.
@@ -208,7 +208,7 @@ impl Store {
             entities.clone().for_each(|entity| self.ids.prefetch(entity));
             for at in entities.filter_map(|entity| self.ids.locate(entity)) {
                 let (table, row) = (&self.tables[at.table], at.row as usize);
-                fetch_line(table.entities.as_ptr().wrapping_add(row).addr());
+                prefetch_line(table.entities.as_ptr().wrapping_add(row).addr());
                 table.columns.iter().for_each(|column| column.prefetch(row));
             }
         }
@@ -221,7 +221,7 @@ impl Store {
         let Self { ids, tables, registry, insertions, .. } = self;
         let edge = insertions.get::<B>(tables, registry, NOWHERE)?;
         let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
-        let plain = !(B::Parts::SPARSE || table.needs_drop || table.noted);
+        let plain = !(B::Parts::SPARSE || table.needs_drop || table.has_row_metadata);
         let Some(at) = ids.locate(entity).filter(|at| plain && at.table == edge.target) else {
             return Ok(Some(bundle));
         };
@@ -249,8 +249,8 @@ impl Store {
         let (mut done, mut moves) = (0, [Move::default(); 256]);
         while let Some(first) = entities.get(done).and_then(|&entity| self.ids.locate(entity)) {
             let (now, table) = (self.tables.now_mut(), &mut self.tables[first.table]);
-            if table.needs_drop || table.noted || table.mirrors.is_some() {
-                if table.fetch_filler(first.row as usize).is_err() {
+            if table.needs_drop || table.has_row_metadata || table.mirrors.is_some() {
+                if table.download_for_removal(first.row as usize).is_err() {
                     break;
                 }
                 self.remove_row(entities[done], first);
@@ -283,7 +283,7 @@ impl Store {
     }
 
     fn remove_row(&mut self, entity: Entity, at: Location) {
-        if !self.tables[at.table].marks.is_empty() {
+        if !self.tables[at.table].masks.is_empty() {
             return self.remove_marked_row(entity, at);
         }
         self.detach(entity, at);
@@ -319,9 +319,9 @@ impl Store {
         at: Location,
     ) -> Vec<ComponentId> {
         let mut sets = Vec::new();
-        for place in 0..self.tables[at.table].marks.len() {
-            let marks = &self.tables[at.table].marks[place];
-            if let (true, component) = (marks.rows.contains(at.row as usize), marks.component) {
+        for place in 0..self.tables[at.table].masks.len() {
+            let masks = &self.tables[at.table].masks[place];
+            if let (true, component) = (masks.rows.contains(at.row as usize), masks.component) {
                 self.tables.leave(component, entity, at);
                 sets.extend(self.tables.set_mut(component).table.needs_drop.then_some(component));
             }
@@ -333,7 +333,7 @@ impl Store {
     #[inline(always)]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, parts: B::Parts) -> Result {
         let from = self.ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "insert"))?;
-        let Some(parts) = self.insert_lone(entity, from, parts) else { return Ok(()) };
+        let Some(parts) = self.insert_one_sparse(entity, from, parts) else { return Ok(()) };
         self.insert_by_edge::<B>(entity, from, parts)
     }
 
@@ -349,7 +349,7 @@ impl Store {
         let edge = insertions.get::<B>(tables, registry, (source, entity))?;
         let moves = B::Parts::DENSE && edge.target != source;
         if moves {
-            tables[source].fetch_leaver(from.row as usize)?;
+            tables[source].download_for_move(from.row as usize)?;
             tables.reserve(edge.target, 1);
         }
         if B::Parts::SPARSE {
@@ -377,7 +377,7 @@ impl Store {
     #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let from = self.ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "remove"))?;
-        self.remove_lone(entity, from)
+        self.remove_one_sparse(entity, from)
             .map_or_else(|| self.remove_by_edge(entity, from), |parts| Ok(B::from_parts(parts)))
     }
 
@@ -393,7 +393,7 @@ impl Store {
             return Err(registry.missing(entity, absent));
         }
         if moves {
-            tables[source].fetch_leaver(row)?;
+            tables[source].download_for_move(row)?;
             tables.reserve(edge.target, 1);
         }
         let targets = edge.targets::<B::Parts>(tables, (source, false), |tables, component| {
@@ -424,7 +424,7 @@ impl Store {
         else {
             return Err(Error::MissingComponent { entity, component: Name::of::<T>() });
         };
-        table.fetch(column, row..row + 1)?;
+        table.download(column, row..row + 1)?;
         // SAFETY: this is the column of `T`, and it has the row.
         Ok((table, column, row, unsafe {
             RowPointer::new::<T>(table.columns[column].data(), Row::of(row, T::Storage::SPLIT))
@@ -433,7 +433,7 @@ impl Store {
 
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
-        // SAFETY: the row is initialised and fetched, and every other write starts from a `&mut Store`.
+        // SAFETY: the row is initialised and downloaded, and every other write starts from a `&mut Store`.
         // A `RestOfStore` refuses the value that it has lent.
         self.place::<T>(entity).map(|(.., place)| unsafe { Ref::new(place) })
     }
@@ -470,7 +470,7 @@ impl Store {
     pub fn shrink(&mut self) {
         self.tables.drop_idle_mirrors();
         (self.insertions, self.removals) = Default::default();
-        self.plans.forget_tables();
+        self.queries.forget_tables();
         self.tables.shrink();
         for (table, number) in self.tables.all().iter().zip(0..) {
             for (&entity, row) in table.entities.iter().zip(0..) {
@@ -488,7 +488,7 @@ impl Store {
 
     /// Returns the time for a host to keep, and makes every later write or restore newer than that.
     pub fn version(&self) -> u64 {
-        self.tables.undone.wanted.store(true, Relaxed);
+        self.tables.restored.wanted.store(true, Relaxed);
         self.tables.advance()
     }
 }

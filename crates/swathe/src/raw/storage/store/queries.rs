@@ -13,87 +13,91 @@ use crate::raw::types::StorageKind;
 use crate::{Error, Name, Result};
 
 impl Store {
-    /// The number of the plan for a query.
+    /// The number of the query for a query.
     #[inline]
-    pub fn plan(&mut self, ty: QueryType) -> Result<usize> {
-        match self.plans.by_type.get(&ty.id) {
+    pub fn cache_query(&mut self, ty: QueryType) -> Result<usize> {
+        match self.queries.by_type.get(&ty.id) {
             Some(&number) => Ok(number),
-            None => self.add_plan(ty),
+            None => self.add_typed_query(ty),
         }
     }
 
     #[cold]
-    fn add_plan(&mut self, ty: QueryType) -> Result<usize> {
-        let plan = CachedQuery::new(ty, &mut |component| self.registry.register(component))?;
-        let number = self.push_plan(plan)?;
-        self.plans.by_type.insert(ty.id, number);
+    fn add_typed_query(&mut self, ty: QueryType) -> Result<usize> {
+        let query = CachedQuery::new(ty, &mut |component| self.registry.register(component))?;
+        let number = self.add_query(query)?;
+        self.queries.by_type.insert(ty.id, number);
         Ok(number)
     }
 
-    pub(in crate::raw) fn push_plan(&mut self, plan: CachedQuery) -> Result<usize> {
-        if let Some(component) = plan.aliased() {
+    pub(in crate::raw) fn add_query(&mut self, query: CachedQuery) -> Result<usize> {
+        if let Some(component) = query.aliased() {
             let component = self.registry.descriptor(component).type_name();
-            return Err(Error::Aliasing { query: Name::from(plan.name), component });
+            return Err(Error::Aliasing { query: Name::from(query.name), component });
         }
         let mut written =
-            plan.values().filter(|&(_, write)| write).map(|(id, _)| self.registry.descriptor(id));
+            query.values().filter(|&(_, write)| write).map(|(id, _)| self.registry.descriptor(id));
         if let Some(descriptor) = written.find(|descriptor| descriptor.relationship().is_some()) {
             return Err(Error::ReadOnly { component: descriptor.type_name() });
         }
         drop(written);
-        self.plans.all.push(plan);
-        Ok(self.plans.all.len() - 1)
+        self.queries.all.push(query);
+        Ok(self.queries.all.len() - 1)
     }
 
     #[inline]
-    pub(in crate::raw) fn refresh_plan(&mut self, number: usize) {
+    pub(in crate::raw) fn refresh_query(&mut self, number: usize) {
         self.tables.retire_idle();
-        let plan = &mut self.plans.all[number];
-        if !plan.is_fresh(&self.tables) {
-            plan.refresh(&self.tables);
+        let query = &mut self.queries.all[number];
+        if !query.is_fresh(&self.tables) {
+            query.refresh(&self.tables);
         }
     }
 
-    /// A fresh plan for a query that only reads: the cached one if it will do, or else a new one.
-    pub(in crate::raw) fn shared_plan(&self, ty: QueryType) -> QueryRef<'_> {
-        let mut plan = match self.plans.by_type.get(&ty.id) {
-            Some(&number) => Cow::Borrowed(&self.plans.all[number]),
+    /// A fresh query for a query that only reads: the cached one if it will do, or else a new one.
+    pub(in crate::raw) fn shared_query(&self, ty: QueryType) -> QueryRef<'_> {
+        let mut query = match self.queries.by_type.get(&ty.id) {
+            Some(&number) => Cow::Borrowed(&self.queries.all[number]),
             None => {
-                let plan = CachedQuery::new(ty, &mut |component| Ok(self.registry.find(component)));
-                Cow::Owned(plan.expect("looking a component up cannot fail"))
+                let query =
+                    CachedQuery::new(ty, &mut |component| Ok(self.registry.find(component)));
+                Cow::Owned(query.expect("looking a component up cannot fail"))
             }
         };
-        if !plan.is_fresh(&self.tables) {
-            plan.to_mut().refresh(&self.tables);
+        if !query.is_fresh(&self.tables) {
+            query.to_mut().refresh(&self.tables);
         }
-        match plan {
-            Cow::Borrowed(plan) => QueryRef::Borrowed(plan),
-            Cow::Owned(plan) => QueryRef::Owned(OwnedQuery(ManuallyDrop::new(Arc::new(plan)))),
+        match query {
+            Cow::Borrowed(query) => QueryRef::Borrowed(query),
+            Cow::Owned(query) => QueryRef::Owned(OwnedQuery(ManuallyDrop::new(Arc::new(query)))),
         }
     }
 
     #[inline]
-    pub fn dynamic_plan(&mut self, terms: Vec<(ComponentId, DynamicTerm)>) -> Result<usize> {
-        if let Some(&number) = self.plans.by_terms.get(&terms) {
+    pub fn cache_dynamic_query(
+        &mut self,
+        wanted: Vec<(ComponentId, DynamicTerm)>,
+    ) -> Result<usize> {
+        if let Some(&number) = self.queries.by_terms.get(&wanted) {
             return Ok(number);
         }
-        let (mut slots, mut filters) = (Vec::new(), Vec::new());
-        for &(component, term) in &terms {
+        let (mut terms, mut filters) = (Vec::new(), Vec::new());
+        for &(component, kind) in &wanted {
             let sparse = self.registry.descriptor(component).storage() == StorageKind::Sparse;
-            if let DynamicTerm::Data { write, .. } = term {
-                slots.push(Term::Column { component, write });
+            if let DynamicTerm::Data { write, .. } = kind {
+                terms.push(Term::Column { component, write });
             }
-            if !matches!(term, DynamicTerm::Data { required: false, .. }) {
-                filters.push(Filter::has(component, sparse, term != DynamicTerm::Without));
+            if !matches!(kind, DynamicTerm::Data { required: false, .. }) {
+                filters.push(Filter::has(component, sparse, kind != DynamicTerm::Without));
             }
         }
-        let number = self.push_plan(CachedQuery::of(
+        let number = self.add_query(CachedQuery::of(
             TypeId::of::<DynamicTerm>(),
             "DynamicQuery",
-            slots,
+            terms,
             Filter::All(filters),
         ))?;
-        self.plans.by_terms.insert(terms, number);
+        self.queries.by_terms.insert(wanted, number);
         Ok(number)
     }
 }

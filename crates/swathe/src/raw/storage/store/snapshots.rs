@@ -14,11 +14,11 @@ impl Store {
     }
 
     #[inline]
-    pub fn capture(&self, image: &mut StoreSnapshot) -> Result<Replaced> {
-        self.fetch_all()?;
+    pub fn capture(&self, snapshot: &mut StoreSnapshot) -> Result<Replaced> {
+        self.download_all()?;
         let source = Some((self.id, self.tables.numbering));
         let mut fresh = StoreSnapshot { source, ..StoreSnapshot::default() };
-        let target = if image.source == source { &mut *image } else { &mut fresh };
+        let target = if snapshot.source == source { &mut *snapshot } else { &mut fresh };
         let mut tables: Vec<_> =
             self.tables.live.iter().map(|&number| (number, &self.tables[number])).collect();
         tables.retain(|(_, table)| table.len() > 0);
@@ -31,7 +31,7 @@ impl Store {
             line_up(&mut target.tables, &tables, target.version)?,
             line_up(&mut target.sets, &sets, target.version)?,
         );
-        // SAFETY: only clones have run since, which cannot reach the image or write the store.
+        // SAFETY: only clones have run since, which cannot reach the snapshot or write the store.
         target.copied = unsafe {
             copy_up(&mut target.tables, &tables, patches.0, &mut replaced)
                 + copy_up(&mut target.sets, &sets, patches.1, &mut replaced)
@@ -40,8 +40,8 @@ impl Store {
             target.copied += target.ids.copy_from(&self.ids);
         }
         target.version = version;
-        if image.source != source {
-            let StoreSnapshot { tables, sets, .. } = std::mem::replace(image, fresh);
+        if snapshot.source != source {
+            let StoreSnapshot { tables, sets, .. } = std::mem::replace(snapshot, fresh);
             replaced.tables.extend(
                 tables.into_iter().map(|table| table.1).chain(sets.into_iter().map(|set| set.1)),
             );
@@ -51,12 +51,12 @@ impl Store {
 
     /// A transient component stays on those entities that are alive both before and after.
     #[inline]
-    pub fn restore(&mut self, image: &StoreSnapshot) -> Result<Replaced> {
+    pub fn restore(&mut self, snapshot: &StoreSnapshot) -> Result<Replaced> {
         let Self { id, ids, tables, registry, .. } = self;
-        let same = image.source == Some((*id, tables.numbering));
-        let since = if same { image.version } else { 0 };
+        let same = snapshot.source == Some((*id, tables.numbering));
+        let since = if same { snapshot.version } else { 0 };
         let (mut numbers, mut components) = (Vec::new(), Vec::new());
-        for (number, copy) in &image.tables {
+        for (number, copy) in &snapshot.tables {
             let adopted = copy.columns.iter().map(|column| registry.adopt(column.descriptor()));
             numbers.push(if same {
                 *number
@@ -64,28 +64,33 @@ impl Store {
                 tables.find_or_add(adopted.collect::<Result<_>>()?, registry)
             });
         }
-        for (_, copy) in &image.sets {
+        for (_, copy) in &snapshot.sets {
             components.push(registry.adopt(copy.columns[0].descriptor())?);
             tables.add_set(components[components.len() - 1], registry);
         }
         let targets = numbers.iter().map(|&number| &tables[number]);
         let targets =
             targets.chain(components.iter().filter_map(|&id| Some(&tables.set(id)?.table)));
-        let copies =
-            || image.tables.iter().map(|copy| &copy.1).chain(image.sets.iter().map(|copy| &copy.1));
+        let copies = || {
+            snapshot
+                .tables
+                .iter()
+                .map(|copy| &copy.1)
+                .chain(snapshot.sets.iter().map(|copy| &copy.1))
+        };
         let patches =
             copies().zip(targets).map(|(copy, table)| Patch::new(copy, table, table, since));
         let patches = patches.collect::<Result<Vec<_>>>()?;
 
-        let (now, mut replaced) = (tables.pass(image.version), Replaced::default());
-        let comparable = tables.undone.begin(same.then_some(image.version), now);
+        let (now, mut replaced) = (tables.pass(snapshot.version), Replaced::default());
+        let comparable = tables.restored.begin(same.then_some(snapshot.version), now);
         for (place, (patch, copy)) in patches.iter().zip(copies()).enumerate() {
             for (column, (ranges, _)) in patch.columns.iter().enumerate() {
                 let component = match numbers.get(place) {
                     Some(&number) => tables[number].components[column],
                     None => components[place - numbers.len()],
                 };
-                tables.note_undone(ids, component, (copy, column, ranges), comparable);
+                tables.note_restored(ids, component, (copy, column, ranges), comparable);
             }
         }
         let mut patches = patches.into_iter().zip(copies());
@@ -111,9 +116,9 @@ impl Store {
             tables.emptied += usize::from(tables[number].len() > 0);
             tables[number].take_all(&mut replaced.values);
         }
-        if !same || ids.edits != image.ids.edits {
+        if !same || ids.edits != snapshot.ids.edits {
             let edits = ids.edits;
-            ids.copy_from(&image.ids);
+            ids.copy_from(&snapshot.ids);
             ids.edits = edits + 1;
         }
         for &table in numbers.iter().filter(|_| !same) {

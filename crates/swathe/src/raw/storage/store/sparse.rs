@@ -8,21 +8,21 @@ use crate::raw::types::Row;
 /// The usual case of one sparse component, in few steps. Each leaves anything unusual to the caller.
 impl Store {
     #[inline(always)]
-    fn lone<P: Parts>(&mut self, at: Location) -> Option<(&mut Set, &mut SparseMask, u64)> {
-        let ty = P::LONE?();
+    fn one_sparse<P: Parts>(&mut self, at: Location) -> Option<(&mut Set, &mut SparseMask, u64)> {
+        let ty = P::ONE_SPARSE?();
         let component = match self.recent_sparse {
             Some((recent, component)) if recent == ty.id => component,
             _ => self.remember_sparse(ty)?,
         };
         let now = self.tables.now_mut();
-        let marks = self
+        let masks = self
             .tables
             .tables
             .get_mut(at.table as usize)?
-            .marks
+            .masks
             .iter_mut()
-            .find(|marks| marks.component == component)?;
-        Some((self.tables.sets.get_mut(component.index())?.as_mut()?, marks, now))
+            .find(|masks| masks.component == component)?;
+        Some((self.tables.sets.get_mut(component.index())?.as_mut()?, masks, now))
     }
 
     fn remember_sparse(&mut self, ty: ComponentType) -> Option<ComponentId> {
@@ -34,13 +34,13 @@ impl Store {
 
     /// Gives the parts back if it has not inserted them. The entity is at `at`.
     #[inline(always)]
-    pub(in crate::raw) fn insert_lone<P: Parts>(
+    pub(in crate::raw) fn insert_one_sparse<P: Parts>(
         &mut self,
         entity: Entity,
         at: Location,
         parts: P,
     ) -> Option<P> {
-        let Some((Set { table, index }, marks, now)) = self.lone::<P>(at) else {
+        let Some((Set { table, index }, masks, now)) = self.one_sparse::<P>(at) else {
             return Some(parts);
         };
         let row = table.len();
@@ -48,7 +48,7 @@ impl Store {
         else {
             return Some(parts);
         };
-        if marks.rows.set(at.row as usize, true) {
+        if masks.rows.set(at.row as usize, true) {
             return Some(parts);
         }
         *entry = row as u32;
@@ -62,13 +62,13 @@ impl Store {
 
     /// The entity is at `at`.
     #[inline(always)]
-    pub(in crate::raw) fn remove_lone<P: Parts>(
+    pub(in crate::raw) fn remove_one_sparse<P: Parts>(
         &mut self,
         entity: Entity,
         at: Location,
     ) -> Option<P> {
-        let (Set { table, index }, marks, now) = self.lone::<P>(at)?;
-        marks.rows.set(at.row as usize, false).then_some(())?;
+        let (Set { table, index }, masks, now) = self.one_sparse::<P>(at)?;
+        masks.rows.set(at.row as usize, false).then_some(())?;
         let (row, column) = (index[entity.index() as usize] as usize, table.columns[0].data());
         let place = |row| P::targets(&mut |_| Target { column, occupied: false, row });
         let last = table.entities.pop()?;
