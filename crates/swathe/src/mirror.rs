@@ -2,7 +2,7 @@
 //!
 //! A [`Mirror`] holds one component of one table. The world sends it the blocks that have changed. Once it has been
 //! [written](MirroredTable::written), the world fetches a block back before any code reads or moves it, so no value is
-//! ever stale. If that fails, the operation returns [`Error::Mirror`], or panics with it if it returns no `Result`.
+//! ever stale. If that fails, the operation returns [`Error::Mirror`](crate::Error::Mirror), or panics with it if it returns no `Result`.
 //!
 //! ```
 //! use swathe::mirror::Mirror;

@@ -1,4 +1,4 @@
-//! The names of types and systems.
+//! The names of types and systems: short in messages, and whole in saves and hashes.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -35,7 +35,7 @@
 //! | [`OnInsert<T>`] | After every insertion of a `T`, the first too |
 //! | [`OnDiscard<T>`] | Before a `T` is replaced or removed |
 //! | [`OnRemove<T>`] | Before a `T` is removed, also by a despawn |
-//! | [`On<E>`] | For [`World::trigger`] |
+//! | [`On<E>`] | For [`World::trigger`](crate::World::trigger) |
 //!
 //! A hook is an observer that a component brings to every world: `#[component(hooks(spill))]`.
 //!
@@ -43,7 +43,7 @@
 //! components; and then hooks, and observers as they were added. All the observers of an operation run
 //! before any of their commands. Those are applied oldest first, before the operation returns, so an
 //! event for an entity that an earlier command despawned does nothing. An observer's own error comes out of
-//! [`World::trigger`], or else of the [`Schedule::run`](crate::Schedule::run) that is under way or comes next.
+//! [`World::trigger`](crate::World::trigger), or else of the [`Schedule::run`](crate::Schedule::run) that is under way or comes next.
 //!
 //! Observers may set off one another. One operation allows 2²⁰ calls that queue commands, and 16 more
 //! for each entity in the world. Past that, the rest is dropped and it fails with

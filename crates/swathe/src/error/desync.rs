@@ -1,10 +1,10 @@
-//! What a comparison of two worlds reports.
+//! What a comparison of two worlds, or of two runs of a tick, reports.
 
 use std::fmt;
 
 use crate::{Entity, Name, Value};
 
-/// One place in which two worlds differ. See [`World::diff`].
+/// One place in which two worlds differ. See [`World::diff`](crate::World::diff).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Difference {
@@ -40,7 +40,7 @@ impl fmt::Display for Difference {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Desync {
-    /// The value of [`Time::tick`] during it, or without that resource the number of earlier runs.
+    /// The value of [`Time::tick`](crate::Time::tick) during it, or without that resource the number of earlier runs.
     pub tick: u64,
     /// The first system after which the world differed. `None` if it only differs when systems run fused
     /// or side by side, or only now and then.

@@ -1,4 +1,4 @@
-//! The message of each error.
+//! The message of each error: the operation, the things involved, and a way out after `help:`.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! What can go wrong, and how it is worded.
+//! What can go wrong. An error holds names and ids, and `messages` words it.
 
 mod desync;
 mod messages;

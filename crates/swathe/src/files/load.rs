@@ -33,7 +33,7 @@ struct Loader<'a, 'w> {
     file: &'a SaveFile<'a>,
     budget: Budget,
     moved: Moved,
-    /// The save's times come after this one, so that all of it is news to a host's older [`Version`](crate::query::Version).
+    /// The save's times come after this one, so that all of it is new to a host's older [`Version`](crate::query::Version).
     start: u64,
     ranks: &'a Ranks,
     /// Components that were defined at run time, and that the world lacks.

@@ -1,4 +1,4 @@
-//! x
+//! The world's saves and scenes. A load or a spawn that fails changes nothing.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ impl World {
         encode(self, false).map_err(|error| self.state.all_like(self.store.registry(), error))
     }
 
-    /// Saves to a file, with [`files::write`](super::write).
+    /// Saves to a file, with [`files::write`](super::write()).
     pub fn save_file(&self, path: impl AsRef<Path>) -> Result {
         super::write(path, &self.save()?)
     }
@@ -51,7 +51,7 @@ impl World {
     /// Adds a copy of a scene's entities, and inserts its resources in place of any that the world has. A clock that
     /// is running keeps its tick.
     ///
-    /// Ids within the scene are remapped to the copy, and any other becomes [`Entity::NULL`]. Hooks and
+    /// Ids within the scene are remapped to the copy, and any other becomes [`Entity::NULL`](crate::Entity::NULL). Hooks and
     /// observers run once all is there. If it fails, nothing was added.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
         spawn_scene(self, scene)

@@ -63,7 +63,7 @@ impl<T: Component + Clone + Eq + Hash> ValueIndex<T> {
     }
 }
 
-/// The entities that have each value of `T`, from [`World::index`] or as a parameter of a system or a
+/// The entities that have each value of `T`, from [`World::index`](crate::World::index) or as a parameter of a system or a
 /// kernel. Any component that is `Clone + Eq + Hash` has one, from its first use on.
 ///
 /// It shows the values as they were when the system started, however they were written. So the system

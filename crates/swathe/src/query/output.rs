@@ -7,7 +7,7 @@ use crate::{Commands, ParCommands};
 ///
 /// | Pass | The loop gets |
 /// | --- | --- |
-/// | `&mut` [`Commands`](crate::Commands) or `&mut` [`ParCommands`](crate::ParCommands) | `ParCommands` |
+/// | `&mut` [`Commands`] or `&mut` [`ParCommands`] | `ParCommands` |
 /// | `&mut` [`EventWriter`](crate::EventWriter) | `EventWriter` |
 /// | `&mut Vec<T>` | [`Appender`] |
 /// | A tuple of up to 6 of those | A tuple |

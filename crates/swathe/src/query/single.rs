@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use crate::raw::query::{Filtered, Found, QueryData, QueryFilter, ReadOnlyData};
 
 /// The only entity that has the data `D` and passes the filter `F`, such as the player. It dereferences to what a
-/// [`Query`] would give for it.
+/// [`Query`](crate::Query) would give for it.
 ///
 /// If there is none, or more than one, the system is skipped. An `Option<Single<..>>` is `None` then, and its system runs.
 /// A kernel can take one that only reads. It is found before the loop, and then costs what a resource does.

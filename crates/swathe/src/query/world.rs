@@ -1,4 +1,4 @@
-//! x
+//! The world's queries, typed and by name, and its indexes.
 
 use std::hash::Hash;
 

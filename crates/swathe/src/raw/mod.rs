@@ -1,14 +1,8 @@
-//! All of the crate's unsafe code, and the state that its proofs rest on. Outside it, they rely only on
-//! `Entity` and `Map` being plain data with honest comparisons.
+//! All of the crate's unsafe code, and the state that its proofs rest on.
 //!
-//! Whatever this module hands to the rest of the crate is safe to call with any arguments: bounds,
-//! types and borrows are checked here, once per loop or tile. From the bottom up:
-//!
-//! - one value: `reflect`, `leaf`, `descriptor`, `storage`, `guard`, `slice`, `interleaved`, `pinned`
-//! - many of one type: `column`, `erased`, `values`, `stamps`
-//! - the store: `ids`, `table`, `tables`, `sparse`, `registry`, `bundle`, `edges`, `store`, `bulk`, `slots`, `image`, `restart`, `lag`, `mirror`
-//! - reading it: `filter`, `fetch`, `watch`, `query`, `view`, `iter`, `chunk`, `simd`, `entries`, `rows`, `lanes`, `focus`
-//! - sharing it: `ledger`, `claims`, `permit`, `sweep`
+//! Whatever it hands to the rest of the crate is safe to call with any arguments: bounds, types and borrows are checked
+//! here, once for each loop or tile. Of safe code, the proofs trust only `Entity`, `BitSet` and the hash maps.
+//! From the bottom up, its floors are `cpu`, `types`, `storage`, `query`, `lanes` and `access`.
 
 #![allow(unsafe_code)]
 

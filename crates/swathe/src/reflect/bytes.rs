@@ -1,6 +1,6 @@
 //! Writes and reads the bytes of values. They are the same on every platform.
 //!
-//! Numbers are little-endian. Lengths and variant numbers take seven bits a byte. An item of a list
+//! Numbers are little-endian. Lengths and variant numbers are varints, of seven bits a byte. An item of a list
 //! takes at least one byte, so no list is longer than its input.
 
 /// How deeply lists and boxes may nest.

@@ -250,7 +250,7 @@ fn read_scalar(kind: FieldKind, input: &mut Decoder) -> Result<Value, Fault> {
     ))
 }
 
-/// The type of a [`Field`].
+/// The type of a [`Field`](crate::component::Field).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "named after the Rust types")]

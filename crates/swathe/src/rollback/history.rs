@@ -1,4 +1,4 @@
-//! x
+//! A ring of snapshots, ordered by tick.
 
 use std::collections::VecDeque;
 

@@ -1,4 +1,4 @@
-//! x
+//! The world's hash and its comparison with another. Both cover all of the state, and nothing else.
 
 use super::diff::diff;
 use super::hash::digest;

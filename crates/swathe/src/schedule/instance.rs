@@ -1,4 +1,4 @@
-//! One system, set up for one world.
+//! One system, set up for one world: its access, its buffers and its conditions. None of that is state.
 
 use super::profile::{Meter, Sample};
 use super::simd_tuner::SimdTuner;

@@ -31,7 +31,7 @@ struct Open {
 struct Planner<'a> {
     store: &'a Store,
     batches: Vec<Batch>,
-    /// The uses of the last batch, tagged with their waves.
+    /// The accesses of the last batch, tagged with their waves.
     access_set: AccessSet,
     open: Option<Open>,
     placements: Vec<Placement>,
@@ -214,7 +214,7 @@ impl Planner<'_> {
             .filter_map(|access| self.access_set.dependency(self.store, access.accesses()));
         let mut wave = conflicts.map(|conflict| conflict.tag + 1).fold(wave, usize::max);
         if job.is_pinned() {
-            // They may share state that no claim shows, so they keep their order.
+            // They may share state that no access shows, so they keep their order.
             wave = wave.max(batch.last_pinned);
             batch.last_pinned = wave;
         }

@@ -1,4 +1,4 @@
-//! Prints columns.
+//! Prints a table of text, with its columns aligned.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! x
+//! Systems that a world runs with no schedule of the caller's: once, or as observers.
 
 use super::Schedule;
 use super::observers::add_observers;

@@ -1,4 +1,4 @@
-//! x
+//! The one form in which a cell's contents are copied, hashed and saved: a list of values and three numbers.
 
 use std::sync::Arc;
 

@@ -1,4 +1,5 @@
-//! x
+//! All of a world's state that is not in its tables: resources, event logs, what systems keep, and the index of each
+//! relationship. The first three have names that hold in any process, so that snapshots, hashes and saves find them.
 
 mod entry;
 mod event_log;

@@ -1,4 +1,6 @@
-//! State from a save that waits for its system or its type of event, which a new version may have moved or renamed.
+//! Matches pending state from a save with its system or its type of event, which a new version may have moved or renamed.
+//!
+//! State is never dropped or given to another system in silence: what is unclear is an error.
 
 use super::{
     Entry, Key, Payload, Registration, Role, StateRegistry, follow_log, log_id, split_key,

@@ -1,4 +1,4 @@
-//! x
+//! Replaces the contents of every cell, for a restore or a load. All are built first, so a failure changes none.
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,6 @@
-//! The state in a world's cells, by names that hold in any process.
+//! The registry of resources, event logs and the state of systems: which cell has which name.
 //!
-//! A resource, a log of events and a system's local are all a list of values and a few numbers. An entry
-//! that has no cell yet, such as the state of a system that has not been planned, is pending. It counts
+//! An entry that has no cell yet, such as the saved state of a system that has not been planned, is *pending*. It counts
 //! as state all the same, and moves in when its cell is registered.
 
 use std::any::TypeId;
@@ -30,7 +29,7 @@ pub struct StateRegistry {
     pub shared: BTreeMap<Key, Error>,
     /// Two types with one name. The second is then missing here.
     pub name_collision: Option<Error>,
-    /// The [families](super::owner) of state that several schedules have.
+    /// The [families](super::owners) of state that several schedules have.
     pub contested: BTreeSet<String>,
     /// The families whose state has come from a file or another world, and its first entry's owner there.
     pub inherited: BTreeMap<String, Origin>,

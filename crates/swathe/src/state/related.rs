@@ -61,7 +61,7 @@ impl<'w, R> Related<'w, R> {
         Self(relation, PhantomData)
     }
 
-    /// What an entity links to: for [`ChildOf`](super::ChildOf), its parent.
+    /// What an entity links to: for [`ChildOf`](crate::relation::ChildOf), its parent.
     #[inline]
     pub fn targets(self, source: Entity) -> &'w [Entity] {
         self.0.map_or(&[], |relation| relation.targets(source))

@@ -22,7 +22,7 @@ use crate::{Name, ParCommands, Query, Resource, Result, Simd, Time};
 /// | A [`Query`] that only reads | Other entities, by id |
 /// | A [`Single`](crate::query::Single) that only reads | The only entity that matches |
 /// | [`Related`](crate::relation::Related), [`Index`](crate::Index) | Entities by their links, and by value |
-/// | [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
+/// | [`ParCommands`] | Spawns, despawns, inserts and removes |
 /// | [`EventWriter`](crate::EventWriter) | Events |
 /// | [`Reduce`](super::Reduce) | A total over all entities |
 /// | [`Effects`](super::Effects) | Changes to other entities |

@@ -70,7 +70,7 @@ impl<'a> Setup<'a> {
         self.access.cell(cell, write);
     }
 
-    /// Claims a cell of the world that no other living system has.
+    /// Requests a cell of the world that no other living system has.
     pub(crate) fn local(&mut self, kind: StateType) -> Result<usize> {
         let lease = self.locals.lease(
             self.state,

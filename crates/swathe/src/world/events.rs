@@ -1,4 +1,4 @@
-//! x
+//! Sends and reads events from outside the systems, and ends a tick, which ages them.
 
 use super::World;
 use crate::{Event, Time};

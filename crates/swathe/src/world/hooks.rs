@@ -1,4 +1,6 @@
-//! x
+//! What each component asks of a world: its hooks and observers, the components that it requires, and a log of removals.
+//!
+//! A component's declaration is read once, before the first operation that could set any of it off.
 
 use std::collections::VecDeque;
 use std::marker::PhantomData;

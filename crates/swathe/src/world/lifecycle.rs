@@ -1,4 +1,6 @@
 //! Spawns, inserts and removes that something reacts to.
+//!
+//! Observers of a value that is going run before it goes, and those of a new one once the links and requirements are in place.
 
 use std::panic::{self, AssertUnwindSafe};
 

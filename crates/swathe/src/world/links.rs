@@ -1,4 +1,4 @@
-//! Making, checking and cutting links.
+//! Makes, checks and cuts links. Once an operation has ended, a relationship's index agrees with its components.
 
 use super::World;
 use crate::raw::storage::{ComponentId, ComponentType, RowsMut, Values};

@@ -1,4 +1,7 @@
-//! The container for entities, components and resources.
+//! The world, and the operations that keep its parts in step.
+//!
+//! This file has single entities and components, and each other file in the folder adds one kind of operation. A higher
+//! layer adds its methods in a `world.rs` of its own: `query`, `schedule`, `rollback` and `files`.
 
 mod bulk;
 mod by_name;
@@ -216,14 +219,14 @@ impl World {
     /// Despawns every entity. Resources stay, and so does what observers spawn meanwhile.
     ///
     /// # Panics
-    /// If observers [run away](Error::Runaway).
+    /// If observers [run away](crate::Error::Runaway).
     #[track_caller]
     #[inline]
     pub fn clear(&mut self) {
         or_raise(self.despawn_all::<()>());
     }
 
-    /// The present moment, for [`Query::since`].
+    /// The present moment, for [`Query::since`](crate::Query::since).
     pub fn version(&self) -> Version {
         Version(self.store.version())
     }
@@ -267,6 +270,6 @@ impl fmt::Debug for World {
     }
 }
 
-/// A moment in the life of one world. The default is before everything. See [`Query::since`].
+/// A moment in the life of one world. The default is before everything. See [`Query::since`](crate::Query::since).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Version(pub(crate) u64);

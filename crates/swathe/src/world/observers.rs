@@ -1,7 +1,7 @@
-//! Keeps and calls observers, and works off what they cause.
+//! Keeps and calls observers, and flushes what they cause.
 //!
 //! Nothing here recurses. Calls that are due and commands that are queued wait in two lists, which the
-//! outermost operation empties. The ids that an observer's `Commands` promise are given out before any
+//! outermost operation empties. The ids that an observer's `Commands` reserve are given out before any
 //! other spawn or despawn.
 
 use std::any::{Any, TypeId};
@@ -90,7 +90,7 @@ impl World {
         found
     }
 
-    /// Calls the observers that take [`On<E>`](super::On), and applies their commands. If any of that fails, the rest
+    /// Calls the observers that take [`On<E>`](crate::react::On), and applies their commands. If any of that fails, the rest
     /// is still done, and the first error is returned.
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result {
         let earlier = self.deferred.unreported.take();

@@ -1,4 +1,4 @@
-//! Data that a world has one of.
+//! Resources, by type and by name. A world has at most one of each type.
 
 use super::World;
 use crate::raw::types::Descriptor;

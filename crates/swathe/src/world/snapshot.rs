@@ -1,4 +1,4 @@
-//! Copies of a world's state, alone and in a ring.
+//! Copies a world's state, and puts it back. If either fails, the receiving side is as it was.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -9,7 +9,7 @@ use crate::Result;
 use crate::raw::storage::{StoreId, StoreSnapshot, Values};
 use crate::state::{Entry, Key, Payload, Refill, Relation, Relations, Role, split_key};
 
-/// A copy of the [state](super) of a world. It can be restored any number of times, to that world or to
+/// A copy of the [state](crate::rollback) of a world. It can be restored any number of times, to that world or to
 /// another. The default is that of an empty world.
 #[derive(Default)]
 pub struct Snapshot {

@@ -1,4 +1,4 @@
-//! Entities on their way into a world, as copies or from another one.
+//! Clones entities, and moves them between worlds. The ids within a batch are remapped to the new entities.
 
 use std::sync::Arc;
 

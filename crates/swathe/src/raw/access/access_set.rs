@@ -1,4 +1,4 @@
-//! Finds conflicts: two uses of one value, of which one is a write.
+//! Finds conflicts: two accesses to one value, of which one is a write.
 
 use rustc_hash::FxHashMap;
 
@@ -20,19 +20,20 @@ pub struct Access {
     pub(super) write: bool,
 }
 
-/// An earlier use that a new one conflicts with.
+/// An earlier access that a new one conflicts with.
 pub struct Conflict {
-    /// The number that the earlier use was added with.
+    /// The number that the earlier access was added with.
     pub tag: usize,
     pub subject: Name,
     pub is_component: bool,
 }
 
-/// Uses of one store. Equal ones are kept once, so a check does not grow with the number of systems.
+/// Accesses to one store. Equal ones are kept once, so a check does not grow with the number of systems.
 #[derive(Default)]
 pub struct AccessSet(FxHashMap<Subject, Vec<(Access, usize)>>);
 
 impl AccessSet {
+    /// Adds accesses, with a number that a later conflict reports.
     pub fn add(&mut self, accesses: &[Access], tag: usize) {
         for &new in accesses {
             let known = self.0.entry(new.subject).or_default();
@@ -43,15 +44,15 @@ impl AccessSet {
         }
     }
 
-    /// Of the uses that conflict with `accesses`, one with the highest tag.
+    /// Of the accesses that conflict with `accesses`, one with the highest tag.
     pub fn conflict(&self, store: &Store, accesses: &[Access]) -> Option<Conflict> {
         self.find(store, accesses, Access::conflicts)
     }
 
-    /// Like `conflict`, for uses that have to keep their order even though they could not meet in memory.
+    /// Like `conflict`, for accesses that have to keep their order even though they could not meet in memory.
     pub fn dependency(&self, store: &Store, accesses: &[Access]) -> Option<Conflict> {
         self.find(store, accesses, |a, b, store| {
-            a.conflicts(b, store) || a.is_news(b, store) || b.is_news(a, store)
+            a.conflicts(b, store) || a.is_watched_by(b, store) || b.is_watched_by(a, store)
         })
     }
 
@@ -83,9 +84,9 @@ impl AccessSet {
 }
 
 impl Access {
-    /// Whether a write can be news to a watcher. Filters do not keep them apart: the entity may pass the watcher's
+    /// Whether a write can count as a change for a watcher. Filters do not keep them apart: the entity may pass the watcher's
     /// filter later, and whether it then counts as changed depends on which of the two ran first.
-    fn is_news(&self, watcher: &Self, store: &Store) -> bool {
+    fn is_watched_by(&self, watcher: &Self, store: &Store) -> bool {
         let (Subject::Component(id), Some(query)) = (watcher.subject, watcher.query) else {
             return false;
         };

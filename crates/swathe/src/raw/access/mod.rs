@@ -1,4 +1,4 @@
-//! x
+//! Shares one store among systems and threads. What may run together is checked once, when a schedule is planned.
 
 mod access_set;
 mod split_borrow;

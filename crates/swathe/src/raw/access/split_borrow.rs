@@ -11,6 +11,7 @@ pub struct RestOfStore<'w> {
     lent: (Entity, TypeId),
 }
 
+/// Write access to one value of a living entity, and access to everything else.
 #[inline]
 pub fn split_borrow<T: Component>(
     store: &mut Store,
@@ -31,22 +32,26 @@ impl RestOfStore<'_> {
         }
     }
 
+    /// Reads any value but the one that is lent.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
         self.check::<T>(entity)?;
         self.store.get(entity)
     }
 
+    /// Writes any value but the one that is lent.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
         self.check::<T>(entity)?;
         self.store.get_mut(entity)
     }
 
+    /// The resources and the rest, for reading.
     pub fn cells(&self) -> &Cells {
         &self.store.cells
     }
 
+    /// The same for writing, with the ids that commands reserve from.
     pub fn ids_and_cells(&mut self) -> (&Entities, &mut Cells) {
         self.store.ids_and_cells()
     }

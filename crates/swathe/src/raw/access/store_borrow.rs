@@ -1,6 +1,6 @@
 //! Lets several systems use one store at once, after checking that they cannot meet.
 //!
-//! The checks are made when a [`Fusion`] or a [`DisjointJobs`] is built, and not on every run.
+//! The checks are made when a [`Fusion`] or some [`DisjointJobs`] are built, and not on every run.
 
 use std::sync::Arc;
 
@@ -83,15 +83,16 @@ impl<'w> Reads<'w> {
         self.kernels[kernel].open_window(self.store);
     }
 
+    /// What a kernel's other parameters are taken from, by its place in the fusion.
     #[inline]
     pub fn grant(self, kernel: usize) -> Grant<'w> {
-        // SAFETY: `StoreBorrow::tiler` checked the claims for `'w`. They only read, and by the fusion's
+        // SAFETY: `StoreBorrow::tiler` checked their access for `'w`. They only read, and by the fusion's
         // invariant no tile writes what they read.
         unsafe { Grant::new(self.store, &self.kernels[kernel]) }
     }
 }
 
-/// Jobs that can run at the same time: no claims of one conflict with those of another.
+/// Jobs that can run at the same time: no access of one conflicts with one of another.
 #[derive(Default)]
 pub struct DisjointJobs {
     jobs: Vec<Vec<SystemAccess>>,
@@ -124,22 +125,23 @@ impl DisjointJobs {
     }
 }
 
-/// The right to use claims, one at a time.
+/// The right to run systems on a store, one at a time.
 pub struct StoreBorrow<'w>(Reach<'w>);
 
 enum Reach<'w> {
     Everything(&'w mut Store),
-    /// The claims of one job of a wave. Their queries are fresh.
+    /// The systems of one of some disjoint jobs. Their queries are fresh.
     Job(&'w Store, &'w [SystemAccess]),
 }
 
 impl<'w> StoreBorrow<'w> {
+    /// Borrows everything, for systems that run one after another.
     #[inline]
     pub fn whole(store: &'w mut Store) -> Self {
         Self(Reach::Everything(store))
     }
 
-    /// After this the claims are of this store, their queries are fresh, and only this borrow can
+    /// After this the systems are of this store, their queries are fresh, and only this borrow can
     /// reach what they write or write what they read.
     #[inline]
     fn check(&mut self, wanted: &[SystemAccess]) -> Result<&Store> {
@@ -151,12 +153,13 @@ impl<'w> StoreBorrow<'w> {
             Reach::Job(store, job) => {
                 let held =
                     |access: &SystemAccess| job.iter().any(|held| Arc::ptr_eq(&held.0, &access.0));
-                assert!(wanted.iter().all(held), "the claims are of another job");
+                assert!(wanted.iter().all(held), "the system is of another job");
                 Ok(store)
             }
         }
     }
 
+    /// Starts a run of a system. Fails for one of another store, and panics for one of another job.
     #[inline]
     pub fn grant<'a>(&'a mut self, access: &'a SystemAccess) -> Result<Grant<'a>> {
         let store = self.check(std::slice::from_ref(access))?;
@@ -164,14 +167,15 @@ impl<'w> StoreBorrow<'w> {
             access.download(store)?;
         }
         access.open_window(store);
-        // SAFETY: the claims are checked, and the grant borrows the borrow.
+        // SAFETY: the access is checked, and the grant borrows `self`.
         Ok(unsafe { Grant::new(store, access) })
     }
 
+    /// Lends the rows of fused kernels, and what else they read. It refuses what `grant` does.
     #[inline]
     pub fn tiler<'a>(&'a mut self, fusion: &'a Fusion) -> Result<(Tiler<'a>, Reads<'a>)> {
         let store = self.check(&fusion.kernels)?;
-        // SAFETY: the queries are checked, both results borrow the borrow, and by the fusion's
+        // SAFETY: the queries are checked, both results borrow `self`, and by the fusion's
         // invariant they do not conflict with each other.
         let tiler = unsafe {
             Tiler::new(
@@ -184,13 +188,14 @@ impl<'w> StoreBorrow<'w> {
         Ok((tiler, Reads { store, kernels: &fusion.kernels }))
     }
 
-    /// Keeps what was news to a system that was skipped after its grant, so that its next run sees it.
+    /// Keeps what had changed for a system that was skipped after its grant, so that its next run sees it.
     #[cold]
     pub fn skip(&mut self, access: &SystemAccess) -> Result {
         access.close_window(self.check(std::slice::from_ref(access))?);
         Ok(())
     }
 
+    /// How many entities and bytes a system covers, for the profile.
     pub fn extent(&mut self, access: &SystemAccess) -> Result<Extent> {
         Ok(access.extent(self.check(std::slice::from_ref(access))?))
     }

@@ -1,7 +1,7 @@
-//! What a system reads and writes, declared once and checked once.
+//! What a system reads and writes, requested once and checked once.
 //!
-//! No two parts of one [`SystemAccess`] conflict. A [`Grant`] turns them into references, each at most
-//! once, and gives out nothing that was not claimed.
+//! No two requests of one [`SystemAccess`] conflict. A [`Grant`] turns them into references, each at most
+//! once, and gives out nothing that was not requested.
 
 use std::any::TypeId;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub(super) struct Checked {
     pub(super) rows: Option<usize>,
     /// Every query above.
     pub(super) queries: Vec<usize>,
-    /// The uses of `list`, and from `first_row_access` those of `rows`.
+    /// The accesses of `list`, and from `first_row_access` those of `rows`.
     accesses: Vec<Access>,
     first_row_access: usize,
     /// The cell that records the last run, if a query asks what has changed since then.
@@ -60,11 +60,13 @@ impl SystemAccess {
             .try_for_each(|&query| store.queries.all[query].download(&store.tables))
     }
 
+    /// Whether the system asks what has changed since its last run.
     #[inline]
     pub(super) fn watches(&self) -> bool {
         self.0.cursor.is_some()
     }
 
+    /// Starts a run: fixes what counts as changed for it, and what its writes are stamped with.
     #[inline]
     pub(super) fn open_window(&self, store: &Store) {
         let [since, now] = &self.0.window;
@@ -80,21 +82,24 @@ impl SystemAccess {
         }
     }
 
+    /// That of the run that was started last.
     #[inline]
     pub(super) fn window(&self) -> Window {
         let [since, now] = self.0.window.each_ref().map(|time| time.load(Relaxed));
         Window { since, now, of_host: false }
     }
 
+    /// All that the system reads and writes.
     pub fn accesses(&self) -> &[Access] {
         &self.0.accesses
     }
 
-    /// The uses of all but a kernel's rows.
+    /// The accesses of all but a kernel's rows.
     pub fn shared_accesses(&self) -> &[Access] {
         &self.0.accesses[..self.0.first_row_access]
     }
 
+    /// What a kernel reads and writes of its own rows.
     pub fn row_accesses(&self) -> &[Access] {
         &self.0.accesses[self.0.first_row_access..]
     }
@@ -117,11 +122,13 @@ impl SystemAccess {
         extent
     }
 
+    /// Whether it was built for this store.
     #[inline]
     pub(super) fn is_of(&self, store: &Store) -> bool {
         self.0.store == store.id
     }
 
+    /// Makes its queries fresh. Fails if it was built for another store.
     #[inline]
     pub(super) fn refresh(&self, store: &mut Store) -> Result {
         if !self.is_of(store) {
@@ -132,7 +139,7 @@ impl SystemAccess {
     }
 }
 
-/// Collects the claims of a system.
+/// Collects the requests of a system.
 pub struct AccessBuilder<'a> {
     store: &'a mut Store,
     system: Name,
@@ -140,34 +147,38 @@ pub struct AccessBuilder<'a> {
 }
 
 impl<'a> AccessBuilder<'a> {
+    /// Starts with no requests. The name is for messages.
     pub fn new(store: &'a mut Store, system: Name) -> Self {
         Self { store, system, list: Vec::new() }
     }
 
-    /// Starts other claims of the same system.
+    /// Starts other requests of the same system.
     pub fn another(&mut self) -> AccessBuilder<'_> {
         AccessBuilder::new(self.store, self.system.clone())
     }
 
-    /// A claimer holds only numbers until it finishes, so the store may change meanwhile.
+    /// A builder holds only numbers until it finishes, so the store may change meanwhile.
     pub fn cells(&mut self) -> &mut Cells {
         &mut self.store.cells
     }
 
+    /// Registers a component, and requests no access to it.
     pub fn register(&mut self, ty: ComponentType) -> Result<ComponentId> {
         self.store.registry.register(ty)
     }
 
+    /// Requests a cell, for reading or for writing too.
     pub fn cell(&mut self, number: usize, write: bool) {
         self.list.push(Request::Cell { number, write });
     }
 
+    /// Requests a query. Fails if the store refuses to cache it.
     pub fn query(&mut self, query: QueryType) -> Result {
         self.list.push(Request::Query(self.store.cache_query(query)?));
         Ok(())
     }
 
-    /// Checks the claims, together with the query of a kernel's rows. `cursor` is asked for a cell if
+    /// Checks the requests, together with the query of a kernel's rows. `cursor` is asked for a cell if
     /// one is needed.
     pub fn finish(
         self,
@@ -217,7 +228,7 @@ impl<'a> AccessBuilder<'a> {
     }
 }
 
-/// Gives out what was claimed, in the order that it was claimed. Asking for anything else panics.
+/// Gives out what was requested, in the same order. Asking for anything else panics.
 pub struct Grant<'w> {
     store: &'w Store,
     access: &'w SystemAccess,
@@ -226,43 +237,48 @@ pub struct Grant<'w> {
 
 impl<'w> Grant<'w> {
     /// # Safety
-    /// The claims are of this store, and their queries are fresh. For `'w` no row moves, and nothing
-    /// else has access that conflicts with their shared uses.
+    /// The access is of this store, and its queries are fresh. For `'w` no row moves, and nothing
+    /// else has access that conflicts with its shared accesses.
     #[inline]
     pub(super) unsafe fn new(store: &'w Store, access: &'w SystemAccess) -> Self {
         Self { store, access, left: access.0.list.iter() }
     }
 
+    /// The name of the system, for messages.
     pub fn system(&self) -> &'w Name {
         &self.access.0.system
     }
 
-    /// See [`Tables::advance`](super::tables::Tables::advance).
+    /// See [`Tables::advance`](crate::raw::storage::Tables::advance).
     pub fn advance_clock(&self) -> u64 {
         self.store.tables.advance()
     }
 
+    /// Which entities are alive. No system changes that, so it needs no request.
     #[inline]
     pub fn ids(&self) -> &'w Entities {
         &self.store.ids
     }
 
+    /// Takes the next request, which has to be for a cell.
     #[inline]
     pub fn cell(&mut self) -> &'w AnyValue {
         let Some(&Request::Cell { number, .. }) = self.left.next() else { not_requested() };
-        // SAFETY: the cell was claimed, so nothing else writes it.
+        // SAFETY: the cell was requested, so nothing else writes it.
         unsafe { &*self.store.cells.pointer(number) }
     }
 
+    /// Takes the next request, which has to be for writing a cell.
     #[inline]
     pub fn cell_mut(&mut self) -> &'w mut AnyValue {
         let Some(&Request::Cell { number, write: true }) = self.left.next() else {
             not_requested()
         };
-        // SAFETY: the cell was claimed for writing, and that claim is now spent.
+        // SAFETY: the cell was requested for writing, and that request is now spent.
         unsafe { &mut *self.store.cells.pointer(number) }
     }
 
+    /// Takes the next request, which has to be for this very query. Fails if a mirror does.
     #[inline]
     pub fn query<D: QueryData + 'static, F: QueryFilter + 'static>(
         &mut self,
@@ -273,12 +289,12 @@ impl<'w> Grant<'w> {
             not_requested()
         }
         query.download(&self.store.tables)?;
-        // SAFETY: the query is fresh and downloaded and is that of `D`, and its claim is now spent.
+        // SAFETY: the query is fresh and downloaded and is that of `D`, and its request is now spent.
         Ok(unsafe { View::new(self.store, QueryRef::Borrowed(query), self.access.window()) })
     }
 }
 
 #[cold]
 fn not_requested() -> ! {
-    panic!("a parameter asked for something that it did not claim")
+    panic!("a parameter asked for something that it did not request")
 }

@@ -130,12 +130,12 @@ pub struct Tile<'w> {
 }
 
 impl Tile<'_> {
-    /// The number of rows, if this is not the whole tiler.
+    /// The number of rows, unless it is the tile of everything.
     pub fn len(&self) -> usize {
         self.spans.into_iter().flatten().map(|span| span.rows.len()).sum()
     }
 
-    /// The addresses of its rows of some components, if this is not the whole tiler.
+    /// The addresses of its rows of some components, unless it is the tile of everything.
     pub fn addresses(&self, components: &[ComponentId]) -> impl Iterator<Item = Range<usize>> {
         self.spans.into_iter().flatten().flat_map(move |Span { table, rows }| {
             let table = &self.scope.tables[*table];
@@ -181,7 +181,7 @@ impl Tile<'_> {
     }
 
     /// # Safety
-    /// Query `index` is downloaded, and has the terms of `D` with no less access. The CPU has the level.
+    /// The values of query `index` are downloaded, and has the terms of `D` with no less access. The CPU has the level.
     #[inline]
     unsafe fn run_query<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
         &mut self,
@@ -250,6 +250,7 @@ impl<D: QueryData> View<'_, D> {
         }
     }
 
+    /// Takes `body` through every row, in order and on this thread.
     #[inline]
     pub fn for_each(&mut self, body: impl RowBody<D>) {
         ViewTile::<D>(self.tiler().whole(), std::marker::PhantomData).for_each(body);

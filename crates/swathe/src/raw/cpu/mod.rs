@@ -1,4 +1,4 @@
-//! x
+//! What the CPU offers: SIMD levels and registers, and prefetching. No result depends on which of them are there.
 
 mod interleaved;
 mod prefetch;

@@ -34,10 +34,12 @@ impl Prefetcher {
         self.ranges.iter().map(|range| range.len().div_ceil(LINE)).sum()
     }
 
+    /// Sets how many cache lines each `step` prefetches.
     pub fn set_pace(&mut self, lines: usize) {
         self.lines = lines;
     }
 
+    /// Prefetches the next lines, if any are left. A loop calls it once in `STRIDE` rows.
     #[inline(always)]
     pub fn step(&mut self) {
         let mut left = self.lines;
@@ -64,6 +66,7 @@ pub fn prefetch<T>(value: &T) {
     }
 }
 
+/// Prefetches cache lines from an address on. Any address will do.
 #[inline(always)]
 pub fn prefetch_lines(start: usize, lines: usize) {
     (0..lines).for_each(|line| prefetch_line(start.wrapping_add(line * LINE)));

@@ -109,6 +109,7 @@ pub trait ScalarVisitor {
     fn scalar<T: Lane>(&mut self, at: usize);
 }
 
+/// Shows a visitor each scalar of `T`, which may have no enum in it.
 #[inline(always)]
 pub fn each_scalar<T: Lane>(visitor: &mut impl ScalarVisitor) {
     struct EachScalar<'a, V>(&'a mut V);
@@ -158,6 +159,7 @@ impl<T: Lane> Words<T> {
         Self(words)
     }
 
+    /// The encoding of a value.
     #[inline(always)]
     pub fn of(value: &T) -> Self {
         let mut words = Self::filled(0);
@@ -174,6 +176,7 @@ impl<T: Lane> Words<T> {
         move |at| Some(zeros.slice()[at]).filter(|&word| word == ones.slice()[at])
     }
 
+    /// The words that `T` uses.
     #[inline(always)]
     pub fn slice(&mut self) -> &mut [u32] {
         // SAFETY: it is nothing but this many words, and they are all initialised.
@@ -193,6 +196,7 @@ pub struct Varying<S: Vector, T: Lane>(MaybeUninit<T::Words<Cell<S>>>);
 
 #[allow(missing_docs)]
 impl<S: Vector, T: Lane> Varying<S, T> {
+    /// Every word zero, which is a valid value of any type.
     #[inline(always)]
     pub fn zero() -> Self {
         const {
@@ -204,12 +208,14 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         Self(const { MaybeUninit::zeroed() })
     }
 
+    /// A register for each word of `T`.
     #[inline(always)]
     pub fn words(&self) -> &[Cell<S>] {
         // SAFETY: it is nothing but this many cells, which started as zeros.
         unsafe { &*std::ptr::slice_from_raw_parts((&raw const *self).cast(), T::WORDS) }
     }
 
+    /// The register of one word.
     #[inline(always)]
     pub fn word(&self, at: usize) -> S {
         self.words()[at].get()
@@ -224,6 +230,7 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         unsafe { [*first, *first.add(const { T::WORDS.saturating_sub(1) })] }
     }
 
+    /// A value of one or two words, from the first and the last.
     #[inline(always)]
     pub fn from_ends(ends: [S; 2]) -> Self {
         assert!(const { matches!(T::WORDS, 1 | 2) });
@@ -231,6 +238,7 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         unsafe { (&raw const ends).cast::<Self>().read() }
     }
 
+    /// A value from a register for each word, by its number.
     #[inline(always)]
     pub fn from_words(mut word: impl FnMut(usize) -> S) -> Self {
         let mut value = Self::zero();
@@ -270,6 +278,7 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         }
     }
 
+    /// The same value in every lane.
     #[inline(always)]
     pub fn splat(value: &T) -> Self {
         let mut words = Words::of(value);
@@ -306,6 +315,7 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), size_of::<Self>() / 4) }
     }
 
+    /// The value in one lane. It is slow, and is for what runs one entity at a time.
     #[inline(always)]
     pub fn lane(&self, lane: usize) -> T {
         let (mut words, from) =
@@ -316,6 +326,7 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         T::decode(words.slice(), 0)
     }
 
+    /// Overwrites one lane. It is as slow as `lane`.
     #[inline(always)]
     pub fn set_lane(&self, lane: usize, value: &T) {
         for (at, word) in Words::of(value).slice().iter().enumerate() {

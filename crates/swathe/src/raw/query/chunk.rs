@@ -17,6 +17,7 @@ pub struct Chunk<'a> {
     local: PhantomData<*mut ()>,
 }
 
+/// Calls `visit` for the chunks of a cached dynamic query, in the order of iteration, until it fails.
 #[inline]
 pub fn each_chunk(
     store: &mut Store,

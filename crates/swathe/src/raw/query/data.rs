@@ -1,7 +1,7 @@
-//! What a query can ask for, and how each kind of term reads a row.
+//! What a query can ask for, and how each kind of data reads a row.
 //!
-//! Each term owns a fixed number of terms. A query keeps one pointer per term for every table, and
-//! the terms take theirs from left to right.
+//! A query type is a fixed number of *terms*. The cache keeps one pointer for each term and table, and the parts of
+//! the type take theirs from left to right.
 
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
@@ -12,7 +12,7 @@ use crate::raw::storage::{CHANGED, Filter, QueryType, Term, TermList};
 use crate::raw::types::{BLOCK_ROWS, Row, RowPointer, Storage, Tracking};
 use crate::{Component, Entity, Mut, Ref, Result};
 
-/// The term finds things through the [`TableContext`].
+/// The term finds things through the `TableContext`.
 pub const NEEDS_CONTEXT: u8 = 1;
 /// Some rows of a matching table may not match, so [`QueryData::mask_rows`] has to be asked.
 pub const MASKED: u8 = 2;
@@ -454,6 +454,7 @@ tuple!();
 for_tuples!(tuple);
 
 impl QueryType {
+    /// The query for the data `D` and the filter `F`.
     #[inline]
     pub fn of<D: QueryData + 'static, F: QueryData + 'static>() -> Self {
         let unfiltered = TypeId::of::<F>() == TypeId::of::<()>();

@@ -71,6 +71,7 @@ impl<W> Task<'_, W> {
         }
     }
 
+    /// Runs the work with the registers that every CPU has. `written` has the pointers of the written terms.
     #[inline(always)]
     pub unsafe fn baseline<B>(self, body: &mut B, written: [*mut u8; LENT]) -> usize
     where
@@ -80,6 +81,7 @@ impl<W> Task<'_, W> {
         unsafe { self.run::<Baseline, B>(body, written) }
     }
 
+    /// Like `baseline`, with AVX2's registers.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     pub unsafe fn wide<B>(self, body: &mut B, written: [*mut u8; LENT]) -> usize

@@ -15,7 +15,7 @@ struct TableCursor<'w, D: QueryData> {
     /// The rows that are left in the table that `pointers` are for.
     rows: Range<usize>,
     pointers: D::Pointers,
-    /// With a row mask: the rows that have passed it and are still to come, among the 64 from a row on.
+    /// With a row mask: the rows that are in it and are still to come, among the 64 from a row on.
     passed: (usize, u64),
 }
 
@@ -109,6 +109,7 @@ pub struct Iter<'w, D: QueryData> {
 }
 
 impl<'w, D: QueryData> Iter<'w, D> {
+    /// Starts before the first row, and stamps all that the view can write.
     #[inline(always)]
     pub(crate) fn new(view: View<'w, D>) -> Self {
         Self { cursor: TableCursor::new(view), first: 0, lanes: 0..0 }
@@ -185,6 +186,7 @@ impl<'w, D: ReadOnlyData> Found<'w, D> {
         Some(Self { row: Row::of(cursor.next_row()?, D::BLOCKED), cursor })
     }
 
+    /// The entity's data.
     #[inline(always)]
     pub fn item(&self) -> D::Item<'_> {
         // SAFETY: the row is in the table of the pointers, the view grants it, and items only read it.
@@ -199,6 +201,7 @@ pub struct Slices<'w, D: QueryData> {
 }
 
 impl<'w, D: QueryData> Slices<'w, D> {
+    /// Like `Iter::new`. It does not compile for a query that decides row by row.
     #[inline(always)]
     pub(crate) fn new(view: View<'w, D>) -> Self {
         const {

@@ -1,4 +1,6 @@
-//! x
+//! Reads the tables: what a query can ask for, which rows match, and the loops and iterators over them.
+//!
+//! A query gives out a row at most once at a time, so its references never alias.
 
 mod chunk;
 mod data;

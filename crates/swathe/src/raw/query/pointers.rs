@@ -1,4 +1,4 @@
-//! Pointers.
+//! How a loop gets from a cached query to the columns of one table. The pointers are valid while that query is fresh.
 
 use super::{NEEDS_CONTEXT, QueryData};
 use crate::raw::storage::{CachedQuery, Tables, Window};
@@ -29,6 +29,7 @@ pub struct TableContext<'a> {
 }
 
 impl<'a> Columns<'a> {
+    /// Adds the table's context, if `D` needs it.
     #[inline(always)]
     pub(in crate::raw) fn at<D: QueryData>(self, context: &'a TableContext<'a>) -> Self {
         Self { context: (D::TRAITS & NEEDS_CONTEXT != 0).then_some(context), ..self }
@@ -75,6 +76,7 @@ impl<'a> Directory<'a> {
 }
 
 impl CachedQuery {
+    /// Its pointers, which are valid while it is fresh.
     #[inline(always)]
     pub(in crate::raw) fn directory(&self) -> Directory<'_> {
         Directory(&self.pointers)

@@ -1,4 +1,6 @@
-//! Query terms that decide row by row: those of sparse components, and those about changes.
+//! Filters that decide row by row: those of sparse components, and those about changes.
+//!
+//! Each gives a *row mask*, a word with a bit for each of 64 rows, so rows keep the order of their table.
 
 use std::ptr;
 
@@ -41,6 +43,7 @@ impl ComponentLocation {
         now: 0,
     };
 
+    /// Finds the component of a term, in the table that `source` is for.
     #[inline(always)]
     pub(in crate::raw) fn of<T: Component>(source: &impl PointerSource, term: usize) -> Self {
         let Some((&TableContext { tables, query, table, window }, start)) = source.context() else {
@@ -147,13 +150,13 @@ fn newer(stamps: &[u64; 64], since: u64) -> u64 {
 /// # Safety
 /// As for [`QueryData::mask_rows`], with `location` for a table that the term matches.
 #[inline(always)]
-unsafe fn news<T: Component>(
+unsafe fn changed_rows<T: Component>(
     location: ComponentLocation,
     which: Option<usize>,
     word: usize,
     wanted: u64,
 ) -> u64 {
-    // SAFETY: only wanted rows that have the component are looked at. The term's claim lets it read
+    // SAFETY: only wanted rows that have the component are looked at. The term's access lets it read
     // their stamps, which a tracked component has for every row of its holder.
     unsafe {
         let stamps = which.map(|which| location.stamps(which));
@@ -239,19 +242,19 @@ term!(With<Component>, T::Storage::SPARSE, has(true), |location, word, wanted| w
     & location.masks(word));
 term!(Without<Component>, T::Storage::SPARSE, has(false), |location, word, wanted| wanted
     & !location.masks(word));
-term!(Added<Tracked>, true, watch(), |location, word, wanted| news::<T>(
+term!(Added<Tracked>, true, watch(), |location, word, wanted| changed_rows::<T>(
     location,
     Some(ADDED),
     word,
     wanted
 ));
-term!(Changed<Tracked>, true, watch(), |location, word, wanted| news::<T>(
+term!(Changed<Tracked>, true, watch(), |location, word, wanted| changed_rows::<T>(
     location,
     Some(CHANGED),
     word,
     wanted
 ));
-term!(MaybeChanged<Component>, true, watch(), |location, word, wanted| news::<T>(
+term!(MaybeChanged<Component>, true, watch(), |location, word, wanted| changed_rows::<T>(
     location, None, word, wanted
 ));
 

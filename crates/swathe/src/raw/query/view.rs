@@ -45,6 +45,7 @@ pub struct QueryKey<D> {
 }
 
 impl<D: QueryData + 'static, F: QueryFilter + 'static> QueryKey<Filtered<D, F>> {
+    /// Caches the query in a store. Fails if it writes a relationship, or what it also names elsewhere.
     pub fn new(store: &mut Store) -> Result<Self> {
         let number = store.cache_query(QueryType::of::<D, F>())?;
         Ok(Self { store: store.id, number, name: std::any::type_name::<D>(), data: PhantomData })
@@ -52,6 +53,7 @@ impl<D: QueryData + 'static, F: QueryFilter + 'static> QueryKey<Filtered<D, F>> 
 }
 
 impl<D: QueryData> QueryKey<D> {
+    /// Borrows the whole store for the query. Fails if the key is another store's, or a mirror fails.
     #[inline]
     pub fn view<'w>(&self, store: &'w mut Store) -> Result<View<'w, D>> {
         if self.store != store.id {
@@ -67,6 +69,7 @@ impl<D: QueryData> QueryKey<D> {
 }
 
 impl<'w, D: ReadOnlyData + 'static> View<'w, Filtered<D, ()>> {
+    /// A view for reading. It uses the cached query if there is one, and panics if a mirror fails.
     pub fn shared(store: &'w Store) -> Self {
         let query = store.shared_query(QueryType::of::<D, ()>());
         query.download(&store.tables).unwrap_or_else(|error| error.raise());
@@ -88,12 +91,14 @@ impl<'w, D: QueryData> View<'w, D> {
         Self { store, query, window, finder: store.ids.finder(), directory, data: PhantomData }
     }
 
+    /// The same access for a shorter time.
     #[inline(always)]
     pub fn reborrow(&mut self) -> View<'_, D> {
         // SAFETY: this view cannot be used until the new one is gone.
         unsafe { View::new(self.store, QueryRef::Borrowed(&self.query), self.window) }
     }
 
+    /// The same entities, with every `&mut` as a `&`.
     #[inline(always)]
     pub fn read_only(&self) -> View<'_, D::ReadOnly> {
         // SAFETY: the terms are the same, and this view cannot write until the new one is gone.
@@ -124,6 +129,7 @@ impl<'w, D: QueryData> View<'w, D> {
         self.query.order.iter().map(|&table| self.store.tables[table].len())
     }
 
+    /// Whether the query asks what has changed.
     pub fn watches(&self) -> bool {
         self.query.watches()
     }
@@ -132,7 +138,7 @@ impl<'w, D: QueryData> View<'w, D> {
     pub fn maybe_changed(&self, ty: ComponentType, entity: Entity) -> bool {
         let Store { tables, registry, ids, .. } = self.store;
         let component = registry.find(ty);
-        // With no claim on it, another system could be stamping it now.
+        // With no access to it, another system could be stamping it now.
         if self.query.access().all(|(used, _)| used != component) {
             return true;
         }
@@ -203,11 +209,13 @@ impl<'w, D: QueryData> View<'w, D> {
         Error::NoSuchEntity { entity, operation: "get", subject: Some(self.query.name.into()) }
     }
 
+    /// Whether an entity is alive and matches.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.find::<D::ReadOnly>(entity).is_some()
     }
 
+    /// The data of an entity, if it is alive and matches.
     #[inline(always)]
     pub fn read(&self, entity: Entity) -> Option<<D::ReadOnly as QueryData>::Item<'_>> {
         let (pointers, row) = self.find::<D::ReadOnly>(entity)?;
@@ -215,6 +223,7 @@ impl<'w, D: QueryData> View<'w, D> {
         Some(unsafe { D::ReadOnly::item(pointers, row) })
     }
 
+    /// Like `read`, with an error that says which of the two it is not.
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
         match self.read(entity) {
@@ -223,6 +232,7 @@ impl<'w, D: QueryData> View<'w, D> {
         }
     }
 
+    /// Like `get`, with write access. It stamps the entity's blocks.
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
         match self.find::<D>(entity) {
@@ -232,6 +242,7 @@ impl<'w, D: QueryData> View<'w, D> {
         }
     }
 
+    /// Like `get_mut` for each. Fails if an entity is there twice.
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],

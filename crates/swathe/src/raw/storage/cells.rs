@@ -1,4 +1,6 @@
 //! The values that a world has one of: resources, event logs and the state of systems.
+//!
+//! Each lies in a numbered *cell*, so that systems can borrow different ones at the same time.
 
 use std::any::{Any, TypeId};
 use std::cell::UnsafeCell;
@@ -11,7 +13,7 @@ use crate::Name;
 #[derive(Default)]
 struct SyncCell<T>(UnsafeCell<T>);
 
-// SAFETY: the value is written through a shared reference only under a claim, which starts from a `&mut Store`.
+// SAFETY: the value is written through a shared reference only under a grant, which starts from a `&mut Store`.
 unsafe impl<T: Send + Sync> Sync for SyncCell<T> {}
 
 /// A cell's number stays the same while its value comes and goes.
@@ -34,14 +36,17 @@ impl Cells {
         self.get_mut(number).exchange(value)
     }
 
+    /// When the system that has the cell last asked what had changed, or 0 if it never has.
     pub fn last_run(&self, number: usize) -> u64 {
         self.cursor(number).load(Ordering::Relaxed)
     }
 
+    /// Puts back what `last_run` gives.
     pub fn set_last_run(&mut self, number: usize, time: u64) {
         *self.all[number].2.get_mut() = time;
     }
 
+    /// Makes every system see everything as changed.
     pub fn forget_runs(&mut self) {
         self.all.iter_mut().for_each(|cell| *cell.2.get_mut() = 0);
     }
@@ -70,11 +75,13 @@ impl Cells {
         self.get_mut(self.find(TypeId::of::<T>())?).get_mut()
     }
 
+    /// The contents of a cell that was added.
     #[inline]
     pub fn get_mut(&mut self, number: usize) -> &mut AnyValue {
         self.all[number].0.0.get_mut()
     }
 
+    /// Like `get_mut`, for reading.
     #[inline]
     pub fn get(&self, number: usize) -> &AnyValue {
         // SAFETY: every write starts from a `&mut Cells`, and no `&Cells` leaves a grant.
@@ -87,10 +94,12 @@ impl Cells {
         &self.all[number].2
     }
 
+    /// What messages call a cell.
     pub(in crate::raw) fn name(&self, number: usize) -> &Name {
         &self.all[number].1
     }
 
+    /// The contents of a cell, for a grant that has checked its access.
     #[inline]
     pub(in crate::raw) fn pointer(&self, number: usize) -> *mut AnyValue {
         self.all[number].0.0.get()
@@ -107,6 +116,7 @@ impl Cells {
 pub struct AnyValue(Option<Box<dyn Any + Send + Sync>>, u64);
 
 impl AnyValue {
+    /// Contents that hold a value.
     pub fn new<T: Send + Sync + 'static>(value: T) -> Self {
         Self(Some(Box::new(value)), 0)
     }
@@ -116,16 +126,19 @@ impl AnyValue {
         self.1
     }
 
+    /// Whether it holds no value.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
 
+    /// The value, if it has one of this type.
     #[inline]
     pub fn get<T: 'static>(&self) -> Option<&T> {
         self.0.as_ref()?.downcast_ref()
     }
 
+    /// Like `get`, and counts as an edit.
     #[inline]
     pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
         self.1 += 1;
@@ -146,6 +159,7 @@ impl AnyValue {
         std::mem::replace(self, Self(other.0, self.1 + 1))
     }
 
+    /// Puts a value in, or none, and returns the old one if it was a `T`.
     pub fn replace<T: Send + Sync + 'static>(&mut self, value: Option<T>) -> Option<T> {
         self.1 += 1;
         let old = std::mem::replace(&mut self.0, value.map(|value| Box::new(value) as _))?;

@@ -44,6 +44,7 @@ unsafe impl Send for Column {}
 unsafe impl Sync for Column {}
 
 impl Column {
+    /// A column with no room yet.
     pub fn new(descriptor: Arc<Descriptor>) -> Self {
         // No vector load straddles two cache lines.
         let align = descriptor.layout().align().max(LINE);
@@ -62,6 +63,7 @@ impl Column {
         }
     }
 
+    /// The type of its values.
     #[inline]
     pub fn descriptor(&self) -> &Arc<Descriptor> {
         &self.descriptor
@@ -82,6 +84,7 @@ impl Column {
         self.data.as_ptr()
     }
 
+    /// The memory that it has allocated, spare rows included.
     pub fn bytes(&self) -> usize {
         self.layout.size()
     }
@@ -214,6 +217,7 @@ impl Column {
         }
     }
 
+    /// Whether its values have a destructor.
     pub fn needs_drop(&self) -> bool {
         self.drop.is_some()
     }

@@ -1,4 +1,4 @@
-//! Another device.
+//! What a GPU or another device implements to hold a copy of a column, and the count of what goes to and from it.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -52,10 +52,12 @@ impl Traffic {
         }
     }
 
+    /// Starts this thread's count anew, or with `None` stops it, and returns the count so far.
     pub(crate) fn exchange(with: Option<Self>) -> Option<Self> {
         MEASURED.replace(with)
     }
 
+    /// The mean for one of `ticks` ticks.
     pub(crate) fn over(self, ticks: f64) -> Self {
         Self {
             seconds: self.seconds / ticks,

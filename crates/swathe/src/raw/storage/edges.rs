@@ -1,4 +1,5 @@
-//! Cached plans for moving a row between tables when components are added or removed.
+//! The edges of the archetype graph: which table a row goes to when components are added or removed, and which columns
+//! go with it. Each is worked out once.
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -32,6 +33,7 @@ pub struct Edge {
 }
 
 impl Edge {
+    /// The parts that are sparse.
     #[inline(always)]
     pub fn sparse(&self) -> impl Iterator<Item = ComponentId> {
         self.parts.iter().filter(|part| part.sparse).map(|part| part.component)
@@ -185,6 +187,7 @@ impl ComponentRegistry {
         self.check_distinct(bundle, &parts).map(|()| parts)
     }
 
+    /// Fails, in the name of the bundle, if a component is there twice.
     pub fn check_distinct(&self, bundle: &'static str, parts: &[ComponentId]) -> Result {
         match parts.iter().enumerate().find(|(index, id)| parts[..*index].contains(id)) {
             Some((_, &id)) => Err(Error::DuplicateComponent {
@@ -200,6 +203,7 @@ impl ComponentRegistry {
 pub const NOWHERE: (u32, Entity) = (Tables::ROOT, Entity::NULL);
 
 impl<const ADD: bool> Edges<ADD> {
+    /// The edge for a bundle from the table `source`. A removal fails, in the name of `entity`, if that table lacks a part.
     #[inline(always)]
     pub fn get<B: Bundle>(
         &mut self,
@@ -243,6 +247,7 @@ impl<const ADD: bool> Edges<ADD> {
         Ok(self.edges.len() - 1)
     }
 
+    /// Like `get`, for one registered component.
     pub fn get_one(
         &mut self,
         component: ComponentId,

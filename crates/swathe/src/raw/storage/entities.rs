@@ -67,6 +67,7 @@ impl Entities {
         self.first_generation = APART;
     }
 
+    /// The number of living entities.
     pub fn len(&self) -> usize {
         self.alive
     }
@@ -189,6 +190,7 @@ impl Entities {
         }
     }
 
+    /// The table and the row of an entity, if it is alive.
     #[inline]
     pub fn locate(&self, entity: Entity) -> Option<Location> {
         self.finder().locate_or_free(entity).filter(|location| location.table != NONE)
@@ -200,6 +202,7 @@ impl Entities {
         prefetch_line(self.slots.as_ptr().wrapping_add(entity.index() as usize).addr());
     }
 
+    /// What a loop of look-ups needs.
     #[inline(always)]
     pub fn finder(&self) -> Finder<'_> {
         Finder(&self.slots)

@@ -15,10 +15,12 @@ pub enum Filter {
 impl Filter {
     pub const ALWAYS: Self = Self::All(Vec::new());
 
+    /// The condition that a component is present, or absent.
     pub fn has(component: ComponentId, sparse: bool, present: bool) -> Self {
         if sparse { Self::Marked(component, present) } else { Self::Has(component, present) }
     }
 
+    /// Whether some row of a table could pass.
     pub fn matches(&self, table: &Table) -> bool {
         match self {
             Self::Marked(component, present) => !present || table.masks(*component).is_some(),
@@ -28,6 +30,7 @@ impl Filter {
         }
     }
 
+    /// Whether one row of a table passes, sparse components included.
     pub fn matches_row(&self, table: &Table, row: usize) -> bool {
         match self {
             Self::Marked(component, present) => table.is_marked(*component, row) == *present,
@@ -37,6 +40,7 @@ impl Filter {
         }
     }
 
+    /// Whether it states no condition at all.
     pub fn is_blank(&self) -> bool {
         matches!(self, Self::All(filters) if filters.iter().all(Self::is_blank))
     }

@@ -1,4 +1,4 @@
-//! x
+//! Many values: columns, archetype tables, sparse sets and entity ids, and the `Store` that keeps them in step.
 
 mod bundle;
 mod cells;

@@ -1,6 +1,6 @@
-//! The cache stale a query: which tables it matches, and pointers to their columns.
+//! Which tables a query matches, and pointers to their columns, kept from one use to the next.
 //!
-//! No query writes a component that it also names elsewhere. A query is fresh once it has read the
+//! No cached query writes a component that it also names elsewhere. It is *fresh* once it has read the
 //! whole log of moved tables, and its pointers are only used while it is.
 
 use std::any::TypeId;
@@ -43,6 +43,7 @@ unsafe impl Send for CachedQuery {}
 unsafe impl Sync for CachedQuery {}
 
 impl CachedQuery {
+    /// A query that has seen no table yet. `resolve` gives the id of each component that it names.
     pub(super) fn new(
         ty: QueryType,
         resolve: &mut dyn FnMut(ComponentType) -> Result<ComponentId>,
@@ -52,6 +53,7 @@ impl CachedQuery {
         Ok(Self::of(ty.id, ty.name, list.terms, filter))
     }
 
+    /// Like `new`, from terms that are already known.
     pub(in crate::raw) fn of(
         ty: TypeId,
         name: &'static str,
@@ -70,6 +72,7 @@ impl CachedQuery {
         })
     }
 
+    /// The components whose changes it asks for.
     pub(in crate::raw) fn watched(&self) -> impl Iterator<Item = ComponentId> {
         self.terms
             .iter()
@@ -86,6 +89,7 @@ impl CachedQuery {
         self.values().chain(self.watched().map(|component| (component, false)))
     }
 
+    /// What a term names, or `UNKNOWN` if it names no component.
     #[inline(always)]
     pub(in crate::raw) fn component(&self, term: usize) -> ComponentId {
         match self.terms[term] {
@@ -128,17 +132,20 @@ impl CachedQuery {
         self.terms.is_empty() && self.filter.is_blank()
     }
 
+    /// A component that it writes and also reads or writes through another term.
     pub(super) fn aliased(&self) -> Option<ComponentId> {
         let twice = |component| self.values().filter(|&(other, _)| other == component).count() > 1;
         self.values().find(|&(component, write)| write && twice(component)).map(|found| found.0)
     }
 
+    /// Whether it has seen every move of a table, so that its pointers are valid.
     #[inline]
     pub(super) fn is_fresh(&self, tables: &Tables) -> bool {
         let (epoch, moved) = tables.log();
         self.read == (epoch, moved.len())
     }
 
+    /// Reads the rest of the log of moved tables, which makes it fresh.
     #[cold]
     pub(super) fn refresh(&mut self, tables: &Tables) {
         let (epoch, moved) = tables.log();
@@ -186,6 +193,7 @@ pub struct QueryCache {
 }
 
 impl QueryCache {
+    /// Has every query match the tables anew, since they are about to get other numbers.
     pub fn forget_tables(&mut self) {
         self.all.iter_mut().for_each(CachedQuery::forget_tables);
     }
@@ -257,16 +265,19 @@ pub struct TermList<'a> {
 }
 
 impl TermList<'_> {
+    /// The filter for `T` being present, or absent. It adds a term only if `T` is sparse.
     pub(in crate::raw) fn has<T: Component>(&mut self, present: bool) -> Result<Filter> {
         let component = (self.resolve)(ComponentType::of::<T>())?;
         self.terms.extend(T::Storage::SPARSE.then_some(Term::Marks(component)));
         Ok(Filter::has(component, T::Storage::SPARSE, present))
     }
 
+    /// Adds a term for the stamps of `T`, and returns the filter for its being present.
     pub(in crate::raw) fn watch<T: Component>(&mut self) -> Result<Filter> {
         self.add::<T>(Term::Watch)
     }
 
+    /// Adds the term that is made from the id of `T`, and returns the filter for its being present.
     pub(in crate::raw) fn add<T: Component>(
         &mut self,
         term: impl FnOnce(ComponentId) -> Term,

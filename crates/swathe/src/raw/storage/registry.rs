@@ -19,6 +19,7 @@ impl ComponentId {
     /// Stands for a type that the world has never seen. No table has it.
     pub const UNKNOWN: Self = Self(u32::MAX);
 
+    /// The number, counted from 0 in the order of registration.
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -33,6 +34,7 @@ pub struct ComponentType {
 }
 
 impl ComponentType {
+    /// That of `T`. No descriptor is made until a registry needs one.
     #[inline]
     pub fn of<T: Component>() -> Self {
         Self { id: TypeId::of::<T>(), describe: Descriptor::of::<T> }
@@ -51,6 +53,7 @@ pub struct ComponentRegistry {
 }
 
 impl ComponentRegistry {
+    /// The id of a type, which is added if it is new. Fails if another type has its stable name.
     pub fn register(&mut self, ty: ComponentType) -> Result<ComponentId> {
         if let Some(&id) = self.by_type.get(&ty.id) {
             return Ok(id);
@@ -94,6 +97,7 @@ impl ComponentRegistry {
         }
     }
 
+    /// The error for an entity that lacks a component.
     #[cold]
     pub fn missing(&self, entity: Entity, component: ComponentId) -> Error {
         Error::MissingComponent { entity, component: self.descriptor(component).type_name() }
@@ -119,11 +123,13 @@ impl ComponentRegistry {
             .map(|(index, descriptor)| (ComponentId(index as u32), descriptor))
     }
 
+    /// The id of a type, or `UNKNOWN` if it is not registered.
     #[inline]
     pub fn find(&self, ty: ComponentType) -> ComponentId {
         self.by_type.get(&ty.id).copied().unwrap_or(ComponentId::UNKNOWN)
     }
 
+    /// Describes a component that is registered here.
     #[inline]
     pub fn descriptor(&self, id: ComponentId) -> &Arc<Descriptor> {
         &self.descriptors[id.0 as usize]

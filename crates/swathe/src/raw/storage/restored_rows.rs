@@ -21,6 +21,7 @@ pub struct RestoredRows {
 }
 
 impl RestoredRows {
+    /// By an entity's index, when a restore last added and last changed a component. `None` if none has.
     #[inline(always)]
     pub(in crate::raw) fn of(&self, component: ComponentId) -> Option<&Vec<[u64; 2]>> {
         self.times.get(component.index()).filter(|times| !times.is_empty())

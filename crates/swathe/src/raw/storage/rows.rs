@@ -1,4 +1,4 @@
-//! Reads and writes initialised values through their descriptor.
+//! Reads and writes initialised values through their descriptor, with every row and field checked.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -60,16 +60,19 @@ impl<'a> Rows<'a> {
             })
     }
 
+    /// The type of the values.
     #[inline]
     pub fn descriptor(&self) -> &'a Descriptor {
         self.descriptor
     }
 
+    /// The number of rows.
     #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// The places of a field of the descriptor in some rows.
     #[inline]
     pub(in crate::raw) fn runs(
         self,
@@ -242,12 +245,14 @@ impl Rows<'_> {
         if out.too_deep { Err(self.descriptor().bad_value("", too_deep())) } else { Ok(()) }
     }
 
+    /// The encoding of one row. Fails if it is nested too deeply.
     #[inline]
     pub fn bytes(self, row: usize) -> Result<Vec<u8>> {
         let mut out = Encoder::default();
         self.encode_all(row..row + 1, &mut out).map(|()| out.bytes)
     }
 
+    /// One row, apart from its type. It fails as `bytes` does.
     #[inline]
     pub fn value(self, row: usize) -> Result<Value> {
         let Outline { schema, root, .. } = self.descriptor().outline();

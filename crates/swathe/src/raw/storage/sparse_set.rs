@@ -1,6 +1,6 @@
 //! Sparse components: values that are kept beside the tables, so that adding one moves no row.
 //!
-//! An entity has the component exactly if its row is marked for it. The set's index then says which
+//! An entity has the component exactly if its row is in its table's mask for it. The set's index then says which
 //! of the set's rows holds the value; other entries of the index mean nothing. The order of a set's
 //! rows is restored, saved and hashed, but no query shows it: they go by the order of the tables.
 
@@ -18,6 +18,7 @@ pub struct Set {
 }
 
 impl Set {
+    /// The row of an entity that is in the set.
     #[inline]
     pub(in crate::raw) fn row(&self, entity: Entity) -> usize {
         self.index[entity.index() as usize] as usize
@@ -44,6 +45,7 @@ impl Set {
 }
 
 impl Tables {
+    /// Makes an empty set for a sparse component, unless it has one.
     pub(super) fn add_set(&mut self, component: ComponentId, registry: &ComponentRegistry) {
         self.sets.resize_with(self.sets.len().max(component.index() + 1), || None);
         let table = || Table::new([component].into(), registry);
@@ -51,11 +53,13 @@ impl Tables {
             .get_or_insert_with(|| Set { table: table(), index: Vec::new() });
     }
 
+    /// The set of a sparse component, if it has been added.
     #[inline]
     pub(in crate::raw) fn set(&self, component: ComponentId) -> Option<&Set> {
         self.sets.get(component.index())?.as_ref()
     }
 
+    /// Like `set`, and panics if it has not.
     #[inline]
     pub(super) fn set_mut(&mut self, component: ComponentId) -> &mut Set {
         self.sets[component.index()].as_mut().expect("the set was added")
@@ -70,7 +74,7 @@ impl Tables {
         }
     }
 
-    /// Marks a row, and returns whether it already was.
+    /// Adds a row to the mask of a component, and returns whether it was there.
     #[inline(always)]
     pub(super) fn mark(&mut self, component: ComponentId, at: Location) -> bool {
         match self[at.table].masks.iter_mut().find(|masks| masks.component == component) {

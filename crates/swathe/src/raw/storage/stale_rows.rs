@@ -1,4 +1,4 @@
-//! Which rows of a column have newer values in its mirror.
+//! Which rows of a column are *stale*: their mirror on another device has newer values.
 
 use std::ops::Range;
 
@@ -44,6 +44,7 @@ impl StaleRows {
         self.block(row / BLOCK_ROWS) == Block::Mixed && self.own.contains(row)
     }
 
+    /// The state of a block.
     pub fn block(&self, block: usize) -> Block {
         self.blocks.get(block).copied().unwrap_or(Block::Fresh)
     }
@@ -58,6 +59,7 @@ impl StaleRows {
         rows.take_while(move |&row| row < len)
     }
 
+    /// Whether any row of a block is stale, in a column of `len` rows.
     pub fn is_stale(&self, block: usize, len: usize) -> bool {
         match self.block(block) {
             Block::Mixed => self.rows(block, len, false).next().is_some(),
@@ -65,6 +67,7 @@ impl StaleRows {
         }
     }
 
+    /// Records that rows were given new values, which makes them fresh.
     pub fn overwrite(&mut self, rows: Range<usize>) {
         let blocks = blocks_of(rows.clone());
         for block in blocks.start..blocks.end.min(self.blocks.len()) {

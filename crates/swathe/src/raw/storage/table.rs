@@ -33,6 +33,7 @@ pub struct Table {
 }
 
 impl Table {
+    /// A table with no room yet. The components are ordered by stable name.
     pub(in crate::raw) fn new(
         components: Box<[ComponentId]>,
         registry: &ComponentRegistry,
@@ -41,6 +42,7 @@ impl Table {
         Self::of(components.iter().map(column).collect(), components)
     }
 
+    /// A table with the same columns, and no room yet.
     #[inline]
     pub(super) fn empty_like(&self) -> Self {
         Self::of(
@@ -93,21 +95,25 @@ impl Table {
         columns.sum::<usize>() + self.entities.capacity() * size_of::<Entity>()
     }
 
+    /// The number of rows.
     #[inline]
     pub(in crate::raw) fn len(&self) -> usize {
         self.entities.len()
     }
 
+    /// How many more rows fit before the columns have to move.
     #[inline]
     pub(in crate::raw) fn spare(&self) -> usize {
         self.capacity - self.len()
     }
 
+    /// Where a component is among the columns. A sparse one is in none.
     #[inline]
     pub(in crate::raw) fn column_of(&self, component: ComponentId) -> Option<usize> {
         self.components.iter().position(|&id| id == component)
     }
 
+    /// The ids, as a column of `Entity`.
     #[inline]
     pub(crate) fn id_rows(&self) -> Rows<'_> {
         static IDS: std::sync::LazyLock<Descriptor> =
@@ -140,11 +146,13 @@ impl Table {
         Ok((rows, row - first))
     }
 
+    /// Which rows have a sparse component. `None` if none ever has.
     #[inline]
     pub(in crate::raw) fn masks(&self, component: ComponentId) -> Option<&SparseMask> {
         self.masks.iter().find(|masks| masks.component == component)
     }
 
+    /// Whether the entity in a row has a sparse component.
     #[inline]
     pub(super) fn is_marked(&self, component: ComponentId, row: usize) -> bool {
         self.masks(component).is_some_and(|masks| masks.rows.contains(row))
@@ -179,7 +187,7 @@ impl Table {
         self.stamps[column].block(block).max(self.arrivals[block])
     }
 
-    /// Gives `row` the sparse masks and stamps of `last`, which may be the same, and clears the sparse masks there.
+    /// Gives `row` the sparse masks and stamps of `last`, which may be the same, and takes `last` out of the masks.
     pub(super) fn move_metadata(&mut self, last: usize, row: usize) {
         self.stamps.iter().for_each(|stamps| stamps.copy_row(last, stamps, row));
         for masks in &mut self.masks {
@@ -188,6 +196,7 @@ impl Table {
         }
     }
 
+    /// Makes room for at least `count` more rows. It may move the columns, so `Tables` logs that first.
     pub(super) fn grow(&mut self, count: usize) {
         self.resize(grown(self.capacity, self.len().saturating_add(count)));
     }
@@ -249,6 +258,7 @@ impl Table {
         }
     }
 
+    /// Drops every row, and keeps the memory. The caller frees the ids.
     pub(in crate::raw) fn clear(&mut self) {
         // Shorten first: if a destructor panics, the rest leak instead of dropping twice.
         let len = self.len();

@@ -37,6 +37,7 @@ impl Tables {
     /// The table with no components, which always exists.
     pub const ROOT: u32 = 0;
 
+    /// Only the root table, with the clock at its start.
     pub fn new(registry: &ComponentRegistry) -> Self {
         let (tables, sets, live, by_components, moved) = Default::default();
         let mut tables = Self {
@@ -56,16 +57,19 @@ impl Tables {
         tables
     }
 
+    /// Every table, by number, empty ones too.
     #[inline]
     pub fn all(&self) -> &[Table] {
         &self.tables
     }
 
+    /// What a write is stamped with.
     #[inline]
     pub fn now(&self) -> u64 {
         self.clock.load(Ordering::Relaxed)
     }
 
+    /// Like `now`, with a plain load in place of an atomic one.
     #[inline]
     pub fn now_mut(&mut self) -> u64 {
         *self.clock.get_mut()
@@ -184,6 +188,7 @@ impl Tables {
         }
     }
 
+    /// Two tables at once. It panics if they are the same.
     #[inline]
     pub(in crate::raw) fn pair(&mut self, a: u32, b: u32) -> [&mut Table; 2] {
         self.tables.get_disjoint_mut([a as usize, b as usize]).expect("two different tables")

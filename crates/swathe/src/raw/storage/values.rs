@@ -26,6 +26,7 @@ pub enum FieldValues<'a> {
 }
 
 impl Values {
+    /// An empty list of a type.
     pub(crate) fn new(descriptor: &Arc<Descriptor>) -> Self {
         Self { column: Column::new(descriptor.clone()), len: 0, capacity: 0 }
     }
@@ -97,23 +98,27 @@ impl Values {
         self.column.descriptor()
     }
 
+    /// What they are, in the form that a registry adopts.
     #[inline]
     pub(crate) fn shared_descriptor(&self) -> &Arc<Descriptor> {
         self.column.descriptor()
     }
 
+    /// Read access to the values.
     #[inline]
     pub(crate) fn rows(&self) -> Rows<'_> {
         // SAFETY: the rows are initialised, and borrowed.
         unsafe { self.column.rows(self.len) }
     }
 
+    /// Write access to the values.
     #[inline]
     pub(crate) fn rows_mut(&mut self) -> RowsMut<'_> {
         // SAFETY: the rows are borrowed for writing.
         unsafe { RowsMut::new(self.rows()) }
     }
 
+    /// Makes room for `count` more.
     pub(in crate::raw) fn reserve(&mut self, count: usize) {
         if count > self.capacity - self.len {
             let capacity = self.len.saturating_add(count).max(self.capacity.saturating_mul(2));
@@ -140,6 +145,7 @@ impl Values {
         unsafe { self.copy_from(from.data, rows) }
     }
 
+    /// A list with a copy of each row. Fails if the type cannot be copied.
     pub(crate) fn copy_of(from: Rows, descriptor: &Arc<Descriptor>) -> Result<Self> {
         let mut values = Self::new(descriptor);
         values.push_copies(from, 0..from.len()).map(|()| values)
@@ -192,6 +198,7 @@ impl Values {
         std::mem::replace(&mut self.column, empty)
     }
 
+    /// Makes it a list from which values are moved one by one.
     pub(crate) fn feed(mut self) -> Feed {
         Feed { left: 0..std::mem::take(&mut self.len), values: self }
     }
@@ -213,6 +220,7 @@ pub struct Feed {
 }
 
 impl Feed {
+    /// The type of the values.
     pub fn descriptor(&self) -> &Arc<Descriptor> {
         self.values.shared_descriptor()
     }

@@ -1,4 +1,4 @@
-//! The trait of components.
+//! The trait of components. Its derive chooses the storage, and how changes are detected.
 
 use super::{Reflect, Rules, Storage, Tracking};
 use crate::Entity;
@@ -9,7 +9,7 @@ use crate::Entity;
 /// | --- | --- |
 /// | `split` | A run of memory for each field, for fast loops |
 /// | `sparse` | Kept beside the tables, so that adding or removing it moves no row |
-/// | `tracked` | Exact [changes](Tracked) for each entity |
+/// | `tracked` | Exact [changes](super::Tracked) for each entity |
 /// | `require(A, B = B(1))` | Adds each that the entity lacks, as its `Default` or as given |
 /// | `hooks(f, g)` | [Observers](crate::react) of this component, in every world |
 /// | `relationship` | Makes it a [link](crate::relation) to other entities |
@@ -49,7 +49,7 @@ use crate::Entity;
     note = "add `#[derive(Component)]` to it, or wrap it in a struct that has that"
 )]
 pub trait Component: Reflect + Send + Sync {
-    /// [`Whole`], [`Split`] or [`Sparse`].
+    /// [`Whole`](crate::component::Whole), [`Split`](crate::component::Split) or [`Sparse`](crate::component::Sparse).
     type Storage: Storage<Self>;
     #[doc(hidden)]
     type Tracking: Tracking<Self>;

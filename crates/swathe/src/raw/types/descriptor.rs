@@ -204,6 +204,7 @@ impl Descriptor {
         self.type_id == Some(TypeId::of::<T>())
     }
 
+    /// The Rust type, unless it was defined at run time.
     pub(crate) fn type_id(&self) -> Option<TypeId> {
         self.type_id
     }
@@ -271,6 +272,7 @@ impl Descriptor {
         self.fields.iter().find(|field| field.path == path)
     }
 
+    /// The field with this path, if `is` accepts it. The error lists the fields, and names the `expected` type.
     #[inline]
     pub(crate) fn typed_field(
         &self,
@@ -310,6 +312,7 @@ impl Descriptor {
         self.clone
     }
 
+    /// The error for a second type that has this one's stable name.
     #[cold]
     pub(crate) fn name_collision(&self, second: &Descriptor) -> Error {
         Error::DuplicateName {

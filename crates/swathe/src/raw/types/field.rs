@@ -1,4 +1,4 @@
-//! A field that is not divided further, and the functions of its type.
+//! A field that is not divided further, and the functions that encode, decode and remap its values.
 
 use std::any::{TypeId, type_name};
 
@@ -31,6 +31,7 @@ impl Field {
         Self { path: String::new(), offset, size, align, kind, type_id, type_name, codec }
     }
 
+    /// An unnamed field at offset 0. `None` if the kind is not a scalar.
     #[inline]
     pub(in crate::raw) fn scalar(kind: FieldKind) -> Option<Self> {
         macro_rules! by_kind {
@@ -93,6 +94,7 @@ impl Field {
             && !matches!(self.kind, FieldKind::Bool | FieldKind::Char | FieldKind::Entity)
     }
 
+    /// Adds the field's type to a schema, and returns its number there.
     pub(crate) fn describe(&self, schema: &mut Schema) -> usize {
         match &self.codec {
             Some(codec) => (codec.describe)(schema),
@@ -106,6 +108,7 @@ impl Field {
         Ok(Staged { list: (codec.list)(), ty: self.type_id })
     }
 
+    /// Whether the values are of the field's type.
     pub(in crate::raw) fn accepts(&self, staged: &Staged) -> bool {
         self.type_id == staged.ty
     }
@@ -179,6 +182,7 @@ impl Run {
         }
     }
 
+    /// A pointer to each value. Using them is up to the caller.
     #[inline(always)]
     pub(in crate::raw) fn places<T>(self) -> impl ExactSizeIterator<Item = *mut T> {
         (0..self.len).map(move |row| self.first.wrapping_add(row * self.stride).cast())
@@ -196,6 +200,7 @@ pub struct Codec {
 }
 
 impl Codec {
+    /// The functions for `T`.
     #[inline(always)]
     pub(in crate::raw) fn of<T: Data>() -> Self {
         Self {
@@ -256,10 +261,12 @@ pub struct Staged {
 }
 
 impl Staged {
+    /// The number of values.
     pub fn len(&self) -> usize {
         self.list.len()
     }
 
+    /// Adds `count` values from their bytes.
     pub fn decode(&mut self, count: usize, input: &mut Decoder) -> Result<(), Fault> {
         self.list.decode(count, input)
     }

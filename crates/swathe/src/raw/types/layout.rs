@@ -21,6 +21,7 @@ pub struct Row {
 }
 
 impl Row {
+    /// Takes a row apart into the start of its block and its place there.
     #[inline(always)]
     pub(in crate::raw) fn new(row: usize) -> Self {
         Self { first: row - row % BLOCK_ROWS, lane: row % BLOCK_ROWS }

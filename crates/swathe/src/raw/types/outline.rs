@@ -1,4 +1,4 @@
-//! The schema of a descriptor.
+//! A descriptor's schema, and what follows from it: whether a value can be hashed, saved, or have its ids replaced.
 
 use std::sync::OnceLock;
 
@@ -60,6 +60,7 @@ impl Outline {
 }
 
 impl Descriptor {
+    /// Its schema. It is made on first use, and again once a type in it has gained variants.
     #[inline]
     pub(crate) fn outline(&self) -> &Outline {
         let mut outline = self.outline.get_or_init(|| Outline::new(self));
@@ -159,6 +160,7 @@ impl Descriptor {
         format!("{}{}{path}", self.type_name(), if path.is_empty() { "" } else { "." }).into()
     }
 
+    /// The error for a value that does not fit the field at `path`.
     #[inline]
     pub(crate) fn bad_value(&self, path: &str, reason: Fault) -> Error {
         Error::BadValue { place: self.place(path), reason: reason.into() }

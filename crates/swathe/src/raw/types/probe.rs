@@ -7,53 +7,58 @@ use super::{Reflect, Visitor};
 use crate::Notation;
 use crate::reflect::{Decoder, Encoder, Fault, FieldKind, Remap, Schema, Spelling, Unknown};
 
-#[allow(missing_docs)]
 impl<T: Reflect> Probe<T> {
+    /// The type's own stable name.
     pub fn stable_name() -> String {
         T::stable_name()
     }
 
+    /// Adds the type to a schema, and returns its number there.
     pub fn describe(schema: &mut Schema) -> usize {
         schema.add::<T>()
     }
 
+    /// Writes a value's bytes.
     #[inline]
     pub fn encode(value: &T, out: &mut Encoder) {
         value.encode(out);
     }
 
+    /// Reads a value from its bytes.
     #[inline]
     pub fn decode(input: &mut Decoder) -> Result<T, Fault> {
         T::decode(input)
     }
 
+    /// The bytes that a value owns on the heap.
     #[inline]
     pub fn heap(value: &T) -> usize {
         value.heap()
     }
 
+    /// Replaces each id in a value.
     #[inline]
     pub fn remap(value: &mut T, map: Remap) {
         value.remap(map);
     }
 }
 
-#[allow(missing_docs)]
 impl<T: Clone> Probe<T> {
+    /// The type's `clone`.
     pub fn cloner() -> Option<fn(&T) -> T> {
         Some(T::clone)
     }
 }
 
-#[allow(missing_docs)]
 impl<T: Default> Probe<T> {
+    /// The type's `default`.
     pub fn defaulter() -> Option<fn() -> T> {
         Some(T::default)
     }
 }
 
-#[allow(missing_docs)]
 impl<T: Notation> Probe<T> {
+    /// The functions of the type's `Notation`.
     pub fn spelling() -> Option<Spelling> {
         Some(Spelling::of::<T>())
     }
@@ -71,10 +76,11 @@ pub fn generic_name(base: &str, arguments: &[&dyn Display]) -> String {
 /// [`Fallback`] answers otherwise.
 pub struct Probe<T>(PhantomData<T>);
 
-#[allow(missing_docs)]
 impl<T: Reflect> Probe<T> {
+    /// Whether the type has `Reflect`.
     pub const REFLECTED: bool = true;
 
+    /// Shows a visitor the fields of a value that lies at `offset`.
     #[inline(always)]
     pub fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
         T::visit(visitor, offset);

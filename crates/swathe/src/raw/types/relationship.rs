@@ -1,9 +1,9 @@
-//! What makes a component a relationship.
+//! What makes a component a relationship: a first field that holds its targets, and the rules for them.
 
 use super::Component;
 use crate::Entity;
 
-/// A component with `#[component(relationship)]`. See the [module](self).
+/// A component with `#[component(relationship)]`. See the [module](crate::relation).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a relationship",
     note = "add `#[component(relationship)]` to a struct whose first field is an `Entity` or a `Vec<Entity>`"
@@ -53,7 +53,7 @@ pub trait Targets {
 impl Targets for Entity {
     #[inline]
     fn targets(&self) -> &[Entity] {
-        std::slice::from_ref(self)
+        std::slice::from_ref(crate::relation)
     }
 }
 

@@ -34,7 +34,7 @@ pub struct FieldKey<T, F> {
 }
 
 impl<T: Component, F: 'static> FieldKey<T, F> {
-    /// Finds the field by its [path](super::leaf::Field::path), and checks its type.
+    /// Finds the field by its [path](super::Field::path), and checks its type.
     pub fn new(path: &str) -> Result<Self> {
         let descriptor = Descriptor::of::<T>();
         let field = descriptor.typed_field(path, |field| field.is::<F>(), Name::of::<F>())?;

@@ -17,6 +17,7 @@ unsafe impl<T> Send for ThreadBound<T> {}
 unsafe impl<T> Sync for ThreadBound<T> {}
 
 impl<T> ThreadBound<T> {
+    /// Binds a value to the calling thread.
     pub fn new(value: T) -> Self {
         Self { value: Some(RefCell::new(value)), location: thread::current().id() }
     }

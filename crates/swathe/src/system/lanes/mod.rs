@@ -1,4 +1,4 @@
-//! x
+//! The parameters of marked kernels. What their lanes send ends up in the order of the rows, as a plain kernel's does.
 
 #![allow(missing_docs, reason = "only the macros use it")]
 

@@ -1,4 +1,4 @@
-//! x
+//! Commands as parameters. Each share of a kernel's rows has a queue of its own, and they are applied in the order of the rows.
 
 use super::SystemParam;
 use crate::system::{KernelParam, Setup, Supply, as_in_systems, lent_to_rows};

@@ -1,4 +1,4 @@
-//! x
+//! What a system keeps between runs: a [`Local`], which is state, and a [`Scratch`], which is not.
 
 use super::{SystemParam, wrapper};
 use crate::state::StateType;

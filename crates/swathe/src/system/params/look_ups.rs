@@ -1,4 +1,4 @@
-//! x
+//! [`Index`] and [`Related`] as parameters. Both show the world as it was when the system started.
 
 use std::hash::Hash;
 

@@ -1,4 +1,6 @@
-//! The parameters of plain systems that reach the world's data.
+//! The parameters of systems and kernels, a file for each kind.
+//!
+//! Each requests its access once, and on every run takes the same things in the same order.
 
 mod commands;
 mod effects;
@@ -30,9 +32,9 @@ use crate::{Executor, Query, Result};
 /// | --- | --- |
 /// | [`Query`] | Entities |
 /// | [`Res`], [`ResMut`], or an `Option` of one | A resource |
-/// | [`Local`](super::Local), [`Scratch`](super::Scratch) | The system's own state, and spare memory |
+/// | [`Local`], [`Scratch`] | The system's own state, and spare memory |
 /// | [`Commands`](crate::Commands), [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
-/// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | Events |
+/// | [`EventReader`], [`EventWriter`] | Events |
 /// | [`Related`](crate::relation::Related), [`Index`](crate::Index) | Entities by their links, and by value |
 /// | `&`[`Executor`] | The threads and the vector level |
 /// | A tuple of up to 12 | Each of them |

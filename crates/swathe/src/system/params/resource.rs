@@ -1,4 +1,4 @@
-//! x
+//! Resources as parameters. One that is missing is an error, unless the parameter is an `Option`.
 
 use super::SystemParam;
 use crate::system::{Setup, Supply};

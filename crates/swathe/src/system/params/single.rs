@@ -1,4 +1,4 @@
-//! x
+//! [`Single`] as a parameter. Unless exactly one entity matches, its system is skipped.
 
 use std::marker::PhantomData;
 

@@ -36,17 +36,17 @@ macro_rules! step {
 }
 
 step! {
-    /// Makes an [observer](super) run after an entity has gained a `T`.
+    /// Makes an [observer](crate::react) run after an entity has gained a `T`.
     OnAdd Add;
-    /// Makes an [observer](super) run after a `T` has been inserted, whether or not it replaced one.
+    /// Makes an [observer](crate::react) run after a `T` has been inserted, whether or not it replaced one.
     OnInsert Insert;
-    /// Makes an [observer](super) run before a `T` is replaced or removed. It can still read it.
+    /// Makes an [observer](crate::react) run before a `T` is replaced or removed. It can still read it.
     OnDiscard Discard;
-    /// Makes an [observer](super) run before a `T` is removed or its entity despawned. It can still read it.
+    /// Makes an [observer](crate::react) run before a `T` is removed or its entity despawned. It can still read it.
     OnRemove Remove;
 }
 
-/// Makes an [observer](super) run for [`World::trigger`](crate::World::trigger). It dereferences to the event.
+/// Makes an [observer](crate::react) run for [`World::trigger`](crate::World::trigger). It dereferences to the event.
 pub struct On<'w, E> {
     /// The entity that the event is aimed at. It is alive.
     pub entity: Entity,

@@ -1,4 +1,4 @@
-//! Applies commands, and keeps the promises that [`Commands::spawn`] has made.
+//! Applies commands, and gives each [`Commands::spawn`] the id that it reserved.
 //!
 //! A reserved id is one that the world would give out next. Nothing else spawns or despawns until
 //! the reserved spawns have been made, in order, so each gets its id.

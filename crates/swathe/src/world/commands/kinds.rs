@@ -1,4 +1,4 @@
-//! The commands themselves.
+//! The commands themselves. A batch of one kind has the result of applying them one by one.
 
 use std::collections::vec_deque::Drain;
 use std::marker::PhantomData;

@@ -14,6 +14,7 @@ use crate::{Entity, Error, Result};
 const ADOPTED_ROWS: usize = 16_384;
 
 impl Store {
+    /// The components that it knows.
     #[inline]
     pub fn registry(&self) -> &ComponentRegistry {
         &self.registry
@@ -36,21 +37,25 @@ impl Store {
         self.registry.bundle(std::any::type_name::<B>(), B::Parts::types)
     }
 
+    /// The table and the row of an entity, or the error that `operation` gets for a dead one.
     #[inline]
     pub fn locate(&self, entity: Entity, operation: &'static str) -> Result<Location> {
         self.ids.locate(entity).ok_or(Error::NoSuchEntity { entity, operation, subject: None })
     }
 
+    /// Whether an entity is alive and has a component.
     #[inline]
     pub fn has(&self, entity: Entity, component: ComponentId) -> bool {
         self.ids.locate(entity).is_some_and(|at| self.tables.find(component, entity, at).is_some())
     }
 
+    /// Whether a row of a table may have a sparse component.
     #[inline]
     pub fn has_masks(&self, table: u32) -> bool {
         !self.tables[table].masks.is_empty()
     }
 
+    /// The ids in a table, by row.
     #[inline]
     pub fn entities_of(&self, table: u32) -> &[Entity] {
         self.tables[table].entities()

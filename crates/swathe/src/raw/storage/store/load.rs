@@ -1,4 +1,4 @@
-//! What a save needs from a store, and how one starts again from it.
+//! Empties a store for a load, and puts the saved change stamps back.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -7,10 +7,12 @@ use crate::Entity;
 use crate::raw::storage::{ComponentId, Entities, Values};
 
 impl Store {
+    /// What a write would be stamped with now.
     pub fn clock(&self) -> u64 {
         self.tables.now()
     }
 
+    /// Sets when a tracked component of an entity was added and last changed. It does nothing if there is none.
     pub fn set_row_stamps(&mut self, entity: Entity, component: ComponentId, stamps: [u64; 2]) {
         if let Some((table, column, row)) =
             self.ids.locate(entity).and_then(|at| self.tables.find(component, entity, at))

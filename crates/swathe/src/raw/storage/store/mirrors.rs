@@ -1,4 +1,4 @@
-//! x
+//! Downloads what an operation will need from the mirrors before it starts, so that it cannot fail half way.
 
 use rustc_hash::FxHashMap;
 

@@ -2,6 +2,8 @@
 //!
 //! Between calls, and whenever user code runs (a destructor, a batch's iterator), each living id is
 //! in exactly one row, and its slot says which. So a panic leaves the store consistent.
+//!
+//! This file has the operations on typed bundles, and the others in this folder have the rest of `Store`.
 
 mod bulk;
 #[cfg(feature = "files")]
@@ -63,20 +65,24 @@ impl Default for Store {
 }
 
 impl Store {
+    /// What shows that a key, an access or a snapshot was made for this store.
     #[inline]
     pub fn id(&self) -> StoreId {
         self.id
     }
 
+    /// Which entities are alive, and the ids that come next.
     #[inline]
     pub fn ids(&self) -> &Entities {
         &self.ids
     }
 
+    /// Both at once, for commands, which reserve ids and keep them in a cell.
     pub fn ids_and_cells(&mut self) -> (&Entities, &mut Cells) {
         (&self.ids, &mut self.cells)
     }
 
+    /// Makes its new ids differ from those of any ordinary world, as a prefab's do.
     pub fn set_ids_apart(&mut self) {
         self.ids.set_apart();
     }
@@ -86,19 +92,23 @@ impl Store {
         self.tables.advance()
     }
 
+    /// The number of living entities.
     pub fn len(&self) -> usize {
         self.ids.len()
     }
 
+    /// Whether an entity is alive.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.ids.locate(entity).is_some()
     }
 
+    /// The tables that have entities, in the order of iteration.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.tables.occupied().into_iter().map(|table| &self.tables[table])
     }
 
+    /// Makes an entity in the last row of its table. Fails for a type that is there twice, or if the ids have run out.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, parts: B::Parts) -> Result<Entity> {
         let Self { ids, tables, registry, insertions, .. } = self;
@@ -189,6 +199,7 @@ impl Store {
         Ok(&tables[number].entities[first..])
     }
 
+    /// Ends a living entity, and drops its values. The last row of its table takes its place.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result {
         let Some(location) = self.ids.locate(entity) else {
@@ -330,6 +341,7 @@ impl Store {
         sets
     }
 
+    /// Gives a living entity the parts, and drops the values that they replace. A new one moves it to another table.
     #[inline(always)]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, parts: B::Parts) -> Result {
         let from = self.ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "insert"))?;
@@ -374,6 +386,7 @@ impl Store {
         Ok(())
     }
 
+    /// Takes a bundle from a living entity. If it lacks any part, nothing changes.
     #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let from = self.ids.locate(entity).ok_or_else(|| Error::dead::<B>(entity, "remove"))?;
@@ -431,6 +444,7 @@ impl Store {
         }))
     }
 
+    /// Borrows one value of a living entity.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<Ref<'_, T>> {
         // SAFETY: the row is initialised and downloaded, and every other write starts from a `&mut Store`.
@@ -438,6 +452,7 @@ impl Store {
         self.place::<T>(entity).map(|(.., place)| unsafe { Ref::new(place) })
     }
 
+    /// Like `get`, and stamps the value's block. A relationship is refused.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<Mut<'_, T>> {
         // SAFETY: the guard borrows the whole store, or a `RestOfStore`, which refuses the value that it has lent.
@@ -466,6 +481,7 @@ impl Store {
         Ok(unsafe { Mut::new(place, stamp, now) })
     }
 
+    /// Frees empty tables and spare rows. Tables get new numbers, so edges and queries start again.
     #[inline]
     pub fn shrink(&mut self) {
         self.tables.drop_idle_mirrors();
@@ -480,7 +496,7 @@ impl Store {
         self.ids.shrink();
     }
 
-    /// Outside a system, everything is news.
+    /// Outside a system, everything counts as changed.
     #[inline]
     pub(in crate::raw) fn window(&self) -> Window {
         Window { now: self.tables.now(), ..Window::default() }

@@ -1,4 +1,4 @@
-//! x
+//! Caches the queries of a store. A query keeps its number for as long as the store lives.
 
 use std::any::TypeId;
 use std::borrow::Cow;
@@ -13,7 +13,7 @@ use crate::raw::types::StorageKind;
 use crate::{Error, Name, Result};
 
 impl Store {
-    /// The number of the query for a query.
+    /// The number of a query in the cache, to which it is added if it is new.
     #[inline]
     pub fn cache_query(&mut self, ty: QueryType) -> Result<usize> {
         match self.queries.by_type.get(&ty.id) {
@@ -30,6 +30,7 @@ impl Store {
         Ok(number)
     }
 
+    /// Caches a query, and returns its number. Fails if it writes a relationship, or what it also names elsewhere.
     pub(in crate::raw) fn add_query(&mut self, query: CachedQuery) -> Result<usize> {
         if let Some(component) = query.aliased() {
             let component = self.registry.descriptor(component).type_name();
@@ -45,6 +46,7 @@ impl Store {
         Ok(self.queries.all.len() - 1)
     }
 
+    /// Makes a cached query fresh, which it stays until a table next moves.
     #[inline]
     pub(in crate::raw) fn refresh_query(&mut self, number: usize) {
         self.tables.retire_idle();
@@ -54,7 +56,7 @@ impl Store {
         }
     }
 
-    /// A fresh query for a query that only reads: the cached one if it will do, or else a new one.
+    /// A fresh form of a query that only reads: the cached one if it will do, or else a new one.
     pub(in crate::raw) fn shared_query(&self, ty: QueryType) -> QueryRef<'_> {
         let mut query = match self.queries.by_type.get(&ty.id) {
             Some(&number) => Cow::Borrowed(&self.queries.all[number]),
@@ -73,6 +75,7 @@ impl Store {
         }
     }
 
+    /// Like `cache_query`, for components of this store that are chosen at run time.
     #[inline]
     pub fn cache_dynamic_query(
         &mut self,

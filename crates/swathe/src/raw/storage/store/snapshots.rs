@@ -1,4 +1,4 @@
-//! x
+//! Captures and restores a store. If either fails or a `clone` panics, the receiving side is as it was.
 
 use super::Store;
 use crate::Result;
@@ -13,6 +13,7 @@ impl Store {
         [self.tables().collect(), sets]
     }
 
+    /// Makes a snapshot equal to the store. If it is of this store, only the blocks that were written since are copied.
     #[inline]
     pub fn capture(&self, snapshot: &mut StoreSnapshot) -> Result<Replaced> {
         self.download_all()?;

@@ -1,4 +1,4 @@
-//! x
+//! Inserts and removes a single sparse component in few steps, and leaves anything unusual to the general way.
 
 use super::Store;
 use crate::Entity;
