@@ -4,7 +4,7 @@ use std::process::Command;
 
 /// The loops of a kernel, or of closures, at a level.
 fn loops(program: &str, owner: &str, level: &str) -> Vec<Vec<String>> {
-    functions(program, &format!("{owner} as swathe::raw::entries::Entries>::{level}"))
+    functions(program, &format!("{owner} as swathe::raw::query::entry_points::Entries>::{level}"))
 }
 
 /// The instructions of each function whose name ends with `suffix`.

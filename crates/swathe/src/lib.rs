@@ -26,6 +26,9 @@
 //! Start with [`World`], [`Component`](trait@Component), [`Query`], [`kernel`](macro@kernel) and
 //! [`Schedule`].
 
+// What only saves and scenes call is left to the linker.
+#![cfg_attr(not(feature = "files"), allow(dead_code, unused_imports))]
+
 extern crate self as swathe;
 
 /// Expands a macro for tuples of 1 to 12 elements, or with `few` to 6, each as a type name and an index.

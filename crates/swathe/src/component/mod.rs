@@ -4,7 +4,6 @@ mod definition;
 mod edit;
 
 pub use definition::Definition;
-#[cfg(feature = "files")]
 pub(crate) use definition::check_paths;
 
 pub use crate::raw::storage::{Table, Values};

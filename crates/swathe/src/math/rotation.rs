@@ -21,6 +21,7 @@ use crate::Reflect;
 #[reflect(name = "swathe::Rot3")]
 #[repr(C)]
 #[allow(missing_docs, reason = "the parts of a quaternion")]
+#[doc(alias("quaternion"))]
 pub struct Rot3 {
     pub x: f32,
     pub y: f32,

@@ -242,6 +242,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> 
 /// assert!(PreparedQuery::<(&mut Health, &Health)>::new(&mut world).is_err());
 /// # Ok::<(), swathe::Error>(())
 /// ```
+#[doc(alias("QueryState"))]
 pub struct PreparedQuery<D, F = ()> {
     key: QueryKey<Filtered<D, F>>,
 }

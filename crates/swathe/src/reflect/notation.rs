@@ -57,7 +57,6 @@ pub struct Spelling {
     pub(crate) parse: fn(&str) -> Option<Result<Value, String>>,
     pub(crate) check: fn(&Value) -> Result<(), String>,
     pub(crate) print: fn(&Value) -> Option<String>,
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     pub(crate) complete: Complete,
 }
 

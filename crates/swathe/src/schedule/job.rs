@@ -45,6 +45,7 @@ impl FirstError {
     }
 }
 
+#[derive(Default)]
 pub struct Job {
     pub instances: Vec<SystemInstance>,
     /// Present if the systems are kernels.
@@ -104,14 +105,7 @@ impl SystemInstance {
 impl Job {
     pub fn new(instance: SystemInstance) -> Self {
         let fusion = instance.is_kernel().then(Fusion::default);
-        Self {
-            instances: vec![instance],
-            fusion,
-            components: Vec::new(),
-            row_bytes: 0,
-            estimate: CostEstimate::default(),
-            tuning: PrefetchTuner::default(),
-        }
+        Self { instances: vec![instance], fusion, ..Self::default() }
     }
 
     pub fn is_pinned(&self) -> bool {

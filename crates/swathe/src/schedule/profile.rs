@@ -107,6 +107,7 @@ struct Record {
     level: Option<Simd>,
 }
 
+#[derive(Default)]
 pub struct Meter {
     profiler: Profiler,
     records: Vec<Record>,
@@ -137,8 +138,7 @@ impl Drop for Measuring<'_> {
 
 impl Meter {
     pub fn new(profiler: Profiler) -> Self {
-        let (records, ticks, commands, command_traffic) = Default::default();
-        Self { profiler, records, ticks, commands, command_traffic }
+        Self { profiler, ..Self::default() }
     }
 
     pub fn restart(&mut self) {

@@ -63,9 +63,7 @@ pub trait Stored: std::any::Any + Send + Sync {
 pub enum Payload {
     Values(Values, StateType),
     /// Just loaded for a cell that is there. It is moved in, so it need not be `Clone`.
-    #[cfg(feature = "files")]
     Fresh(std::sync::Mutex<Option<Values>>),
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     Stored(Box<dyn Stored>),
 }
 
@@ -106,7 +104,6 @@ impl Entry {
             Payload::Values(values, _) => {
                 return Err(values.descriptor().name_collision(&kind.descriptor));
             }
-            #[cfg(feature = "files")]
             Payload::Fresh(values) => {
                 crate::executor::lock(values).take().expect("it is built once")
             }
@@ -128,7 +125,6 @@ impl Entry {
                 rest.push_copies(values.rows(), old.min(values.len())..values.len()).ok()?;
                 (values.len(), Payload::Values(rest, kind.clone()))
             }
-            #[cfg(feature = "files")]
             Payload::Fresh(_) => return None,
             Payload::Stored(stored) => (stored.len(), Payload::Stored(stored.skip(old)?)),
         };

@@ -231,7 +231,6 @@ impl Logs {
     }
 
     /// Makes the readers that are not state start as new ones do.
-    #[cfg(feature = "files")]
     pub fn forget_places(&self, cells: &mut Cells) {
         let transient_readers = self.0.iter().flat_map(|log| log.transient_readers.keys());
         transient_readers.for_each(|&cell| _ = cells.put(cell, AnyValue::default(), 0));

@@ -49,7 +49,6 @@ pub struct StateRegistry {
 
 impl StateRegistry {
     /// Whether a key is that of a resource that saves leave out.
-    #[cfg(feature = "files")]
     pub fn is_constant(&self, key: &Key) -> bool {
         let kind = self.registered.get(key).and_then(|registered| registered.kind.as_ref());
         key.0 == Role::Resource && kind.is_some_and(|kind| kind.descriptor.constant)
@@ -90,7 +89,6 @@ impl StateRegistry {
     }
 
     /// Makes the one value of a list the resource of its kind.
-    #[cfg(feature = "files")]
     pub fn insert(
         &mut self,
         cells: &mut Cells,
@@ -186,7 +184,6 @@ impl StateRegistry {
         let pending = self.pending.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
             let contents = payload.as_deref().map(|payload| match payload {
                 Payload::Values(values, _) => Contents::Rows(values.rows()),
-                #[cfg(feature = "files")]
                 Payload::Fresh(..) => unreachable!("it is never parked"),
                 Payload::Stored(stored) => Contents::Stored(&**stored),
             });

@@ -155,6 +155,7 @@ where
 /// assert_eq!(label.get(), 1);
 /// # Ok::<(), swathe::Error>(())
 /// ```
+#[doc(alias("NonSend", "thread_bound"))]
 pub fn pinned<F: Function<M, Output: Outcome> + 'static, M>(function: F) -> Systems {
     let function = ThreadBound::new(function);
     let invoke = move |input: Input| match function.with(|function| function.invoke(input)) {

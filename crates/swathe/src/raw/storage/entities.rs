@@ -74,7 +74,6 @@ impl Entities {
 
     /// Ids of which none is alive, and that will be given out in this order. Other slots are retired. Fails with
     /// an id that has no slot or no generation, or that shares a slot.
-    #[cfg(feature = "files")]
     pub fn with_free_list<'a>(
         slots: usize,
         order: impl DoubleEndedIterator<Item = &'a [Entity]>,

@@ -14,6 +14,7 @@ use crate::raw::types::{BLOCK_ROWS, Descriptor};
 use crate::{Entity, Result};
 
 /// The entities that have exactly one set of components. See [`World::tables`](crate::World::tables).
+#[doc(alias("archetype"))]
 pub struct Table {
     pub(in crate::raw) entities: Vec<Entity>,
     pub(in crate::raw) columns: Box<[Column]>,
@@ -269,7 +270,6 @@ impl Table {
     }
 
     /// For each row of a tracked column, when it was added and when it last changed.
-    #[cfg(feature = "files")]
     pub(crate) fn row_stamps(&self, column: usize) -> impl Iterator<Item = [u64; 2]> {
         let lists = self.stamps[column].rows.iter();
         lists.flat_map(|lists| {

@@ -11,6 +11,7 @@ use super::{ComponentId, ComponentRegistry, RestoredRows, START, Set, Table};
 const IDLE_TABLES: usize = 32;
 
 /// All the tables of a world, and a log that lets queries cache pointers into them.
+#[derive(Default)]
 pub struct Tables {
     pub(in crate::raw) tables: Vec<Table>,
     /// By component.
@@ -39,20 +40,7 @@ impl Tables {
 
     /// Only the root table, with the clock at its start.
     pub fn new(registry: &ComponentRegistry) -> Self {
-        let (tables, sets, live, by_components, moved) = Default::default();
-        let mut tables = Self {
-            tables,
-            sets,
-            clock: START.into(),
-            live,
-            emptied: 0,
-            by_components,
-            moved,
-            epoch: 0,
-            numbering: 0,
-            mirrored: Vec::new(),
-            restored: RestoredRows::default(),
-        };
+        let mut tables = Self { clock: START.into(), ..Self::default() };
         tables.find_or_add(Vec::new(), registry);
         tables
     }

@@ -21,7 +21,6 @@ pub struct Values {
 pub enum FieldValues<'a> {
     Staged(Staged),
     /// The bytes of numbers, as they lie in memory.
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     Numbers(&'a [u8]),
 }
 

@@ -32,6 +32,7 @@ use crate::{Error, Name, Result};
 /// assert!(route.drop_fn().is_some() && route.clone_fn().is_some());
 /// ```
 #[derive(Clone, Debug)]
+#[doc(alias("ComponentInfo"))]
 pub struct Descriptor {
     name: String,
     type_name: Name,

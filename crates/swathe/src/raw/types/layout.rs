@@ -67,9 +67,11 @@ pub struct Unsplit<const SPARSE: bool>;
 pub type Whole = Unsplit<false>;
 
 /// The storage of `#[component(sparse)]`: whole values in a set beside the tables.
+#[doc(alias("SparseSet"))]
 pub type Sparse = Unsplit<true>;
 
 /// The storage of `#[component(split)]`: blocks with an array for each field.
+#[doc(alias("SoA", "AoSoA", "structure of arrays"))]
 pub struct Split;
 
 /// A [`Storage`], as a value.

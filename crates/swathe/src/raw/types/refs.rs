@@ -94,6 +94,7 @@ impl<T: Clone + PartialEq + Send + Sync> Tracking<T> for ByEntity {
     message = "changes of `{Self}` are not tracked for each entity",
     note = "add `#[component(tracked)]` to it, or use `MaybeChanged`, which works for every component"
 )]
+#[doc(alias("change detection"))]
 pub trait Tracked: Component<Tracking = ByEntity> {}
 
 /// Write access to one component. It dereferences to `T`.

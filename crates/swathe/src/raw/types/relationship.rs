@@ -53,7 +53,7 @@ pub trait Targets {
 impl Targets for Entity {
     #[inline]
     fn targets(&self) -> &[Entity] {
-        std::slice::from_ref(crate::relation)
+        std::slice::from_ref(self)
     }
 }
 

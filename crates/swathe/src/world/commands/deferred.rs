@@ -41,6 +41,7 @@ pub struct ReservedSpawns {
 }
 
 /// What a world keeps for commands.
+#[derive(Default)]
 pub struct Deferred {
     /// The cell of the [`ReservedSpawns`].
     pub reserved: usize,
@@ -57,9 +58,7 @@ pub struct Deferred {
 
 impl Deferred {
     pub fn new(cells: &mut Cells) -> Self {
-        let reserved = cells.add("Commands".into());
-        let (held, spare, failed, unreported, running) = Default::default();
-        Self { reserved, held, spare, failed, unreported, running }
+        Self { reserved: cells.add("Commands".into()), ..Self::default() }
     }
 
     pub fn fail(&mut self, system: Option<&Name>, error: Error) {

@@ -6,7 +6,6 @@
 //! This file has the operations on typed bundles, and the others in this folder have the rest of `Store`.
 
 mod bulk;
-#[cfg(feature = "files")]
 mod load;
 mod mirrors;
 mod queries;
