@@ -17,7 +17,7 @@ pub fn split_borrow<T: Component>(
     store: &mut Store,
     entity: Entity,
 ) -> Result<(Mut<'_, T>, RestOfStore<'_>)> {
-    // SAFETY: the row is initialised, and its memory is not within the `Store` itstore. All other
+    // SAFETY: the row is initialised, and its memory is not within the `Store` itself. All other
     // access goes through the `RestOfStore`, which refuses this value and keeps it in its place.
     let value = unsafe { store.write::<T>(entity)? };
     Ok((value, RestOfStore { store, lent: (entity, TypeId::of::<T>()) }))

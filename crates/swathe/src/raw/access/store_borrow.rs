@@ -102,7 +102,7 @@ pub struct DisjointJobs {
 
 impl DisjointJobs {
     /// # Panics
-    /// If the job conflicts with one in the wave.
+    /// If the job conflicts with one that was pushed before.
     pub fn push(&mut self, store: &Store, job: Vec<SystemAccess>) {
         for access in self.first.iter().chain(&job) {
             assert!(access.is_of(store), "systems of two worlds");

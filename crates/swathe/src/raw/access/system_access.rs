@@ -34,7 +34,7 @@ pub(super) struct Checked {
     accesses: Vec<Access>,
     first_row_access: usize,
     /// The cell that records the last run, if a query asks what has changed since then.
-    cursor: Option<usize>,
+    last_run: Option<usize>,
     /// The `since` and `now` of the present run.
     window: [AtomicU64; 2],
 }
@@ -63,22 +63,22 @@ impl SystemAccess {
     /// Whether the system asks what has changed since its last run.
     #[inline]
     pub(super) fn watches(&self) -> bool {
-        self.0.cursor.is_some()
+        self.0.last_run.is_some()
     }
 
     /// Starts a run: fixes what counts as changed for it, and what its writes are stamped with.
     #[inline]
     pub(super) fn open_window(&self, store: &Store) {
         let [since, now] = &self.0.window;
-        let Some(cursor) = self.0.cursor else { return now.store(store.tables.now(), Relaxed) };
+        let Some(last_run) = self.0.last_run else { return now.store(store.tables.now(), Relaxed) };
         now.store(store.tables.advance(), Relaxed);
-        since.store(store.cells.cursor(cursor).swap(now.load(Relaxed), Relaxed), Relaxed);
+        since.store(store.cells.last_run_cell(last_run).swap(now.load(Relaxed), Relaxed), Relaxed);
     }
 
     /// Undoes `open_window`, for a run that did not happen.
     pub(super) fn close_window(&self, store: &Store) {
-        if let Some(cursor) = self.0.cursor {
-            store.cells.cursor(cursor).store(self.window().since, Relaxed);
+        if let Some(last_run) = self.0.last_run {
+            store.cells.last_run_cell(last_run).store(self.window().since, Relaxed);
         }
     }
 
@@ -178,12 +178,12 @@ impl<'a> AccessBuilder<'a> {
         Ok(())
     }
 
-    /// Checks the requests, together with the query of a kernel's rows. `cursor` is asked for a cell if
+    /// Checks the requests, together with the query of a kernel's rows. `last_run` is asked for a cell if
     /// one is needed.
     pub fn finish(
         self,
         rows: Option<usize>,
-        cursor: impl FnOnce(&mut Cells) -> Result<Option<usize>>,
+        last_run: impl FnOnce(&mut Cells) -> Result<Option<usize>>,
     ) -> Result<SystemAccess> {
         let Self { store, system, list } = self;
         if rows.is_some_and(|query| store.queries.all[query].is_blank()) {
@@ -212,7 +212,7 @@ impl<'a> AccessBuilder<'a> {
             first_row_access = if index < list.len() { accesses.len() } else { first };
         }
         let watches = queries.iter().any(|&query| store.queries.all[query].watches());
-        let cursor = if watches { cursor(&mut store.cells)? } else { None };
+        let last_run = if watches { last_run(&mut store.cells)? } else { None };
         let (store, window) = (store.id, Default::default());
         Ok(SystemAccess(Arc::new(Checked {
             store,
@@ -222,7 +222,7 @@ impl<'a> AccessBuilder<'a> {
             queries,
             accesses,
             first_row_access,
-            cursor,
+            last_run,
             window,
         })))
     }

@@ -149,7 +149,7 @@ impl Tile<'_> {
     pub fn each_chunk(&mut self, index: usize, visit: &mut dyn FnMut(&Chunk) -> Result) -> Result {
         let Scope { tables, registry, all, chosen, windows } = self.scope;
         let (query, window) = (&all[chosen[index]], windows.get(index));
-        assert!(query.ty == TypeId::of::<DynamicTerm>(), "the plan is for another query");
+        assert!(query.ty == TypeId::of::<DynamicTerm>(), "the tiles are for another query");
         query.download(tables)?;
         let mut each = |table: u32, rows| match query.filter.matches(&tables[table]) {
             // SAFETY: the table matches, and the rows are downloaded and are this tile's, which is borrowed.
@@ -173,7 +173,7 @@ impl Tile<'_> {
         body: B,
     ) -> Ran {
         let query = &self.scope.all[self.scope.chosen[index]];
-        assert!(query.ty == TypeId::of::<(D, ())>(), "the plan is for another query");
+        assert!(query.ty == TypeId::of::<(D, ())>(), "the tiles are for another query");
         query.download(self.scope.tables).unwrap_or_else(|error| error.raise());
         let style = Style { level: style.level.min(Simd::widest()), ..style };
         // SAFETY: the query is that of `D`, is in scope and is downloaded, and the CPU has the level.
@@ -181,7 +181,7 @@ impl Tile<'_> {
     }
 
     /// # Safety
-    /// The values of query `index` are downloaded, and has the terms of `D` with no less access. The CPU has the level.
+    /// Query `index` is downloaded, and has the terms of `D` with no less access. The CPU has the level.
     #[inline]
     unsafe fn run_query<D: QueryData, B: RowBody<D>, R: Driver<D, B>>(
         &mut self,

@@ -1,4 +1,4 @@
-//! The unsafe floor of marked kernels: values that are spread over the lanes of SIMD registers, and the loop that
+//! The unsafe part of marked kernels: values that are spread over the lanes of SIMD registers, and the loop that
 //! moves rows in and out of them. `crate::lanes` builds the language on top, in safe code.
 
 mod groups;

@@ -38,7 +38,7 @@ impl Cells {
 
     /// When the system that has the cell last asked what had changed, or 0 if it never has.
     pub fn last_run(&self, number: usize) -> u64 {
-        self.cursor(number).load(Ordering::Relaxed)
+        self.last_run_cell(number).load(Ordering::Relaxed)
     }
 
     /// Puts back what `last_run` gives.
@@ -84,13 +84,13 @@ impl Cells {
     /// Like `get_mut`, for reading.
     #[inline]
     pub fn get(&self, number: usize) -> &AnyValue {
-        // SAFETY: every write starts from a `&mut Cells`, and no `&Cells` leaves a grant.
+        // SAFETY: a write needs a `&mut Cells` or a grant. A grant starts from a `&mut Store`, and lets out no `&Cells`.
         unsafe { &*self.pointer(number) }
     }
 
     /// When the system that has the cell last asked what had changed.
     #[inline]
-    pub(in crate::raw) fn cursor(&self, number: usize) -> &AtomicU64 {
+    pub(in crate::raw) fn last_run_cell(&self, number: usize) -> &AtomicU64 {
         &self.all[number].2
     }
 
@@ -151,7 +151,7 @@ impl AnyValue {
     pub fn or_default<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
         self.1 += 1;
         let value = self.0.get_or_insert_with(|| Box::new(T::default()));
-        value.downcast_mut().expect("a slot keeps its type")
+        value.downcast_mut().expect("a cell keeps its type")
     }
 
     /// Takes the value of another cell, and returns its own.

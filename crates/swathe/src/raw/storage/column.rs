@@ -1,7 +1,7 @@
 //! The memory of one component in one table, with its type erased.
 //!
-//! A column does not know which of its rows are initialised; its table does. `storage` describes
-//! the layout.
+//! A column does not know which of its rows are initialised; its table does. `raw/types/layout.rs`
+//! says where a row and its fields lie.
 
 use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
@@ -155,7 +155,7 @@ impl Column {
     #[inline(always)]
     pub unsafe fn copy_row(&self, from: usize, target: &Self, to: usize) {
         let size = self.size;
-        // SAFETY: these are the addresses that `storage` defines for rows within capacity.
+        // SAFETY: these are the addresses that `layout` defines for rows within capacity.
         unsafe {
             let Some(runs) = &self.runs else {
                 return copy(self.data().add(from * size), target.data().add(to * size), size);
@@ -177,7 +177,7 @@ impl Column {
     pub unsafe fn move_rows(&self, moves: &[Move]) {
         let (data, size) = (self.data(), self.size);
         // SAFETY: the caller's promise holds for each move. A row's lane in a run of four-byte
-        // fields is where `storage` puts it.
+        // fields is where `layout` puts it.
         unsafe {
             match &self.runs {
                 Some(runs) if size > 0 && runs.iter().all(|run| run.width == 4) => {

@@ -24,24 +24,24 @@ mod values;
 
 pub use bundle::*;
 pub use cells::*;
-pub use change_detection::*;
-pub use column::*;
+pub(in crate::raw) use change_detection::*;
+pub(in crate::raw) use column::*;
 pub use device::*;
-pub use edges::*;
+pub(in crate::raw) use edges::*;
 pub use entities::*;
 pub use filter::*;
 pub use mirror::*;
 pub use parts::*;
 pub use query_cache::*;
 pub use registry::*;
-pub use restored_rows::*;
+pub(in crate::raw) use restored_rows::*;
 pub use rows::*;
 pub use snapshot::*;
-pub use sparse_set::*;
-pub use stale_rows::*;
+pub(in crate::raw) use sparse_set::*;
+pub(in crate::raw) use stale_rows::*;
 pub use store::*;
 pub use table::*;
-pub use tables::*;
+pub(in crate::raw) use tables::*;
 pub use values::*;
 
 /// The capacity to grow to, from `capacity`, so that `needed` items fit.

@@ -1,7 +1,7 @@
 //! Which tables a query matches, and pointers to their columns, kept from one use to the next.
 //!
-//! No cached query writes a component that it also names elsewhere. It is *fresh* once it has read the
-//! whole log of moved tables, and its pointers are only used while it is.
+//! No cached query writes a component that it also names elsewhere. The store logs each table whose memory
+//! moves, and a query reads the rest of that log before its pointers are used. It is then *fresh*.
 
 use std::any::TypeId;
 use std::mem::ManuallyDrop;

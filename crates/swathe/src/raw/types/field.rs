@@ -84,14 +84,23 @@ impl Field {
     /// Whether it is a scalar whose bytes in memory are those that it is encoded as.
     #[inline]
     pub(crate) fn is_plain(&self) -> bool {
-        let native = matches!(self.kind, FieldKind::Usize | FieldKind::Isize) && self.size < 8;
-        cfg!(target_endian = "little") && self.kind != FieldKind::Other && !native
+        use FieldKind::*;
+        let plain = match self.kind {
+            Bool | Char | Entity | U8 | U16 | U32 | U64 | I8 | I16 | I32 | I64 | F32 | F64 => true,
+            Usize | Isize => self.size >= 8,
+            Other => false,
+        };
+        cfg!(target_endian = "little") && plain
     }
 
     /// Whether it is plain, and any bytes are a valid value.
     pub(crate) fn is_number(&self) -> bool {
+        use FieldKind::*;
         self.is_plain()
-            && !matches!(self.kind, FieldKind::Bool | FieldKind::Char | FieldKind::Entity)
+            && matches!(
+                self.kind,
+                U8 | U16 | U32 | U64 | Usize | I8 | I16 | I32 | I64 | Isize | F32 | F64
+            )
     }
 
     /// Adds the field's type to a schema, and returns its number there.

@@ -1,6 +1,6 @@
 //! One value: its fields, its descriptor, and where its bytes lie, whole or as a structure of arrays.
 //!
-//! A descriptor is made from its type, so the floors above can trust its sizes and functions, and need not be generic.
+//! A descriptor is made from its type, so the layers above can trust its sizes and functions, and need not be generic.
 
 mod component;
 mod descriptor;
