@@ -143,7 +143,7 @@ impl<'a> Loader<'a, '_> {
         let mut entry = Entry {
             payload: None,
             numbers: saved.numbers,
-            cursor: self.ranks.cursor(saved.cursor).map_or(0, |rank| self.start + rank),
+            last_run: self.ranks.last_run(saved.last_run).map_or(0, |rank| self.start + rank),
             loaded: true,
             ..Entry::default()
         };
@@ -303,7 +303,7 @@ pub(super) fn load(world: &mut World, bytes: &[u8]) -> Result {
 
     let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
     let stamps = columns.flat_map(|column| column.stamps).flat_map(both);
-    let ranks = Ranks::new(file.entries.iter().map(|entry| entry.cursor), stamps);
+    let ranks = Ranks::new(file.entries.iter().map(|entry| entry.last_run), stamps);
     let start = world.store.clock();
     let mut loader = Loader {
         moved: Moved::new(world, &file)?,

@@ -74,7 +74,7 @@ pub(super) struct SavedEntry<'a> {
     pub role: Role,
     pub key: String,
     pub numbers: Numbers,
-    pub cursor: u64,
+    pub last_run: u64,
     pub column: Option<SavedColumn<'a>>,
 }
 
@@ -168,11 +168,11 @@ impl<'a> Parser<'a> {
         let role = *[Role::Resource, Role::Events, Role::System]
             .get(self.input.count()?)
             .ok_or("an entry is of no known kind")?;
-        let (key, (first, recent, present, cursor)) =
+        let (key, (first, recent, present, last_run)) =
             (self.input.text()?.into(), Data::decode(&mut self.input)?);
         let column =
             self.input.count()?.checked_sub(1).map(|count| self.column(count)).transpose()?;
-        Ok(SavedEntry { role, key, numbers: [first, recent, present], cursor, column })
+        Ok(SavedEntry { role, key, numbers: [first, recent, present], last_run, column })
     }
 }
 

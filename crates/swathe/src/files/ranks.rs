@@ -5,17 +5,17 @@
 
 pub struct Ranks {
     /// When each system last asked what had changed, in order.
-    cursors: Vec<u64>,
+    last_runs: Vec<u64>,
     /// For each gap between those, how many earlier gaps have a stamp in them.
     below: Vec<u64>,
 }
 
 impl Ranks {
-    pub fn new(cursors: impl Iterator<Item = u64>, stamps: impl Iterator<Item = u64>) -> Self {
-        let mut cursors: Vec<_> = cursors.filter(|&cursor| cursor > 0).collect();
-        cursors.sort_unstable();
-        cursors.dedup();
-        let mut ranks = Self { below: vec![0; cursors.len() + 2], cursors };
+    pub fn new(last_runs: impl Iterator<Item = u64>, stamps: impl Iterator<Item = u64>) -> Self {
+        let mut last_runs: Vec<_> = last_runs.filter(|&last_run| last_run > 0).collect();
+        last_runs.sort_unstable();
+        last_runs.dedup();
+        let mut ranks = Self { below: vec![0; last_runs.len() + 2], last_runs };
         for stamp in stamps {
             let gap = ranks.gap(stamp);
             ranks.below[gap + 1] = 1;
@@ -26,7 +26,7 @@ impl Ranks {
 
     #[inline]
     fn gap(&self, time: u64) -> usize {
-        self.cursors.partition_point(|&cursor| cursor < time)
+        self.last_runs.partition_point(|&last_run| last_run < time)
     }
 
     #[inline]
@@ -35,12 +35,12 @@ impl Ranks {
     }
 
     /// `None` for a system that has never asked.
-    pub fn cursor(&self, cursor: u64) -> Option<u64> {
-        (cursor > 0).then(|| 1 + self.below[self.gap(cursor) + 1])
+    pub fn last_run(&self, last_run: u64) -> Option<u64> {
+        (last_run > 0).then(|| 1 + self.below[self.gap(last_run) + 1])
     }
 
-    /// No stamp or cursor is later.
+    /// No stamp or last run is later.
     pub fn clock(&self) -> u64 {
-        2 + self.below[self.cursors.len() + 1]
+        2 + self.below[self.last_runs.len() + 1]
     }
 }

@@ -87,7 +87,7 @@ pub(super) fn encode(world: &World, baked: bool) -> Result<Vec<u8>> {
     let stamps = tables.iter().chain(&sets).flat_map(|table| {
         (0..table.components().len()).flat_map(|column| table.row_stamps(column).flatten())
     });
-    let ranks = Ranks::new(items.iter().map(|item| item.cursor), stamps);
+    let ranks = Ranks::new(items.iter().map(|item| item.last_run), stamps);
     let (out, types, known) = Default::default();
     let mut writer = Writer { out, revision, ranks, types, known };
     let row_bytes = |table: &Table| {
@@ -124,7 +124,7 @@ pub(super) fn encode(world: &World, baked: bool) -> Result<Vec<u8>> {
         writer.out.text(&item.key.1);
         item.numbers
             .iter()
-            .chain([&writer.ranks.cursor(item.cursor).unwrap_or(0)])
+            .chain([&writer.ranks.last_run(item.last_run).unwrap_or(0)])
             .for_each(|number| number.encode(&mut writer.out));
         match item.contents {
             None => writer.out.count(0),

@@ -1,4 +1,6 @@
-//! One system, set up for one world: its access, its buffers and its conditions. None of that is state.
+//! One system, set up for one world: its access, its buffers and its conditions.
+//!
+//! None of that is saved or hashed: a schedule that is planned again makes it anew.
 
 use super::profile::{Meter, Sample};
 use super::simd_tuner::SimdTuner;

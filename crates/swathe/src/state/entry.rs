@@ -1,4 +1,5 @@
-//! The one form in which a cell's contents are copied, hashed and saved: a list of values and three numbers.
+//! The one form in which a resource, an event log or a system's state is copied, hashed and saved: a list of values
+//! and three [`Numbers`].
 
 use std::sync::Arc;
 
@@ -73,7 +74,7 @@ pub struct Entry {
     pub payload: Option<Arc<Payload>>,
     pub numbers: Numbers,
     /// When its system last asked what had changed.
-    pub cursor: u64,
+    pub last_run: u64,
     /// The system that had it, if that was in this process.
     pub owner: Option<StateOwner>,
     /// Whether it goes by its owner, since the number in its key is that of another world.
@@ -84,7 +85,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn is_blank(&self) -> bool {
-        self.payload.is_none() && self.cursor == 0
+        self.payload.is_none() && self.last_run == 0
     }
 
     /// For a system's entry, whether its schedule was made for one run.
@@ -145,11 +146,11 @@ pub struct Item<'a> {
     pub key: &'a Key,
     pub contents: Option<Contents<'a>>,
     pub numbers: Numbers,
-    pub cursor: u64,
+    pub last_run: u64,
 }
 
 impl Item<'_> {
-    /// All that it holds but its cursor, whether it is pending or not. Empty if it holds nothing.
+    /// All that it holds but its last run, whether it is pending or not. Empty if it holds nothing.
     #[inline]
     pub fn bytes(&self) -> Result<Vec<u8>> {
         let (mut out, Some(contents)) = (Encoder::default(), self.contents) else {

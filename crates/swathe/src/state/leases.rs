@@ -1,6 +1,6 @@
-//! The state of a system.
+//! A system's hold on its state: its `Local`s, its places in event logs, and when it last ran.
 //!
-//! It lives in the world, registered under the system's name, so a world holds all that its future
+//! That state lives in the world, registered under the system's name, so a world holds all that its future
 //! depends on. Systems of one name that exist together are numbered in the order of their setup, and each cell knows
 //! the [`StateOwner`] that has it.
 

@@ -98,9 +98,9 @@ impl StateRegistry {
             }
             let entry = &self.pending[old];
             let built = entry.build(self.registered[new].kind.as_ref());
-            let (cursor, value) =
-                (entry.cursor, built.inspect_err(|error| self.mismatch = Some(error.clone()))?);
-            cells.put(*cell, value, cursor);
+            let (last_run, value) =
+                (entry.last_run, built.inspect_err(|error| self.mismatch = Some(error.clone()))?);
+            cells.put(*cell, value, last_run);
             self.pending.remove(old);
             self.moved.insert(old.clone(), new.clone());
             self.upgraded = true;

@@ -27,7 +27,7 @@ impl Refill {
             let entry = entries.get(key).unwrap_or(&empty);
             let value =
                 if unchanged(key, *cell) { None } else { Some(entry.build(kind.as_ref())?) };
-            refill.cells.push((*cell, value, entry.cursor));
+            refill.cells.push((*cell, value, entry.last_run));
         }
         for (key, entry) in entries.iter().filter(|(key, _)| !state.registered.contains_key(key)) {
             match (key.0, entry.payload.as_deref()) {
@@ -47,9 +47,9 @@ impl Refill {
         (state.unsettled, state.moved) = ([true; 3], BTreeMap::new());
         cells.forget_runs();
         let mut old = Vec::new();
-        for (cell, value, cursor) in self.cells {
-            cells.set_last_run(cell, cursor);
-            old.extend(value.map(|value| cells.put(cell, value, cursor)));
+        for (cell, value, last_run) in self.cells {
+            cells.set_last_run(cell, last_run);
+            old.extend(value.map(|value| cells.put(cell, value, last_run)));
         }
         for (kind, value) in self.resources {
             let cell = state.resource(cells, &kind);

@@ -13,7 +13,7 @@ use crate::{Error, Name, Reflect, Result};
 
 pub struct Registration {
     pub cell: usize,
-    /// `None` if the cell is only used for its cursor.
+    /// `None` if the cell is only used for its last run.
     pub kind: Option<StateType>,
     /// For a system's state, who had it last.
     pub owner: Option<StateOwner>,
@@ -127,7 +127,7 @@ impl StateRegistry {
         }
         if let Some(entry) = self.pending.get(&key) {
             match entry.build(kind.as_ref()) {
-                Ok(value) => _ = cells.put(cell, value, entry.cursor),
+                Ok(value) => _ = cells.put(cell, value, entry.last_run),
                 Err(error) => self.mismatch = Some(error),
             }
         }
@@ -177,21 +177,21 @@ impl StateRegistry {
     pub fn items<'a>(&'a self, cells: &'a Cells) -> Result<Vec<Item<'a>>> {
         self.check()?;
         let registered = self.registered.iter().map(|(key, registered)| {
-            let ((rows, numbers), cursor) =
+            let ((rows, numbers), last_run) =
                 (registered.contents(cells), cells.last_run(registered.cell));
-            Item { key, contents: rows.map(Contents::Rows), numbers, cursor }
+            Item { key, contents: rows.map(Contents::Rows), numbers, last_run }
         });
-        let pending = self.pending.iter().map(|(key, Entry { payload, numbers, cursor, .. })| {
+        let pending = self.pending.iter().map(|(key, Entry { payload, numbers, last_run, .. })| {
             let contents = payload.as_deref().map(|payload| match payload {
                 Payload::Values(values, _) => Contents::Rows(values.rows()),
                 Payload::Fresh(..) => unreachable!("it is never parked"),
                 Payload::Stored(stored) => Contents::Stored(&**stored),
             });
-            Item { key, contents, numbers: *numbers, cursor: *cursor }
+            Item { key, contents, numbers: *numbers, last_run: *last_run }
         });
         let mut items: Vec<_> = registered
             .chain(pending)
-            .filter(|item| item.contents.is_some() || item.cursor > 0)
+            .filter(|item| item.contents.is_some() || item.last_run > 0)
             .collect();
         items.sort_unstable_by_key(|item| item.key);
         Ok(items)

@@ -1,4 +1,4 @@
-//! Copies a world's state, and puts it back. If either fails, the receiving side is as it was.
+//! Copies a world's state, and puts it back. Both prepare all that can fail before they replace anything.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -75,10 +75,11 @@ impl World {
         state.check()?;
         let (mut entries, mut edits) = (state.pending.clone(), BTreeMap::new());
         for (key, registered) in &state.registered {
-            let (count, cursor) =
+            let (count, last_run) =
                 (store.cells.get(registered.cell).edits(), store.cells.last_run(registered.cell));
             let (rows, numbers) = registered.contents(&store.cells);
-            let mut entry = Entry { cursor, numbers, owner: registered.owner, ..Entry::default() };
+            let mut entry =
+                Entry { last_run, numbers, owner: registered.owner, ..Entry::default() };
             if let Some((rows, kind)) = rows.zip(registered.kind.as_ref()) {
                 let kept = snapshot
                     .entries
@@ -119,7 +120,8 @@ impl World {
     /// Puts the state back. From then on the world does, bit for bit, what it would have done.
     ///
     /// No hook or observer runs. A transient resource stays as it is, and so does a transient component
-    /// whose entity is alive both before and after. If it fails or a `clone` panics, nothing has changed.
+    /// whose entity is alive both before and after. If the snapshot does not fit or a `clone` panics, nothing has changed.
+    /// An error in what the state then sets up, such as the hooks of a component that is new to this world, leaves it restored.
     #[inline]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
         let same = snapshot.source == Some(self.store.id());

@@ -316,8 +316,8 @@ fn a_name_with_a_type_of_the_library_in_it_is_that_of_the_first_release() {
     #[derive(Component, Clone, PartialEq)]
     #[component(tracked)]
     struct Lit;
-    fn count<T>(mut runs: Local<u32>) {
-        *runs += 1;
+    fn count<T>(mut runs: Local<usize>) {
+        *runs += 1 + size_of::<T>();
     }
     let (mut old, mut new) = (World::new(), World::new());
     old.run(count::<(With<Lit>, Removed<Lit>, swathe::logic::Script)>).unwrap();

@@ -1,4 +1,4 @@
-//! Many entities changing one.
+//! Lets the rows of a kernel change other entities, in an order that does not depend on the threads.
 
 use crate::raw::storage::QueryType;
 use crate::system::{Buffer, KernelParam, Setup, Supply, contents, lent_to_rows};

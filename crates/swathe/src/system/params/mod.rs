@@ -30,7 +30,7 @@ use crate::{Executor, Query, Result};
 ///
 /// | Parameter | Gives |
 /// | --- | --- |
-/// | [`Query`] | Entities |
+/// | [`Query`], [`Single`](crate::query::Single) | Entities, or the only one |
 /// | [`Res`], [`ResMut`], or an `Option` of one | A resource |
 /// | [`Local`], [`Scratch`] | The system's own state, and spare memory |
 /// | [`Commands`](crate::Commands), [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
