@@ -10,7 +10,9 @@ use parry3d::query;
 use parry3d::shape::SharedShape;
 use support::{assert_exact, run};
 use swathe::prelude::*;
-use swathe_sim::collision::{self, Collider, Collisions, Contact, Entered, Left, Solid, SolidKind};
+use swathe_sim::collision::{
+    self, Collider, Collisions, Contact, Entered, Left, Solid, SolidKind, Sweep,
+};
 use swathe_sim::motion::{self, Position, Velocity};
 use swathe_sim::transform::{self, Transform};
 use swathe_sim::{Pose, Ray};
@@ -358,4 +360,43 @@ fn contacts_and_queries_are_exact() {
         }
     }
     assert_exact(build, || (react, motion::integrate, collision::systems()).into_systems(), 6);
+}
+
+#[test]
+fn a_sweep_gives_every_hit_in_order_as_parry_does() {
+    let (mut random, mut count) = (Random::new(4), 0);
+    let mut all: Vec<_> =
+        (0..200).map(|number| random_solid(&mut random, number % 3, 1.0, 7.0, false)).collect();
+    all.push((Solid::Plane, (Vec3::Y * -8.0).into()));
+    let (mut world, shapes) = (world_of(&all), all.iter().copied().map(parry).collect::<Vec<_>>());
+    let zone = world.spawn(Collider::sphere(99.0).as_trigger().with_layers(2, 0));
+    world.run(collision::systems()).unwrap();
+    for round in 0..150 {
+        let [from, to] = [(); 2].map(|()| random.in_box(Vec3::splat(-9.0), Vec3::splat(9.0)));
+        let radius = [0.0, 0.1, 0.8][round % 3];
+        let hits = found(&world).sweep(Sweep::sphere(from, to, radius));
+        assert!(hits.is_sorted_by_key(|hit| hit.distance));
+        for (number, (shape, at)) in shapes.iter().enumerate() {
+            let gap = |along: f32| {
+                shape.distance_to_point(at, from + (to - from).normalize() * along, true) - radius
+            };
+            let hit = hits.iter().find(|hit| hit.entity.index() as usize == number);
+            let free = hit.map_or(from.distance(to), |hit| hit.distance - 0.01);
+            assert!(
+                free <= 0.0 || (0..60).all(|step| gap(free * step as f32 / 59.0) > 0.0),
+                "{hit:?}"
+            );
+            if let Some(hit) = hit {
+                count += 1;
+                assert!(
+                    gap(hit.distance) < 1e-3
+                        && (hit.distance == 0.0
+                            || shape.distance_to_point(at, hit.point, true) < 1e-3)
+                );
+            }
+        }
+        let zones = found(&world).sweep(Sweep::segment(from, to).on_layers(2).with_triggers());
+        assert!(zones.iter().map(|hit| (hit.entity, hit.distance)).eq([(zone, 0.0)]));
+    }
+    assert!(count > 300, "{count}");
 }

@@ -40,7 +40,7 @@ pub fn solids(viewer: Viewer, world: &mut World) -> Viewer {
                     Affine::from_scale_rotation_translation(size * 2.0, transform.rotation, centre),
                 );
             };
-            match collider.solid {
+            match collider.solid.scaled(transform.scale) {
                 _ if collider.trigger => {}
                 Solid::Sphere { radius } => draw(Shape::Sphere, Vec3::splat(radius), 0.0),
                 Solid::Capsule { radius, half_length } => {

@@ -14,11 +14,11 @@ use crate::transform::Transform;
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(split, name = "swathe::Body", require(Transform, Collider))]
 pub struct Body {
-    /// How far it goes in a second.
+    /// How far its centre of mass goes in a second.
     pub velocity: Vec3,
     /// The axis that it turns about, times the radians in a second.
     pub spin: Vec3,
-    /// Its mass, which is spread evenly.
+    /// Its mass, which is spread evenly over its collider and those of its descendants.
     pub mass: f32,
     /// Whether it keeps its rotation, as a character does.
     pub upright: bool,
@@ -46,8 +46,7 @@ impl Body {
         Self { velocity, ..self }
     }
 
-    /// Whether it has come to rest, with all that it touches. It wakes when it is given a velocity, or when anything
-    /// that it touches comes, goes or moves.
+    /// Whether it has come to rest, with all that it touches. It wakes for any change that might move it.
     pub fn is_asleep(&self) -> bool {
         self.still == ASLEEP
     }
@@ -75,14 +74,17 @@ impl Body {
     }
 }
 
-/// The solver's settings, as a resource. A world without one has the default, which suits bodies of about a metre.
+/// The solver's settings, as a resource. A world without one has the default.
+///
+/// The push, bounce and sleep speeds are for a body that is 1 across or more. For a smaller one they shrink with the root of its size.
 #[derive(Resource, Clone, Copy, Debug, PartialEq)]
 #[resource(name = "swathe::Physics")]
 #[non_exhaustive]
 pub struct Physics {
     /// The acceleration of every body.
     pub gravity: Vec3,
-    /// The parts of a tick, from 1 to 64. More make contacts stiffer, and take longer.
+    /// The parts of a tick, from 1 to 64. More make contacts stiffer, and take longer. While small bodies lie on one
+    /// another, the solver takes as many more as they need.
     pub substeps: u32,
     /// How hard it is to roll: the slope on which a ball just stays.
     pub rolling_friction: f32,
@@ -125,7 +127,12 @@ impl Physics {
             self.substeps,
             "from 1 to 64",
         )?;
-        require((1e-9..=1e3).contains(&dt), "the length of a tick", dt, "from 1e-9 to 1000")?;
+        require(
+            dt == 0.0 || (1e-9..=1e3).contains(&dt),
+            "the length of a tick",
+            dt,
+            "0, or from 1e-9 to 1000",
+        )?;
         let amounts = [
             ("the rolling friction", self.rolling_friction),
             ("the greatest speed", self.max_speed),

@@ -8,8 +8,6 @@ use std::ops::Range;
 
 use swathe::prelude::*;
 
-use super::shape::Item;
-
 pub const WIDTH: usize = 16;
 /// In a child's number: it is a leaf.
 const LEAF: u32 = 1 << 31;
@@ -85,16 +83,16 @@ impl Boxes {
         })
     }
 
-    /// Those that a ray passes through within a distance.
+    /// Those that a ball may touch within a distance along a ray.
     #[inline(always)]
-    pub fn crossed(&self, origin: Vec3, inverse: Vec3, within: f32) -> u32 {
+    pub fn crossed(&self, origin: Vec3, inverse: Vec3, radius: f32, within: f32) -> u32 {
         lanes_where(|lane| {
             let ([min, max], mut first, mut last) = (self.get(lane), 0.0, within);
             for axis in 0..3 {
                 let (near, far) = if inverse[axis] < 0.0 {
-                    (max[axis], min[axis])
+                    (max[axis] + radius, min[axis] - radius)
                 } else {
-                    (min[axis], max[axis])
+                    (min[axis] - radius, max[axis] + radius)
                 };
                 // A ray in the plane of a side gives NaN, which changes neither.
                 let (enters, leaves) =
@@ -129,6 +127,13 @@ pub struct Tree {
 /// Each item's place on the curve in the high half, and its number in the low; and room to sort them.
 #[derive(Default)]
 pub struct Keys([Vec<u64>; 2]);
+
+impl Keys {
+    /// The items' numbers, in the order of the tree that was last sorted with these.
+    pub fn order(&self) -> impl Iterator<Item = usize> {
+        self.0[0].iter().map(|&key| key as u32 as usize)
+    }
+}
 
 #[inline(always)]
 fn spread(x: u32) -> u32 {
@@ -183,28 +188,23 @@ fn split(Keys([keys, spare]): &mut Keys, centres: &[Vec3], range: Range<usize>) 
 }
 
 impl Tree {
-    /// Builds the tree, and puts the items in its order. None is a plane, and `centres` has the place of each.
-    pub fn build(
-        &mut self,
-        items: &[Item],
-        centres: &[Vec3],
-        keys: &mut Keys,
-        sorted: &mut Vec<Item>,
-    ) {
+    /// Gives the tree its shape, for items at these places. From then on they are numbered in [`Keys::order`].
+    pub fn sort(&mut self, centres: &[Vec3], keys: &mut Keys) {
         self.nodes.clear();
         self.heads.clear();
         keys.0[0].clear();
-        keys.0[0].extend(0..items.len() as u64);
-        self.grow(keys, centres, 0..items.len());
-        sorted.clear();
-        sorted.extend(keys.0[0].iter().map(|&key| items[key as u32 as usize]));
+        keys.0[0].extend(0..centres.len() as u64);
+        self.grow(keys, centres, 0..centres.len());
+    }
 
+    /// Gives it its boxes, after `sort`.
+    pub fn fit(&mut self, items: usize, bounds: impl Fn(usize) -> [Vec3; 2]) {
         self.leaves.resize(self.heads.len(), Boxes::EMPTY);
-        let mut end = sorted.len();
+        let mut end = items;
         for (leaf, (first, all)) in self.leaves.iter_mut().zip(&mut self.heads).rev() {
             *leaf = Boxes::EMPTY;
-            for (lane, item) in (0..WIDTH).zip(&sorted[*first as usize..end]) {
-                let bounds = item.bounds();
+            for (lane, item) in (0..WIDTH).zip(*first as usize..end) {
+                let bounds = bounds(item);
                 leaf.set(lane, bounds);
                 *all = join(*all, bounds);
             }
@@ -332,6 +332,48 @@ impl Pairing {
         self.pairs.clear();
         for &[item, start, bits] in &self.hits {
             self.pairs.extend(lanes(bits).map(|lane| [item, start + lane as u32]));
+        }
+    }
+}
+
+/// Finds the boxes of one list that overlap those of another, with a tree over the shorter.
+#[derive(Default)]
+pub struct CrossPairs {
+    tree: Tree,
+    keys: Keys,
+    centres: Vec<Vec3>,
+    sorted: Vec<u32>,
+}
+
+impl CrossPairs {
+    /// Visits each pair of numbers whose `bounds` overlap, with that of the first list first.
+    pub fn find(
+        &mut self,
+        lists: [&[u32]; 2],
+        bounds: impl Fn(u32) -> [Vec3; 2],
+        mut visit: impl FnMut(u32, u32),
+    ) {
+        let Self { tree, keys, centres, sorted } = self;
+        let shorter = usize::from(lists[1].len() < lists[0].len());
+        let centre =
+            |[min, max]: [Vec3; 2]| Some(min.midpoint(max)).filter(|centre| centre.is_finite());
+        centres.clear();
+        centres.extend(
+            lists[shorter].iter().map(|&number| centre(bounds(number)).unwrap_or_default()),
+        );
+        tree.sort(centres, keys);
+        sorted.clear();
+        sorted.extend(keys.order().map(|place| lists[shorter][place]));
+        tree.fit(sorted.len(), |place| bounds(sorted[place]));
+        for &other in lists[1 - shorter] {
+            // An empty lane overlaps only what is infinite.
+            let bounds = bounds(other).map(|corner| corner.clamp(Vec3::MIN, Vec3::MAX));
+            tree.search(&mut visit, &|_, boxes| boxes.overlapping(bounds), &|visit, place| {
+                match shorter {
+                    0 => visit(sorted[place], other),
+                    _ => visit(other, sorted[place]),
+                }
+            });
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Contact {
     pub point: Vec3,
     /// The direction in which to move the second away from the first.
     pub normal: Vec3,
-    /// How far it would have to go for them to part at this point. It is below 0 if a body crossed that gap and struck
+    /// How far it would have to go for them to part at this point. It is below 0 if they crossed that gap and met
     /// within the tick.
     pub depth: f32,
 }
@@ -40,7 +40,31 @@ pub struct Nearness {
     pub touch: Touch,
 }
 
-/// A contact that only the solver found.
+/// Each collider that is a part of a body, before that body. They are sorted.
+#[derive(Clone, Copy)]
+pub struct Parts<'a>(pub &'a [[Entity; 2]]);
+
+impl Parts<'_> {
+    /// The body that an entity is a part of, or else the entity.
+    #[inline]
+    pub fn owner(self, entity: Entity) -> Entity {
+        self.0
+            .binary_search_by_key(&entity, |part| part[0])
+            .map_or(entity, |place| self.0[place][1])
+    }
+
+    #[inline(always)]
+    pub fn body_of(self, item: &Item) -> Entity {
+        if item.is_compound { self.owner(item.entity) } else { item.entity }
+    }
+
+    #[inline(always)]
+    pub fn are_one(self, a: &Item, b: &Item) -> bool {
+        a.is_compound && b.is_compound && self.body_of(a) == self.body_of(b)
+    }
+}
+
+/// A contact between two that were apart, and met within the tick.
 #[derive(Reflect, Clone, Copy, Debug)]
 pub struct Impact {
     contact: Contact,
@@ -79,12 +103,12 @@ pub struct Job {
 
 impl Job {
     #[inline(always)]
-    fn test(&mut self, items: &[Item], pair: [u32; 2]) {
+    fn test(&mut self, items: &[Item], parts: Parts, pair: [u32; 2]) {
         let [a, b] = pair.map(|item| &items[item as usize]);
         let swapped = (a.solid.kind(), a.entity) > (b.solid.kind(), b.entity);
         let (pair, a, b) =
             std::hint::select_unpredictable(swapped, ([pair[1], pair[0]], b, a), (pair, a, b));
-        if !a.meets(b) {
+        if !a.meets(b) || parts.are_one(a, b) {
             return;
         }
         let (margin, entities) =
@@ -126,8 +150,8 @@ impl Found {
     pub fn find(
         &mut self,
         tree: &Tree,
-        items: &[Item],
-        planes: usize,
+        (items, planes): (&[Item], usize),
+        parts: Parts,
         jobs: &mut Vec<Job>,
         executor: &Executor,
     ) -> Result {
@@ -147,7 +171,7 @@ impl Found {
                     tree.search(
                         job,
                         &|_, boxes| boxes.below(normal, normal.dot(pose.position)),
-                        &|job, item| job.test(items, [item as u32, plane as u32]),
+                        &|job, item| job.test(items, parts, [item as u32, plane as u32]),
                     );
                 });
             }
@@ -160,7 +184,7 @@ impl Found {
                             break;
                         }
                         for pair in 0..job.pairing.pairs.len() {
-                            job.test(items, job.pairing.pairs[pair]);
+                            job.test(items, parts, job.pairing.pairs[pair]);
                         }
                     }
                 },

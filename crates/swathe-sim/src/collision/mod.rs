@@ -26,22 +26,27 @@ mod broad_phase;
 mod cast;
 mod collisions;
 mod contacts;
+mod crossings;
+mod gather;
+mod kinematic;
 mod narrow_phase;
+mod queries;
 mod shape;
 mod solver;
+mod sweep;
 
 pub use body::{Body, Physics};
-pub use collisions::{Collisions, Hit};
+pub use collisions::Collisions;
 pub use contacts::Contact;
+use contacts::Parts;
+use gather::{Fixed, Gathered, Moving};
+pub use queries::{Hit, Sweep};
 pub use shape::{Collider, Solid, SolidKind};
 use swathe::prelude::*;
 use swathe::query::{QueryData, QueryFilter};
 
 use crate::Result;
-use crate::boids::Boid;
-use crate::spatial::place::{Ancestors, Place, Placement};
-use crate::spatial::{Heading, Pose, Position, Transform, Velocity};
-use shape::Item;
+use crate::spatial::{Place, Velocity};
 
 /// The event that two colliders have begun to touch. The lesser id comes first.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,114 +82,64 @@ pub fn systems() -> Systems {
 
 #[derive(Default)]
 struct Buffers {
-    search: collisions::Buffers,
+    gathered: Gathered,
+    tracker: kinematic::Tracker,
+    crossings: crossings::Crossings,
     touched: Vec<[Entity; 2]>,
-    solver: solver::Buffers,
 }
 
-type Fixed = (Entity, &'static Collider, Place);
-/// What moves a body besides its own fields. A boid moves itself by its velocity, and is only pushed about.
-type Driven = (&'static mut Position, Has<Heading>, Option<&'static mut Velocity>, Has<Boid>);
-type Moving = (
-    Entity,
-    &'static Collider,
-    &'static mut Transform,
-    &'static mut Body,
-    (Has<ChildOf>, Option<Driven>),
-);
+type Unsolved<'w, D> = Query<'w, D, Without<Body>>;
 
 fn collide(
-    (mut fixed, mut bodies): (Query<Fixed, Without<Body>>, Query<Moving>),
-    places: Query<Place, Without<Body>>,
+    (mut fixed, mut bodies): (Unsolved<Fixed>, Query<Moving>),
+    (places, velocities): (Unsolved<Place>, Unsolved<&Velocity>),
     (mut collisions, physics, time): (ResMut<Collisions>, Option<Res<Physics>>, Res<Time>),
     (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
     mut buffers: Scratch<Buffers>,
     executor: &Executor,
 ) -> Result {
-    let (Buffers { search, touched, solver }, physics) =
-        (&mut *buffers, physics.map_or_else(Physics::default, |physics| *physics));
-    if time.dt == 0.0 {
-        return Ok(());
-    }
+    let Buffers { gathered, tracker, crossings, touched } = &mut *buffers;
+    let physics = physics.map_or_else(Physics::default, |physics| *physics);
     physics.check(time.dt)?;
-    search.clear();
-    let mut fault = None;
-    let item =
-        |entity,
-         &Collider { solid, layers, touches, trigger, quiet, .. }: &Collider,
-         pose,
-         reach| Item { entity, solid, pose, reach, layers, touches, trigger, quiet };
-    let (mut ancestors, find) = (Ancestors::default(), |entity| match bodies.get(entity) {
-        Ok((_, _, transform, _, (_, driven))) => {
-            Placement::of((Some(&transform), driven.map(|driven| *driven.0).as_ref(), None))
-        }
-        Err(_) => Placement::find(&places, entity),
-    });
-    fixed.for_each(|(entity, collider, placed)| match collider.is_valid() {
-        true => {
-            search.add(item(entity, collider, ancestors.pose(Placement::of(placed), find), 0.0))
-        }
-        false => fault = collider.check().err().map(|error| error.of(entity)),
-    });
-    solver.clear();
-    bodies.for_each(|(entity, collider, transform, body, (is_child, driven))| {
-        match body.check(collider, *is_child) {
-            Ok(()) => {
-                let mut upright = body.upright;
-                if let Some((position, has_heading, velocity, is_boid)) = driven {
-                    (transform.translation, upright) = (position.0, upright || *has_heading);
-                    body.velocity =
-                        velocity.filter(|_| !*is_boid).map_or(body.velocity, |own| own.0);
-                }
-                let reach = solver.add(
-                    entity,
-                    collider,
-                    transform,
-                    &Body { upright, ..*body },
-                    &physics,
-                    time.dt,
-                );
-                let pose = Pose { position: transform.translation, rotation: transform.rotation };
-                search.add(item(entity, collider, pose, reach));
-            }
-            Err(error) => fault = Some(error.of(entity)),
-        }
-    });
-    fault.map_or(Ok(()), Err)?;
+    let step = solver::Step { physics: &physics, dt: time.dt };
+    gathered.read((&mut fixed, &mut bodies), &places, step)?;
+    let (Gathered { search, solver, has_triggers, .. }, all) = (&mut *gathered, &mut *collisions);
+    std::mem::swap(touched, &mut all.found.loud);
+    std::mem::swap(&mut tracker.old, &mut all.items);
+    all.update(search, executor)?;
 
-    std::mem::swap(touched, &mut collisions.found.loud);
-    collisions.update(search, executor)?;
-
-    let Collisions { items, memory, found, .. } = &mut *collisions;
+    let parts = Parts(&search.parts);
+    if *has_triggers || !bodies.is_empty() {
+        let speed = |item: &shape::Item| {
+            let own = || velocities.get(item.entity).map_or(0.0, |velocity| velocity.0.length());
+            (!solver.is_body(parts.body_of(item))).then(own)
+        };
+        tracker.compare(&mut all.items, speed, step);
+    }
     let surface = |entity| {
         fixed
             .get(entity)
             .map_or([0.0; 2], |(_, collider, _)| [collider.friction, collider.restitution])
     };
-    solver.solve(
-        solver::Tick {
-            items,
-            jobs: &search.jobs,
-            surface: &surface,
-            physics: &physics,
-            dt: time.dt,
-            executor,
-        },
-        memory,
-    );
-    let mut number = 0;
-    bodies.for_each(|(_, _, transform, body, (_, driven))| {
-        solver.finish(number, transform, body, &physics, time.dt);
-        if let Some((position, _, velocity, is_boid)) = driven {
-            position.0 = transform.translation;
-            velocity
-                .into_iter()
-                .filter(|_| !*is_boid)
-                .for_each(|velocity| velocity.0 = body.velocity);
-        }
-        number += 1;
-    });
+    let tick = solver::Tick {
+        items: &all.items,
+        parts,
+        jobs: &search.jobs,
+        changed: &tracker.changed,
+        pushes: &tracker.pushes,
+        surface: &surface,
+        step,
+        executor,
+    };
+    solver.solve(tick, &mut all.memory);
+    solver.stop_knocked(all);
+    if *has_triggers {
+        tracker.motions.extend(solver.motions(&all.items));
+        crossings.find(&all.items, parts, &tracker.motions, &mut all.memory.impacts);
+    }
+    gathered.write(&mut bodies, step);
 
+    let Collisions { memory, found, .. } = all;
     found.complete(&memory.impacts);
     missing(touched, &found.loud, |[a, b]| left.send(Left(a, b)));
     missing(&found.loud, touched, |[a, b]| entered.send(Entered(a, b)));

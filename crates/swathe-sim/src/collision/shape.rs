@@ -3,7 +3,13 @@
 use swathe::prelude::*;
 
 use crate::error::require;
+use crate::spatial::Transform;
 use crate::{Pose, Result};
+
+/// Nothing further from the origin along an axis is looked at.
+const FURTHEST: f32 = 1e12;
+/// As an item's `travel`: it has not been seen twice yet.
+pub const NEW: u8 = u8::MAX;
 
 /// A solid around an entity's own origin.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
@@ -44,6 +50,52 @@ impl Solid {
         }
     }
 
+    /// The same at a scale. A sphere stays round and takes the greatest, and a capsule takes the greater of X and Z across.
+    #[inline(always)]
+    pub fn scaled(self, scale: Vec3) -> Self {
+        let scale = scale.abs();
+        match self {
+            _ if scale == Vec3::ONE => self,
+            Self::Sphere { radius } => Self::Sphere { radius: radius * scale.max_element() },
+            Self::Capsule { radius, half_length } => {
+                let across = scale.x.max(scale.z);
+                let half_length = (half_length * scale.y + radius * (scale.y - across)).max(0.0);
+                Self::Capsule { radius: radius * across, half_length }
+            }
+            Self::Cuboid { half_size } => Self::Cuboid { half_size: half_size * scale },
+            Self::Plane => self,
+        }
+    }
+
+    /// That of its rounding.
+    #[inline(always)]
+    pub(super) fn radius(&self) -> f32 {
+        match *self {
+            Self::Sphere { radius } | Self::Capsule { radius, .. } => radius,
+            _ => 0.0,
+        }
+    }
+
+    /// From its middle to the nearest point of its surface.
+    #[inline(always)]
+    pub(super) fn thickness(&self) -> f32 {
+        match *self {
+            Self::Cuboid { half_size } => half_size.min_element(),
+            _ => self.radius(),
+        }
+    }
+
+    /// From its middle to the furthest point. A plane counts as a room's floor.
+    #[inline(always)]
+    pub(super) fn length(&self) -> f32 {
+        match *self {
+            Self::Sphere { radius } => radius,
+            Self::Capsule { radius, half_length } => radius + half_length,
+            Self::Cuboid { half_size } => half_size.length(),
+            Self::Plane => 10.0,
+        }
+    }
+
     /// How far it reaches along each of the world's axes, if it is not a plane.
     #[inline(always)]
     pub(super) fn extent(&self, rotation: Rot3) -> Vec3 {
@@ -78,8 +130,8 @@ impl Solid {
     }
 }
 
-/// Gives an entity a shape that others can touch. It is placed and turned by the entity's `Transform`, whose scale
-/// plays no part, or by its `Position`. Without a [`Body`](super::Body), nothing moves it.
+/// Gives an entity a shape that others can touch. It is placed, turned and [scaled](Solid::scaled) by the entity's
+/// `Transform`, or placed by its `Position`. Below a [`Body`](super::Body) it is a part of that. Otherwise only your systems move it.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "swathe::Collider")]
 #[non_exhaustive]
@@ -201,9 +253,51 @@ pub struct Item {
     pub touches: u16,
     pub trigger: bool,
     pub quiet: bool,
+    /// Whether its body has other parts.
+    pub is_compound: bool,
+    /// The exponent of how far it had moved since the run before, if it is not a body, or `NEW`.
+    pub travel: u8,
 }
 
 impl Item {
+    /// The transform is in the world.
+    #[inline(always)]
+    pub fn new(entity: Entity, collider: &Collider, transform: &Transform) -> Self {
+        let (&Collider { solid, layers, touches, trigger, quiet, .. }, scale) =
+            (collider, transform.scale);
+        let mut pose = Pose { position: transform.translation, rotation: transform.rotation };
+        if solid == Solid::Plane && scale.y < 0.0 {
+            pose.rotation *= Rot3::from_xyzw(1.0, 0.0, 0.0, 0.0);
+        }
+        let solid = if scale.is_finite() {
+            solid.scaled(scale)
+        } else {
+            Solid::Sphere { radius: f32::INFINITY }
+        };
+        Self {
+            entity,
+            solid,
+            pose,
+            reach: 0.0,
+            layers,
+            touches,
+            trigger,
+            quiet,
+            is_compound: false,
+            travel: NEW,
+        }
+    }
+
+    /// Whether its place and its size are numbers that can be worked with.
+    #[inline(always)]
+    pub fn is_somewhere(&self) -> bool {
+        let Pose { position, rotation } = self.pose;
+        position.abs().cmple(Vec3::splat(FURTHEST)).all()
+            && rotation.dot(rotation) < 4.0
+            && self.reach <= FURTHEST
+            && self.solid.is_valid()
+    }
+
     #[inline(always)]
     pub fn meets(&self, other: &Self) -> bool {
         (self.layers & other.touches != 0) & (other.layers & self.touches != 0)

@@ -27,7 +27,7 @@ impl From<Vec3> for Pose {
 /// The components that say where an entity is. A `Query<Place>` is what [`pose`] takes.
 pub type Place = (Option<&'static Transform>, Option<&'static Position>, Option<&'static ChildOf>);
 
-/// Where an entity is in the world, by the [rule](super). Its own scale plays no part. One with no place is at the origin.
+/// Where an entity is in the world, by the [rule](super). Its own scale plays no part. One with no place is where its parent is, or at the origin.
 pub fn pose(places: &Query<Place>, entity: Entity) -> Pose {
     Ancestors::default()
         .pose(Placement::find(places, entity), |parent| Placement::find(places, parent))
@@ -37,8 +37,8 @@ pub fn pose(places: &Query<Place>, entity: Entity) -> Pose {
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
     transform: Transform,
-    /// Whether it has a `Transform`. A child without one passes its parent's on.
-    has_transform: bool,
+    /// Whether it goes by its parent: it has a `Transform`, or no `Position` either.
+    is_relative: bool,
     parent: Option<Entity>,
 }
 
@@ -49,7 +49,11 @@ impl Placement {
         if let Some(position) = position {
             transform.translation = position.0;
         }
-        Self { transform, has_transform: own.is_some(), parent: parent.map(|parent| parent.0) }
+        Self {
+            transform,
+            is_relative: own.is_some() || position.is_none(),
+            parent: parent.map(|parent| parent.0),
+        }
     }
 
     /// That of an entity which the query does not match is at the origin.
@@ -63,18 +67,28 @@ impl Placement {
     }
 }
 
-/// The matrices of the ancestors that one system has met, so that each is worked out once.
+/// The matrices of the ancestors that one system has met, and their roots, so that each is worked out once.
 #[derive(Default)]
-pub struct Ancestors(HashMap<Entity, Affine>);
+pub struct Ancestors(HashMap<Entity, (Affine, Entity)>);
 
 impl Ancestors {
     #[inline(always)]
     pub fn pose(&mut self, local: Placement, find: impl Fn(Entity) -> Placement) -> Pose {
-        let Transform { translation, rotation, .. } = match local.parent {
-            Some(parent) if local.has_transform => self.below(parent, local.transform, &find),
-            _ => local.transform,
-        };
+        let (Transform { translation, rotation, .. }, _) = self.locate(local, find);
         Pose { position: translation, rotation }
+    }
+
+    /// Its transform in the world, and the root of its tree if it goes by a parent.
+    #[inline(always)]
+    pub fn locate(
+        &mut self,
+        local: Placement,
+        find: impl Fn(Entity) -> Placement,
+    ) -> (Transform, Option<Entity>) {
+        match local.parent {
+            Some(parent) if local.is_relative => self.below(parent, local.transform, &find),
+            _ => (local.transform, None),
+        }
     }
 
     /// It multiplies from the root down, as a `GlobalTransform` is made, and so gives the same bits.
@@ -84,25 +98,26 @@ impl Ancestors {
         parent: Entity,
         own: Transform,
         find: &dyn Fn(Entity) -> Placement,
-    ) -> Transform {
+    ) -> (Transform, Option<Entity>) {
+        let mut root = parent;
         let (mut line, mut next, mut matrix) = (Vec::new(), Some(parent), Affine::IDENTITY);
         while let Some(entity) = next {
             if let Some(&known) = self.0.get(&entity) {
-                matrix = known;
+                (matrix, root) = known;
                 break;
             }
             let local = find(entity);
             line.push((entity, local));
-            next = local.parent;
+            (next, root) = (local.parent, entity);
         }
         for (entity, local) in line.into_iter().rev() {
             matrix = match local.parent {
                 None => local.transform.affine(),
-                Some(_) if local.has_transform => matrix * local.transform.affine(),
+                Some(_) if local.is_relative => matrix * local.transform.affine(),
                 Some(_) => matrix * Affine::IDENTITY,
             };
-            self.0.insert(entity, matrix);
+            self.0.insert(entity, (matrix, root));
         }
-        Transform::from_affine(matrix * own.affine())
+        (Transform::from_affine(matrix * own.affine()), Some(root))
     }
 }

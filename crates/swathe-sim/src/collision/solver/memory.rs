@@ -1,4 +1,4 @@
-//! What the solver keeps between ticks: each contact's impulse to start from, and its depth to notice a change by.
+//! What the solver keeps between ticks: each contact's impulse to start from, and enough to notice a change by.
 
 use swathe::prelude::*;
 
@@ -12,9 +12,30 @@ pub struct Kept {
     pub entities: [Entity; 2],
     /// Which of the two it is filed under: the smaller, which touches fewer.
     pub owner: bool,
+    /// Where its owner has taken it by the end of the tick.
     pub point: Vec3,
     pub depth: f32,
     pub impulse: Impulse,
+    /// That of its constraint.
+    pub key: u32,
+    /// The pair's reduced mass times the length of a substep. Its impulse goes with that.
+    pub weight: f32,
+    /// The depth past which the pair is parted gently, or 0 if its spring bears any.
+    pub tolerated: f32,
+}
+
+impl Kept {
+    /// The impulse to start from, now that the contact has this normal and weight.
+    #[inline(always)]
+    pub fn warm_start(&self, normal: Vec3, weight: f32) -> Impulse {
+        let (old, share) =
+            (self.impulse, if self.weight > weight { weight / self.weight } else { 1.0 });
+        Impulse {
+            normal: old.normal * share,
+            friction: old.friction.reject_from_normalized(normal) * share,
+            rolling: old.rolling * share,
+        }
+    }
 }
 
 #[derive(Reflect, Clone, Debug, Default)]

@@ -150,5 +150,5 @@ fn sweep(packs: &mut [Pack], pass: Pass, spring: Spring, states: &mut [State], s
             }
         };
     }
-    each!(Repeat, Push, Relax, Bounce)
+    each!(Repeat, Push, Relax)
 }

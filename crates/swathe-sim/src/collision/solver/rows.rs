@@ -27,19 +27,27 @@ pub struct State {
     pub moved: Twist,
 }
 
-/// The inverse of a mass and of an inertia. A capsule turns more easily about its axis, by the square of `axial`.
+/// The inverse of a mass, and of an inertia in the world's axes.
 #[derive(Pod, Zeroable, Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct InverseMass {
     pub linear: f32,
-    pub angular: f32,
-    pub axial: Vec3,
+    diagonal: Vec3,
+    /// The elements YZ, ZX and XY.
+    products: Vec3,
 }
 
 impl InverseMass {
     #[inline(always)]
+    pub fn new(linear: f32, glam::Mat3 { x_axis: x, y_axis: y, z_axis: z }: glam::Mat3) -> Self {
+        Self { linear, diagonal: Vec3::new(x.x, y.y, z.z), products: Vec3::new(y.z, z.x, x.y) }
+    }
+
+    #[inline(always)]
     pub fn turn(&self, torque: Vec3) -> Vec3 {
-        torque * self.angular + self.axial * self.axial.dot(torque)
+        let (Vec3 { x, y, z }, off) = (torque, self.products);
+        torque * self.diagonal
+            + Vec3::new(off.z * y + off.y * z, off.z * x + off.x * z, off.y * x + off.x * y)
     }
 }
 
@@ -56,7 +64,7 @@ pub struct Impulse {
 #[derive(Pod, Zeroable, Clone, Copy)]
 #[repr(C)]
 pub struct Row {
-    /// From each body's middle to the point.
+    /// From each body's centre to the point. A side that is not a body needs none, and has its velocity here.
     pub arms: [Vec3; 2],
     pub inverse_mass: [InverseMass; 2],
     pub normal: Vec3,
@@ -67,8 +75,6 @@ pub struct Row {
     pub friction: f32,
     /// The most rolling impulse for each unit along the normal.
     pub rolling: f32,
-    /// The speed at which they part if they hit, or 0.
-    pub rebound: f32,
 }
 
 #[derive(Pod, Zeroable, Clone, Copy)]
@@ -123,7 +129,6 @@ pub enum Pass {
     Repeat,
     Push,
     Relax,
-    Bounce,
 }
 
 /// The spring, for one substep.
@@ -135,6 +140,8 @@ pub struct Spring {
     pub push_speed: f32,
     /// The share of the impulse so far that it gives way by.
     pub give: f32,
+    /// The seconds for which the bodies have been moved.
+    pub elapsed: f32,
 }
 
 #[inline(always)]
@@ -155,8 +162,19 @@ impl Row {
         (b.linear + b.angular.cross(self.arms[1])) - (a.linear + a.angular.cross(self.arms[0]))
     }
 
+    /// Fills in the side that is not a body, with its velocity times `scale`.
     #[inline(always)]
-    fn kick(&self, [a, b]: &mut [Twist; 2], impulse: Vec3, torque: Vec3) {
+    pub fn with_drift(&self, [a, b]: [Twist; 2], scale: f32) -> [Twist; 2] {
+        let factor =
+            |side: usize| select_unpredictable(self.inverse_mass[side].linear == 0.0, scale, 0.0);
+        [
+            Twist { linear: a.linear + self.arms[0] * factor(0), ..a },
+            Twist { linear: b.linear + self.arms[1] * factor(1), ..b },
+        ]
+    }
+
+    #[inline(always)]
+    pub fn kick(&self, [a, b]: &mut [Twist; 2], impulse: Vec3, torque: Vec3) {
         a.linear -= impulse * self.inverse_mass[0].linear;
         a.angular -= self.inverse_mass[0].turn(self.arms[0].cross(impulse) + torque);
         b.linear += impulse * self.inverse_mass[1].linear;
@@ -168,15 +186,6 @@ impl Row {
         let (old, parting) = (now.impulse, self.relative(speeds).dot(self.normal));
         if pass == Pass::Repeat {
             return self.kick(speeds, self.normal * old.normal + old.friction, old.rolling);
-        }
-        if pass == Pass::Bounce {
-            let bounces = (self.rebound > 0.0) & (now.pressed > 0.0);
-            let more = select_unpredictable(
-                bounces,
-                larger(self.masses[0] * (self.rebound - parting), 0.0),
-                0.0,
-            );
-            return self.kick(speeds, self.normal * more, Vec3::ZERO);
         }
         // Across a gap, it only takes away the speed that would more than close that.
         let (open, pushes) = (now.gap > 0.0, pass == Pass::Push);
@@ -223,17 +232,21 @@ impl Pack {
             let moved = self.gather(states, |state| state.moved);
             for lane in 0..LANES {
                 let (row, now) = (self.rows.get::<Row>(lane), self.progress.get::<Progress>(lane));
-                let gap = row.gap
-                    + row.relative(&[moved[0].get(lane), moved[1].get(lane)]).dot(row.normal);
+                let moved =
+                    row.with_drift([moved[0].get(lane), moved[1].get(lane)], spring.elapsed);
+                let gap = row.gap + row.relative(&moved).dot(row.normal);
                 self.progress.set(lane, Progress { gap, ..now });
             }
         }
         let mut speeds = self.gather(states, |state| state.speed);
         for lane in 0..LANES {
-            let (mut now, mut both) =
-                (self.progress.get(lane), [speeds[0].get(lane), speeds[1].get(lane)]);
-            self.rows.get::<Row>(lane).solve(pass, spring, &mut now, &mut both);
-            if pass == Pass::Push || pass == Pass::Relax {
+            let (row, mut now) = (self.rows.get::<Row>(lane), self.progress.get(lane));
+            let mut both = [speeds[0].get(lane), speeds[1].get(lane)];
+            if pass != Pass::Repeat {
+                both = row.with_drift(both, 1.0);
+            }
+            row.solve(pass, spring, &mut now, &mut both);
+            if pass != Pass::Repeat {
                 self.progress.set(lane, now);
             }
             speeds[0].set(lane, both[0]);
