@@ -130,7 +130,7 @@ impl Simulation {
                 self.world.resource::<Map>().map_err(|_| "a goal needs a map; call `set_map`")?;
             let cell = nearest_open(map, map.cell_at(at));
             if aimed != Some([cell; 2]) {
-                self.world.insert(goal, FlowField::to([cell]))?;
+                self.world.get_mut::<FlowField>(goal)?.retarget([cell]);
             }
         }
         Ok(())

@@ -55,7 +55,8 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         path::Agent,
         path::Route,
         path::FlowField,
-        path::Follow
+        path::Follow,
+        path::Chase
     );
     components!(animation::Player, animation::Attached, animation::Throttle);
     world.register_resource::<animation::Rigs>();

@@ -287,3 +287,15 @@ fn following_what_has_no_flow_field_is_an_error_unless_it_is_dead() {
     world.despawn(player).unwrap();
     assert_eq!(world.run(path::systems()), Ok(()));
 }
+
+#[test]
+fn an_agent_that_is_pushed_behind_a_corner_within_one_cell_goes_round_it() {
+    let mut map = Map::new(40, 3).unwrap();
+    map.set((1, 0), Map::WALL);
+    let mut world = world(&map);
+    let route = Route::to(map.centre((39, 2)));
+    let agent = world.spawn((Position(Vec3::new(0.1, 0.0, 0.99)), Agent::new(0.05), route));
+    run(&mut world, path::systems(), 1);
+    world.insert(agent, Position(Vec3::new(0.9, 0.0, 0.2))).unwrap();
+    assert!(walk(&mut world, 2000) < 900);
+}

@@ -22,18 +22,26 @@
 
 mod agent;
 mod cell;
+mod chase;
+mod crowd;
 mod flow;
+mod follow;
 mod map;
 pub mod moving_ai;
+mod planner;
 mod route;
 mod search;
+mod spread;
 mod walls;
 
 pub use agent::Agent;
 pub use cell::Cell;
-pub use flow::{FlowField, Follow};
+pub use chase::Chase;
+pub use flow::FlowField;
+pub use follow::Follow;
 pub use map::Map;
-pub use route::{Planner, Route, RouteStatus};
+pub use planner::Planner;
+pub use route::{Route, RouteStatus};
 pub use search::{NoPath, Path};
 use swathe::prelude::*;
 
@@ -45,14 +53,15 @@ pub fn systems() -> Systems {
     (guidance(), movement()).into_systems()
 }
 
-/// Plans [`Route`]s, updates [`FlowField`]s, and sets each follower's [`Goal`](motion::Goal) a little way ahead.
+/// Moves the goals of [`Chase`]s, plans [`Route`]s, updates [`FlowField`]s, and sets each follower's [`Goal`](motion::Goal) a little way ahead.
 pub fn guidance() -> Systems {
     (
+        chase::chase.named("swathe::retarget"),
         route::plan.named("swathe::plan"),
         flow::spread.named("swathe::spread"),
-        flow::check_followers.named("swathe::check_followers"),
+        follow::check_followers.named("swathe::check_followers"),
         route::follow_route.named("swathe::follow_route"),
-        flow::follow_field.named("swathe::follow_field"),
+        follow::follow_field.named("swathe::follow_field"),
     )
         .into_systems()
 }
@@ -62,7 +71,7 @@ pub fn movement() -> Systems {
     (
         motion::turn,
         motion::walk,
-        agent::avoid.named("swathe::avoid"),
+        crowd::avoid.named("swathe::avoid"),
         walls::keep_out.named("swathe::keep_out"),
         motion::integrate,
         motion::carry,

@@ -4,8 +4,10 @@ use swathe::prelude::*;
 
 use super::agent::{Agent, STAY};
 use super::cell::{Cell, in_cells};
+use super::map::PLAIN;
+use super::planner::{Lane, Planner};
 use super::search::{NoPath, Path, Search};
-use super::{Map, walls};
+use super::{Chase, FlowField, Map, walls};
 use crate::motion::{Goal, Position, on_ground};
 
 /// The searches that are under way at once. It is fixed, since it decides in which tick each ends.
@@ -17,7 +19,8 @@ const SHORTCUTS: usize = 4;
 
 /// Asks for a path from an entity's [`Position`] to a place. With an [`Agent`], it then walks there.
 ///
-/// Insert a new one for a new goal, or remove it to stop. If a wall goes up across it, or the agent is pushed round a corner, it is planned
+/// Insert a new one for a new goal, add a [`Chase`] for one that moves, or remove it to stop.
+/// If a wall goes up across it, or the agent is pushed round a corner, it is planned
 /// again. One that has failed is tried again when the map changes.
 #[derive(Component, Clone, Debug, Default, PartialEq)]
 #[component(name = "swathe::Route", require(Position), hooks(stop))]
@@ -82,6 +85,26 @@ impl Route {
             .then(|| in_cells(self.length))
     }
 
+    /// Moves its goal. It walks the old path until there is a new one, and finishes a search that it has asked for.
+    pub(super) fn retarget(&mut self, map: &Map, goal: Vec3) {
+        if map.cell_at(goal) == map.cell_at(self.goal) {
+            self.goal = goal;
+        } else if self.status != RouteStatus::Waiting || self.asked == 0 {
+            (self.goal, self.status, self.asked) = (goal, RouteStatus::Waiting, 0);
+        }
+    }
+
+    /// The length of the rest of the way.
+    fn remaining(&self, map: &Map, position: Vec3) -> f32 {
+        let corners =
+            self.corners.iter().skip(1).map(|&corner| map.centre(corner)).chain([position]);
+        corners
+            .fold((self.goal, 0.0), |(last, sum), next| {
+                (next, sum + on_ground(next - last).length())
+            })
+            .1
+    }
+
     fn answer(&mut self, answer: Result<Path, NoPath>, map: u64) {
         (self.map, self.corners) = (map, Vec::new());
         self.status = answer.map_or_else(RouteStatus::Failed, |Path { mut corners, length }| {
@@ -123,6 +146,16 @@ impl Route {
         work
     }
 
+    /// Whether the way to the next corner enters a wall at once, as it may after a push.
+    fn faces_a_wall(&self, map: &Map, position: Vec3) -> bool {
+        let way = |&next: &Cell| {
+            on_ground(map.centre(next) - position).clamp_length_max(0.6 * map.cell_size())
+        };
+        let ahead = || self.corners.last().map(way).unwrap_or_default();
+        map.marks_at(self.cell) & PLAIN != PLAIN
+            && map.cost(map.cell_at(position + Vec3::new(ahead().x, 0.0, ahead().y))) == Map::WALL
+    }
+
     /// Passes the corners that are reached or can be cut, and returns whether the next is in sight.
     fn look_ahead(&mut self, map: &Map, position: Vec3) -> bool {
         let here = map.cell_at(position);
@@ -140,47 +173,10 @@ impl Route {
     }
 }
 
-/// Finds the paths of [`Route`]s, the oldest request first, as a resource.
-#[derive(Resource, Clone, Debug)]
-#[resource(name = "swathe::Planner")]
-pub struct Planner {
-    /// The work for a tick, over all threads. A search that needs more goes on in the next. Scanning 64 cells is 1,
-    /// and a jump point is about 16. The default, 500,000, finds some dozens of paths across a city.
-    pub budget: u64,
-    spent: u64,
-    round: u64,
-    lanes: Vec<Lane>,
-}
-
-#[derive(Reflect, Clone, Debug)]
-struct Lane {
-    entity: Entity,
-    /// The fingerprint of the map when it began.
-    map: u64,
-    search: Search,
-}
-
-impl Default for Planner {
-    fn default() -> Self {
-        Self::new(500_000)
-    }
-}
-
-impl Planner {
-    /// One with this [`budget`](Self::budget).
-    pub fn new(budget: u64) -> Self {
-        Self { budget, spent: 0, round: 0, lanes: Vec::new() }
-    }
-
-    /// The work of the latest tick. It can pass the budget by the last step of each of 32 searches.
-    pub fn spent(&self) -> u64 {
-        self.spent
-    }
-}
-
 pub fn plan(
     mut routes: Query<(Entity, &Position, &mut Route)>,
     (map, planner): (Option<Res<Map>>, Option<ResMut<Planner>>),
+    fields: Query<&FlowField>,
     mut spare: Scratch<Vec<Search>>,
     executor: &Executor,
 ) -> Result<(), &'static str> {
@@ -193,6 +189,8 @@ pub fn plan(
         return if routes.is_empty() { Ok(()) } else { Err(lack) };
     };
     let (map, Planner { budget, spent, round, lanes }) = (&*map, &mut *planner);
+    let budget =
+        *budget - if fields.iter().any(|field| field.is_stale(map)) { *budget / 2 } else { 0 };
     (*spent, *round) = (0, round.saturating_add(1));
     lanes.retain(|lane| {
         let wanted = |route: &Route| {
@@ -203,7 +201,7 @@ pub fn plan(
     let mut waiting = Vec::new();
     routes.for_each(|(entity, position, route)| {
         // Half is kept for the searches, in case the map changes in every tick.
-        if *spent <= *budget / 2 {
+        if *spent <= budget / 2 {
             *spent += route.recheck(map, map.cell_at(position.0));
         }
         if route.status == RouteStatus::Waiting && lanes.iter().all(|lane| lane.entity != entity) {
@@ -214,8 +212,8 @@ pub fn plan(
     waiting.sort_by_key(|request| request.0);
     let mut waiting = waiting.into_iter().map(|request| request.1);
 
-    while *spent < *budget {
-        let room = ((*budget - *spent) / (2 * SHORTEST_TURN)).clamp(1, LANES as u64) as usize;
+    while *spent < budget {
+        let room = ((budget - *spent) / (2 * SHORTEST_TURN)).clamp(1, LANES as u64) as usize;
         if lanes.len() < room
             && let Some(Ok((entity, position, mut route))) =
                 waiting.next().map(|entity| routes.get_mut(entity))
@@ -232,7 +230,7 @@ pub fn plan(
             continue;
         }
         let mut turns: Vec<_> = lanes.iter_mut().take(room).map(|lane| (lane, 0, None)).collect();
-        let Some(allowed) = (*budget - *spent).checked_div(turns.len() as u64) else { break };
+        let Some(allowed) = (budget - *spent).checked_div(turns.len() as u64) else { break };
         executor.for_each(&mut turns, |_, (lane, work, answer)| {
             (*work, *answer) = lane.search.advance(map, allowed)
         });
@@ -253,34 +251,56 @@ pub fn plan(
 #[kernel]
 pub fn follow_route(
     (route, agent, goal): (&mut Route, &mut Agent, &mut Goal),
-    position: &Position,
+    (position, chase): (&Position, Option<&Chase>),
     map: Option<Res<Map>>,
 ) {
     let Some(map) = map else { return };
-    let (here, end) = (map.cell_at(position.0), map.cell_at(route.goal));
+    let (here, end, size) = (map.cell_at(position.0), map.cell_at(route.goal), map.cell_size());
+    let (destination, slack) =
+        ((end.y as u32) << 16 ^ end.x as u32, 0.5 * size + 2.0 * agent.radius);
+    *goal = STAY;
+    // Once it has stood on its goal, being pushed away does not make it walk back. Being put elsewhere does.
+    if route.status == RouteStatus::Arrived && route.corners.is_empty() {
+        let before = map.centre(std::mem::replace(&mut route.cell, here));
+        if chase.is_none() && on_ground(before - position.0).length() <= size + 2.0 * slack {
+            let remaining = route.remaining(&map, position.0);
+            agent.approach(destination, remaining, remaining <= slack, slack);
+            agent.arrived = true;
+            return;
+        }
+        *route = Route::to(route.goal);
+    }
+    // While it waits for another path it walks on, since a stop in a crowd would be a jolt.
     if route.status == RouteStatus::Found
-        && route.cell != here
+        && (route.cell != here || route.faces_a_wall(&map, position.0))
         && !route.look_ahead(&map, position.0)
     {
-        // It walks on meanwhile, since a stop in a crowd would be a jolt.
         (route.status, route.asked) = (RouteStatus::Waiting, 0);
     }
-    *goal = STAY;
-    match (route.status, &route.corners[..]) {
-        (RouteStatus::Found | RouteStatus::Waiting, [rest @ .., next]) => {
-            agent.head_for((end.y as u32) << 16 ^ end.x as u32);
-            let point = match rest {
-                [] if here == end => walls::clear_of(&map, route.goal, agent.radius),
-                _ => map.centre(*next),
-            };
-            let near = (agent.radius * 0.5).clamp(0.02 * map.cell_size(), 0.25 * map.cell_size());
-            agent.arrived |= here == end && on_ground(point - position.0).length() <= near;
-            match agent.arrived {
-                true => (route.status, route.corners) = (RouteStatus::Arrived, Vec::new()),
-                false => *goal = Goal { point, within: 0.0 },
-            }
+    let point = match route.corners[..] {
+        [_] if here == end => walls::clear_of(&map, route.goal, agent.radius),
+        [.., next] => map.centre(next),
+        [] => return *agent = Agent::new(agent.radius),
+    };
+    let remaining = route.remaining(&map, position.0);
+    let near = (agent.radius * 0.5).clamp(0.02 * size, 0.25 * size);
+    let reached = here == end && on_ground(point - position.0).length() <= near;
+    match chase {
+        Some(chase) => {
+            let there = reached || chase.sighted(&map, position.0, agent, 0.0).is_some();
+            agent.approach(destination, remaining, there, chase.reach(agent.radius) + agent.radius);
         }
-        (RouteStatus::Arrived, _) => {}
-        _ => *agent = Agent::new(agent.radius),
+        None => agent.approach(destination, remaining, reached, slack),
     }
+    if agent.arrived {
+        route.status = RouteStatus::Arrived;
+        if reached && chase.is_none() {
+            (route.corners, route.cell) = (Vec::new(), here);
+        }
+        return;
+    }
+    if route.status == RouteStatus::Arrived {
+        (route.status, route.asked) = (RouteStatus::Waiting, 0);
+    }
+    *goal = Goal { point, within: 0.0 };
 }
