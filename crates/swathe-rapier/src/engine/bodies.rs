@@ -72,7 +72,7 @@ impl Engine {
     /// Returns whether any body came, went or jumped. One that changes its kind is made anew.
     pub(super) fn match_bodies(&mut self, wanted: &[(Entity, WantedBody)]) -> bool {
         let Self { islands, bodies, colliders, joints, .. } = self;
-        let mut moved = false;
+        let (mut moved, mut placed_anew) = (false, Vec::new());
         self.body_of.retain(|&bits, &mut (handle, _)| {
             let stays =
                 find(wanted, bits).is_some_and(|body| body.kind == bodies[handle].body_type());
@@ -96,6 +96,7 @@ impl Engine {
                     bodies[*handle].set_next_kinematic_position(body.pose);
                 } else {
                     bodies[*handle].set_position(body.pose, true);
+                    placed_anew.extend_from_slice(bodies[*handle].colliders());
                     moved = true;
                 }
             }
@@ -104,6 +105,7 @@ impl Engine {
                 bodies[*handle].wake_up(true);
             }
         }
+        placed_anew.into_iter().for_each(|collider| self.announce(collider));
         moved
     }
 

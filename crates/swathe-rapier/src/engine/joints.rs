@@ -1,6 +1,6 @@
 //! Keeps rapier's joints as their components say. Any change to one wakes its bodies.
 
-use rapier3d::prelude::{GenericJoint, RigidBodyHandle};
+use rapier3d::prelude::GenericJoint;
 use swathe::prelude::*;
 
 use super::{Engine, find};
@@ -40,18 +40,9 @@ impl Engine {
                 joints.get_mut(handle, true).into_iter().for_each(|old| old.data = new.data);
             }
         }
-        rejoined.into_iter().for_each(|body| self.refresh_contacts(body));
-    }
-
-    /// Rapier asks whether a joint forbids a contact only when it does not reuse that contact, and it reuses none of a collider
-    /// that has been placed anew.
-    fn refresh_contacts(&mut self, body: RigidBodyHandle) {
-        for &handle in self.bodies[body].colliders() {
-            let collider = &mut self.colliders[handle];
-            if let Some(&pose) = collider.position_wrt_parent() {
-                collider.set_position_wrt_parent(pose);
-            }
-        }
+        // Whether a joint forbids a contact is not asked for one that is reused.
+        let colliders = rejoined.into_iter().flat_map(|body| self.bodies[body].colliders());
+        Vec::from_iter(colliders.copied()).into_iter().for_each(|part| self.forget_contacts(part));
     }
 }
 

@@ -106,6 +106,15 @@ impl Engine {
     fn step(&mut self, dt: f32) -> Result {
         // A pipeline that is kept reuses the order in which it solved the joints, and no snapshot can hold that.
         let mut pipeline = PhysicsPipeline::new();
+        self.step_with(&mut pipeline, dt)?;
+        // A step of no time can leave the broad phase's tree in the pipeline. A second one has nothing to do but put it back.
+        if dt == 0.0 && self.queries(QueryFilter::new()).bvh.is_empty() {
+            self.step_with(&mut pipeline, dt)?;
+        }
+        Ok(())
+    }
+
+    fn step_with(&mut self, pipeline: &mut PhysicsPipeline, dt: f32) -> Result {
         pipeline.step(
             self.gravity,
             &IntegrationParameters { dt, ..self.parameters },

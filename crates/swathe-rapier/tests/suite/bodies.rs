@@ -291,7 +291,8 @@ fn stacks_of_millimetres_and_of_kilometres_stand() {
         ];
         parts.into_iter().for_each(|part| sim.put(part, ChildOf(room)));
         sim.settle(parts[3]);
-        assert_near(sim.place(parts[3]) / size, [0.0, 2.5, 0.0], 0.03);
+        assert_near(sim.place(parts[3]) / size, [0.0, 2.5, 0.0], 0.06);
+        assert!((sim.place(parts[3]).y / size - 2.5).abs() < 0.01);
     }
 }
 

@@ -40,6 +40,71 @@ fn a_character_climbs_a_step_and_stops_at_a_wall() {
 }
 
 #[test]
+fn a_character_goes_up_stairs_at_any_pace_and_keeps_to_them_on_the_way_down() {
+    for (speed, shape) in [
+        (0.5, Collider::capsule_y(0.6, 0.4)),
+        (5.0, Collider::capsule_y(0.6, 0.4)),
+        (2.0, Collider::cuboid(0.3, 1.0, 0.3)),
+    ] {
+        let mut sim = Sim::new();
+        let (_, walker) = (sim.floor(), character(&mut sim));
+        sim.put(walker, shape);
+        for n in (1..=5).map(|n| n as f32) {
+            sim.spawn((Collider::cuboid(4.0, 0.1, 2.0), at(5.0 + n * 0.3, n * 0.2 - 0.1, 0.0)));
+        }
+        for (speed, end) in [(speed, 2.02), (-speed, 1.02)] {
+            assert!(
+                (0..(300.0 / f32::abs(speed)) as u32)
+                    .all(|_| walk(&mut sim, walker, speed, 1).grounded()),
+                "{speed} {}",
+                sim.place(walker)
+            );
+            assert!((sim.place(walker).y - end).abs() < 0.02, "{} at {speed}", sim.place(walker));
+        }
+    }
+}
+
+#[test]
+fn a_character_walks_gentle_slopes_and_not_steep_ones() {
+    for (angle, speed, range) in [
+        (0.4, 0.0, -0.02..0.02),
+        (0.4, 2.0, 1.5..2.1),
+        (0.4, -2.0, -2.1..-1.5),
+        (1.0, 0.0, -9.0..-0.5),
+        (1.0, 0.5, -9.0..0.0),
+    ] {
+        let mut sim = Sim::new();
+        let (floor, walker) = (sim.floor(), character(&mut sim));
+        sim.edit(floor, |own: &mut Transform| own.rotation = about_z(angle));
+        sim.put(walker, at(0.0, 2.0, 0.0));
+        walk(&mut sim, walker, 0.0, 30);
+        let start = sim.place(walker).x;
+        assert!(walk(&mut sim, walker, speed, 60).grounded());
+        let way = sim.place(walker).x - start;
+        assert!(range.contains(&way), "{way} at {speed} on {angle}");
+    }
+}
+
+#[test]
+fn small_and_large_characters_walk_over_a_mesh() {
+    for size in [100.0, 1.0, 0.1] {
+        let mut sim = Sim::new();
+        let room = sim.spawn(Transform { scale: Vec3::splat(size), ..Transform::default() });
+        let (ground, walker) =
+            (sim.spawn((crate::scenes::hills(), ChildOf(room))), character(&mut sim));
+        sim.put(walker, ChildOf(room));
+        for tick in 0..240 {
+            let step = Vec3::new(3.0, -1.0, 1.0) * size / 60.0;
+            sim.edit(walker, |own: &mut KinematicCharacterController| own.translation = step);
+            sim.ticks(1);
+            let found = sim.get::<KinematicCharacterControllerOutput>(walker).unwrap().ground;
+            assert_eq!(found, Some(ground), "size {size}, tick {tick}, at {}", sim.place(walker));
+        }
+        assert_near(sim.place(walker) / size, [12.0, 1.0, 4.0], 0.3);
+    }
+}
+
+#[test]
 fn a_character_leaves_the_ground_when_it_jumps_or_is_teleported() {
     let mut sim = Sim::new();
     let (_, walker) = (sim.floor(), character(&mut sim));

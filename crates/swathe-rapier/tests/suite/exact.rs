@@ -151,6 +151,7 @@ fn any_edit_gives_the_same_bits_in_a_world_that_is_restored_or_loaded_before_eac
             restored.restore(&snapshot).and(loaded.load(&save)).unwrap();
             let all = [&mut plain, &mut restored, &mut loaded].map(|sim| hashes(sim, 1)[0]);
             assert_eq!(all, [all[0]; 3], "seed {seed}, tick {tick}");
+            assert!(plain.probe(17.0, 16.0).is_some(), "seed {seed}, tick {tick}");
         }
     }
 }

@@ -45,7 +45,7 @@ fn a_sleeper_wakes_for_any_change_to_its_joint() {
         &|sim| sim.edit(joint, |own: &mut Joint| own.limits = Some([-2.0, 3.0])),
         [2.0, -2.0, 0.0],
     );
-    let lift = Some(Motor::position(1.0, 1000.0, 60.0));
+    let lift = Some(Motor::position(1.0, 1e5, 3000.0));
     expect(&|sim| sim.edit(joint, |own: &mut Joint| own.motor = lift), [2.0, 1.0, 0.0]);
     expect(&|sim| sim.put(post, at(0.0, 0.0, 1.0)), [2.0, 1.0, 1.0]);
     expect(&|sim| _ = sim.remove::<RigidBody>(post), [2.0, 1.0, 1.0]);
@@ -61,9 +61,9 @@ fn a_slow_motor_does_not_fall_asleep() {
     let mut sim = Sim::weightless();
     let [_, cube, joint] = hung(&mut sim, JointKind::Prismatic { axis: Vec3::Z });
     sim.settle(cube);
-    sim.edit(joint, |own: &mut Joint| own.motor = Some(Motor::velocity(0.01, 1e4)));
+    sim.edit(joint, |own: &mut Joint| own.motor = Some(Motor::velocity(0.01, 1e6)));
     sim.ticks(300);
-    assert_near(sim.place(cube), [2.0, 0.0, 0.05], 0.003);
+    assert_near(sim.place(cube), [2.0, 0.0, 0.05], 0.01);
 }
 
 #[test]

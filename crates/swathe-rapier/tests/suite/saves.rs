@@ -77,9 +77,6 @@ fn the_bytes_are_tagged_with_the_version_of_rapier_that_is_pinned() {
 #[test]
 fn the_save_of_the_first_release_opens_whole() {
     let mut sim = Sim::new();
-    if let Some(path) = std::env::var_os("SWATHE_RAPIER_NEW_FIXTURE") {
-        yard().save_file(path).unwrap();
-    }
     sim.load(include_bytes!("../fixtures/0.1.0.save")).unwrap();
     assert_goes_on_like(sim, yard());
 }

@@ -28,6 +28,7 @@ impl Sim {
     pub fn with(systems: Systems) -> Self {
         let mut world = World::new();
         swathe_sim::register(&mut world).and(register(&mut world)).unwrap();
+        world.register::<swathe::files::Label>().unwrap();
         world.set_executor(Executor::serial());
         world.insert_resource(Time::fixed(60));
         world.insert_resource(RapierContext::default());
