@@ -29,7 +29,7 @@ pub struct Joint {
     pub contacts_enabled: bool,
 }
 
-/// What a [`Joint`] leaves free. An axis is in the space of the first end.
+/// What a [`Joint`] leaves free. An axis is in the space of the first end, and no scale applies to a length.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 #[reflect(name = "swathe::rapier::JointKind")]
 #[allow(missing_docs, reason = "each variant describes its fields")]

@@ -51,6 +51,13 @@ fn the_scenes_have_equal_hashes_at_any_thread_count_and_vector_level() {
     }
 }
 
+/// A new version of rapier, or a change to the scenes, gives other numbers. No profile or feature may.
+#[test]
+fn the_scenes_have_the_same_hashes_in_every_build() {
+    let expected = [0xa82208f2ad6fa44e, 0x6169a9c62429cdb2, 0x7175f7f4f3ccb5bd];
+    assert_eq!(scenes::ALL.map(|scene| hashes(&mut scene(), 45)[44]), expected);
+}
+
 /// It starts its own program again, which finds the save in a variable.
 #[test]
 fn the_scenes_go_on_with_equal_hashes_in_another_process() {

@@ -114,3 +114,28 @@ fn extreme_values_put_no_nan_into_the_components() {
         }
     }
 }
+
+#[test]
+fn odd_hulls_and_meshes_work_or_are_refused() {
+    let mut random = Random::new(3);
+    for round in 0..300 {
+        let (size, depth) =
+            ([1e-5, 1e-2, 1.0, 1e3, 1e5][round % 5], [1.0, 1e-2, 1e-4, 2e-5][round % 4]);
+        // Points of a coarse grid are often repeated, in line or in one plane.
+        let grid = [1.0, 2.0, 1e4][round % 3];
+        let mut point =
+            || (random.unit_vec3() * grid).round() / grid * Vec3::new(size, size * depth, size);
+        let points = Vec::from_iter((0..4 + round % 31).map(|_| point()));
+        let count = points.len() as u32;
+        let indices = (0..count).map(|n| [n, (n + 1) % count, n * 7 % count]).collect();
+        for shape in [Collider::convex_hull(points.clone()), Collider::trimesh(points, indices)] {
+            let mut sim = Sim::new();
+            sim.floor();
+            let body = sim.spawn((RigidBody::Dynamic, shape));
+            if let Err(error) = (0..3).try_for_each(|_| sim.tick()) {
+                assert!(error.to_string().contains(&format!("entity {body}: ")), "{error}");
+            }
+            assert!(sim.place(body).is_finite());
+        }
+    }
+}
