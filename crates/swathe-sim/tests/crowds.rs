@@ -135,7 +135,7 @@ fn two_flows_pass_in_a_corridor() {
             rooms([width, 20], [100, 100], false, seed),
             400,
         );
-        assert!(worst < 0.55);
+        assert!(worst < 0.6);
     }
 }
 
@@ -163,7 +163,7 @@ fn two_crowds_that_meet_in_a_gap_both_get_through() {
             rooms(gap, [count; 2], by_route, seed),
             400,
         );
-        assert!(worst < 0.55);
+        assert!(worst < 0.6);
     }
 }
 

@@ -3,6 +3,8 @@
 //! A move is either *motion*, which carries, strikes and crosses what is on its way, or a *teleport*, which does not.
 //! Motion is slow, or follows from a `Velocity`, or goes on from a like move in the run before.
 
+use swathe::Entity;
+
 use super::shape::{Item, NEW};
 use super::solver::Step;
 use super::sweep::Motion;
@@ -25,13 +27,8 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// `speed` is that of an entity's `Velocity`, and `None` if the solver moves it.
-    pub fn compare(
-        &mut self,
-        items: &mut [Item],
-        speed: impl Fn(&Item) -> Option<f32>,
-        step: Step,
-    ) {
+    /// `speed` is that of an entity's `Velocity`.
+    pub fn compare(&mut self, items: &mut [Item], speed: impl Fn(Entity) -> f32, step: Step) {
         self.motions.clear();
         self.pushes.clear();
         self.changed.clear();
@@ -51,14 +48,14 @@ impl Tracker {
             self.changed[number as usize] = (item.pose, item.solid) != (old.pose, old.solid);
             // A pause is no stop.
             item.travel = if step.dt == 0.0 { old.travel } else { 0 };
-            if item.pose == old.pose || step.dt == 0.0 {
+            // Only bodies have a reach.
+            if item.reach > 0.0 || item.pose == old.pose || step.dt == 0.0 {
                 continue;
             }
-            let Some(speed) = speed(item) else { continue };
             let motion = Motion { solid: item.solid, from: old.pose, to: item.pose };
             let travel = motion.travel();
             item.travel = (travel.to_bits() >> 23) as u8;
-            let expected = travel <= (step.physics.push_speed + 2.0 * speed) * step.dt
+            let expected = travel <= (step.physics.push_speed + 2.0 * speed(item.entity)) * step.dt
                 || old.travel != NEW && item.travel <= old.travel.saturating_add(SPEED_UP);
             // A first move may be a bullet's, or may only put the collider in its place. So it crosses, but does not strike.
             if expected || old.travel == NEW {

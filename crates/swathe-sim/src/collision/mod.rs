@@ -110,10 +110,7 @@ fn collide(
 
     let parts = Parts(&search.parts);
     if *has_triggers || !bodies.is_empty() {
-        let speed = |item: &shape::Item| {
-            let own = || velocities.get(item.entity).map_or(0.0, |velocity| velocity.0.length());
-            (!solver.is_body(parts.body_of(item))).then(own)
-        };
+        let speed = |entity| velocities.get(entity).map_or(0.0, |velocity| velocity.0.length());
         tracker.compare(&mut all.items, speed, step);
     }
     let surface = |entity| {

@@ -13,6 +13,9 @@ const PATIENCE: f32 = 0.5;
 /// How many times sooner it walks on when they are gone.
 const EAGERNESS: f32 = 5.0;
 
+/// A bit that every destination has.
+const SOMEWHERE: u32 = 1 << 31;
+
 pub const STAY: Goal = Goal { point: Vec3::ZERO, within: f32::MAX };
 
 /// Makes a [`Walker`] keep away from other agents, and out of the walls of the [`Map`](super::Map) if there is one. It adds a
@@ -66,7 +69,7 @@ impl Agent {
     /// Tells it where it goes and how far that is. Once it is `there`, it stays so while that is at most `slack`.
     #[inline(always)]
     pub(super) fn approach(&mut self, destination: u32, remaining: f32, there: bool, slack: f32) {
-        let destination = destination | 1 << 31;
+        let destination = destination | SOMEWHERE;
         if destination != self.destination {
             *self = Self { destination, blocked: self.blocked, ..Self::new(self.radius) };
         }
@@ -75,6 +78,15 @@ impl Agent {
             (self.arrived, self.waited) = (true, PATIENCE);
         }
         self.arrived &= self.waited > 0.0;
+    }
+
+    /// Whether it was further than `near` from this destination when it was last told, and is in no queue there.
+    #[inline(always)]
+    pub(super) fn is_under_way(&self, destination: u32, near: f32) -> bool {
+        (self.destination == destination | SOMEWHERE)
+            & (self.remaining > near)
+            & (self.waited == 0.0)
+            & !self.arrived
     }
 
     /// Whether others arrive by reaching it.

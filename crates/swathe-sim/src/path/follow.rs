@@ -15,6 +15,8 @@ use crate::motion::{Goal, Position, Walker, on_ground};
 const HOMING: f32 = 3.0;
 /// The most cells that a fast agent looks ahead.
 const FURTHEST: f32 = 32.0;
+/// One that is under way looks up its distance once in this many ticks, since that is a scattered read.
+const MEASURING: u32 = 8;
 
 const HEADINGS: [Vec2; 16] = {
     let (near, far) = (0.382_683_43, 0.923_879_5);
@@ -72,7 +74,7 @@ fn look_ahead(field: &FlowField, map: &Map, from: Vec3, cells: f32) -> Option<Ce
 
 #[kernel]
 pub fn follow_field(
-    (follow, position, walker): (&Follow, &Position, Option<&Walker>),
+    (entity, follow, position, walker): (Entity, &Follow, &Position, Option<&Walker>),
     (agent, goal): (&mut Agent, &mut Goal),
     fields: Query<(&FlowField, Option<&Chase>)>,
     map: Option<Res<Map>>,
@@ -93,21 +95,23 @@ pub fn follow_field(
         *goal = if agent.arrived { STAY } else { Goal { point, within: 0.0 } };
         return;
     }
-    let (turn, distance) = (field.turn(here), field.distance(here).unwrap_or(f32::INFINITY));
+    let turn = field.turn(here);
     let heading = HEADINGS.get(usize::from(turn)).copied().unwrap_or_default();
-    let past_centre =
-        heading.dot(on_ground(position.0 - map.centre(here))) * f32::from(map.cost(here));
-    agent.approach(
-        field.key,
-        distance * size - past_centre,
-        turn == AT_GOAL,
-        0.5 * size + 2.0 * agent.radius,
-    );
+    // Runs of slots take their turns together, which keeps the branch predictable.
+    let is_due = time.is_none_or(|time| {
+        (entity.index() / 32).wrapping_add(time.tick as u32).is_multiple_of(MEASURING)
+    });
+    if is_due | (turn == AT_GOAL) | !agent.is_under_way(field.key, 2.0 * HOMING * size) {
+        let past_centre = heading.dot(on_ground(position.0 - map.centre(here)));
+        let remaining =
+            field.distance(here).map_or(f32::MAX, |distance| distance * size - past_centre);
+        agent.approach(field.key, remaining, turn == AT_GOAL, 0.5 * size + 2.0 * agent.radius);
+    }
     if turn >= AT_GOAL || agent.arrived {
         return;
     }
     let is_plain = map.marks_at(here) == PLAIN;
-    if step > 0.5 * size || is_plain && distance <= HOMING {
+    if step > 0.5 * size || is_plain & (agent.remaining <= HOMING * size) {
         let aim = look_ahead(&field, &map, position.0, HOMING + step / size);
         *goal = aim.map_or(STAY, |aim| Goal { point: map.centre(aim), within: 0.0 });
         return;

@@ -2,6 +2,7 @@
 //!
 //! - Its [`Transform`] is relative to its parent, or without one to the world.
 //! - A [`Position`] overrides that transform's translation. Without a transform, it is in the world.
+//! - An entity with neither is where its parent is.
 //!
 //! [`pose`] applies the rule to the present values, so it does not matter which systems have run.
 //!

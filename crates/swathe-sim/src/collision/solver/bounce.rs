@@ -45,7 +45,7 @@ impl Bounces {
         let (start, depth) = (constraint.closing + lag, constraint.touch.depth);
         let fall = if depth < 0.0 { -depth - gap } else { 0.0 };
         let squared = start * start.abs() + 2.0 * pull * fall;
-        let least = (physics.bounce_speed * gentleness(constraint.radius(movers))).max(3.0 * lag);
+        let least = (physics.bounce_speed * gentleness(constraint.radius)).max(3.0 * lag);
         if squared > least * least {
             let states =
                 constraint.sides(movers).map(|mover| mover.map_or(FIXED, |mover| mover.state));

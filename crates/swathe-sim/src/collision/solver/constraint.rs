@@ -10,6 +10,7 @@ use super::mover::Mover;
 use super::parting::DEEP;
 use super::rows::{FIXED, InverseMass, Row};
 use super::{Buffers, NEAR, Step, Tick, mix, time_of_impact};
+use crate::collision::body::ASLEEP;
 use crate::collision::narrow_phase::{Touch, touches};
 use crate::collision::shape::{Item, Solid};
 use crate::collision::sweep::{Motion, nearest};
@@ -27,6 +28,7 @@ pub struct Side {
     /// The friction and the restitution.
     surface: [f32; 2],
     pushes: bool,
+    pub sleeps: bool,
 }
 
 impl Side {
@@ -48,6 +50,9 @@ pub struct Constraint {
     drift: Vec3,
     /// How fast the two approach at the start of the tick.
     pub closing: f32,
+    /// The pair's reduced mass, and the smaller of its bodies' radii.
+    pub mass: f32,
+    pub radius: f32,
     friction: f32,
     pub restitution: f32,
     pub kept: Option<u32>,
@@ -69,7 +74,8 @@ impl Buffers {
             let mover = self.mover(tick.parts.body_of(item));
             let own = self.movers.get(mover as usize).filter(|mover| mover.entity == item.entity);
             let surface = own.map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
-            self.sides.push(Side { mover, surface, pushes: false });
+            let sleeps = self.movers.get(mover as usize).is_some_and(|mover| mover.still == ASLEEP);
+            self.sides.push(Side { mover, surface, pushes: false, sleeps });
         }
         tick.pushes.iter().for_each(|&(item, _)| self.sides[item as usize].pushes = true);
         self.recall.index(&memory.contacts, self.movers.len());
@@ -176,7 +182,9 @@ impl Buffers {
             ),
         };
         let ([a, b], entities) = (sides.map(|side| side.surface), items.map(|item| item.entity));
-        let mut joined = 0;
+        let [own, other] = movers
+            .map(|mover| mover.map_or((0.0, 0), |mover| (mover.inverse_mass.linear, mover.key)));
+        let (mass, mut joined) = (1.0 / (own.0 + other.0), 0);
         for &touch in &self.touches {
             let drift = drift(touch.point);
             let speeds = movers.map(|mover| {
@@ -226,14 +234,12 @@ impl Buffers {
                 time,
                 drift,
                 closing,
+                mass,
+                radius,
                 friction,
                 restitution: a[1].max(b[1]),
                 kept: number,
-                key: movers
-                    .iter()
-                    .flatten()
-                    .map(|mover| mover.key)
-                    .fold(mix(self.key, friction.to_bits()), mix),
+                key: [friction.to_bits(), own.1, other.1].into_iter().fold(self.key, mix),
                 apart,
                 parting,
                 pressed,
@@ -253,13 +259,6 @@ impl Constraint {
         self.movers.map(|number| movers.get(number as usize))
     }
 
-    /// The smaller of its bodies' radii.
-    #[inline(always)]
-    pub fn radius(&self, movers: &[Mover]) -> f32 {
-        let [a, b] = self.sides(movers).map(|mover| mover.map_or(f32::MAX, |mover| mover.radius));
-        a.min(b)
-    }
-
     #[inline(always)]
     pub fn row(&self, movers: &[Mover], rolling_friction: f32) -> Row {
         let (Touch { point, normal, depth }, sides) = (self.touch, self.sides(movers));
@@ -277,7 +276,8 @@ impl Constraint {
             };
             1.0 / (side(0) + side(1))
         };
-        let turning: f32 = sides.iter().flatten().map(|mover| mover.nimblest).sum();
+        let [first, second] = sides.map(|mover| mover.map_or(0.0, |mover| mover.nimblest));
+        let turning = first + second;
         let tangent = normal.any_orthonormal_vector();
         Row {
             arms,
@@ -292,7 +292,7 @@ impl Constraint {
             ],
             gap: if self.parting { 0.0 } else { -depth },
             friction: self.friction,
-            rolling: rolling_friction * self.radius(movers),
+            rolling: rolling_friction * self.radius,
         }
     }
 }

@@ -128,10 +128,6 @@ impl Buffers {
         }
     }
 
-    pub fn is_body(&self, entity: Entity) -> bool {
-        self.mover(entity) != FIXED
-    }
-
     pub fn solve(&mut self, tick: Tick, memory: &mut Memory) {
         let Step { physics, dt } = tick.step;
         self.kept.clear();
@@ -167,15 +163,18 @@ impl Buffers {
 
     /// How far a spring gives goes with the square of a substep, whatever the size, so a pile of marbles needs more.
     fn substeps(&self, Step { physics, dt }: Step) -> u32 {
-        let stacked = self.constraints.iter().filter(|constraint| constraint.pressed).filter_map(
-            |constraint| {
-                let [a, b] = constraint.sides(&self.movers);
-                a.zip(b).filter(|(a, _)| a.state != FIXED).map(|(a, b)| a.radius.max(b.radius))
-            },
-        );
-        let needed =
-            dt * (physics.gravity.length() / (SAG * stacked.fold(f32::MAX, f32::min))).sqrt();
-        (needed.ceil() as u32).clamp(physics.substeps, 64)
+        let limit = physics.gravity.length() * dt * dt / SAG;
+        let enough = limit / (physics.substeps * physics.substeps) as f32;
+        let small = self
+            .constraints
+            .iter()
+            .filter(|constraint| constraint.pressed && constraint.radius < enough);
+        let stacked = small.filter_map(|constraint| {
+            let [a, b] = constraint.sides(&self.movers);
+            a.zip(b).filter(|(a, _)| a.state != FIXED).map(|(a, b)| a.radius.max(b.radius))
+        });
+        ((limit / stacked.fold(f32::MAX, f32::min)).sqrt().ceil() as u32)
+            .clamp(physics.substeps, 64)
     }
 
     #[inline(never)]
@@ -187,14 +186,7 @@ impl Buffers {
         let bodies = |constraint: &Constraint| {
             constraint.sides(movers).map(|mover| mover.map_or(FIXED, |mover| mover.state))
         };
-        let weight = |constraint: &Constraint| {
-            h / constraint
-                .sides(movers)
-                .iter()
-                .flatten()
-                .map(|mover| mover.inverse_mass.linear)
-                .sum::<f32>()
-        };
+        let weight = |constraint: &Constraint| h * constraint.mass;
         let fresh = |constraint: &Constraint, impulse| Kept {
             entities: constraint.entities,
             owner: constraint.owner,
@@ -204,7 +196,7 @@ impl Buffers {
             key: constraint.key,
             weight: weight(constraint),
             tolerated: match constraint.movers.iter().any(|&mover| parting.moves(mover)) {
-                true => constraint.radius(movers) * if constraint.parting { SHALLOW } else { DEEP },
+                true => constraint.radius * if constraint.parting { SHALLOW } else { DEEP },
                 false => 0.0,
             },
         };
@@ -254,7 +246,8 @@ impl Buffers {
             if constraint.pressed && constraint.restitution > 0.0 {
                 bounces.add(constraint, progress.gap, movers, physics, h);
             }
-            let owner = states.get(bodies(constraint)[usize::from(constraint.owner)] as usize);
+            let owner = movers[constraint.movers[usize::from(constraint.owner)] as usize].state;
+            let owner = states.get(owner as usize);
             let point =
                 constraint.touch.point + owner.map_or(Vec3::ZERO, |state| state.moved.linear);
             keeping.push(Kept { point, ..fresh(constraint, progress.impulse) });

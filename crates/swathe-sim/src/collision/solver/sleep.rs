@@ -17,12 +17,8 @@ impl Buffers {
     #[inline(never)]
     pub(super) fn disturb(&mut self, tick: &Tick, kept: &[Kept]) {
         for ((side, item), &changed) in self.sides.iter().zip(tick.items).zip(tick.changed) {
-            if changed
-                && !item.trigger
-                && let Some(mover) = self.movers.get_mut(side.mover as usize)
-                && mover.still == ASLEEP
-            {
-                mover.still = 0.0;
+            if side.sleeps && changed && !item.trigger {
+                self.movers[side.mover as usize].still = 0.0;
             }
         }
         for constraint in &self.constraints {

@@ -33,6 +33,8 @@ const ORBIT: f32 = 0.7;
 pub struct Crowd {
     /// In the order of the query.
     seen: Vec<Seen>,
+    /// By an entity's index: its place there. It may be left over from another tick.
+    numbers: Vec<u32>,
     /// The numbers of those who have been held up.
     impatient: Vec<u32>,
     neighbours: Neighbours,
@@ -54,7 +56,8 @@ pub fn avoid(
     mut crowd: Scratch<Crowd>,
     executor: &Executor,
 ) -> Result {
-    let (Crowd { seen, impatient, neighbours, right_of_way }, mut wrong) = (&mut *crowd, None);
+    let (Crowd { seen, numbers, impatient, neighbours, right_of_way }, mut wrong) =
+        (&mut *crowd, None);
     seen.clear();
     impatient.clear();
     agents.for_each(|(entity, position, goal, velocity, agent, _)| {
@@ -65,6 +68,11 @@ pub fn avoid(
         if right_of_way::is_impatient(agent.blocked) {
             impatient.push(seen.len() as u32);
         }
+        let index = entity.index() as usize;
+        if index >= numbers.len() {
+            numbers.resize(index + 1024, 0);
+        }
+        numbers[index] = seen.len() as u32;
         // Each is seen a little off its place, so that two in one spot have a direction to part in.
         let bits = entity.index().wrapping_mul(0x9e37_79b9);
         let nudge = Vec2::new(f32::from((bits >> 16) as i16), f32::from(bits as i16))
@@ -91,11 +99,12 @@ pub fn avoid(
     }
     neighbours.find(seen, executor);
     right_of_way.settle(seen, impatient, neighbours);
-    let (mut number, dt, rate) = (0, time.dt, 1.0 / time.dt);
-    agents.for_each(|(_, position, goal, velocity, agent, walker)| {
+    let (dt, rate, numbers, totals, turns) =
+        (time.dt, 1.0 / time.dt, &numbers[..], &neighbours.totals[..], &right_of_way.turns[..]);
+    agents.par_for_each(move |(entity, position, goal, velocity, agent, walker)| {
+        let number = numbers[entity.index() as usize] as usize;
         let (crowding, wanted, turn) =
-            (neighbours.crowding(number), on_ground(velocity.0), right_of_way.of(number));
-        number += 1;
+            (totals[number], on_ground(velocity.0), turns.get(number).copied().flatten());
 
         let (share, offset) = (1.0 / agent.radius, on_ground(goal.point - position.0));
         let apart = offset.length();
@@ -121,8 +130,7 @@ pub fn avoid(
             );
         let speed = walker.map_or(0.0, |walker| within(walker.speed, 0.0, agent.radius * rate));
         let steered = agent.retreat.steer(turn, steered, speed, dt) + push;
-        let steered =
-            turn.map_or(steered, |turn| steered.lerp(wanted, turn.squeeze(agent.blocked)));
+        let steered = steered.lerp(wanted, right_of_way::squeeze(agent.blocked));
         velocity.0 = Vec3::new(steered.x, velocity.0.y, steered.y);
         agent.blocked = right_of_way::blocked_after(
             agent.blocked,

@@ -12,6 +12,8 @@ const GRADE_SHIFT: u32 = 21;
 /// What looking into another class costs, in searches within one's own.
 const CROSSING: f32 = 12.0;
 const FURTHEST: f32 = 1e18;
+/// The agents that a thread takes at a time.
+const CHUNK: usize = 4096;
 
 #[derive(Default)]
 pub struct Neighbours {
@@ -19,15 +21,17 @@ pub struct Neighbours {
     classes: Vec<SpatialHash>,
     /// By an agent's number: its class, and its place there.
     places: Vec<(u32, u32)>,
+    /// Likewise, what its neighbours add up to.
+    pub totals: Vec<Crowding>,
 }
 
 impl Neighbours {
     pub fn find(&mut self, all: &[Seen], executor: &Executor) {
         let grade = |agent: &Seen| (agent.radius.to_bits() >> GRADE_SHIFT) as usize % 1024;
         let mut grades = [(0u32, 0u32); 1024];
-        for agent in all {
-            let (count, largest) = &mut grades[grade(agent)];
-            (*count, *largest) = (*count + 1, agent.radius.to_bits().max(*largest));
+        for run in all.chunk_by(|a, b| a.radius == b.radius) {
+            let (count, largest) = &mut grades[grade(&run[0])];
+            (*count, *largest) = (*count + run.len() as u32, run[0].radius.to_bits().max(*largest));
         }
         // A grade joins the class above it if that wastes less than looking across would.
         let (mut class_of, mut classes) = ([0u8; 1024], Vec::<(f32, f32)>::new());
@@ -61,6 +65,17 @@ impl Neighbours {
                 .for_each(|(place, sorted)| self.places[sorted.0 as usize] = (class, place));
         }
         self.look_across();
+        // A loop that does nothing else has many of these scattered reads under way at once.
+        let Self { classes, places, totals } = self;
+        totals.resize(all.len(), Crowding::default());
+        let mut chunks: Vec<_> = totals.chunks_mut(CHUNK).zip(places.chunks(CHUNK)).collect();
+        executor.for_each(&mut chunks, |_, (totals, places)| {
+            for (total, &(class, place)) in totals.iter_mut().zip(*places) {
+                *total = classes
+                    .get(class as usize)
+                    .map_or_else(Crowding::default, |hash| hash.totals[place as usize]);
+            }
+        });
     }
 
     /// Has each agent and those of smaller classes take note of one another.
@@ -79,14 +94,6 @@ impl Neighbours {
             }
             rest = smaller;
         }
-    }
-
-    #[inline(always)]
-    pub fn crowding(&self, number: usize) -> Crowding {
-        let (class, place) = self.places[number];
-        self.classes
-            .get(class as usize)
-            .map_or_else(Crowding::default, |hash| hash.totals[place as usize])
     }
 
     /// Visits the number of each agent that one notices, and its own.

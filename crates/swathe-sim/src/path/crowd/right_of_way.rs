@@ -42,7 +42,7 @@ pub struct Retreat {
 #[derive(Default)]
 pub struct RightOfWay {
     /// By an agent's number, or empty if there is no jam.
-    turns: Vec<Option<Turn>>,
+    pub turns: Vec<Option<Turn>>,
     /// Those who pass a claim on, each with its direction and its strength.
     queue: Vec<(usize, Vec2, f32)>,
 }
@@ -50,6 +50,12 @@ pub struct RightOfWay {
 #[inline(always)]
 pub fn is_impatient(blocked: f32) -> bool {
     blocked > IMPATIENCE
+}
+
+/// How far an agent that has been blocked for so long ignores all others.
+#[inline(always)]
+pub fn squeeze(blocked: f32) -> f32 {
+    within(blocked - DESPAIR, 0.0, 1.0)
 }
 
 /// It grows while an agent is much slowed by those who do not go its way, and lasts until it is past them. It passes a second
@@ -119,19 +125,6 @@ impl RightOfWay {
             }
             done += 1;
         }
-    }
-
-    #[inline(always)]
-    pub fn of(&self, number: usize) -> Option<Turn> {
-        self.turns.get(number).copied().flatten()
-    }
-}
-
-impl Turn {
-    /// How far an agent that has been blocked for so long ignores all others.
-    #[inline(always)]
-    pub fn squeeze(self, blocked: f32) -> f32 {
-        if matches!(self, Self::Leads) { within(blocked - DESPAIR, 0.0, 1.0) } else { 0.0 }
     }
 }
 

@@ -172,9 +172,13 @@ impl SpatialHash {
             return (0..agents.len()).filter(is_near).for_each(visit);
         }
         for row in top..=bottom {
-            let runs = cells.runs(cells.key([left, row]), columns as u32).into_iter().flatten();
-            runs.filter(|place| is_near(place) && cells.of(agents[*place].position)[1] == row)
-                .for_each(&mut visit);
+            for run in cells.runs(cells.key([left, row]), columns as u32) {
+                for place in run {
+                    if is_near(&place) && cells.of(agents[place].position)[1] == row {
+                        visit(place);
+                    }
+                }
+            }
         }
     }
 }
