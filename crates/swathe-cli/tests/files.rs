@@ -114,16 +114,16 @@ fn a_full_disk_or_a_kill_leaves_the_old_save_whole() {
 }
 
 /// The fixtures are from `swathe run SCENE --ticks 90 --save`, with the program of the first release.
-/// So are the hashes 30 ticks later, but for that of `battle`: it also covers the `Roster`'s lists.
+/// So are the hashes 30 ticks later of `boids` and `particles`. The others follow today's rules of crowds and bodies.
 #[test]
 fn the_saves_of_the_first_release_load_whole_and_go_on() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     for (scene, later) in [
         ("boids", "4de277e32676b2ec"),
-        ("battle", "0d14fff8cb35423f"),
+        ("battle", "2c1f238a64de5cce"),
         ("particles", "03bca2ebc9f8fc3e"),
-        ("pile", "0a50ae61dc5af098"),
-        ("crowd", "1058cb854d09b1ed"),
+        ("pile", "4ae1ef6568338708"),
+        ("crowd", "80c5e22869b687f1"),
     ] {
         let hash = |rest: &str| hash(&folder, &format!("release-{scene}.save {rest}"));
         assert!(hash("--ticks 30").ends_with(later), "{scene}");

@@ -353,15 +353,19 @@ fn a_moving_platform_carries_what_stands_on_it() {
 }
 
 #[test]
-fn an_agent_rides_a_platform_a_bat_strikes_and_a_teleport_throws_nothing() {
+fn an_agent_rides_and_jumps_on_a_platform_a_bat_strikes_and_a_teleport_throws_nothing() {
     let mut world = world(9.81);
     world.spawn((
         Collider::cuboid(Vec3::new(2.0, 0.5, 2.0)),
         Position(Vec3::Y * -0.5),
         Velocity(Vec3::X * 5.0),
     ));
-    let agent = world.spawn((Agent::default(), Position(Vec3::Y * 0.5), Body::default()));
-    run(&mut world, (path::movement(), collision::systems()).into_systems(), 120);
+    let slick = Collider::sphere(0.5).with_surface(0.0, 0.0);
+    let agent = world.spawn((Agent::default(), Position(Vec3::Y * 0.5), slick, Body::default()));
+    for _ in 0..2 {
+        run(&mut world, (path::movement(), collision::systems()).into_systems(), 60);
+        world.get_mut::<Velocity>(agent).unwrap().0.y = 3.0;
+    }
     assert!(world.get::<Position>(agent).unwrap().0.distance(Vec3::new(10.0, 0.5, 0.0)) < 0.3);
 
     let mut world = self::world(0.0);

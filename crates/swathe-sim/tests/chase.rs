@@ -92,7 +92,7 @@ fn a_crowd_closes_in_when_those_at_its_front_are_gone() {
             let standing = all.iter().filter(|(_, agent)| agent.has_arrived()).count();
 
             assert!(
-                standing == all.len() && furthest < 2.0 + 0.7 * (all.len() as f32).sqrt(),
+                standing == all.len() && furthest < 2.0 + 0.8 * (all.len() as f32).sqrt(),
                 "{standing} {furthest}"
             );
             furthest
@@ -105,7 +105,7 @@ fn a_crowd_closes_in_when_those_at_its_front_are_gone() {
             .map(|each| each.0)
             .collect();
         doomed.into_iter().for_each(|entity| world.despawn(entity).unwrap());
-        gathered(&mut world);
+        assert!(gathered(&mut world) < 0.8 * radius);
     }
 }
 
@@ -202,9 +202,9 @@ fn a_field_is_worked_out_again_within_the_budget_and_leads_the_old_way_meanwhile
                 (world.resource::<Map>().unwrap(), world.get::<FlowField>(field).unwrap());
             let way = std::iter::successors(Some((92, 95).into()), |&cell| now.next(cell));
             assert_eq!(now.distance(way.take(999).last().unwrap()), Some(0.0));
-            if tick >= 40 && !now.is_stale(&map) {
+            if tick >= 40 && !now.is_stale(map) {
                 let mut fresh = FlowField::to_area((40, 39), (44, 69));
-                fresh.update(&map);
+                fresh.update(map);
                 assert!(*now == fresh && tick as u64 <= 42 + 140_000 / budget);
                 break;
             }
@@ -215,4 +215,50 @@ fn a_field_is_worked_out_again_within_the_budget_and_leads_the_old_way_meanwhile
 #[test]
 fn a_chase_with_fields_that_span_ticks_is_exact() {
     assert_exact(|| hunt(900).0, path::systems, 200);
+}
+
+#[test]
+fn chasers_come_up_to_the_walls_around_one_that_they_cannot_reach() {
+    for is_hollow in [false, true] {
+        let (mut world, runner, hunters) = hunt(500_000);
+        world.remove::<(Route, Agent)>(runner).unwrap();
+        world.insert(runner, Position(Vec3::new(10.5, 0.0, 30.5))).unwrap();
+        run(&mut world, path::systems(), 10);
+        world.resource_mut::<Map>().unwrap().fill((9, 29), (11, 31), Map::WALL);
+        world.resource_mut::<Map>().unwrap().set((10, 30), is_hollow.into());
+        run(&mut world, path::systems(), 400);
+        assert!(
+            hunters[..2]
+                .iter()
+                .all(|&hunter| place(&world, hunter).distance(place(&world, runner)) < 3.0)
+        );
+    }
+}
+
+#[test]
+fn a_mixed_horde_does_not_tremble_at_any_tick_rate() {
+    for rate in [10, 15, 60] {
+        let (mut random, mut schedule) = (Random::new(3), Schedule::new().add(path::systems()));
+        let mut world = world(&blocks(48, 2.0, &mut random), rate);
+        let player = world.spawn((Position(Vec3::new(40.5, 0.0, 40.5)), Velocity(Vec3::X * 1.5)));
+        let field = world.spawn((FlowField::default(), Chase::new(player)));
+        world.spawn_batch((0..400).map(|number| {
+            let at = random.in_box(Vec3::splat(9.0), Vec3::splat(70.0)).with_y(0.0);
+            (Position(at), Agent::new(if number % 10 == 0 { 0.9 } else { 0.35 }), Follow(field))
+        }));
+        let (mut before, mut reversals) = ([Vec3::ZERO; 400], 0);
+        for _ in 0..30 * rate {
+            schedule.run(&mut world).unwrap();
+            for ((velocity, _), before) in
+                world.query::<(&Velocity, &Agent)>().iter().zip(&mut before)
+            {
+                let both = [velocity.0, std::mem::replace(before, velocity.0)];
+                reversals += u32::from(
+                    both[0].dot(both[1]) < 0.0 && both.iter().all(|each| each.length() > 0.2),
+                );
+            }
+        }
+
+        assert!(reversals < 400 * 30 / 4, "{reversals} at {rate}");
+    }
 }

@@ -5,6 +5,9 @@ use swathe::prelude::*;
 
 use super::{Engine, find};
 
+/// A weak motor nears its target more slowly than rapier lets a body sleep at. Above this speed it keeps its bodies awake.
+const CREEP: f32 = 0.005;
+
 pub struct WantedJoint {
     /// An end without one is on the ground.
     pub bodies: [Option<Entity>; 2],
@@ -35,7 +38,15 @@ impl Engine {
                 rejoined.push(second);
                 joints.insert(first, second, new.data, true)
             });
-            let runs = new.data.motors.iter().any(|motor| motor.target_vel != 0.0);
+            let stirs = [first, second].map(|end| &self.bodies[end]).iter().any(|body| {
+                body.angvel().length().max(body.linvel().length() / self.parameters.length_unit)
+                    > CREEP
+            });
+            let runs = new
+                .data
+                .motors
+                .iter()
+                .any(|motor| motor.target_vel != 0.0 || motor.stiffness > 0.0 && stirs);
             if runs || joints.get(handle).is_some_and(|old| settings(old.data) != new.data) {
                 joints.get_mut(handle, true).into_iter().for_each(|old| old.data = new.data);
             }

@@ -127,3 +127,13 @@ fn copies_of_a_vehicle_drive_on_their_own_wheels() {
         }
     }
 }
+
+#[test]
+fn a_weak_motor_gets_to_its_target_before_its_body_sleeps() {
+    let mut sim = Sim::new();
+    let [_, cube, joint] = hung(&mut sim, JointKind::Revolute { axis: Vec3::Y });
+    sim.put(cube, Damping::default());
+    sim.edit(joint, |own: &mut Joint| own.motor = Some(Motor::position(0.1, 10.0, 20.0)));
+    sim.ticks(3600);
+    assert_near(sim.place(cube), [1.99, 0.0, -0.2], 0.03);
+}

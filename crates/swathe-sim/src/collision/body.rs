@@ -24,6 +24,8 @@ pub struct Body {
     pub upright: bool,
     /// The seconds for which it has hardly moved, or `ASLEEP`.
     pub(super) still: f32,
+    /// If it walks: the velocity of what it last stood on, which its own is relative to.
+    pub(super) ground: Vec3,
 }
 
 pub const ASLEEP: f32 = f32::MAX;
@@ -37,7 +39,14 @@ impl Default for Body {
 impl Body {
     /// One of this mass, at rest.
     pub const fn new(mass: f32) -> Self {
-        Self { velocity: Vec3::ZERO, spin: Vec3::ZERO, mass, upright: false, still: 0.0 }
+        Self {
+            velocity: Vec3::ZERO,
+            spin: Vec3::ZERO,
+            mass,
+            upright: false,
+            still: 0.0,
+            ground: Vec3::ZERO,
+        }
     }
 
     /// The same with a velocity.

@@ -79,16 +79,20 @@ impl Gathered {
                 body.upright |= *has_heading;
                 body.velocity = velocity.map_or(body.velocity, |own| own.0);
             }
-            let own = parts[parts.partition_point(|part| part.0 < entity)..].iter();
-            compound.clear();
-            compound.push(Item::new(entity, collider, &transform));
-            compound.extend(own.take_while(|part| part.0 == entity).map(|part| part.1));
-            solver.add(compound, collider, &body, walks, step);
             *has_triggers |= collider.trigger;
-            let is_compound = compound.len() > 1;
-            for &item in &*compound {
-                search.add(Item { is_compound, ..item });
+            let mut own = [Item::new(entity, collider, &transform)];
+            let others = &parts[parts.partition_point(|part| part.0 < entity)..];
+            if others.first().is_none_or(|part| part.0 != entity) {
+                solver.add(&mut own, collider, &body, walks, step);
+                return search.add(own[0]);
             }
+            compound.clear();
+            compound.extend(
+                own.into_iter()
+                    .chain(others.iter().take_while(|part| part.0 == entity).map(|part| part.1)),
+            );
+            solver.add(compound, collider, &body, walks, step);
+            compound.iter().for_each(|&item| search.add(Item { is_compound: true, ..item }));
         });
         search.parts.extend(parts.iter().map(|(body, item)| [item.entity, *body]));
         search.parts.sort_unstable();

@@ -36,7 +36,9 @@ impl Tracker {
         for (number, item) in (0..).zip(&*items) {
             let index = item.entity.index() as usize;
             self.numbers.resize(self.numbers.len().max(index + 1), 0);
-            self.numbers[index] = number;
+            // A body that is awake is not compared.
+            self.numbers[index] =
+                if item.reach > 0.0 && item.travel == NEW { u32::MAX } else { number };
         }
         for old in &self.old {
             let Some(&number) = self.numbers.get(old.entity.index() as usize) else { continue };

@@ -255,7 +255,7 @@ pub struct Item {
     pub quiet: bool,
     /// Whether its body has other parts.
     pub is_compound: bool,
-    /// The exponent of how far it had moved since the run before, if it is not a body, or `NEW`.
+    /// The exponent of how far it had moved since the run before, or `NEW`. For a body it is 0 in sleep, and else `NEW`.
     pub travel: u8,
 }
 

@@ -12,7 +12,8 @@ const TOUCHING: f32 = 1.25;
 
 /// Keeps this entity's [`FlowField`] leading to another entity, or else its [`Route`], or else its [`Goal`].
 ///
-/// While the target is dead, in a wall or off the map, they lead to where it last was.
+/// While the target is dead, in a wall or off the map, they lead to where it last was. Chasers that have no way there
+/// walk straight at it, up to the walls.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(name = "swathe::Chase")]
 pub struct Chase {
@@ -42,6 +43,12 @@ impl Chase {
     #[inline(always)]
     pub(super) fn reach(&self, radius: f32) -> f32 {
         self.within + TOUCHING * (radius + self.radius)
+    }
+
+    /// Where a chaser goes that knows no way: straight at the target, as far as the walls let it.
+    #[inline(always)]
+    pub(super) fn siege(&self) -> Option<Goal> {
+        self.point.map(|point| Goal { point, within: self.within })
     }
 
     /// The target's place and its distance, if it is in sight and at most `beyond` out of an agent's reach.

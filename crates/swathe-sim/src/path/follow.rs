@@ -107,6 +107,9 @@ pub fn follow_field(
             field.distance(here).map_or(f32::MAX, |distance| distance * size - past_centre);
         agent.approach(field.key, remaining, turn == AT_GOAL, 0.5 * size + 2.0 * agent.radius);
     }
+    if turn > AT_GOAL {
+        *goal = chase.and_then(|chase| chase.siege()).unwrap_or(STAY);
+    }
     if turn >= AT_GOAL || agent.arrived {
         return;
     }

@@ -280,7 +280,10 @@ pub fn follow_route(
     let point = match route.corners[..] {
         [_] if here == end => walls::clear_of(&map, route.goal, agent.radius),
         [.., next] => map.centre(next),
-        [] => return *agent = Agent::new(agent.radius),
+        [] => {
+            *goal = chase.and_then(Chase::siege).unwrap_or(STAY);
+            return *agent = Agent::new(agent.radius);
+        }
     };
     let remaining = route.remaining(&map, position.0);
     let near = (agent.radius * 0.5).clamp(0.02 * size, 0.25 * size);

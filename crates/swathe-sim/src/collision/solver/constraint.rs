@@ -25,6 +25,8 @@ const MOST_PARTING: u16 = 10;
 #[derive(Clone, Copy)]
 pub struct Side {
     pub mover: u32,
+    /// That of its mover, once the bodies are woken.
+    pub state: u32,
     /// The friction and the restitution.
     surface: [f32; 2],
     pushes: bool,
@@ -75,7 +77,7 @@ impl Buffers {
             let own = self.movers.get(mover as usize).filter(|mover| mover.entity == item.entity);
             let surface = own.map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
             let sleeps = self.movers.get(mover as usize).is_some_and(|mover| mover.still == ASLEEP);
-            self.sides.push(Side { mover, surface, pushes: false, sleeps });
+            self.sides.push(Side { mover, state: FIXED, surface, pushes: false, sleeps });
         }
         tick.pushes.iter().for_each(|&(item, _)| self.sides[item as usize].pushes = true);
         self.recall.index(&memory.contacts, self.movers.len());
@@ -100,7 +102,7 @@ impl Buffers {
         }
     }
 
-    /// Adds the constraints between bodies and colliders in motion, and has those who walk on one go along with it.
+    /// Adds the constraints between bodies and colliders in motion.
     fn join_kinematic(&mut self, tick: &Tick, memory: &Memory) {
         if tick.pushes.is_empty() {
             return;
@@ -141,11 +143,17 @@ impl Buffers {
                 self.join_pair((numbers, items), Some(motion), apart, tick.step, &memory.contacts);
             }
         }
-        let down = tick.step.physics.gravity.normalize_or_zero();
+    }
+
+    /// Has each body that walks take on the level velocity of what it stands on.
+    pub(super) fn carry_walkers(&mut self, down: Vec3) {
+        if !self.has_walkers {
+            return;
+        }
         for constraint in self.constraints.iter().filter(|constraint| constraint.pressed) {
-            let (side, way) = if constraint.movers[0] == FIXED { (1, -1.0) } else { (0, 1.0) };
-            let mover = &mut self.movers[constraint.movers[side] as usize];
-            if mover.walks && constraint.touch.normal.dot(down) * way > 0.5 {
+            let slope = constraint.touch.normal.dot(down);
+            let upper = self.movers.get_mut(constraint.movers[usize::from(slope < 0.0)] as usize);
+            if let Some(mover) = upper.filter(|mover| mover.walks && slope.abs() > 0.5) {
                 let ground = constraint.drift.reject_from_normalized(down);
                 mover.speed.linear += ground - std::mem::replace(&mut mover.ground, ground);
             }

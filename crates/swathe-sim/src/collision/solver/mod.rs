@@ -54,6 +54,7 @@ pub struct Buffers {
     numbers: Vec<u32>,
     /// By item.
     sides: Vec<Side>,
+    has_walkers: bool,
     /// A hash of the settings.
     key: u32,
     constraints: Vec<Constraint>,
@@ -99,10 +100,11 @@ impl Buffers {
         self.movers.clear();
         self.states.clear();
         self.sides.clear();
+        self.has_walkers = false;
     }
 
     /// Takes the next body, whose own collider is the first of its `parts`, and gives each of those its reach.
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         parts: &mut [Item],
@@ -114,6 +116,7 @@ impl Buffers {
         let index = parts[0].entity.index() as usize;
         self.numbers.resize(self.numbers.len().max(index + 1), FIXED);
         self.numbers[index] = self.movers.len() as u32;
+        self.has_walkers |= walks;
         self.movers.push(Mover::new(parts, collider, body, walks, step));
     }
 
@@ -142,6 +145,7 @@ impl Buffers {
             self.join(&tick, memory);
             self.disturb(&tick, &memory.contacts);
             if dt > 0.0 {
+                self.carry_walkers(physics.gravity.normalize_or_zero());
                 self.wake(memory.gravity != physics.gravity);
                 self.step(&tick, &memory.contacts);
             }
@@ -259,10 +263,7 @@ impl Buffers {
     /// A body that was knocked has gone further than contacts were looked for. This stops it at what stands in its way.
     pub fn stop_knocked(&mut self, all: &Collisions) {
         for (side, own) in self.sides.iter().zip(&all.items) {
-            let Some(mover) = self.movers.get(side.mover as usize) else { continue };
-            let Some(&State { moved, .. }) = self.states.get(mover.state as usize) else {
-                continue;
-            };
+            let Some(&State { moved, .. }) = self.states.get(side.state as usize) else { continue };
             if own.trigger || moved.linear.length_squared() <= own.reach * own.reach {
                 continue;
             }
@@ -282,7 +283,7 @@ impl Buffers {
                 }
             });
             if distance < way.2 {
-                self.states[mover.state as usize].moved.linear = direction * distance;
+                self.states[side.state as usize].moved.linear = direction * distance;
             }
         }
     }
@@ -297,7 +298,7 @@ impl Buffers {
     }
 
     /// Writes back the body that was added with this number.
-    #[inline]
+    #[inline(always)]
     pub fn finish(
         &self,
         number: usize,
@@ -309,18 +310,21 @@ impl Buffers {
         let Some(state @ State { speed, moved }) = self.states.get(mover.state as usize) else {
             body.still = mover.still;
             if mover.still == ASLEEP {
-                (body.velocity, body.spin) = (Vec3::ZERO, Vec3::ZERO);
+                [body.velocity, body.spin, body.ground] = [Vec3::ZERO; 3];
             }
             return;
         };
         let pose = mover
             .carry(state, Pose { position: transform.translation, rotation: transform.rotation });
         (transform.translation, transform.rotation) = (pose.position, pose.rotation);
-        (body.velocity, body.spin) = (speed.linear - mover.ground, speed.angular);
+        (body.velocity, body.spin, body.ground) =
+            (speed.linear - mover.ground, speed.angular, mover.ground);
         let size = |twist: &Twist| twist.linear.length() + twist.angular.length() * mover.length;
         let slow = physics.sleep_speed * gentleness(mover.radius) * dt;
-        let stirs = size(speed) - size(&mover.speed) > STIRRING * slow;
-        body.still =
-            if size(moved) < slow { mover.still + if stirs { 0.0 } else { dt } } else { 0.0 };
+        body.still = 0.0;
+        if moved.linear.length_squared() < slow * slow && size(moved) < slow {
+            let stirs = size(speed) - size(&mover.speed) > STIRRING * slow;
+            body.still = mover.still + if stirs { 0.0 } else { dt };
+        }
     }
 }

@@ -8,37 +8,39 @@ use swathe::prelude::*;
 use super::rows::{FIXED, InverseMass, State, Twist};
 use super::{NEAR, Step, mix};
 use crate::Pose;
-use crate::collision::shape::Item;
+use crate::collision::shape::{Item, NEW};
 use crate::collision::{Body, Collider, Solid};
 
+/// What is read of every body, in the order of the tree, is in its first cache line.
 #[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub struct Mover {
     pub entity: Entity,
-    /// Its centre of mass.
-    pub position: Vec3,
-    pub speed: Twist,
-    pub inverse_mass: InverseMass,
-    /// At least the inverse of its least moment of inertia.
-    pub nimblest: f32,
     pub surface: [f32; 2],
-    pub radius: f32,
-    /// From its centre to its furthest point.
-    pub length: f32,
     pub still: f32,
-    /// A hash of what decides its balance, besides its place.
-    pub key: u32,
     /// Its number among those that are awake, or `FIXED`.
     pub state: u32,
+    pub speed: Twist,
+    /// Its centre of mass.
+    pub position: Vec3,
     /// The number of its contacts with other bodies.
     pub neighbours: u16,
     pub touching: bool,
     /// Whether its own velocity is relative to what it stands on, whose velocity is `ground`.
     pub walks: bool,
     pub ground: Vec3,
+    pub inverse_mass: InverseMass,
+    /// At least the inverse of its least moment of inertia.
+    pub nimblest: f32,
+    pub radius: f32,
+    /// From its centre to its furthest point.
+    pub length: f32,
+    /// A hash of what decides its balance, besides its place.
+    pub key: u32,
 }
 
 /// The volume of a solid, and for a mass of 1 its moments of inertia about its own axes.
-#[inline]
+#[inline(always)]
 fn spread(solid: Solid) -> (f32, Vec3) {
     let (radius, half) = match solid {
         Solid::Sphere { radius } => (radius.max(1e-6), 0.0),
@@ -71,7 +73,7 @@ struct Balance {
 
 impl Balance {
     /// Over a sphere or a capsule.
-    #[inline]
+    #[inline(always)]
     fn of_one(own: &Item) -> Self {
         let (volume, moments) = spread(own.solid);
         let (along, across) = (1.0 / moments.y, 1.0 / moments.x);
@@ -112,7 +114,7 @@ impl Balance {
 
 impl Mover {
     /// The first of the `parts` is its own collider. Each is given its reach.
-    #[inline]
+    #[inline(always)]
     pub fn new(
         parts: &mut [Item],
         collider: &Collider,
@@ -125,27 +127,30 @@ impl Mover {
             .then(|| Balance::of_all(parts))
             .flatten()
             .unwrap_or_else(|| Balance::of_one(&parts[0]));
+        let is_compound = parts.len() > 1;
+        let off_centre =
+            |part: &Item| if is_compound { part.pose.position.distance(centre) } else { 0.0 };
         let (mut radius, mut length) = (1e-6f32, 1e-6f32);
-        for part in parts
-            .iter()
-            .filter(|part| part.solid != Solid::Plane && (!part.trigger || parts.len() == 1))
+        for part in
+            parts.iter().filter(|part| part.solid != Solid::Plane && !(part.trigger && is_compound))
         {
             radius = radius.max(part.solid.thickness());
-            length = length.max(part.pose.position.distance(centre) + part.solid.length());
+            length = length.max(off_centre(part) + part.solid.length());
         }
         let (linear, spin) = (1.0 / body.mass, if body.upright { Vec3::ZERO } else { body.spin });
         let turning = if body.upright { 0.0 } else { linear };
+        let ground = if walks && body.ground.is_finite() { body.ground } else { Vec3::ZERO };
         let speed = Twist {
-            linear: body.velocity.clamp_length_max(physics.max_speed),
+            linear: (body.velocity + ground).clamp_length_max(physics.max_speed),
             angular: spin.clamp_length_max(physics.max_speed / radius),
         };
         let (going, spinning) = (speed.linear.length(), speed.angular.length());
         for part in &mut *parts {
-            let arm =
-                part.pose.position.distance(centre) + (part.solid.length() - part.solid.radius());
+            let arm = off_centre(part) + (part.solid.length() - part.solid.radius());
             part.reach = (going + physics.gravity.length() * dt) * dt
                 + arm.min(spinning * arm * dt)
                 + NEAR * radius;
+            part.travel = if body.is_asleep() { 0 } else { NEW };
         }
         let disturbed = body.is_asleep() && (body.velocity != Vec3::ZERO || spin != Vec3::ZERO);
         let fast = going + spinning * length >= physics.sleep_speed * gentleness(radius);
@@ -167,7 +172,7 @@ impl Mover {
             neighbours: 0,
             touching: false,
             walks,
-            ground: Vec3::ZERO,
+            ground,
         }
     }
 
@@ -177,7 +182,7 @@ impl Mover {
     }
 
     /// Where something that is fixed to it ends up.
-    #[inline]
+    #[inline(always)]
     pub fn carry(&self, State { moved, .. }: &State, pose: Pose) -> Pose {
         let Some(axis) = moved.angular.try_normalize() else {
             return Pose { position: pose.position + moved.linear, ..pose };

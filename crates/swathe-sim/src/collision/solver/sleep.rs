@@ -65,19 +65,16 @@ impl Buffers {
                 !(mover.touching && mover.still >= SECONDS_TO_SLEEP) || self.parting.moves(number);
         }
         // One that is nowhere has no item, and stays as it is.
-        for number in self.sides.iter().map(|side| side.mover) {
-            let Some(mover) =
-                self.movers.get_mut(number as usize).filter(|mover| mover.state == FIXED)
-            else {
-                continue;
-            };
-            if self.restless[self.islands.of(number)] {
+        for side in &mut self.sides {
+            let Some(mover) = self.movers.get_mut(side.mover as usize) else { continue };
+            if !self.restless[self.islands.of(side.mover)] {
+                mover.still = ASLEEP;
+            } else if mover.state == FIXED {
                 mover.state = self.states.len() as u32;
                 mover.still = if mover.still == ASLEEP || all { 0.0 } else { mover.still };
                 self.states.push(State { speed: mover.speed, ..State::default() });
-            } else {
-                mover.still = ASLEEP;
             }
+            side.state = mover.state;
         }
     }
 }

@@ -28,6 +28,9 @@ const YIELD: f32 = 0.15;
 const SIDESTEP: f32 = 0.6;
 /// The share of its turn rate at which it may go round its goal.
 const ORBIT: f32 = 0.7;
+/// Of its radius: the longest step that it takes among others without damping, and how strongly the rest is damped.
+const STRIDE: f32 = 0.15;
+const DAMPING: f32 = 4.0;
 
 #[derive(Default)]
 pub struct Crowd {
@@ -120,6 +123,10 @@ pub fn avoid(
             * within(0.25 * apart * share, 0.0, 1.0);
         let steered =
             wanted * (1.0 - within(crowding.brake * share, 0.0, 1.0)) - wanted.perp() * aside;
+        // In a long tick a whole step would overshoot the balance with its neighbours, and come back in the next.
+        let stride = within(wanted.length() * dt * share - STRIDE, 0.0, f32::MAX);
+        let steered =
+            steered / (1.0 + DAMPING * stride * within(crowding.brake * share, 0.0, 1.0).sqrt());
         let push =
             crowding.push * (YIELD * share / within(crowding.overlaps * 0.25, 1.0, f32::MAX));
         let push = push
@@ -128,7 +135,8 @@ pub fn avoid(
                 rate,
                 0.0,
             );
-        let speed = walker.map_or(0.0, |walker| within(walker.speed, 0.0, agent.radius * rate));
+        let speed =
+            walker.map_or(0.0, |walker| within(walker.speed, 0.0, STRIDE * agent.radius * rate));
         let steered = agent.retreat.steer(turn, steered, speed, dt) + push;
         let steered = steered.lerp(wanted, right_of_way::squeeze(agent.blocked));
         velocity.0 = Vec3::new(steered.x, velocity.0.y, steered.y);

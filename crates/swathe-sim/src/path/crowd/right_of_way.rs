@@ -139,7 +139,7 @@ impl Retreat {
             _ if self.share == 0.0 => return own,
             _ => Self::NONE,
         };
-        let rate = (dt / EASING).min(1.0);
+        let rate = (dt / EASING).min(0.3);
         let share = self.share + (wanted.share - self.share) * rate;
         *self = if share > 0.01 * rate {
             Self { away: self.away.lerp(wanted.away, rate), share }
