@@ -7,6 +7,8 @@ use super::{Engine, find};
 
 /// A weak motor nears its target more slowly than rapier lets a body sleep at. Above this speed it keeps its bodies awake.
 const CREEP: f32 = 0.005;
+/// The stiffness up to which that holds. A stiffer one that bears a load leaves its body a small velocity at rest.
+const WEAK: f32 = 100.0;
 
 pub struct WantedJoint {
     /// An end without one is on the ground.
@@ -42,11 +44,9 @@ impl Engine {
                 body.angvel().length().max(body.linvel().length() / self.parameters.length_unit)
                     > CREEP
             });
-            let runs = new
-                .data
-                .motors
-                .iter()
-                .any(|motor| motor.target_vel != 0.0 || motor.stiffness > 0.0 && stirs);
+            let runs = new.data.motors.iter().any(|motor| {
+                motor.target_vel != 0.0 || stirs && motor.stiffness > 0.0 && motor.stiffness <= WEAK
+            });
             if runs || joints.get(handle).is_some_and(|old| settings(old.data) != new.data) {
                 joints.get_mut(handle, true).into_iter().for_each(|old| old.data = new.data);
             }
