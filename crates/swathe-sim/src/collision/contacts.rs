@@ -105,7 +105,7 @@ impl Job {
     #[inline(always)]
     fn test(&mut self, items: &[Item], parts: Parts, pair: [u32; 2]) {
         let [a, b] = pair.map(|item| &items[item as usize]);
-        let swapped = (a.solid.kind(), a.entity) > (b.solid.kind(), b.entity);
+        let swapped = a.rank() > b.rank();
         let (pair, a, b) =
             std::hint::select_unpredictable(swapped, ([pair[1], pair[0]], b, a), (pair, a, b));
         if !a.meets(b) || parts.are_one(a, b) {

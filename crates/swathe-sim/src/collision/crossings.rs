@@ -5,7 +5,7 @@
 use super::broad_phase::CrossPairs;
 use super::contacts::{Impact, Parts};
 use super::shape::{Item, Solid};
-use super::sweep::{Motion, first_touch, nearest};
+use super::sweep::{Motion, are_apart, first_touch};
 
 #[derive(Default)]
 pub struct Crossings {
@@ -49,11 +49,10 @@ impl Crossings {
         triggers.clear();
         triggers.extend(all.clone().filter(is_trigger));
         pairs.clear();
-        let order = |item: &u32| (items[*item as usize].solid.kind(), items[*item as usize].entity);
         let mut keep = |a: u32, b: u32| {
             let [first, second] = [a, b].map(|item| &items[item as usize]);
             if a != b && first.meets(second) && !parts.are_one(first, second) {
-                pairs.push(std::cmp::max_by_key([a, b], [b, a], |pair| order(&pair[1])));
+                pairs.push(if first.rank() < second.rank() { [a, b] } else { [b, a] });
             }
         };
         search.find([fast, triggers], |item| motion(item).bounds(), &mut keep);
@@ -68,10 +67,7 @@ impl Crossings {
         for &pair in &*pairs {
             let [a, b] = pair.map(|item| &items[item as usize]);
             let touch = first_touch(&motion(pair[0]), &motion(pair[1]));
-            let apart = || {
-                nearest((a.solid, &a.pose), (b.solid, &b.pose)).is_some_and(|now| now.depth < 0.0)
-            };
-            found.extend(touch.filter(|_| apart()).map(|touch| Impact::new([a, b], touch)));
+            found.extend(touch.filter(|_| are_apart(a, b)).map(|touch| Impact::new([a, b], touch)));
         }
     }
 }

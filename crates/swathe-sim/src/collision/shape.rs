@@ -298,6 +298,12 @@ impl Item {
             && self.solid.is_valid()
     }
 
+    /// In a pair, the item of the lesser rank comes first.
+    #[inline(always)]
+    pub fn rank(&self) -> (SolidKind, Entity) {
+        (self.solid.kind(), self.entity)
+    }
+
     #[inline(always)]
     pub fn meets(&self, other: &Self) -> bool {
         (self.layers & other.touches != 0) & (other.layers & self.touches != 0)

@@ -3,7 +3,7 @@
 use swathe::prelude::*;
 
 use super::narrow_phase::{Touch, touches};
-use super::shape::Solid;
+use super::shape::{Item, Solid};
 use crate::Pose;
 
 const STEPS: usize = 48;
@@ -81,10 +81,15 @@ impl Motion {
 }
 
 /// The deepest point of two solids, or the nearest. The kind of the first may not come after that of the second.
-pub fn nearest(a: (Solid, &Pose), b: (Solid, &Pose)) -> Option<Touch> {
+fn nearest(a: (Solid, &Pose), b: (Solid, &Pose)) -> Option<Touch> {
     let mut first = None;
     touches(a, b, f32::INFINITY, |touch| _ = first.get_or_insert(touch));
     first
+}
+
+/// Whether two items have no contact where they are now. Their kinds are in order.
+pub fn are_apart(a: &Item, b: &Item) -> bool {
+    nearest((a.solid, &a.pose), (b.solid, &b.pose)).is_some_and(|now| now.depth < 0.0)
 }
 
 /// Where two that start apart first touch, with the gap that they crossed as its depth. Their kinds are in order.

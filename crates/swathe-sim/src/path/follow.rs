@@ -31,8 +31,8 @@ const HEADINGS: [Vec2; 16] = {
     all
 };
 
-/// Makes an [`Agent`] walk along the [`FlowField`] of this entity. It stands still where that knows no way, and
-/// once it has arrived. A [`Route`] on the same entity comes first. It stands still too if the
+/// Makes an [`Agent`] walk along the [`FlowField`] of this entity. It stands still once it has arrived, and where the field knows
+/// no way, unless that is in a [`Chase`]. A [`Route`] on the same entity comes first. It stands still too if the
 /// entity is dead, but one that lives and has no field is an error.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[component(split, name = "swathe::Follow")]

@@ -148,12 +148,10 @@ impl Route {
 
     /// Whether the way to the next corner enters a wall at once, as it may after a push.
     fn faces_a_wall(&self, map: &Map, position: Vec3) -> bool {
-        let way = |&next: &Cell| {
-            on_ground(map.centre(next) - position).clamp_length_max(0.6 * map.cell_size())
-        };
-        let ahead = || self.corners.last().map(way).unwrap_or_default();
-        map.marks_at(self.cell) & PLAIN != PLAIN
-            && map.cost(map.cell_at(position + Vec3::new(ahead().x, 0.0, ahead().y))) == Map::WALL
+        let is_near_a_wall = map.marks_at(self.cell) & PLAIN != PLAIN;
+        let Some(&next) = self.corners.last().filter(|_| is_near_a_wall) else { return false };
+        let ahead = on_ground(map.centre(next) - position).clamp_length_max(0.6 * map.cell_size());
+        map.cost(map.cell_at(position + Vec3::new(ahead.x, 0.0, ahead.y))) == Map::WALL
     }
 
     /// Passes the corners that are reached or can be cut, and returns whether the next is in sight.

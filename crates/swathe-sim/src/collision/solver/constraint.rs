@@ -13,7 +13,7 @@ use super::{Buffers, NEAR, Step, Tick, mix, time_of_impact};
 use crate::collision::body::ASLEEP;
 use crate::collision::narrow_phase::{Touch, touches};
 use crate::collision::shape::{Item, Solid};
-use crate::collision::sweep::{Motion, nearest};
+use crate::collision::sweep::{Motion, are_apart};
 
 /// Of a body's radius: how far it may graze what it passes.
 const GRAZE: f32 = 0.004;
@@ -122,11 +122,12 @@ impl Buffers {
             .find([&pushers, &bodies], bounds, |push, body| pairs.push((push - count, body)));
         for (push, body) in pairs {
             let (pusher, motion) = &tick.pushes[push as usize];
-            let order = |pair: &[u32; 2]| {
-                (tick.items[pair[1] as usize].solid.kind(), tick.items[pair[1] as usize].entity)
-            };
-            let numbers = std::cmp::max_by_key([*pusher, body], [body, *pusher], order);
+            let mut numbers = [*pusher, body];
+            numbers.sort_by_key(|&item| tick.items[item as usize].rank());
             let [a, b] = numbers.map(|item| &tick.items[item as usize]);
+            if !a.meets(b) {
+                continue;
+            }
             let reach = motion
                 .travel()
                 .max(motion.carries(tick.items[body as usize].pose.position).length());
@@ -137,9 +138,8 @@ impl Buffers {
             touches(first, second, items[0].reach + items[1].reach, |touch| {
                 self.touches.push(touch)
             });
-            if a.meets(b) && !self.touches.is_empty() {
-                let apart = nearest((a.solid, &a.pose), (b.solid, &b.pose))
-                    .is_some_and(|now| now.depth < 0.0);
+            if !self.touches.is_empty() {
+                let apart = are_apart(a, b);
                 self.join_pair((numbers, items), Some(motion), apart, tick.step, &memory.contacts);
             }
         }
