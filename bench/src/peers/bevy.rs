@@ -218,7 +218,7 @@ impl<const STYLE: u8> Peer for Bevy<STYLE> {
                     peer.0
                         .query::<&GlobalTransform>()
                         .iter(&peer.0)
-                        .map(GlobalTransform::translation),
+                        .map(|global| scenery::columns(global.affine())),
                 )
             },
         })

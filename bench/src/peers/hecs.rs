@@ -169,7 +169,7 @@ impl Peer for Hecs {
             work: Box::new(work),
             digest: |peer| {
                 scenery::digest(
-                    peer.batches.iter().flatten().map(|instance| instance.0.translation.into()),
+                    peer.batches.iter().flatten().map(|instance| scenery::columns(instance.0)),
                 )
             },
         })

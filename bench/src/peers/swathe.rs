@@ -193,7 +193,7 @@ macro_rules! peer {
                         work: scheduled(&mut self.0, vec![transform::systems()], Parallelism::Serial, |peer: &mut Self| &mut peer.0),
                         digest: |peer| {
                             let globals = peer.0.query::<&GlobalTransform>();
-                            scenery::digest(globals.iter().map(|global| global.affine().translation))
+                            scenery::digest(globals.iter().map(|global| columns(global.affine())))
                         },
                     })
                 }
@@ -267,13 +267,17 @@ fn drift(world: &mut World) {
     world.query::<&mut Transform>().for_each(|local| local.translation += scenery::DRIFT);
 }
 
+fn columns(Affine { x_axis, y_axis, z_axis, translation }: Affine) -> [Vec3; 4] {
+[x_axis, y_axis, z_axis, translation]
+}
+
 fn digest_batches(world: &World) -> u64 {
     let batches: Vec<_> = world.resource::<Batches>().unwrap().iter().collect();
     scenery::digest(
         batches
             .iter()
             .flat_map(|batch| batch.instances())
-            .map(|instance| instance.matrix().translation),
+            .map(|instance| columns(instance.matrix())),
     )
 }
 

@@ -220,7 +220,7 @@ macro_rules! vectors {
             with_floats: [$V; 8] = [$a + $c, $c + $a, $a - $c, $c - $a, $a * $c, $c * $a, $a / $c, $c / $a];
             assigned: $V = { let mut v = $a; v += $b; v *= $c; v -= $a; v /= 2.0; v };
             each: [$V; 8] = [$a.abs(), $a.signum(), $a.floor(), $a.ceil(), $a.round(), $a.trunc(), $a.fract(), $a.recip()];
-            extremes: ([$V; 3], f32, f32) = ([$a.min($b), $a.max($b), $a.clamp($b, $V::ONE)], $a.min_element(), $a.max_element());
+            extremes: ([$V; 4], f32, f32) = ([$a.copysign($b), $a.min($b), $a.max($b), $a.clamp($b, $V::ONE)], $a.min_element(), $a.max_element());
             built: [$V; 5] = [$V::splat($c), $V::from($a.to_array()), $a.with_x($c).with_y(2.0), $a.rem_euclid($b), $a.mul_add($b, $a)];
             lengths: [f32; 7] = [$a.dot($b), $a.length(), $a.length_squared(), $a.length_recip(), $a.distance($b), $a.distance_squared($b), $a.element_sum()];
             tests: [bool; 5] = [$a == $b, $a.is_finite(), $a.is_nan(), $a.is_normalized(), $a.abs_diff_eq($b, $c)];

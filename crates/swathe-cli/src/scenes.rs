@@ -9,12 +9,12 @@ use swathe::prelude::*;
 use swathe_sim::animation::{self, Player, Rig, Rigs};
 use swathe_sim::battle::{self, Battle};
 use swathe_sim::boids::{self, Boid, Flock};
-use swathe_sim::collision::{self, Collider, Collisions};
+use swathe_sim::collision::{self, Body, Collider, Collisions};
 use swathe_sim::combat::{self, Harms, Heals, Projectile, Roster, Sight, Target, Team, Weapon};
 use swathe_sim::particles::{Emitter, Particle};
 use swathe_sim::path::{self, Agent, FlowField, Follow, Map, Planner, Route, moving_ai};
 use swathe_sim::transform::{self, Transform};
-use swathe_sim::{motion, selection};
+use swathe_sim::{motion, selection, spatial};
 use swathe_view::{Figure, Gpu};
 
 use crate::Result;
@@ -160,7 +160,7 @@ fn check_needs(world: &World) -> Result {
             }
         )+};
     }
-    needs!(Roster: Sight, Weapon, Projectile, Harms, Heals);
+
     needs!(Map: Follow, Route, FlowField);
     needs!(Rigs: Player);
     macro_rules! goes_with {
@@ -247,6 +247,12 @@ pub fn schedule(world: &World) -> Schedule {
     if world.resource::<Crowd>().is_ok() {
         return schedule.add(crowd::systems());
     }
+    if world.resource::<Flock>().is_ok() && !is_on_gpu(world) {
+        schedule.push(spatial::sort_by_place::<With<Boid>>());
+    }
+    if has::<Body>(world) {
+        schedule.push(spatial::sort_by_place::<With<Body>>());
+    }
     if world.resource::<Flock>().is_ok() {
         schedule.push(match is_on_gpu(world) {
             true => (swathe_gpu::boids::flee(), swathe_gpu::boids::systems()),
@@ -259,9 +265,9 @@ pub fn schedule(world: &World) -> Schedule {
         schedule.push((selection::systems(), battle::systems()));
     } else {
         walks.then(|| schedule.push(path::guidance()));
-        match world.resource::<Roster>() {
-            Ok(_) => schedule.push((selection::systems(), combat::systems(movement))),
-            Err(_) => schedule.push(movement),
+        match fights(world) {
+            true => schedule.push((selection::systems(), combat::systems(movement))),
+            false => schedule.push(movement),
         }
     }
     if has::<Player>(world) && world.resource::<Rigs>().is_ok() {
@@ -289,6 +295,11 @@ fn particles(world: &World) -> Systems {
     } else {
         swathe_sim::particles::systems()
     }
+}
+
+fn fights(world: &World) -> bool {
+    let kinds = [has::<Sight>, has::<Weapon>, has::<Projectile>, has::<Harms>, has::<Heals>];
+    world.resource::<Roster>().is_ok() || kinds.iter().any(|has| has(world))
 }
 
 fn has_particles(world: &World) -> bool {

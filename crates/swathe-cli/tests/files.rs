@@ -159,10 +159,7 @@ fn a_scene_means_what_it_says_or_is_refused() {
         ("Health.full = 7", "Health { now: 7.0, full: 7.0 }"),
         ("Agent = 0.5", "Agent { radius: 0.5,"),
         ("count = 9\nBoid = {}\nPosition = [0, 0, 0]\nVelocity = [1, 0, 0]", "Flock {"),
-        (
-            "Weapon = {}",
-            "it has a `Weapon`, and no resource `Roster`\nhelp: add a table `[resources.Roster]`",
-        ),
+        ("Weapon = {}", "a `Weapon`, which does nothing without a `Team`"),
         ("Agent = {}\nFollow = \".\"", "no resource `Map`"),
         ("[resources.Battle]", "help: add a table `[resources."),
     ] {

@@ -69,6 +69,11 @@ impl Settings {
     pub fn cells(&self, world: &World, gpu: &Gpu, points: usize, words: usize) -> Result<Cells> {
         let ((space, radius), item_size) =
             ((self.0)(world).map_err(Error::callback)?, words.div_ceil(4));
+        if space.is_open() {
+            return Err(Error::Invalid(
+                "a grid on the GPU needs a bounded or a wrapping space".into(),
+            ));
+        }
         if !(1e-18..=1e18).contains(&radius) {
             return Err(Error::Invalid(format!(
                 "the grid's radius is {radius}, and has to be from 1e-18 to 1e18"

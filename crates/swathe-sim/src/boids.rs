@@ -1,11 +1,12 @@
 //! Flocking in three dimensions: separation, alignment and cohesion, over every neighbour in range.
 
 use swathe::prelude::*;
+use swathe::query::Configure;
 
 use crate::error::{Result, require};
-use crate::grid::{Grid, PerPoint, Space};
+use crate::grid::{Entry, Grid, PerPoint, Space, View};
 use crate::input::{Input, Pointer};
-use crate::spatial::{Position, Velocity};
+use crate::spatial::{InSpace, IndexOf, Nearby, Position, Velocity};
 
 /// Makes an entity with a [`Position`] and a [`Velocity`] flock.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -131,6 +132,14 @@ impl Flock {
         grid: &'a Grid<Vec3, Vec3>,
         executor: &Executor,
     ) -> PerPoint<'a, Vec3> {
+        self.steer_view(grid.view(), executor)
+    }
+
+    fn steer_view<'a>(
+        &self,
+        grid: View<'a, Vec3, Vec3>,
+        executor: &Executor,
+    ) -> PerPoint<'a, Vec3> {
         let flock = *self;
         grid.sum_neighbours(
             executor,
@@ -140,6 +149,13 @@ impl Flock {
             #[inline(always)]
             move |me, surroundings| flock.steer(me.item, surroundings),
         )
+    }
+}
+
+/// `Nearby<With<Boid>, InSpace, Flock>` is the index that the boids flock by, and measures across the sides of their cube.
+impl Configure<IndexOf<InSpace>> for Flock {
+    fn settings(&self) -> Option<(Space<Vec3>, f32)> {
+        Some((self.space().ok()?, self.radius))
     }
 }
 
@@ -206,34 +222,37 @@ fn shy(
     }
 }
 
+#[derive(Default)]
+struct Buffers {
+    /// In the order of the query, and of the index.
+    velocities: Vec<Vec3>,
+    entries: Vec<Entry<Vec3, Vec3>>,
+}
+
+/// The slots that a thread takes at a time.
+const CHUNK: usize = 2048;
+
 fn steer(
-    mut boids: Query<(&Position, &Velocity, &mut Boid)>,
+    mut boids: Query<(&Velocity, &mut Boid), With<Position>>,
+    nearby: Nearby<(With<Boid>, With<Velocity>), InSpace, Flock>,
     flock: Res<Flock>,
-    mut grid: Scratch<Option<Grid<Vec3, Vec3>>>,
+    mut buffers: Scratch<Buffers>,
     executor: &Executor,
 ) -> Result {
     flock.check()?;
-    let space = flock.space()?;
-    let grid = match &mut *grid {
-        Some(grid) if (grid.space(), grid.radius()) == (space, flock.radius) => grid,
-        stale => stale.insert(Grid::new(space, flock.radius)?),
-    };
-    let points = boids.slices().flat_map(|(positions, velocities, _)| {
-        (0..positions.len())
-            .filter_map(move |row| Some((positions.get(row)?.0, velocities.get(row)?.0)))
+    let (Buffers { velocities, entries }, grid) = (&mut *buffers, nearby.view());
+    velocities.resize(nearby.len(), Vec3::ZERO);
+    boids.par_zip(velocities, |(velocity, _), _, copy| *copy = velocity.0);
+    entries.resize(nearby.len(), Entry { position: Vec3::ZERO, item: Vec3::ZERO });
+    executor.for_each_chunk(entries, CHUNK, |first, entries| {
+        let (points, velocities) =
+            (grid.entries[first..].iter().zip(&grid.indices[first..]), &velocities[..]);
+        for (entry, (point, &index)) in entries.iter_mut().zip(points) {
+            *entry = Entry { position: point.position, item: velocities[index as usize] };
+        }
     });
-    grid.rebuild(executor, points);
-    let steering = flock.steer_all(grid, executor);
-    let mut blocks: Vec<_> = boids
-        .slices_mut()
-        .scan(0, |first, (_, _, block)| {
-            *first += block.len();
-            Some((*first - block.len(), block))
-        })
-        .collect();
-    executor.for_each(&mut blocks, |_, (first, block)| {
-        (0..block.len()).for_each(|row| block.set(row, Boid { steering: steering[*first + row] }));
-    });
+    let steering = flock.steer_view(grid.with_entries(entries), executor);
+    boids.par_enumerate(|(_, boid), number| boid.steering = steering[number]);
     Ok(())
 }
 

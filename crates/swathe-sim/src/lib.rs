@@ -52,6 +52,7 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
     components!(
         collision::Collider,
         collision::Body,
+        collision::Sensor,
         path::Agent,
         path::Route,
         path::FlowField,

@@ -15,6 +15,9 @@ use super::body::Mode;
 const BORROWING: [&str; 7] =
     ["Res", "Query", "Single", "EventWriter", "Effects", "Reduce", "ParCommands"];
 
+/// Those that stand for the value of a cache. Without type arguments, such a name is a type of the user's.
+const CACHED: [&str; 2] = ["Cached", "Nearby"];
+
 pub fn peel(ty: &Type) -> &Type {
     match ty {
         Type::Group(inner) => peel(&inner.elem),
@@ -85,7 +88,12 @@ pub fn with_static(ty: &Type) -> Type {
         }
 
         fn visit_path_segment_mut(&mut self, segment: &mut syn::PathSegment) {
-            if BORROWING.iter().chain(&["Related", "Index"]).any(|name| segment.ident == name) {
+            if BORROWING
+                .iter()
+                .chain(&CACHED)
+                .chain(&["Related", "Index"])
+                .any(|name| segment.ident == name)
+            {
                 match &mut segment.arguments {
                     PathArguments::AngleBracketed(list)
                         if !matches!(list.args.first(), Some(GenericArgument::Lifetime(_))) =>
@@ -111,6 +119,7 @@ pub fn with_static(ty: &Type) -> Type {
 pub fn is_shared_by_rows(ty: &Type) -> bool {
     named(ty).is_some_and(|(name, arguments)| match &arguments[..] {
         [inner] if name == "Option" => is_shared_by_rows(inner),
+        [_, ..] if CACHED.contains(&&*name) => true,
         _ => BORROWING.contains(&&*name),
     })
 }
@@ -152,6 +161,10 @@ pub fn target(
         Some(("Reduce", [total])) => quote!(#library::Tally<#total>),
         Some(("ParCommands", [])) => quote!(#library::LaneCommands),
         Some(("Res" | "Single", [inner, ..])) => erased(inner)?.into_token_stream(),
+        Some((name, [_, ..])) if CACHED.contains(&name) => {
+            let ty = with_static(ty);
+            quote!(<#ty as ::core::ops::Deref>::Target)
+        }
         Some(("Query", [_, ..])) => {
             let arguments = named(ty).into_iter().flat_map(|found| found.1).map(with_static);
             quote!(::swathe::Query<'_, #(#arguments),*>)

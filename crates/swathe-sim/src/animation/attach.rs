@@ -1,7 +1,5 @@
 //! Entities that follow a node of a character.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use swathe::prelude::*;
 
 use super::sample::Terms;
@@ -45,24 +43,27 @@ fn matrix(rig: &Rig, terms: &Terms, node: u32) -> Affine {
     above * terms.local(&rig.plan, node as usize).affine()
 }
 
+/// The attachments that a thread takes at a time. Each costs a walk up its rig, so a block of rows would be too many.
+const CHUNK: usize = 16;
+
 pub fn attach(
     mut attached: Query<(Entity, &Attached, &ChildOf, &mut Transform)>,
-    players: Query<&Player>,
-    rigs: Res<Rigs>,
+    (players, rigs): (Query<&Player>, Res<Rigs>),
+    mut jobs: Scratch<Vec<(Attached, Entity, Option<Result<Transform>>)>>,
+    executor: &Executor,
 ) -> Result {
-    let place = |attached: &Attached, parent: &ChildOf| {
-        players.get(parent.0).ok().map(|player| attached.place(&player, &rigs))
-    };
-    let wrong = AtomicBool::new(false);
-    attached.par_for_each(|(_, attached, parent, transform)| match place(attached, parent) {
-        Some(Ok(placed)) => *transform = placed,
-        Some(Err(_)) => wrong.store(true, Ordering::Relaxed),
-        None => {}
+    jobs.clear();
+    attached.for_each(|(_, attached, parent, _)| jobs.push((*attached, parent.0, None)));
+    executor.for_each_chunk(&mut jobs, CHUNK, |_, jobs| {
+        for (attached, parent, placed) in jobs {
+            *placed = players.get(*parent).ok().map(|player| attached.place(&player, &rigs));
+        }
     });
-    match wrong.into_inner() {
-        true => attached.iter().try_for_each(|(entity, attached, parent, _)| {
-            place(&attached, &parent).transpose().map(drop).map_err(|error| error.of(entity))
-        }),
-        false => Ok(()),
-    }
+    let (mut results, mut outcome) = (jobs.drain(..).map(|job| job.2), Ok(()));
+    attached.for_each(|(entity, _, _, transform)| match results.next().flatten() {
+        Some(Ok(placed)) => *transform = placed,
+        Some(Err(error)) if outcome.is_ok() => outcome = Err(error.of(entity)),
+        _ => {}
+    });
+    outcome
 }

@@ -13,7 +13,7 @@ use crate::transform::GlobalTransform;
 use crate::visibility::{Model, Viewpoint};
 
 /// Fewer matrices than this are not worth another thread.
-const MATRICES_PER_SHARE: usize = 4096;
+const MATRICES_PER_SHARE: usize = 1024;
 
 /// Has a [`Player`] posed less often while the world's [`Viewpoint`] is far from it or does not see it. Its time and
 /// its attachments still advance in every tick.
@@ -147,7 +147,7 @@ fn pose_all(
     poses.posed = due.len();
 
     let lag = time.zip(between).map_or(0.0, |(time, between)| time.dt * (1.0 - between.factor()));
-    let count = (end / MATRICES_PER_SHARE).clamp(1, 4 * executor.threads() - 3);
+    let count = (end / MATRICES_PER_SHARE).clamp(1, 8 * executor.threads() - 7);
     benches.resize_with(count, Bench::default);
     let mut rest = &mut poses.matrices[..];
     let shares = due.chunks(due.len().div_ceil(count).next_multiple_of(LANES).max(1)).rev();

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use swathe::prelude::*;
 
+use super::CHUNK;
+
 pub const WIDTH: usize = 16;
 /// In a child's number: it is a leaf.
 const LEAF: u32 = 1 << 31;
@@ -120,18 +122,43 @@ pub struct Tree {
     /// Each comes after its children.
     nodes: Vec<Node>,
     leaves: Vec<Boxes>,
-    /// Each leaf's first item and its bounds.
-    heads: Vec<(u32, [Vec3; 2])>,
+    heads: Vec<Head>,
 }
 
-/// Each item's place on the curve in the high half, and its number in the low; and room to sort them.
+/// A leaf's items, and their bounds.
+#[derive(Clone, Copy, Debug)]
+struct Head {
+    first: u32,
+    end: u32,
+    bounds: [Vec3; 2],
+}
+
+/// An item's place on the curve in the high half, and its number in the low.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(u64);
+
+impl Key {
+    /// That of an item that is not in the tree.
+    const OUTSIDE: u64 = u64::MAX << 32;
+
+    #[inline(always)]
+    pub fn number(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// Room to sort items.
 #[derive(Default)]
-pub struct Keys([Vec<u64>; 2]);
+pub struct Keys {
+    keys: Vec<Key>,
+    /// By number. It is NaN for an item that is not in the tree.
+    centres: Vec<Vec3>,
+}
 
 impl Keys {
-    /// The items' numbers, in the order of the tree that was last sorted with these.
-    pub fn order(&self) -> impl Iterator<Item = usize> {
-        self.0[0].iter().map(|&key| key as u32 as usize)
+    /// The items in the order of the tree that was last sorted with these, and those that it left out.
+    pub fn order(&self) -> [&[Key]; 2] {
+        self.keys.split_at(self.keys.partition_point(|key| key.0 < Key::OUTSIDE)).into()
     }
 }
 
@@ -144,72 +171,80 @@ fn spread(x: u32) -> u32 {
 }
 
 /// Sorts some keys along a curve through their items' bounds.
-fn sort(keys: &mut [u64], spare: &mut Vec<u64>, centres: &[Vec3]) {
-    let centre = |key: u64| centres[key as u32 as usize];
-    let [min, max] = keys.iter().fold(NOTHING, |bounds, &key| join(bounds, [centre(key); 2]));
+fn sort(keys: &mut [Key], centres: &[Vec3], executor: &Executor) {
+    let mut parts: Vec<_> = keys.chunks(4 * CHUNK).map(|keys| (keys, NOTHING)).collect();
+    executor.for_each(&mut parts, |_, (keys, bounds)| {
+        *bounds = keys.iter().fold(NOTHING, |bounds, key| join(bounds, [centres[key.number()]; 2]))
+    });
+    let [min, max] = parts.into_iter().map(|part| part.1).fold(NOTHING, join);
     let scale = 1023.0 / (max - min).max_element().max(1e-30);
-    let mut starts = [[0u32; 1024]; 3];
-    for key in &mut *keys {
-        // Adding 2²³ leaves the rounded number in the low bits.
-        let step = ((centre(*key) - min) * scale + 8_388_608.0)
-            .to_array()
-            .map(|step| spread(step.to_bits() & 1023));
-        *key = u64::from(step[0] << 2 | step[2] << 1 | step[1]) << 32 | *key & 0xffff_ffff;
-    }
-    if keys.len() < 512 {
-        return keys.sort_unstable();
-    }
-    let digit = |key: u64, pass: usize| (key >> (32 + 10 * pass)) as usize % 1024;
-    keys.iter().for_each(|&key| (0..3).for_each(|pass| starts[pass][digit(key, pass)] += 1));
-    spare.resize(spare.len().max(keys.len()), 0);
-    let (mut from, mut to) = (&mut spare[..keys.len()], keys);
-    from.copy_from_slice(to);
-    for (pass, starts) in starts.iter_mut().enumerate() {
-        starts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
-        for &key in &*from {
-            let start = &mut starts[digit(key, pass)];
-            to[*start as usize] = key;
-            *start += 1;
+    executor.for_each_chunk(keys, 4 * CHUNK, |_, keys| {
+        for key in keys {
+            // Adding 2²³ leaves the rounded number in the low bits.
+            let centre = centres[key.number()];
+            let step = ((centre - min) * scale + 8_388_608.0)
+                .to_array()
+                .map(|step| spread(step.to_bits() & 1023));
+            let place = u64::from(step[0] << 2 | step[2] << 1 | step[1]) << 32;
+            key.0 = if centre.x.is_nan() { Key::OUTSIDE } else { place } | key.number() as u64;
         }
-        (from, to) = (to, from);
-    }
+    });
+    executor.sort(keys);
 }
 
 /// Where to split a range that is longer than a leaf.
-fn split(Keys([keys, spare]): &mut Keys, centres: &[Vec3], range: Range<usize>) -> usize {
+fn split(Keys { keys, centres }: &mut Keys, range: Range<usize>) -> usize {
     let keys = &mut keys[range.clone()];
-    let differing = |keys: &[u64]| ((keys[0] ^ keys[keys.len() - 1]) >> 32).checked_ilog2();
+    let differing = |keys: &[Key]| ((keys[0].0 ^ keys[keys.len() - 1].0) >> 32).checked_ilog2();
     if differing(keys).is_none() {
-        sort(keys, spare, centres);
+        sort(keys, centres, &Executor::serial());
     }
     range.start
         + differing(keys)
-            .map_or(keys.len() / 2, |bit| keys.partition_point(|key| key >> (32 + bit) & 1 == 0))
+            .map_or(keys.len() / 2, |bit| keys.partition_point(|key| key.0 >> (32 + bit) & 1 == 0))
 }
 
 impl Tree {
-    /// Gives the tree its shape, for items at these places. From then on they are numbered in [`Keys::order`].
-    pub fn sort(&mut self, centres: &[Vec3], keys: &mut Keys) {
+    /// Gives the tree its shape, for those items that have a centre. From then on they are numbered in [`Keys::order`].
+    pub fn sort<T: Sync>(
+        &mut self,
+        items: &[T],
+        centre: impl Fn(&T) -> Option<Vec3> + Sync,
+        keys: &mut Keys,
+        executor: &Executor,
+    ) {
         self.nodes.clear();
         self.heads.clear();
-        keys.0[0].clear();
-        keys.0[0].extend(0..centres.len() as u64);
-        self.grow(keys, centres, 0..centres.len());
+        keys.centres.resize(items.len(), Vec3::NAN);
+        executor.for_each_chunk(&mut keys.centres, CHUNK, |first, centres| {
+            centres
+                .iter_mut()
+                .zip(&items[first..])
+                .for_each(|(place, item)| *place = centre(item).unwrap_or(Vec3::NAN))
+        });
+        keys.keys.clear();
+        keys.keys.extend((0..items.len() as u64).map(Key));
+        sort(&mut keys.keys, &keys.centres, executor);
+        let len = keys.order()[0].len();
+        self.grow(keys, 0..len);
     }
 
     /// Gives it its boxes, after `sort`.
-    pub fn fit(&mut self, items: usize, bounds: impl Fn(usize) -> [Vec3; 2]) {
+    pub fn fit(&mut self, bounds: impl Fn(usize) -> [Vec3; 2] + Sync, executor: &Executor) {
         self.leaves.resize(self.heads.len(), Boxes::EMPTY);
-        let mut end = items;
-        for (leaf, (first, all)) in self.leaves.iter_mut().zip(&mut self.heads).rev() {
-            *leaf = Boxes::EMPTY;
-            for (lane, item) in (0..WIDTH).zip(*first as usize..end) {
-                let bounds = bounds(item);
-                leaf.set(lane, bounds);
-                *all = join(*all, bounds);
+        let size = CHUNK / WIDTH;
+        let mut jobs: Vec<_> =
+            self.leaves.chunks_mut(size).zip(self.heads.chunks_mut(size)).collect();
+        executor.for_each(&mut jobs, |_, (leaves, heads)| {
+            for (leaf, head) in leaves.iter_mut().zip(&mut **heads) {
+                *leaf = Boxes::EMPTY;
+                for (lane, item) in (0..WIDTH).zip(head.first..head.end) {
+                    let bounds = bounds(item as usize);
+                    leaf.set(lane, bounds);
+                    head.bounds = join(head.bounds, bounds);
+                }
             }
-            end = *first as usize;
-        }
+        });
         for number in 0..self.nodes.len() {
             let Node { children, ends, .. } = self.nodes[number];
             for (lane, child) in
@@ -219,7 +254,7 @@ impl Tree {
                     0 => (0..WIDTH)
                         .map(|lane| self.nodes[child as usize].boxes.get(lane))
                         .fold(NOTHING, join),
-                    _ => self.heads[(child ^ LEAF) as usize].1,
+                    _ => self.heads[(child ^ LEAF) as usize].bounds,
                 };
                 self.nodes[number].boxes.set(lane, bounds);
             }
@@ -227,7 +262,7 @@ impl Tree {
     }
 
     /// Adds a node and all below it, without their boxes. The range of an `f32` keeps the depth below 100.
-    fn grow(&mut self, keys: &mut Keys, centres: &[Vec3], range: Range<usize>) -> u32 {
+    fn grow(&mut self, keys: &mut Keys, range: Range<usize>) -> u32 {
         let (mut edges, mut count) = ([range.end; WIDTH + 1], 1);
         edges[0] = range.start;
         while count < WIDTH {
@@ -235,7 +270,7 @@ impl Tree {
             if edges[longest + 1] - edges[longest] <= WIDTH {
                 break;
             }
-            let middle = split(keys, centres, edges[longest]..edges[longest + 1]);
+            let middle = split(keys, edges[longest]..edges[longest + 1]);
             edges.copy_within(longest + 1..=count, longest + 2);
             (edges[longest + 1], count) = (middle, count + 1);
         }
@@ -243,9 +278,13 @@ impl Tree {
         for (lane, part) in edges[..=count].windows(2).enumerate() {
             node.ends[lane] = part[1] as u32;
             node.children[lane] = if part[1] - part[0] > WIDTH {
-                self.grow(keys, centres, part[0]..part[1])
+                self.grow(keys, part[0]..part[1])
             } else {
-                self.heads.push((part[0] as u32, NOTHING));
+                self.heads.push(Head {
+                    first: part[0] as u32,
+                    end: part[1] as u32,
+                    bounds: NOTHING,
+                });
                 LEAF | (self.heads.len() - 1) as u32
             };
         }
@@ -279,7 +318,7 @@ impl Tree {
             match child & LEAF {
                 0 => self.descend(&self.nodes[number], context, test, visit),
                 _ => lanes(test(context, &self.leaves[number]))
-                    .for_each(|lane| visit(context, self.heads[number].0 as usize + lane)),
+                    .for_each(|lane| visit(context, self.heads[number].first as usize + lane)),
             }
         }
     }
@@ -288,7 +327,7 @@ impl Tree {
     #[inline(always)]
     pub fn pair(&self, leaf: usize, room: &mut Pairing) {
         let Pairing { nodes, near, hits, .. } = room;
-        let ((first, bounds), mine) = (self.heads[leaf], &self.leaves[leaf]);
+        let (Head { first, bounds, .. }, mine) = (self.heads[leaf], &self.leaves[leaf]);
         near.clear();
         hits.clear();
         nodes.push(self.nodes.len() as u32 - 1);
@@ -305,7 +344,7 @@ impl Tree {
             }
         }
         for &other in &*near {
-            let ((start, bounds), theirs) =
+            let (Head { first: start, bounds, .. }, theirs) =
                 (self.heads[other as usize], &self.leaves[other as usize]);
             for lane in lanes(mine.overlapping(bounds)) {
                 let after = if other as usize == leaf { !1 << lane } else { u32::MAX };
@@ -341,7 +380,6 @@ impl Pairing {
 pub struct CrossPairs {
     tree: Tree,
     keys: Keys,
-    centres: Vec<Vec3>,
     sorted: Vec<u32>,
 }
 
@@ -350,21 +388,19 @@ impl CrossPairs {
     pub fn find(
         &mut self,
         lists: [&[u32]; 2],
-        bounds: impl Fn(u32) -> [Vec3; 2],
+        bounds: impl Fn(u32) -> [Vec3; 2] + Sync,
         mut visit: impl FnMut(u32, u32),
     ) {
-        let Self { tree, keys, centres, sorted } = self;
+        let (Self { tree, keys, sorted }, serial) = (self, Executor::serial());
         let shorter = usize::from(lists[1].len() < lists[0].len());
-        let centre =
-            |[min, max]: [Vec3; 2]| Some(min.midpoint(max)).filter(|centre| centre.is_finite());
-        centres.clear();
-        centres.extend(
-            lists[shorter].iter().map(|&number| centre(bounds(number)).unwrap_or_default()),
-        );
-        tree.sort(centres, keys);
+        let centre = |&number: &u32| {
+            let [min, max] = bounds(number);
+            Some(min.midpoint(max)).filter(|centre| centre.is_finite()).or(Some(Vec3::ZERO))
+        };
+        tree.sort(lists[shorter], centre, keys, &serial);
         sorted.clear();
-        sorted.extend(keys.order().map(|place| lists[shorter][place]));
-        tree.fit(sorted.len(), |place| bounds(sorted[place]));
+        sorted.extend(keys.order()[0].iter().map(|key| lists[shorter][key.number()]));
+        tree.fit(|place| bounds(sorted[place]), &serial);
         for &other in lists[1 - shorter] {
             // An empty lane overlaps only what is infinite.
             let bounds = bounds(other).map(|corner| corner.clamp(Vec3::MIN, Vec3::MAX));

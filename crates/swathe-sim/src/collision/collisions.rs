@@ -2,6 +2,7 @@
 
 use swathe::prelude::*;
 
+use super::CHUNK;
 use super::broad_phase::{Keys, Tree};
 use super::contacts::{Contact, Found, Job, Parts, pairing};
 use super::shape::{Item, Solid, SolidKind};
@@ -41,9 +42,9 @@ impl TryFrom<Stored> for Collisions {
     type Error = crate::Error;
 
     fn try_from(Stored { items, memory, parts }: Stored) -> Result<Self> {
+        items.iter().try_for_each(|item| item.solid.check())?;
         let (mut all, mut buffers) =
-            (Self { memory, ..Self::default() }, Buffers { parts, ..Buffers::default() });
-        items.into_iter().try_for_each(|item| item.solid.check().map(|()| buffers.add(item)))?;
+            (Self { memory, ..Self::default() }, Buffers { items, parts, ..Buffers::default() });
         all.update(&mut buffers, &Executor::serial())?;
         all.found.complete(&all.memory.impacts);
         Ok(all)
@@ -53,46 +54,31 @@ impl TryFrom<Stored> for Collisions {
 /// The items for the next update, and its working memory.
 #[derive(Default)]
 pub struct Buffers {
-    bounded: Vec<Item>,
-    centres: Vec<Vec3>,
-    planes: Vec<Item>,
+    /// In any order. Those that are nowhere are left out.
+    pub items: Vec<Item>,
     keys: Keys,
     pub parts: Vec<[Entity; 2]>,
     pub jobs: Vec<Job>,
 }
 
-impl Buffers {
-    pub fn clear(&mut self) {
-        self.bounded.clear();
-        self.centres.clear();
-        self.planes.clear();
-        self.parts.clear();
-    }
-
-    /// One that is nowhere is left out.
-    #[inline(always)]
-    pub fn add(&mut self, item: Item) {
-        if !item.is_somewhere() {
-            return;
-        }
-        match item.solid {
-            Solid::Plane => self.planes.push(item),
-            _ => {
-                self.bounded.push(item);
-                self.centres.push(item.pose.position);
-            }
-        }
-    }
-}
-
 impl Collisions {
     pub(super) fn update(&mut self, buffers: &mut Buffers, executor: &Executor) -> Result {
-        self.tree.sort(&buffers.centres, &mut buffers.keys);
-        self.items.clear();
-        self.items.extend(buffers.keys.order().map(|number| buffers.bounded[number]));
-        self.tree.fit(self.items.len(), |number| self.items[number].bounds());
-        self.items.extend_from_slice(&buffers.planes);
-        self.planes = buffers.planes.len();
+        let Buffers { items, keys, .. } = buffers;
+        let centre = |item: &Item| {
+            (item.solid != Solid::Plane && item.is_somewhere()).then_some(item.pose.position)
+        };
+        self.tree.sort(items, centre, keys, executor);
+        let [inside, outside] = keys.order();
+        self.items.resize(inside.len(), Item::NOWHERE);
+        executor.for_each_chunk(&mut self.items, CHUNK, |first, sorted| {
+            sorted
+                .iter_mut()
+                .zip(&inside[first..])
+                .for_each(|(item, key)| *item = items[key.number()])
+        });
+        self.tree.fit(|number| self.items[number].bounds(), executor);
+        self.items.extend(outside.iter().map(|key| items[key.number()]).filter(Item::is_somewhere));
+        self.planes = self.items.len() - inside.len();
         self.parts.clone_from(&buffers.parts);
         self.found.find(
             &self.tree,

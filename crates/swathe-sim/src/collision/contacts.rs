@@ -11,7 +11,7 @@ use crate::Result;
 use crate::error::require;
 
 /// The leaves that a thread takes at a time.
-const LEAVES_PER_JOB: usize = 512;
+const LEAVES_PER_JOB: usize = 64;
 /// The most pairs whose boxes may overlap.
 const MAX_PAIRS: usize = 1 << 25;
 /// The pairs of kinds, but for two planes.
@@ -198,13 +198,12 @@ impl Found {
             "at most 33,554,432",
         )
         .inspect_err(|_| self.clear())?;
-        for Job { found, .. } in &jobs[1..] {
-            self.contacts
-                .iter_mut()
-                .zip(&found.contacts)
-                .for_each(|(all, some)| all.extend_from_slice(some));
-            self.loud.extend_from_slice(&found.loud);
-        }
+        let (rest, serial) = (&jobs[1..], Executor::serial());
+        let executor = if cuts > 1 { executor } else { &serial };
+        executor.for_each(&mut self.contacts, |pairing, all| {
+            rest.iter().for_each(|job| all.extend_from_slice(&job.found.contacts[pairing]))
+        });
+        rest.iter().for_each(|job| self.loud.extend_from_slice(&job.found.loud));
         Ok(())
     }
 

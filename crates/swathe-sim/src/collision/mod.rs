@@ -30,7 +30,9 @@ mod crossings;
 mod gather;
 mod kinematic;
 mod narrow_phase;
+
 mod queries;
+mod sensor;
 mod shape;
 mod solver;
 mod sweep;
@@ -41,6 +43,7 @@ pub use contacts::Contact;
 use contacts::Parts;
 use gather::{Fixed, Gathered, Moving};
 pub use queries::{Hit, Sweep};
+pub use sensor::{Sensor, sense};
 pub use shape::{Collider, Solid, SolidKind};
 use swathe::prelude::*;
 use swathe::query::{QueryData, QueryFilter};
@@ -48,7 +51,10 @@ use swathe::query::{QueryData, QueryFilter};
 use crate::Result;
 use crate::spatial::{Place, Velocity};
 
-/// The event that two colliders have begun to touch. The lesser id comes first.
+/// The colliders or bodies that a thread takes at a time.
+const CHUNK: usize = 512;
+
+/// The event that two colliders have begun to touch, or that a [`Sensor`] has noticed an entity. The lesser id comes first.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
 #[event(name = "swathe::Entered")]
 pub struct Entered(pub Entity, pub Entity);
@@ -91,8 +97,8 @@ struct Buffers {
 type Unsolved<'w, D> = Query<'w, D, Without<Body>>;
 
 fn collide(
-    (mut fixed, mut bodies): (Unsolved<Fixed>, Query<Moving>),
-    (places, velocities): (Unsolved<Place>, Unsolved<&Velocity>),
+    (mut fixed, mut bodies): (Fixed, Query<Moving>),
+    (places, velocities, colliders): (Unsolved<Place>, Unsolved<&Velocity>, Unsolved<&Collider>),
     (mut collisions, physics, time): (ResMut<Collisions>, Option<Res<Physics>>, Res<Time>),
     (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
     mut buffers: Scratch<Buffers>,
@@ -102,7 +108,7 @@ fn collide(
     let physics = physics.map_or_else(Physics::default, |physics| *physics);
     physics.check(time.dt)?;
     let step = solver::Step { physics: &physics, dt: time.dt };
-    gathered.read((&mut fixed, &mut bodies), &places, step)?;
+    gathered.read((&mut fixed, &mut bodies), &places, step, executor)?;
     let (Gathered { search, solver, has_triggers, .. }, all) = (&mut *gathered, &mut *collisions);
     std::mem::swap(touched, &mut all.found.loud);
     std::mem::swap(&mut tracker.old, &mut all.items);
@@ -111,12 +117,10 @@ fn collide(
     let parts = Parts(&search.parts);
     if *has_triggers || !bodies.is_empty() {
         let speed = |entity| velocities.get(entity).map_or(0.0, |velocity| velocity.0.length());
-        tracker.compare(&mut all.items, speed, step);
+        tracker.compare(&mut all.items, speed, step, executor);
     }
     let surface = |entity| {
-        fixed
-            .get(entity)
-            .map_or([0.0; 2], |(_, collider, _)| [collider.friction, collider.restitution])
+        colliders.get(entity).map_or([0.0; 2], |collider| [collider.friction, collider.restitution])
     };
     let tick = solver::Tick {
         items: &all.items,
@@ -129,7 +133,7 @@ fn collide(
         executor,
     };
     solver.solve(tick, &mut all.memory);
-    solver.stop_knocked(all);
+    solver.stop_knocked(all, executor);
     if *has_triggers {
         tracker.motions.extend(solver.motions(&all.items));
         crossings.find(&all.items, parts, &tracker.motions, &mut all.memory.impacts);

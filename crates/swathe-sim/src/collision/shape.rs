@@ -260,6 +260,19 @@ pub struct Item {
 }
 
 impl Item {
+    pub const NOWHERE: Self = Self {
+        entity: Entity::NULL,
+        solid: Solid::Plane,
+        pose: Pose { position: Vec3::NAN, rotation: Rot3::IDENTITY },
+        reach: 0.0,
+        layers: 0,
+        touches: 0,
+        trigger: false,
+        quiet: false,
+        is_compound: false,
+        travel: NEW,
+    };
+
     /// The transform is in the world.
     #[inline(always)]
     pub fn new(entity: Entity, collider: &Collider, transform: &Transform) -> Self {

@@ -112,6 +112,16 @@ impl Emitter {
         pose: Pose,
         dt: f32,
     ) -> Result<impl ExactSizeIterator<Item = (Particle, Fade)> + use<>> {
+        self.births(entity, pose, dt).map(|(count, birth)| (0..count).map(birth))
+    }
+
+    /// Like `advance`: how many are born, and each by its number.
+    fn births(
+        &mut self,
+        entity: Entity,
+        pose: Pose,
+        dt: f32,
+    ) -> Result<(u32, impl Fn(u32) -> Born + Sync + use<>)> {
         self.check()?;
         require(pose.position.is_finite(), "the emitter's place", pose.position, "finite")?;
         self.owed = self.owed.clamp(0.0, 1.0) + self.rate * dt;
@@ -130,7 +140,7 @@ impl Emitter {
             (pose.rotation * me.direction).normalize_or(Vec3::Y),
         );
         let ((right, up), widest) = (ahead.any_orthonormal_pair(), cos(me.spread.min(PI)));
-        Ok((0..count).map(move |number| {
+        Ok((count, move |number: u32| {
             let mut random = random.key(me.born.wrapping_add(number.into()));
             let (along, around) = (random.between(widest, 1.0), random.unit_vec2());
             let across = around * (1.0 - along * along).abs().sqrt();
@@ -202,6 +212,12 @@ impl Source {
     }
 }
 
+pub type Born = (Particle, Fade);
+
+/// The births that a thread works out at a time, and those that are held at once.
+const CHUNK: usize = 64;
+const BATCH: usize = 1 << 14;
+
 pub type Emitters<'w> = (Query<'w, (Entity, &'static mut Emitter, Place)>, Query<'w, Place>);
 
 /// One that is wrong does not stop the others.
@@ -209,16 +225,26 @@ pub fn emit(
     (mut emitters, places): Emitters,
     mut alive: usize,
     dt: f32,
-    spawn: &mut impl FnMut((Particle, Fade)),
+    (batch, executor): (&mut Vec<Born>, &Executor),
+    spawn: &mut impl FnMut(Born),
 ) -> Result {
     let (mut first_error, mut ancestors) = (Ok(()), Ancestors::default());
     emitters.for_each(|(entity, emitter, placed)| {
         let pose = ancestors.pose(Placement::of(placed), |parent| Placement::find(&places, parent));
-        let emitted = emitter.advance(entity, pose, dt).and_then(|born| {
-            let total = alive.saturating_add(born.len());
+        let emitted = emitter.births(entity, pose, dt).and_then(|(count, birth)| {
+            let total = alive.saturating_add(count as usize);
             require(total <= MAX_ALIVE, "the number of particles", total, "at most 33,554,432")?;
             alive = total;
-            born.for_each(&mut *spawn);
+            for done in (0..count as usize).step_by(BATCH) {
+                let len = BATCH.min(count as usize - done);
+                batch.resize(batch.len().max(len), Born::default());
+                executor.for_each_chunk(&mut batch[..len], CHUNK, |first, chunk| {
+                    ((done + first) as u32..)
+                        .zip(chunk)
+                        .for_each(|(number, born)| *born = birth(number))
+                });
+                batch[..len].iter().copied().for_each(&mut *spawn);
+            }
             Ok(())
         });
         if first_error.is_ok() {

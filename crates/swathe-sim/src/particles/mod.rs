@@ -21,6 +21,7 @@ mod emitter;
 mod flight;
 mod forces;
 
+use emitter::Born;
 pub use emitter::{Emitter, Source};
 use forces::Sources;
 pub use forces::{Air, Attractor, Deflector, Forces};
@@ -80,14 +81,14 @@ fn simulate(
     (mut particles, emitters): (Query<(Entity, &mut Particle)>, emitter::Emitters),
     (attractors, deflectors): (Sources<Attractor>, Sources<Deflector>),
     (air, time): (Option<Res<Air>>, Res<Time>),
-    mut buffers: Scratch<flight::Buffers>,
+    (mut buffers, mut batch): (Scratch<flight::Buffers>, Scratch<Vec<Born>>),
     commands: ParCommands,
     executor: &Executor,
 ) -> crate::Result {
     let surroundings = (attractors, deflectors, air.map(|air| *air));
     let dead =
         flight::fly(&mut particles, (surroundings, &emitters.1), &mut buffers, time.dt, executor)?;
-    turn_over(particles.len(), dead, emitters, time.dt, commands)
+    turn_over(particles.len(), dead, emitters, time.dt, (&mut batch, executor), commands)
 }
 
 /// The particles whose time is up, as a resource, for [`renew`].
@@ -106,10 +107,19 @@ fn replace_expired(
     emitters: emitter::Emitters,
     expired: Option<ResMut<Expired>>,
     time: Res<Time>,
+    mut batch: Scratch<Vec<Born>>,
     commands: ParCommands,
+    executor: &Executor,
 ) -> crate::Result {
     let dead = expired.map(|mut expired| std::mem::take(&mut expired.0)).unwrap_or_default();
-    turn_over(particles.len(), dead.into_iter(), emitters, time.dt, commands)
+    turn_over(
+        particles.len(),
+        dead.into_iter(),
+        emitters,
+        time.dt,
+        (&mut batch, executor),
+        commands,
+    )
 }
 
 fn turn_over(
@@ -117,18 +127,16 @@ fn turn_over(
     mut dead: impl ExactSizeIterator<Item = Entity>,
     emitters: emitter::Emitters,
     dt: f32,
+    workers: (&mut Vec<Born>, &Executor),
     mut commands: ParCommands,
 ) -> crate::Result {
     let emitted =
-        emitter::emit(
-            emitters,
-            count.saturating_sub(dead.len()),
-            dt,
-            &mut |born| match dead.next() {
+        emitter::emit(emitters, count.saturating_sub(dead.len()), dt, workers, &mut |born| {
+            match dead.next() {
                 Some(entity) => commands.replace(entity, born),
                 None => commands.spawn(born),
-            },
-        );
+            }
+        });
     dead.for_each(|entity| commands.despawn(entity));
     emitted
 }

@@ -44,6 +44,7 @@ impl Default for Agent {
     }
 }
 
+#[swathe::lanes]
 impl Agent {
     /// One of this radius.
     #[inline(always)]
@@ -78,15 +79,6 @@ impl Agent {
             (self.arrived, self.waited) = (true, PATIENCE);
         }
         self.arrived &= self.waited > 0.0;
-    }
-
-    /// Whether it was further than `near` from this destination when it was last told, and is in no queue there.
-    #[inline(always)]
-    pub(super) fn is_under_way(&self, destination: u32, near: f32) -> bool {
-        (self.destination == destination | SOMEWHERE)
-            & (self.remaining > near)
-            & (self.waited == 0.0)
-            & !self.arrived
     }
 
     /// Whether others arrive by reaching it.

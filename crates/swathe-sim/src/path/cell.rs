@@ -14,6 +14,7 @@ pub struct Cell {
     pub y: i32,
 }
 
+#[swathe::lanes]
 impl Cell {
     /// From the column and the row.
     #[inline(always)]

@@ -38,7 +38,10 @@ impl Chase {
     pub const fn within(self, within: f32) -> Self {
         Self { within, ..self }
     }
+}
 
+#[swathe::lanes]
+impl Chase {
     /// The distance between their middles at which a chaser of this radius stops.
     #[inline(always)]
     pub(super) fn reach(&self, radius: f32) -> f32 {
@@ -60,10 +63,11 @@ impl Chase {
         agent: &Agent,
         beyond: f32,
     ) -> Option<(Vec3, f32)> {
-        let distance = on_ground(self.point? - from).length();
+        let point = self.point?;
+        let distance = on_ground(point - from).length();
         let near = distance <= self.reach(agent.radius) + beyond;
-        (near && map.is_no_dearer(from, map.cell_at(self.point?), u8::MAX))
-            .then_some((self.point?, distance))
+        (near && swathe::each_lane(|| map.is_no_dearer(from, map.cell_at(point), u8::MAX)))
+            .then_some((point, distance))
     }
 }
 

@@ -79,10 +79,15 @@ impl FlowField {
     /// The [length](super::Path::length) of a cheapest path from a cell to a goal, if there is one.
     #[inline]
     pub fn distance(&self, cell: impl Into<Cell>) -> Option<f32> {
-        self.distances
-            .get(self.index(cell.into())?)
-            .copied()
-            .filter(|distance| distance.is_finite())
+        Some(self.length(cell.into())).filter(|distance| distance.is_finite())
+    }
+
+    /// The same, or infinity.
+    #[inline(always)]
+    pub(super) fn length(&self, cell: Cell) -> f32 {
+        self.index(cell)
+            .and_then(|index| self.distances.get(index).copied())
+            .unwrap_or(f32::INFINITY)
     }
 
     /// The next cell of such a path. At a goal there is none.

@@ -15,8 +15,9 @@ use crate::motion::{Goal, Position, Walker, on_ground};
 const HOMING: f32 = 3.0;
 /// The most cells that a fast agent looks ahead.
 const FURTHEST: f32 = 32.0;
-/// One that is under way looks up its distance once in this many ticks, since that is a scattered read.
-const MEASURING: u32 = 8;
+
+/// The blocks of followers that a thread checks at a time.
+const CHECKED_BLOCKS: usize = 16;
 
 const HEADINGS: [Vec2; 16] = {
     let (near, far) = (0.382_683_43, 0.923_879_5);
@@ -42,20 +43,28 @@ pub struct Follow(pub Entity);
 pub fn check_followers(
     followers: Query<(Entity, &Follow)>,
     fieldless: Query<(), Without<FlowField>>,
+    executor: &Executor,
 ) -> crate::Result {
-    // Neighbours tend to follow the same.
-    let mut checked = Entity::NULL;
-    for (entities, follows) in followers.slices() {
-        for (&entity, Follow(target)) in
-            entities.iter().zip((0..).map_while(|row| follows.get(row)))
-        {
-            if std::mem::replace(&mut checked, target) != target && fieldless.contains(target) {
-                let reason = "its `Follow` leads to an entity that has no `FlowField`".into();
-                return Err(crate::Error::Entity { entity, reason });
+    let blocks: Vec<_> = followers.slices().collect();
+    let mut jobs: Vec<_> = blocks.chunks(CHECKED_BLOCKS).map(|blocks| (blocks, None)).collect();
+    executor.for_each(&mut jobs, |_, (blocks, wrong)| {
+        // Neighbours tend to follow the same one or two.
+        let mut checked = [Entity::NULL; 2];
+        for (entities, follows) in *blocks {
+            for (&entity, Follow(target)) in
+                entities.iter().zip((0..).map_while(|row| follows.get(row)))
+            {
+                if (target != checked[0]) & (target != checked[1]) {
+                    checked = [target, checked[0]];
+                    *wrong = wrong.or(fieldless.contains(target).then_some(entity));
+                }
             }
         }
-    }
-    Ok(())
+    });
+    jobs.into_iter().find_map(|job| job.1).map_or(Ok(()), |entity| {
+        let reason = "its `Follow` leads to an entity that has no `FlowField`".into();
+        Err(crate::Error::Entity { entity, reason })
+    })
 }
 
 /// The furthest of the next cells of the way that is in a straight line from a place, and no dearer.
@@ -72,41 +81,56 @@ fn look_ahead(field: &FlowField, map: &Map, from: Vec3, cells: f32) -> Option<Ce
     Some(aim)
 }
 
-#[kernel]
+/// What a field says of a cell.
+#[derive(Clone, Copy)]
+#[swathe::lanes]
+struct Sign {
+    key: u32,
+    turn: u8,
+    /// In cells. It is infinite if there is no way.
+    distance: f32,
+    is_chase: bool,
+}
+
+#[inline(always)]
+fn read_sign(fields: &Query<(&FlowField, Has<Chase>)>, follow: Entity, cell: Cell) -> Option<Sign> {
+    let (field, is_chase) = fields.get(follow).ok()?;
+    Some(Sign { key: field.key, turn: field.turn(cell), distance: field.length(cell), is_chase })
+}
+
+#[kernel(lanes)]
 pub fn follow_field(
-    (entity, follow, position, walker): (Entity, &Follow, &Position, Option<&Walker>),
+    (follow, position, walker): (&Follow, &Position, Option<&Walker>),
     (agent, goal): (&mut Agent, &mut Goal),
-    fields: Query<(&FlowField, Option<&Chase>)>,
+    fields: Query<(&FlowField, Has<Chase>)>,
+    chases: Query<&Chase>,
     map: Option<Res<Map>>,
     time: Option<Res<Time>>,
     _: Without<Route>,
 ) {
     *goal = STAY;
-    let (Some(map), Ok((field, chase))) = (map, fields.get(follow.0)) else { return };
-    let (here, size) = (map.cell_at(position.0), map.cell_size());
-    let step = walker.zip(time).map_or(0.0, |(walker, time)| walker.speed * time.dt);
+    let Some(map) = map else { return };
+    let (from, leader) = (position.0, follow.0);
+    let (here, size) = (map.cell_at(from), map.cell_size());
+    let Some(sign) = swathe::each_lane(|| read_sign(&fields, leader, here)) else { return };
+    let dt = time.map_or(0.0, |time| time.dt);
+    let step = walker.map_or(0.0, |walker| walker.speed * dt);
 
-    if let Some(chase) = &chase
-        && let Some((point, distance)) =
-            chase.sighted(&map, position.0, agent, HOMING * size + step)
+    let chase = if sign.is_chase { chases.get(leader).ok().map(|chase| *chase) } else { None };
+    if let Some(chase) = chase
+        && let Some((point, distance)) = chase.sighted(&map, from, agent, HOMING * size + step)
     {
         let reach = chase.reach(agent.radius);
-        agent.approach(field.key, distance, distance <= reach, reach + agent.radius);
+        agent.approach(sign.key, distance, distance <= reach, reach + agent.radius);
         *goal = if agent.arrived { STAY } else { Goal { point, within: 0.0 } };
         return;
     }
-    let turn = field.turn(here);
-    let heading = HEADINGS.get(usize::from(turn)).copied().unwrap_or_default();
-    // Runs of slots take their turns together, which keeps the branch predictable.
-    let is_due = time.is_none_or(|time| {
-        (entity.index() / 32).wrapping_add(time.tick as u32).is_multiple_of(MEASURING)
-    });
-    if is_due | (turn == AT_GOAL) | !agent.is_under_way(field.key, 2.0 * HOMING * size) {
-        let past_centre = heading.dot(on_ground(position.0 - map.centre(here)));
-        let remaining =
-            field.distance(here).map_or(f32::MAX, |distance| distance * size - past_centre);
-        agent.approach(field.key, remaining, turn == AT_GOAL, 0.5 * size + 2.0 * agent.radius);
-    }
+    let turn = sign.turn;
+    let heading = if turn < AT_GOAL { HEADINGS[usize::from(turn)] } else { Vec2::ZERO };
+    let past_centre = heading.dot(on_ground(from - map.centre_of(here)));
+    let remaining =
+        if sign.distance.is_finite() { sign.distance * size - past_centre } else { f32::MAX };
+    agent.approach(sign.key, remaining, turn == AT_GOAL, 0.5 * size + 2.0 * agent.radius);
     if turn > AT_GOAL {
         *goal = chase.and_then(|chase| chase.siege()).unwrap_or(STAY);
     }
@@ -115,14 +139,14 @@ pub fn follow_field(
     }
     let is_plain = map.marks_at(here) == PLAIN;
     if step > 0.5 * size || is_plain & (agent.remaining <= HOMING * size) {
-        let aim = look_ahead(&field, &map, position.0, HOMING + step / size);
-        *goal = aim.map_or(STAY, |aim| Goal { point: map.centre(aim), within: 0.0 });
+        let cells = HOMING + step / size;
+        let aim = swathe::each_lane(|| look_ahead(&*fields.get(leader).ok()?.0, &map, from, cells));
+        *goal = aim.map_or(STAY, |aim| Goal { point: map.centre_of(aim), within: 0.0 });
         return;
     }
     // Beside a wall it makes for the middle of the next cell, so that it cannot meet a corner head on.
-    let next = || {
-        on_ground(map.centre(here.moved(usize::from(turn / 2), 1)) - position.0).normalize_or_zero()
-    };
-    let ahead = if is_plain { heading } else { next() } * (2.0 * size);
-    *goal = Goal { point: position.0 + Vec3::new(ahead.x, 0.0, ahead.y), within: 0.0 };
+    let next = map.centre_of(here.moved(usize::from(turn / 2), 1));
+    let ahead =
+        if is_plain { heading } else { on_ground(next - from).normalize_or_zero() } * (2.0 * size);
+    *goal = Goal { point: from + Vec3::new(ahead.x, 0.0, ahead.y), within: 0.0 };
 }

@@ -176,42 +176,27 @@ impl Map {
         self.size[1]
     }
 
-    /// The width of a cell in the world.
-    #[inline(always)]
-    pub fn cell_size(&self) -> f32 {
-        self.cell_size
-    }
-
     /// Its least and its greatest corner in the world, as X and Z.
     pub fn bounds(&self) -> [Vec2; 2] {
         [self.origin, self.origin + Vec2::from(self.size.map(|side| side as f32)) * self.cell_size]
     }
 
-    /// The cell under a point. It may be outside the map.
-    #[inline(always)]
-    pub fn cell_at(&self, point: Vec3) -> Cell {
-        cell_of(self.to_cells(on_ground(point)))
-    }
-
     /// The middle of a cell, at a height of 0.
     #[inline(always)]
     pub fn centre(&self, cell: impl Into<Cell>) -> Vec3 {
-        let cell = cell.into();
-        self.to_world(Vec2::new(cell.x as f32, cell.y as f32) + 0.5)
+        self.centre_of(cell.into())
     }
 
     /// Whether a cell is on the map.
     #[inline(always)]
     pub fn contains(&self, cell: impl Into<Cell>) -> bool {
-        let cell = cell.into();
-        (cell.x as u32) < self.size[0] && (cell.y as u32) < self.size[1]
+        self.has(cell.into())
     }
 
     /// The cost of a cell.
     #[inline(always)]
     pub fn cost(&self, cell: impl Into<Cell>) -> u8 {
-        let cell = cell.into();
-        if self.contains(cell) { self.costs[self.index(cell)] } else { Self::WALL }
+        self.cost_at(cell.into())
     }
 
     /// The costs of each row.
@@ -296,25 +281,8 @@ impl Map {
     }
 
     #[inline(always)]
-    pub(super) fn to_cells(&self, ground: Vec2) -> Vec2 {
-        (ground - self.origin) / self.cell_size
-    }
-
-    #[inline(always)]
-    pub(super) fn to_world(&self, cells: Vec2) -> Vec3 {
-        let ground = self.origin + cells * self.cell_size;
-        Vec3::new(ground.x, 0.0, ground.y)
-    }
-
-    #[inline(always)]
     pub(super) fn stride(&self) -> usize {
         self.size[0] as usize + 2
-    }
-
-    /// Of a cell on the map or its border.
-    #[inline(always)]
-    pub(super) fn index(&self, cell: Cell) -> usize {
-        (cell.y + 1) as usize * self.stride() + (cell.x + 1) as usize
     }
 
     /// What a move adds to an index.
@@ -322,12 +290,6 @@ impl Map {
     pub(super) fn offset(&self, direction: usize) -> isize {
         let (x, y) = MOVES[direction % 8];
         y as isize * self.stride() as isize + x as isize
-    }
-
-    /// Those of a wall are 0.
-    #[inline(always)]
-    pub(super) fn marks_at(&self, cell: Cell) -> u16 {
-        if self.contains(cell) { self.marks[self.index(cell)] } else { 0 }
     }
 
     /// A cell's bit in the stops of a straight direction.
@@ -396,12 +358,66 @@ impl Map {
     }
 }
 
+#[swathe::lanes]
+impl Map {
+    /// The width of a cell in the world.
+    #[inline(always)]
+    pub fn cell_size(&self) -> f32 {
+        self.cell_size
+    }
+
+    /// The cell under a point. It may be outside the map.
+    #[inline(always)]
+    pub fn cell_at(&self, point: Vec3) -> Cell {
+        cell_of(self.to_cells(on_ground(point)))
+    }
+
+    #[inline(always)]
+    pub(super) fn to_cells(&self, ground: Vec2) -> Vec2 {
+        (ground - self.origin) / self.cell_size
+    }
+
+    #[inline(always)]
+    pub(super) fn to_world(&self, cells: Vec2) -> Vec3 {
+        let ground = self.origin + cells * self.cell_size;
+        Vec3::new(ground.x, 0.0, ground.y)
+    }
+
+    #[inline(always)]
+    pub(super) fn centre_of(&self, cell: Cell) -> Vec3 {
+        self.to_world(Vec2::new(cell.x as f32, cell.y as f32) + 0.5)
+    }
+
+    #[inline(always)]
+    fn has(&self, cell: Cell) -> bool {
+        (cell.x as u32) < self.size[0] && (cell.y as u32) < self.size[1]
+    }
+
+    /// Of a cell on the map or its border.
+    #[inline(always)]
+    pub(super) fn index(&self, cell: Cell) -> usize {
+        ((cell.y + 1) as u32 * (self.size[0] + 2) + (cell.x + 1) as u32) as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn cost_at(&self, cell: Cell) -> u8 {
+        if self.has(cell) { self.costs[self.index(cell)] } else { Self::WALL }
+    }
+
+    /// Those of a wall are 0.
+    #[inline(always)]
+    pub(super) fn marks_at(&self, cell: Cell) -> u16 {
+        if self.has(cell) { self.marks[self.index(cell)] } else { 0 }
+    }
+}
+
 /// The cells of a rectangle, row by row.
 pub fn cells(first: Cell, last: Cell) -> impl Iterator<Item = Cell> {
     (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| Cell::new(x, y)))
 }
 
 /// The cell of a point that is measured in cells. NaN is outside every map.
+#[swathe::lanes]
 #[inline(always)]
 pub fn cell_of(point: Vec2) -> Cell {
     let floor = |x: f32| if x >= 0.0 { x as i32 } else { (x.floor() as i32).min(-1) };

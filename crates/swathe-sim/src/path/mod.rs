@@ -71,6 +71,7 @@ pub fn movement() -> Systems {
     (
         motion::turn,
         motion::walk,
+        crowd::survey.named("swathe::survey"),
         crowd::avoid.named("swathe::avoid"),
         walls::keep_out.named("swathe::keep_out"),
         motion::integrate,

@@ -15,23 +15,26 @@ const MAX_STEPS: f32 = 64.0;
 /// How far an agent that finds itself in a wall looks for a way out.
 const RESCUE: i32 = 32;
 
+#[swathe::lanes]
+#[inline(always)]
 fn clearance(map: &Map, radius: f32) -> f32 {
     (radius / map.cell_size()).clamp(0.02, 0.49)
 }
 
-/// Pushes a circle away from the walls around a cell. Its centre is in that cell, or has just left it.
+/// Pushes a circle away from the walls around a cell, which has these marks. Its centre is in that cell, or has just left it.
+#[swathe::lanes]
 #[inline(always)]
-fn push_out(map: &Map, cell: Cell, point: Vec2, radius: f32) -> Vec2 {
-    let (moves, middle) = (map.marks_at(cell), Vec2::new(cell.x as f32, cell.y as f32) + 0.5);
+fn push_from(cell: Cell, moves: u16, point: Vec2, radius: f32) -> Vec2 {
+    let middle = Vec2::new(cell.x as f32, cell.y as f32) + 0.5;
     // It is less than a cell wide, so only the walls at one corner of the cell can touch it.
     let (offset, free) = (point - middle, 0.5 - radius);
     let (right, down) = (offset.x > 0.0, offset.y > 0.0);
-    let open = |direction: u8| moves >> direction & 1 == 1;
-    let (across, along, corner) = (
-        open(if right { 0 } else { 4 }),
-        open(if down { 2 } else { 6 }),
-        open([[5, 3], [7, 1]][usize::from(right)][usize::from(down)]),
-    );
+    let across = moves & if right { 1 } else { 1 << 4 } != 0;
+    let along = moves & if down { 1 << 2 } else { 1 << 6 } != 0;
+    let corner = moves
+        & if right { 1 << 7 | 1 << 1 } else { 1 << 5 | 1 << 3 }
+        & if down { 1 << 1 | 1 << 3 } else { 1 << 5 | 1 << 7 }
+        != 0;
     let (mut reach, away) = (offset.abs(), 0.5 - offset.abs());
     reach.x = if !across && reach.x > free { free } else { reach.x };
     reach.y = if !along && reach.y > free { free } else { reach.y };
@@ -44,6 +47,11 @@ fn push_out(map: &Map, cell: Cell, point: Vec2, radius: f32) -> Vec2 {
         reach = 0.5 - away.normalize_or(Vec2::splat(FRAC_1_SQRT_2)) * radius;
     }
     if reach == offset.abs() { point } else { middle + reach.copysign(offset) }
+}
+
+#[inline(always)]
+fn push_out(map: &Map, cell: Cell, point: Vec2, radius: f32) -> Vec2 {
+    push_from(cell, map.marks_at(cell), point, radius)
 }
 
 /// The nearest place to a point in an open cell at which an agent has room.
@@ -95,27 +103,42 @@ fn way_out(map: &Map, point: Vec2, radius: f32) -> Option<Vec2> {
     open.filter(|_| point.is_finite())
 }
 
-#[kernel]
+/// For a move that starts in a wall or leaves its cell: the agent's position, that in cells, and its move.
+fn go_far(map: &Map, mut position: Vec3, mut shift: Vec2, radius: f32) -> (Vec3, Vec2, Vec2) {
+    let mut at = map.to_cells(on_ground(position));
+    if map.cost(cell_of(at)) == Map::WALL {
+        let out = way_out(map, at, radius);
+        out.into_iter()
+            .for_each(|out| (at, position) = (out, map.to_world(out).with_y(position.y)));
+        shift = Vec2::ZERO;
+    }
+    if map.cost(cell_of(at)) != Map::WALL && shift.is_finite() {
+        shift = slide(map, at, shift, radius) - at;
+    }
+    (position, at, shift)
+}
+
+#[kernel(lanes)]
 pub fn keep_out(
     (position, velocity, agent): (&mut Position, &mut Velocity, &Agent),
     map: Option<Res<Map>>,
     time: Res<Time>,
 ) {
-    let Some(map) = map.filter(|_| time.dt > 0.0) else { return };
+    let Some(map) = map else { return };
     let mut at = map.to_cells(on_ground(position.0));
     let mut shift = on_ground(velocity.0) * (time.dt / map.cell_size());
-    if map.marks_at(cell_of(at)) & PLAIN == PLAIN && shift.length_squared() < STEP * STEP {
+    let (here, is_short) = (cell_of(at), shift.length_squared() < STEP * STEP);
+    let marks = map.marks_at(here);
+    if time.dt <= 0.0 || marks & PLAIN == PLAIN && is_short {
         return;
     }
     let radius = clearance(&map, agent.radius);
-    if map.cost(cell_of(at)) == Map::WALL {
-        let out = way_out(&map, at, radius);
-        out.into_iter()
-            .for_each(|out| (at, position.0) = (out, map.to_world(out).with_y(position.0.y)));
-        shift = Vec2::ZERO;
-    }
-    if map.cost(cell_of(at)) != Map::WALL && shift.is_finite() {
-        shift = slide(&map, at, shift, radius) - at;
+    let ahead = push_from(here, marks, at + shift, radius);
+    if marks != 0 && is_short && cell_of(ahead) == here {
+        shift = ahead - at;
+    } else {
+        let from = position.0;
+        (position.0, at, shift) = swathe::each_lane(|| go_far(&map, from, shift, radius));
     }
     // What rounding leaves of a push would make it tremble.
     let moves = shift.is_finite()

@@ -17,11 +17,17 @@
 //! ```
 
 pub mod grid;
+mod index;
+pub(crate) mod numbers;
+mod order;
 pub(crate) mod place;
 mod position;
 mod ray;
+mod sample;
 pub mod transform;
 
+pub use index::{InSpace, IndexOf, Locator, Near, Nearby, OnGround, SpatialIndex};
+pub use order::sort_by_place;
 pub use place::{Place, Pose, pose};
 pub use position::{Heading, Position, Velocity, on_ground};
 pub use ray::Ray;

@@ -56,6 +56,12 @@ impl Placement {
         }
     }
 
+    /// Its transform, which is in the world if it has no parent.
+    #[inline(always)]
+    pub fn own(self) -> Transform {
+        self.transform
+    }
+
     /// That of an entity which the query does not match is at the origin.
     pub fn find(places: &Query<Place, impl QueryFilter>, entity: Entity) -> Self {
         places.get(entity).map_or_else(

@@ -76,6 +76,11 @@ impl<S: Vector> Count<S> {
     }
 
     #[inline(always)]
+    pub(super) fn each(each: S) -> Self {
+        Self { each, shared: None }
+    }
+
+    #[inline(always)]
     fn num(self) -> Num<S, u32> {
         Num::one(self.each)
     }

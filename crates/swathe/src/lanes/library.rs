@@ -73,6 +73,7 @@ macro_rules! vector {
                 fn with_y(self, y: f32) -> Self { Self { y, ..self } }
                 fn element_sum(self) -> f32 { self.$first $(+ self.$rest)+ }
                 fn dot(self, other: Self) -> f32 { (self * other).element_sum() }
+                fn copysign(self, other: Self) -> Self { Self { $($c: self.$c.copysign(other.$c)),+ } }
                 fn min(self, other: Self) -> Self { Self { $($c: if self.$c < other.$c { self.$c } else { other.$c }),+ } }
                 fn max(self, other: Self) -> Self { Self { $($c: if self.$c > other.$c { self.$c } else { other.$c }),+ } }
                 fn clamp(self, least: Self, most: Self) -> Self { self.max(least).min(most) }

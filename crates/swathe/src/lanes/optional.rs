@@ -49,3 +49,13 @@ pub trait Resolved {
 
     fn target(&self) -> &Self::Target;
 }
+
+/// The lines of an `each_lane` get this in place of the option.
+impl<P> std::ops::Deref for Optional<P> {
+    type Target = Option<P>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Option<P> {
+        &self.0
+    }
+}

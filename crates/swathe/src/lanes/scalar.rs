@@ -66,7 +66,7 @@ impl<S: Vector> Group<S> {
 impl<S: Vector, K: Kind<S>, T: Lane> Place<'_, S, K, T> {
     #[inline(always)]
     pub fn read_lane(self, lane: usize) -> T {
-        self.load().lane(lane)
+        K::load_lane(self.0, lane)
     }
 
     /// Writes only the words that have changed, since another variable may be a part of this one.

@@ -1,17 +1,21 @@
 //! Finding entities by the components that they have.
 
+pub(crate) mod cache;
 mod dynamic;
 pub(crate) mod index;
 pub(crate) mod output;
 mod parallel;
 mod single;
+mod sort;
 mod world;
 
+pub use cache::{Cache, Cached, Configure, Unconfigured};
 pub use dynamic::DynamicQuery;
 pub(crate) use index::{Recent, ValueIndex};
 pub(crate) use output::{Output, SealedOutput};
 pub use single::Single;
 
+pub use crate::lanes::{Neighbourhood, Neighbours, Search};
 pub use crate::raw::query::{
     Added, Changed, Chunk, FieldView, FieldViewMut, Has, Iter, MaybeChanged, Or, QueryData,
     QueryFilter, RawColumn, ReadOnlyData, Slices, With, Without,
@@ -26,7 +30,7 @@ use crate::{Component, Entity, Error, Executor, Name, Result, World};
 ///
 /// [`QueryData`] lists what `D` can be. Entities are visited table by table and row by row, in an
 /// order that follows only from the stable names of their components and from the spawns, despawns,
-/// inserts and removes so far.
+/// inserts, removes and [sorts](World::sort_by_key) so far.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -111,12 +115,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
         self.view.get(entity)
-    }
-
-    /// Like [`get`](Self::get), with no error to build.
-    #[inline(always)]
-    pub(crate) fn find(&self, entity: Entity) -> Option<<D::ReadOnly as QueryData>::Item<'_>> {
-        self.view.read(entity)
     }
 
     /// Reads and writes one entity.

@@ -90,6 +90,58 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         buffers.into_iter().for_each(|buffer| output.merge(buffer));
     }
 
+    /// Like [`par_for_each`](Self::par_for_each), with each entity's number in the order of the query, and the item of a list that
+    /// has that number. It is the way to copy columns into a list of your own.
+    ///
+    /// ```
+    /// use swathe::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..1000).map(Health));
+    /// let mut query = world.query::<&Health>();
+    /// let mut doubled = vec![0; query.len()];
+    /// query.par_zip(&mut doubled, |health, _number, double| *double = 2 * health.0);
+    /// assert_eq!(doubled[999], 1998);
+    /// ```
+    ///
+    /// # Panics
+    /// Unless the list has an item for each entity.
+    #[track_caller]
+    pub fn par_zip<T: Send>(
+        &mut self,
+        mut list: &mut [T],
+        body: impl Fn(D::Arg<'_>, usize, &mut T) + Sync,
+    ) {
+        let (len, items) = (self.len(), list.len());
+        assert!(len == items, "`par_zip` was given {items} items for {len} entities");
+        let (rows, executor) =
+            (self.executor.tile_rows(self.view.table_lengths().sum()), self.executor);
+        self.view.with_tiles(rows, |tiles| {
+            let job = |tile| {
+                let (first, count) = (len - list.len(), ViewTile::count(tile));
+                (first, list.split_off_mut(..count).expect("the tiles have the query's rows"))
+            };
+            let parts: Vec<_> = tiles.iter_mut().map(job).collect();
+            let mut jobs: Vec<_> = tiles.iter_mut().zip(parts).collect();
+            executor.for_each(&mut jobs, |_, (tile, (first, items))| {
+                let (first, items, body, mut done) = (*first, &mut **items, &body, 0);
+                tile.for_each(ClosureBody(move |arg: D::Arg<'_>| {
+                    body(arg, first + done, &mut items[done]);
+                    done += 1;
+                }));
+            });
+        });
+    }
+
+    /// Like [`par_for_each`](Self::par_for_each), with each entity's number in the order of the query. It is the way to copy a list
+    /// back into columns.
+    pub fn par_enumerate(&mut self, body: impl Fn(D::Arg<'_>, usize) + Sync) {
+        self.par_zip(&mut vec![(); self.len()], |arg, number, ()| body(arg, number));
+    }
+
     /// Adds up a term for each entity in parallel, to the same bits as a kernel's
     /// [`Reduce`](crate::system::Reduce).
     pub fn par_sum<T: Total>(&mut self, term: impl Fn(D::Arg<'_>) -> T + Sync) -> T {

@@ -201,7 +201,8 @@ impl SystemInstance {
                 }
             };
         }
-        if active {
+        if active && !self.body.needs.preludes.is_empty() {
+            let _measuring = tick.meter.map(|meter| meter.start(&mut self.sample.alone));
             self.body.run_preludes(&self.system.name, borrow, tick)?;
         }
         if active && tick.meter.is_some() {

@@ -81,7 +81,7 @@ pub fn take_turn(
     )?;
     tuner.record(level, ran.rows, clock.map(|clock| clock.nanos()));
     drop(measuring);
-    cost.on_lanes += ran.on_lanes;
+    cost.on_lanes += tick.meter.map_or(0, |_| ran.on_lanes);
     Ok(())
 }
 

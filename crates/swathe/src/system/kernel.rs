@@ -22,6 +22,7 @@ use crate::{Name, ParCommands, Query, Resource, Result, Simd, Time};
 /// | A [`Query`] that only reads | Other entities, by id |
 /// | A [`Single`](crate::query::Single) that only reads | The only entity that matches |
 /// | [`Related`](crate::relation::Related), [`Index`](crate::Index) | Entities by their links, and by value |
+/// | [`Cached`](crate::query::Cached) | A value that follows from a component, such as a spatial index |
 /// | [`ParCommands`] | Spawns, despawns, inserts and removes |
 /// | [`EventWriter`](crate::EventWriter) | Events |
 /// | [`Reduce`](super::Reduce) | A total over all entities |
@@ -273,7 +274,7 @@ macro_rules! kernel {
                     },
                     rows: KernelQuery::Typed(QueryType::of::<($($P::Data,)+), ()>()),
                     // AVX-512 reads whole structs with gathers, which are slower than AVX2.
-                    widest: if K::LANES.is_some() || <($($P::Data,)+)>::STRIDED { Simd::Avx2 } else { Simd::Avx512 },
+                    widest: if K::LANES.is_none() && <($($P::Data,)+)>::STRIDED { Simd::Avx2 } else { Simd::Avx512 },
                     marked: K::LANES.is_some(),
                     run: Arc::new(const {
                         let by_row: RunTile = |supply, tile, place, style| {

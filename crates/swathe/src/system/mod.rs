@@ -44,7 +44,7 @@ pub use kernel::KernelParam;
 pub(crate) use kernel::*;
 
 pub(crate) use params::*;
-pub use params::{Effect, Effects, Local, Reduce, Scratch, SystemParam};
+pub use params::{Effect, Effects, Local, Reduce, ResOrDefault, Scratch, SystemParam};
 pub(crate) use setup::*;
 pub(crate) use systems::*;
 

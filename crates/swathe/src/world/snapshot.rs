@@ -98,7 +98,7 @@ impl World {
             let telling = key.0 == Role::System && state.contested.contains(split_key(&key.1).0);
             entries.extend((telling || !entry.is_blank()).then(|| (key.clone(), entry)));
         }
-        let _replaced = store.capture(&mut snapshot.store)?;
+        let _replaced = store.capture(&mut snapshot.store, &self.executor)?;
         let mut old =
             std::mem::take(&mut snapshot.relations.0).into_iter().filter(|_| same).peekable();
         for relation in &self.relations.0 {
@@ -140,7 +140,7 @@ impl World {
             in_place && snapshot.edits.get(key) == Some(&self.store.cells.get(cell).edits())
         };
         let refill = Refill::new(state, &entries, unchanged)?;
-        let _replaced = self.store.restore(&snapshot.store)?;
+        let _replaced = self.store.restore(&snapshot.store, &self.executor)?;
         let _old = refill.apply(&mut self.state, &mut self.store.cells);
         self.state.contested.extend(snapshot.contested.iter().cloned());
         self.deferred.unreported = None;

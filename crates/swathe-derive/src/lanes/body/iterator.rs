@@ -14,6 +14,8 @@ enum Items {
     /// From a start.
     Range(Operand),
     Sequence(TokenStream, Mode),
+    /// What the searches of a spatial index have found.
+    Neighbours(Ident),
     Enumerate(Box<Items>),
     Zip(Box<Items>, Box<Items>),
     /// The inner position is this expression of the outer one, which is the variable.
@@ -31,6 +33,10 @@ impl Items {
             _ => false,
         }
     }
+}
+
+fn is_search(call: &ExprMethodCall) -> bool {
+    call.method == "neighbours" && call.args.len() == 3
 }
 
 /// Whether a chain of method calls starts by making an iterator, and this call is still part of it.
@@ -52,7 +58,7 @@ pub fn is_iterator(expression: &Expr) -> bool {
         "chain",
     ];
     let makes = |call: &ExprMethodCall| {
-        ["iter", "iter_mut", "into_iter"].iter().any(|name| call.method == name)
+        is_search(call) || ["iter", "iter_mut", "into_iter"].iter().any(|name| call.method == name)
     };
     let Expr::MethodCall(call) = peel(expression) else { return false };
     makes(call)
@@ -143,6 +149,17 @@ impl Body {
             "iter" => return self.sequence(&call.receiver, Some(Mode::Shared)),
             "iter_mut" => return self.sequence(&call.receiver, Some(Mode::Mut)),
             "into_iter" => return self.iterate(&call.receiver),
+            _ if is_search(call) => {
+                let index = self.place_of(&call.receiver)?;
+                let (index, mut arguments) = (self.define(index), Vec::new());
+                for argument in &call.args {
+                    let operand = self.kept(argument)?;
+                    arguments.push(self.read(operand)?);
+                }
+                self.cost += 1000;
+                let found = self.define(quote!(__g.neighbours(#index, #(#arguments),*)));
+                return Ok((self.define(quote!(#found.count())), Items::Neighbours(found)));
+            }
             _ => {}
         }
         let (count, inner) = self.iterate(&call.receiver)?;
@@ -236,6 +253,10 @@ impl Body {
                 Operand::place(quote!(#place.step(#step)), *mode)
             }
             Items::Sequence(place, mode) => self.index(place.clone(), position.clone(), *mode)?,
+            Items::Neighbours(found) => {
+                let position = self.read(position.clone())?;
+                self.compute(50, quote!(#found.at(#position)))
+            }
             Items::Enumerate(inner) => {
                 Operand::Tuple(vec![position.clone(), self.item(inner, (step, position), waiting)?])
             }

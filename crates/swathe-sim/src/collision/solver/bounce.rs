@@ -12,7 +12,7 @@ use crate::collision::Physics;
 /// Impacts that share a body need several rounds to agree.
 const ROUNDS: usize = 4;
 
-struct Bounce {
+pub struct Bounce {
     row: Row,
     states: [u32; 2],
     /// The speed at which the two are to part.
@@ -23,17 +23,16 @@ struct Bounce {
 #[derive(Default)]
 pub struct Bounces(Vec<Bounce>);
 
-impl Bounces {
-    /// Takes a constraint that has borne a load, and has ended with this gap.
+impl Bounce {
+    /// That of a constraint that has borne a load, and has ended with this gap, if it was struck hard enough.
     #[inline]
-    pub fn add(
-        &mut self,
+    pub fn new(
         constraint: &Constraint,
         gap: f32,
         movers: &[Mover],
         physics: &Physics,
         substep: f32,
-    ) {
+    ) -> Option<Self> {
         let along = physics.gravity.dot(constraint.touch.normal);
         let pull = match constraint.movers {
             [FIXED, _] => -along,
@@ -46,16 +45,18 @@ impl Bounces {
         let fall = if depth < 0.0 { -depth - gap } else { 0.0 };
         let squared = start * start.abs() + 2.0 * pull * fall;
         let least = (physics.bounce_speed * gentleness(constraint.radius)).max(3.0 * lag);
-        if squared > least * least {
+        (squared > least * least).then(|| {
             let states =
                 constraint.sides(movers).map(|mover| mover.map_or(FIXED, |mover| mover.state));
             let rebound = constraint.restitution * squared.sqrt() + lag;
-            self.0.push(Bounce { row: constraint.row(movers, 0.0), states, rebound, impulse: 0.0 });
-        }
+            Self { row: constraint.row(movers, 0.0), states, rebound, impulse: 0.0 }
+        })
     }
+}
 
-    /// Leaves none behind.
-    pub fn apply(&mut self, all: &mut [State]) {
+impl Bounces {
+    pub fn apply(&mut self, bounces: impl Iterator<Item = Bounce>, all: &mut [State]) {
+        self.0.extend(bounces);
         for _ in 0..ROUNDS {
             for Bounce { row, states, rebound, impulse } in &mut self.0 {
                 let own = states.map(|number| {

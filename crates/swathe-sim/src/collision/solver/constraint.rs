@@ -1,7 +1,6 @@
 //! Turns the points at which bodies are near something into constraints, each with what was kept for it.
 //!
-//! A collider in motion is taken from where it was, at the velocity that brings it to where it is. No body has more than
-//! a few dozen constraints with bodies of its size, however many it overlaps, so memory grows only with the bodies.
+//! A collider in motion is taken from where it was, at the velocity that brings it to where it is.
 
 use swathe::prelude::*;
 
@@ -10,19 +9,23 @@ use super::mover::Mover;
 use super::parting::DEEP;
 use super::rows::{FIXED, InverseMass, Row};
 use super::{Buffers, NEAR, Step, Tick, mix, time_of_impact};
+use crate::collision::CHUNK;
 use crate::collision::body::ASLEEP;
+use crate::collision::contacts::Nearness;
 use crate::collision::narrow_phase::{Touch, touches};
 use crate::collision::shape::{Item, Solid};
 use crate::collision::sweep::{Motion, are_apart};
 
 /// Of a body's radius: how far it may graze what it passes.
 const GRAZE: f32 = 0.004;
-/// The neighbours at which a body takes no new one, and no new one that it overlaps deeply.
-const MOST_NEIGHBOURS: u16 = 48;
-const MOST_PARTING: u16 = 10;
+/// Of a body's radius: how far a contact may shift while it falls asleep.
+const SHIFT: f32 = 0.01;
+/// The points that a thread takes at a time, and the times that it does before their constraints are admitted.
+const POINTS: usize = 256;
+const TURNS: usize = 8;
 
 /// What the solver knows of an item.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Side {
     pub mover: u32,
     /// That of its mover, once the bodies are woken.
@@ -40,6 +43,7 @@ impl Side {
 }
 
 /// A point between two items, at least one of which is a body.
+#[derive(Clone, Copy)]
 pub struct Constraint {
     pub entities: [Entity; 2],
     pub items: [u32; 2],
@@ -64,42 +68,71 @@ pub struct Constraint {
     pub apart: bool,
     /// Whether it only keeps an overlap from growing.
     pub parting: bool,
-    /// Whether it has borne any load.
+    /// Whether it bore any load in the tick before.
     pub pressed: bool,
+    /// For each side: whether it has changed so that the body has to wait for sleep anew.
+    pub disturbs: [bool; 2],
+}
+
+/// Cuts a list between its pairs.
+fn pieces(mut points: &[Nearness]) -> impl Iterator<Item = &[Nearness]> {
+    std::iter::from_fn(move || {
+        let end = (POINTS..points.len()).find(|&end| points[end].items != points[end - 1].items);
+        points.split_off(..end.unwrap_or(points.len())).filter(|piece| !piece.is_empty())
+    })
 }
 
 impl Buffers {
     #[inline(never)]
     pub(super) fn join(&mut self, tick: &Tick, memory: &Memory) {
-        self.sides.clear();
-        for item in tick.items {
-            let mover = self.mover(tick.parts.body_of(item));
-            let own = self.movers.get(mover as usize).filter(|mover| mover.entity == item.entity);
-            let surface = own.map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
-            let sleeps = self.movers.get(mover as usize).is_some_and(|mover| mover.still == ASLEEP);
-            self.sides.push(Side { mover, state: FIXED, surface, pushes: false, sleeps });
-        }
+        let mut sides = std::mem::take(&mut self.sides);
+        sides.resize(tick.items.len(), Side::default());
+        tick.executor.for_each_chunk(&mut sides, CHUNK, |first, sides| {
+            for (side, item) in sides.iter_mut().zip(&tick.items[first..]) {
+                let mover = self.mover(tick.parts.body_of(item));
+                let own =
+                    self.movers.get(mover as usize).filter(|mover| mover.entity == item.entity);
+                let surface =
+                    own.map_or_else(|| (tick.surface)(item.entity), |mover| mover.surface);
+                let sleeps =
+                    self.movers.get(mover as usize).is_some_and(|mover| mover.still == ASLEEP);
+                *side = Side { mover, state: FIXED, surface, pushes: false, sleeps };
+            }
+        });
+        self.sides = sides;
         tick.pushes.iter().for_each(|&(item, _)| self.sides[item as usize].pushes = true);
         self.recall.index(&memory.contacts, self.movers.len());
-        self.constraints.clear();
+        self.admitted.clear();
         self.parting.clear();
         self.join_kinematic(tick, memory);
-        for points in tick.jobs.iter().flat_map(|job| job.near.chunk_by(|a, b| a.items == b.items))
-        {
-            let numbers = points[0].items;
-            if !numbers.iter().any(|&item| self.sides[item as usize].pushes) {
-                self.touches.clear();
-                self.touches.extend(points.iter().map(|point| point.touch));
-                let items = numbers.map(|item| &tick.items[item as usize]);
-                self.join_pair(
-                    (numbers, items),
-                    None,
-                    points[0].touch.depth < 0.0,
-                    tick.step,
-                    &memory.contacts,
-                );
-            }
+
+        let pieces: Vec<_> = tick.jobs.iter().flat_map(|job| pieces(&job.near)).collect();
+        let mut proposals = std::mem::take(&mut self.proposals);
+        for pieces in pieces.chunks(TURNS * tick.executor.threads()) {
+            proposals.resize_with(proposals.len().max(pieces.len()), Vec::new);
+            tick.executor.for_each(&mut proposals[..pieces.len()], |piece, proposed| {
+                let mut touches = Vec::new();
+                proposed.clear();
+                for points in pieces[piece].chunk_by(|a, b| a.items == b.items) {
+                    let numbers = points[0].items;
+                    if !numbers.iter().any(|&item| self.sides[item as usize].pushes) {
+                        touches.clear();
+                        touches.extend(points.iter().map(|point| point.touch));
+                        let pair = (numbers, numbers.map(|item| &tick.items[item as usize]));
+                        let apart = points[0].touch.depth < 0.0;
+                        self.propose(
+                            pair,
+                            (None, apart),
+                            (tick, &memory.contacts),
+                            &mut touches,
+                            proposed,
+                        );
+                    }
+                }
+            });
+            proposals[..pieces.len()].iter().for_each(|proposed| self.admit(proposed, tick.step));
         }
+        self.proposals = proposals;
     }
 
     /// Adds the constraints between bodies and colliders in motion.
@@ -120,6 +153,7 @@ impl Buffers {
         };
         self.cross_pairs
             .find([&pushers, &bodies], bounds, |push, body| pairs.push((push - count, body)));
+        let (mut found, mut proposed) = (Vec::new(), Vec::new());
         for (push, body) in pairs {
             let (pusher, motion) = &tick.pushes[push as usize];
             let mut numbers = [*pusher, body];
@@ -133,16 +167,21 @@ impl Buffers {
                 .max(motion.carries(tick.items[body as usize].pose.position).length());
             let then = Item { pose: motion.from, reach, ..tick.items[*pusher as usize] };
             let items = if numbers[0] == body { [a, &then] } else { [&then, b] };
-            self.touches.clear();
+            found.clear();
             let (first, second) = ((a.solid, &items[0].pose), (b.solid, &items[1].pose));
-            touches(first, second, items[0].reach + items[1].reach, |touch| {
-                self.touches.push(touch)
-            });
-            if !self.touches.is_empty() {
-                let apart = are_apart(a, b);
-                self.join_pair((numbers, items), Some(motion), apart, tick.step, &memory.contacts);
+            touches(first, second, items[0].reach + items[1].reach, |touch| found.push(touch));
+            if !found.is_empty() {
+                let way = (Some(motion), are_apart(a, b));
+                self.propose(
+                    (numbers, items),
+                    way,
+                    (tick, &memory.contacts),
+                    &mut found,
+                    &mut proposed,
+                );
             }
         }
+        self.admit(&proposed, tick.step);
     }
 
     /// Has each body that walks take on the level velocity of what it stands on.
@@ -150,7 +189,7 @@ impl Buffers {
         if !self.has_walkers {
             return;
         }
-        for constraint in self.constraints.iter().filter(|constraint| constraint.pressed) {
+        for constraint in self.admitted.all.iter().filter(|constraint| constraint.pressed) {
             let slope = constraint.touch.normal.dot(down);
             let upper = self.movers.get_mut(constraint.movers[usize::from(slope < 0.0)] as usize);
             if let Some(mover) = upper.filter(|mover| mover.walks && slope.abs() > 0.5) {
@@ -160,17 +199,18 @@ impl Buffers {
         }
     }
 
-    /// Adds those of one pair, whose points are in `touches`. `motion` is that of the one that is not a body.
+    /// Works out those of one pair, whose points are `touches`. `motion` is that of the one that is not a body.
     #[inline(always)]
-    fn join_pair(
-        &mut self,
+    fn propose(
+        &self,
         (numbers, items): ([u32; 2], [&Item; 2]),
-        motion: Option<&Motion>,
-        apart: bool,
-        Step { physics, dt }: Step,
-        kept: &[Kept],
+        (motion, apart): (Option<&Motion>, bool),
+        (tick, kept): (&Tick, &[Kept]),
+        touches: &mut Vec<Touch>,
+        proposed: &mut Vec<Constraint>,
     ) {
-        let (sides, first) = (numbers.map(|item| self.sides[item as usize]), self.touches[0]);
+        let Step { physics, dt } = tick.step;
+        let (sides, first) = (numbers.map(|item| self.sides[item as usize]), touches[0]);
         let movers = sides.map(|side| self.movers.get(side.mover as usize));
         let drift = |point: Vec3| motion.map_or(Vec3::ZERO, |motion| motion.carries(point) / dt);
         let velocities = movers
@@ -186,14 +226,17 @@ impl Buffers {
                 velocities,
                 first,
                 (horizon, GRAZE * radius),
-                &mut self.touches,
+                touches,
             ),
         };
         let ([a, b], entities) = (sides.map(|side| side.surface), items.map(|item| item.entity));
         let [own, other] = movers
             .map(|mover| mover.map_or((0.0, 0), |mover| (mover.inverse_mass.linear, mover.key)));
-        let (mass, mut joined) = (1.0 / (own.0 + other.0), 0);
-        for &touch in &self.touches {
+        let (mass, friction) = (1.0 / (own.0 + other.0), (a[0] * b[0]).sqrt());
+        let key = [friction.to_bits(), own.1, other.1].into_iter().fold(self.key, mix);
+        let moved =
+            |side: usize| sides[side].mover == FIXED && tick.changed[numbers[side] as usize];
+        for &touch in &*touches {
             let drift = drift(touch.point);
             let speeds = movers.map(|mover| {
                 mover.map_or(drift, |mover| {
@@ -209,31 +252,18 @@ impl Buffers {
                 {
                     continue;
                 }
-                [Some(a), Some(b)] => (b.length < a.length, Some([a, b])),
-                [first, _] => (first.is_none(), None),
+                [Some(a), Some(b)] => (b.length < a.length, true),
+                [first, _] => (first.is_none(), false),
             };
             let number = self.recall.take(kept, entities, owner, touch.point);
             let old = number.map(|number| &kept[number as usize]);
             let pressed = old.is_some_and(|old| old.impulse.normal > 0.0);
             let tolerated = old.map_or(DEEP * radius, |old| old.tolerated);
-            let parting = both.is_some() && tolerated > 0.0 && touch.depth > tolerated;
-            if let Some(both) = both {
-                if parting {
-                    self.parting.add(sides.map(|side| side.mover), both, &touch, self.movers.len());
-                }
-                let most = if parting { MOST_PARTING } else { MOST_NEIGHBOURS };
-                let shortest = both[usize::from(owner)].length;
-                if !pressed
-                    && both
-                        .iter()
-                        .any(|mover| mover.neighbours >= most && mover.length < 2.0 * shortest)
-                {
-                    continue;
-                }
-                joined = 1;
-            }
-            let friction = (a[0] * b[0]).sqrt();
-            self.constraints.push(Constraint {
+            let parting = both && tolerated > 0.0 && touch.depth > tolerated;
+            let changed =
+                moved(0) || moved(1) || old.map_or(touch.depth > 0.0, |old| old.key != key);
+            let shift = old.map_or(0.0, |old| (touch.depth - old.depth).abs());
+            proposed.push(Constraint {
                 entities,
                 items: numbers,
                 owner,
@@ -247,16 +277,12 @@ impl Buffers {
                 friction,
                 restitution: a[1].max(b[1]),
                 kept: number,
-                key: [friction.to_bits(), own.1, other.1].into_iter().fold(self.key, mix),
+                key,
                 apart,
                 parting,
                 pressed,
+                disturbs: radii.map(|radius| changed || shift > SHIFT * radius),
             });
-        }
-        for side in sides {
-            if let Some(mover) = self.movers.get_mut(side.mover as usize) {
-                mover.neighbours = mover.neighbours.saturating_add(joined);
-            }
         }
     }
 }

@@ -1,5 +1,8 @@
 //! What the solver keeps between ticks: each contact's impulse to start from, and enough to notice a change by.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use swathe::prelude::*;
 
 use super::rows::Impulse;
@@ -7,7 +10,7 @@ use crate::collision::contacts::Impact;
 
 const NONE: u32 = u32::MAX;
 
-#[derive(Reflect, Clone, Copy, Debug)]
+#[derive(Reflect, Clone, Copy, Debug, Default)]
 pub struct Kept {
     pub entities: [Entity; 2],
     /// Which of the two it is filed under: the smaller, which touches fewer.
@@ -52,7 +55,8 @@ pub struct Recall {
     heads: Vec<u32>,
     /// The next of the chain, and the index of the other entity.
     links: Vec<(u32, u32)>,
-    taken: Vec<bool>,
+    /// Only the thread that has a pair reads or sets those of that pair.
+    taken: Vec<AtomicBool>,
 }
 
 impl Recall {
@@ -69,7 +73,7 @@ impl Recall {
         self.heads.clear();
         self.heads.resize((2 * bodies).next_power_of_two(), NONE);
         self.taken.clear();
-        self.taken.resize(kept.len(), false);
+        self.taken.resize_with(kept.len(), AtomicBool::default);
         self.links.clear();
         for (number, contact) in (0..).zip(kept) {
             let (slot, other) = self.slot(contact.entities, contact.owner);
@@ -80,7 +84,7 @@ impl Recall {
     /// Takes the nearest to a point of those that are left for a pair.
     #[inline]
     pub fn take(
-        &mut self,
+        &self,
         kept: &[Kept],
         entities: [Entity; 2],
         owner: bool,
@@ -90,19 +94,22 @@ impl Recall {
         let (mut number, mut best) = (self.heads[slot], (f32::INFINITY, None));
         while let Some(&(next, other)) = self.links.get(number as usize) {
             if other == wanted
-                && !self.taken[number as usize]
                 && kept[number as usize].entities == entities
+                && !self.taken[number as usize].load(Relaxed)
             {
                 let distance = kept[number as usize].point.distance_squared(point);
                 best = if distance < best.0 { (distance, Some(number)) } else { best };
             }
             number = next;
         }
-        best.1.inspect(|&number| self.taken[number as usize] = true)
+        best.1.inspect(|&number| self.taken[number as usize].store(true, Relaxed))
     }
 
     /// Those that were not taken.
     pub fn lost<'a>(&self, kept: &'a [Kept]) -> impl Iterator<Item = &'a Kept> {
-        kept.iter().zip(&self.taken).filter(|(_, taken)| !**taken).map(|(contact, _)| contact)
+        kept.iter()
+            .zip(&self.taken)
+            .filter(|(_, taken)| !taken.load(Relaxed))
+            .map(|(contact, _)| contact)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! In a tick of no length nothing moves, and all that is kept stays as it is.
 
+mod admission;
 mod bounce;
 mod constraint;
 mod islands;
@@ -14,24 +15,28 @@ mod sleep;
 mod time_of_impact;
 
 use std::f32::consts::TAU;
+use std::sync::atomic::Ordering::Relaxed;
 
-use bounce::Bounces;
+use admission::Admitted;
+use bounce::{Bounce, Bounces};
 use constraint::{Constraint, Side};
 use islands::Islands;
 pub use memory::Memory;
 use memory::{Kept, Recall};
-use mover::{Mover, gentleness};
+pub use mover::Mover;
+use mover::gentleness;
 use parting::{DEEP, Parting, SHALLOW};
 use regions::Regions;
 use rows::{FIXED, Impulse, Pass, Progress, Spring, State, Twist};
 use swathe::prelude::*;
 
-use super::Collisions;
 use super::body::{ASLEEP, Body, Physics};
 use super::broad_phase::CrossPairs;
 use super::contacts::{Impact, Job, Parts};
-use super::narrow_phase::Touch;
-use super::shape::{Collider, Item};
+use super::{CHUNK, Collisions};
+use crate::spatial::numbers::Numbers;
+
+use super::shape::Item;
 use super::sweep::Motion;
 use crate::transform::Transform;
 use crate::{Pose, Ray};
@@ -50,19 +55,21 @@ const STIRRING: f32 = 0.05;
 pub struct Buffers {
     /// In the order of the query.
     movers: Vec<Mover>,
-    /// By an entity's index. It may be left over from another tick.
-    numbers: Vec<u32>,
+    numbers: Numbers,
     /// By item.
     sides: Vec<Side>,
     has_walkers: bool,
     /// A hash of the settings.
     key: u32,
-    constraints: Vec<Constraint>,
-    touches: Vec<Touch>,
+    /// What each thread has proposed.
+    proposals: Vec<Vec<Constraint>>,
+    admitted: Admitted,
     cross_pairs: CrossPairs,
     recall: Recall,
     islands: Islands,
+    /// By mover: whether it stirs, and then its state.
     restless: Vec<bool>,
+    state_of: Vec<u32>,
     states: Vec<State>,
     regions: Regions,
     bounces: Bounces,
@@ -76,6 +83,13 @@ pub struct Step<'a> {
     pub dt: f32,
 }
 
+impl Step<'_> {
+    /// The least radius at which one substep would do.
+    fn sag(self) -> f32 {
+        self.physics.gravity.length() * self.dt * self.dt / SAG
+    }
+}
+
 pub struct Tick<'a> {
     pub items: &'a [Item],
     pub parts: Parts<'a>,
@@ -85,7 +99,7 @@ pub struct Tick<'a> {
     /// The colliders in motion that are not bodies.
     pub pushes: &'a [(u32, Motion)],
     /// The friction and the restitution of a collider that has no `Body` of its own.
-    pub surface: &'a dyn Fn(Entity) -> [f32; 2],
+    pub surface: &'a (dyn Fn(Entity) -> [f32; 2] + Sync),
     pub step: Step<'a>,
     pub executor: &'a Executor,
 }
@@ -96,45 +110,32 @@ fn mix(hash: u32, word: u32) -> u32 {
 }
 
 impl Buffers {
-    pub fn clear(&mut self) {
-        self.movers.clear();
-        self.states.clear();
-        self.sides.clear();
-        self.has_walkers = false;
+    /// The places of so many bodies, to be filled in the order of the query.
+    pub fn make_room(&mut self, bodies: usize) -> &mut [Mover] {
+        self.movers.resize(bodies, Mover::default());
+        &mut self.movers
     }
 
-    /// Takes the next body, whose own collider is the first of its `parts`, and gives each of those its reach.
-    #[inline(always)]
-    pub fn add(
-        &mut self,
-        parts: &mut [Item],
-        collider: &Collider,
-        body: &Body,
-        walks: bool,
-        step: Step,
-    ) {
-        let index = parts[0].entity.index() as usize;
-        self.numbers.resize(self.numbers.len().max(index + 1), FIXED);
-        self.numbers[index] = self.movers.len() as u32;
-        self.has_walkers |= walks;
-        self.movers.push(Mover::new(parts, collider, body, walks, step));
+    /// Follows that.
+    pub fn begin(&mut self, has_walkers: bool, executor: &Executor) {
+        self.numbers.fill(&self.movers, |mover| mover.entity, executor);
+        self.has_walkers = has_walkers;
     }
 
     /// The number of an entity's body, or `FIXED`.
     #[inline]
     fn mover(&self, entity: Entity) -> u32 {
-        let number = self.numbers.get(entity.index() as usize).copied().unwrap_or(FIXED);
-        if self.movers.get(number as usize).is_some_and(|mover| mover.entity == entity) {
-            number
-        } else {
-            FIXED
-        }
+        self.numbers.find(entity, &self.movers, |mover| mover.entity).unwrap_or(FIXED)
     }
 
     pub fn solve(&mut self, tick: Tick, memory: &mut Memory) {
         let Step { physics, dt } = tick.step;
-        self.kept.clear();
         memory.impacts.clear();
+        if self.movers.is_empty() || dt == 0.0 {
+            self.kept.clear();
+            self.states.clear();
+            self.sides.clear();
+        }
         if !self.movers.is_empty() {
             let settings = [
                 physics.rolling_friction.to_bits(),
@@ -146,13 +147,10 @@ impl Buffers {
             self.disturb(&tick, &memory.contacts);
             if dt > 0.0 {
                 self.carry_walkers(physics.gravity.normalize_or_zero());
-                self.wake(memory.gravity != physics.gravity);
+                self.wake(memory.gravity != physics.gravity, tick.executor);
                 self.step(&tick, &memory.contacts);
             }
-            let apart =
-                self.constraints.chunk_by(|a, b| a.items == b.items).filter(|pair| pair[0].apart);
-            let struck = apart.filter_map(|pair| pair.iter().find(|constraint| constraint.pressed));
-            memory.impacts.extend(struck.map(|constraint| {
+            memory.impacts.extend(self.admitted.struck().map(|constraint| {
                 Impact::new(
                     constraint.items.map(|item| &tick.items[item as usize]),
                     constraint.touch,
@@ -166,29 +164,33 @@ impl Buffers {
     }
 
     /// How far a spring gives goes with the square of a substep, whatever the size, so a pile of marbles needs more.
-    fn substeps(&self, Step { physics, dt }: Step) -> u32 {
-        let limit = physics.gravity.length() * dt * dt / SAG;
-        let enough = limit / (physics.substeps * physics.substeps) as f32;
-        let small = self
-            .constraints
-            .iter()
-            .filter(|constraint| constraint.pressed && constraint.radius < enough);
-        let stacked = small.filter_map(|constraint| {
-            let [a, b] = constraint.sides(&self.movers);
+    fn substeps(&self, step: Step) -> u32 {
+        let sizes = self.admitted.small.iter().filter_map(|&number| {
+            let [a, b] = self.admitted.all[number as usize].sides(&self.movers);
             a.zip(b).filter(|(a, _)| a.state != FIXED).map(|(a, b)| a.radius.max(b.radius))
         });
-        ((limit / stacked.fold(f32::MAX, f32::min)).sqrt().ceil() as u32)
-            .clamp(physics.substeps, 64)
+        ((step.sag() / sizes.fold(f32::MAX, f32::min)).sqrt().ceil() as u32)
+            .clamp(step.physics.substeps, 64)
     }
 
     #[inline(never)]
     fn step(&mut self, &Tick { step, executor, .. }: &Tick, kept: &[Kept]) {
         let substeps = self.substeps(step);
-        let Self { movers, constraints, states, regions, bounces, parting, kept: keeping, .. } =
-            self;
+        let Self {
+            movers,
+            admitted,
+            state_of,
+            states,
+            regions,
+            bounces,
+            parting,
+            kept: keeping,
+            ..
+        } = self;
+        let constraints = &admitted.all;
         let (physics, h) = (step.physics, step.dt / substeps as f32);
-        let bodies = |constraint: &Constraint| {
-            constraint.sides(movers).map(|mover| mover.map_or(FIXED, |mover| mover.state))
+        let bodies = |movers: [u32; 2]| {
+            movers.map(|mover| state_of.get(mover as usize).copied().unwrap_or(FIXED))
         };
         let weight = |constraint: &Constraint| h * constraint.mass;
         let fresh = |constraint: &Constraint, impulse| Kept {
@@ -205,22 +207,31 @@ impl Buffers {
             },
         };
         regions.clear(states.len());
-        for (number, constraint) in (0..).zip(&*constraints) {
-            match bodies(constraint) {
-                [FIXED, FIXED] => keeping.push(constraint.kept.map_or_else(
-                    || fresh(constraint, Impulse::default()),
-                    |number| kept[number as usize],
-                )),
+        let mut resting = Vec::new();
+        for (number, &movers) in (0..).zip(&admitted.movers) {
+            match bodies(movers) {
+                [FIXED, FIXED] => resting.push(number),
                 bodies => regions.add(number, bodies),
             }
         }
+        keeping.resize(constraints.len(), Kept::default());
+        let (unchanged, mut room) = keeping.split_at_mut(resting.len());
+        executor.for_each_chunk(unchanged, CHUNK, |first, unchanged| {
+            for (same, &number) in unchanged.iter_mut().zip(&resting[first..]) {
+                let constraint = &constraints[number as usize];
+                *same = constraint.kept.map_or_else(
+                    || fresh(constraint, Impulse::default()),
+                    |number| kept[number as usize],
+                );
+            }
+        });
         regions.pack(states.len(), executor, |number| {
             let constraint = &constraints[number as usize];
             let row = constraint.row(movers, physics.rolling_friction);
             let impulse = constraint.kept.map_or_else(Impulse::default, |number| {
                 kept[number as usize].warm_start(row.normal, weight(constraint))
             });
-            (bodies(constraint), row, Progress { impulse, gap: row.gap, pressed: 0.0 })
+            (bodies(constraint.movers), row, Progress { impulse, gap: row.gap, pressed: 0.0 })
         });
 
         let cycle = TAU * STIFFNESS;
@@ -244,29 +255,48 @@ impl Buffers {
                 };
             });
         }
-        for (number, progress) in regions.results() {
-            let constraint = &mut constraints[number as usize];
-            constraint.pressed = progress.pressed > 0.0;
-            if constraint.pressed && constraint.restitution > 0.0 {
-                bounces.add(constraint, progress.gap, movers, physics, h);
+        let job = |results| {
+            (
+                room.split_off_mut(..ExactSizeIterator::len(&results)).unwrap_or_default(),
+                results,
+                Vec::new(),
+            )
+        };
+        let mut jobs: Vec<_> = regions.results().map(job).collect();
+        executor.for_each(&mut jobs, |_, (keeping, results, bounces)| {
+            for (keeping, (number, progress)) in keeping.iter_mut().zip(results) {
+                let (constraint, pressed) = (&constraints[number as usize], progress.pressed > 0.0);
+                admitted.pressed[number as usize].store(pressed, Relaxed);
+                if pressed && constraint.restitution > 0.0 {
+                    bounces.extend(Bounce::new(constraint, progress.gap, movers, physics, h));
+                }
+                let owner =
+                    states.get(bodies(constraint.movers)[usize::from(constraint.owner)] as usize);
+                let point =
+                    constraint.touch.point + owner.map_or(Vec3::ZERO, |state| state.moved.linear);
+                *keeping = Kept { point, ..fresh(constraint, progress.impulse) };
             }
-            let owner = movers[constraint.movers[usize::from(constraint.owner)] as usize].state;
-            let owner = states.get(owner as usize);
-            let point =
-                constraint.touch.point + owner.map_or(Vec3::ZERO, |state| state.moved.linear);
-            keeping.push(Kept { point, ..fresh(constraint, progress.impulse) });
-        }
-        bounces.apply(states);
+        });
+        bounces.apply(jobs.into_iter().flat_map(|job| job.2), states);
         parting.apply(movers, constraints, states, step);
     }
 
     /// A body that was knocked has gone further than contacts were looked for. This stops it at what stands in its way.
-    pub fn stop_knocked(&mut self, all: &Collisions) {
-        for (side, own) in self.sides.iter().zip(&all.items) {
-            let Some(&State { moved, .. }) = self.states.get(side.state as usize) else { continue };
-            if own.trigger || moved.linear.length_squared() <= own.reach * own.reach {
-                continue;
-            }
+    pub fn stop_knocked(&mut self, all: &Collisions, executor: &Executor) {
+        let knock = |states: &[State], number: usize| {
+            let (own, moved) =
+                (&all.items[number], states.get(self.sides[number].state as usize)?.moved);
+            (!own.trigger && moved.linear.length_squared() > own.reach * own.reach).then_some(moved)
+        };
+        let mut knocked = vec![Vec::new(); self.sides.len().div_ceil(CHUNK)];
+        executor.for_each(&mut knocked, |chunk, knocked| {
+            let numbers = chunk * CHUNK..self.sides.len().min((chunk + 1) * CHUNK);
+            knocked.extend(numbers.filter(|&number| knock(&self.states, number).is_some()));
+        });
+        for number in knocked.into_iter().flatten() {
+            // Another part of the same body may have stopped it.
+            let Some(moved) = knock(&self.states, number) else { continue };
+            let (side, own) = (self.sides[number], &all.items[number]);
             let (direction, mut distance) = moved.linear.normalize_and_length();
             // It is a little smaller, so that the floor which it rolls on is not in its way.
             let way = (

@@ -12,7 +12,7 @@ use crate::collision::shape::{Item, NEW};
 use crate::collision::{Body, Collider, Solid};
 
 /// What is read of every body, in the order of the tree, is in its first cache line.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Mover {
     pub entity: Entity,

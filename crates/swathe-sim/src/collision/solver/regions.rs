@@ -122,9 +122,11 @@ impl Regions {
         }
     }
 
-    /// Each contact, and how it ended.
-    pub fn results(&self) -> impl Iterator<Item = (u32, Progress)> {
-        self.levels.iter().flatten().flat_map(|region| {
+    /// Region by region: each contact, and how it ended.
+    pub fn results(
+        &self,
+    ) -> impl Iterator<Item = impl ExactSizeIterator<Item = (u32, Progress)> + Send> {
+        self.levels.iter().flatten().map(|region| {
             region.contacts.iter().map(|&(contact, place)| {
                 (contact, region.packs[place as usize / LANES].progress.get(place as usize % LANES))
             })

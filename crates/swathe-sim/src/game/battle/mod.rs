@@ -20,13 +20,12 @@ use swathe::prelude::*;
 pub use terrain::Barriers;
 
 use crate::Result;
-use crate::combat::{
-    self, Died, Harms, Heals, Health, Orders, Roster, Sight, Target, Team, Weapon,
-};
+use crate::combat::{self, Died, Harms, Heals, Health, Orders, Sight, Target, Team, Weapon};
 use crate::error::require;
-use crate::grid::Space;
+
 use crate::motion::{Goal, Heading, Position, Velocity, Walker};
 use crate::path::{self, Agent, Cell, FlowField, Follow, Map, Planner};
+use crate::spatial;
 
 /// The ground for each unit.
 const AREA: f32 = 4.0;
@@ -144,7 +143,7 @@ pub fn deploy_on(world: &mut World, map: Map, count: usize, seed: u64) -> Result
             places.map(|(position, mut random)| battle.soldier(team, position, &mut random)),
         )?;
     }
-    world.insert_resource(Roster::new(Space::bounded(-corner, corner)?, SIGHT / 2.0)?);
+
     world.insert_resource(map);
     world.insert_resource(Planner::default());
     world.insert_resource(Barriers::default());
@@ -157,6 +156,7 @@ pub fn deploy_on(world: &mut World, map: Map, count: usize, seed: u64) -> Result
 /// N knocks one down.
 pub fn systems() -> Systems {
     (
+        spatial::sort_by_place::<With<Agent>>(),
         (terrain::shift_barriers, terrain::build),
         path::guidance(),
         combat::systems(path::movement()),

@@ -2,8 +2,9 @@
 
 use swathe::prelude::*;
 
+use super::roster::{Fighters, Ranks};
 use super::{Roster, Team};
-use crate::motion::{Position, on_ground};
+use crate::spatial::{Nearby, OnGround, Position, on_ground};
 
 /// An entity dies when this runs out.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -101,14 +102,14 @@ pub struct Died {
 #[kernel]
 pub fn harm(
     (aura, position, team): (&Harms, &Position, &Team),
-    roster: Res<Roster>,
+    nearby: Nearby<Fighters, OnGround, Roster>,
+    ranks: Res<Ranks>,
     time: Res<Time>,
     mut effects: Effects<Damage>,
 ) {
-    let damage = Damage(aura.rate * time.dt);
-    for enemies in roster.enemies(*team) {
-        enemies
-            .within(on_ground(position.0), aura.radius, |enemy| effects.send(*enemy.item, damage));
+    let others = nearby.neighbours(Entity::NULL, on_ground(position.0), aura.radius);
+    for enemy in others.filter(|other| ranks.team(other.index as usize) != *team) {
+        effects.send(enemy.entity, Damage(aura.rate * time.dt));
     }
 }
 
@@ -116,13 +117,19 @@ pub fn harm(
 #[kernel]
 pub fn heal(
     (aura, position, team): (&Heals, &Position, &Team),
-    roster: Res<Roster>,
+    nearby: Nearby<Fighters, OnGround, Roster>,
+    ranks: Res<Ranks>,
     time: Res<Time>,
+    healths: Query<&Health>,
     mut effects: Effects<Healing>,
 ) {
-    let (friends, healing) = (roster.team(*team), Healing(aura.rate * time.dt));
-    friends
-        .within(on_ground(position.0), aura.radius, |friend| effects.send(*friend.item, healing));
+    let others = nearby.neighbours(Entity::NULL, on_ground(position.0), aura.radius);
+    for friend in others.filter(|other| ranks.team(other.index as usize) == *team) {
+        // Reading costs less than an effect, and most are unhurt.
+        if healths.get(friend.entity).is_ok_and(|health| health.now < health.full) {
+            effects.send(friend.entity, Healing(aura.rate * time.dt));
+        }
+    }
 }
 
 /// Despawns those with no health left, and sends [`Died`].

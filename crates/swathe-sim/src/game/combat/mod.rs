@@ -28,8 +28,9 @@ pub use weapons::{Projectile, Weapon};
 use weapons::{fire, reload, strike};
 
 /// All of combat, around the systems that move things, such as
-/// [`motion::systems`](crate::motion::systems). The world needs a [`Roster`] and a [`Time`].
+/// [`motion::systems`](crate::motion::systems). The world needs a [`Time`].
 pub fn systems<M>(movement: impl IntoSystems<M>) -> Systems {
-    ((muster, track, search, chase, break_off), movement, (reload, fire, strike, harm, heal, die))
+    // All that searches comes before anything moves, so the spatial index is built once.
+    ((muster, harm, heal, track, search, chase, break_off), movement, (reload, fire, strike, die))
         .into_systems()
 }

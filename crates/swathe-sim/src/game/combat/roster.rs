@@ -1,32 +1,26 @@
-//! Who is where, team by team.
+//! Who is where, and on which side.
 
 use swathe::prelude::*;
+use swathe::query::Configure;
+use swathe::system::ResOrDefault;
 
 use super::Health;
 use crate::Result;
-use crate::error::require;
-use crate::grid::{Grid, Neighbour, Space};
-use crate::motion::{Position, on_ground};
+use crate::grid::{Grid, Space};
+use crate::motion::Position;
+use crate::spatial::{IndexOf, Nearby, OnGround, SpatialIndex};
 
 /// A side. Every other side is its enemy.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(split, name = "swathe::Team")]
 pub struct Team(pub u8);
 
-/// A grid of each team's entities that have [`Health`], as a resource. [`systems`](super::systems) fill it anew on
-/// every tick. Distances are measured on the ground.
-#[derive(Resource, Clone, Debug)]
+/// The ground that teams fight on, as a resource. Combat needs one only to see across the sides of a space that wraps.
+#[derive(Resource, Clone, Copy, Debug)]
 #[resource(name = "swathe::Roster", via = Ground)]
 pub struct Roster {
-    empty: Grid<Vec2>,
-    teams: Vec<Ranks>,
-}
-
-#[derive(Reflect, Clone, Debug)]
-struct Ranks {
-    grid: Grid<Vec2>,
-    /// The input of the grid, kept for its memory.
-    points: Vec<(Vec2, Entity)>,
+    space: Space<Vec2>,
+    radius: f32,
 }
 
 #[derive(Reflect)]
@@ -35,36 +29,19 @@ struct Ground {
     max: Vec2,
     wraps: bool,
     radius: f32,
-    /// A system that runs before the next `muster` reads these.
-    teams: Vec<Vec<(Vec2, Entity)>>,
 }
 
 impl From<&Roster> for Ground {
-    fn from(roster: &Roster) -> Self {
-        let space = roster.empty.space();
-        Self {
-            min: space.min(),
-            max: space.max(),
-            wraps: space.wraps(),
-            radius: roster.empty.radius(),
-            teams: roster.teams.iter().map(|ranks| ranks.grid.points().collect()).collect(),
-        }
+    fn from(&Roster { space, radius }: &Roster) -> Self {
+        Self { min: space.min(), max: space.max(), wraps: space.wraps(), radius }
     }
 }
 
 impl TryFrom<Ground> for Roster {
     type Error = crate::Error;
 
-    fn try_from(Ground { min, max, wraps, radius, teams }: Ground) -> Result<Self> {
-        require(teams.len() <= 256, "the number of teams", teams.len(), "at most 256")?;
-        let space = if wraps { Space::wrapping(min, max) } else { Space::bounded(min, max) }?;
-        let mut roster = Self::new(space, radius)?;
-        for points in teams {
-            let mut grid = roster.empty.clone();
-            grid.rebuild(&Executor::serial(), points);
-            roster.teams.push(Ranks { grid, points: Vec::new() });
-        }
-        Ok(roster)
+    fn try_from(Ground { min, max, wraps, radius }: Ground) -> Result<Self> {
+        Self::new(Space::between(min, max, wraps)?, radius)
     }
 }
 
@@ -77,55 +54,107 @@ impl Default for Roster {
 }
 
 impl Roster {
-    /// An empty roster for the ground that `space` covers, tuned for searches of about `radius`.
+    /// For the ground that `space` covers. If that wraps, searches are tuned for about `radius`.
     pub fn new(space: Space<Vec2>, radius: f32) -> Result<Self> {
-        Ok(Self { empty: Grid::new(space, radius)?, teams: Vec::new() })
-    }
-
-    /// The grid of one team.
-    #[inline]
-    pub fn team(&self, team: Team) -> &Grid<Vec2> {
-        self.teams.get(usize::from(team.0)).map_or(&self.empty, |ranks| &ranks.grid)
-    }
-
-    /// The grids of all the other teams.
-    #[inline]
-    pub fn enemies(&self, team: Team) -> impl Iterator<Item = &Grid<Vec2>> {
-        let others =
-            self.teams.iter().enumerate().filter(move |(index, _)| *index != usize::from(team.0));
-        others.map(|(_, ranks)| &ranks.grid).filter(|grid| !grid.is_empty())
-    }
-
-    /// The enemy of `team` that is nearest to `place`, at most `radius` away, of those that `accept` passes.
-    pub fn nearest_enemy(
-        &self,
-        team: Team,
-        place: Vec3,
-        radius: f32,
-        accept: impl Fn(&Neighbour<Vec2, Entity>) -> bool,
-    ) -> Option<Neighbour<'_, Vec2, Entity>> {
-        let nearest =
-            self.enemies(team).filter_map(|grid| grid.nearest(on_ground(place), radius, &accept));
-        nearest.min_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared))
+        Grid::<_, ()>::new(space, radius).map(|_| Self { space, radius })
     }
 }
 
-/// Fills the [`Roster`].
+/// Ground that does not wrap is measured as open ground is, so it shares the index of the crowd.
+impl Configure<IndexOf<OnGround>> for Roster {
+    fn settings(&self) -> Option<(Space<Vec2>, f32)> {
+        self.space.wraps().then_some((self.space, self.radius))
+    }
+}
+
+/// The filter of those who can be seen, harmed and healed.
+pub type Fighters = (With<Team>, With<Health>);
+
+/// The slots that a thread takes at a time.
+const CHUNK: usize = 2048;
+/// The cells that a search first looks across.
+const GLANCE: f32 = 5.0;
+
+/// The teams of those in the spatial index. It is written anew before each use.
+#[derive(Resource, Default)]
+#[resource(name = "swathe::Ranks", transient)]
+pub struct Ranks {
+    /// By index.
+    teams: Vec<Team>,
+    /// By slot: the team, and how many slots from there on have the same. So a search passes over its friends in one step.
+    runs: Vec<(Team, u16)>,
+    /// Whether there is more than one team.
+    is_contested: bool,
+}
+
+/// Fills the [`Ranks`].
 pub fn muster(
-    mut units: Query<(Entity, &Position, &Team), With<Health>>,
-    mut roster: ResMut<Roster>,
+    mut units: Query<&Team, (With<Position>, With<Health>)>,
+    nearby: Nearby<Fighters, OnGround, Roster>,
+    mut ranks: ResOrDefault<Ranks>,
     executor: &Executor,
 ) {
-    let Roster { empty, teams } = &mut *roster;
-    units.for_each(|(entity, position, team)| {
-        let team = usize::from(team.0);
-        if team >= teams.len() {
-            teams.resize(team + 1, Ranks { grid: empty.clone(), points: Vec::new() });
+    let Ranks { teams, runs, is_contested } = &mut *ranks;
+    teams.resize(nearby.len(), Team(0));
+    units.par_zip(teams, |&team, _, copy| *copy = team);
+    runs.resize(nearby.len(), (Team(0), 0));
+    executor.for_each_chunk(runs, CHUNK, |first, runs| {
+        let (teams, mut next) = (&teams[..], (Team(0), 0));
+        for (run, &index) in runs.iter_mut().zip(&nearby.view().indices[first..]).rev() {
+            let team = teams[index as usize];
+            next = (team, 1 + u16::from(team == next.0) * next.1);
+            *run = next;
         }
-        teams[team].points.push((on_ground(position.0), entity));
     });
-    let serial = Executor::serial();
-    let within_team = if executor.threads() > teams.len() { executor } else { &serial };
-    executor
-        .for_each(teams, |_, Ranks { grid, points }| grid.rebuild(within_team, points.drain(..)));
+    *is_contested = runs.chunks(CHUNK).any(|chunk| chunk[0] != (runs[0].0, chunk.len() as u16));
+}
+
+impl Ranks {
+    /// That of the entity with this index.
+    #[inline(always)]
+    pub fn team(&self, index: usize) -> Team {
+        self.teams[index]
+    }
+
+    /// The nearest enemy of `team` that is at most `radius` away, of those whose offsets `sees` passes.
+    #[inline]
+    pub fn nearest_enemy(
+        &self,
+        nearby: &SpatialIndex<Vec2>,
+        team: Team,
+        (centre, radius): (Vec2, f32),
+        sees: impl Fn(Vec2) -> bool,
+    ) -> Option<Entity> {
+        if !self.is_contested && self.teams.first().is_none_or(|&only| only == team) {
+            return None;
+        }
+        let view = nearby.view();
+        let nearest = nearby.widening(GLANCE, radius).find_map(|radius| {
+            // The bits of a square are ordered as it is.
+            let beyond = (u64::from((radius * radius).to_bits()) + 1) << 32;
+            let mut least = beyond;
+            view.runs(centre, radius, |mut run, from| {
+                while run.start < run.end {
+                    let (side, count) = self.runs[run.start];
+                    let slots = run.start..run.end.min(run.start + usize::from(count));
+                    run.start = slots.end;
+                    if side != team {
+                        for (entry, &index) in
+                            view.entries[slots.clone()].iter().zip(&view.indices[slots])
+                        {
+                            let square = entry.position.distance_squared(from);
+                            least = least.min(u64::from(square.to_bits()) << 32 | u64::from(index));
+                        }
+                    }
+                }
+            });
+            (least < beyond).then(|| nearby.points()[least as u32 as usize])
+        })?;
+        if sees(nearby.space().offset(centre, nearest.position)) {
+            return Some(nearest.item);
+        }
+        let found = nearby
+            .nearest(centre, radius, |other| self.team(other.index) != team && sees(other.offset));
+        found.map(|enemy| *enemy.item)
+    }
 }

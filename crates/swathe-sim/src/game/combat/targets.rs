@@ -2,9 +2,11 @@
 
 use swathe::prelude::*;
 
+use super::roster::{Fighters, Ranks};
 use super::{Health, Roster, Team};
-use crate::motion::{Goal, Position};
+use crate::motion::{Goal, Position, on_ground};
 use crate::path::{Follow, Map, Route};
+use crate::spatial::{Nearby, OnGround};
 
 /// An entity looks for a nearer enemy once in this many ticks.
 const SEARCH_PERIOD: u32 = 16;
@@ -49,33 +51,33 @@ pub fn track(target: &mut Target, units: Query<&Position, With<Health>>) {
 }
 
 /// Finds the nearest enemy that no wall of the [`Map`] hides, for those whose turn it is.
-#[kernel]
+#[kernel(lanes)]
 pub fn search(
-    entity: Entity,
-    target: &mut Target,
+    (entity, target): (Entity, &mut Target),
     (position, team, sight): (&Position, &Team, &Sight),
     units: Query<&Position>,
-    roster: Res<Roster>,
+    nearby: Nearby<Fighters, OnGround, Roster>,
+    ranks: Res<Ranks>,
     map: Option<Res<Map>>,
     time: Res<Time>,
 ) {
-    // Runs of slots take their turns together, which keeps the branch predictable.
     if target.lost
         || (entity.index() / 32).wrapping_add(time.tick as u32).is_multiple_of(SEARCH_PERIOD)
     {
-        let seen = |offset: Vec2| {
-            map.is_none_or(|map| {
-                map.is_clear(
-                    map.cell_at(position.0),
-                    map.cell_at(position.0 + Vec3::new(offset.x, 0.0, offset.y)),
-                )
-            })
-        };
-        let entity = roster
-            .nearest_enemy(*team, position.0, sight.0, |enemy| seen(enemy.offset))
-            .map_or(Entity::NULL, |enemy| *enemy.item);
-        let point = units.get(entity).map_or(Vec3::ZERO, |position| position.0);
-        *target = Target { entity, point, lost: false };
+        let (from, team, sight) = (position.0, *team, sight.0);
+        *target = swathe::each_lane(|| {
+            let sees = |offset: Vec2| {
+                let to = from + Vec3::new(offset.x, 0.0, offset.y);
+                map.is_none_or(|map| map.is_clear(map.cell_at(from), map.cell_at(to)))
+            };
+            let enemy = ranks.nearest_enemy(&nearby, team, (on_ground(from), sight), sees);
+            let entity = enemy.unwrap_or(Entity::NULL);
+            Target {
+                entity,
+                point: units.get(entity).map_or(Vec3::ZERO, |position| position.0),
+                lost: false,
+            }
+        });
     }
 }
 

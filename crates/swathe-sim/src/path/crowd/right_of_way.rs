@@ -5,8 +5,9 @@
 
 use swathe::prelude::*;
 
-use super::neighbours::Neighbours;
-use super::pair::{NOTICE, Seen, bearing, blocking, within};
+use super::pair::{NOTICE, bearing, blocking, within};
+use super::survey::Survey;
+use crate::spatial::SpatialIndex;
 
 /// The seconds of being held up after which an agent claims its right, and after which it starts to squeeze.
 const IMPATIENCE: f32 = 0.3;
@@ -22,6 +23,7 @@ const EASING: f32 = 1.0 / 15.0;
 
 /// An agent's part in a jam.
 #[derive(Clone, Copy)]
+#[swathe::lanes]
 pub enum Turn {
     Leads,
     /// It goes the claim's way by itself.
@@ -39,20 +41,13 @@ pub struct Retreat {
     share: f32,
 }
 
-#[derive(Default)]
-pub struct RightOfWay {
-    /// By an agent's number, or empty if there is no jam.
-    pub turns: Vec<Option<Turn>>,
-    /// Those who pass a claim on, each with its direction and its strength.
-    queue: Vec<(usize, Vec2, f32)>,
-}
-
 #[inline(always)]
 pub fn is_impatient(blocked: f32) -> bool {
     blocked > IMPATIENCE
 }
 
 /// How far an agent that has been blocked for so long ignores all others.
+#[swathe::lanes]
 #[inline(always)]
 pub fn squeeze(blocked: f32) -> f32 {
     within(blocked - DESPAIR, 0.0, 1.0)
@@ -60,6 +55,7 @@ pub fn squeeze(blocked: f32) -> f32 {
 
 /// It grows while an agent is much slowed by those who do not go its way, and lasts until it is past them. It passes a second
 /// only while the agent leads and is stopped all the same.
+#[swathe::lanes]
 #[inline(always)]
 pub fn blocked_after(blocked: f32, turn: Option<Turn>, [brake, opposed]: [f32; 2], dt: f32) -> f32 {
     let most = if matches!(turn, Some(Turn::Leads)) && brake > 0.8 { DESPAIR + 1.0 } else { 1.0 };
@@ -67,43 +63,47 @@ pub fn blocked_after(blocked: f32, turn: Option<Turn>, [brake, opposed]: [f32; 2
     within(blocked + rate * dt, 0.0, most)
 }
 
-impl RightOfWay {
-    pub fn settle(&mut self, all: &[Seen], impatient: &mut [u32], neighbours: &Neighbours) {
-        self.turns.clear();
-        self.turns.resize(if impatient.is_empty() { 0 } else { all.len() }, None);
-        impatient.sort_by(|&a, &b| all[a as usize].remaining.total_cmp(&all[b as usize].remaining));
-        for leader in impatient.iter().map(|&number| number as usize) {
-            if self.turns[leader].is_none() && all[leader].heading != Vec2::ZERO {
-                self.claim(leader, all, neighbours);
-            }
-        }
-    }
+/// Turns, each after its agent's number. Each claim starts with its leader's.
+#[derive(Default)]
+pub struct Turns {
+    pub all: Vec<(u32, Turn)>,
+    /// Those who pass a claim on, each by its place in `all`, with its direction and its strength.
+    queue: Vec<(usize, Vec2, f32)>,
+}
 
-    /// Gives a turn to all who have none yet and are in the leader's way, or in the way of those.
-    fn claim(&mut self, leader: usize, all: &[Seen], neighbours: &Neighbours) {
-        let Self { turns, queue } = self;
-        turns[leader] = Some(Turn::Leads);
+impl Turns {
+    /// Gives a turn to all who are in the leader's way, or in the way of those, if `take` says that they had none.
+    #[inline]
+    pub fn claim(
+        &mut self,
+        leader: u32,
+        survey: &Survey,
+        nearby: &SpatialIndex<Vec2>,
+        mut take: impl FnMut(u32) -> bool,
+    ) {
+        let (Self { all: turns, queue }, all, mut done) = (self, &survey.seen, 0);
         queue.clear();
-        queue.push((leader, all[leader].heading, 1.0));
-        let mut done = 0;
-        while let Some(&(number, direction, strength)) = queue.get(done) {
-            let (me, mut brake) = (&all[number], 0f32);
-            neighbours.around(me, |other, seen| {
-                let (towards, apart) = bearing(me, seen);
+        queue.push((turns.len(), all[leader as usize].heading, 1.0));
+        turns.push((leader, Turn::Leads));
+        while let Some(&(place, direction, strength)) = queue.get(done) {
+            let (number, mut brake) = (turns[place].0, 0f32);
+            survey.around(nearby, number, |other| {
+                let seen = &all[other as usize];
+                let (towards, apart) = bearing(&all[number as usize], seen);
                 brake = brake.max(blocking(direction, (towards, apart)));
                 let in_the_way = within(4.0 * (NOTICE - apart), 0.0, 1.0)
                     * within(2.0 * direction.dot(towards) + 0.3, 0.0, 1.0);
                 let strength = strength.min(in_the_way) * DECAY;
-                if turns[other].is_some() || strength < FAINTEST {
+                if strength < FAINTEST || !take(other) {
                     return;
                 }
                 if seen.heading.dot(towards) > 0.2 {
-                    turns[other] = Some(Turn::Follows);
                     queue.extend((strength * HANDED_ON > FAINTEST).then_some((
-                        other,
+                        turns.len(),
                         seen.heading,
                         strength * HANDED_ON,
                     )));
+                    turns.push((other, Turn::Follows));
                 } else {
                     // Those next to the leader step aside more than back, which opens a lane.
                     let aside = if number == leader {
@@ -115,12 +115,14 @@ impl RightOfWay {
                         (towards + direction.perp() * aside).normalize_or_zero(),
                         (2.0 * strength).min(1.0),
                     );
-                    turns[other] =
-                        Some(Turn::Yields(Retreat { away: away * (share * HASTE), share }));
-                    queue.push((other, away, strength));
+                    queue.push((turns.len(), away, strength));
+                    turns.push((
+                        other,
+                        Turn::Yields(Retreat { away: away * (share * HASTE), share }),
+                    ));
                 }
             });
-            if let Some(Turn::Yields(retreat)) = &mut turns[number] {
+            if let Turn::Yields(retreat) = &mut turns[place].1 {
                 retreat.away *= 1.0 - (0.4 * brake).min(1.0);
             }
             done += 1;
@@ -128,6 +130,7 @@ impl RightOfWay {
     }
 }
 
+#[swathe::lanes]
 impl Retreat {
     pub const NONE: Self = Self { away: Vec2::ZERO, share: 0.0 };
 

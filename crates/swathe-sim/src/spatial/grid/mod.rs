@@ -4,23 +4,50 @@
 //! finite has no neighbours and is nobody's neighbour. The order in which neighbours are visited
 //! follows only from the space, the grid's radius and the list of points.
 
+mod boxed;
 mod cells;
+mod open;
 mod search;
+mod sieve;
+mod sort;
 mod space;
 mod stored;
 mod sums;
 
 use swathe::prelude::*;
+use swathe::query::{QueryData, QueryFilter};
 
 pub use search::Neighbour;
+pub(crate) use search::View;
+pub(super) use sieve::Sieve;
 pub use space::{Point, Space};
 pub use sums::PerPoint;
 
+use super::sample::Sample;
 use crate::error::{Result, require};
+use boxed::Boxed;
 use cells::Cells;
+use open::Open;
+use sort::Sorted;
 
-/// The number of points that one thread takes at a time.
-const CHUNK: usize = 4096;
+/// Cells are this many times shorter along X. That trims each run without adding any.
+const FINER: f32 = 4.0;
+
+/// More cells than this would cost more to clear than they save.
+fn most_cells(points: usize) -> usize {
+    points.saturating_mul(4).clamp(64, 1 << 30)
+}
+
+/// How far along an axis a search has to look. Squares round, underflow and overflow, and a point counts if its square does.
+#[inline(always)]
+fn reach(radius: f32, slack: f32) -> f32 {
+    if (radius * radius).is_finite() { widened(radius) + slack } else { f32::INFINITY }
+}
+
+#[inline(always)]
+fn widened(radius: f32) -> f32 {
+    radius * 1.000_01 + 1e-18
+}
 
 /// A point in a [`Grid`].
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
@@ -32,7 +59,10 @@ pub struct Entry<V, T> {
     pub item: T,
 }
 
-/// Points sorted by cell, each with an item of type `T`. Rebuild it whenever the points move.
+/// Points sorted by cell, each with an item of type `T`. Rebuild it whenever the points move. For entities,
+/// [`Nearby`](super::Nearby) does that by itself.
+///
+/// The default is a grid in [open](Space::open) space, whose cells suit the points that it is given.
 ///
 /// Store in the item what your queries read, since it lies next to the position. If the item has `Reflect`, the grid can be a
 /// resource, or a field of one, in snapshots, hashes and saves.
@@ -55,18 +85,19 @@ pub struct Entry<V, T> {
 #[derive(Reflect, Clone, Debug)]
 #[reflect(name = "swathe::Grid", via = stored::Points<V, T>, bound(V: Point, T: Reflect + Copy + Send + Sync))]
 pub struct Grid<V, T = Entity> {
-    radius: f32,
+    space: Space<V>,
+    /// Only an open space can do without.
+    radius: Option<f32>,
     cells: Cells<V>,
-    /// By cell and then by index, with the points that are not finite last.
-    entries: Vec<Entry<V, T>>,
-    /// The first entry of each cell. Two more mark the start and end of those that are in none.
-    starts: Vec<u32>,
-    /// The index that each entry had in the input.
-    indices: Vec<u32>,
-    /// The entry of each index.
-    slots: Vec<u32>,
+    sorted: Sorted<V, T>,
     /// The input, wrapped.
     unsorted: Vec<Entry<V, T>>,
+}
+
+impl<V: Point, T: Copy + Send + Sync> Default for Grid<V, T> {
+    fn default() -> Self {
+        Self::empty(Space::open(), None)
+    }
 }
 
 impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
@@ -76,40 +107,70 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
     /// cells are wider than the radius, and a query tests more points.
     pub fn new(space: Space<V>, radius: f32) -> Result<Self> {
         require((1e-18..=1e18).contains(&radius), "the radius", radius, "from 1e-18 to 1e18")?;
-        let cells = Cells::new(space, radius, 0);
-        let (starts, indices, slots) = (vec![0; cells.len() + 2], Vec::new(), Vec::new());
-        let (entries, unsorted) = (Vec::new(), Vec::new());
-        Ok(Self { radius, cells, entries, starts, indices, slots, unsorted })
+        Ok(Self::empty(space, Some(radius)))
+    }
+
+    fn empty(space: Space<V>, radius: Option<f32>) -> Self {
+        let (cells, mut sorted) = (Self::cells(space, radius, &[]), Sorted::default());
+        sorted.starts.resize(cells.len() + 2, 0);
+        Self { space, radius, cells, sorted, unsorted: Vec::new() }
+    }
+
+    fn cells(space: Space<V>, radius: Option<f32>, points: &[Entry<V, T>]) -> Cells<V> {
+        match radius {
+            Some(radius) if !space.is_open() => {
+                Cells::Boxed(Boxed::new(space, radius, points.len()))
+            }
+            _ => {
+                let sample = Sample::of(points.len(), |index| points[index].position.widen());
+                Cells::Open(Open::new(&sample, radius, points.len()))
+            }
+        }
     }
 
     /// The space that the points are in.
     pub fn space(&self) -> Space<V> {
-        self.cells.space
+        self.space
     }
 
     /// The radius that the grid is tuned for.
     pub fn radius(&self) -> f32 {
-        self.radius
+        match self.cells {
+            Cells::Open(cells) => cells.width,
+            Cells::Boxed(_) => self.radius.unwrap_or_default(),
+        }
+    }
+
+    /// Whether it is as [`new`](Self::new) makes it for these, or with none as the default.
+    pub(super) fn is_for(&self, settings: Option<(Space<V>, f32)>) -> bool {
+        self.radius.map(|radius| (self.space, radius)) == settings
     }
 
     /// The number of points.
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.unsorted.len()
     }
 
     /// Whether there are no points.
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.unsorted.is_empty()
     }
 
     /// Each point with its index, cell by cell. Queries made in this order stay in the cache.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (usize, &Entry<V, T>)> {
-        self.indices.iter().map(|&index| index as usize).zip(&self.entries)
+        self.sorted.indices.iter().map(|&index| index as usize).zip(&self.sorted.entries)
     }
 
     /// The points as they were given, but wrapped.
-    pub(crate) fn points(&self) -> impl Iterator<Item = (V, T)> {
-        self.unsorted.iter().map(|entry| (entry.position, entry.item))
+    pub(crate) fn points(&self) -> &[Entry<V, T>] {
+        &self.unsorted
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_, V, T> {
+        let (Self { space, cells, .. }, Sorted { entries, starts, indices, slots, .. }) =
+            (self, &self.sorted);
+        View { space, cells, starts, indices, slots, entries }
     }
 
     /// Replaces the points. A point's index is its place in `points`.
@@ -120,57 +181,38 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         self.unsorted.clear();
         let points = points.into_iter().map(|(position, item)| Entry { position, item });
         points.for_each(|entry| self.unsorted.push(entry));
-        let len = self.unsorted.len();
+        self.sort(executor);
+    }
+
+    /// Like [`rebuild`](Self::rebuild), with a point for each entity of a query. It reads those in parallel too.
+    pub fn rebuild_from<D: QueryData>(
+        &mut self,
+        executor: &Executor,
+        query: &mut Query<D, impl QueryFilter>,
+        point: impl Fn(D::Arg<'_>) -> (V, T) + Sync,
+    ) where
+        T: Default,
+    {
+        self.unsorted
+            .resize(query.len(), Entry { position: V::narrow(Vec3::ZERO), item: T::default() });
+        query
+            .par_zip(&mut self.unsorted, |row, _, entry| (entry.position, entry.item) = point(row));
+        self.sort(executor);
+    }
+
+    fn sort(&mut self, executor: &Executor) {
+        let Self { space, radius, cells, sorted, unsorted } = self;
+        let len = unsorted.len();
         assert!(u32::try_from(len).is_ok(), "a grid holds fewer than 2^32 points, not {len}");
-        self.cells = Cells::new(self.space(), self.radius, len);
-        self.find_cells(executor);
-        self.sort();
-
-        let Self { entries, unsorted, indices, .. } = self;
-        entries.truncate(len);
-        entries.extend_from_slice(&unsorted[entries.len()..]);
-        let mut chunks: Vec<_> = entries.chunks_mut(CHUNK).zip(indices.chunks(CHUNK)).collect();
-        executor.for_each(&mut chunks, |_, (entries, indices)| {
-            for (entry, &index) in entries.iter_mut().zip(*indices) {
-                *entry = unsorted[index as usize];
+        *cells = Self::cells(*space, *radius, unsorted);
+        let count = cells.len();
+        match *cells {
+            Cells::Boxed(cells) => {
+                sorted.sort(unsorted, count, move |point| cells.locate(point), executor)
             }
-        });
-    }
-
-    /// Wraps each point, and puts its cell in `slots`.
-    fn find_cells(&mut self, executor: &Executor) {
-        let Self { unsorted, slots, cells, .. } = self;
-        slots.resize(unsorted.len(), 0);
-        let mut chunks: Vec<_> = unsorted.chunks_mut(CHUNK).zip(slots.chunks_mut(CHUNK)).collect();
-        executor.for_each(&mut chunks, |_, (entries, keys)| {
-            let cells = *cells;
-            for (entry, key) in entries.iter_mut().zip(keys.iter_mut()) {
-                *key = cells.locate(&mut entry.position);
+            Cells::Open(cells) => {
+                sorted.sort(unsorted, count, move |point| cells.locate(*point), executor)
             }
-        });
-    }
-
-    /// A counting sort, which turns each cell in `slots` into an entry number.
-    fn sort(&mut self) {
-        let Self { starts, slots, indices, cells, .. } = self;
-        starts.clear();
-        starts.resize(cells.len() + 2, 0);
-        let counts = &mut starts[1..];
-        slots.iter().for_each(|&cell| counts[cell as usize] += 1);
-        let mut total = 0;
-        counts.iter_mut().for_each(|count| total += std::mem::replace(count, total));
-        indices.resize(slots.len(), 0);
-        let indices = &mut indices[..];
-        // Each cell's cursor ends at the start of the next, which is what `starts` wants there.
-        for (slot, index) in slots.iter_mut().zip(0..) {
-            let cursor = &mut counts[*slot as usize];
-            (*slot, *cursor) = (*cursor, *cursor + 1);
-            indices[*slot as usize] = index;
         }
-    }
-
-    #[inline(always)]
-    fn entries_in(&self, cells: std::ops::Range<usize>) -> std::ops::Range<usize> {
-        self.starts[cells.start] as usize..self.starts[cells.end] as usize
     }
 }

@@ -2,8 +2,12 @@
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Entry, Grid, Point};
+use super::cells::Cells;
+use super::{Entry, Grid, Point, Space};
 
 /// A point that a query found.
 #[derive(Debug, PartialEq)]
@@ -34,6 +38,80 @@ impl<V, T> Neighbour<'_, V, T> {
     }
 }
 
+/// What a search reads of a grid. A *slot* is a place in `entries`.
+pub struct View<'a, V, T> {
+    pub(super) space: &'a Space<V>,
+    pub(super) cells: &'a Cells<V>,
+    pub(super) starts: &'a [u32],
+    pub(super) slots: &'a [AtomicU32],
+    pub indices: &'a [u32],
+    pub entries: &'a [Entry<V, T>],
+}
+
+impl<'a, V: Point, T> View<'a, V, T> {
+    /// The same points with other items, which are in the order of the slots.
+    pub fn with_entries<U>(self, entries: &'a [Entry<V, U>]) -> View<'a, V, U> {
+        let Self { space, cells, starts, slots, indices, .. } = self;
+        View { space, cells, starts, slots, indices, entries }
+    }
+
+    /// That of the point with an index.
+    #[inline(always)]
+    pub fn slot(&self, index: usize) -> usize {
+        self.slots[index].load(Relaxed) as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn entries_in(&self, cells: Range<usize>) -> Range<usize> {
+        self.starts[cells.start] as usize..self.starts[cells.end] as usize
+    }
+
+    /// Visits runs of slots that hold all that is within `radius` of `centre`, each with the place to measure its points from. In a
+    /// wrapping space, a point can come once for each of its images.
+    #[inline(always)]
+    pub fn runs(&self, centre: V, radius: f32, mut visit: impl FnMut(Range<usize>, V)) {
+        if centre.widen().is_finite() && radius >= 0.0 {
+            let centre = if self.space.wraps() { self.space.wrap(centre) } else { centre };
+            self.cells.search(
+                centre,
+                centre,
+                radius,
+                #[inline(always)]
+                |cells, shift| visit(self.entries_in(cells), centre - shift),
+            );
+        }
+    }
+
+    /// Like [`Grid::within`], with each point's slot.
+    #[inline]
+    pub fn within(
+        &self,
+        centre: V,
+        radius: f32,
+        mut visit: impl FnMut(usize, Neighbour<'a, V, T>),
+    ) {
+        if !(centre.widen().is_finite() && radius >= 0.0) {
+            return;
+        }
+        let (centre, limit) = (self.space.wrap(centre), radius * radius);
+        let single_image = !self.space.wraps() || radius < self.cells.single_image();
+        self.cells.search(centre, centre, radius, |cells, shift| {
+            let (run, from) = (self.entries_in(cells), centre - shift);
+            let points = self.entries[run.clone()].iter().zip(&self.indices[run.clone()]);
+            for (slot, (entry, &index)) in run.zip(points) {
+                let offset = entry.position - from;
+                let distance_squared = offset.squared();
+                if distance_squared <= limit
+                    && (single_image || self.space.shift(centre, entry.position) == shift)
+                {
+                    let (index, item) = (index as usize, &entry.item);
+                    visit(slot, Neighbour { index, offset, distance_squared, item });
+                }
+            }
+        });
+    }
+}
+
 impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
     /// Visits each point that is at most `radius` from `centre`, once. A point at `centre` counts.
     ///
@@ -45,25 +123,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         radius: f32,
         mut visit: impl FnMut(Neighbour<'a, V, T>),
     ) {
-        if !(centre.widen().is_finite() && radius >= 0.0) {
-            return;
-        }
-        let space = self.space();
-        let (centre, limit) = (space.wrap(centre), radius * radius);
-        let single_image = radius < self.cells.single_image;
-        self.cells.search(centre, centre, radius, |cells, shift| {
-            let (run, from) = (self.entries_in(cells), centre - shift);
-            for (entry, &index) in self.entries[run.clone()].iter().zip(&self.indices[run]) {
-                let offset = entry.position - from;
-                let distance_squared = offset.squared();
-                if distance_squared <= limit
-                    && (single_image || space.shift(centre, entry.position) == shift)
-                {
-                    let (index, item) = (index as usize, &entry.item);
-                    visit(Neighbour { index, offset, distance_squared, item });
-                }
-            }
-        });
+        self.view().within(centre, radius, |_, found| visit(found));
     }
 
     /// The nearest point that `accept` passes, at most `radius` away. `radius` may be infinite. Of
@@ -75,7 +135,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         radius: f32,
         mut accept: impl FnMut(&Neighbour<V, T>) -> bool,
     ) -> Option<Neighbour<'_, V, T>> {
-        self.widening(radius).find_map(|radius| {
+        self.widening(0.5, radius).find_map(|radius| {
             if !self.space().wraps() {
                 return self.nearest_within(centre, radius, &mut accept);
             }
@@ -89,7 +149,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         })
     }
 
-    /// For a bounded space. It keeps a least key, which needs no branch for each point.
+    /// For a space that does not wrap. It keeps a least key, which needs no branch for each point.
     #[inline]
     fn nearest_within(
         &self,
@@ -97,15 +157,14 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         radius: f32,
         accept: &mut impl FnMut(&Neighbour<V, T>) -> bool,
     ) -> Option<Neighbour<'_, V, T>> {
-        (centre.widen().is_finite() && radius >= 0.0).then_some(())?;
+        let view = self.view();
         let neighbour =
             |index: u32, entry: &'_ Entry<V, T>| (index as usize, entry.position - centre);
         // The bits of a square are ordered as it is.
         let beyond = (u64::from((radius * radius).to_bits()) + 1) << 32;
         let mut least = beyond;
-        self.cells.search(centre, centre, radius, |cells, _| {
-            let run = self.entries_in(cells);
-            for (entry, &index) in self.entries[run.clone()].iter().zip(&self.indices[run]) {
+        view.runs(centre, radius, |run, _| {
+            for (entry, &index) in view.entries[run.clone()].iter().zip(&view.indices[run]) {
                 let (index, offset) = neighbour(index, entry);
                 let found = Neighbour {
                     index,
@@ -117,8 +176,8 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
                 least = select_unpredictable(key < least && accept(&found), key, least);
             }
         });
-        let entry = &self.entries
-            [*self.slots.get(least as u32 as usize).filter(|_| least < beyond)? as usize];
+        let slot = view.slots.get(least as u32 as usize).filter(|_| least < beyond)?;
+        let entry = &view.entries[slot.load(Relaxed) as usize];
         let (index, offset) = neighbour(least as u32, entry);
         Some(Neighbour { index, offset, distance_squared: offset.squared(), item: &entry.item })
     }
@@ -132,7 +191,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         mut accept: impl FnMut(&Neighbour<V, T>) -> bool,
     ) -> Vec<Neighbour<'_, V, T>> {
         let mut all = Vec::new();
-        for radius in self.widening(radius) {
+        for radius in self.widening(0.5, radius) {
             all.clear();
             self.within(centre, radius, |found| all.extend(accept(&found).then_some(found)));
             if all.len() > count {
@@ -147,11 +206,15 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         all
     }
 
-    /// Radii that double until they span the space, and then `last`.
+    /// Radii that start at so many cells and double until they span all cells, and then `last`.
     #[inline]
-    fn widening(&self, last: f32) -> impl Iterator<Item = f32> + use<V, T> {
-        let span = self.space().size().max_element();
-        let first = (self.radius * 0.5).max(span * 1e-6);
+    pub(crate) fn widening(&self, cells: f32, last: f32) -> impl Iterator<Item = f32> + use<V, T> {
+        let span = match &self.cells {
+            Cells::Boxed(_) => self.space.size(),
+            Cells::Open(cells) => cells.size,
+        }
+        .max_element();
+        let first = (self.radius() * cells).max(span * 1e-6);
         let doubling = std::iter::successors(Some(first), |radius| Some(radius * 2.0));
         doubling.take_while(move |&radius| radius < last && radius < span).chain([last])
     }

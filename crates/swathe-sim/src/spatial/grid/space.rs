@@ -15,7 +15,7 @@ mod sealed {
 
 /// [`Vec2`] or [`Vec3`].
 pub trait Point:
-    sealed::Sealed + Copy + Sub<Output = Self> + PartialEq + Debug + Reflect + Send + Sync
+    sealed::Sealed + 'static + Copy + Sub<Output = Self> + PartialEq + Debug + Reflect + Send + Sync
 {
     #[doc(hidden)]
     const AXES: usize;
@@ -54,7 +54,7 @@ macro_rules! point {
 point!(Vec2, 2, |point| point.extend(0.0), point.truncate());
 point!(Vec3, 3, |point| point, point);
 
-/// A rectangle or box, whose opposite sides may be joined.
+/// A rectangle or box, whose opposite sides may be joined, or all of space.
 ///
 /// ```
 /// use swathe::prelude::*;
@@ -74,6 +74,16 @@ pub struct Space<V> {
 }
 
 impl<V: Point> Space<V> {
+    /// Ordinary space with no sides. Its corners are infinite.
+    pub fn open() -> Self {
+        Self { min: V::narrow(Vec3::NEG_INFINITY), max: V::narrow(Vec3::INFINITY), wraps: false }
+    }
+
+    /// Whether it has no sides.
+    pub fn is_open(&self) -> bool {
+        *self == Self::open()
+    }
+
     /// Ordinary space. Points outside the corners are still found, but slowly if there are many.
     pub fn bounded(min: V, max: V) -> Result<Self> {
         Self::new(min, max, false)
@@ -82,6 +92,13 @@ impl<V: Point> Space<V> {
     /// Space in which leaving by one side is entering by the opposite one.
     pub fn wrapping(min: V, max: V) -> Result<Self> {
         Self::new(min, max, true)
+    }
+
+    /// The one that has these corners, which may be those of open space.
+    pub(crate) fn between(min: V, max: V, wraps: bool) -> Result<Self> {
+        Some(Self { min, max, wraps })
+            .filter(Self::is_open)
+            .map_or_else(|| Self::new(min, max, wraps), Ok)
     }
 
     fn new(min: V, max: V, wraps: bool) -> Result<Self> {

@@ -23,7 +23,7 @@ impl<V: Point> TryFrom<Corners<V>> for Space<V> {
     type Error = Error;
 
     fn try_from(Corners { min, max, wraps }: Corners<V>) -> Result<Self> {
-        if wraps { Self::wrapping(min, max) } else { Self::bounded(min, max) }
+        Self::between(min, max, wraps)
     }
 }
 
@@ -31,13 +31,15 @@ impl<V: Point> TryFrom<Corners<V>> for Space<V> {
 #[reflect(name = "swathe::GridPoints")]
 pub struct Points<V: Point, T: Reflect> {
     space: Space<V>,
+    /// It is 0 if the points decide.
     radius: f32,
     points: Vec<(V, T)>,
 }
 
 impl<V: Point, T: Reflect + Copy + Send + Sync> From<&Grid<V, T>> for Points<V, T> {
     fn from(grid: &Grid<V, T>) -> Self {
-        Self { space: grid.space(), radius: grid.radius, points: grid.points().collect() }
+        let points = grid.points().iter().map(|entry| (entry.position, entry.item)).collect();
+        Self { space: grid.space, radius: grid.radius.unwrap_or(0.0), points }
     }
 }
 
@@ -45,7 +47,11 @@ impl<V: Point, T: Reflect + Copy + Send + Sync> TryFrom<Points<V, T>> for Grid<V
     type Error = Error;
 
     fn try_from(Points { space, radius, points }: Points<V, T>) -> Result<Self> {
-        let mut grid = Self::new(space, radius)?;
+        let mut grid = if space.is_open() && radius == 0.0 {
+            Self::default()
+        } else {
+            Self::new(space, radius)?
+        };
         grid.rebuild(&Executor::serial(), points);
         Ok(grid)
     }

@@ -6,12 +6,15 @@
 
 use std::mem::MaybeUninit;
 use std::ops::{Index, Range};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use swathe::math::Lanes;
 use swathe::math::glam::Vec3A;
 use swathe::prelude::*;
 
-use super::{Entry, Grid, Neighbour, Point};
+use super::cells::Cells;
+use super::{Entry, Grid, Neighbour, Point, View};
 
 /// Some tens of microseconds of work.
 const BATCHES_PER_JOB: usize = 64;
@@ -27,7 +30,7 @@ struct Rule<F, G> {
 #[derive(Clone, Debug)]
 pub struct PerPoint<'a, R> {
     by_entry: Vec<R>,
-    slots: &'a [u32],
+    slots: &'a [AtomicU32],
 }
 
 impl<R> PerPoint<'_, R> {
@@ -43,7 +46,7 @@ impl<R> PerPoint<'_, R> {
 
     /// The results, in the order that the points were given.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &R> {
-        self.slots.iter().map(|&slot| &self.by_entry[slot as usize])
+        self.slots.iter().map(|slot| &self.by_entry[slot.load(Relaxed) as usize])
     }
 }
 
@@ -52,7 +55,7 @@ impl<R> Index<usize> for PerPoint<'_, R> {
 
     #[inline]
     fn index(&self, index: usize) -> &R {
-        &self.by_entry[self.slots[index] as usize]
+        &self.by_entry[self.slots[index].load(Relaxed) as usize]
     }
 }
 
@@ -96,7 +99,20 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         term: impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S + Sync,
         finish: impl Fn(&Entry<V, T>, S) -> R + Sync,
     ) -> PerPoint<'_, R> {
-        let mut by_entry = vec![R::default(); self.len()];
+        self.view().sum_neighbours(executor, radius, term, finish)
+    }
+}
+
+impl<'a, V: Point, T: Copy + Send + Sync> View<'a, V, T> {
+    /// See [`Grid::sum_neighbours`].
+    pub fn sum_neighbours<S: Total, R: Clone + Default + Send>(
+        &self,
+        executor: &Executor,
+        radius: f32,
+        term: impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S + Sync,
+        finish: impl Fn(&Entry<V, T>, S) -> R + Sync,
+    ) -> PerPoint<'a, R> {
+        let mut by_entry = vec![R::default(); self.entries.len()];
         let (mut jobs, mut rest) = (Vec::new(), &mut by_entry[..]);
         let level = executor.simd();
         let batches = self.batches(if level == Simd::Avx512 { 16 } else { 8 });
@@ -118,12 +134,12 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         for (result, entry) in rest.iter_mut().rev().zip(self.entries.iter().rev()) {
             *result = (rule.finish)(entry, S::ZERO);
         }
-        PerPoint { by_entry, slots: &self.slots }
+        PerPoint { by_entry, slots: self.slots }
     }
 
     /// Cuts each row of cells into the fewest batches that fit `lanes`, all of about one length.
     fn batches(&self, lanes: usize) -> Vec<Range<usize>> {
-        let mut batches = Vec::with_capacity(self.len() / lanes + self.cells.rows());
+        let mut batches = Vec::with_capacity(self.entries.len() / lanes + self.cells.rows());
         let width = self.cells.row_len();
         for row in 0..self.cells.rows() {
             let row = self.entries_in(row * width..(row + 1) * width);
@@ -142,7 +158,9 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
     ) {
         let Rule { radius, term, finish } = rule;
         for batch in batches {
-            let totals = match (0.0..self.cells.single_image).contains(radius) {
+            let totals = match (0.0..self.cells.single_image()).contains(radius)
+                && self.is_compact(batch.clone())
+            {
                 true => self.sum_side_by_side::<LANES, S>(batch.clone(), *radius, term),
                 false => self.sum_one_by_one(batch.clone(), *radius, term),
             };
@@ -152,6 +170,18 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
                 *result = finish(entry, totals[lane]);
             }
         }
+    }
+
+    /// In an open space, a row of cells can hold points that are far apart, and the box around those would take in every row.
+    #[inline(always)]
+    fn is_compact(&self, batch: Range<usize>) -> bool {
+        let (Cells::Open(cells), [first, others @ ..]) = (self.cells, &self.entries[batch]) else {
+            return true;
+        };
+        others.iter().all(|other| {
+            let apart = (other.position - first.position).widen().abs();
+            apart.x <= cells.size.x && apart.y.max(apart.z) <= 3.0 * cells.width
+        })
     }
 
     #[inline(always)]
@@ -219,7 +249,7 @@ impl<V: Point, T: Copy + Send + Sync> Grid<V, T> {
         let mut totals = [S::ZERO; LANES];
         for (lane, slot) in batch.enumerate() {
             let (me, own) = (&self.entries[slot], self.indices[slot] as usize);
-            self.within(me.position, radius, |other| {
+            self.within(me.position, radius, |_, other| {
                 if other.index != own {
                     totals[lane] = totals[lane].plus(term(me, other));
                 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::SystemAccess;
 use crate::raw::query::{
-    ByRow, Chunk, Columns, Driver, NEEDS_CONTEXT, QueryData, RowBody, Style, TableContext, View,
-    chunks, run_rows,
+    ByRow, Chunk, ClosureBody, Columns, Driver, MASKED, NEEDS_CONTEXT, QueryData, RowBody, Style,
+    TableContext, View, chunks, run_rows,
 };
 use crate::raw::storage::{
     CachedQuery, ComponentId, ComponentRegistry, DynamicTerm, Store, Tables, Window,
@@ -220,6 +220,19 @@ impl Tile<'_> {
 pub struct ViewTile<'w, D>(Tile<'w>, std::marker::PhantomData<fn(D) -> D>);
 
 impl<D: QueryData> ViewTile<'_, D> {
+    /// The number of rows that `for_each` visits, unless it is the tile of everything.
+    #[inline]
+    pub fn count(&mut self) -> usize {
+        if D::TRAITS & MASKED == 0 {
+            return self.0.len();
+        }
+        let (mut count, style) = (0, Style { level: Simd::Baseline, prefetcher: None });
+        let body = ClosureBody(|_: <D::ReadOnly as QueryData>::Arg<'_>| count += 1);
+        // SAFETY: as in `for_each`, and `ReadOnly` has the same terms.
+        unsafe { self.0.run_query::<D::ReadOnly, _, ByRow<false>>(0, style, body) };
+        count
+    }
+
     /// Calls `body` for each row, from a single call site.
     #[inline]
     pub fn for_each(&mut self, body: impl RowBody<D>) {

@@ -313,7 +313,7 @@ struct Groups<'a, D: LaneData, B: RowBody<D>> {
 
 impl<D: LaneData, B: GroupBody<D>> Work<B> for Groups<'_, D, B> {
     type Data = D;
-    const LEVELS: [bool; 2] = [true, false];
+    const LEVELS: [bool; 2] = [true; 2];
 
     /// It needs a block whose rows before `end` match.
     #[inline(always)]

@@ -3,6 +3,7 @@
 
 mod groups;
 mod place;
+mod quads;
 mod transpose;
 mod varying;
 

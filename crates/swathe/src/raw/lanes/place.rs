@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::quads::gather_quads;
 use super::{Lane, Varying};
 use crate::raw::cpu::{MAX_LANES, Vector, full, unrolled};
 
@@ -35,6 +36,11 @@ pub trait Kind<S: Vector>: 'static {
     type Element: Kind<S>;
 
     fn load<T: Lane>(address: Self::Address<'_, T>) -> Varying<S, T>;
+
+    #[inline(always)]
+    fn load_lane<T: Lane>(address: Self::Address<'_, T>, lane: usize) -> T {
+        Self::load(address).lane(lane)
+    }
 
     fn store<T: Lane>(_: Self::Address<'_, T>, _lanes: S, _: &Varying<S, T>) {
         unreachable!("the plain body cannot write here either")
@@ -115,6 +121,11 @@ impl<S: Vector> Kind<S> for InRegisters {
     #[inline(always)]
     fn load<T: Lane>(words: &[Cell<S>]) -> Varying<S, T> {
         Varying::copy_of(words)
+    }
+
+    #[inline(always)]
+    fn load_lane<T: Lane>(words: &[Cell<S>], lane: usize) -> T {
+        Varying::<S, T>::over(words).map_or_else(super::zeroed, |value| value.lane(lane))
     }
 
     #[inline(always)]
@@ -346,6 +357,9 @@ impl<S: Vector> Kind<S> for Gathered {
     #[inline(always)]
     fn load<T: Lane>(lanes: Option<[&T; MAX_LANES]>) -> Varying<S, T> {
         let Some(lanes) = lanes else { return Varying::zero() };
+        if let Some(value) = gather_quads(&lanes) {
+            return value;
+        }
         Varying::gather(
             #[inline(always)]
             |lane, words| lanes[lane].encode(words, 0),

@@ -259,6 +259,13 @@ impl<S: Vector, T: Lane> Varying<S, T> {
         }
     }
 
+    /// Registers that hold a `T`, where they lie.
+    #[inline(always)]
+    pub(super) fn over(words: &[Cell<S>]) -> Option<&Self> {
+        // SAFETY: it is nothing but as many initialised cells.
+        (words.len() == T::WORDS).then(|| unsafe { &*words.as_ptr().cast::<Self>() })
+    }
+
     /// Overwrites registers that hold a `T`.
     #[inline(always)]
     pub fn copy_to(self, words: &[Cell<S>]) {

@@ -8,7 +8,9 @@ use std::mem::MaybeUninit;
 
 use super::{Columns, PointerSource, QueryData, TableContext};
 use crate::Simd;
-use crate::raw::cpu::{Avx2, Baseline, Vector};
+#[cfg(target_arch = "x86_64")]
+use crate::raw::cpu::{Avx2, Avx512};
+use crate::raw::cpu::{Baseline, Vector};
 
 /// The rows of one column that a loop writes.
 pub type Bytes<'a> = &'a mut [MaybeUninit<u8>];
@@ -88,8 +90,19 @@ impl<W> Task<'_, W> {
     where
         W: Work<B>,
     {
-        // SAFETY: the caller's promise is the same, and each wide level has AVX2.
+        // SAFETY: the caller's promise is the same, and its level has AVX2.
         unsafe { self.run::<Avx2, B>(body, written) }
+    }
+
+    /// Like `baseline`, with AVX-512's registers.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub unsafe fn widest<B>(self, body: &mut B, written: [*mut u8; LENT]) -> usize
+    where
+        W: Work<B>,
+    {
+        // SAFETY: the caller's promise is the same, and its level has AVX-512.
+        unsafe { self.run::<Avx512, B>(body, written) }
     }
 }
 
@@ -102,7 +115,7 @@ macro_rules! __entries {
         #[cfg(target_arch = "x86_64")]
         $crate::__entries!($mode Avx2 avx2 wide [a b c d e f g h]);
         #[cfg(target_arch = "x86_64")]
-        $crate::__entries!($mode Avx512 avx512 wide [a b c d e f g h]);
+        $crate::__entries!($mode Avx512 avx512 widest [a b c d e f g h]);
     };
     (declare $level:ident $name:ident $run:ident [$($lent:ident)+]) => {
         #[allow(clippy::too_many_arguments)]

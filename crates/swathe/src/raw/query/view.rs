@@ -158,6 +158,20 @@ impl<'w, D: QueryData> View<'w, D> {
             .collect()
     }
 
+    /// Tells the numbers of `tables` from those that they had before the store last shrank.
+    pub fn numbering(&self) -> u64 {
+        self.store.tables.numbering
+    }
+
+    /// Whether a row has come into a matching table after a time, or a column that the query reads there has been written.
+    pub fn is_newer_than(&self, since: u64) -> bool {
+        self.query.order.iter().map(|&table| &self.store.tables[table]).any(|table| {
+            let mut columns = self.query.values().filter_map(|(id, _)| table.column_of(id));
+            let blocks = 0..table.len().div_ceil(BLOCK_ROWS);
+            columns.any(|column| blocks.clone().any(|block| table.version(column, block) > since))
+        })
+    }
+
     /// Precedes a loop over everything.
     #[inline(always)]
     pub(in crate::raw) fn touch_all(&self) {
@@ -223,6 +237,13 @@ impl<'w, D: QueryData> View<'w, D> {
         Some(unsafe { D::ReadOnly::item(pointers, row) })
     }
 
+    /// The first half of `read`, which touches no row. A batch of these first lets the cache misses of the slots overlap.
+    #[inline(always)]
+    pub fn spot(&self, entity: Entity) -> Option<Spot<'_, D::ReadOnly>> {
+        let (pointers, row) = self.find::<D::ReadOnly>(entity)?;
+        Some(Spot { pointers, row, view: PhantomData })
+    }
+
     /// Like `read`, with an error that says which of the two it is not.
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<<D::ReadOnly as QueryData>::Item<'_>> {
@@ -260,6 +281,22 @@ impl<'w, D: QueryData> View<'w, D> {
             // SAFETY: as in `get_mut`, and different entities have different rows.
             unsafe { D::item(pointers, row) }
         }))
+    }
+}
+
+/// Where the data of an entity is.
+pub struct Spot<'a, D: ReadOnlyData> {
+    pointers: D::Pointers,
+    row: Row,
+    view: PhantomData<&'a ()>,
+}
+
+impl<'a, D: ReadOnlyData> Spot<'a, D> {
+    /// The second half of [`View::read`].
+    #[inline(always)]
+    pub fn read(self) -> D::Item<'a> {
+        // SAFETY: the row is in a matching table, and the view is borrowed, so it cannot write meanwhile.
+        unsafe { D::item(self.pointers, self.row) }
     }
 }
 

@@ -198,6 +198,42 @@ impl Column {
         }
     }
 
+    /// Copies the bytes of some rows to the start of a block, one field after another.
+    ///
+    /// # Safety
+    /// The rows are within capacity, and nothing writes them meanwhile. `to` has room for a block, which nothing else uses.
+    #[inline]
+    pub unsafe fn gather(&self, sources: &[u32], to: *mut u8) {
+        assert!(sources.len() <= BLOCK_ROWS, "more rows than a block has");
+        let (data, size) = (self.data(), self.size);
+        // SAFETY: these are the addresses that `layout` defines for those rows.
+        unsafe {
+            let Some(runs) = &self.runs else {
+                for (lane, &row) in sources.iter().enumerate() {
+                    copy(data.add(row as usize * size), to.add(lane * size), size);
+                }
+                return;
+            };
+            let offset =
+                |row: usize, width| (row - row % BLOCK_ROWS) * size + row % BLOCK_ROWS * width;
+            let mut words = [0; BLOCK_ROWS];
+            words.iter_mut().zip(sources).for_each(|(at, &row)| *at = offset(row as usize, 4));
+            for &FieldArray { start, width } in runs {
+                let (from, to) = (data.add(start), to.add(start));
+                let lanes = sources.iter().zip(&words).enumerate();
+                match width {
+                    4 => lanes.for_each(|(lane, (_, &at))| copy(from.add(at), to.add(lane * 4), 4)),
+                    1 => lanes.for_each(|(lane, (&row, _))| {
+                        copy(from.add(offset(row as usize, 1)), to.add(lane), 1)
+                    }),
+                    _ => lanes.for_each(|(lane, (&row, _))| {
+                        copy(from.add(offset(row as usize, width)), to.add(lane * width), width)
+                    }),
+                }
+            }
+        }
+    }
+
     /// Moves row `last` to `row`. If the value in `row` has a destructor, it ends up in `last`.
     ///
     /// # Safety

@@ -4,9 +4,11 @@
 //! whose generations run out is retired. The order of the free list is world state: the same
 //! operations hand out the same ids.
 
+use std::marker::PhantomData;
+
 use super::grown;
 use crate::raw::cpu::prefetch_line;
-use crate::{Entity, Error, Result};
+use crate::{Entity, Error, Executor, Result};
 
 /// The table of a slot with no entity, and the end of the free list.
 const NONE: u32 = u32::MAX;
@@ -56,8 +58,8 @@ impl Default for Entities {
 
 impl Entities {
     /// Returns the bytes that it copied.
-    pub(super) fn copy_from(&mut self, other: &Self) -> usize {
-        self.slots.clone_from(&other.slots);
+    pub(super) fn copy_from(&mut self, other: &Self, executor: &Executor) -> usize {
+        executor.copy(&other.slots, &mut self.slots);
         *self = Self { slots: std::mem::take(&mut self.slots), ..*other };
         size_of_val(&self.slots[..])
     }
@@ -214,9 +216,31 @@ impl Entities {
         self.edits += 1;
     }
 
+    /// For moving the entities of one table to other rows of it, on several threads.
+    #[inline]
+    pub(super) fn row_writer(&mut self) -> RowWriter<'_> {
+        self.edits += 1;
+        RowWriter(self.slots.as_mut_ptr(), PhantomData)
+    }
+
     /// Dead slots stay, because their generations keep old ids dead.
     pub(super) fn shrink(&mut self) {
         self.slots.shrink_to_fit();
+    }
+}
+
+pub(super) struct RowWriter<'a>(*mut Slot, PhantomData<&'a mut [Slot]>);
+
+// SAFETY: the callers of `set` keep to different slots.
+unsafe impl Sync for RowWriter<'_> {}
+
+impl RowWriter<'_> {
+    /// # Safety
+    /// The entity is alive, and no other thread sets its row meanwhile.
+    #[inline(always)]
+    pub unsafe fn set(&self, entity: Entity, row: u32) {
+        // SAFETY: a living entity has a slot, and the slots are borrowed.
+        unsafe { (*self.0.add(entity.index() as usize)).location.row = row };
     }
 }
 

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::{ComponentId, Entities, StoreId, Table, Values, blocks_of, copy_rows};
+use super::{Column, ComponentId, Entities, StoreId, Table, Values, blocks_of, copy_rows};
 use crate::raw::types::BLOCK_ROWS;
-use crate::{Entity, Result};
+use crate::{Entity, Executor, Result};
 
 #[derive(Default)]
 pub struct StoreSnapshot {
@@ -29,6 +29,17 @@ pub(super) struct Patch {
     entities: Vec<Range<usize>>,
     /// With clones of those rows, unless the bits will do.
     pub(super) columns: Vec<(Vec<Range<usize>>, Option<Values>)>,
+}
+
+/// About what a thread copies at a time.
+const PIECE_BYTES: usize = 128 << 10;
+
+/// Some rows of a source, and the row of a column from which they go.
+struct Piece<'a> {
+    source: &'a Column,
+    rows: Range<usize>,
+    column: usize,
+    first: usize,
 }
 
 impl Patch {
@@ -76,11 +87,12 @@ impl Patch {
         self,
         from: &Table,
         to: &mut Table,
-        now: u64,
+        (now, executor): (u64, &Executor),
         replaced: &mut Vec<Values>,
     ) -> usize {
         let (len, old_len, mut bytes) = (from.len(), to.len(), 0);
-        for (index, (ranges, clones)) in self.columns.into_iter().enumerate() {
+        let (mut columns, mut pieces) = (self.columns, Vec::new());
+        for (index, (ranges, clones)) in columns.iter().enumerate() {
             ranges.iter().for_each(|rows| to.overwritten(index..index + 1, rows.clone()));
             let (descriptor, data) = (to.columns[index].descriptor(), to.columns[index].data());
             if to.columns[index].needs_drop() {
@@ -94,28 +106,55 @@ impl Patch {
                 replaced.push(old);
             }
             let mut next = 0;
+            let size = descriptor.layout().size();
+            let step = (PIECE_BYTES / size.max(1)).max(1).next_multiple_of(BLOCK_ROWS);
             for rows in ranges {
-                let source = match &clones {
-                    Some(clones) => (clones.column.data(), next..next + rows.len()),
-                    None => (from.columns[index].data(), rows.clone()),
+                let (source, first) = match clones {
+                    Some(clones) => (&clones.column, next),
+                    None => (&from.columns[index], rows.start),
                 };
-                // SAFETY: the clones are those of the ranges, in order, and are forgotten below. The
-                // ranges cover every row that `to` did not have.
-                unsafe { copy_rows(descriptor, source.0, source.1, data, rows.start) };
+                pieces.extend((0..rows.len()).step_by(step).map(|done| Piece {
+                    source,
+                    rows: first + done..first + rows.len().min(done + step),
+                    column: index,
+                    first: rows.start + done,
+                }));
                 blocks_of(rows.clone())
                     .for_each(|block| to.stamps[index].touch(block * BLOCK_ROWS, now));
                 if from.stamps[index].rows.is_some() {
                     rows.clone()
                         .for_each(|row| from.stamps[index].copy_row(row, &to.stamps[index], row));
                 }
-                (next, bytes) =
-                    (next + rows.len(), bytes + rows.len() * descriptor.layout().size());
+                (next, bytes) = (next + rows.len(), bytes + rows.len() * size);
             }
-            clones.into_iter().for_each(|mut clones| clones.len = 0);
         }
+        let share = (pieces.len().saturating_mul(PIECE_BYTES) / bytes.max(1)).max(1);
+        executor.finish_each_chunk(&mut pieces, share, |_, pieces| {
+            for Piece { source, rows, column, first } in &*pieces {
+                // SAFETY: the clones are those of the ranges, in order, and are forgotten below. The ranges cover every row that
+                // `to` did not have, and no two pieces write the same row of a column.
+                unsafe {
+                    copy_rows(
+                        source.descriptor(),
+                        source.data(),
+                        rows.clone(),
+                        to.columns[*column].data(),
+                        *first,
+                    )
+                };
+            }
+        });
+        columns.iter_mut().flat_map(|column| &mut column.1).for_each(|clones| clones.len = 0);
         to.entities.resize(len, Entity::NULL);
         for rows in self.entities {
-            to.entities[rows.clone()].copy_from_slice(&from.entities[rows.clone()]);
+            let source = &from.entities[rows.clone()];
+            executor.finish_each_chunk(
+                &mut to.entities[rows.clone()],
+                PIECE_BYTES / 8,
+                |first, ids| {
+                    ids.copy_from_slice(&source[first..first + ids.len()]);
+                },
+            );
             to.arrivals[blocks_of(rows.clone())].fill(now);
             bytes += rows.len() * size_of::<Entity>();
         }
@@ -148,6 +187,7 @@ pub(super) unsafe fn copy_up<K: Copy + Ord>(
     live: &[(K, &Table)],
     patches: Vec<Patch>,
     replaced: &mut Replaced,
+    executor: &Executor,
 ) -> usize {
     let gone = |copy: &mut (K, Table)| live.binary_search_by_key(&copy.0, |live| live.0).is_err();
     replaced.tables.extend(copies.extract_if(.., gone).map(|copy| copy.1));
@@ -157,7 +197,7 @@ pub(super) unsafe fn copy_up<K: Copy + Ord>(
                 copy.grow(table.len() - copy.len());
             }
             // SAFETY: the two lists now have the same keys, and a copy is made like its table.
-            unsafe { patch.apply(table, copy, 0, &mut replaced.values) }
+            unsafe { patch.apply(table, copy, (0, executor), &mut replaced.values) }
         });
     copied.sum()
 }

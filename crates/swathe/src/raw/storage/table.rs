@@ -5,6 +5,7 @@
 //! on when a type or a table was first used.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use super::{
     Column, ComponentId, ComponentRegistry, Mirrors, Rows, START, SparseMask, Stamps, Values,
@@ -31,6 +32,16 @@ pub struct Table {
     pub(in crate::raw) needs_drop: bool,
     pub(super) rank: u128,
     pub(super) mirrors: Option<Mirrors>,
+    pub(crate) hashes: Mutex<BlockHashes>,
+}
+
+/// What the latest hash of a world found in one table.
+#[derive(Default)]
+pub struct BlockHashes {
+    /// The time and the table's length then.
+    pub taken: (u64, usize),
+    /// For each block, that of the ids and then that of each column.
+    pub all: Vec<u64>,
 }
 
 impl Table {
@@ -76,6 +87,7 @@ impl Table {
             needs_drop,
             rank,
             mirrors: None,
+            hashes: Mutex::default(),
         }
     }
 
@@ -186,6 +198,22 @@ impl Table {
     #[inline]
     pub(in crate::raw) fn version(&self, column: usize, block: usize) -> u64 {
         self.stamps[column].block(block).max(self.arrivals[block])
+    }
+
+    /// Whether a block of a column, or with none of the ids, still holds what it did at a time when the table had some length.
+    #[inline]
+    pub(crate) fn is_unchanged(
+        &self,
+        column: Option<usize>,
+        block: usize,
+        (time, len): (u64, usize),
+    ) -> bool {
+        let end = (block + 1) * BLOCK_ROWS;
+        end.min(len) == end.min(self.len())
+            && column.map_or(self.arrivals[block] <= time, |column| {
+                self.version(column, block) <= time
+                    && !self.columns[column].descriptor().may_change_unseen()
+            })
     }
 
     /// Gives `row` the sparse masks and stamps of `last`, which may be the same, and takes `last` out of the masks.

@@ -28,7 +28,7 @@ pub struct Tables {
     /// Goes up when the log starts again.
     epoch: u64,
     /// Goes up when tables are renumbered.
-    pub(super) numbering: u64,
+    pub(in crate::raw) numbering: u64,
     /// The tables that have mirrors.
     pub(in crate::raw) mirrored: Vec<u32>,
     pub(in crate::raw) restored: RestoredRows,

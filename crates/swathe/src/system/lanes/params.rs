@@ -6,9 +6,9 @@ use super::{Events, LaneCommand, LaneCommands, Outbox, Sent, Tally};
 use crate::lanes::{Call, Group, HasField, name};
 use crate::lanes::{Optional, Resolved};
 use crate::math::Total;
-use crate::query::Single;
+use crate::query::{Cache, Cached, Configure, Single};
 use crate::raw::access::{Ran, Tile};
-use crate::raw::cpu::{Vector, unrolled};
+use crate::raw::cpu::{MAX_LANES, Vector, unrolled};
 use crate::raw::lanes::{
     ByGroup, GroupBody, Kind, Lane, LaneData, Operand, Place, Shared, Uniform, Varying,
 };
@@ -65,6 +65,10 @@ impl<T: Resource> LaneParam for Res<'_, T> {
 #[diagnostic::do_not_recommend]
 impl<T: Resource> LaneParam for Option<Res<'_, T>> {
     lends!(Optional<Res<'a, T>>, |resource| Optional(*resource));
+}
+
+impl<C: Cache, F: QueryFilter + 'static, R: Configure<C>> LaneParam for Cached<'_, C, F, R> {
+    lends!(Shared<'a, S, C::Value>, |cached| Shared(cached, PhantomData));
 }
 
 macro_rules! resolved {
@@ -233,7 +237,7 @@ impl<S: Vector, T> Operand<S> for Owned<T> {
     }
 }
 
-/// Look-ups go lane by lane, since each is a chain of loads. They do not depend on one another, so their misses overlap.
+/// Look-ups go lane by lane, since each is a chain of loads. All slots are read before any row, so that the misses of each kind overlap.
 #[diagnostic::do_not_recommend]
 impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryFilter>
     Call<S, { name("get") }, (Place<'_, S, K, Self>, Place<'_, S, L, Entity>), Option<V>>
@@ -248,14 +252,21 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryF
         else {
             return Varying::zero();
         };
+        let mut spots = [const { None }; MAX_LANES];
+        unrolled::<S>(
+            #[inline(always)]
+            |lane| {
+                if live >> lane & 1 == 1 {
+                    spots[lane] = query.view.spot(id.lane(lane));
+                }
+            },
+        );
         Varying::gather(
             #[inline(always)]
             |lane, words| {
-                if live >> lane & 1 == 1
-                    && let Some(item) = query.find(id.lane(lane))
-                {
+                if let Some(spot) = spots[lane].take() {
                     words[0] = 1;
-                    D::encode(&item, words, 1);
+                    D::encode(&spot.read(), words, 1);
                 }
             },
         )

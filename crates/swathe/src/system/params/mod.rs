@@ -2,6 +2,7 @@
 //!
 //! Each requests its access once, and on every run takes the same things in the same order.
 
+mod cached;
 mod commands;
 mod effects;
 mod event_reader;
@@ -32,6 +33,8 @@ use crate::{Executor, Query, Result};
 /// | --- | --- |
 /// | [`Query`], [`Single`](crate::query::Single) | Entities, or the only one |
 /// | [`Res`], [`ResMut`], or an `Option` of one | A resource |
+/// | [`ResOrDefault`] | A resource to write, which is inserted if it is missing |
+/// | [`Cached`](crate::query::Cached) | A value that follows from a component, such as a spatial index |
 /// | [`Local`], [`Scratch`] | The system's own state, and spare memory |
 /// | [`Commands`](crate::Commands), [`ParCommands`](crate::ParCommands) | Spawns, despawns, inserts and removes |
 /// | [`EventReader`], [`EventWriter`] | Events |

@@ -103,3 +103,34 @@ macro_rules! resource {
 resource!(Res, false, cell, get);
 
 resource!(ResMut, true, cell_mut, get_mut);
+
+/// Like [`ResMut`], but if the world lacks the resource, its default is inserted.
+///
+/// ```
+/// use swathe::prelude::*;
+/// use swathe::system::ResOrDefault;
+///
+/// #[derive(Resource, Default)]
+/// struct Visits(u32);
+///
+/// let mut world = World::new();
+/// world.run(|mut visits: ResOrDefault<Visits>| visits.0 += 1)?;
+/// assert_eq!(world.resource::<Visits>()?.0, 1);
+/// # Ok::<(), swathe::Error>(())
+/// ```
+pub struct ResOrDefault<'w, T>(&'w mut T);
+
+wrapper!(mut ResOrDefault);
+
+impl<T: Resource + Default> SystemParam for ResOrDefault<'_, T> {
+    type Item<'w> = ResOrDefault<'w, T>;
+
+    fn prepare(setup: &mut Setup) -> Result {
+        ResMut::<T>::prepare(setup)
+    }
+
+    #[inline]
+    fn fetch<'w>(supply: &mut Supply<'w>) -> Result<Self::Item<'w>> {
+        Ok(ResOrDefault(supply.grant.cell_mut().or_default()))
+    }
+}

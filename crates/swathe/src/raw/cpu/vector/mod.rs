@@ -27,12 +27,16 @@ mod target {
 }
 
 #[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
 mod pair;
 
 use std::mem::MaybeUninit;
 
 #[cfg(target_arch = "x86_64")]
 pub(in crate::raw) type Avx2 = pair::Pair<target::Avx2>;
+#[cfg(target_arch = "x86_64")]
+pub(in crate::raw) use avx512::Avx512;
 pub(in crate::raw) use target::Baseline;
 
 /// The most lanes that a [`Vector`] has.
@@ -206,6 +210,23 @@ pub unsafe trait Vector: Copy + 'static {
             // SAFETY: the caller may write it, and a word starts with its low bytes.
             |lane| unsafe { *to.add(lane) = *(&raw const lanes[lane]).cast::<T>() },
         );
+    }
+
+    /// Reads four neighbouring words from an address for each lane, as a register for each word.
+    ///
+    /// # Safety
+    /// The caller may read 16 initialised bytes at the address of each lane.
+    #[inline(always)]
+    unsafe fn read_quads(address: impl Fn(usize) -> *const u32) -> [Self; 4] {
+        let mut words = [Self::splat(0); 4];
+        for (at, word) in words.iter_mut().enumerate() {
+            *word = Self::from_fn(
+                #[inline(always)]
+                // SAFETY: the caller may read it.
+                |lane| unsafe { address(lane).add(at).read_unaligned() },
+            );
+        }
+        words
     }
 
     /// A bit for each lane of a mask.

@@ -60,6 +60,24 @@ unsafe impl<S: Vector> Vector for Pair<S> {
     }
 
     #[inline(always)]
+    unsafe fn read_quads(address: impl Fn(usize) -> *const u32) -> [Self; 4] {
+        // SAFETY: the caller's promise covers both halves.
+        let ([a, b, c, d], [e, f, g, h]) = unsafe {
+            (
+                S::read_quads(
+                    #[inline(always)]
+                    |lane| address(lane),
+                ),
+                S::read_quads(
+                    #[inline(always)]
+                    |lane| address(lane + S::LANES),
+                ),
+            )
+        };
+        [Self(a, e), Self(b, f), Self(c, g), Self(d, h)]
+    }
+
+    #[inline(always)]
     fn bits(self) -> u32 {
         self.0.bits() | self.1.bits() << S::LANES
     }

@@ -125,6 +125,27 @@ unsafe impl Vector for Avx2 {
         }
     }
 
+    #[inline(always)]
+    unsafe fn read_quads(address: impl Fn(usize) -> *const u32) -> [Self; 4] {
+        macro_rules! both {
+            ($lane:literal) => {
+                _mm256_loadu2_m128i(address($lane + 4).cast(), address($lane).cast())
+            };
+        }
+        // SAFETY: the CPU has AVX2, and each half of a load is one lane's 16 bytes.
+        unsafe {
+            let (a, b, c, d) = (both!(0), both!(1), both!(2), both!(3));
+            let (front, back) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            let (next, last) = (_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+            [
+                Self(_mm256_unpacklo_epi64(front, next)),
+                Self(_mm256_unpackhi_epi64(front, next)),
+                Self(_mm256_unpacklo_epi64(back, last)),
+                Self(_mm256_unpackhi_epi64(back, last)),
+            ]
+        }
+    }
+
     intrinsics! {
         bits(a) -> u32 = _mm256_movemask_ps(a).cast_unsigned();
         select(mask, yes, no) = _mm256_blendv_ps(no, yes, mask);

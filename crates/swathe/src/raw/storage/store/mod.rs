@@ -9,6 +9,7 @@ mod bulk;
 mod load;
 mod mirrors;
 mod queries;
+mod reorder;
 mod snapshots;
 mod sparse;
 

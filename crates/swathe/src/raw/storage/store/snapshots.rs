@@ -1,8 +1,8 @@
 //! Captures and restores a store. If either fails or a `clone` panics, the receiving side is as it was.
 
 use super::Store;
-use crate::Result;
 use crate::raw::storage::{Location, Patch, Replaced, StoreSnapshot, Table, copy_up, line_up};
+use crate::{Executor, Result};
 
 impl Store {
     /// The tables that have entities in the order of iteration, and the lasting sets by stable name.
@@ -15,7 +15,7 @@ impl Store {
 
     /// Makes a snapshot equal to the store. If it is of this store, only the blocks that were written since are copied.
     #[inline]
-    pub fn capture(&self, snapshot: &mut StoreSnapshot) -> Result<Replaced> {
+    pub fn capture(&self, snapshot: &mut StoreSnapshot, executor: &Executor) -> Result<Replaced> {
         self.download_all()?;
         let source = Some((self.id, self.tables.numbering));
         let mut fresh = StoreSnapshot { source, ..StoreSnapshot::default() };
@@ -34,11 +34,11 @@ impl Store {
         );
         // SAFETY: only clones have run since, which cannot reach the snapshot or write the store.
         target.copied = unsafe {
-            copy_up(&mut target.tables, &tables, patches.0, &mut replaced)
-                + copy_up(&mut target.sets, &sets, patches.1, &mut replaced)
+            copy_up(&mut target.tables, &tables, patches.0, &mut replaced, executor)
+                + copy_up(&mut target.sets, &sets, patches.1, &mut replaced, executor)
         };
         if target.version == 0 || target.ids.edits != self.ids.edits {
-            target.copied += target.ids.copy_from(&self.ids);
+            target.copied += target.ids.copy_from(&self.ids, executor);
         }
         target.version = version;
         if snapshot.source != source {
@@ -52,7 +52,7 @@ impl Store {
 
     /// A transient component stays on those entities that are alive both before and after.
     #[inline]
-    pub fn restore(&mut self, snapshot: &StoreSnapshot) -> Result<Replaced> {
+    pub fn restore(&mut self, snapshot: &StoreSnapshot, executor: &Executor) -> Result<Replaced> {
         let Self { id, ids, tables, registry, .. } = self;
         let same = snapshot.source == Some((*id, tables.numbering));
         let since = if same { snapshot.version } else { 0 };
@@ -99,7 +99,9 @@ impl Store {
             tables.reserve(number, copy.len().saturating_sub(tables[number].len()));
             // SAFETY: the copy was made like this very table. Or else the registry has matched each column's
             // type and name, and both tables order them by name.
-            unsafe { patch.apply(copy, &mut tables[number], now, &mut replaced.values) };
+            unsafe {
+                patch.apply(copy, &mut tables[number], (now, executor), &mut replaced.values)
+            };
         }
         for (&component, (patch, copy)) in components.iter().zip(patches) {
             let table = &mut tables.set_mut(component).table;
@@ -107,7 +109,7 @@ impl Store {
                 table.grow(copy.len() - table.len());
             }
             // SAFETY: the registry has matched the type.
-            unsafe { patch.apply(copy, table, now, &mut replaced.values) };
+            unsafe { patch.apply(copy, table, (now, executor), &mut replaced.values) };
         }
         let mut kept = numbers.clone();
         kept.sort_unstable();
@@ -119,7 +121,7 @@ impl Store {
         }
         if !same || ids.edits != snapshot.ids.edits {
             let edits = ids.edits;
-            ids.copy_from(&snapshot.ids);
+            ids.copy_from(&snapshot.ids, executor);
             ids.edits = edits + 1;
         }
         for &table in numbers.iter().filter(|_| !same) {

@@ -3,6 +3,10 @@
 //! Nothing here can change a result. Work is cut into items that do not depend on one another, and
 //! the executor only chooses who does each.
 
+#[cfg(feature = "parallel")]
+mod rayon;
+mod sort;
+
 use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -20,40 +24,6 @@ pub trait ThreadPool: Send + Sync + 'static {
     /// Calls `job` with each number below `count`, in any order and on any threads, and returns
     /// when all are done. Jobs do not panic or wait for one another, but may call `run` again.
     fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync));
-}
-
-#[cfg(feature = "parallel")]
-mod rayon {
-    use super::ThreadPool;
-
-    /// The pool that the calling thread is in, or else rayon's global one.
-    pub struct Ambient;
-
-    /// The caller takes the first job, so that work starts before any thread has woken.
-    fn start<'a>(scope: &rayon_core::Scope<'a>, count: usize, job: &'a (dyn Fn(usize) + Sync)) {
-        (1..count).for_each(|index| scope.spawn(move |_| job(index)));
-        (0..count.min(1)).for_each(job);
-    }
-
-    impl ThreadPool for Ambient {
-        fn threads(&self) -> usize {
-            rayon_core::current_num_threads()
-        }
-
-        fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-            rayon_core::in_place_scope(|scope| start(scope, count, job));
-        }
-    }
-
-    impl ThreadPool for rayon_core::ThreadPool {
-        fn threads(&self) -> usize {
-            self.current_num_threads()
-        }
-
-        fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
-            self.in_place_scope(|scope| start(scope, count, job));
-        }
-    }
 }
 
 /// The threads and the vector level that a world's loops use. No setting changes any result.
@@ -103,8 +73,7 @@ impl Executor {
             1 => Ok(Self::serial()),
             #[cfg(feature = "parallel")]
             2..=Self::MAX_THREADS => {
-                let builder = rayon_core::ThreadPoolBuilder::new().num_threads(threads);
-                let pool = builder.thread_name(|index| format!("swathe-{index}")).build();
+                let pool = rayon::Private::new(threads);
                 Ok(Self::with_pool(Arc::new(pool.map_err(|error| refuse(error.to_string()))?)))
             }
             #[cfg(not(feature = "parallel"))]
@@ -163,6 +132,48 @@ impl Executor {
         // A lock per item costs little beside the work, and keeps the rest of this from being generic.
         let items: Vec<_> = items.iter_mut().map(Mutex::new).collect();
         self.for_each_index(items.len(), &|index| work(index, &mut lock(&items[index])));
+    }
+
+    /// Calls `work` on each chunk of `size` items and the index of its first, in parallel. It panics as [`for_each`](Self::for_each)
+    /// does, and if `size` is 0.
+    pub fn for_each_chunk<T: Send>(
+        &self,
+        items: &mut [T],
+        size: usize,
+        work: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let chunks = items.chunks_mut(size);
+        if chunks.len() < 2 || self.pool.is_none() {
+            return chunks.enumerate().for_each(|(number, chunk)| work(number * size, chunk));
+        }
+        let chunks: Vec<_> = chunks.map(Mutex::new).collect();
+        self.for_each_index(chunks.len(), &|number| {
+            work(number * size, &mut lock(&chunks[number]))
+        });
+    }
+
+    /// Like [`for_each_chunk`](Self::for_each_chunk), for work that cannot be left half done. A panic, which could only be that of a
+    /// host's pool, ends the process.
+    pub(crate) fn finish_each_chunk<T: Send>(
+        &self,
+        items: &mut [T],
+        size: usize,
+        work: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        if panic::catch_unwind(AssertUnwindSafe(|| self.for_each_chunk(items, size, work))).is_err()
+        {
+            eprintln!("swathe: a thread pool panicked while it was copying the rows of a table");
+            std::process::abort();
+        }
+    }
+
+    /// Does what [`Vec::clone_from`] does.
+    pub(crate) fn copy<T: Copy + Send + Sync>(&self, from: &[T], to: &mut Vec<T>) {
+        to.truncate(from.len());
+        self.finish_each_chunk(to, (128 << 10) / size_of::<T>(), |first, to| {
+            to.copy_from_slice(&from[first..first + to.len()])
+        });
+        to.extend_from_slice(&from[to.len()..]);
     }
 
     fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
