@@ -13,7 +13,8 @@ pub const DRIFT: Vec3 = Vec3::new(0.001, 0.0, 0.0);
 /// A translation within `reach` of the origin, a rotation and a scale.
 pub fn pose(index: usize, reach: f32) -> (Vec3, Quat, Vec3) {
     let lean = Vec3::new(0.2, 0.5, -0.9);
-let rotation = Quat::from_vec4((random_vec3(index, 7) + lean).extend(1.5 + random(index, 8))).normalize();
+    let rotation =
+        Quat::from_vec4((random_vec3(index, 7) + lean).extend(1.5 + random(index, 8))).normalize();
     (random_vec3(index, 9) * reach, rotation, Vec3::splat(1.0 + random(index, 10) * 0.01))
 }
 
@@ -40,7 +41,9 @@ pub fn digest(matrices: impl Iterator<Item = [Vec3; 4]>) -> u64 {
     let (mut count, mut sums) = (0, [0f64; 12]);
     for matrix in matrices {
         let numbers = matrix.into_iter().flat_map(|axis| axis.to_array());
-        sums.iter_mut().zip(numbers).for_each(|(sum, number)| *sum += f64::from(number + 2.0).abs());
+        sums.iter_mut()
+            .zip(numbers)
+            .for_each(|(sum, number)| *sum += f64::from(number + 2.0).abs());
         count += 1;
     }
     let text: String = sums.iter().map(|sum| format!("{:.2e}", sum / count as f64)).collect();
@@ -56,7 +59,9 @@ pub fn columns(matrix: impl Into<glam::Affine3A>) -> [Vec3; 4] {
 fn a_wrong_rotation_changes_the_digest() {
     let with = |change: fn(Quat) -> Quat| {
         let poses = (0..10_000).map(|index| pose(index, 100.0));
-        digest(poses.map(|(place, turn, scale)| columns(glam::Affine3A::from_scale_rotation_translation(scale, change(turn), place))))
+        digest(poses.map(|(place, turn, scale)| {
+            columns(glam::Affine3A::from_scale_rotation_translation(scale, change(turn), place))
+        }))
     };
     assert_eq!(with(|turn| turn), with(Quat::normalize));
     for wrong in [Quat::inverse, |_| Quat::IDENTITY, |turn| turn * Quat::from_rotation_x(0.05)] {

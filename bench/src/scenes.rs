@@ -30,7 +30,12 @@ pub fn set_up(name: &str) -> swathe_sim::Result<(World, Schedule)> {
         }
         "pile" => {
             pile::set_up(&mut world, 20_000, 0);
-            (spatial::sort_by_place::<With<collision::Body>>(), transform::systems(), collision::systems()).into_systems()
+            (
+                spatial::sort_by_place::<With<collision::Body>>(),
+                transform::systems(),
+                collision::systems(),
+            )
+                .into_systems()
         }
         _ => {
             let bounds = [Vec3::new(-0.3, 0.0, -0.2), Vec3::new(0.3, 1.8, 0.2)];

@@ -48,7 +48,9 @@ enum Task {
 }
 
 pub fn all() -> Vec<Workload> {
-    let rule = |&(name, sample)| Workload { name, sizes: if name == "gameplay_home" { &[10_000, 100_000, 1_000_000] } else { &[10_000] },
+    let rule = |&(name, sample)| Workload {
+        name,
+        sizes: if name == "gameplay_home" { &[10_000, 100_000, 1_000_000] } else { &[10_000] },
         unit: "ns/entity",
         task: Task::Ready(sample),
     };

@@ -71,7 +71,9 @@ fn a_kernel_that_adds_to_a_total_is_vectorised() {
 
 #[test]
 fn a_marked_kernel_has_no_call_and_no_scalar_arithmetic() {
-    for (level, prefix, register) in [("baseline", "", "xmm"), ("avx2", "v", "ymm")] {
+    for (level, prefix, register) in
+        [("baseline", "", "xmm"), ("avx2", "v", "ymm"), ("avx512", "v", "zmm")]
+    {
         let found = loops(env!("CARGO_BIN_EXE_marked"), "seek::Loop", level);
         let [function] = &found[..] else { panic!("{} loops for {level}", found.len()) };
         let vector = |operation| count(function, &format!("{prefix}{operation}"), register);

@@ -51,7 +51,7 @@ impl ThreadPool for Stopwatch {
     }
 }
 
-pub fn main() -> swathe_sim::Result {
+fn main() -> swathe_sim::Result {
     println!("scene\tms a tick\tserial\tpredicted for {THREADS} cores");
     for name in scenes::NAMES {
         let (mut world, mut schedule) = scenes::set_up(name)?;

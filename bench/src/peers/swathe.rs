@@ -268,7 +268,7 @@ fn drift(world: &mut World) {
 }
 
 fn columns(Affine { x_axis, y_axis, z_axis, translation }: Affine) -> [Vec3; 4] {
-[x_axis, y_axis, z_axis, translation]
+    [x_axis, y_axis, z_axis, translation]
 }
 
 fn digest_batches(world: &World) -> u64 {

@@ -1,7 +1,7 @@
 //! Ready systems for [`swathe`], written on its public API alone. Each gives the same bits at any
 //! thread count and vector level.
 //!
-//! [`spatial`] says where things are, with the [`transform`] hierarchy and the neighbour [`grid`]. On it stand [`boids`],
+//! [`spatial`] says where things are, with the [`transform`] hierarchy and the index of what is [`Nearby`](spatial::Nearby). On it stand [`boids`],
 //! [`collision`], [`motion`], [`path`], [`visibility`], [`particles`] and [`animation`], and [`input`] holds the keyboard and
 //! the mouse. [`combat`], [`battle`] and [`selection`] are a sample game, which nothing else needs.
 
@@ -102,6 +102,8 @@ mod manual {
     struct Systems;
     #[doc = include_str!("../../../docs/ready-systems.md")]
     struct ReadySystems;
+    #[doc = include_str!("../../../docs/neighbours.md")]
+    struct Neighbours;
     #[doc = include_str!("../../../docs/collision.md")]
     struct Collision;
     #[doc = include_str!("../../../docs/paths.md")]

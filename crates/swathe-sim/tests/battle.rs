@@ -15,8 +15,6 @@ use swathe_sim::path::{Agent, Map, moving_ai};
 
 fn field() -> World {
     let mut world = World::new();
-    let space = Space::bounded(Vec2::splat(-20.0), Vec2::splat(20.0)).unwrap();
-    world.insert_resource(Roster::new(space, 5.0).unwrap());
     world.insert_resource(Time::fixed(60));
     world
 }
@@ -185,14 +183,76 @@ fn the_battle_is_exact_while_barriers_go_up() {
 }
 
 #[test]
-fn a_system_that_reads_the_roster_before_it_is_filled_again_is_exact() {
-    use swathe_sim::combat::{Roster, Team};
+fn a_system_that_searches_before_and_after_the_battle_is_exact() {
+    use swathe_sim::spatial::Nearby;
 
-    let census = |roster: Res<Roster>, mut seen: Local<usize>| *seen += roster.team(Team(0)).len();
+    let census = |nearby: Nearby<With<Agent>>, mut seen: Local<u32>| {
+        let order =
+            nearby.neighbours(Entity::NULL, Vec2::ZERO, 15.0).map(|near| near.entity.index());
+        *seen = order.fold(*seen, |hash, index| hash.wrapping_mul(31) ^ index);
+    };
     let build = || {
         let mut world = World::new();
         battle::deploy(&mut world, 100, 1).unwrap();
         world
     };
-    support::assert_exact(build, || (census, battle::systems()).into_systems(), 12);
+    assert_exact(
+        build,
+        || (census.named("before"), battle::systems(), census.named("after")).into_systems(),
+        12,
+    );
+}
+
+#[test]
+fn each_takes_the_nearest_enemy_in_sight_on_any_ground() {
+    let ring = Space::wrapping(Vec2::splat(-40.0), Vec2::splat(40.0)).unwrap();
+    for (seed, space) in (0..).zip([Space::open(), ring, Space::open(), ring]) {
+        let (mut world, mut random) = (World::new(), Random::new(seed));
+        world.insert_resource(Time::fixed(60));
+        space.wraps().then(|| world.insert_resource(Roster::new(space, 5.0).unwrap()));
+        // In the last two, nearly all are on one side.
+        let units = (0..3000).map(|n| {
+            let team = if seed < 2 { random.below(3) as u8 } else { u8::from(n < 2) };
+            let (at, sight) = (
+                random.in_box(Vec3::splat(-45.0), Vec3::splat(45.0)),
+                [0.5, 4.0, 30.0, f32::INFINITY][n % 4],
+            );
+            (
+                Position(at),
+                Team(team),
+                Health { now: 1.0, full: 1.0 },
+                Sight(sight),
+                Target { lost: true, ..Target::default() },
+            )
+        });
+        world.spawn_batch(units);
+        run(&mut world, combat::systems(motion::systems()), 1);
+        let all: Vec<_> = world
+            .query::<(Entity, &Position, &Team)>()
+            .iter()
+            .map(|(id, at, team)| (id, motion::on_ground(at.0), *team))
+            .collect();
+        for &(id, at, team) in all.iter().step_by(7) {
+            let sight = world.get::<Sight>(id).unwrap().0;
+            let enemies = all
+                .iter()
+                .filter(|other| other.2 != team)
+                .map(|other| (space.offset(at, other.1).length_squared(), other.0));
+            let nearest =
+                enemies.filter(|enemy| enemy.0 <= sight * sight).min_by(|a, b| a.0.total_cmp(&b.0));
+            assert_eq!(
+                world.get::<Target>(id).unwrap().entity,
+                nearest.map_or(Entity::NULL, |enemy| enemy.1)
+            );
+        }
+    }
+}
+
+/// `checks/tests/nearby.rs` holds a release build to the same file.
+#[test]
+fn the_battle_has_the_recorded_hash() {
+    let mut world = World::new();
+    battle::deploy(&mut world, 1500, 2).unwrap();
+    run(&mut world, battle::systems(), 300);
+    assert_eq!(format!("{:016x}\n", world.hash().unwrap()), include_str!("battle.hash"));
 }

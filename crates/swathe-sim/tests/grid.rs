@@ -28,7 +28,9 @@ fn equals_brute_force<V: Point>(seed: u64, narrow: fn(Vec3) -> V, widen: fn(V) -
     let max = min + random.in_box(Vec3::splat(0.5), Vec3::splat(14.0));
     let new = if seed.is_multiple_of(2) { Space::bounded } else { Space::wrapping };
     let space = new(narrow(min), narrow(max)).unwrap();
-    let mut grid = Grid::new(space, [1.0, 0.01, 3.0][random.below(3) as usize]).unwrap();
+    let space = if seed % 5 < 2 { Space::open() } else { space };
+    let tuned = Grid::new(space, [1.0, 0.01, 3.0][random.below(3) as usize]).unwrap();
+    let mut grid = if seed.is_multiple_of(5) { Grid::default() } else { tuned };
 
     for len in [random.below(400), random.below(40), 0] {
         let mut points = Vec::new();
@@ -91,12 +93,12 @@ fn equals_brute_force<V: Point>(seed: u64, narrow: fn(Vec3) -> V, widen: fn(V) -
 
 #[test]
 fn a_plane_equals_brute_force() {
-    (0..40).for_each(|seed| equals_brute_force(seed, Vec3::truncate, |point| point.extend(0.0)));
+    (0..60).for_each(|seed| equals_brute_force(seed, Vec3::truncate, |point| point.extend(0.0)));
 }
 
 #[test]
 fn a_volume_equals_brute_force() {
-    (0..40).for_each(|seed| equals_brute_force(seed, |point| point, |point| point));
+    (0..60).for_each(|seed| equals_brute_force(seed, |point| point, |point| point));
 }
 
 #[test]

@@ -46,10 +46,13 @@ fn matrix(rig: &Rig, terms: &Terms, node: u32) -> Affine {
 /// The attachments that a thread takes at a time. Each costs a walk up its rig, so a block of rows would be too many.
 const CHUNK: usize = 16;
 
+/// An attachment, its parent, and then where it goes, if the parent has a player.
+type Job = (Attached, Entity, Option<Result<Transform>>);
+
 pub fn attach(
     mut attached: Query<(Entity, &Attached, &ChildOf, &mut Transform)>,
     (players, rigs): (Query<&Player>, Res<Rigs>),
-    mut jobs: Scratch<Vec<(Attached, Entity, Option<Result<Transform>>)>>,
+    mut jobs: Scratch<Vec<Job>>,
     executor: &Executor,
 ) -> Result {
     jobs.clear();

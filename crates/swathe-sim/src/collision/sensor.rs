@@ -35,10 +35,12 @@ pub fn sense<S: QueryFilter + 'static, F: QueryFilter + 'static>() -> Systems {
     compare::<S, F>.named("swathe::sense")
 }
 
+type Pairs = Vec<[Entity; 2]>;
+
 fn compare<S: QueryFilter + 'static, F: QueryFilter + 'static>(
     mut sensors: Query<(Entity, &Position, &Sensor), S>,
     nearby: Nearby<F>,
-    (mut before, mut now): (Local<Vec<[Entity; 2]>>, Scratch<Vec<[Entity; 2]>>),
+    (mut before, mut now): (Local<Pairs>, Scratch<Pairs>),
     (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
     executor: &Executor,
 ) {

@@ -140,7 +140,7 @@ pub fn follow_field(
     let is_plain = map.marks_at(here) == PLAIN;
     if step > 0.5 * size || is_plain & (agent.remaining <= HOMING * size) {
         let cells = HOMING + step / size;
-        let aim = swathe::each_lane(|| look_ahead(&*fields.get(leader).ok()?.0, &map, from, cells));
+        let aim = swathe::each_lane(|| look_ahead(&fields.get(leader).ok()?.0, &map, from, cells));
         *goal = aim.map_or(STAY, |aim| Goal { point: map.centre_of(aim), within: 0.0 });
         return;
     }

@@ -160,11 +160,18 @@ impl Executor {
         size: usize,
         work: impl Fn(usize, &mut [T]) + Sync,
     ) {
-        if panic::catch_unwind(AssertUnwindSafe(|| self.for_each_chunk(items, size, work))).is_err()
-        {
-            eprintln!("swathe: a thread pool panicked while it was copying the rows of a table");
-            std::process::abort();
+        struct Abort;
+        impl Drop for Abort {
+            fn drop(&mut self) {
+                let message =
+                    b"swathe: a thread pool panicked while it was copying the rows of a table\n";
+                _ = std::io::Write::write_all(&mut std::io::stderr(), message);
+                std::process::abort();
+            }
         }
+        let abort = Abort;
+        self.for_each_chunk(items, size, work);
+        std::mem::forget(abort);
     }
 
     /// Does what [`Vec::clone_from`] does.

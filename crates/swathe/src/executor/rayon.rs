@@ -1,6 +1,7 @@
 //! Rayon's threads as a [`ThreadPool`].
 
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use super::ThreadPool;
 use crate::raw::cpu::Board;
@@ -40,7 +41,8 @@ impl ThreadPool for Ambient {
         GLOBAL.run(count, job, self.threads(), || {
             rayon_core::spawn(|| {
                 let outer = HELPS.replace(true);
-                GLOBAL.help(seat());
+                // The host may be waiting for this thread, in a `join` of its own.
+                GLOBAL.help(seat(), Duration::from_millis(4));
                 HELPS.set(outer);
             })
         });
@@ -64,7 +66,7 @@ impl ThreadPool for Private {
     fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
         self.board.run(count, job, self.threads(), || {
             let board = self.board.clone();
-            self.helpers.spawn(move || board.help(seat()));
+            self.helpers.spawn(move || board.help(seat(), Duration::MAX));
         });
     }
 }

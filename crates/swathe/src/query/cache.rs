@@ -42,7 +42,8 @@ use crate::{Component, Entity, Error, Executor, Name, Resource, Result};
 pub trait Cache: 'static {
     /// The component that it follows from.
     type Source: Component;
-    /// All else that it follows from. A resource can [give](Configure) these, and otherwise they are the default.
+    /// All else that it follows from. A resource can [give](Configure) these, and otherwise they are the default. Equal
+    /// settings have to give equal values.
     type Settings: Default + PartialEq + Send + Sync + 'static;
     /// What systems read.
     type Value: Default + Send + Sync + 'static;

@@ -112,19 +112,30 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[track_caller]
     pub fn par_zip<T: Send>(
         &mut self,
-        mut list: &mut [T],
+        list: &mut [T],
         body: impl Fn(D::Arg<'_>, usize, &mut T) + Sync,
     ) {
-        let (len, items) = (self.len(), list.len());
+        let items = list.len();
+        let len = self.zip_tiles(|len| (len == items).then_some(list), body);
         assert!(len == items, "`par_zip` was given {items} items for {len} entities");
+    }
+
+    /// Counts the entities, and visits them if `list` gives a list for that many. The count is taken inside the loop, whose own
+    /// writes can make more rows pass `MaybeChanged`.
+    fn zip_tiles<'a, T: Send + 'a>(
+        &mut self,
+        list: impl FnOnce(usize) -> Option<&'a mut [T]>,
+        body: impl Fn(D::Arg<'_>, usize, &mut T) + Sync,
+    ) -> usize {
         let (rows, executor) =
             (self.executor.tile_rows(self.view.table_lengths().sum()), self.executor);
         self.view.with_tiles(rows, |tiles| {
-            let job = |tile| {
-                let (first, count) = (len - list.len(), ViewTile::count(tile));
-                (first, list.split_off_mut(..count).expect("the tiles have the query's rows"))
-            };
-            let parts: Vec<_> = tiles.iter_mut().map(job).collect();
+            let counts: Vec<_> = tiles.iter_mut().map(ViewTile::count).collect();
+            let len = counts.iter().sum();
+            let Some(mut list) = list(len) else { return len };
+            let parts = counts.into_iter().map(|count| {
+                (len - list.len(), list.split_off_mut(..count).expect("there is an item for each"))
+            });
             let mut jobs: Vec<_> = tiles.iter_mut().zip(parts).collect();
             executor.for_each(&mut jobs, |_, (tile, (first, items))| {
                 let (first, items, body, mut done) = (*first, &mut **items, &body, 0);
@@ -133,13 +144,14 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                     done += 1;
                 }));
             });
-        });
+            len
+        })
     }
 
     /// Like [`par_for_each`](Self::par_for_each), with each entity's number in the order of the query. It is the way to copy a list
     /// back into columns.
     pub fn par_enumerate(&mut self, body: impl Fn(D::Arg<'_>, usize) + Sync) {
-        self.par_zip(&mut vec![(); self.len()], |arg, number, ()| body(arg, number));
+        self.zip_tiles(|len| Some(vec![(); len].leak()), |arg, number, ()| body(arg, number));
     }
 
     /// Adds up a term for each entity in parallel, to the same bits as a kernel's

@@ -1,6 +1,7 @@
 //! The library, through its public API.
 
 mod by_name;
+mod caches;
 mod changes;
 mod commands;
 mod common;
@@ -15,6 +16,7 @@ mod misuse;
 mod model;
 mod observers;
 mod oracle;
+mod order;
 mod panics;
 #[cfg(feature = "files")]
 mod programs;
@@ -27,5 +29,6 @@ mod saves;
 mod scenes;
 mod schedule;
 mod single;
+mod threads;
 #[cfg(feature = "files")]
 mod upgrades;

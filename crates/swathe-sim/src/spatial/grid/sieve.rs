@@ -199,8 +199,8 @@ impl Hits<'_> {
     ) {
         loop {
             let mut squares = [Vec4::ZERO; 2];
-            for axis in 0..V::AXES {
-                let values = &axes[axis][start..start + WIDTH];
+            for (axis, values) in axes.iter().enumerate().take(V::AXES) {
+                let values = &values[start..start + WIDTH];
                 for half in 0..2 {
                     let offset = Vec4::from_slice(&values[4 * half..]) - ball.centre[axis];
                     squares[half] =

@@ -4,12 +4,12 @@
 //! every job that no helper has claimed, so it never waits for a thread to wake.
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, Thread, ThreadId};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 /// How long a thread polls before it gives up its core.
@@ -18,8 +18,8 @@ const LINGER: Duration = Duration::from_micros(200);
 type Job<'a> = dyn Fn(usize) + Sync + 'a;
 
 thread_local! {
-    /// While this thread runs a job: the thread that made the outermost call.
-    static ORIGIN: Cell<Option<ThreadId>> = const { Cell::new(None) };
+    /// The call whose job this thread is running.
+    static RUNNING: RefCell<Option<Arc<Call>>> = const { RefCell::new(None) };
 }
 
 struct Call {
@@ -28,7 +28,8 @@ struct Call {
     claimed: Box<[AtomicBool]>,
     unfinished: AtomicUsize,
     caller: Thread,
-    origin: ThreadId,
+    /// The call whose job made this one.
+    parent: Option<Arc<Call>>,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -42,9 +43,15 @@ impl Call {
         self.claimed.iter().any(|claimed| !claimed.load(Relaxed))
     }
 
+    fn is_within(&self, outer: &Arc<Self>) -> bool {
+        self.parent
+            .as_ref()
+            .is_some_and(|parent| Arc::ptr_eq(parent, outer) || parent.is_within(outer))
+    }
+
     /// Runs the jobs that are left. A thread starts from its own seat, so that it tends to get the data that it had before.
-    fn work(&self, seat: usize) {
-        let (count, outer) = (self.claimed.len(), ORIGIN.replace(Some(self.origin)));
+    fn work(self: &Arc<Self>, seat: usize) {
+        let (count, outer) = (self.claimed.len(), RUNNING.replace(Some(self.clone())));
         for index in (0..count).map(|step| (seat + step) % count) {
             if self.claimed[index].load(Relaxed) || self.claimed[index].swap(true, Relaxed) {
                 continue;
@@ -59,7 +66,7 @@ impl Call {
                 self.caller.unpark();
             }
         }
-        ORIGIN.set(outer);
+        RUNNING.set(outer);
     }
 }
 
@@ -88,8 +95,8 @@ impl Drop for Pending<'_> {
         let is_over = || call.unfinished.load(Acquire) == 0;
         while !is_over() {
             let posts = board.posts.load(Relaxed);
-            // Another caller's job could need a lock that this thread holds, or take any time.
-            let nested = lock(&board.posted).open(|other| other.origin == call.origin);
+            // A job from outside this call could need a lock that this thread holds, or take any time.
+            let nested = lock(&board.posted).open(|other| other.is_within(call));
             match nested {
                 Some(nested) => nested.work(0),
                 None if poll(|| is_over() || board.posts.load(Relaxed) != posts) => {}
@@ -110,14 +117,13 @@ impl Board {
     /// Calls `job` with each number below `count`, on up to `threads` threads, and passes on a panic. Each call of `summon` has to
     /// get some thread to call [`help`](Self::help), sooner or later.
     pub fn run(&self, count: usize, job: &Job, threads: usize, summon: impl Fn()) {
-        let (caller, outer) = (thread::current(), ORIGIN.get());
         let call = Arc::new(Call {
             // SAFETY: only the lifetime differs. `Pending` waits until `unfinished` is 0, and no thread has the call before that exists.
             job: unsafe { std::mem::transmute::<*const Job, *const Job<'static>>(job) },
             claimed: (0..count).map(|_| AtomicBool::new(false)).collect(),
             unfinished: count.into(),
-            origin: outer.unwrap_or(caller.id()),
-            caller,
+            caller: thread::current(),
+            parent: RUNNING.with_borrow(Clone::clone),
             panic: Mutex::default(),
         });
         let pending = Pending(self, &call);
@@ -137,9 +143,9 @@ impl Board {
         }
     }
 
-    /// Runs jobs until none has come for a while.
-    pub fn help(&self, seat: usize) {
-        let mut patient = true;
+    /// Runs jobs until none has come for a while. After `stay`, it leaves as soon as there is none.
+    pub fn help(&self, seat: usize, stay: Duration) {
+        let (start, mut patient) = (Instant::now(), true);
         loop {
             let (posts, mut posted) = (self.posts.load(Relaxed), lock(&self.posted));
             let call = posted.open(|_| true);
@@ -153,7 +159,7 @@ impl Board {
                     call.work(seat);
                     true
                 }
-                None => poll(|| self.posts.load(Relaxed) != posts),
+                None => start.elapsed() < stay && poll(|| self.posts.load(Relaxed) != posts),
             };
         }
     }

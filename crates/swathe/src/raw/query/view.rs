@@ -163,12 +163,15 @@ impl<'w, D: QueryData> View<'w, D> {
         self.store.tables.numbering
     }
 
-    /// Whether a row has come into a matching table after a time, or a column that the query reads there has been written.
+    /// Whether a row has come into a matching table after a time, or a column that the query reads there may have been written.
     pub fn is_newer_than(&self, since: u64) -> bool {
         self.query.order.iter().map(|&table| &self.store.tables[table]).any(|table| {
             let mut columns = self.query.values().filter_map(|(id, _)| table.column_of(id));
             let blocks = 0..table.len().div_ceil(BLOCK_ROWS);
-            columns.any(|column| blocks.clone().any(|block| table.version(column, block) > since))
+            columns.any(|column| {
+                let unseen = table.columns[column].descriptor().may_change_unseen();
+                blocks.clone().any(|block| unseen || table.version(column, block) > since)
+            })
         })
     }
 

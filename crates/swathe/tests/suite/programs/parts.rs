@@ -303,7 +303,8 @@ pub fn meddle(world: &mut World, mut random: Random) -> swathe::Result {
     else {
         return Ok(());
     };
-    match random.below(9) {
+    match random.below(10) {
+        8 => world.sort_by_key::<&Hp, _>(|hp| hp.0 ^ value),
         0 => world.despawn(entity),
         1 => world.insert(entity, (Hp(value), Luck(value))),
         2 => world.get_mut::<Heat>(entity).map(|mut heat| heat.0 = value),

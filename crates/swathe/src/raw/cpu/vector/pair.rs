@@ -60,6 +60,10 @@ unsafe impl<S: Vector> Vector for Pair<S> {
     }
 
     #[inline(always)]
+    #[expect(
+        clippy::redundant_closure,
+        reason = "a call through a reference is not always inlined"
+    )]
     unsafe fn read_quads(address: impl Fn(usize) -> *const u32) -> [Self; 4] {
         // SAFETY: the caller's promise covers both halves.
         let ([a, b, c, d], [e, f, g, h]) = unsafe {

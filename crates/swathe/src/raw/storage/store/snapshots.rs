@@ -32,7 +32,7 @@ impl Store {
             line_up(&mut target.tables, &tables, target.version)?,
             line_up(&mut target.sets, &sets, target.version)?,
         );
-        // SAFETY: only clones have run since, which cannot reach the snapshot or write the store.
+        // SAFETY: only clones and the pool have run since, which cannot reach the snapshot or write the store.
         target.copied = unsafe {
             copy_up(&mut target.tables, &tables, patches.0, &mut replaced, executor)
                 + copy_up(&mut target.sets, &sets, patches.1, &mut replaced, executor)
