@@ -5,7 +5,7 @@ use std::time::Instant;
 use swathe::prelude::*;
 use swathe_sim::collision::{self, Collider, Collisions, Sensor};
 use swathe_sim::grid::Grid;
-use swathe_sim::motion::{self, Goal, Velocity, Walker};
+use swathe_sim::motion::{self, Goal, Velocity};
 use swathe_sim::path::{self, Agent};
 use swathe_sim::spatial::{Position, on_ground, sort_by_place};
 
@@ -92,7 +92,7 @@ fn main() -> swathe::Result {
             let mut world = world();
             world.spawn_batch(scatter(count, side, 1).map(|(at, velocity)| {
                 let goal = Goal { point: at.0 + 50.0 * velocity.0, within: 0.0 };
-                (at, Agent::new(0.4), Walker::default(), goal)
+                (at, Agent::new(0.4), goal)
             }));
             world
         };

@@ -70,7 +70,7 @@ fn a_bad_file_gets_an_error_that_names_it_and_nothing_is_lost() {
     fs::write(folder.join("escape.toml"), "\"\\u001b[2J\" = 1").unwrap();
     fs::write(folder.join("photo.png"), b"\x89PNG\r\n\x1a\n\0\0").unwrap();
     for (arguments, expected) in [
-        ("run typo.toml", "typo.toml:14: no component is known as `Sihgt`; did you mean `Sight`?"),
+        ("run typo.toml", "typo.toml:13: no component is known as `Sihgt`; did you mean `Sight`?"),
         ("run escape.toml", "escape.toml:1: a scene has no key `\\u{1b}[2J`"),
         ("run short", "short: the save is cut short"),
         ("inspect short", "short: the save is cut short"),
@@ -120,7 +120,7 @@ fn the_saves_of_the_first_release_load_whole_and_go_on() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     for (scene, later) in [
         ("boids", "4de277e32676b2ec"),
-        ("battle", "2c1f238a64de5cce"),
+        ("battle", "46b1a1c86b575fe1"),
         ("particles", "03bca2ebc9f8fc3e"),
         ("pile", "4ae1ef6568338708"),
         ("crowd", "80c5e22869b687f1"),

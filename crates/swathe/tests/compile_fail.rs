@@ -24,10 +24,6 @@ const CASES: &[(&str, &str)] = &[
         "which is not `Copy`",
         "#[derive(Component)] #[component(split)] struct S(std::sync::atomic::AtomicU32);",
     ),
-    (
-        "a table is sorted as a whole",
-        "#[derive(Component)] #[component(sparse)] struct S(u32); world.sort_by_key::<&S, _>(|s| s.0);",
-    ),
     ("is not a query filter", "world.query::<Or<(&mut A, &mut A)>>();"),
     (
         "cannot be sent between threads",

@@ -6,7 +6,6 @@ pub(crate) mod index;
 pub(crate) mod output;
 mod parallel;
 mod single;
-mod sort;
 mod world;
 
 pub use cache::{Cache, Cached, Configure, Unconfigured};

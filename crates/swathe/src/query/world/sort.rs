@@ -1,6 +1,6 @@
 //! Sorts the rows of tables, so that entities that are used together lie together.
 
-use super::{PreparedQuery, ReadOnlyData};
+use crate::query::{PreparedQuery, ReadOnlyData};
 use crate::raw::query::MASKED;
 use crate::{Result, World};
 
@@ -8,10 +8,8 @@ impl World {
     /// Sorts each table that matches `D` by a key, in parallel. Rows with equal keys keep their order.
     ///
     /// Queries then visit each table in that order, until spawns, despawns and moves disturb it. The order is state, so it rolls back
-    /// and is saved. No id changes, and no value counts as [`Changed`](super::Changed). Only the blocks in which a row moves are
+    /// and is saved. No id changes, and no value counts as [`Changed`](crate::query::Changed). Only the blocks in which a row moves are
     /// copied, so a table that is in order costs little more than its keys.
-    ///
-    /// `D` may hold filters, but for those that pass only some rows of a table: a sparse component or a change filter does not compile.
     ///
     /// ```
     /// use swathe::prelude::*;
@@ -24,6 +22,17 @@ impl World {
     /// world.sort_by_key::<&Layer, _>(|layer| layer.0)?;
     /// assert!(world.query::<Entity>().iter().eq([bottom, top]));
     /// # Ok::<(), swathe::Error>(())
+    /// ```
+    ///
+    /// `D` may hold filters, but for those that pass only some rows of a table. A sparse component or a change filter does not compile:
+    ///
+    /// ```compile_fail,E0080
+    /// # use swathe::prelude::*;
+    /// #[derive(Component)]
+    /// #[component(sparse)]
+    /// struct Layer(u8);
+    ///
+    /// World::new().sort_by_key::<&Layer, _>(|layer| layer.0).unwrap();
     /// ```
     pub fn sort_by_key<D: ReadOnlyData + 'static, K: Ord + Copy + Default + Send + Sync>(
         &mut self,

@@ -1,5 +1,7 @@
 //! The world's queries, typed and by name, and its indexes.
 
+mod sort;
+
 use std::hash::Hash;
 
 use super::dynamic::DynamicQuery;
