@@ -243,3 +243,43 @@ fn sorted_boids_and_bodies_are_exact() {
         9,
     );
 }
+
+#[test]
+fn sensors_and_what_they_sense_are_placed_by_the_usual_rule() {
+    let ways: [fn(&mut World) -> Entity; 5] = [
+        |world| world.spawn(Position(Vec3::X * 50.0)),
+        |world| world.spawn(Transform::from_translation(Vec3::X * 50.0)),
+        |world| {
+            let parent = world.spawn(Position(Vec3::X * 50.0));
+            world.spawn(ChildOf(parent))
+        },
+        |world| {
+            let parent = world.spawn(Transform::from_translation(Vec3::X * 45.0));
+            world.spawn((Position(Vec3::X * 5.0), Transform::default(), ChildOf(parent)))
+        },
+        |world| {
+            let parent = world.spawn(Position(Vec3::X * 9.0));
+            world.spawn((Position(Vec3::X * 50.0), ChildOf(parent)))
+        },
+    ];
+    for (sensor, visitor) in ways.iter().flat_map(|way| ways.map(|other| (way, other))) {
+        let mut world = World::new();
+        let (sensor, visitor) = (sensor(&mut world), visitor(&mut world));
+        world.insert(sensor, (Sensor(1.0), Team(0))).unwrap();
+        world.insert(visitor, Team(1)).unwrap();
+        world.spawn_batch([0.0, 5.0].map(|x| (Position(Vec3::X * x), Sensor(1.0), Team(2))));
+        Schedule::new().add(collision::sense::<(), With<Team>>()).run(&mut world).unwrap();
+        assert!(world.events::<Entered>().iter().eq([&Entered(sensor, visitor)]));
+    }
+}
+
+#[test]
+fn a_kind_of_sensor_keeps_its_pairs_when_another_is_listed_before_it() {
+    let (teams, agents) = (collision::sense::<(), With<Team>>, collision::sense::<(), With<Agent>>);
+    let mut world = World::new();
+    world.spawn((Position(Vec3::ZERO), Sensor(1.0)));
+    world.spawn((Position(Vec3::ZERO), Team(0)));
+    Schedule::new().add(teams()).run(&mut world).unwrap();
+    Schedule::new().add((agents(), teams())).run(&mut world).unwrap();
+    assert_eq!(world.events::<Left>().iter().count(), 0);
+}

@@ -1,19 +1,22 @@
 //! Triggers that need no colliders: circles on the ground, which search the shared spatial index.
 
+use swathe::Name;
 use swathe::prelude::*;
 use swathe::query::QueryFilter;
 
 use super::{Entered, Left, missing};
-use crate::spatial::{Nearby, Position, on_ground};
+use crate::spatial::grid::Grid;
+use crate::spatial::place::{Ancestors, Placement};
+use crate::spatial::{Nearby, Place, Position, Transform, on_ground};
 
-/// Makes an entity notice those whose [`Position`]s are within this distance of its own, on the ground. See [`sense`].
+/// Makes an entity notice those that are within this distance of it, on the ground. See [`sense`].
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
-#[component(split, name = "swathe::Sensor", require(Position))]
+#[component(split, name = "swathe::Sensor")]
 pub struct Sensor(pub f32);
 
 /// Sends [`Entered`] and [`Left`] for each [`Sensor`] that passes `S`, and each other entity that passes `F`.
 ///
-/// It searches `Nearby<F>`, so in a crowd it costs only its own searches. It looks once a tick: for something so fast that it can
+/// Both are [placed](crate::spatial) by the usual rule. It searches the shared index, so in a crowd it costs only its own searches. It looks once a tick: for something so fast that it can
 /// jump over its target, use a trigger [`Collider`](super::Collider), which is swept.
 ///
 /// ```
@@ -32,23 +35,43 @@ pub struct Sensor(pub f32);
 /// # Ok::<(), swathe::Error>(())
 /// ```
 pub fn sense<S: QueryFilter + 'static, F: QueryFilter + 'static>() -> Systems {
-    compare::<S, F>.named("swathe::sense")
+    // Its pairs are saved under this name, so those of other filters must not share it.
+    compare::<S, F>.named(format!("swathe::sense<{}, {}>", Name::of::<S>(), Name::of::<F>()))
 }
 
 type Pairs = Vec<[Entity; 2]>;
 
+/// Those that have a place, and may have no `Position` in the world.
+type Posed = Or<(With<ChildOf>, (With<Transform>, Without<Position>))>;
+
 fn compare<S: QueryFilter + 'static, F: QueryFilter + 'static>(
-    mut sensors: Query<(Entity, &Position, &Sensor), S>,
-    nearby: Nearby<F>,
+    mut sensors: Query<(Entity, Place, &Sensor), S>,
+    nearby: Nearby<(F, Without<ChildOf>)>,
+    mut posed: Query<(Entity, Place), (F, Posed)>,
+    (places, mut grid, executor): (Query<Place>, Scratch<Grid<Vec2>>, &Executor),
     (mut before, mut now): (Local<Pairs>, Scratch<Pairs>),
     (mut entered, mut left): (EventWriter<Entered>, EventWriter<Left>),
-    executor: &Executor,
 ) {
+    let locate = |ancestors: &mut Ancestors, local| {
+        on_ground(ancestors.pose(local, |parent| Placement::find(&places, parent)).position)
+    };
+    let (mut ancestors, mut points) = (Ancestors::default(), Vec::new());
+    posed.for_each(|(entity, place)| {
+        points.push((locate(&mut ancestors, Placement::of(place)), entity))
+    });
+    grid.rebuild(executor, points);
+
     now.clear();
-    sensors.par_for_each_with(&mut *now, |(me, position, sensor), mut pairs| {
-        for other in nearby.neighbours(me, on_ground(position.0), sensor.0) {
-            pairs.push([me.min(other.entity), me.max(other.entity)]);
-        }
+    let grid = &*grid;
+    sensors.par_for_each_with(&mut *now, |(me, place, sensor), mut pairs| {
+        let centre = locate(&mut Ancestors::default(), Placement::of(place));
+        let mut meet = |other: Entity| {
+            if other != me {
+                pairs.push([me.min(other), me.max(other)]);
+            }
+        };
+        nearby.neighbours(me, centre, sensor.0).for_each(|other| meet(other.entity));
+        grid.within(centre, sensor.0, |other| meet(*other.item));
     });
     executor.sort(&mut now);
     now.dedup();

@@ -116,7 +116,7 @@ impl fmt::Display for Error {
             ),
             Self::NoLastRun { filter } => write!(
                 f,
-                "`{filter}` needs a last run to compare with\nhelp: find the entities with a system's query"
+                "`{filter}` needs a last run to compare with\nhelp: a bulk operation or an index has none; find the entities with a system's query"
             ),
             Self::NotReflect { place, ty } => write!(
                 f,

@@ -59,7 +59,7 @@ impl Systems {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be run as a system",
     note = "a per-entity function needs the `#[kernel]` attribute",
-    note = "any other takes `Query`, `Res`, `ResMut`, `Local`, `Scratch`, `Commands`, `EventReader`, `EventWriter`, `Related`, `Index` and `&Executor`, or `&mut World` alone, and returns nothing or a `Result<(), E>` whose error is `Send + Sync`",
+    note = "any other takes `Query`, `Res`, `ResMut`, `Local`, `Scratch`, `Commands`, `EventReader`, `EventWriter`, `Related`, `Index`, `Cached` or `Nearby` with a filter such as `With<T>`, and `&Executor`, or `&mut World` alone, and returns nothing or a `Result<(), E>` whose error is `Send + Sync`",
     note = "an observer also takes `On<E>`, or `OnAdd<T>` or its like for a single component",
     note = "the type in a `Local` needs `Default` and `Reflect`; a closure that changes what it captures needs `system::pinned`",
     note = "to find which system of a tuple is at fault, `add` them one at a time"

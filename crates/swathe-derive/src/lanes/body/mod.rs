@@ -221,7 +221,7 @@ impl Body {
                 return refuse(
                     &closure.0,
                     "pass a closure on",
-                    "call it here, or write a marked function",
+                    "call it here, write a marked function, or put the whole call in `swathe::each_lane`",
                 );
             }
             Operand::Tuple(parts) => {
