@@ -25,10 +25,10 @@ fn a_battle_runs_on_lanes_with_one_hash_at_every_level_and_after_a_rollback() {
         let lanes = |name: &str| {
             profile.systems.iter().find(|found| found.system.to_string() == name).unwrap().lanes
         };
-        for marked in ["turn", "walk", "fire", "die", "tally"] {
+        for marked in ["turn", "walk", "search", "fire", "die", "tally"] {
             assert!(lanes(marked) > Some(0.95), "{marked} at {level}\n{profile}");
         }
-        assert_eq!(lanes("search"), None);
+        assert_eq!(lanes("muster"), None);
     }
     assert!(hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:x?}");
 }

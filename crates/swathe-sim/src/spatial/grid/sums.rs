@@ -157,11 +157,12 @@ impl<'a, V: Point, T: Copy + Send + Sync> View<'a, V, T> {
         results: &mut [R],
     ) {
         let Rule { radius, term, finish } = rule;
+        let mut runs = Vec::with_capacity(32);
         for batch in batches {
             let totals = match (0.0..self.cells.single_image()).contains(radius)
                 && self.is_compact(batch.clone())
             {
-                true => self.sum_side_by_side::<LANES, S>(batch.clone(), *radius, term),
+                true => self.sum_side_by_side::<LANES, S>(batch.clone(), *radius, term, &mut runs),
                 false => self.sum_one_by_one(batch.clone(), *radius, term),
             };
             let results = results[batch.start - batches[0].start..].iter_mut();
@@ -190,6 +191,7 @@ impl<'a, V: Point, T: Copy + Send + Sync> View<'a, V, T> {
         batch: Range<usize>,
         radius: f32,
         term: &impl Fn(&Entry<V, T>, Neighbour<V, T>) -> S,
+        runs: &mut Vec<(Range<usize>, V)>,
     ) -> [S; LANES] {
         let points = &self.entries[batch.clone()];
         // Spare lanes repeat the first point, and nobody reads their totals.
@@ -203,34 +205,37 @@ impl<'a, V: Point, T: Copy + Send + Sync> View<'a, V, T> {
             (low, high) = (low.min(position), high.max(position));
         }
 
-        let mut room = MaybeUninit::uninit();
-        let (mut totals, limit) = (Lanes::<_, LANES>::splat(&mut room, S::ZERO), radius * radius);
+        // A search calls its closure from several places. With a copy of the loop in each, LLVM vectorises none.
+        runs.clear();
         self.cells.search(
             V::narrow(low.into()),
             V::narrow(high.into()),
             radius,
             #[inline(always)]
-            |cells, shift| {
-                let run = self.entries_in(cells);
-                let (others, indices) = (&self.entries[run.clone()], &self.indices[run]);
-                // Whether an iterator's adapters are inlined in time depends on the rest of the crate.
-                for at in 0..others.len() {
-                    let (Entry { position, item }, index) = (others[at], indices[at]);
-                    #[allow(clippy::needless_range_loop)]
-                    for lane in 0..LANES {
-                        let (me, own) = (mine.get(lane), own[lane]);
-                        let offset = position - (me.position - shift);
-                        let distance_squared = offset.squared();
-                        let near = (distance_squared <= limit) & (index != own);
-                        // Under a branch, what `term` loads would have to be gathered.
-                        let (index, item) = (index as usize, &item);
-                        let term = term(&me, Neighbour { index, offset, distance_squared, item });
-                        let total = totals.get(lane);
-                        totals.set(lane, total.plus(term).pick(near, total));
-                    }
-                }
-            },
+            |cells, shift| runs.push((self.entries_in(cells), shift)),
         );
+
+        let mut room = MaybeUninit::uninit();
+        let (mut totals, limit) = (Lanes::<_, LANES>::splat(&mut room, S::ZERO), radius * radius);
+        for &(ref run, shift) in &*runs {
+            let (others, indices) = (&self.entries[run.clone()], &self.indices[run.clone()]);
+            // Whether an iterator's adapters are inlined in time depends on the rest of the crate.
+            for at in 0..others.len() {
+                let (Entry { position, item }, index) = (others[at], indices[at]);
+                #[allow(clippy::needless_range_loop)]
+                for lane in 0..LANES {
+                    let (me, own) = (mine.get(lane), own[lane]);
+                    let offset = position - (me.position - shift);
+                    let distance_squared = offset.squared();
+                    let near = (distance_squared <= limit) & (index != own);
+                    // Under a branch, what `term` loads would have to be gathered.
+                    let (index, item) = (index as usize, &item);
+                    let term = term(&me, Neighbour { index, offset, distance_squared, item });
+                    let total = totals.get(lane);
+                    totals.set(lane, total.plus(term).pick(near, total));
+                }
+            }
+        }
         // A closure might not be inlined, and then the loop above would have to assume that it aliases.
         let mut sums = [S::ZERO; LANES];
         for (lane, sum) in sums.iter_mut().enumerate() {
