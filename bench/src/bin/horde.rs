@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use swathe::prelude::*;
-use swathe_sim::collision::{self, Collider, Collisions, Sensor};
+use swathe_sim::collision::{self, Collider, Collisions, Proximity};
 use swathe_sim::grid::Grid;
 use swathe_sim::motion::{self, Goal, Velocity};
 use swathe_sim::path::{self, Agent};
@@ -83,7 +83,7 @@ fn main() -> swathe::Result {
     let ball = Collider::sphere(REACH / 2.0);
     let colliders = (ball.with_layers(1, 2), ball.with_layers(2, 1).as_trigger());
     shoot("trigger colliders", colliders, collision::systems())?;
-    shoot("sensors", ((), Sensor(REACH)), collision::sense::<(), With<Enemy>>())?;
+    shoot("sensors", ((), Proximity(REACH)), collision::sense::<(), With<Enemy>>())?;
     shoot("a grid by hand", ((), ()), search_own_grid.into_systems())?;
 
     for count in [3000, 30_000, 300_000] {

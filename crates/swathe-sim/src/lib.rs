@@ -52,7 +52,7 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
     components!(
         collision::Collider,
         collision::Body,
-        collision::Sensor,
+        collision::Proximity,
         path::Agent,
         path::Route,
         path::FlowField,

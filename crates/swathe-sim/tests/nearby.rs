@@ -5,7 +5,7 @@ mod support;
 use support::{assert_exact, run};
 use swathe::prelude::*;
 use swathe_sim::boids::{self, Boid, Flock};
-use swathe_sim::collision::{self, Body, Collider, Collisions, Entered, Left, Sensor};
+use swathe_sim::collision::{self, Body, Collider, Collisions, Entered, Left, Proximity};
 use swathe_sim::combat::{Health, Team};
 use swathe_sim::grid::Point;
 use swathe_sim::motion::{self, Goal, Velocity};
@@ -118,7 +118,7 @@ fn the_index_of_a_flock_sees_across_its_sides() {
 fn a_sensor_says_once_when_something_comes_and_once_when_it_goes_or_either_is_gone() {
     let mut world = World::new();
     world.insert_resource(Time::fixed(1));
-    let [gate, doomed] = [0.0, 50.0].map(|x| world.spawn((Position(Vec3::X * x), Sensor(1.5))));
+    let [gate, doomed] = [0.0, 50.0].map(|x| world.spawn((Position(Vec3::X * x), Proximity(1.5))));
     let walker = world.spawn((Position(Vec3::X * -4.0), Velocity(Vec3::X), Team(0)));
     let guard = world.spawn((Position(Vec3::X * 50.0), Team(0)));
     world.spawn(Position(Vec3::ZERO));
@@ -199,7 +199,7 @@ fn a_jammed_crowd_with_giants_and_sensors_is_exact() {
                 Agent::new(if n % 100 == 0 { 1.5 } else { 0.4 }),
                 Position(at),
                 goal,
-                Sensor((n % 9) as f32 - 7.0),
+                Proximity((n % 9) as f32 - 7.0),
             )
         }));
         world
@@ -265,9 +265,9 @@ fn sensors_and_what_they_sense_are_placed_by_the_usual_rule() {
     for (sensor, visitor) in ways.iter().flat_map(|way| ways.map(|other| (way, other))) {
         let mut world = World::new();
         let (sensor, visitor) = (sensor(&mut world), visitor(&mut world));
-        world.insert(sensor, (Sensor(1.0), Team(0))).unwrap();
+        world.insert(sensor, (Proximity(1.0), Team(0))).unwrap();
         world.insert(visitor, Team(1)).unwrap();
-        world.spawn_batch([0.0, 5.0].map(|x| (Position(Vec3::X * x), Sensor(1.0), Team(2))));
+        world.spawn_batch([0.0, 5.0].map(|x| (Position(Vec3::X * x), Proximity(1.0), Team(2))));
         Schedule::new().add(collision::sense::<(), With<Team>>()).run(&mut world).unwrap();
         assert!(world.events::<Entered>().iter().eq([&Entered(sensor, visitor)]));
     }
@@ -277,7 +277,7 @@ fn sensors_and_what_they_sense_are_placed_by_the_usual_rule() {
 fn a_kind_of_sensor_keeps_its_pairs_when_another_is_listed_before_it() {
     let (teams, agents) = (collision::sense::<(), With<Team>>, collision::sense::<(), With<Agent>>);
     let mut world = World::new();
-    world.spawn((Position(Vec3::ZERO), Sensor(1.0)));
+    world.spawn((Position(Vec3::ZERO), Proximity(1.0)));
     world.spawn((Position(Vec3::ZERO), Team(0)));
     Schedule::new().add(teams()).run(&mut world).unwrap();
     Schedule::new().add((agents(), teams())).run(&mut world).unwrap();

@@ -43,7 +43,7 @@ pub use contacts::Contact;
 use contacts::Parts;
 use gather::{Fixed, Gathered, Moving};
 pub use queries::{Hit, Sweep};
-pub use sensor::{Sensor, sense};
+pub use sensor::{Proximity, sense};
 pub use shape::{Collider, Solid, SolidKind};
 use swathe::prelude::*;
 use swathe::query::{QueryData, QueryFilter};
@@ -54,7 +54,7 @@ use crate::spatial::{Place, Velocity};
 /// The colliders or bodies that a thread takes at a time.
 const CHUNK: usize = 512;
 
-/// The event that two colliders have begun to touch, or that a [`Sensor`] has noticed an entity. The lesser id comes first.
+/// The event that two colliders have begun to touch, or that a [`Proximity`] has noticed an entity. The lesser id comes first.
 #[derive(Event, Clone, Copy, Debug, PartialEq, Eq)]
 #[event(name = "swathe::Entered")]
 pub struct Entered(pub Entity, pub Entity);

@@ -9,26 +9,26 @@ use crate::spatial::grid::Grid;
 use crate::spatial::place::{Ancestors, Placement};
 use crate::spatial::{Nearby, Place, Position, Transform, on_ground};
 
-/// Makes an entity notice those that are within this distance of it, on the ground. See [`sense`].
+/// Makes an entity a sensor, which notices those that are within this distance of it, on the ground. See [`sense`].
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
-#[component(split, name = "swathe::Sensor")]
-pub struct Sensor(pub f32);
+#[component(split, name = "swathe::Proximity")]
+pub struct Proximity(pub f32);
 
-/// Sends [`Entered`] and [`Left`] for each [`Sensor`] that passes `S`, and each other entity that passes `F`.
+/// Sends [`Entered`] and [`Left`] for each [`Proximity`] that passes `S`, and each other entity that passes `F`.
 ///
 /// Both are [placed](crate::spatial) by the usual rule. It searches the shared index, so in a crowd it costs only its own searches. It looks once a tick: for something so fast that it can
 /// jump over its target, use a trigger [`Collider`](super::Collider), which is swept.
 ///
 /// ```
 /// use swathe::prelude::*;
-/// use swathe_sim::collision::{self, Entered, Sensor};
+/// use swathe_sim::collision::{self, Entered, Proximity};
 /// use swathe_sim::spatial::Position;
 ///
 /// #[derive(Component)]
 /// struct Coin;
 ///
 /// let mut world = World::new();
-/// let hero = world.spawn((Position(Vec3::ZERO), Sensor(2.0)));
+/// let hero = world.spawn((Position(Vec3::ZERO), Proximity(2.0)));
 /// let [near, _far] = [1.0, 9.0].map(|x| world.spawn((Position(Vec3::X * x), Coin)));
 /// Schedule::new().add(collision::sense::<(), With<Coin>>()).run(&mut world)?;
 /// assert!(world.events::<Entered>().iter().eq([&Entered(hero, near)]));
@@ -45,7 +45,7 @@ type Pairs = Vec<[Entity; 2]>;
 type Posed = Or<(With<ChildOf>, (With<Transform>, Without<Position>))>;
 
 fn compare<S: QueryFilter + 'static, F: QueryFilter + 'static>(
-    mut sensors: Query<(Entity, Place, &Sensor), S>,
+    mut sensors: Query<(Entity, Place, &Proximity), S>,
     nearby: Nearby<(F, Without<ChildOf>)>,
     mut posed: Query<(Entity, Place), (F, Posed)>,
     (places, mut grid, executor): (Query<Place>, Scratch<Grid<Vec2>>, &Executor),
