@@ -30,7 +30,6 @@ mod crossings;
 mod gather;
 mod kinematic;
 mod narrow_phase;
-
 mod queries;
 mod sensor;
 mod shape;

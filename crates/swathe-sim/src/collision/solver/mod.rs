@@ -33,11 +33,10 @@ use swathe::prelude::*;
 use super::body::{ASLEEP, Body, Physics};
 use super::broad_phase::CrossPairs;
 use super::contacts::{Impact, Job, Parts};
-use super::{CHUNK, Collisions};
-use crate::spatial::numbers::Numbers;
-
 use super::shape::Item;
 use super::sweep::Motion;
+use super::{CHUNK, Collisions};
+use crate::spatial::numbers::Numbers;
 use crate::transform::Transform;
 use crate::{Pose, Ray};
 

@@ -22,7 +22,6 @@ pub use terrain::Barriers;
 use crate::Result;
 use crate::combat::{self, Died, Harms, Heals, Health, Orders, Sight, Target, Team, Weapon};
 use crate::error::require;
-
 use crate::motion::{Goal, Heading, Position, Velocity, Walker};
 use crate::path::{self, Agent, Cell, FlowField, Follow, Map, Planner};
 use crate::spatial;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use swathe::math::Vec3;
 use swathe::math::glam::Vec3A;
 
-use super::{FINER, Point, Space, most_cells, reach};
+use super::{FINER, Point, ROUND, Space, most_cells, reach};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Boxed<V> {
@@ -59,8 +59,6 @@ impl<V: Point> Boxed<V> {
     /// The cell on each axis. Only exact operations are used, so `Vec3A` gives the same everywhere.
     #[inline(always)]
     fn coordinates(&self, point: Vec3A) -> [u32; 3] {
-        // Adding this leaves the nearest integer in the low bits, which is faster than a cast.
-        const ROUND: f32 = 12_582_912.0;
         let cell = (point - self.min) * self.scale - 0.5;
         let cell = Vec3A::select(cell.cmpgt(Vec3A::ZERO), cell, Vec3A::ZERO).min(self.last) + ROUND;
         cell.to_array().map(|cell| cell.to_bits() - ROUND.to_bits())

@@ -32,6 +32,9 @@ use sort::Sorted;
 
 /// Cells are this many times shorter along X. That trims each run without adding any.
 const FINER: f32 = 4.0;
+/// Adding this to a number below `EXACT` leaves the nearest integer in the low bits, which is faster than a cast.
+const ROUND: f32 = 12_582_912.0;
+const EXACT: f32 = 4_194_304.0;
 
 /// More cells than this would cost more to clear than they save.
 fn most_cells(points: usize) -> usize {

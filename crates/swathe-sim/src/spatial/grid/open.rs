@@ -9,14 +9,11 @@ use swathe::math::Vec3;
 use swathe::math::glam::Vec3A;
 use swathe::query::Search;
 
-use super::{FINER, Point, most_cells, reach, widened};
+use super::{EXACT, FINER, Point, ROUND, most_cells, reach, widened};
 use crate::spatial::sample::Sample;
 
 /// The width of a cell, in the usual distances between points. Narrower cells make more runs, and wider ones longer runs.
 const WIDTH: f32 = 1.5;
-/// Adding this to a number below `EXACT` leaves the nearest integer in the low bits, which is faster than a cast.
-const ROUND: f32 = 12_582_912.0;
-const EXACT: f32 = 4_194_304.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Open {
