@@ -23,6 +23,8 @@ pub trait ThreadPool: Send + Sync + 'static {
 
     /// Calls `job` with each number below `count`, in any order and on any threads, and returns
     /// when all are done. Jobs do not panic or wait for one another, but may call `run` again.
+    ///
+    /// If `run` itself panics while the rows of a table are half written, the process is aborted.
     fn run(&self, count: usize, job: &(dyn Fn(usize) + Sync));
 }
 

@@ -255,3 +255,55 @@ fn replace_is_a_spawn_and_then_a_despawn() {
     });
     assert!(outcomes[0] == outcomes[1] && outcomes[0].iter().all(|round| round.0 == round.1));
 }
+
+#[test]
+fn a_long_run_of_replaces_gives_the_same_world_on_any_threads() {
+    #[derive(Component, Clone, Copy)]
+    #[component(split)]
+    struct Spark(Vec3, u8);
+    #[derive(Component, Clone, Copy)]
+    struct Shade(u32);
+
+    let outcomes = [(false, 1), (true, 1), (true, 4)].map(|(replaces, threads)| {
+        let (mut world, mut random, mut hashes) = (World::new(), Random::new(2), Vec::new());
+        world.set_executor(Executor::with_threads(threads).unwrap());
+        world.spawn_batch((0..9000).map(|n| (Spark(Vec3::ZERO, 0), Shade(n))));
+        let stranger = world.spawn(Shade(0));
+        let mut snapshot = world.snapshot().unwrap();
+        for round in 0..7u8 {
+            let mut chosen: Vec<_> =
+                world.query::<(Entity, &Spark)>().iter().map(|row| row.0).collect();
+            chosen.retain(|_| random.below(4) == 0);
+            match round {
+                1 => chosen[900] = chosen[899],
+                2 => chosen[700] = stranger,
+                3 => world.despawn(chosen[800]).unwrap(),
+                4 => _ = world.spawn(ChildOf(chosen[600])),
+                5 => chosen.swap(0, 1000),
+                _ => {}
+            }
+            let renew = move |mut commands: ParCommands| {
+                for &entity in &chosen {
+                    let new = (Shade(entity.index()), Spark(Vec3::X, round));
+                    if replaces {
+                        commands.replace(entity, new);
+                    } else {
+                        commands.spawn(new);
+                        commands.despawn(entity);
+                    }
+                }
+            };
+            Schedule::new().transient().add(renew).run(&mut world).unwrap();
+            world.snapshot_into(&mut snapshot).unwrap();
+            let mut copy = World::new();
+            copy.restore(&snapshot).unwrap();
+            assert_eq!(world.hash().unwrap(), copy.hash().unwrap());
+            let rows: Vec<_> =
+                world.query::<(Entity, &Shade)>().iter().map(|row| (row.0, row.1.0)).collect();
+            assert!(rows.iter().all(|&(id, shade)| world.get::<Shade>(id).unwrap().0 == shade));
+            hashes.push(world.hash().unwrap());
+        }
+        hashes
+    });
+    assert!(outcomes[0] == outcomes[1] && outcomes[0] == outcomes[2]);
+}

@@ -231,7 +231,7 @@ impl Entities {
 
 pub(super) struct RowWriter<'a>(*mut Slot, PhantomData<&'a mut [Slot]>);
 
-// SAFETY: the callers of `set` keep to different slots.
+// SAFETY: the callers of `set` and `renew` keep to different slots.
 unsafe impl Sync for RowWriter<'_> {}
 
 impl RowWriter<'_> {
@@ -241,6 +241,18 @@ impl RowWriter<'_> {
     pub unsafe fn set(&self, entity: Entity, row: u32) {
         // SAFETY: a living entity has a slot, and the slots are borrowed.
         unsafe { (*self.0.add(entity.index() as usize)).location.row = row };
+    }
+
+    /// Ends an entity, and returns the next id of its slot, which is in `row` of the same table.
+    ///
+    /// # Safety
+    /// As for `set`, and its generation is not the last.
+    #[inline(always)]
+    pub unsafe fn renew(&self, entity: Entity, row: u32) -> Entity {
+        // SAFETY: as in `set`.
+        let slot = unsafe { &mut *self.0.add(entity.index() as usize) };
+        (slot.generation, slot.location.row) = (entity.generation() + 1, row);
+        Entity::new(entity.index(), slot.generation)
     }
 }
 
@@ -287,6 +299,23 @@ mod tests {
         let slots: Vec<_> = dead.iter().map(|entity| entity.index()).collect();
         assert_eq!(slots, [0, 0, 0, 0, 1, 1, 1, 1, 1]);
         assert!(dead.iter().all(|&old| world.query::<&Mark>().get(old).is_err()));
+    }
+
+    #[test]
+    fn a_run_of_replaces_retires_a_slot_that_is_out_of_generations() {
+        let mut world = World::new();
+        world.store.ids.first_generation = u32::MAX - 1;
+        world.spawn_batch((0..2000).map(|_| Mark));
+        let mut dead = std::collections::HashSet::new();
+        for _ in 0..3 {
+            let all: Vec<_> = world.query::<Entity>().iter().collect();
+            assert!(all.len() == 2000 && all.iter().all(|&entity| dead.insert(entity)));
+            let renew = move |mut commands: crate::ParCommands| {
+                all.iter().for_each(|&entity| commands.replace(entity, Mark))
+            };
+            world.run(renew).unwrap();
+            assert!(dead.iter().all(|&old| !world.contains(old)));
+        }
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! The commands themselves. A batch of one kind has the result of applying them one by one.
 
+use std::collections::VecDeque;
 use std::collections::vec_deque::Drain;
 use std::marker::PhantomData;
 
 use super::{Command, Report};
+use crate::raw::storage::Parts;
 use crate::world::World;
 use crate::{Bundle, Entity, Error, Result};
 
@@ -90,6 +92,25 @@ impl<B: Bundle> Command for Replace<B> {
             _ = world.despawn(entity).map_err(|error| report(world, error));
         }
     }
+
+    fn apply_in_parallel(queue: &mut VecDeque<Self>, count: usize, world: &mut World) -> usize {
+        /// Fewer than this are not worth waking a thread.
+        const MANY: usize = 512;
+        if count < MANY || !world.spawns_in_bulk::<B>() {
+            return 0;
+        }
+        // Only those of the first one's table are taken, and it answers for their components.
+        if world.watches_any(&[queue[0].0]) {
+            return 0;
+        }
+        let World { store, relations, executor, .. } = world;
+        let entities = queue.range(..count).map(|replace| replace.0);
+        let unlinked = entities.take_while(|&entity| !relations.is_target(entity));
+        let Some(rows) = store.overwritable::<B>(unlinked, executor) else { return 0 };
+        let count = rows.len();
+        rows.overwrite(queue.drain(..count).map(|replace| replace.1), executor);
+        count
+    }
 }
 
 #[inline]
@@ -109,6 +130,9 @@ fn each<C>(
 pub struct Insert<B>(pub Entity, pub B);
 
 impl<B: Bundle> Command for Insert<B> {
+    const TARGET: Option<fn(&Self) -> Entity> =
+        if B::Parts::DENSE { Some(|insert| insert.0) } else { None };
+
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
         each(batch, world, report, |Insert(entity, bundle), world| world.insert(entity, bundle));
     }
@@ -117,6 +141,9 @@ impl<B: Bundle> Command for Insert<B> {
 pub struct Remove<B>(pub Entity, pub PhantomData<B>);
 
 impl<B: Bundle> Command for Remove<B> {
+    const TARGET: Option<fn(&Self) -> Entity> =
+        if B::Parts::DENSE { Some(|remove| remove.0) } else { None };
+
     fn apply(batch: Drain<Self>, world: &mut World, report: Report) {
         each(batch, world, report, |Remove(entity, _), world| match world.remove::<B>(entity) {
             // Two systems may well take away the same thing.

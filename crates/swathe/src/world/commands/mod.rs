@@ -86,7 +86,8 @@ impl ParCommands<'_> {
     }
 
     /// Queues a [`spawn`](Self::spawn) of `bundle`, and then a [`despawn`](Self::despawn) of `entity`. If the two have the
-    /// same components, it is faster than those, since the new one is written straight over the old.
+    /// same components, it is faster than those, since the new one is written straight over the old. A long run of
+    /// these, in the order of the rows, is applied on every thread.
     #[inline]
     pub fn replace(&mut self, entity: Entity, bundle: impl Bundle) {
         self.0.push(Replace(entity, bundle));

@@ -17,10 +17,21 @@ pub trait Command: Sized + Send + Sync + 'static {
     const TARGET: Option<fn(&Self) -> Entity> = None;
 
     fn apply(batch: Drain<Self>, world: &mut World, report: Report);
+
+    /// Applies some of the first `count` on several threads, if that pays, and returns how many.
+    fn apply_in_parallel(_queue: &mut VecDeque<Self>, _count: usize, _world: &mut World) -> usize {
+        0
+    }
 }
 
 /// The rows that are prefetched at once.
 const PREFETCHED_ROWS: usize = 64;
+/// The rows that are offered to the threads at once. A command that has to go alone holds up only the rest of these.
+const SHARED_ROWS: usize = 8192;
+
+fn pieces(count: usize, most: usize) -> impl Iterator<Item = usize> {
+    (0..count).step_by(most).map(move |done| most.min(count - done))
+}
 
 trait TypedQueue: Any + Send + Sync {
     fn apply(&mut self, count: usize, world: &mut World, report: Report);
@@ -29,11 +40,11 @@ trait TypedQueue: Any + Send + Sync {
 impl<C: Command> TypedQueue for VecDeque<C> {
     fn apply(&mut self, count: usize, world: &mut World, report: Report) {
         let Some(target) = C::TARGET else { return C::apply(self.drain(..count), world, report) };
-        for count in
-            (0..count).step_by(PREFETCHED_ROWS).map(|done| PREFETCHED_ROWS.min(count - done))
-        {
-            world.store.prefetch(self.range(..count).map(target));
-            C::apply(self.drain(..count), world, report);
+        for count in pieces(count, SHARED_ROWS) {
+            for count in pieces(count - C::apply_in_parallel(self, count, world), PREFETCHED_ROWS) {
+                world.store.prefetch(self.range(..count).map(target));
+                C::apply(self.drain(..count), world, report);
+            }
         }
     }
 }

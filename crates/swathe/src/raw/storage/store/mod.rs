@@ -8,6 +8,7 @@
 mod bulk;
 mod load;
 mod mirrors;
+mod overwrite;
 mod queries;
 mod reorder;
 mod snapshots;
@@ -223,35 +224,6 @@ impl Store {
                 table.columns.iter().for_each(|column| column.prefetch(row));
             }
         }
-    }
-
-    /// Does what `spawn` and then `despawn` would, if that comes to overwriting the entity's row. Otherwise it gives the
-    /// bundle back.
-    #[inline]
-    pub fn overwrite<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<Option<B>> {
-        let Self { ids, tables, registry, insertions, .. } = self;
-        let edge = insertions.get::<B>(tables, registry, NOWHERE)?;
-        let (now, table) = (tables.now_mut(), &mut tables[edge.target]);
-        let plain = !(B::Parts::SPARSE || table.needs_drop || table.has_row_metadata);
-        let Some(at) = ids.locate(entity).filter(|at| plain && at.table == edge.target) else {
-            return Ok(Some(bundle));
-        };
-        let (parts, row) = (bundle.into_parts(), at.row as usize);
-        ids.reserve(1)?;
-        table.entities[row] = ids.allocate(at);
-        ids.release(entity);
-        table.touch(row, now);
-        // SAFETY: the edge is this bundle's, and from the root its parts fill every column of the row. We have the
-        // table alone, and the old values have no destructors.
-        unsafe {
-            parts.replace(
-                edge.targets::<B::Parts>(tables, (edge.target, true), |_, _| {
-                    panic!("a sparse part")
-                }),
-                Row::new(row),
-            )
-        };
-        Ok(None)
     }
 
     /// Like `despawn` for each, but neighbours in one table are moved column by column. It stops
