@@ -12,6 +12,7 @@ pub mod boids;
 mod by_name;
 pub mod collision;
 mod error;
+mod flags;
 mod game;
 pub mod input;
 pub mod motion;

@@ -11,6 +11,7 @@ use swathe::prelude::*;
 use super::Particle;
 use super::forces::{Forces, Surroundings};
 use crate::Result;
+use crate::flags::true_places;
 use crate::spatial::Place;
 use crate::transform::fields::key;
 
@@ -80,7 +81,8 @@ pub fn fly<'a>(
     });
     let (all, others) = dead.split_first_mut().expect("there is a thread");
     others.iter_mut().for_each(|other| all.append(other));
-    all.sort_unstable_by_key(|dead| dead.0);
+    // Each thread's are in order already, and a stable sort merges such runs.
+    all.sort_by_key(|dead| dead.0);
     Ok(all.iter().map(|dead| dead.1))
 }
 
@@ -121,19 +123,12 @@ impl Forces {
 
 #[inline(always)]
 fn find_dead((_, block): &Block, number: usize, dead: &mut Dead) {
-    let mut flags = [0u8; BLOCK_ROWS];
-    flags
-        .iter_mut()
-        .zip(block.field(*LEFT))
-        .for_each(|(flag, &left)| *flag = if left > 0.0 { 0 } else { 1 });
-    for (part, flags) in flags.as_chunks::<64>().0.iter().enumerate() {
-        // The product gathers the low bit of each of eight bytes in its top byte.
-        let bytes = flags
-            .as_chunks::<8>()
-            .0
-            .iter()
-            .map(|&eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56);
-        let over = swathe::math::set_bits(bytes.rfold(0, |bits, byte| bits << 8 | byte));
-        over.for_each(|bit| dead.push((number * BLOCK_ROWS + part * 64 + bit, Entity::NULL)));
+    let mut flags = [false; BLOCK_ROWS];
+    for (flag, &left) in flags.iter_mut().zip(block.field(*LEFT)) {
+        *flag = left <= 0.0 || left.is_nan();
+    }
+    for (part, flags) in flags.as_chunks().0.iter().enumerate() {
+        let first = number * BLOCK_ROWS + part * 64;
+        dead.extend(true_places(flags).map(|row| (first + row, Entity::NULL)));
     }
 }

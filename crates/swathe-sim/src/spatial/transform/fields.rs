@@ -39,6 +39,12 @@ static KEYS: LazyLock<Keys> = LazyLock::new(|| {
     }
 });
 
+/// The twelve numbers of each matrix, by columns.
+#[inline(always)]
+pub fn global_fields<'a>(block: &'a SplitSlice<GlobalTransform>) -> [&'a [f32]; 12] {
+    KEYS.global.map(|key| block.field(key))
+}
+
 /// Fields are copied in and out one after another. That streams from memory, as using all at once would not.
 #[repr(align(64))]
 pub struct Matrices(pub [[f32; BLOCK_ROWS]; 12]);
