@@ -59,6 +59,20 @@ fn mentions<T: AsRef<str> + ?Sized>(tokens: &TokenStream, name: &T) -> bool {
     })
 }
 
+/// Like `mentions`, but a field or a method of that name does not count.
+fn uses_variable(tokens: &TokenStream, name: &str) -> bool {
+    let tokens: Vec<_> = tokens.clone().into_iter().collect();
+    let is = |at: usize, mark: char| matches!(tokens.get(at), Some(TokenTree::Punct(punct)) if punct.as_char() == mark);
+    tokens.iter().enumerate().any(|(at, token)| match token {
+        TokenTree::Group(group) => uses_variable(&group.stream(), name),
+        TokenTree::Ident(ident) => {
+            let follows_dot = is(at.wrapping_sub(1), '.') && !is(at.wrapping_sub(2), '.');
+            ident == name && !follows_dot && !is(at + 1, ':')
+        }
+        _ => false,
+    })
+}
+
 fn replace(tokens: TokenStream, name: &str, with: &TokenStream) -> TokenStream {
     let each = |token| match token {
         TokenTree::Ident(ident) if ident == name => with.clone(),

@@ -145,3 +145,25 @@ fn a_host_can_lend_its_own_threads() {
     assert!(world.query::<&B>().iter().map(|b| b.0).eq(1..10_001));
     assert_eq!(pool.0.load(Ordering::Relaxed), 3);
 }
+
+#[test]
+fn a_marked_kernel_can_send_a_field_that_has_the_senders_name() {
+    #[derive(Component, Clone, Copy)]
+    #[component(split)]
+    struct Blade {
+        damage: u32,
+    }
+    #[derive(Event)]
+    struct Struck {
+        damage: u32,
+    }
+    #[kernel(lanes)]
+    fn strike(blade: &Blade, mut damage: EventWriter<Struck>) {
+        damage.send(Struck { damage: blade.damage });
+    }
+
+    let mut world = World::new();
+    world.spawn_batch((0..40).map(|damage| Blade { damage }));
+    Schedule::new().add(strike).run(&mut world).unwrap();
+    assert!(world.events::<Struck>().iter().map(|struck| struck.damage).eq(0..40));
+}

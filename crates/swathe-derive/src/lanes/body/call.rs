@@ -7,7 +7,7 @@ use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, Result, parse_quote_spanned}
 use super::expression::{last_name, peel};
 use super::pattern::is_capitalised;
 use super::{Body, EACH_LANE, Mode, Operand, name, refuse};
-use crate::lanes::mentions;
+use crate::lanes::uses_variable;
 
 /// Methods that are a few instructions. Any other call is taken to be worth jumping over.
 const CHEAP: [&str; 20] = [
@@ -121,7 +121,7 @@ impl Body {
         let (closure, scope) = &*closure;
         if closure.capture.is_some()
             && scope.iter().any(|found| {
-                found.mutable && mentions(&closure.to_token_stream(), &found.name.to_string())
+                found.mutable && uses_variable(&closure.to_token_stream(), &found.name.to_string())
             })
         {
             return refuse(closure, "move a `mut` variable into a closure", "leave out `move`");
@@ -257,7 +257,7 @@ impl Body {
         let written = call.args.to_token_stream();
         let at_risk = self.variable(root(&call.receiver)).is_some_and(|variable| {
             (variable.mutable || matches!(variable.operand, Operand::Place(_, Mode::Mut, _)))
-                && mentions(&written, &variable.name.to_string())
+                && uses_variable(&written, &variable.name.to_string())
                 && written.to_string().contains(['(', '{'])
         });
         let receiver = self.pin(receiver)?;
