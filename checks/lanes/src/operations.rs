@@ -257,7 +257,26 @@ operations! { of_rotations(a, b: Quat, c: Vec3) if |_| true;
     };
 }
 
+operations! { of_ivec2(a, b: Vec2, c: u8) if |_| true;
+    cast: IVec2 = a.as_ivec2();
+    methods: ([IVec2; 15], [i32; 5], Vec2, bool) = {
+        let near = |point: Vec2| (point * 9.0).as_ivec2().clamp(IVec2::splat(-99), IVec2::new(99, 98));
+        let (p, q) = (near(a), near(b));
+        let (by, mut sum) = (q * 2 + 1, p);
+        sum += q;
+        let operators = [sum, p - q, p * q, p / by, p % by, -p, i32::from(c) - p, p / 3];
+        let [s, t, u, v, w, x, y, z] = operators;
+        (
+            [s, t, u, v, w, x, y, z, p.abs(), p.signum(), p.perp(), p.min(q), p.max(q), p.div_euclid(by), p.rem_euclid(by)],
+            [p.min_element(), p.max_element(), p.element_sum(), p.dot(q), p.distance_squared(q)],
+            p.as_vec2(),
+            p / 8 == q / 8,
+        )
+    };
+}
+
 pub fn vector_and_rotation_methods_equal_glams() {
+    of_ivec2::check();
     of_vec2::check();
     of_vec3::check();
     of_rotations::check();

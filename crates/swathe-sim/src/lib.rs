@@ -3,7 +3,7 @@
 //!
 //! [`spatial`] says where things are, with the [`transform`] hierarchy and the index of what is [`Nearby`](spatial::Nearby). On it stand [`boids`],
 //! [`collision`], [`motion`], [`path`], [`visibility`], [`particles`] and [`animation`], and [`input`] holds the keyboard and
-//! the mouse. [`combat`], [`battle`] and [`selection`] are a sample game, which nothing else needs.
+//! the mouse. [`flat`] has all of them in `Vec2`s. [`combat`], [`battle`] and [`selection`] are a sample game, which nothing else needs.
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +13,7 @@ mod by_name;
 pub mod collision;
 mod error;
 mod flags;
+pub mod flat;
 mod game;
 pub mod input;
 pub mod motion;
@@ -105,6 +106,8 @@ mod manual {
     struct ReadySystems;
     #[doc = include_str!("../../../docs/neighbours.md")]
     struct Neighbours;
+    #[doc = include_str!("../../../docs/flat.md")]
+    struct Flat;
     #[doc = include_str!("../../../docs/collision.md")]
     struct Collision;
     #[doc = include_str!("../../../docs/paths.md")]

@@ -166,7 +166,7 @@ pub use swathe_derive::lanes;
 
 /// The names that most programs use.
 pub mod prelude {
-    pub use crate::math::{Affine, Random, Rot3, Total, Vec2, Vec3};
+    pub use crate::math::{Affine, IVec2, Random, Rot3, Total, Vec2, Vec3};
     pub use crate::query::{Added, Changed, Has, MaybeChanged, Or, Single, With, Without};
     pub use crate::react::{On, OnAdd, OnDiscard, OnInsert, OnRemove, Removed};
     pub use crate::relation::{ChildOf, Related};

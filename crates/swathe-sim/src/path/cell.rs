@@ -36,6 +36,20 @@ impl From<(i32, i32)> for Cell {
     }
 }
 
+impl From<IVec2> for Cell {
+    #[inline(always)]
+    fn from(cell: IVec2) -> Self {
+        Self { x: cell.x, y: cell.y }
+    }
+}
+
+impl From<Cell> for IVec2 {
+    #[inline(always)]
+    fn from(cell: Cell) -> Self {
+        Self::new(cell.x, cell.y)
+    }
+}
+
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({}, {})", self.x, self.y)

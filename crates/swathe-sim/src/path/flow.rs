@@ -1,11 +1,28 @@
 //! The way to a goal from every cell at once. A field is always whole: it is replaced only when the next one is done.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use swathe::prelude::*;
 
 use super::cell::Cell;
-use super::map::Map;
+use super::map::{Map, PLAIN, cell_of};
 use super::planner::Planner;
 use super::spread::{AT_GOAL, NO_WAY, Spread};
+use crate::spatial::on_ground;
+
+/// By a cell's turn.
+pub const HEADINGS: [Vec2; 16] = {
+    let (near, far) = (0.382_683_43, 0.923_879_5);
+    let mut all = [Vec2::X; 16];
+    (all[1], all[2], all[3]) =
+        (Vec2::new(far, near), Vec2::splat(FRAC_1_SQRT_2), Vec2::new(near, far));
+    let mut turn = 4;
+    while turn < 16 {
+        all[turn] = Vec2::new(0.0 - all[turn - 4].y, all[turn - 4].x);
+        turn += 1;
+    }
+    all
+};
 
 /// The cheapest way to the nearest of some goals, from every cell. Any number of agents can [`Follow`](super::Follow) the entity
 /// that has one.
@@ -122,17 +139,39 @@ impl FlowField {
         }
         work
     }
+}
+
+#[swathe::lanes]
+impl FlowField {
+    /// Which way it leads from a point of a [flat](crate::flat) game, as a vector of length 1. There is none at a goal, or where it knows no way. It
+    /// is for things that steer by a rule of your own, with [`Map::slide_2d`].
+    #[inline(always)]
+    pub fn direction_2d(&self, map: &Map, point: Vec2) -> Option<Vec2> {
+        let here = cell_of(map.to_cells(point));
+        let turn = self.turn(here);
+        if turn >= AT_GOAL {
+            return None;
+        }
+        if map.marks_at(here) == PLAIN {
+            return Some(HEADINGS[usize::from(turn)]);
+        }
+        // Beside a wall it makes for the middle of the next cell, so that it cannot meet a corner head on.
+        (on_ground(map.centre_of(here.moved(usize::from(turn / 2), 1))) - point).try_normalize()
+    }
 
     #[inline(always)]
     fn index(&self, cell: Cell) -> Option<usize> {
-        let inside =
-            (cell.x as u32) < self.width.min(Map::MAX_SIDE) && (cell.y as u32) < Map::MAX_SIDE;
-        inside.then(|| cell.y as usize * self.width.min(Map::MAX_SIDE) as usize + cell.x as usize)
+        let width = self.width.min(Map::MAX_SIDE);
+        let inside = (cell.x as u32) < width && (cell.y as u32) < Map::MAX_SIDE;
+        if inside { Some((cell.y as u32 * width + cell.x as u32) as usize) } else { None }
     }
 
     #[inline(always)]
     pub(super) fn turn(&self, cell: Cell) -> u8 {
-        self.index(cell).and_then(|index| self.turns.get(index).copied()).unwrap_or(NO_WAY)
+        match self.index(cell) {
+            Some(index) if index < self.turns.len() => self.turns[index],
+            _ => NO_WAY,
+        }
     }
 }
 

@@ -1,11 +1,10 @@
 //! Agents that walk along a flow field.
 
-use std::f32::consts::FRAC_1_SQRT_2;
-
 use swathe::prelude::*;
 
 use super::agent::{Agent, STAY};
 use super::cell::Cell;
+use super::flow::HEADINGS;
 use super::map::{Map, PLAIN};
 use super::spread::AT_GOAL;
 use super::{Chase, FlowField, Route};
@@ -18,19 +17,6 @@ const FURTHEST: f32 = 32.0;
 
 /// The blocks of followers that a thread checks at a time.
 const CHECKED_BLOCKS: usize = 16;
-
-const HEADINGS: [Vec2; 16] = {
-    let (near, far) = (0.382_683_43, 0.923_879_5);
-    let mut all = [Vec2::X; 16];
-    (all[1], all[2], all[3]) =
-        (Vec2::new(far, near), Vec2::splat(FRAC_1_SQRT_2), Vec2::new(near, far));
-    let mut turn = 4;
-    while turn < 16 {
-        all[turn] = Vec2::new(0.0 - all[turn - 4].y, all[turn - 4].x);
-        turn += 1;
-    }
-    all
-};
 
 /// Makes an [`Agent`] walk along the [`FlowField`] of this entity. It stands still once it has arrived, and where the field knows
 /// no way, unless that is in a [`Chase`]. A [`Route`] on the same entity comes first. It stands still too if the

@@ -372,6 +372,25 @@ impl Map {
         cell_of(self.to_cells(on_ground(point)))
     }
 
+    /// The cell under a point of a [flat](crate::flat) game. It may be outside the map.
+    #[inline(always)]
+    pub fn cell_at_2d(&self, point: Vec2) -> IVec2 {
+        let cell = cell_of(self.to_cells(point));
+        IVec2::new(cell.x, cell.y)
+    }
+
+    /// The middle of a cell in a flat game.
+    #[inline(always)]
+    pub fn centre_2d(&self, cell: IVec2) -> Vec2 {
+        on_ground(self.centre_of(Cell::new(cell.x, cell.y)))
+    }
+
+    /// The cost of the cell under a point of a flat game.
+    #[inline(always)]
+    pub fn cost_at_2d(&self, point: Vec2) -> u8 {
+        self.cost_at(cell_of(self.to_cells(point)))
+    }
+
     #[inline(always)]
     pub(super) fn to_cells(&self, ground: Vec2) -> Vec2 {
         (ground - self.origin) / self.cell_size

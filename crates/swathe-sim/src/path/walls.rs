@@ -7,7 +7,7 @@ use swathe::prelude::*;
 use super::Agent;
 use super::cell::Cell;
 use super::map::{Map, PLAIN, cell_of, cells};
-use crate::motion::{Position, Velocity, on_ground};
+use crate::spatial::{Position, Velocity, from_ground, on_ground};
 
 /// The longest part of a move.
 const STEP: f32 = 0.45;
@@ -116,6 +116,29 @@ fn go_far(map: &Map, mut position: Vec3, mut shift: Vec2, radius: f32) -> (Vec3,
         shift = slide(map, at, shift, radius) - at;
     }
     (position, at, shift)
+}
+
+#[swathe::lanes]
+impl Map {
+    /// Where a circle of a [flat](crate::flat) game ends up that moves by `shift`, and slides along the walls as an [`Agent`] does. It is for
+    /// things that steer by a rule of your own. A move is cut short at 28 cells.
+    #[inline(always)]
+    pub fn slide_2d(&self, point: Vec2, shift: Vec2, radius: f32) -> Vec2 {
+        let (at, step) = (self.to_cells(point), shift / self.cell_size());
+        let (here, is_short) = (cell_of(at), step.length_squared() < STEP * STEP);
+        let marks = self.marks_at(here);
+        if marks & PLAIN == PLAIN && is_short {
+            return point + shift;
+        }
+        let radius = clearance(self, radius);
+        let mut end = push_from(here, marks, at + step, radius);
+        if marks == 0 || !is_short || cell_of(end) != here {
+            let (_, start, step) =
+                swathe::each_lane(|| go_far(self, from_ground(point), step, radius));
+            end = start + step;
+        }
+        on_ground(self.to_world(end))
+    }
 }
 
 #[kernel(lanes)]

@@ -29,6 +29,6 @@ pub mod transform;
 pub use index::{InSpace, IndexOf, Locator, Near, Nearby, OnGround, SpatialIndex};
 pub use order::sort_by_place;
 pub use place::{Place, Pose, pose};
-pub use position::{Heading, Position, Velocity, on_ground};
+pub use position::{Heading, Position, Velocity, from_ground, on_ground};
 pub use ray::Ray;
 pub use transform::{GlobalTransform, Transform};

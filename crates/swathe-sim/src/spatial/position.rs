@@ -18,6 +18,55 @@ pub struct Velocity(pub Vec3);
 #[component(split, name = "swathe::Heading")]
 pub struct Heading(pub Vec2);
 
+#[swathe::lanes]
+impl Position {
+    /// A place in a [flat](crate::flat) game.
+    #[inline(always)]
+    pub const fn from_2d(point: Vec2) -> Self {
+        Self(from_ground(point))
+    }
+
+    /// The place in a flat game.
+    #[inline(always)]
+    pub fn to_2d(&self) -> Vec2 {
+        on_ground(self.0)
+    }
+
+    /// Moves it there.
+    #[inline(always)]
+    pub fn set_2d(&mut self, point: Vec2) {
+        (self.0.x, self.0.z) = (point.x, point.y);
+    }
+}
+
+#[swathe::lanes]
+impl Velocity {
+    /// A velocity in a [flat](crate::flat) game.
+    #[inline(always)]
+    pub const fn from_2d(velocity: Vec2) -> Self {
+        Self(from_ground(velocity))
+    }
+
+    /// The velocity in a flat game.
+    #[inline(always)]
+    pub fn to_2d(&self) -> Vec2 {
+        on_ground(self.0)
+    }
+
+    /// Changes it.
+    #[inline(always)]
+    pub fn set_2d(&mut self, velocity: Vec2) {
+        (self.0.x, self.0.z) = (velocity.x, velocity.y);
+    }
+}
+
+/// The point at a height of 0 that [`on_ground`] sees there.
+#[swathe::lanes]
+#[inline(always)]
+pub const fn from_ground(point: Vec2) -> Vec3 {
+    Vec3::new(point.x, 0.0, point.y)
+}
+
 /// A point or direction as seen from above.
 #[swathe::lanes]
 #[inline(always)]

@@ -13,6 +13,7 @@ use swathe::prelude::*;
 #[repr(transparent)]
 pub struct Color(pub u32);
 
+#[swathe::lanes]
 impl Color {
     /// As a tint, it changes nothing. It is the default.
     pub const WHITE: Self = Self::hex(0xffffff);

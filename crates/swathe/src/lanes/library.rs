@@ -3,7 +3,7 @@
 //! Each has the operations of the original in the same order, since the bits have to be the same. The tests of each against
 //! its original catch a release of glam that changes one.
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{IVec2, Quat, Vec2, Vec3};
 
 use super::group::Group;
 use super::number::Num;
@@ -52,11 +52,11 @@ macro_rules! vector {
         vector!(@ $V $N, $first [$($rest)+] [$first $($rest)+]);
     };
     (@ $V:ident $N:literal, $first:ident [$($rest:ident)+] [$($c:ident)+]) => {
-        vector!(@operator $V [$($c)+] Add add +);
-        vector!(@operator $V [$($c)+] Sub sub -);
-        vector!(@operator $V [$($c)+] Mul mul *);
-        vector!(@operator $V [$($c)+] Div div /);
-        vector!(@operator $V [$($c)+] Rem rem %);
+        vector!(@operator $V f32 [$($c)+] Add add +);
+        vector!(@operator $V f32 [$($c)+] Sub sub -);
+        vector!(@operator $V f32 [$($c)+] Mul mul *);
+        vector!(@operator $V f32 [$($c)+] Div div /);
+        vector!(@operator $V f32 [$($c)+] Rem rem %);
         vector!(@each $V [$($c)+] neg abs signum floor ceil round trunc fract recip);
 
         swathe_derive::lane_forms! {
@@ -128,17 +128,17 @@ macro_rules! vector {
             }
         }
     };
-    (@operator $V:ident [$($c:ident)+] $Trait:ident $name:ident $op:tt) => {
+    (@operator $V:ident $N:ident [$($c:ident)+] $Trait:ident $name:ident $op:tt) => {
         swathe_derive::lane_forms! {
             impl $Trait for $V {
                 fn $name(self, other: $V) -> $V { $V { $($c: self.$c $op other.$c),+ } }
             }
 
-            impl $Trait<f32> for $V {
-                fn $name(self, other: f32) -> $V { $V { $($c: self.$c $op other),+ } }
+            impl $Trait<$N> for $V {
+                fn $name(self, other: $N) -> $V { $V { $($c: self.$c $op other),+ } }
             }
 
-            impl $Trait<$V> for f32 {
+            impl $Trait<$V> for $N {
                 fn $name(self, other: $V) -> $V { $V { $($c: self $op other.$c),+ } }
             }
         }
@@ -156,6 +156,33 @@ macro_rules! vector {
 vector!(Vec2 2: x y);
 vector!(Vec3 3: x y z);
 
+vector!(@operator IVec2 i32 [x y] Add add +);
+vector!(@operator IVec2 i32 [x y] Sub sub -);
+vector!(@operator IVec2 i32 [x y] Mul mul *);
+vector!(@operator IVec2 i32 [x y] Div div /);
+vector!(@operator IVec2 i32 [x y] Rem rem %);
+vector!(@each IVec2 [x y] neg abs signum);
+
+swathe_derive::lane_forms! {
+    impl IVec2 {
+        fn new(x: i32, y: i32) -> Self { Self { x, y } }
+        fn splat(all: i32) -> Self { Self { x: all, y: all } }
+        fn as_vec2(&self) -> Vec2 { Vec2 { x: self.x as f32, y: self.y as f32 } }
+        fn min(self, other: Self) -> Self { Self { x: self.x.min(other.x), y: self.y.min(other.y) } }
+        fn max(self, other: Self) -> Self { Self { x: self.x.max(other.x), y: self.y.max(other.y) } }
+        fn clamp(self, least: Self, most: Self) -> Self { self.max(least).min(most) }
+        fn min_element(self) -> i32 { self.x.min(self.y) }
+        fn max_element(self) -> i32 { self.x.max(self.y) }
+        fn element_sum(self) -> i32 { self.x + self.y }
+        fn dot(self, other: Self) -> i32 { (self * other).element_sum() }
+        fn length_squared(self) -> i32 { self.dot(self) }
+        fn distance_squared(self, other: Self) -> i32 { (self - other).length_squared() }
+        fn perp(self) -> Self { Self { x: -self.y, y: self.x } }
+        fn div_euclid(self, by: Self) -> Self { Self { x: self.x.div_euclid(by.x), y: self.y.div_euclid(by.y) } }
+        fn rem_euclid(self, by: Self) -> Self { Self { x: self.x.rem_euclid(by.x), y: self.y.rem_euclid(by.y) } }
+    }
+}
+
 /// glam keeps a `Quat` in a register where the target has one, unless its `scalar-math` feature takes the alignment away.
 /// Each of its versions adds in another order.
 const REGISTER: bool = align_of::<Quat>() == 16
@@ -167,6 +194,7 @@ swathe_derive::lane_forms! {
         fn min_element(self) -> f32 { if self.x < self.y { self.x } else { self.y } }
         fn max_element(self) -> f32 { if self.x > self.y { self.x } else { self.y } }
         fn extend(self, z: f32) -> Vec3 { Vec3 { x: self.x, y: self.y, z } }
+        fn as_ivec2(&self) -> IVec2 { IVec2 { x: self.x as i32, y: self.y as i32 } }
         fn perp(self) -> Self { Self { x: -self.y, y: self.x } }
         fn perp_dot(self, other: Self) -> f32 { self.x * other.y - self.y * other.x }
         fn rotate(self, by: Self) -> Self { Self { x: self.x * by.x - self.y * by.y, y: self.y * by.x + self.x * by.y } }

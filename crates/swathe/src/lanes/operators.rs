@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{IVec2, Quat, Vec2, Vec3};
 
 use super::group::Group;
 use super::number::{Integer, Num, Number};
@@ -85,6 +85,7 @@ pub trait Convert<T: Lane>: Lane {
 pub trait Arithmetic: Lane {}
 
 impl<T: Number> Arithmetic for T {}
+impl Arithmetic for IVec2 {}
 impl Arithmetic for Vec2 {}
 impl Arithmetic for Vec3 {}
 impl Arithmetic for Quat {}
@@ -242,6 +243,8 @@ impl<S: Vector> Group<S> {
         if const { matches!(T::CLASS, Class::Floats) } {
             (0..T::WORDS)
                 .fold(S::splat(!0), |lanes, at| lanes.and(a.word(at).equal_f32(b.word(at))))
+        } else if const { matches!(T::CLASS, Class::Integers) } {
+            (0..T::WORDS).fold(S::splat(!0), |lanes, at| lanes.and(a.word(at).equal(b.word(at))))
         } else if const { is_scalar(T::CLASS) } {
             Num::of(&a).equal(Num::of(&b))
         } else if is_by_variant::<T>(T::eq, u32::eq) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{IVec2, Quat, Vec2, Vec3, Vec4};
 
 use super::group::Group;
 use super::operators::{NameHash, name};
@@ -106,15 +106,15 @@ impl<S: Vector, T: Lane> Varying<S, T> {
 }
 
 macro_rules! axes {
-    ($($ty:ident: $($axis:ident $at:literal)+;)+) => {$(
+    ($($ty:ident $number:ident: $($axis:ident $at:literal)+;)+) => {$(
         impl<const V: u64> Variant<V> for $ty {}
         $(
             #[diagnostic::do_not_recommend]
-            impl<const V: u64> HasField<V, { name(stringify!($axis)) }, f32> for $ty {
+            impl<const V: u64> HasField<V, { name(stringify!($axis)) }, $number> for $ty {
                 const WORDS: (usize, usize) = ($at, 1);
 
                 #[inline(always)]
-                fn get(&self) -> Option<&f32> {
+                fn get(&self) -> Option<&$number> {
                     Some(&self.$axis)
                 }
             }
@@ -122,7 +122,8 @@ macro_rules! axes {
     )+};
 }
 
-axes!(Vec2: x 0 y 1; Vec3: x 0 y 1 z 2; Vec4: x 0 y 1 z 2 w 3; Quat: x 0 y 1 z 2 w 3;);
+axes!(IVec2 i32: x 0 y 1; Vec2 f32: x 0 y 1; Vec3 f32: x 0 y 1 z 2;);
+axes!(Vec4 f32: x 0 y 1 z 2 w 3; Quat f32: x 0 y 1 z 2 w 3;);
 
 macro_rules! tuple {
     ($($T:ident $i:tt),+) => { tuple!(@ [$($T),+] [] $($T $i)+); };

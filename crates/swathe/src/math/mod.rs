@@ -9,7 +9,7 @@
 //! | `glam::Quat`, `Affine3A` | [`Rot3`], [`Affine`] | is a SIMD register, and sums in another order on other CPUs |
 //! | a shared generator | [`Random`] | makes results depend on the order of the calls |
 //!
-//! [`Vec2`] and [`Vec3`] are glam's. Their arithmetic is exact too, but their methods that take or
+//! [`Vec2`], [`Vec3`] and [`IVec2`] are glam's. Their arithmetic is exact too, but their methods that take or
 //! give angles call the platform's functions.
 
 mod affine;
@@ -24,7 +24,7 @@ pub use affine::Affine;
 pub use functions::{atan2, cos, exp, sin, sin_cos};
 pub use glam;
 #[doc(no_inline)]
-pub use glam::{Vec2, Vec3};
+pub use glam::{IVec2, Vec2, Vec3};
 pub use random::Random;
 pub use rotation::Rot3;
 pub use swathe_derive::Total;

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{IVec2, Quat, Vec2, Vec3, Vec4};
 
 use super::{Decoder, Encoder, Fault, FieldKind, Manners, Schema, Shape, Spelling};
 use crate::{Entity, Name};
@@ -58,7 +58,7 @@ pub fn opaque(name: &str) -> Fault {
 
 /// The part of an opaque type that makes it so: `Status`, of `Option<Status>`. It is the whole if that is not clear.
 pub fn culprit(name: &str) -> &str {
-    const KNOWN: [&str; 24] = [
+    const KNOWN: [&str; 25] = [
         "Option",
         "Box",
         "Arc",
@@ -72,6 +72,7 @@ pub fn culprit(name: &str) -> &str {
         "String",
         "Duration",
         "Entity",
+        "IVec2",
         "Vec2",
         "Vec3",
         "Vec4",
@@ -246,19 +247,20 @@ checked!(
 );
 
 macro_rules! vector {
-    ($ty:ident $new:ident: $($axis:ident),+) => {
+    ($ty:ident $new:ident of $number:ident: $($axis:ident),+) => {
         cloned!(
-            for $ty, |schema| schema.record(&[$((stringify!($axis), Schema::add::<f32>)),+]),
+            for $ty, |schema| schema.record(&[$((stringify!($axis), Schema::add::<$number>)),+]),
             |value, out| { $(value.$axis.encode(out);)+ },
-            |input| { $(let $axis = f32::decode(input)?;)+ Ok($ty::$new($($axis),+)) }
+            |input| { $(let $axis = $number::decode(input)?;)+ Ok($ty::$new($($axis),+)) }
         );
     };
 }
 
-vector!(Vec2 new: x, y);
-vector!(Vec3 new: x, y, z);
-vector!(Vec4 new: x, y, z, w);
-vector!(Quat from_xyzw: x, y, z, w);
+vector!(IVec2 new of i32: x, y);
+vector!(Vec2 new of f32: x, y);
+vector!(Vec3 new of f32: x, y, z);
+vector!(Vec4 new of f32: x, y, z, w);
+vector!(Quat from_xyzw of f32: x, y, z, w);
 
 cloned!(for String, |_| Shape::Text, |text, out| out.text(text), |input| input.text().map(Self::from),
     fn heap(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use glam::{Vec2, Vec3};
+use glam::{IVec2, Vec2, Vec3};
 
 use super::suggest;
 use crate::Entity;
@@ -154,6 +154,13 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
     #[inline]
     fn from(items: Vec<T>) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl From<IVec2> for Value {
+    #[inline]
+    fn from(vector: IVec2) -> Self {
+        Self::record([("x", vector.x.into()), ("y", vector.y.into())])
     }
 }
 

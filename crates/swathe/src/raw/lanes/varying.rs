@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{IVec2, Quat, Vec2, Vec3, Vec4};
 
 use crate::Entity;
 use crate::raw::cpu::{MAX_LANES, Vector, full, unrolled};
@@ -43,6 +43,8 @@ pub enum Class {
     Entity,
     /// A vector of `f32`s, which is equal to another if they all are.
     Floats,
+    /// The same of `i32`s.
+    Integers,
     /// An enum without fields, with the discriminant of each variant.
     Unit(&'static [i64]),
     Other,
@@ -392,14 +394,14 @@ scalars! {
     Entity Entity: |value| value.to_bits(), |bits| Self::from_bits(bits).unwrap_or(Self::NULL);
 }
 
-macro_rules! floats {
-    ($($ty:ident $count:literal),+) => {$(
+macro_rules! vectors {
+    ($($ty:ident $class:ident [$number:ident; $count:literal]),+) => {$(
         #[diagnostic::do_not_recommend]
-        // SAFETY: it is nothing but these floats, into which `Reflect` divides it too.
+        // SAFETY: it is nothing but these numbers of one word each, into which `Reflect` divides it too.
         unsafe impl Lane for $ty {
             type Itself = Self;
             type Words<R> = [R; $count];
-            const CLASS: Class = Class::Floats;
+            const CLASS: Class = Class::$class;
             const DIVIDED: bool = true;
 
             #[inline(always)]
@@ -415,13 +417,14 @@ macro_rules! floats {
             #[inline(always)]
             unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
                 // SAFETY: it is laid out as that array.
-                unsafe { <[f32; $count]>::walk(walker, offset, at) }
+                unsafe { <[$number; $count]>::walk(walker, offset, at) }
             }
         }
     )+};
 }
 
-floats!(Vec2 2, Vec3 3, Vec4 4, Quat 4);
+vectors!(Vec2 Floats [f32; 2], Vec3 Floats [f32; 3], Vec4 Floats [f32; 4], Quat Floats [f32; 4]);
+vectors!(IVec2 Integers [i32; 2]);
 
 #[diagnostic::do_not_recommend]
 // SAFETY: element `i` lies at `i * size_of::<T>()`. `Reflect` divides an array of up to 64, and has one only if it has

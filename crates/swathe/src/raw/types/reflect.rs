@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{IVec2, Quat, Vec2, Vec3, Vec4};
 
 use super::Codec;
 use crate::Entity;
@@ -129,9 +129,9 @@ macro_rules! scalars {
 scalars!(bool Bool, char Char, f32 F32, f64 F64, Entity Entity);
 scalars!(u8 U8, u16 U16, u32 U32, u64 U64, usize Usize, i8 I8, i16 I16, i32 I32, i64 I64, isize Isize);
 
-macro_rules! floats {
-    ($(<$T:ident>)? for $ty:ty: $($axis:ident $index:literal),*) => {
-        // SAFETY: the type is `Copy`, and is nothing but these floats in this order. glam lays its
+macro_rules! vector {
+    ($(<$T:ident>)? for $ty:ty, $number:ident: $($axis:ident $index:literal),*) => {
+        // SAFETY: the type is `Copy`, and is nothing but these numbers in this order. glam lays its
         // vectors out so on every platform.
         unsafe impl$(<$T: 'static>)? Reflect for $ty {
             const COPY: bool = true;
@@ -139,10 +139,10 @@ macro_rules! floats {
             #[inline(always)]
             #[allow(unused_variables)]
             fn visit<V: Visitor>(visitor: &mut V, offset: usize) {
-                const { assert!(size_of::<Self>() == size_of::<[f32; <[usize]>::len(&[$($index),*])]>()) };
+                const { assert!(size_of::<Self>() == size_of::<[$number; <[usize]>::len(&[$($index),*])]>()) };
                 $(
                     visitor.enter(&stringify!($axis));
-                    f32::visit(visitor, offset + size_of::<[f32; $index]>());
+                    $number::visit(visitor, offset + size_of::<[$number; $index]>());
                     visitor.leave();
                 )*
             }
@@ -150,12 +150,13 @@ macro_rules! floats {
     };
 }
 
-floats!(for Vec2: x 0, y 1);
-floats!(for Vec3: x 0, y 1, z 2);
-floats!(for Vec4: x 0, y 1, z 2, w 3);
-floats!(for Quat: x 0, y 1, z 2, w 3);
-floats!(for ():);
-floats!(<T> for PhantomData<T>:);
+vector!(for IVec2, i32: x 0, y 1);
+vector!(for Vec2, f32: x 0, y 1);
+vector!(for Vec3, f32: x 0, y 1, z 2);
+vector!(for Vec4, f32: x 0, y 1, z 2, w 3);
+vector!(for Quat, f32: x 0, y 1, z 2, w 3);
+vector!(for (), f32:);
+vector!(<T> for PhantomData<T>, f32:);
 
 macro_rules! undivided {
     ($($(<$($T:ident),+>)? for $ty:ty;)+) => {$(
