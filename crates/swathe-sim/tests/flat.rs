@@ -90,7 +90,6 @@ fn a_rule_of_ones_own_goes_round_walls_with_the_same_bits_everywhere() {
     let starts: Vec<_> = cells.map(|cell| Position::from_2d(map.centre_2d(cell))).collect();
 
     let hashes: Vec<_> = Simd::supported()
-        .into_iter()
         .zip([1, 3].into_iter().cycle())
         .map(|(level, threads)| {
             let (mut world, mut schedule) = (world(), Schedule::new().add(pour));
@@ -117,7 +116,6 @@ fn a_rule_of_ones_own_goes_round_walls_with_the_same_bits_everywhere() {
 #[test]
 fn a_pile_of_circles_has_the_same_bits_at_any_thread_count_and_after_a_rollback() {
     let hashes: Vec<_> = Simd::supported()
-        .into_iter()
         .zip([1, 3].into_iter().cycle())
         .map(|(level, threads)| {
             let (mut world, mut schedule) = (world(), Schedule::new().add(flat::collisions()));

@@ -109,7 +109,8 @@ fn strike(game: Res<Game>, mut shots: Query<(&mut Shot, &Transform)>, mut foes: 
 fn chase(
     mut game: ResMut<Game>,
     mut foes: Query<(Entity, &mut Foe, &mut Transform, &mut Sprite)>,
-    (mut bites, mut dead): (Local<Parallel<f32>>, Local<Parallel<Vec<(Entity, Enemy, Vec2)>>>),
+    mut bites: Local<Parallel<f32>>,
+    mut dead: Local<Parallel<Vec<(Entity, Enemy, Vec2)>>>,
     mut commands: Commands,
 ) {
     let Game { grid, executor, field, map, at: hero, .. } = &mut *game;

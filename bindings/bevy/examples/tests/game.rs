@@ -12,7 +12,7 @@ fn the_game_has_the_same_bits_on_any_threads_and_after_a_rewind_or_a_load() {
         }
     };
     let mut hashes = Vec::new();
-    for (level, threads) in Simd::supported().into_iter().zip([1, 3].into_iter().cycle()) {
+    for (level, threads) in Simd::supported().zip([1, 3].into_iter().cycle()) {
         let mut game = horde_game::new_game(5000, 8000).unwrap().with_history(300, 30);
         game.world_mut()
             .set_executor(Executor::with_threads(threads).unwrap().with_simd(level).unwrap());

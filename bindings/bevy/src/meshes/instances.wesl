@@ -32,9 +32,9 @@ fn vertex(given: Vertex, @builtin(vertex_index) index: u32) -> VertexOutput {
 
     // The cofactors keep a normal square to its surface at any scale.
     @if(VERTEX_NORMALS && (!PREPASS_PIPELINE || NORMAL_PREPASS_OR_DEFERRED_PREPASS))
-    out.world_normal = normalize(mat3x3(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1])) * own.normal);
+    out.world_normal = normalize(mat3x3(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1])) * own.normal) * sign(determinant(axes));
     @if(VERTEX_TANGENTS && (!PREPASS_PIPELINE || NORMAL_PREPASS_OR_DEFERRED_PREPASS))
-    out.world_tangent = vec4(normalize(axes * own.tangent.xyz), own.tangent.w);
+    out.world_tangent = vec4(normalize(axes * own.tangent.xyz), own.tangent.w * sign(determinant(axes)));
     @if(VERTEX_UVS_A)
     out.uv = own.uv;
     @if(VERTEX_UVS_B)

@@ -4,7 +4,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use bevy::math::{Rect, Vec2, Vec3};
+use bevy::math::{Rect, URect, Vec2, Vec3};
 use bevy::prelude::error_once;
 use bytemuck::Zeroable;
 use swathe::{Entity, World};
@@ -62,8 +62,9 @@ impl Buffers {
             found.0.clear();
             found.1.clear();
             let Some(run) = number.checked_sub(1) else {
+                let mut sheet = Sheet::default();
                 return placed_by_transforms(world, |entity, sprite, pose| {
-                    found.add(entity, sprite, [view.before(entity, pose), pose], view)
+                    found.add((entity, sprite), [view.before(entity, pose), pose], view, &mut sheet)
                 });
             };
             blocks
@@ -104,7 +105,25 @@ impl Buffers {
     }
 }
 
-impl View<'_> {
+/// The sheet of the sprite before, which is mostly that of the next.
+#[derive(Default)]
+struct Sheet<'a> {
+    number: Option<u32>,
+    frames: &'a [URect],
+    /// A pixel's share of the image.
+    pixel: Vec2,
+}
+
+impl<'a> View<'a> {
+    /// One that is missing has no frames.
+    fn sheet(&self, number: u32) -> Sheet<'a> {
+        self.sheets.get(&number).map_or_else(Sheet::default, |sheet| Sheet {
+            number: Some(number),
+            frames: &sheet.layout.textures,
+            pixel: sheet.layout.size.as_vec2().recip(),
+        })
+    }
+
     #[inline(always)]
     fn before(&self, entity: Entity, now: Vec3) -> Vec3 {
         self.previous.and_then(|previous| previous.pose(entity)).unwrap_or(now)
@@ -117,6 +136,7 @@ impl Found {
         let (len, Rect { min, max }) = (block.entities.len(), view.bounds);
         let ([x, y, angle], [wide, tall]) =
             (block.poses().map(|field| &field[..len]), block.scales().map(|field| &field[..len]));
+        let mut sheet = Sheet::default();
         for (row, &entity) in block.entities.iter().enumerate() {
             let now = Vec3::new(x[row], y[row], angle[row]);
             let (before, reach) =
@@ -125,16 +145,23 @@ impl Found {
             if (least.x <= max.x) & (least.y <= max.y) & (most.x >= min.x) & (most.y >= min.y)
                 && let Some(sprite) = block.sprites.get(row)
             {
-                self.add(entity, &sprite, [before, now], view);
+                self.add((entity, &sprite), [before, now], view, &mut sheet);
             }
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, entity: Entity, sprite: &AtlasSprite, [before, now]: [Vec3; 2], view: &View) {
-        let Some((layout, frame)) = view.sheets.get(&sprite.sheet).and_then(|sheet| {
-            Some((&sheet.layout, sheet.layout.textures.get(sprite.frame as usize)?.as_rect()))
-        }) else {
+    fn add<'a>(
+        &mut self,
+        (entity, sprite): (Entity, &AtlasSprite),
+        [before, now]: [Vec3; 2],
+        view: &View<'a>,
+        sheet: &mut Sheet<'a>,
+    ) {
+        if sheet.number != Some(sprite.sheet) {
+            *sheet = view.sheet(sprite.sheet);
+        }
+        let Some(frame) = sheet.frames.get(sprite.frame as usize).map(URect::as_rect) else {
             return report(sprite.sheet, sprite.frame);
         };
         let mut step = if sprite.smooth { now - before } else { Vec3::ZERO };
@@ -142,11 +169,10 @@ impl Found {
             step.z = (step.z + PI).rem_euclid(TAU) - PI;
         }
         let sign = |flips: bool| if flips { -1.0 } else { 1.0 };
-        let pixel = layout.size.as_vec2().recip();
         self.0.push(Instance {
             pose: now - step * (1.0 - view.blend),
             size: frame.size() * sprite.scale * Vec2::new(sign(sprite.flip_x), sign(sprite.flip_y)),
-            corners: [frame.min * pixel, frame.max * pixel],
+            corners: [frame.min * sheet.pixel, frame.max * sheet.pixel],
             layer: sprite.layer,
             tint: sprite.tint.0,
             entity: bytemuck::cast(entity.to_bits()),

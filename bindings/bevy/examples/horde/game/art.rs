@@ -127,7 +127,7 @@ pub fn ground(map: &Map) -> Image {
         let noise = |x: u32, y: u32, most: u32| {
             Random::new(u64::from(x) << 32 | u64::from(y)).below(most) * 0x010101
         };
-        let is_mortar = y % 2 == 0 && (x + y).is_multiple_of(4);
+        let is_mortar = y.is_multiple_of(2) && (x + y).is_multiple_of(4);
         Some(match (is_wall(cell), y % PIXELS) {
             (true, 0..3) if !is_wall(cell - IVec2::Y) => 0x484058 - u32::from(is_mortar) * 0x101010,
             (true, _) => 0x787088 + noise(x / 2, y / 2, 16),

@@ -204,7 +204,8 @@ pub fn arrivals(
 }
 
 pub fn send_waves(
-    (enemies, hero): (Query<(), With<Enemy>>, Single<&Position, With<Hero>>),
+    enemies: Query<(), With<Enemy>>,
+    hero: Single<&Position, With<Hero>>,
     (waves, map, time): (Res<Waves>, Res<Map>, Res<Time>),
     mut commands: ParCommands,
 ) {
