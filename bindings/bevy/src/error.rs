@@ -11,6 +11,8 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 pub enum Error {
     /// The world or its schedule failed.
     World(swathe::Error),
+    /// A ready system or its data refused something, as while a world is set up.
+    ReadySystem(swathe_sim::Error),
     /// It was asked to go back, and keeps no history.
     NoHistory,
     /// The tick is before the history, or before a change through `world_mut`, which a replay would lose.
@@ -26,6 +28,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::World(error) => error.fmt(f),
+            Self::ReadySystem(error) => error.fmt(f),
             Self::NoHistory => f.write_str(
                 "the simulation cannot go back, since it keeps no history\nhelp: make it `with_history`",
             ),
@@ -43,5 +46,11 @@ impl std::error::Error for Error {}
 impl From<swathe::Error> for Error {
     fn from(error: swathe::Error) -> Self {
         Self::World(error)
+    }
+}
+
+impl From<swathe_sim::Error> for Error {
+    fn from(error: swathe_sim::Error) -> Self {
+        Self::ReadySystem(error)
     }
 }

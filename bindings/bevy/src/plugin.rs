@@ -36,7 +36,7 @@ pub enum SwatheSystems {
     Tick,
     /// For your systems that read the tick's result, or its events.
     AfterTick,
-    /// Once in a frame, after the fixed steps and before `Update`: moves linked entities.
+    /// Once in a frame, after the fixed steps and before `Update`: moves linked entities, and sends the events of steps that were made by hand.
     Present,
 }
 
@@ -137,10 +137,12 @@ pub trait SwatheAppExt {
 
 impl SwatheAppExt for App {
     fn add_swathe_event<E: swathe::Event + Clone + PartialEq>(&mut self) -> &mut Self {
-        self.add_message::<FromSwathe<E>>().add_systems(
-            FixedUpdate,
-            (forward::<E>.in_set(Phase::Start), forward::<E>.in_set(Phase::LookAfter)),
-        )
+        self.add_message::<FromSwathe<E>>()
+            .add_systems(RunFixedMainLoop, forward::<E>.in_set(SwatheSystems::Present))
+            .add_systems(
+                FixedUpdate,
+                (forward::<E>.in_set(Phase::Start), forward::<E>.in_set(Phase::LookAfter)),
+            )
     }
 
     fn link<C: swathe::Component, B: Component + Default>(&mut self) -> &mut Self {

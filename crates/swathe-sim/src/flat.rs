@@ -5,13 +5,12 @@
 //!
 //! ```
 //! use swathe::prelude::*;
-//! use swathe_sim::collision::{Body, Collider, Collisions, Physics};
+//! use swathe_sim::collision::{Body, Collider, Physics};
 //! use swathe_sim::flat;
 //! use swathe_sim::spatial::Position;
 //!
 //! let mut world = World::new();
 //! world.insert_resource(Time::fixed(60));
-//! world.insert_resource(Collisions::default());
 //! world.insert_resource(Physics::default().with_gravity_2d(Vec2::new(0.0, -9.81)));
 //! world.spawn((Collider::rectangle(Vec2::new(10.0, 2.0)), Position::from_2d(Vec2::NEG_Y)));
 //! let ball = world.spawn((Collider::circle(0.5), Body::new(1.0), Position::from_2d(Vec2::new(1.0, 3.0))));
@@ -26,22 +25,18 @@ use swathe::math::atan2;
 use swathe::prelude::*;
 use swathe::system::ResOrDefault;
 
-use crate::collision::{self, Body, Collider, Contact, Hit, Physics, Sweep};
+use crate::collision::{self, Body, Collider, Collisions, Contact, Hit, Physics, Sweep};
 use crate::motion::Goal;
 use crate::path::Route;
 use crate::spatial::{Pose, Position, Ray, Transform, Velocity, from_ground, on_ground};
 
-/// [`collision::systems`], with every body kept in the plane. There is no gravity but that of [`Physics::with_gravity_2d`].
+/// [`collision::systems`], with every body kept in the plane. It needs only a [`Time`]. There is no gravity but that of [`Physics::with_gravity_2d`].
 pub fn collisions() -> Systems {
-    (
-        level_gravity.named("swathe::level_gravity"),
-        collision::systems(),
-        flatten.named("swathe::flatten"),
-    )
+    (set_up.named("swathe::set_up_plane"), collision::systems(), flatten.named("swathe::flatten"))
         .into_systems()
 }
 
-fn level_gravity(mut physics: ResOrDefault<Physics>) {
+fn set_up(mut physics: ResOrDefault<Physics>, _: ResOrDefault<Collisions>) {
     physics.gravity.y = 0.0;
 }
 

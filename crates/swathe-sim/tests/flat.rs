@@ -9,7 +9,6 @@ use swathe_sim::spatial::{Position, Ray, Transform};
 fn world() -> World {
     let mut world = World::new();
     world.insert_resource(Time::fixed(60));
-    world.insert_resource(Collisions::default());
     world
 }
 

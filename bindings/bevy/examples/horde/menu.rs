@@ -160,7 +160,7 @@ fn act(
                 said = "Loaded".into();
             }
             (Action::Save, Some(game)) if is_alive(game) => {
-                game.world().save_file(&options.save)?;
+                game.save_file(&options.save)?;
                 return Ok(format!("Saved in {}", options.save.display()));
             }
             (Action::Rewind, Some(game)) => {

@@ -64,8 +64,12 @@ fn dress(
         commands.entity(hero).insert(sprite.0.clone());
     }
     for boss in &bosses {
-        let bar = Sprite::from_color(Color::srgb(1.0, 0.2, 0.25), Vec2::new(5.0, 0.4));
-        commands.entity(boss).with_child((bar, Transform::from_xyz(0.0, 2.8, 15.0)));
+        let bar = |color, z| {
+            (Sprite::from_color(color, Vec2::new(5.0, 0.4)), Transform::from_xyz(0.0, 2.8, z))
+        };
+        commands
+            .entity(boss)
+            .insert(children![bar(Color::srgb(1.0, 0.2, 0.25), 15.0), bar(Color::BLACK, 14.0)]);
     }
 }
 

@@ -19,7 +19,7 @@ fn the_game_has_the_same_bits_on_any_threads_and_after_a_rewind_or_a_load() {
         play(&mut game, 700);
         if threads > 1 {
             assert_eq!(game.rewind(300), Ok(300));
-            let bytes = game.world().save().unwrap();
+            let bytes = game.save().unwrap();
             game = horde_game::new_game(0, 8000).unwrap();
             game.load(&bytes).unwrap();
         }

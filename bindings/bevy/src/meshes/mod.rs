@@ -1,4 +1,4 @@
-//! Draws a world's [`Model`](swathe_sim::visibility::Model)s through Bevy's own lighting and shadows.
+//! Draws a world's [`Model`]s through Bevy's own lighting and shadows.
 
 mod group;
 mod material;
@@ -13,11 +13,11 @@ use group::{Group, Stores};
 pub use ray::DrawnModels;
 use swathe::schedule::IntoSystems;
 use swathe::{Interpolation, Schedule};
-use swathe_sim::visibility::{self, Batches, Viewpoint};
+use swathe_sim::visibility::{self, Batches, Model, Viewpoint};
 
 use crate::Simulation;
 
-/// What the numbers in a [`Model`](swathe_sim::visibility::Model) stand for, as a Bevy resource. A mesh has to stay in the main world, as it does by default.
+/// What the numbers in a [`Model`] stand for, as a Bevy resource. A mesh has to stay in the main world, as it does by default.
 #[derive(Resource)]
 pub struct Models {
     /// The meshes by number.
@@ -88,12 +88,20 @@ impl Models {
 fn gather(
     (simulation, time): (Option<ResMut<Simulation>>, Res<Time<Fixed>>),
     (mut groups, mut models): (ResMut<Groups>, ResMut<Models>),
+    mut checked: Local<Option<u64>>,
     cameras: Query<(&Camera, &GlobalTransform), With<Camera3d>>,
     mut stores: Stores,
 ) -> Result {
     let camera =
         cameras.iter().filter(|camera| camera.0.is_active).min_by_key(|camera| camera.0.order);
     let (Some(mut simulation), Some((_, eye))) = (simulation, camera) else { return Ok(()) };
+    let has_models = !simulation.world().query_ref::<swathe::query::With<Model>>().is_empty();
+    if has_models
+        && checked.replace(simulation.id()) != Some(simulation.id())
+        && !simulation.has_transform_systems()?
+    {
+        return Err("the world has a `Model`, but its schedule does not work out where that is\nhelp: add `swathe_sim::transform::systems()` last".into());
+    }
     let mut between = Interpolation::default();
     between.advance(
         Duration::from_secs_f32(simulation.blend(&time)).min(Duration::new(0, 999_999_999)),
@@ -111,9 +119,14 @@ fn gather(
     for batch in world.resource::<Batches>()?.iter() {
         let numbers @ (mesh, material) = (batch.mesh, batch.material);
         let Some(sources) = models.sources(numbers) else {
-            error_once!(
-                "a `Model` has the mesh {mesh} and the material {material}, but `Models` lacks one of them"
-            );
+            match models.meshes.contains_key(&mesh) {
+                true => error_once!(
+                    "a `Model` has the material {material}, which `Models` lacks, so it is not drawn"
+                ),
+                false => error_once!(
+                    "a `Model` has the mesh {mesh}, which `Models` lacks, so it is not drawn"
+                ),
+            }
             continue;
         };
         if !groups.0.contains_key(&numbers) {

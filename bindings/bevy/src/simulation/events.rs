@@ -30,7 +30,7 @@ impl<E: Event> Deref for FromSwathe<E> {
 pub trait AnyOutbox: Any + Send + Sync {
     /// Follows a run of `tick`.
     fn collect(&mut self, world: &World, tick: u64, is_replay: bool);
-    /// Forgets what came out of all other ticks.
+    /// Forgets what came out of all other ticks. What waits from a later one has been undone, and never comes out.
     fn keep(&mut self, ticks: Range<u64>);
 }
 
@@ -64,6 +64,7 @@ impl<E: Event + Clone + PartialEq> AnyOutbox for Outbox<E> {
     }
 
     fn keep(&mut self, ticks: Range<u64>) {
+        self.waiting.retain(|message| message.tick < ticks.end);
         self.given.retain(|tick, _| ticks.contains(tick));
     }
 }

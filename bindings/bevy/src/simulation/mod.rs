@@ -104,7 +104,7 @@ impl Simulation {
         Self { keyframes: Some(Keyframes::new(ticks, spacing)), ..self }
     }
 
-    /// The world, to read or to save.
+    /// The world, to read. Late input shows in it after the next [`step`](Self::step) or [`replay`](Self::replay).
     pub fn world(&self) -> &World {
         &self.world
     }
@@ -184,7 +184,7 @@ impl Simulation {
         unreported.and(replayed)
     }
 
-    /// Goes back by some ticks, or as far as its history does, and returns how many that was. The input from there on is dropped, so
+    /// Goes back by some ticks, or as far as its history does, and returns how many that was. All input from there on is dropped, even that for ticks to come, so
     /// the game goes on afresh.
     pub fn rewind(&mut self, ticks: u64) -> Result<u64> {
         let now = self.tick;
@@ -197,6 +197,18 @@ impl Simulation {
         Ok(now - goal)
     }
 
+    /// The world's state as a save, with all late input played in.
+    pub fn save(&mut self) -> Result<Vec<u8>> {
+        self.replay()?;
+        Ok(self.world.save()?)
+    }
+
+    /// The same into a file, which is replaced in one step.
+    pub fn save_file(&mut self, path: impl AsRef<Path>) -> Result {
+        self.replay()?;
+        Ok(self.world.save_file(path)?)
+    }
+
     /// Replaces the world's state with that of a save, and forgets the history and the input. If it fails, nothing has changed.
     pub fn load(&mut self, bytes: &[u8]) -> Result {
         self.world.load(bytes)?;
@@ -204,7 +216,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// The same from a file, as `world().save_file(path)` writes it.
+    /// The same from a file.
     pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result {
         self.world.load_file(path)?;
         self.start_afresh();
@@ -278,6 +290,18 @@ impl Simulation {
     #[cfg(feature = "meshes")]
     pub(crate) fn world_for_drawing(&mut self) -> &mut World {
         &mut self.world
+    }
+
+    /// Whether its schedule works out where models are.
+    #[cfg(feature = "meshes")]
+    pub(crate) fn has_transform_systems(&mut self) -> Result<bool> {
+        let name = swathe::Name::from("swathe::propagate");
+        Ok(self
+            .schedule
+            .explain(&mut self.world)?
+            .systems
+            .iter()
+            .any(|placed| placed.system == name))
     }
 
     /// An [`edit`](Self::edit) that takes the place of any other of the kind `K` for this entity.

@@ -22,6 +22,11 @@ impl Previous {
         self.entities.clear();
         self.poses.iter_mut().for_each(Vec::clear);
         for block in Block::query(world).slices().map(Block::new) {
+            if block.stands_upright() {
+                bevy::log::warn_once!(
+                    "a sprite's `Position` has a height, which is not drawn\nhelp: make it with `Position::from_2d`"
+                );
+            }
             self.entities.extend_from_slice(block.entities);
             self.poses
                 .iter_mut()

@@ -13,7 +13,8 @@ fn key<T: Component, F: 'static>(path: &str) -> FieldKey<T, F> {
     FieldKey::new(path).expect("the component has this field")
 }
 
-static PLACE: LazyLock<[FieldKey<Position, f32>; 2]> = LazyLock::new(|| ["0.x", "0.z"].map(key));
+static PLACE: LazyLock<[FieldKey<Position, f32>; 3]> =
+    LazyLock::new(|| ["0.x", "0.z", "0.y"].map(key));
 static SHAPE: LazyLock<[FieldKey<AtlasSprite, f32>; 3]> =
     LazyLock::new(|| ["scale.x", "scale.y", "angle"].map(key));
 
@@ -50,6 +51,11 @@ impl<'a> Block<'a> {
             self.positions.field(PLACE[1]),
             self.sprites.field(SHAPE[2]),
         ]
+    }
+
+    /// Whether its first sprite has a height and no depth, as one has whose X and Y were given as a `Vec3`.
+    pub fn stands_upright(&self) -> bool {
+        self.positions.field(PLACE[2])[0] != 0.0 && self.positions.field(PLACE[1])[0] == 0.0
     }
 
     #[inline(always)]

@@ -117,3 +117,24 @@ fn a_loaded_game_goes_on_as_the_saved_one_and_a_bad_save_changes_nothing() {
     (0..9).for_each(|_| first.step().and(second.step()).unwrap());
     assert_eq!(hash(&first), hash(&second));
 }
+
+#[test]
+fn a_save_has_the_late_input() {
+    let ((game, cart), mut other) = (game::new(0.0), game::new(0.0).0);
+    let mut game = game.with_history(9, 3);
+    (0..6).for_each(|_| game.step().unwrap());
+    game.set_input_at(2, Throttle(7.0)).unwrap();
+    other.load(&game.save().unwrap()).unwrap();
+    assert_eq!(other.world().get::<Position>(cart).unwrap().0.x, 28.0);
+}
+
+#[test]
+fn the_events_of_steps_by_hand_come_out_during_a_pause_unless_they_were_undone() {
+    let mut app = app(SwathePlugin::in_2d(), game::new(1.0).0.with_history(20, 4));
+    app.add_swathe_event::<Passed>().world_mut().resource_mut::<Time<Virtual>>().pause();
+    frame(&mut app, 100);
+    (0..5).for_each(|_| simulation(&mut app).step().unwrap());
+    simulation(&mut app).rewind(2).unwrap();
+    frame(&mut app, 100);
+    assert!(drain::<Passed>(&mut app).iter().map(|passed| passed.0).eq([1, 2, 3]));
+}

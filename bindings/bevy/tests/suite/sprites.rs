@@ -99,3 +99,20 @@ fn a_child_is_placed_and_turned_by_its_parent() {
     frame(&mut app, 0);
     assert_eq!([at(&mut app, 10.0, 4.9), at(&mut app, 10.9, 4.0)], [Some(child), None]);
 }
+
+#[test]
+fn only_what_a_camera_sees_is_drawn_however_it_got_there() {
+    let (mut game, cart) = game::new(40.0);
+    game.world_mut().insert(cart, AtlasSprite::default()).unwrap();
+    let mut place = |x, scale| {
+        game.world_mut()
+            .spawn((AtlasSprite { scale, ..default() }, Position::from_2d(Vec2::new(x, 0.0))))
+    };
+    let [wide, _far] = [place(-50.0, Vec2::new(-45.0, 1.0)), place(50.0, Vec2::ONE)];
+    let (mut app, mut camera) = (with_sheet(game), Camera::default());
+    camera.computed.clip_from_view = Mat4::from_scale(Vec3::splat(0.1));
+    app.world_mut().spawn((Camera2d, camera));
+    frame(&mut app, 110);
+    assert_drawn_at(&mut app, cart, 4.0);
+    assert_eq!([at(&mut app, -9.0, 0.0), at(&mut app, 50.0, 0.0)], [Some(wide), None]);
+}
