@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 
 use crate::link::{self, Space};
@@ -108,11 +109,12 @@ fn hold_still(mut simulation: ResMut<Simulation>) {
     simulation.bypass_change_detection().set_moving(false);
 }
 
-fn replay(mut simulation: ResMut<Simulation>) -> Result {
+fn replay(mut simulation: ResMut<Simulation>, _: NonSendMarker) -> Result {
     Ok(simulation.replay()?)
 }
 
-fn tick(mut simulation: ResMut<Simulation>) -> Result {
+/// It stays on the main thread. On one of Bevy's workers it would hold up the renderer, which may have no other.
+fn tick(mut simulation: ResMut<Simulation>, _: NonSendMarker) -> Result {
     simulation.set_moving(true);
     Ok(simulation.step()?)
 }
