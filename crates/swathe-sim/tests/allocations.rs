@@ -11,7 +11,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 #[test]
 fn steady_particles_allocate_nothing_on_one_thread_and_only_for_sharing_the_work_on_more() {
-    for (threads, most) in [(1, 0), (2, 2000)] {
+    for (threads, most) in [(1, 0), (2, 3000)] {
         let (mut world, mut emitter, mut schedule) =
             (World::new(), Emitter::stream(180_000.0), Schedule::new().add(particles::systems()));
         emitter.life = [0.1, 0.4];

@@ -7,7 +7,7 @@ use std::path::Path;
 /// From the bottom up.
 const CORE: &str = "entity name bit_set raw::cpu reflect error executor raw::types raw::storage raw::query raw::lanes \
     raw::access lanes math time state component world query system schedule logic commands react relation mirror rollback files";
-const SIM: &str = "error owner spatial input visibility boids collision motion path particles animation game by_name";
+const SIM: &str = "error flags owner spatial input visibility boids collision motion path particles animation flat game by_name";
 
 struct Source {
     /// Such as `raw::storage::store::mod`.

@@ -81,8 +81,7 @@ pub fn fly<'a>(
     });
     let (all, others) = dead.split_first_mut().expect("there is a thread");
     others.iter_mut().for_each(|other| all.append(other));
-    // Each thread's are in order already, and a stable sort merges such runs.
-    all.sort_by_key(|dead| dead.0);
+    all.sort_unstable_by_key(|dead| dead.0);
     Ok(all.iter().map(|dead| dead.1))
 }
 

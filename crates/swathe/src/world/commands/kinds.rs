@@ -96,7 +96,7 @@ impl<B: Bundle> Command for Replace<B> {
     fn apply_in_parallel(queue: &mut VecDeque<Self>, count: usize, world: &mut World) -> usize {
         /// Fewer than this are not worth waking a thread.
         const MANY: usize = 512;
-        if count < MANY || !world.spawns_in_bulk::<B>() {
+        if count < MANY || world.executor.threads() == 1 || !world.spawns_in_bulk::<B>() {
             return 0;
         }
         // Only those of the first one's table are taken, and it answers for their components.

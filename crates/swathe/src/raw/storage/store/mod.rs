@@ -44,6 +44,7 @@ pub struct Store {
     pub(in crate::raw) removals: Edges<false>,
     /// The latest sparse component that was inserted or removed alone.
     pub(in crate::raw) recent_sparse: Option<(std::any::TypeId, ComponentId)>,
+    overwrite_buffers: overwrite::Buffers,
 }
 
 impl Default for Store {
@@ -61,6 +62,7 @@ impl Default for Store {
             insertions: Edges::default(),
             removals: Edges::default(),
             recent_sparse: None,
+            overwrite_buffers: Default::default(),
         }
     }
 }
@@ -457,7 +459,7 @@ impl Store {
     #[inline]
     pub fn shrink(&mut self) {
         self.tables.drop_idle_mirrors();
-        (self.insertions, self.removals) = Default::default();
+        (self.insertions, self.removals, self.overwrite_buffers) = Default::default();
         self.queries.forget_tables();
         self.tables.shrink();
         for (table, number) in self.tables.all().iter().zip(0..) {

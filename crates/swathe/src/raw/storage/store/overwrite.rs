@@ -3,6 +3,10 @@
 //! The despawn frees the slot that the next spawn takes. So in a run of them, each new id but the first follows from the
 //! entity before it, and threads can work the ids out apart.
 
+use std::any::{Any, TypeId};
+
+use rustc_hash::FxHashMap;
+
 use super::Store;
 use crate::raw::cpu::prefetch_line;
 use crate::raw::storage::{Bundle, Location, NOWHERE, Parts, Table};
@@ -10,14 +14,21 @@ use crate::raw::types::Row;
 use crate::{Entity, Executor, Result};
 
 /// The rows that a thread prefetches, and then writes, at a time.
-const RUN: usize = 128;
+const RUN: usize = 256;
+
+/// Memory for the next run.
+#[derive(Default)]
+pub struct Buffers {
+    rows: Vec<(Entity, u32)>,
+    /// For each type of parts, a `Vec` of `Option`s of them.
+    values: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
+}
 
 /// Entities of one table that can be overwritten together. It borrows the store, so they stay as they were found.
 pub struct Overwritable<'a, B> {
+    /// The rows in its buffers ascend, so no entity is there twice. None has the last generation.
     store: &'a mut Store,
     table: u32,
-    /// The rows ascend, so no entity is there twice. None has the last generation.
-    rows: Vec<(Entity, u32)>,
     /// Invariant, since a subtype may have other parts, and so another table.
     bundle: std::marker::PhantomData<fn(B) -> B>,
 }
@@ -70,11 +81,14 @@ impl Store {
         entities: impl Iterator<Item = Entity>,
         executor: &Executor,
     ) -> Option<Overwritable<'_, B>> {
-        let Self { ids, tables, registry, insertions, .. } = self;
+        let Self {
+            ids, tables, registry, insertions, overwrite_buffers: Buffers { rows, .. }, ..
+        } = self;
         let table = insertions.get::<B>(tables, registry, NOWHERE).ok()?.target;
         (tables[table].is_plain::<B::Parts>() && ids.reserve(1).is_ok()).then_some(())?;
-        let mut rows: Vec<_> = entities.map(|entity| (entity, u32::MAX)).collect();
-        executor.for_each_chunk(&mut rows, 4 * RUN, |_, rows| {
+        rows.clear();
+        rows.extend(entities.map(|entity| (entity, u32::MAX)));
+        executor.for_each_chunk(rows, 2 * RUN, |_, rows| {
             for (entity, row) in rows {
                 let fits = |at: &Location| at.table == table && entity.generation() < u32::MAX;
                 *row = ids.locate(*entity).filter(fits).map_or(u32::MAX, |at| at.row);
@@ -86,14 +100,14 @@ impl Store {
         };
         rows.truncate(rows.iter().take_while(ascends).count());
         let bundle = std::marker::PhantomData;
-        (!rows.is_empty()).then_some(Overwritable { store: self, table, rows, bundle })
+        (!rows.is_empty()).then_some(Overwritable { store: self, table, bundle })
     }
 }
 
 impl<B: Bundle> Overwritable<'_, B> {
     /// It is never zero.
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.store.overwrite_buffers.rows.len()
     }
 
     /// Does what `overwrite` would for each in turn.
@@ -101,8 +115,14 @@ impl<B: Bundle> Overwritable<'_, B> {
     /// # Panics
     /// Before any change, unless there is a bundle for each.
     pub fn overwrite(self, bundles: impl Iterator<Item = B>, executor: &Executor) {
-        let Self { store: Store { ids, tables, registry, insertions, .. }, table, rows, .. } = self;
-        let mut values: Vec<_> = bundles.map(|bundle| Some(bundle.into_parts())).collect();
+        let Store { ids, tables, registry, insertions, overwrite_buffers, .. } = self.store;
+        let (table, Buffers { rows, values }) = (self.table, overwrite_buffers);
+        let new = || Box::new(Vec::<Option<B::Parts>>::new()) as _;
+        let values = values.entry(TypeId::of::<B::Parts>()).or_insert_with(new);
+        let values: &mut Vec<Option<B::Parts>> =
+            values.downcast_mut().expect("it is filed by type");
+        values.clear();
+        values.extend(bundles.map(|bundle| Some(bundle.into_parts())));
         assert!(values.len() == rows.len(), "a bundle for each entity");
         let edge = insertions.get::<B>(tables, registry, NOWHERE).expect("it was found");
         let targets =
@@ -111,7 +131,7 @@ impl<B: Bundle> Overwritable<'_, B> {
         let (now, table) = (tables.now_mut(), &mut tables[table]);
         let (to, slots) = (&Destination(targets, table.entities.as_mut_ptr()), ids.row_writer());
         let columns = &table.columns;
-        executor.finish_each_chunk(&mut values, RUN, |start, values| {
+        executor.finish_each_chunk(values, RUN, |start, values| {
             for &(_, row) in &rows[start..start + values.len()] {
                 prefetch_line(to.1.wrapping_add(row as usize).addr());
                 columns.iter().for_each(|column| column.prefetch(row as usize));
