@@ -36,7 +36,10 @@ pub struct Wave {
     pub period: u64,
 }
 
-pub const WAVES: [Wave; 8] = [
+/// When there is room for only a few, those of the first rows come.
+pub const WAVES: [Wave; 10] = [
+    Wave { start: 180, kind: BOSS, count: 1, period: 20 },
+    Wave { start: 120, kind: BOSS, count: 1, period: 240 },
     Wave { start: 0, kind: SLIME, count: 1, period: 2 },
     Wave { start: 5, kind: BAT, count: 120, period: 240 },
     Wave { start: 15, kind: SKULL, count: 1, period: 2 },
