@@ -7,6 +7,19 @@ use std::process::Command;
 
 const CASES: &[(&str, &str)] = &[
     (
+        "move a `mut` variable into a closure",
+        "macro_rules! pair { ($a:ident: $b:expr) => { $a + $b } }
+         #[swathe::lanes] fn f() -> u32 { let mut n = 1; let g = move || swathe::each_lane(|| pair!(n: 10)); n = 2; g() + n }",
+    ),
+    (
+        "move a `mut` variable into a closure",
+        "#[swathe::lanes] fn f() -> usize { let mut n = 1; let g = move || swathe::each_lane(|| format!(\"{n}\").len()); n = 20; g() + n }",
+    ),
+    (
+        "move a `mut` variable into a closure",
+        "#[swathe::lanes] fn f() -> u32 { let mut n = 1; let g = move || r#n; n = 2; g() + n }",
+    ),
+    (
         "it has a destructor",
         "#[derive(Component)] #[component(split)] struct S(f32);
          impl Drop for S { fn drop(&mut self) {} }",

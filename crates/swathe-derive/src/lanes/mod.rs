@@ -54,20 +54,34 @@ fn hash(name: &str) -> u64 {
 fn mentions<T: AsRef<str> + ?Sized>(tokens: &TokenStream, name: &T) -> bool {
     tokens.clone().into_iter().any(|token| match token {
         TokenTree::Group(group) => mentions(&group.stream(), name),
-        TokenTree::Ident(ident) => ident == name,
+        TokenTree::Ident(ident) => ident.unraw() == name.as_ref().trim_start_matches("r#"),
         _ => false,
     })
 }
 
-/// Like `mentions`, but a field or a method of that name does not count.
+/// Whether a format string among the tokens may name the variable.
+fn formats(tokens: TokenStream, name: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => formats(group.stream(), name),
+        TokenTree::Literal(text) => {
+            ['}', ':'].iter().any(|end| text.to_string().contains(&format!("{{{name}{end}")))
+        }
+        _ => false,
+    })
+}
+
+/// Like `mentions`, but a field or a method of that name does not count, except within a macro, which may mean anything by it.
 fn uses_variable(tokens: &TokenStream, name: &str) -> bool {
     let tokens: Vec<_> = tokens.clone().into_iter().collect();
     let is = |at: usize, mark: char| matches!(tokens.get(at), Some(TokenTree::Punct(punct)) if punct.as_char() == mark);
     tokens.iter().enumerate().any(|(at, token)| match token {
+        TokenTree::Group(group) if is(at.wrapping_sub(1), '!') => {
+            mentions(&group.stream(), name) || formats(group.stream(), name)
+        }
         TokenTree::Group(group) => uses_variable(&group.stream(), name),
         TokenTree::Ident(ident) => {
             let follows_dot = is(at.wrapping_sub(1), '.') && !is(at.wrapping_sub(2), '.');
-            ident == name && !follows_dot && !is(at + 1, ':')
+            ident.unraw() == name.trim_start_matches("r#") && !follows_dot && !is(at + 1, ':')
         }
         _ => false,
     })

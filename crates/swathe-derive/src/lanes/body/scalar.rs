@@ -1,23 +1,12 @@
 //! `each_lane`: a closure that is kept as it is, and is given each lane's variables in turn.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Expr, ExprCall, Result};
 
 use super::expression::peel;
 use super::{Binding, Body, Mode, Operand, refuse};
-use crate::lanes::{mentions, replace};
-
-/// Whether a format string among the tokens may name the variable.
-fn formats(tokens: TokenStream, name: &str) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => formats(group.stream(), name),
-        TokenTree::Literal(text) => {
-            ['}', ':'].iter().any(|end| text.to_string().contains(&format!("{{{name}{end}")))
-        }
-        _ => false,
-    })
-}
+use crate::lanes::{formats, mentions, replace};
 
 impl Body {
     pub(super) fn each_lane(&mut self, call: &ExprCall) -> Result<Operand> {
