@@ -91,7 +91,7 @@ impl Settings {
         let mut counts = size.to_array().map(|side| {
             ((side / radius / (1.0001 + side / radius * 1e-6)) as u32).clamp(1, 1 << 18)
         });
-        let most = (4 * points).clamp(4096, TILE * TILES).min(rows_that_fit(gpu, 1)) - 1;
+        let most = (4 * points).clamp(4096, TILE * TILES).min(rows_that_fit(gpu, 1)) - 2;
         while counts.iter().map(|&count| u64::from(count)).product::<u64>() > most as u64 {
             let widest = counts.iter_mut().max().expect("there are axes");
             *widest -= widest.div_ceil(8);
@@ -140,6 +140,11 @@ impl Buffers {
             ("sum_tiles", tiles),
             ("find_starts", tiles),
             ("list_rows", points),
+            ("merge_0", points),
+            ("merge_1", points),
+            ("merge_2", points),
+            ("merge_3", points),
+            ("merge_4", points),
             ("place_points", points),
         ];
         let bindings = self.0.each_ref().map(wgpu::Buffer::as_entire_binding);
@@ -183,7 +188,7 @@ impl Grids {
             size_of::<Cells>() as u64,
             points,
             items,
-            4 * u64::from(cells.total + 1),
+            4 * u64::from(cells.total + 2),
             4 * TILES as u64 + points / 2,
             points,
             items,

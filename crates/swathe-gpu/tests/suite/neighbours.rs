@@ -129,3 +129,30 @@ fn a_grid_that_is_unfilled_or_out_of_range_is_an_error_and_an_empty_one_is_not()
     let error = world.run(fill(&good)).unwrap_err().to_string();
     assert!(error.contains("2049 points, and this device's limits allow 2048"), "{error}");
 }
+
+#[test]
+fn a_heap_of_points_in_one_cell_comes_in_the_order_of_the_rows() {
+    let Some(mut world) = world() else { return };
+    let (grid, mut random) =
+        (Grid::new(Space::bounded(Vec3::ZERO, Vec3::splat(64.0)).unwrap(), 1.0), Random::new(1));
+    // The first two are beyond one corner, and so share a cell, but are out of each other's range.
+    let (heap, beside, few) = (Vec3::splat(-5.0), Vec3::splat(-50.0), Vec3::splat(40.5));
+    for size in [256, 257, 8192, 30_000] {
+        world.clear();
+        let places: Vec<_> = (0..size)
+            .flat_map(|n| [heap].into_iter().chain((n % 50 == 0).then_some(few)))
+            .collect();
+        let places =
+            places.into_iter().map(|at| if at == heap && random.chance(0.9) { beside } else { at });
+        world.spawn_batch(places.map(|at| (Position(at), Count(1))));
+        let lookers = [heap, few].map(|at| world.spawn((Position(at), Seen::default())));
+        world.run((fill(&grid), look(&grid))).unwrap();
+        for (looker, at) in lookers.into_iter().zip([heap, few]) {
+            let points = world.query_ref::<(Entity, &Position, &Count)>();
+            let near = points.iter().filter(|point| point.1.0 == at);
+            let chain = near
+                .fold(0u32, |chain, point| chain.wrapping_mul(31).wrapping_add(point.0.index()));
+            assert_eq!(world.get::<Seen>(looker).unwrap().chain, chain, "{size} at {at}");
+        }
+    }
+}
