@@ -232,6 +232,13 @@ impl Playback {
         (self.live, self.refusal) = (false, None);
     }
 
+    /// Makes the present tick anew from a snapshot, for a world that has lost values. Returns whether there was a snapshot.
+    pub(crate) fn recover(&mut self, world: &mut World, schedule: &mut Schedule) -> Result<bool> {
+        (self.failure, self.refusal) = (None, None);
+        self.replay(self.tick, true, world, schedule)?;
+        Ok(!self.snapshots.is_empty())
+    }
+
     fn begin(&mut self, world: &World) {
         if self.snapshots.is_empty() && self.refusal.is_none() {
             self.keep(world);

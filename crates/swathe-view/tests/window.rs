@@ -83,6 +83,41 @@ fn play_bare() {
     assert_eq!((played.bytes(), farewell.try_recv().ok()), (0, world.hash().ok()));
 }
 
+/// The device is lost while it alone has a counter: between frames, and then within a tick.
+fn play_on_gpu() {
+    #[derive(Component, Clone, Copy)]
+    struct Count(u32);
+
+    for (has_timeline, within_tick) in [(true, false), (true, true), (false, false)] {
+        let (mut world, has_struck) = (World::new(), Arc::new(Mutex::new(false)));
+        world.insert_resource(Time::default());
+        let counter = world.spawn(Count(0));
+        let strike = |now: bool| {
+            let has_struck = has_struck.clone();
+            move |gpu: Res<Gpu>, time: Res<Time>| {
+                if now
+                    && time.tick >= 10
+                    && !std::mem::replace(&mut *has_struck.lock().unwrap(), true)
+                {
+                    gpu.device.destroy();
+                }
+            }
+        };
+        let count = || swathe_gpu::Compute::new("count").write::<Count>("count").body("count++;");
+        let mut schedule = Schedule::new().add((count(), strike(within_tick), count()));
+        let viewer = Viewer::new().size(100, 100).ticks(200).each_frame(strike(!within_tick));
+        let mut viewer =
+            if has_timeline { viewer.inspector_closed() } else { viewer.inspector(false) };
+        match viewer.run(&mut world, &mut schedule) {
+            Ok(_) => assert!(has_timeline && world.get::<Count>(counter).unwrap().0 == 400),
+            Err(error) => {
+                assert!(!has_timeline && error.to_string().contains("no snapshot"), "{error}")
+            }
+        }
+        assert!(*has_struck.lock().unwrap());
+    }
+}
+
 fn drive_bare(display: &Display) {
     let (mut game, _) = display.open(Command::new(std::env::current_exe().unwrap()).arg("--bare"));
     let output = game.0.stdout.take().unwrap();
@@ -176,9 +211,20 @@ fn main() {
     if std::env::args().any(|argument| argument == "--bare") {
         return play_bare();
     }
+    if std::env::args().any(|argument| argument == "--gpu") {
+        return play_on_gpu();
+    }
     if let Some(display) =
         std::env::args().all(|argument| argument != "--list").then(Display::start).flatten()
     {
+        let mut program = Command::new(std::env::current_exe().unwrap());
+        program
+            .arg("--gpu")
+            .env("DISPLAY", &display.name)
+            .env_remove("WAYLAND_DISPLAY")
+            .env_remove("WAYLAND_SOCKET");
+        assert!(program.status().unwrap().success());
+        println!("test a_window_plays_again_what_a_lost_device_had_or_says_that_it_cannot ... ok");
         drive_bare(&display);
         println!("test a_window_with_no_inspector_keeps_no_timeline_and_ignores_its_keys ... ok");
         for density in [1, 2] {

@@ -6,6 +6,7 @@ mod devices;
 mod screen;
 
 use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -235,16 +236,43 @@ impl<'a> App<'a> {
         match outcome {
             Outcome::Drawn => self.losses = 0,
             Outcome::Skipped => {}
-            Outcome::Lost if self.losses == MAX_LOSSES => {
-                return Err(Error::Graphics("the surface or the device keeps being lost".into()));
-            }
-            Outcome::Lost => {
-                self.losses += 1;
-                self.connect(window).map_err(|error| {
-                    Error::Graphics(format!("the surface or the device was lost, and now {error}"))
-                })?;
-            }
+            Outcome::Lost if self.is_device_lost() => return Err(swathe_gpu::Error::Lost.into()),
+            Outcome::Lost => self.reconnect(window)?,
         }
+        Ok(())
+    }
+
+    fn is_device_lost(&self) -> bool {
+        let checked = self.screen.as_ref().map(|screen| screen.renderer.gpu.check());
+        checked == Some(Err(swathe_gpu::Error::Lost))
+    }
+
+    fn reconnect(&mut self, window: &Arc<Window>) -> Result {
+        self.losses += 1;
+        if self.losses > MAX_LOSSES {
+            return Err(Error::Graphics("the surface or the device keeps being lost".into()));
+        }
+        self.connect(window).map_err(|error| {
+            Error::Graphics(format!("the surface or the device was lost, and now {error}"))
+        })
+    }
+
+    /// Runs `work`. If the device is lost and that fails or panics, it goes on with another device, and plays again what only the old one had.
+    fn survive(&mut self, window: &Arc<Window>, work: impl FnOnce(&mut Self) -> Result) -> Result {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(self)));
+        if matches!(outcome, Ok(Ok(()))) || !self.is_device_lost() {
+            return outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
+        }
+        let is_gone = |error| swathe_gpu::Error::from(error) == swathe_gpu::Error::Lost;
+        let is_spoilt = outcome.is_err()
+            || self.playback.failure().is_some()
+            || self.world.snapshot().is_err_and(is_gone);
+        self.reconnect(window)?;
+        if is_spoilt && !self.playback.recover(self.world, self.schedule)? {
+            let reason = "the GPU was lost with the values that only it had, and the window has no snapshot to go on from";
+            return Err(Error::Graphics(reason.into()));
+        }
+        self.advanced = Instant::now();
         Ok(())
     }
 
@@ -296,7 +324,7 @@ impl ApplicationHandler for App<'_> {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::Occluded(occluded) => self.occluded = occluded,
             WindowEvent::RedrawRequested => {
-                let result = self.frame(&window);
+                let result = self.survive(&window, |app| app.frame(&window));
                 self.settle(result, event_loop);
             }
             _ => {
@@ -317,7 +345,7 @@ impl ApplicationHandler for App<'_> {
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         let Some(window) = self.window.clone().filter(|_| !event_loop.exiting()) else { return };
         if self.drawn[1].elapsed() > NO_FRAMES {
-            let result = self.advance();
+            let result = self.survive(&window, Self::advance);
             self.settle(result, event_loop);
         }
         let size = window.inner_size();
