@@ -11,6 +11,7 @@ use crate::combat::{self, Orders};
 use crate::input::{Button, Input};
 use crate::motion::{self, Goal, Position, on_ground};
 use crate::path::{Agent, Follow, Map, Route, RouteStatus};
+use crate::spatial::from_ground;
 
 /// About the distance between units that were sent together.
 const SPACING: f32 = 1.6;
@@ -79,7 +80,7 @@ fn send(
         .take(100 + 16 * selected.len())
         .enumerate()
         .map(|(number, direction)| direction * (SPACING * (number as f32 * 0.3).sqrt()));
-    let places = offsets.map(|offset| point + Vec3::new(offset.x, 0.0, offset.y));
+    let places = offsets.map(|offset| point + from_ground(offset));
     let open =
         places.filter(|&place| map.is_none_or(|map| map.cost(map.cell_at(place)) != Map::WALL));
     for ((unit, agent, follow), place) in selected.iter().zip(open) {

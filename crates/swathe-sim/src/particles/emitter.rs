@@ -8,6 +8,7 @@ use swathe::prelude::*;
 use super::{Fade, MAX_ALIVE, Particle};
 use crate::Result;
 use crate::error::require;
+use crate::spatial::from_ground;
 use crate::spatial::place::{Ancestors, Place, Placement, Pose};
 use crate::visibility::Color;
 
@@ -198,15 +199,16 @@ impl Emitter {
 impl Source {
     #[inline(always)]
     fn sample(self, random: &mut Random) -> Vec3 {
-        let level = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
         match self {
             Self::Point => Vec3::ZERO,
             // The greatest of three is spread as the cube root of one.
             Self::Ball { radius } => {
                 random.unit_vec3() * (radius * random.f32().max(random.f32()).max(random.f32()))
             }
-            Self::Disc { radius } => level(random.unit_vec2() * (radius * random.f32().sqrt())),
-            Self::Ring { radius } => level(random.unit_vec2() * radius),
+            Self::Disc { radius } => {
+                from_ground(random.unit_vec2() * (radius * random.f32().sqrt()))
+            }
+            Self::Ring { radius } => from_ground(random.unit_vec2() * radius),
             Self::Box { half_size } => random.in_box(-half_size, half_size),
         }
     }

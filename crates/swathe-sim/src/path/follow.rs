@@ -9,6 +9,7 @@ use super::map::{Map, PLAIN};
 use super::spread::AT_GOAL;
 use super::{Chase, FlowField, Route};
 use crate::motion::{Goal, Position, Walker, on_ground};
+use crate::spatial::from_ground;
 
 /// From this many cells away, besides its step, an agent heads for the goal itself.
 const HOMING: f32 = 3.0;
@@ -134,5 +135,5 @@ pub fn follow_field(
     let next = map.centre_of(here.moved(usize::from(turn / 2), 1));
     let ahead =
         if is_plain { heading } else { on_ground(next - from).normalize_or_zero() } * (2.0 * size);
-    *goal = Goal { point: from + Vec3::new(ahead.x, 0.0, ahead.y), within: 0.0 };
+    *goal = Goal { point: from + from_ground(ahead), within: 0.0 };
 }

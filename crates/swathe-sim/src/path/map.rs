@@ -8,6 +8,7 @@ use super::cell::{Cell, MOVES};
 use crate::Result;
 use crate::error::require;
 use crate::motion::on_ground;
+use crate::spatial::from_ground;
 
 /// Further from the origin than this many cells, an `f32` is too coarse to keep agents out of walls.
 const FURTHEST: f32 = 32_768.0;
@@ -398,8 +399,7 @@ impl Map {
 
     #[inline(always)]
     pub(super) fn to_world(&self, cells: Vec2) -> Vec3 {
-        let ground = self.origin + cells * self.cell_size;
-        Vec3::new(ground.x, 0.0, ground.y)
+        from_ground(self.origin + cells * self.cell_size)
     }
 
     #[inline(always)]

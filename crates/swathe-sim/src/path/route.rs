@@ -9,6 +9,7 @@ use super::planner::{Lane, Planner};
 use super::search::{NoPath, Path, Search};
 use super::{Chase, FlowField, Map, walls};
 use crate::motion::{Goal, Position, on_ground};
+use crate::spatial::from_ground;
 
 /// The searches that are under way at once. It is fixed, since it decides in which tick each ends.
 const LANES: usize = 32;
@@ -151,7 +152,7 @@ impl Route {
         let is_near_a_wall = map.marks_at(self.cell) & PLAIN != PLAIN;
         let Some(&next) = self.corners.last().filter(|_| is_near_a_wall) else { return false };
         let ahead = on_ground(map.centre(next) - position).clamp_length_max(0.6 * map.cell_size());
-        map.cost(map.cell_at(position + Vec3::new(ahead.x, 0.0, ahead.y))) == Map::WALL
+        map.cost(map.cell_at(position + from_ground(ahead))) == Map::WALL
     }
 
     /// Passes the corners that are reached or can be cut, and returns whether the next is in sight.

@@ -6,6 +6,7 @@ use super::roster::{Fighters, Ranks};
 use super::{Health, Roster, Team};
 use crate::motion::{Goal, Position, on_ground};
 use crate::path::{Follow, Map, Route};
+use crate::spatial::from_ground;
 use crate::spatial::{Nearby, OnGround};
 
 /// An entity looks for a nearer enemy once in this many ticks.
@@ -67,7 +68,7 @@ pub fn search(
         let (from, team, sight) = (position.0, *team, sight.0);
         *target = swathe::each_lane(|| {
             let sees = |offset: Vec2| {
-                let to = from + Vec3::new(offset.x, 0.0, offset.y);
+                let to = from + from_ground(offset);
                 map.is_none_or(|map| map.is_clear(map.cell_at(from), map.cell_at(to)))
             };
             let enemy = ranks.nearest_enemy(&nearby, team, (on_ground(from), sight), sees);
