@@ -1,4 +1,4 @@
-//! Writes random kernels for `src/generated.rs`. `LANES_SEED` and `LANES_PROGRAMS` give other ones, and more.
+//! Writes random kernels for `src/programs.rs`. `LANES_SEED` and `LANES_PROGRAMS` give other ones, and more.
 
 use std::fmt::Write;
 
@@ -205,9 +205,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             );
             let parameters = "s: &mut State, table: Res<Table>, mut notes: EventWriter<Note>, mut sum: Reduce<Sum>";
             writeln!(text, "both! {{ fn {name}({parameters}) {{\n{body}\n}} }}")?;
-            write!(forms, "|| [{name}::marked.into_systems(), {name}::plain.into_systems()],")?;
+            write!(forms, "|| [crate::target::marked!({name}::marked), {name}::plain.into_systems()],")?;
         }
-        writeln!(text, "const {list}: &[fn() -> [Systems; 2]] = &[{forms}];")?;
+        writeln!(text, "pub const {list}: &[fn() -> [Systems; 2]] = &[{forms}];")?;
     }
     Ok(std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR")?).join("programs.rs"), text)?)
 }

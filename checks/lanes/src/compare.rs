@@ -4,33 +4,34 @@ use std::collections::BTreeMap;
 
 use swathe::prelude::*;
 
-use crate::{run, world_at};
+use crate::target::world_at;
 
 /// Enough for several blocks, and not a whole number of groups.
 pub(crate) const ROWS: u32 = 1003;
 
+/// Defines a kernel twice, as `marked` and `plain` in a module of its name.
+macro_rules! both {
+    ($(fn $name:ident $parameters:tt $body:block)+) => {$(
+        mod $name {
+            use super::*;
+
+            #[kernel(lanes)]
+            pub(super) fn marked $parameters $body
+
+            #[kernel]
+            pub(super) fn plain $parameters $body
+        }
+    )+};
+}
+pub(crate) use both;
+
 /// Runs both forms of a kernel on equal worlds, and compares all of their state.
 macro_rules! agree {
     ($setup:expr; $($kernel:ident),+) => {$(
-        crate::compare::compare(stringify!($kernel), &$setup, || [$kernel::marked.into_systems(), $kernel::plain.into_systems()]);
+        crate::target::compare(stringify!($kernel), &$setup, || [crate::target::marked!($kernel::marked), $kernel::plain.into_systems()]);
     )+};
 }
 pub(crate) use agree;
-
-pub(crate) fn compare(name: &str, setup: &dyn Fn(&mut World), forms: fn() -> [Systems; 2]) {
-    for level in Simd::supported() {
-        let [(marked, lanes), (plain, _)] = forms().map(|form| {
-            let mut world = populated(level, setup);
-            let lanes = run(&mut world, form, 5);
-            (world, lanes)
-        });
-        assert!(lanes > 0.8, "only {lanes} of `{name}` ran on lanes at {level}");
-        assert_eq!(marked.hash().unwrap(), plain.hash().unwrap(), "`{name}` at {level}");
-        let mut idle = populated(level, setup);
-        run(&mut idle, || (), 5);
-        assert_ne!(idle.hash().unwrap(), plain.hash().unwrap(), "`{name}` does nothing");
-    }
-}
 
 #[derive(Component, Clone, Copy)]
 #[component(split)]

@@ -4,8 +4,8 @@ use std::ops::{AddAssign, Neg};
 
 use swathe::prelude::*;
 
-use crate::both;
 use crate::compare::*;
+use crate::target::Real;
 
 #[derive(Reflect, Clone, Copy, PartialEq, PartialOrd, Default)]
 #[repr(i16)]
@@ -30,7 +30,7 @@ enum Niche {
 enum Deep {
     Idle,
     Hunt { prey: Option<Entity>, suit: Suit },
-    Rest(f64),
+    Rest(Real),
     Nested(Niche, Option<i16>),
     Walk(Vec3),
 }
@@ -87,7 +87,7 @@ fn stir(me: Entity, random: &mut Random, all: &mut Layouts, deep: &mut Deep) {
         }
         Deep::Idle => *deep = Deep::Hunt { prey: all.id, suit: all.suit },
         Deep::Hunt { prey: Some(prey), suit } => {
-            *deep = Deep::Rest(f64::from(prey.index()) + *suit as i32 as f64)
+            *deep = Deep::Rest(prey.index() as Real + *suit as i32 as Real)
         }
         Deep::Hunt { prey, .. } => *prey = Some(me),
         Deep::Rest(time) if *time < 3.0 => *time *= 1.7,
@@ -361,7 +361,7 @@ both! {
         sums.whole += i64::from(Fixed(n).clamp(Fixed(-1), Fixed(6)).max(Fixed(n / 2)).min(Fixed(5)).0);
         sums.slots[1] += [Some(n), (n > 0).then_some(1), None].iter().position(Option::is_none).unwrap() as u32;
         sums.slots = sums.slots.map(|slot| slot % 1000 + n as u32 % 3);
-        sums.whole += match take(5, n).map(f64::from) { Ok(left) => left as i64, Err(error) => error.1.into() };
+        sums.whole += match take(5, n).map(i64::from) { Ok(left) => left, Err(error) => error.1.into() };
         generic.1 += generic.0.0 + generic.0.1;
     }
 }

@@ -9,10 +9,9 @@ pub mod generated;
 pub mod language;
 pub mod operations;
 pub mod parameters;
+mod programs;
 mod raw;
-
-use swathe::prelude::*;
-use swathe::schedule::Profiler;
+mod target;
 
 /// Calls a macro with the name of each check that needs no unwinding.
 #[macro_export]
@@ -41,35 +40,3 @@ macro_rules! list {
 
 each_check!(list);
 
-fn world_at(level: Simd) -> World {
-    let mut world = World::new();
-    world.set_executor(Executor::serial().with_simd(level).unwrap());
-    world
-}
-
-/// Runs some ticks, and returns the share of the last system's rows that ran on lanes.
-fn run<M>(world: &mut World, systems: impl IntoSystems<M>, ticks: usize) -> f64 {
-    if cfg!(debug_assertions) {
-        panic!("these checks need `--release`");
-    }
-    let mut schedule = Schedule::new().add(systems);
-    schedule.start_profile(Profiler::default());
-    (0..ticks).for_each(|_| schedule.run(world).unwrap());
-    schedule.profile().unwrap().systems.last().unwrap().lanes.unwrap_or(0.0)
-}
-
-/// Defines a kernel twice, as `marked` and `plain` in a module of its name.
-macro_rules! both {
-    ($(fn $name:ident $parameters:tt $body:block)+) => {$(
-        mod $name {
-            use super::*;
-
-            #[kernel(lanes)]
-            pub(super) fn marked $parameters $body
-
-            #[kernel]
-            pub(super) fn plain $parameters $body
-        }
-    )+};
-}
-use both;

@@ -5,6 +5,8 @@ use std::fmt::Debug;
 use swathe::math::{self, glam::Quat};
 use swathe::prelude::*;
 
+use crate::target::{Real, levels, marked, run, same, world_at};
+
 const RANDOM_ROWS: usize = 20_000;
 
 trait Sample: Copy + Debug {
@@ -89,8 +91,7 @@ fn inputs<A: Sample, C: Sample>(small: impl Fn(A) -> bool) -> Vec<(A, A, C)> {
     rows
 }
 
-/// Defines `check`, which compares each expression of `a`, `b` and `c` on lanes with the same one in plain code. A value is
-/// compared as it prints, which tells all floats apart but NaNs.
+/// Defines `check`, which compares each expression of `a`, `b` and `c` on lanes with the same one in plain code.
 macro_rules! operations {
     ($module:ident($a:ident, $b:ident: $A:ty, $c:ident: $C:ty) if $small:expr; $($name:ident: $out:ty = $value:expr;)+) => {
         #[allow(unused_comparisons, unused_variables)]
@@ -112,25 +113,20 @@ macro_rules! operations {
             }
 
             pub fn check() {
-                for level in Simd::supported() {
-                    let mut world = crate::world_at(level);
+                for level in levels() {
+                    let mut world = world_at(level);
                     let rows = inputs::<$A, $C>($small).into_iter();
                     world.spawn_batch(rows.map(|(a, b, c)| (Input(a, b, c), Output::default())));
-                    assert_eq!(crate::run(&mut world, compute, 1), 1.0, "{} at {level}", stringify!($module));
+                    assert_eq!(run(&mut world, marked!(compute), 1), 1.0, "{} at {level}", stringify!($module));
                     for (input, got) in world.query::<(&Input, &Output)>() {
                         let (mut wanted, Input(a, b, c)) = (Output::default(), *input);
                         compute(&input, &mut wanted);
-                        $(same(&got.$name, &wanted.$name, &|| format!("{} of {a:?}, {b:?}, {c:?} at {level}", stringify!($module::$name)));)+
+                        $(same(concat!(stringify!($module), " ", stringify!($name)), &(a, b, c, level), &got.$name, &wanted.$name);)+
                     }
                 }
             }
         }
     };
-}
-
-#[inline(never)]
-fn same(got: &dyn Debug, wanted: &dyn Debug, what: &dyn Fn() -> String) {
-    assert_eq!(format!("{got:?}"), format!("{wanted:?}"), "{}", what());
 }
 
 macro_rules! integers {
@@ -153,7 +149,7 @@ macro_rules! integers {
             counts: [u32; 3] = [$a.count_ones(), $a.leading_zeros(), $a.trailing_zeros()];
             to_narrow: (i8, u8, i16, u16) = ($a as i8, $a as u8, $a as i16, $a as u16);
             to_wide: (i32, u32, i64, u64, usize) = ($a as i32, $a as u32, $a as i64, $a as u64, $a as usize);
-            to_float: (f32, f64, f32) = ($a as f32, $a as f64, ($a as i16 as $T) as f32);
+            to_float: (f32, Real, f32) = ($a as f32, $a as Real, ($a as i16 as $T) as f32);
             tried: (Option<i8>, Option<u32>, Option<i64>, Option<u64>) = (i8::try_from($a).ok(), u32::try_from($a).ok(), i64::try_from($a).ok(), u64::try_from($a).ok());
             fixed_point: i32 = (($a as i32 as i64 * $b as i32 as i64) >> 16) as i32;
             from_bool: ($T, $T) = (($a < $b) as $T, $T::from($a == $b));
@@ -201,16 +197,16 @@ macro_rules! floats {
             powers: [$T; 9] = [a.exp(), a.ln(), a.powf(b), a.powf(2.0), a.powi(3), a.powi(b as i8 as i32), a.hypot(b), a.midpoint(b), a.log2()];
             to_narrow: (i8, u8, i16, u16) = (a as i8, a as u8, a as i16, a as u16);
             to_wide: (i32, u32, i64, u64, usize) = (a as i32, a as u32, a as i64, a as u64, a as usize);
-            to_float: (f32, f64, $T) = (a as f32, a as f64, $T::from_bits(a.to_bits() ^ 1));
+            to_float: (f32, Real, $T) = (a as f32, a as Real, $T::from_bits(a.to_bits() ^ 1));
         }
     )+};
 }
 
-floats!(of_f32 f32, of_f64 f64);
+floats!(of_f32 f32, of_real Real);
 
 pub fn float_operations_equal_their_scalar_forms() {
     of_f32::check();
-    of_f64::check();
+    of_real::check();
 }
 
 macro_rules! vectors {

@@ -4,7 +4,7 @@ use swathe::prelude::*;
 
 use crate::compare::*;
 use crate::language::helpers::{self, Money};
-use crate::{both, run};
+use crate::target::run;
 
 #[derive(Component, Clone, Copy, PartialEq)]
 #[component(split, tracked)]

@@ -4,56 +4,49 @@ use swathe::prelude::*;
 use swathe_sim::boids::{Boid, Flock};
 use swathe_sim::input::Input;
 use swathe_sim::motion::{Position, Velocity};
+use swathe_sim::spatial::{InSpace, Nearby};
 
-use crate::error::Fault;
-use crate::{Compute, Grid};
-
-fn flock(world: &World) -> Result<Flock, Fault> {
-    let flock = *world.resource::<Flock>()?;
-    flock.check()?;
-    Ok(flock)
-}
+use crate::OnGpu;
 
 /// Steers and moves every boid. The world needs a [`Flock`], a [`Time`] and a [`Gpu`](crate::Gpu). If a rule is out of range,
 /// that is an error, and nothing moves.
 pub fn systems() -> Systems {
-    let grid = Grid::<Vec3>::following(|world| {
-        let flock = flock(world)?;
-        Ok((flock.space()?, flock.radius))
-    });
-    let sort = Compute::new("swathe::sort_boids")
-        .read::<Position>("position")
-        .read::<Velocity>("velocity")
-        .with::<Boid>()
-        .fills(&grid)
-        .body("insert(position, velocity);");
-    let fly = Compute::new("swathe::fly_boids")
-        .write::<Position>("position")
-        .write::<Velocity>("velocity")
-        .write::<Boid>("boid")
-        .value("flock", flock)
-        .resource::<Time>("time")
-        .searches(&grid)
-        .body(include_str!("wgsl/boids.wgsl"));
-    (sort, fly).into_systems()
+    let check = |flock: Res<Flock>| flock.check();
+    let kernels = (steer.on_gpu().named("swathe::steer_boids"), fly.on_gpu().named("swathe::fly_boids"));
+    (check.named("swathe::check_flock"), kernels.run_if(|flock: Res<Flock>| flock.check().is_ok())).into_systems()
 }
 
 /// Drives boids away from the ray of the [`Input`]'s pointer. Add it before [`systems`].
 pub fn flee() -> Systems {
-    Compute::new("swathe::flee")
-        .read::<Position>("position")
-        .write::<Velocity>("velocity")
-        .with::<Boid>()
-        .value("ray", |world| Ok(world.resource::<Input>()?.pointer().ok_or("there is no pointer")?.ray))
-        .resource::<Flock>("flock")
-        .resource::<Time>("time")
-        .body(
-            "let away = position - (ray.origin + ray.direction * dot(position - ray.origin, ray.direction));
-            let far = length(away);
-            let reach = flock.size * 0.125;
-            if far < reach && far > 1e-9 {
-                velocity += away * ((reach - far) / (reach * far) * (flock.max_speed * 40.0 * time.dt));
-            }",
-        )
-        .run_if(|input: Option<Res<Input>>| input.is_some_and(|input| input.pointer().is_some()))
+    let shy = shy.on_gpu().named("swathe::flee");
+    shy.run_if(|input: Option<Res<Input>>| input.is_some_and(|input| input.pointer().is_some()))
+}
+
+#[kernel(lanes)]
+fn steer(
+    (me, position, velocity, boid): (Entity, &Position, &Velocity, &mut Boid),
+    nearby: Nearby<(With<Boid>, With<Velocity>), InSpace, Flock>,
+    velocities: Query<&Velocity, With<Boid>>,
+    flock: Res<Flock>,
+) {
+    let mut all = (0.0, Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
+    for other in nearby.neighbours(me, position.0, flock.radius) {
+        if let Ok(velocity) = velocities.get(other.entity) {
+            let one = flock.notice(other.offset, other.distance_squared, velocity.0);
+            all = (all.0 + one.0, all.1 + one.1, all.2 + one.2, all.3 + one.3);
+        }
+    }
+    boid.steering = flock.steer(velocity.0, all);
+}
+
+#[kernel(lanes)]
+fn fly(position: &mut Position, velocity: &mut Velocity, boid: &Boid, flock: Res<Flock>, time: Res<Time>) {
+    flock.fly(&mut position.0, &mut velocity.0, boid.steering, time.dt);
+}
+
+#[kernel(lanes)]
+fn shy((position, velocity, _): (&Position, &mut Velocity, With<Boid>), input: Res<Input>, flock: Res<Flock>, time: Res<Time>) {
+    if let Some(pointer) = input.pointer() {
+        flock.flee(pointer.ray, position.0, &mut velocity.0, time.dt);
+    }
 }

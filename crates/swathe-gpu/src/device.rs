@@ -1,5 +1,6 @@
 //! The device, and the ways to reach it that turn its failures into errors.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicU64;
@@ -39,7 +40,8 @@ struct Shared {
     moved: [AtomicU64; 2],
     flights: Mutex<VecDeque<wgpu::SubmissionIndex>>,
     staging: Mutex<Option<wgpu::Buffer>>,
-    passes: Mutex<HashMap<&'static str, wgpu::ComputePipeline>>,
+    /// By the entry point of one of this crate's own, and by the source of one that is generated.
+    passes: Mutex<HashMap<Cow<'static, str>, wgpu::ComputePipeline>>,
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -367,9 +369,19 @@ impl Gpu {
     ) -> Result<wgpu::ComputePipeline> {
         let mut passes = lock(&self.shared.passes);
         if !passes.contains_key(entry) {
-            passes.insert(entry, self.pipeline(entry, source, entry, buffers)?);
+            passes.insert(entry.into(), self.pipeline(entry, source, entry, buffers)?);
         }
         Ok(passes[entry].clone())
+    }
+
+    /// The same for a generated shader, whose entry point is `main`.
+    pub(crate) fn generated(&self, label: &str, source: String, buffers: &[wgpu::BufferBindingType]) -> Result<wgpu::ComputePipeline> {
+        let mut passes = lock(&self.shared.passes);
+        if let Some(known) = passes.get(&*source) {
+            return Ok(known.clone());
+        }
+        let pipeline = self.pipeline(label, &source, "main", buffers)?;
+        Ok(passes.entry(source.into()).or_insert(pipeline).clone())
     }
 }
 
@@ -387,6 +399,17 @@ fn headless() -> wgpu::Instance {
 pub const UNIFORM: wgpu::BufferBindingType = wgpu::BufferBindingType::Uniform;
 pub const READ: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: true };
 pub const WRITE: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: false };
+
+/// Adds a buffer to the bindings of a shader, and returns its declaration.
+pub fn declare(bindings: &mut Vec<wgpu::BufferBindingType>, name: &str, kind: wgpu::BufferBindingType, ty: &str) -> String {
+    let space = match kind {
+        UNIFORM => "uniform",
+        READ => "storage, read",
+        _ => "storage, read_write",
+    };
+    bindings.push(kind);
+    format!("@group(0) @binding({}) var<{space}> {name}: {ty};\n", bindings.len() - 1)
+}
 
 /// The threads of a workgroup, which are the rows of a block.
 pub const GROUP: usize = swathe::component::BLOCK_ROWS;

@@ -23,6 +23,8 @@ pub enum Error {
     Device(String),
     /// A system is declared wrongly, or asks for more than the device can bind.
     Invalid(String),
+    /// A kernel has come to what panics on the CPU. Of several entities, this is the first in the order of iteration.
+    Panic { entity: swathe::Entity, reason: &'static str },
     /// There is a mistake in the WGSL that was handed over at `given`. `line` and `column` count from 1 in that text,
     /// and `text` is the line.
     Shader {
@@ -72,6 +74,7 @@ impl fmt::Display for Error {
             Self::NoMemory => f.write_str("the GPU is out of memory"),
             Self::Device(reason) => write!(f, "the GPU failed: {reason}"),
             Self::Invalid(reason) => f.write_str(reason),
+            Self::Panic { entity, reason } => write!(f, "on the GPU, for entity {entity}, {reason}"),
             Self::Shader { message, given, line, column, text } => {
                 let indent: String = text
                     .chars()

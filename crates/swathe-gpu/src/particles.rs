@@ -1,42 +1,27 @@
 //! [`swathe_sim::particles`] on the GPU, with the same components and forces.
 
 use swathe::prelude::*;
-use swathe_sim::particles::{Attractor, Deflector, Expired, Fade, Forces, Particle, renew};
+use swathe_sim::particles::{Expired, Fade, Forces, Particle, renew};
 
-use crate::Compute;
-
-#[derive(Reflect)]
-struct Pull {
-    attractor: Attractor,
-    centre: Vec3,
-}
-
-#[derive(Reflect)]
-struct Plane {
-    deflector: Deflector,
-    normal: Vec3,
-    offset: f32,
-}
+use crate::{Compute, OnGpu};
 
 /// Moves, ages and despawns the particles, and then spawns new ones. The world needs a [`Time`] and a [`Gpu`](crate::Gpu).
 ///
 /// The emitters run on the CPU. In a tick, the newborn go up, and a bit for each particle comes back.
 pub fn systems() -> Systems {
-    let expire = motion()
+    let expire = Compute::new("swathe::expire")
+        .read::<Particle>("particle")
         .reports(|world, dead| {
             world.insert_resource(Expired(dead));
             Ok(())
         })
-        .body(concat!(
-            include_str!("wgsl/particles.wgsl"),
-            "if !(particle.left > 0.0) { report(); }"
-        ));
-    (expire, renew()).into_systems()
+        .body("if !(particle.left > 0.0) { report(); }");
+    (fly(), expire.run_if(has_forces), renew()).into_systems()
 }
 
 /// Only moves and ages the particles, so nothing goes up or comes back.
 pub fn fly() -> Systems {
-    motion().body(include_str!("wgsl/particles.wgsl")).into_systems()
+    (gather.named("swathe::forces"), motion.on_gpu().named("swathe::particles").run_if(has_forces)).into_systems()
 }
 
 /// What draws each particle with its [`Fade`], for `Viewer::show_on_gpu` in `swathe-view`.
@@ -51,22 +36,22 @@ pub fn look() -> Compute {
     )
 }
 
-fn motion() -> Compute {
-    Compute::new("swathe::particles")
-        .write::<Particle>("particle")
-        .resource::<Time>("time")
-        .value("air", |world| Ok(Forces::of(world)?.air))
-        .list("pulls", |world| {
-            Ok(Forces::of(world)?
-                .attractors
-                .into_iter()
-                .map(|(attractor, centre)| Pull { attractor, centre })
-                .collect())
-        })
-        .list("planes", |world| {
-            let planes = Forces::of(world)?.deflectors.into_iter();
-            Ok(planes
-                .map(|(deflector, normal, offset)| Plane { deflector, normal, offset })
-                .collect())
-        })
+/// The forces of this tick, unless one is out of range.
+#[derive(Resource)]
+#[resource(name = "swathe::Gathered", transient)]
+struct Gathered(Forces);
+
+fn gather(world: &mut World) -> swathe_sim::Result {
+    _ = world.remove_resource::<Gathered>();
+    world.insert_resource(Gathered(Forces::of(world)?));
+    Ok(())
+}
+
+fn has_forces(forces: Option<Res<Gathered>>) -> bool {
+    forces.is_some()
+}
+
+#[kernel(lanes)]
+fn motion(particle: &mut Particle, forces: Res<Gathered>, time: Res<Time>) {
+    forces.0.apply(particle, time.dt);
 }

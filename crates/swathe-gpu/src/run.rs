@@ -8,11 +8,9 @@ use crate::column::{Column, rows_that_fit};
 use crate::device::{GROUP, Job, lock};
 use crate::grid::Grids;
 use crate::shader::Shader;
+use crate::span::{SPAN_WORDS, Span, part};
 use crate::stream::HEADER;
 use crate::{Compute, Error, Gpu, Result};
-
-/// No device aligns the binding of a uniform buffer to more than this.
-const SPAN_WORDS: usize = 64;
 
 /// What a system has made on the device that it last ran on.
 #[derive(Default)]
@@ -27,23 +25,6 @@ struct Program {
     reports: Option<wgpu::Buffer>,
     /// For each span, the buffer that its last columns share.
     shared: Vec<Option<wgpu::Buffer>>,
-}
-
-/// Rows of one table, which lie in one buffer of each column.
-struct Span {
-    rows: usize,
-    /// The place of the first among all the system's rows.
-    first: usize,
-    /// The buffer, the offset and the size of each column.
-    columns: Vec<(wgpu::Buffer, u64, u64)>,
-}
-
-fn part(buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindingResource<'_> {
-    wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-        buffer,
-        offset,
-        size: wgpu::BufferSize::new(size),
-    })
 }
 
 impl Runner {
@@ -116,21 +97,14 @@ impl Program {
         let (mut spans, mut first) = (Vec::new(), 0);
         world.for_each_mirrored(&compute.query, |table| -> Result {
             let (known, len) = (spans.len(), table.entities().len());
-            spans.extend((0..len).step_by(most).map(|row| Span {
-                rows: most.min(len - row),
-                first: first + row,
-                columns: Vec::new(),
-            }));
+            spans.extend(Span::cut(len, most, first));
             for slot in slots {
                 let column = table.update(
                     slot.component.as_deref(),
                     |known: &Column| known.gpu == *gpu,
                     |words| Column::new(gpu, words),
                 )?;
-                for span in &mut spans[known..] {
-                    let (buffer, offset) = column.locate(span.first - first);
-                    span.columns.push((buffer.clone(), offset, column.bytes(span.rows)));
-                }
+                Span::add(&mut spans[known..], column);
             }
             first += len;
             Ok(())
@@ -185,13 +159,7 @@ impl Program {
             .map(|_| gpu.fit(&mut self.reports, report_size, Usage::STORAGE | Usage::COPY_SRC))
             .transpose()?;
         self.shared.resize(if alone < self.shader.slots.len() { spans.len() } else { 0 }, None);
-        let shared = self.shared.iter_mut().zip(spans).map(|(room, span)| {
-            gpu.fit(
-                room,
-                span.columns[alone..].iter().map(|column| column.2).sum(),
-                Usage::STORAGE | Usage::COPY_SRC,
-            )
-        });
+        let shared = self.shared.iter_mut().zip(spans).filter_map(|(room, span)| span.shared(gpu, alone, room).transpose());
         let shared = shared.collect::<Result<Vec<_>>>()?;
 
         let mut words = vec![0; SPAN_WORDS * spans.len()];
@@ -203,22 +171,10 @@ impl Program {
         words.extend(inputs);
         Traffic::record(0.0, size_of_val(&words[..]), 0);
 
-        // Copies the columns that share a buffer into it, or those that are written back out.
+        let written: Vec<_> = self.shader.slots.iter().map(|slot| slot.write).collect();
         let copy = |encoder: &mut wgpu::CommandEncoder, back: bool| {
             for (span, shared) in spans.iter().zip(&shared) {
-                let mut at = 0;
-                for ((buffer, offset, size), slot) in
-                    span.columns.iter().zip(&self.shader.slots).skip(alone)
-                {
-                    match back {
-                        false => encoder.copy_buffer_to_buffer(buffer, *offset, shared, at, *size),
-                        true if slot.write => {
-                            encoder.copy_buffer_to_buffer(shared, at, buffer, *offset, *size)
-                        }
-                        true => {}
-                    }
-                    at += size;
-                }
+                span.copy(encoder, alone, shared, back.then_some(&written));
             }
         };
         gpu.attempt(|| {
@@ -228,11 +184,7 @@ impl Program {
                     part(&uniforms, (4 * SPAN_WORDS * number) as u64, 16),
                     part(&uniforms, start, room),
                 ];
-                bindings.extend(
-                    span.columns[..alone]
-                        .iter()
-                        .map(|(buffer, offset, size)| part(buffer, *offset, *size)),
-                );
+                bindings.extend(span.bindings(alone));
                 let grids = filled
                     .iter()
                     .flat_map(|grid| grid.0.filled())

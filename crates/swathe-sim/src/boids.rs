@@ -6,7 +6,7 @@ use swathe::query::Configure;
 use crate::error::{Result, require};
 use crate::grid::{Entry, Grid, PerPoint, Space, View};
 use crate::input::{Input, Pointer};
-use crate::spatial::{InSpace, IndexOf, Nearby, Position, Velocity};
+use crate::spatial::{InSpace, IndexOf, Nearby, Position, Ray, Velocity};
 
 /// Makes an entity with a [`Position`] and a [`Velocity`] flock.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
@@ -109,23 +109,6 @@ impl Flock {
         })
     }
 
-    /// What one neighbour adds to a boid's surroundings.
-    #[inline(always)]
-    pub fn notice(&self, offset: Vec3, distance_squared: f32, velocity: Vec3) -> Surroundings {
-        let intrusion = self.spacing * self.spacing - distance_squared;
-        (1.0, offset, velocity, offset * if intrusion > 0.0 { intrusion } else { 0.0 })
-    }
-
-    /// The acceleration that the three rules ask for.
-    #[inline(always)]
-    pub fn steer(&self, velocity: Vec3, (count, offsets, velocities, push): Surroundings) -> Vec3 {
-        let share = 1.0 / count;
-        let together = offsets * (share * self.cohesion);
-        let along = (velocities * share - velocity) * self.alignment;
-        let apart = push * (self.separation / (self.spacing * self.spacing));
-        if count > 0.0 { together + along - apart } else { Vec3::ZERO }
-    }
-
     /// [`steer`](Self::steer) for every boid in a grid of velocities.
     pub fn steer_all<'a>(
         &self,
@@ -161,6 +144,34 @@ impl Configure<IndexOf<InSpace>> for Flock {
 
 #[swathe::lanes]
 impl Flock {
+    /// What one neighbour adds to a boid's surroundings.
+    #[inline(always)]
+    pub fn notice(&self, offset: Vec3, distance_squared: f32, velocity: Vec3) -> Surroundings {
+        let intrusion = self.spacing * self.spacing - distance_squared;
+        (1.0, offset, velocity, offset * if intrusion > 0.0 { intrusion } else { 0.0 })
+    }
+
+    /// The acceleration that the three rules ask for.
+    #[inline(always)]
+    pub fn steer(&self, velocity: Vec3, (count, offsets, velocities, push): Surroundings) -> Vec3 {
+        let share = 1.0 / count;
+        let together = offsets * (share * self.cohesion);
+        let along = (velocities * share - velocity) * self.alignment;
+        let apart = push * (self.separation / (self.spacing * self.spacing));
+        if count > 0.0 { together + along - apart } else { Vec3::ZERO }
+    }
+
+    /// Drives a boid away from a ray that it is near, for `dt` seconds.
+    #[inline(always)]
+    pub fn flee(&self, ray: Ray, position: Vec3, velocity: &mut Vec3, dt: f32) {
+        let away = position - ray.at((position - ray.origin).dot(ray.direction));
+        let (distance, reach) = (away.length(), self.size * 0.125);
+        let push = (reach - distance) / (reach * distance) * (self.max_speed * 40.0 * dt);
+        if distance < reach && distance > 1e-9 {
+            *velocity += away * push;
+        }
+    }
+
     /// Moves a boid on by `dt` seconds. Steering that is not finite is ignored.
     #[inline(always)]
     pub fn fly(&self, position: &mut Vec3, velocity: &mut Vec3, steering: Vec3, dt: f32) {
@@ -213,12 +224,7 @@ fn shy(
     time: Res<Time>,
 ) {
     if let Some(Pointer { ray, .. }) = input.pointer() {
-        let away = position.0 - ray.at((position.0 - ray.origin).dot(ray.direction));
-        let (distance, reach) = (away.length(), flock.size * 0.125);
-        let push = (reach - distance) / (reach * distance) * (flock.max_speed * 40.0 * time.dt);
-        if distance < reach && distance > 1e-9 {
-            velocity.0 += away * push;
-        }
+        flock.flee(ray, position.0, &mut velocity.0, time.dt);
     }
 }
 

@@ -49,6 +49,8 @@ macro_rules! for_tuples {
 mod bit_set;
 pub mod commands;
 pub mod component;
+#[doc(hidden)]
+pub mod device;
 mod entity;
 mod error;
 mod executor;
@@ -59,6 +61,7 @@ pub mod logic;
 pub mod math;
 pub mod mirror;
 mod name;
+mod program;
 pub mod query;
 mod raw;
 pub mod react;

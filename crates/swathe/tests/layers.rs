@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 /// From the bottom up.
-const CORE: &str = "entity name bit_set raw::cpu reflect error executor raw::types raw::storage raw::query raw::lanes \
-    raw::access lanes math time state component world query system schedule logic commands react relation mirror rollback files";
+const CORE: &str = "entity name bit_set raw::cpu reflect error executor program raw::types raw::storage raw::query raw::lanes \
+    raw::access lanes math time state component world query system schedule logic commands react relation mirror device rollback files";
 const SIM: &str = "error flags owner spatial input visibility boids collision motion path particles animation flat game by_name";
 
 struct Source {

@@ -17,6 +17,8 @@ struct Case<'a> {
     path: TokenStream,
     /// The `V` of its `Field`s.
     name: TokenStream,
+    /// Empty for a struct.
+    variant: String,
     fields: &'a Fields,
 }
 
@@ -32,12 +34,12 @@ pub enum Reflected {
 pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStream> {
     let cases: Vec<_> = match &input.data {
         Data::Struct(data) if !crate::reflect::is_packed(input) => {
-            vec![Case { path: quote!(Self), name: quote!(0), fields: &data.fields }]
+            vec![Case { path: quote!(Self), name: quote!(0), variant: String::new(), fields: &data.fields }]
         }
         Data::Enum(data) if !data.variants.is_empty() => (data.variants.iter())
             .map(|syn::Variant { ident, fields, .. }| {
                 let name = hash(&ident.unraw().to_string()).into_token_stream();
-                Case { path: quote!(Self::#ident), name, fields }
+                Case { path: quote!(Self::#ident), name, variant: ident.unraw().to_string(), fields }
             })
             .collect(),
         _ => return Ok(quote!()),
@@ -64,7 +66,9 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
     }
     let (impl_generics, _, where_clause) = any_variant.split_for_impl();
     let (mut names, mut place) = (TokenStream::new(), tag);
-    for (number, Case { path, name, fields }) in (0u32..).zip(&cases) {
+    let variants = cases.iter().map(|case| &case.variant);
+    let mut outline = if is_enum { quote!(let __tag = __outline.tag(&[#(#variants),*]);) } else { quote!() };
+    for (number, Case { path, name, variant, fields }) in (0u32..).zip(&cases) {
         let name = if is_enum { name.clone() } else { quote!(__V) };
         let items = is_enum.then(|| {
             quote! {
@@ -77,11 +81,14 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
             quote!(impl #impl_generics __l::Variant<#name> for #this #where_clause { #items }),
         );
         for (member, field) in fields.members().zip(*fields) {
-            let (ty, field) = (&field.ty, hash(&field_name(&member)));
+            let (ty, label, field) = (&field.ty, label(variant, fields, &member), hash(&field_name(&member)));
+            let variant = if is_enum { quote!(::core::option::Option::Some((__tag, #number))) } else { quote!(::core::option::Option::None) };
+            outline.extend(quote!(__outline.field(#label, #variant, <#ty as __l::Lane>::outline);));
             names.extend(quote! {
                 #[diagnostic::do_not_recommend]
                 impl #impl_generics __l::HasField<#name, #field, #ty> for #this #where_clause {
                     const WORDS: (usize, usize) = __l::words_of::<Self>(#place);
+                    const NAME: &'static str = #label;
                     #[inline(always)]
                     fn get(&self) -> ::core::option::Option<&#ty> {
                         match self { #path { #member: __0, .. } => ::core::option::Option::Some(__0), _ => ::core::option::Option::None }
@@ -126,7 +133,7 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
     };
 
     let (mut encodes, mut decodes, mut walks) = (Vec::new(), Vec::new(), Vec::new());
-    for (number, Case { path, name, fields }) in (0u32..).zip(&cases) {
+    for (number, Case { path, name, fields, .. }) in (0u32..).zip(&cases) {
         let members: Vec<Member> = fields.members().collect();
         let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
         let locals: Vec<_> = (0..members.len()).map(|index| format_ident!("__{index}")).collect();
@@ -194,6 +201,9 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
                 #[inline(always)]
                 fn decode(__words: &[u32], __at: usize) -> Self { match #selector { #(#decodes)* } }
 
+                #[inline]
+                fn outline(__outline: &mut __l::Outline) { #outline }
+
                 #[inline(always)]
                 unsafe fn walk<__W: __l::Walk>(__walker: &mut __W, __offset: usize, __at: usize) { unsafe { #walk } }
             }
@@ -207,6 +217,12 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
             #lane
         };
     })
+}
+
+/// The name of a field in a recorded program. The only field of a tuple struct needs none.
+fn label(variant: &str, fields: &Fields, member: &Member) -> String {
+    let own = if matches!((member, fields.len()), (Member::Unnamed(_), 1)) { String::new() } else { field_name(member) };
+    format!("{variant}_{own}").trim_matches('_').into()
 }
 
 /// Whether a type names an associated type of a parameter, as in `T::Item` or `<T as Trait>::Item`.

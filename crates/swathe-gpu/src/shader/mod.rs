@@ -9,14 +9,17 @@ mod types;
 
 pub use source::Snippet;
 use source::Source;
-use types::{Type, Types, is_free};
+pub use types::is_free;
+use types::{Type, Types};
 
-use crate::device::{READ, UNIFORM, WRITE};
+use crate::device::{READ, UNIFORM, WRITE, declare};
+use crate::grid;
+use crate::span::{bound_alone, first_word};
 use crate::{Compute, Error, Result};
 
 /// A column that a shader uses.
 pub struct Slot {
-    /// `None` for the entities' indices.
+    /// `None` for the entities' ids.
     pub component: Option<String>,
     pub words: usize,
     pub write: bool,
@@ -70,7 +73,7 @@ impl Shader {
         });
         let ids = compute.fills.is_some() || compute.searches.is_some() || body.mentions("entity");
         let slots: Vec<_> =
-            slots.chain(ids.then_some(Slot { component: None, words: 1, write: false })).collect();
+            slots.chain(ids.then_some(Slot { component: None, words: 2, write: false })).collect();
         let others = [
             (compute.fills.is_some(), 2),
             (compute.searches.is_some(), 3),
@@ -80,7 +83,7 @@ impl Shader {
         let others: usize =
             others.into_iter().map(|(has, count)| if has { count } else { 0 }).sum();
         let free = (limits.max_storage_buffers_per_shader_stage as usize).saturating_sub(others);
-        let alone = if slots.len() <= free { slots.len() } else { free.saturating_sub(1) };
+        let alone = bound_alone(slots.len(), free);
 
         let strides: Vec<_> = inputs.iter().map(Type::vectors).collect();
         let most = limits.max_uniform_buffer_binding_size.min(1 << 16) as usize / 16;
@@ -166,14 +169,7 @@ fn word_of(array: &str, start: &str, word: usize) -> String {
 
 impl Writer {
     fn bind(&mut self, name: &str, kind: wgpu::BufferBindingType, ty: &str) {
-        let space = match kind {
-            UNIFORM => "uniform",
-            READ => "storage, read",
-            _ => "storage, read_write",
-        };
-        self.globals +=
-            &format!("@group(0) @binding({}) var<{space}> {name}: {ty};\n", self.bindings.len());
-        self.bindings.push(kind);
+        self.globals += &declare(&mut self.bindings, name, kind, ty);
     }
 
     /// A value is a global for the user's functions, and a parameter so that the body cannot assign to it.
@@ -213,10 +209,8 @@ impl Writer {
                     "array<u32>",
                 );
             }
-            self.before += &format!(
-                "    let swathe_at{number} = (swathe_id.x & ~255u) * {}u + (swathe_id.x & 255u) + ((swathe_span.rows + 255u) & ~255u) * {skipped}u;\n",
-                slot.words
-            );
+            let start = first_word("swathe_id.x", "swathe_span.rows", slot.words, skipped);
+            self.before += &format!("    let swathe_at{number} = {start};\n");
             skipped += if number >= alone { slot.words } else { 0 };
             let place = |word: usize| format!("{array}[swathe_at{number} + {}u]", 256 * word);
             let Some((variable, ty)) = compute.components.get(number).zip(types.get(number)) else {
@@ -258,7 +252,7 @@ impl Writer {
             self.globals += &format!(
                 "var<private> swathe_point = vec4u(0u, 0u, 0u, swathe_NONE);\n\
                  fn insert(position: vec3f{parameter}) {{\n    \
-                 let finite = all((bitcast<vec3u>(position) & vec3u(0x7fffffffu)) < vec3u(0x7f800000u));\n    \
+                 let finite = swathe_is_finite(position);\n    \
                  let wrapped = bitcast<vec3u>(swathe_wrap(swathe_filled, position));\n    \
                  swathe_point = vec4u(wrapped, select(swathe_NONE, swathe_entity, finite));\n{keep}}}\n"
             );
@@ -275,22 +269,25 @@ impl Writer {
         }
         if let Some((_, item)) = &compute.searches {
             let ty = self.types.of(item, false)?;
-            self.bind("swathe_searched", UNIFORM, "swathe_Cells");
-            self.bind("swathe_starts", READ, "array<u32>");
-            self.bind("swathe_points", READ, "array<vec4u>");
-            self.bind("swathe_items", READ, "array<vec4u>");
+            for (end, kind, ty) in grid::SEARCHED {
+                self.bind(&format!("swathe_grid_{end}"), kind, ty);
+            }
             let member =
                 if ty.words.is_empty() { String::new() } else { format!(", item: {}", ty.name) };
             // Whole vectors are loaded, since that takes fewer requests.
             let loads = (0..ty.vectors()).map(|part| {
-                format!("    let part{part} = swathe_items[place * {}u + {part}u];\n", ty.vectors())
+                format!("    let part{part} = swathe_grid_items[place * {}u + {part}u];\n", ty.vectors())
             });
             self.globals += &format!(
                 "struct swathe_Other {{ offset: vec3f, distance_squared: f32, entity: u32{member} }}\n\
-                 var<private> other: swathe_Other;\nfn swathe_load_item(place: u32) {{\n{}{}}}\n{}",
+                 var<private> other: swathe_Other;\n\
+                 fn search(position: vec3f) {{ swathe_search_start(vec2u(swathe_entity), position, swathe_grid_cells.radius); }}\n\
+                 fn next() -> bool {{\n    if !swathe_search_next() {{ return false; }}\n    let place = swathe_search.slot;\n    \
+                 other.offset = swathe_search_offset(place);\n    other.distance_squared = dot(other.offset, other.offset);\n    \
+                 other.entity = swathe_grid_points[place].w;\n{}{}    return true;\n}}\n{}",
                 loads.collect::<String>(),
                 ty.load("other.item", |word| format!("part{}[{}]", word / 4, word % 4)),
-                include_str!("../wgsl/search.wgsl"),
+                grid::search("swathe_grid", "swathe_search", None),
             );
         }
         Ok(())

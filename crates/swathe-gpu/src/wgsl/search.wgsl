@@ -1,99 +1,105 @@
-// Finds the points of a grid that are near a place.
+// Finds the points of GRID that are near a place.
 //
 // Few candidates are in range, so a thread first collects those that are. Threads that run in step then have work for
-// the user's loop at the same time.
+// their own loop at the same time.
 
-const swathe_BATCH = 32u;
+var<private> SEARCH: swathe_Search;
+var<private> SEARCH_batch: array<u32, 32>;
 
-struct swathe_Search {
-    centre: vec3f,
-    // The first cell along each axis, and how many there are.
-    first: vec3u,
-    count: vec3u,
-    // A run is neighbouring cells along X, whose points lie together. A line of cells that wraps has two.
-    run: vec3u,
-    at: u32,
-    end: u32,
-    found: u32,
-    taken: u32,
-}
-
-var<private> swathe_search: swathe_Search;
-var<private> swathe_found: array<u32, swathe_BATCH>;
-
-fn search(position: vec3f) {
-    let cells = swathe_searched;
+fn SEARCH_start(except: vec2u, position: vec3f, radius: f32) {
+    let cells = GRID_cells;
     let centre = swathe_wrap(cells, position);
-    let cell = swathe_cell(cells, centre);
-    var first = max(cell, vec3u(1u)) - 1u;
-    var count = min(cell + 2u, cells.counts) - first;
-    if cells.period.x != 0.0 {
-        first = select(cell, cells.counts, cell == vec3u()) - 1u;
-        count = min(vec3u(3u), cells.counts);
+    // A little further, so that rounding cannot hide a cell.
+    let reach = radius * 1.00001 + (abs(centre) + abs(cells.low) + cells.period) * 4e-7;
+    let low = swathe_place(cells, centre - reach);
+    let high = swathe_place(cells, centre + reach);
+    let first = swathe_cell(cells, low);
+    var count = min(vec3u(high - low) + 1u, cells.counts);
+    if cells.repeats == 0u {
+        count = swathe_cell(cells, high) - first + 1u;
     }
-    swathe_search = swathe_Search(centre, first, count, vec3u(), 0u, 0u, 0u, 0u);
+    let is_radius = bitcast<u32>(radius) <= 0x7f800000u || bitcast<u32>(radius) == 0x80000000u;
+    if !is_radius || !swathe_is_finite(position) {
+        count = vec3u();
+    }
+    SEARCH = swathe_Search(centre, radius * radius, except, first, count, vec3u(), 0u, 0u, 0u, 0u, 0u, 0u);
 }
 
-// The shortest way to a point.
-fn swathe_offset(point: vec4u) -> vec3f {
-    let period = swathe_searched.period;
-    let direct = bitcast<vec3f>(point.xyz) - swathe_search.centre;
+// The shortest way to the point in a slot.
+fn SEARCH_offset(slot: u32) -> vec3f {
+    let period = GRID_cells.period;
+    let direct = bitcast<vec3f>(GRID_points[slot].xyz) - SEARCH.centre;
     return direct - select(vec3f(), select(period, -period, direct < vec3f()), abs(direct) > 0.5 * period);
 }
 
-fn swathe_next_run() {
-    let counts = swathe_searched.counts;
-    let run = swathe_search.run;
-    let beyond = swathe_search.first.yz + run.yz;
+fn SEARCH_next_run() {
+    let counts = GRID_cells.counts;
+    let run = SEARCH.run;
+    let beyond = SEARCH.first.yz + run.yz;
     let line = select(beyond, beyond - counts.yz, beyond >= counts.yz);
     let start = (line.y * counts.y + line.x) * counts.x;
-    let end = swathe_search.first.x + swathe_search.count.x;
-    swathe_search.at = swathe_starts[start + select(swathe_search.first.x, 0u, run.x == 1u)];
-    swathe_search.end = swathe_starts[start + select(min(end, counts.x), end - counts.x, run.x == 1u)];
+    let end = SEARCH.first.x + SEARCH.count.x;
+    SEARCH.at = GRID_starts[start + select(SEARCH.first.x, 0u, run.x == 1u)];
+    SEARCH.end = GRID_starts[start + select(min(end, counts.x), end - counts.x, run.x == 1u)];
     if run.x == 0u && end > counts.x {
-        swathe_search.run.x = 1u;
-    } else if run.y + 1u < swathe_search.count.y {
-        swathe_search.run = vec3u(0u, run.y + 1u, run.z);
+        SEARCH.run.x = 1u;
+    } else if run.y + 1u < SEARCH.count.y {
+        SEARCH.run = vec3u(0u, run.y + 1u, run.z);
     } else {
-        swathe_search.run = vec3u(0u, 0u, run.z + 1u);
+        SEARCH.run = vec3u(0u, 0u, run.z + 1u);
     }
 }
 
-fn swathe_collect() {
+fn SEARCH_collect() {
     var found = 0u;
     loop {
-        var at = swathe_search.at;
-        for (; at < swathe_search.end && found < swathe_BATCH; at++) {
-            let point = swathe_points[at];
-            let offset = swathe_offset(point);
-            if dot(offset, offset) <= swathe_searched.radius_squared && point.w != swathe_entity {
-                swathe_found[found] = at;
+        var at = SEARCH.at;
+        for (; at < SEARCH.end && found < 32u; at++) {
+            let offset = SEARCH_offset(at);
+            if dot(offset, offset) <= SEARCH.radius_squared && (GRID_points[at].w != SEARCH.except.xOTHER_GENERATION) {
+                SEARCH_batch[found] = at;
                 found++;
             }
         }
-        swathe_search.at = at;
-        if found == swathe_BATCH || swathe_search.run.z == swathe_search.count.z {
+        SEARCH.at = at;
+        if found == 32u || SEARCH.run.z == SEARCH.count.z {
             break;
         }
-        swathe_next_run();
+        SEARCH_next_run();
     }
-    swathe_search.found = found;
-    swathe_search.taken = 0u;
+    SEARCH.found = found;
+    SEARCH.taken = 0u;
 }
 
-fn next() -> bool {
-    if swathe_search.taken == swathe_search.found {
-        swathe_collect();
-        if swathe_search.found == 0u {
+// Moves on to the next neighbour, if there is one.
+fn SEARCH_next() -> bool {
+    if SEARCH.taken == SEARCH.found {
+        SEARCH_collect();
+        if SEARCH.found == 0u {
             return false;
         }
     }
-    let place = swathe_found[swathe_search.taken];
-    swathe_search.taken++;
-    let point = swathe_points[place];
-    other.offset = swathe_offset(point);
-    other.distance_squared = dot(other.offset, other.offset);
-    other.entity = point.w;
-    swathe_load_item(place);
+    SEARCH.slot = SEARCH_batch[SEARCH.taken];
+    SEARCH.taken++;
+    SEARCH.given++;
     return true;
+}
+
+// The slot of the neighbour with this number, or `swathe_NONE`. It is quick for the present one and the next.
+fn SEARCH_seek(number: u32) -> u32 {
+    if number + 1u < SEARCH.given {
+        let old = SEARCH;
+        SEARCH = swathe_Search(old.centre, old.radius_squared, old.except, old.first, old.count, vec3u(), 0u, 0u, 0u, 0u, 0u, 0u);
+    }
+    while SEARCH.given <= number {
+        if !SEARCH_next() {
+            return swathe_NONE;
+        }
+    }
+    return SEARCH.slot;
+}
+
+fn SEARCH_count() -> u32 {
+    SEARCH_seek(swathe_NONE - 1u);
+    return SEARCH.given;
 }

@@ -24,7 +24,7 @@ const WAYS = 32u;
 var<workgroup> sums: array<u32, 256>;
 
 fn cell_of(point: vec4u) -> u32 {
-    let cell = swathe_cell(cells, bitcast<vec3f>(point.xyz));
+    let cell = swathe_cell(cells, swathe_place(cells, bitcast<vec3f>(point.xyz)));
     return (cell.z * cells.counts.y + cell.y) * cells.counts.x + cell.x;
 }
 

@@ -1,6 +1,8 @@
 //! GPU systems, against the same work on the CPU.
 
 mod failures;
+mod kernels;
+mod nearby;
 mod neighbours;
 mod ready;
 mod shaders;

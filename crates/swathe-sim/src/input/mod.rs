@@ -65,6 +65,15 @@ pub struct Input {
     scroll: f32,
 }
 
+#[swathe::lanes]
+impl Input {
+    /// Where the mouse is, unless it is outside the view.
+    #[inline(always)]
+    pub fn pointer(&self) -> Option<Pointer> {
+        self.pointer
+    }
+}
+
 impl Input {
     /// Whether it is down.
     pub fn held(&self, button: Button) -> bool {
@@ -99,12 +108,6 @@ impl Input {
     /// Where a mouse button went down, while it is [held](Self::held) or just [released](Self::released).
     pub fn grip(&self, button: Button) -> Option<Pointer> {
         self.grips.iter().find(|grip| grip.0 == button).map(|grip| grip.1)
-    }
-
-    /// Where the mouse is, unless it is outside the view.
-    #[inline(always)]
-    pub fn pointer(&self) -> Option<Pointer> {
-        self.pointer
     }
 
     /// How far it moved since the last tick, in points.

@@ -11,6 +11,7 @@ use crate::spatial::place::{Ancestors, Place, Placement};
 
 /// All that acts on the particles of a world.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[swathe::lanes]
 #[non_exhaustive]
 pub struct Forces {
     /// The world's, or the default.
@@ -86,6 +87,20 @@ impl Forces {
     }
 }
 
+#[swathe::lanes]
+impl Forces {
+    /// Applies them all to one particle, for `dt` seconds.
+    pub fn apply(&self, particle: &mut Particle, dt: f32) {
+        for &(attractor, centre) in &self.attractors {
+            attractor.apply(centre, particle, dt);
+        }
+        self.air.apply(particle, dt);
+        for &(deflector, normal, offset) in &self.deflectors {
+            deflector.apply(normal, offset, particle);
+        }
+    }
+}
+
 /// Gravity and wind, as a resource. A world without one has the default.
 #[derive(Resource, Clone, Copy, Debug, PartialEq)]
 #[resource(name = "swathe::Air")]
@@ -104,6 +119,7 @@ impl Default for Air {
     }
 }
 
+#[swathe::lanes]
 impl Air {
     /// Accelerates, moves and ages a particle by `dt` seconds.
     #[inline(always)]
@@ -133,6 +149,7 @@ impl Default for Attractor {
     }
 }
 
+#[swathe::lanes]
 impl Attractor {
     /// From its strength and its radius.
     pub const fn new(strength: f32, radius: f32) -> Self {
@@ -165,6 +182,7 @@ impl Default for Deflector {
     }
 }
 
+#[swathe::lanes]
 impl Deflector {
     /// From its bounce and its friction.
     pub const fn new(bounce: f32, friction: f32) -> Self {

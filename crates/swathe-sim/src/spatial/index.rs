@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use swathe::device::{Extent, Points};
 use swathe::prelude::*;
 use swathe::query::{Cache, Cached, Neighbourhood, Neighbours, QueryFilter, Search, Unconfigured};
 
@@ -71,6 +72,10 @@ pub trait Locator: 'static {
     /// [`Vec2`] or [`Vec3`].
     type Point: Point;
 
+    /// The field of the component for each axis, if a place is no more than that.
+    #[doc(hidden)]
+    const FIELDS: Option<&[usize]> = None;
+
     /// The place.
     fn locate(component: &Self::Component) -> Self::Point;
 }
@@ -81,6 +86,7 @@ pub struct OnGround;
 impl Locator for OnGround {
     type Component = Position;
     type Point = Vec2;
+    const FIELDS: Option<&[usize]> = Some(&[0, 2]);
 
     #[inline(always)]
     fn locate(position: &Position) -> Vec2 {
@@ -94,6 +100,7 @@ pub struct InSpace;
 impl Locator for InSpace {
     type Component = Position;
     type Point = Vec3;
+    const FIELDS: Option<&[usize]> = Some(&[0, 1, 2]);
 
     #[inline(always)]
     fn locate(position: &Position) -> Vec3 {
@@ -109,6 +116,17 @@ impl<L: Locator> Cache for IndexOf<L> {
     type Source = L::Component;
     type Settings = Option<(Space<L::Point>, f32)>;
     type Value = SpatialIndex<L::Point>;
+    const POINTS: Option<Points<L::Component, Self::Settings>> = Some(Points {
+        axes: L::Point::AXES,
+        fields: L::FIELDS,
+        locate: |component| L::locate(component).widen().into(),
+        extent: |settings| {
+            let (space, radius) = settings.filter(|&(space, radius)| Grid::<_>::new(space, radius).is_ok())?;
+            // A flat space gets a depth, in which all points are at zero.
+            let depth = if L::Point::AXES == 2 { Vec3::Z } else { Vec3::ZERO };
+            Some(Extent { min: space.min().widen(), max: space.max().widen() + depth, wraps: space.wraps(), radius })
+        },
+    });
 
     fn rebuild(
         index: &mut Self::Value,

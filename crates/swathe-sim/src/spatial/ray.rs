@@ -12,6 +12,7 @@ pub struct Ray {
     pub direction: Vec3,
 }
 
+#[swathe::lanes]
 impl Ray {
     /// The point at a distance along it.
     #[inline(always)]

@@ -3,6 +3,7 @@
 use super::group::Group;
 use super::number::{Num, Number};
 use super::operators::Convert;
+use crate::program::Op;
 use crate::raw::cpu::Vector;
 use crate::raw::lanes::{Class, Lane, Varying};
 
@@ -77,7 +78,11 @@ impl<S: Vector, T: Lane> Num<S, T> {
             let powers = ((1u128 << 84) + (u128::from(bias) << 32) + (1 << 52)) as f64;
             return high - Num::float(powers) + Num::new([whole.low, S::splat(0x4330_0000)]);
         }
-        if const { Self::WIDE } {
+        if const { S::RECORDS && Self::WIDE } {
+            return self.record(if const { Self::SIGNED } { Op::I64ToF32 } else { Op::U64ToF32 }, &[]);
+        } else if const { S::RECORDS && Self::BITS == 32 && matches!(T::CLASS, Class::Unsigned) } {
+            return self.record(Op::U32ToF32, &[]);
+        } else if const { Self::WIDE } {
             let fits = whole
                 .high
                 .equal(whole.low.less(S::splat(0)))
@@ -96,7 +101,16 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     #[inline(always)]
     fn to_integer<U: Lane>(self, group: &Group<S>) -> Num<S, U> {
-        let fits = self.abs().less(Self::int(1 << 31));
+        if const { S::RECORDS } {
+            match (Num::<S, U>::BITS, Num::<S, U>::SIGNED) {
+                (64, true) => return self.record(Op::F32ToI64, &[]),
+                (64, false) => return self.record(Op::F32ToU64, &[]),
+                (32, false) => return self.record(Op::F32ToU32, &[]),
+                _ => {}
+            }
+        }
+        // What a recorded `f32_to_i32` stands for saturates by itself.
+        let fits = if const { S::RECORDS } { S::splat(!0) } else { self.abs().less(Self::int(1 << 31)) };
         if const { Num::<S, U>::WIDE || (Num::<S, U>::BITS == 32 && !Num::<S, U>::SIGNED) }
             && group.any_of(fits.not())
         {

@@ -9,8 +9,12 @@ use std::sync::Arc;
 use super::group::Group;
 use super::number::{Integer, Num, greatest};
 use super::operators::{Call, name};
+use super::rounds::{Rounds, Step};
+use crate::program::{self, Op};
 use crate::raw::cpu::{Vector, full};
-use crate::raw::lanes::{Kind, Lane, Place, Sequence, Varying};
+use crate::raw::lanes::{Kind, Lane, Place, Sequence, Varying, constant, node};
+
+const OUT_OF_RANGE: &str = "an index is out of range";
 
 macro_rules! sequences {
     ($($ty:ty),+) => {$(
@@ -50,7 +54,7 @@ pub struct Count<S> {
 type Indices<S> = Num<S, usize>;
 
 #[inline(always)]
-fn index<S: Vector>(word: S) -> Varying<S, usize> {
+pub(super) fn index<S: Vector>(word: S) -> Varying<S, usize> {
     Indices::new([word, S::splat(0)]).varying()
 }
 
@@ -96,22 +100,30 @@ impl<S: Vector> Count<S> {
         }
     }
 
-    /// The most that any live lane has.
+    /// Starts a loop, with a round for the most steps that any live lane has.
     #[inline(always)]
-    pub fn most(self, group: &Group<S>) -> usize {
+    pub fn rounds(self, group: &Group<S>) -> Rounds<S> {
+        if const { S::RECORDS } {
+            return Rounds::record(group, self.each);
+        }
         self.exact(group);
-        self.shared.unwrap_or_else(|| greatest(self.each)) as usize
+        Rounds::new(self.shared.unwrap_or_else(|| greatest(self.each)) as usize)
     }
 
     #[inline(always)]
     fn exact(self, group: &Group<S>) {
-        group.fail(self.each.equal(S::splat(!0)));
+        // No list on a device is so long.
+        let is_length = |op| matches!(op, Op::Input { .. } | Op::Count(_));
+        if const { S::RECORDS } && program::with(|recorder| is_length(recorder.program.graph[node(self.each)].op)) {
+            return;
+        }
+        group.fail(self.each.equal(S::splat(!0)), "a loop has more steps than a `u32` counts");
     }
 
-    /// The lanes that take this step, which is below [`most`](Self::most).
+    /// The lanes that take this step of its [`rounds`](Self::rounds).
     #[inline(always)]
-    pub fn has(self, step: usize) -> S {
-        if self.shared.is_some() { S::splat(!0) } else { S::splat(step as u32).below(self.each) }
+    pub fn has(self, step: Step<S>) -> S {
+        if const { !S::RECORDS } && self.shared.is_some() { S::splat(!0) } else { step.word().below(self.each) }
     }
 
     #[inline(always)]
@@ -142,7 +154,7 @@ impl<S: Vector> Count<S> {
     #[inline(always)]
     pub fn slice(self, group: &Group<S>, start: Varying<S, usize>, end: Varying<S, usize>) -> Self {
         self.exact(group);
-        group.fail(word(&end).less(word(&start)).or(self.num().less(word(&end))));
+        group.fail(word(&end).less(word(&start)).or(self.num().less(word(&end))), "a range is not within its slice");
         Self::varying(self.num().min(word(&end) - word(&start)))
     }
 
@@ -159,6 +171,9 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
     where
         Q: Sequence,
     {
+        if const { S::RECORDS } && self.1.is_some() {
+            return Count::each(self.1.extent()[1]);
+        }
         match K::len(self.0) {
             Ok(len) => Count { each: S::splat(len), shared: Some(len) },
             Err(each) => Count { each, shared: None },
@@ -167,11 +182,46 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
 
     /// The item at a step of a loop over all of them.
     #[inline(always)]
+    pub fn item<T>(self, step: Step<S>) -> Place<'a, S, K, T>
+    where
+        Q: Sequence<Item = T>,
+    {
+        if const { S::RECORDS } { self.recorded_item(step.word()) } else { self.step(step.number) }
+    }
+
+    #[inline(never)]
+    fn recorded_item(self, index: S) -> Place<'a, S, K, Q::Item>
+    where
+        Q: Sequence,
+    {
+        match constant(index) {
+            Some(index) => self.step(index as usize),
+            None => Place::of_remote(self.remote().item(index)),
+        }
+    }
+
+    /// The items at an index for each lane.
+    #[inline(always)]
+    fn items(self, indices: S) -> Place<'a, S, K::Element, Q::Item>
+    where
+        Q: Sequence,
+    {
+        if const { S::RECORDS } {
+            return Place::of_remote(self.remote().item(indices));
+        }
+        Place::new(K::elements(self.0, indices))
+    }
+
+    /// The item at a constant index.
+    #[inline(always)]
     pub fn step<T>(self, step: usize) -> Place<'a, S, K, T>
     where
         Q: Sequence<Item = T>,
     {
-        Place(K::element(self.0, step))
+        if const { S::RECORDS } && self.1.is_some() {
+            return Place::of_remote(self.1.item(S::splat(step as u32)));
+        }
+        Place::new(K::element(self.0, step))
     }
 
     /// `self[at]`, where the macro knows that all lanes have the same index.
@@ -180,11 +230,16 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
     where
         Q: Sequence<Item = T>,
     {
+        if const { S::RECORDS } {
+            group.fail(word(&at).less(self.count().num()).not(), OUT_OF_RANGE);
+            return self.recorded_item(at.word(0));
+        }
         let at = at.lane(0);
-        group.fail(match K::len(self.0) {
+        let beyond = match K::len(self.0) {
             Ok(len) => S::splat(full(at >= len as usize)),
             Err(each) => S::splat(at.min(u32::MAX as usize) as u32).below(each).not(),
-        });
+        };
+        group.fail(beyond, OUT_OF_RANGE);
         self.step(at)
     }
 
@@ -193,8 +248,8 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
     where
         Q: Sequence<Item = T>,
     {
-        group.fail(word(&at).less(self.count().num()).not());
-        Place(K::elements(self.0, at.word(0)))
+        group.fail(word(&at).less(self.count().num()).not(), OUT_OF_RANGE);
+        self.items(at.word(0))
     }
 
     #[inline(always)]
@@ -203,7 +258,35 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
         Q: Sequence<Item: Lane>,
     {
         self.count().exact(group);
-        group.some_if(at.less(self.count().num()), K::Element::load(K::elements(self.0, at.low)))
+        group.some_if(at.less(self.count().num()), self.items(at.low).load())
+    }
+
+    /// Records `get`, `first` or `last`, of items that lanes cannot hold: the lanes that have one, and its place.
+    pub(super) fn recorded_row(self, method: u64, at: &Varying<S, usize>) -> (S, Place<'a, S, K::Element, Q::Item>)
+    where
+        Q: Sequence,
+    {
+        let len = self.count().num();
+        let at = if method == name("last") { len - Num::int(1) } else { word(at) };
+        (at.less(len), self.items(at.low))
+    }
+
+    #[inline(always)]
+    fn contains(self, group: &Group<S>, wanted: Varying<S, Q::Item>) -> Varying<S, bool>
+    where
+        Q: Sequence<Item: Lane + PartialEq>,
+    {
+        let (count, found, live, mut finished) = (self.count(), group.zero(), group.live(), group.waiting());
+        found.at().declare("found");
+        let rounds = count.rounds(group);
+        for step in 0..rounds.most {
+            group.split(count.has(rounds.step(step)), &mut finished);
+            let same = group.equal(self.item(rounds.step(step)).load(), wanted.at().load());
+            group.store(found.at(), group.boolean(found.at().load().mask().or(same)));
+        }
+        rounds.end(group);
+        group.set_live(live);
+        found.at().load()
     }
 }
 
@@ -240,11 +323,5 @@ methods! { group:
     get(items, at: usize) -> Option<T> [Lane] = items.get(group, word(&at.load()));
     first(items) -> Option<T> [Lane] = items.get(group, Num::int(0));
     last(items) -> Option<T> [Lane] = items.get(group, items.count().num() - Num::int(1));
-    contains(items, wanted: T) -> bool [Lane + PartialEq] = {
-        let (count, mut found) = (items.count(), group.none());
-        for step in 0..count.most(group) {
-            found = found.or(count.has(step).and(group.equal(items.step(step).load(), wanted.load())));
-        }
-        group.boolean(found)
-    };
+    contains(items, wanted: T) -> bool [Lane + PartialEq] = items.contains(group, wanted.load());
 }

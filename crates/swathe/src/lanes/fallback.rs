@@ -6,10 +6,10 @@
 use std::marker::PhantomData;
 
 use super::group::Group;
-use super::operators::{Call, NameHash, name};
+use super::operators::{BAD_CLAMP, Call, NameHash, name};
 use super::optional::Optional;
 use crate::raw::cpu::{MAX_LANES, Vector};
-use crate::raw::lanes::{Gathered, Kind, Lane, Operand, Place, Sequence, Varying};
+use crate::raw::lanes::{Gathered, Kind, Lane, Operand, Place, Remote, Sequence, Varying};
 
 /// A call of the method `N` of `T`.
 pub struct Request<'g, S, const N: u64, T: ?Sized, A>(
@@ -76,40 +76,45 @@ of_ord! {
     min(a, b) |group| either(group.less(b.load(), a.load()), b.load(), a.load());
     max(a, b) |group| either(group.less(b.load(), a.load()), a.load(), b.load());
     clamp(a, least, most) |group| {
-        group.fail(group.less(most.load(), least.load()));
+        group.fail(group.less(most.load(), least.load()), BAD_CLAMP);
         let capped = either(group.less(most.load(), a.load()), most.load(), a.load());
         either(group.less(a.load(), least.load()), least.load(), capped)
     };
 }
 
 /// An `Option<&T>` for each lane.
-pub struct FoundRows<'a, T>([Optional<&'a T>; MAX_LANES]);
+pub struct FoundRows<'a, S: Vector, T>([Optional<&'a T>; MAX_LANES], Remote<'a, S, Optional<&'a T>>);
 
-impl<'a, S: Vector, T> Operand<S> for FoundRows<'a, T> {
+impl<'a, S: Vector, T> Operand<S> for FoundRows<'a, S, T> {
     type Kind = Gathered;
     type Target = Optional<&'a T>;
 
     #[inline(always)]
     fn place(&self) -> Place<'_, S, Gathered, Self::Target> {
-        Place(Some(self.0.each_ref()))
+        Place(Some(self.0.each_ref()), self.1)
     }
 }
 
 macro_rules! of_slices {
     ($($name:ident($($arg:ident)?);)+) => {$(
         #[allow(non_camel_case_types)]
-        impl<'a, S: Vector, K: Kind<S>, Q: Sequence<Item = T> + ?Sized, T $(, $arg: Kind<S>)?> ByStd<FoundRows<'a, T>>
+        impl<'a, S: Vector, K: Kind<S>, Q: Sequence<Item = T> + ?Sized, T $(, $arg: Kind<S>)?> ByStd<FoundRows<'a, S, T>>
             for &Request<'_, S, { name(stringify!($name)) }, Q, (Place<'a, S, K, Q>, $(Place<'_, S, $arg, usize>,)?)>
         {
             #[inline(always)]
-            fn resolve(&self) -> FoundRows<'a, T> {
+            fn resolve(&self) -> FoundRows<'a, S, T> {
                 let ((items, $($arg,)?), mut rows) = (self.3, [const { Optional(None) }; MAX_LANES]);
                 $(let $arg = $arg.load();)?
+                if const { S::RECORDS } {
+                    let [at, ..] = [$($arg,)? Varying::zero()];
+                    let (present, row) = items.recorded_row(name(stringify!($name)), &at);
+                    return FoundRows(rows, row.1.optional(present));
+                }
                 for (lane, row) in rows.iter_mut().enumerate().take(S::LANES) {
                     // Items that lanes cannot hold are always in memory.
                     row.0 = K::borrow(items.0, lane).and_then(|items| items.items().$name($($arg.lane(lane))?));
                 }
-                FoundRows(rows)
+                FoundRows(rows, Remote::NONE)
             }
         }
     )+};

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::group::Group;
 use super::number::{Num, Number, on_f64};
 use super::operators::methods;
+use crate::program::Op;
 use crate::raw::cpu::Vector;
 use crate::raw::lanes::{Lane, Varying};
 
@@ -82,6 +83,9 @@ impl<S: Vector, T: Lane> Num<S, T> {
     /// `%` of floats, which is exact.
     #[inline(always)]
     pub fn float_rem(self, group: &Group<S>, divisor: Self) -> Self {
+        if const { S::RECORDS } {
+            return self.record(Op::RemF32, &[divisor]);
+        }
         if const { Self::WIDE } {
             let (a, b) = (self.bits_as::<f64>(), divisor.bits_as());
             return Num::of(&a.map_cold(b, |a, b| a % b, group.live())).bits_as();
@@ -104,7 +108,10 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     /// One call if all lanes agree, as they do for a function of the time step.
     #[inline(always)]
-    fn call<U: Lane>(self, other: Num<S, U>, scalar: impl Fn(T, U) -> T) -> Num<S, T> {
+    fn call<U: Lane>(self, name: &'static str, other: Num<S, U>, scalar: impl Fn(T, U) -> T) -> Num<S, T> {
+        if const { S::RECORDS } {
+            return self.record_call(name, other, &scalar);
+        }
         if self.is_uniform() && other.is_uniform() {
             return Self::splat(scalar(self.varying().lane(0), other.varying().lane(0)));
         }
@@ -113,24 +120,26 @@ impl<S: Vector, T: Lane> Num<S, T> {
 }
 
 macro_rules! calls {
-    ($($name:ident)+) => { methods! { Float, group: $($name(a: T) -> T = a.call(a, |a, _| a.$name());)+ } };
+    ($($name:ident)+) => { methods! { Float, group: $($name(a: T) -> T = a.call(stringify!($name), a, |a, _| a.$name());)+ } };
 }
 
 calls!(sin cos tan asin acos atan tanh exp exp2 ln log2 log10 cbrt);
 
 methods! { Float, group:
-    atan2(a: T, b: T) -> T = a.call(b, T::atan2);
-    hypot(a: T, b: T) -> T = a.call(b, T::hypot);
-    powf(a: T, b: T) -> T = a.call(b, T::powf);
-    powi(a: T, b: i32) -> T = a.map(b, T::powi);
-    midpoint(a: T, b: T) -> T = a.map(b, T::midpoint);
+    atan2(a: T, b: T) -> T = a.call("atan2", b, T::atan2);
+    hypot(a: T, b: T) -> T = a.call("hypot", b, T::hypot);
+    powf(a: T, b: T) -> T = a.call("powf", b, T::powf);
+    powi(a: T, b: i32) -> T = if const { S::RECORDS } { a.call("powi", b, T::powi).varying() } else { a.map(b, T::powi) };
+    midpoint(a: T, b: T) -> T = if const { S::RECORDS } { a.call("midpoint", b, T::midpoint).varying() } else { a.map(b, T::midpoint) };
     sin_cos(a: T) -> (T, T) = {
-        let both = [a.call(a, |a, _| a.sin()).varying(), a.call(a, |a, _| a.cos()).varying()];
+        let both = [a.call("sin", a, |a, _| a.sin()).varying(), a.call("cos", a, |a, _| a.cos()).varying()];
         Varying::<S, (T, T)>::copy_of(group.array(both).words())
     };
     to_degrees(a: T) -> T = a * Num::splat(Num::<S, T>::int(1).varying().lane(0).to_degrees());
     to_radians(a: T) -> T = a * Num::splat(Num::<S, T>::int(1).varying().lane(0).to_radians());
-    mul_add(a: T, b: T, c: T) -> T = if const { Num::<S, T>::WIDE } {
+    mul_add(a: T, b: T, c: T) -> T = if const { Num::<S, T>::WIDE && S::RECORDS } {
+        a.record::<T>(Op::MulAddF32, &[b, c]).varying()
+    } else if const { Num::<S, T>::WIDE } {
         let all = [a.varying(), b.varying(), c.varying()];
         Varying::<S, T>::gather(|lane, words| all[0].lane(lane).mul_add(all[1].lane(lane), all[2].lane(lane)).encode(words, 0))
     } else {

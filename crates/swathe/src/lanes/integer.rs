@@ -3,6 +3,7 @@
 use super::group::Group;
 use super::number::{Integer, Num, widening_mul};
 use super::operators::{Call, methods, name};
+use crate::program::Op;
 use crate::raw::cpu::Vector;
 use crate::raw::lanes::{Kind, Lane, Place, Varying};
 
@@ -52,6 +53,9 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     #[inline(always)]
     fn wrapping_divide(self, group: &Group<S>, divisor: Self) -> (Self, Self) {
+        if const { S::RECORDS } {
+            return self.record_division(divisor);
+        }
         let whole = if const { Self::BITS < 32 || (Self::BITS == 32 && Self::SIGNED) } {
             // The excess makes up for the roundings, and is too small to carry a quotient to the next whole number.
             let excess = Num::<S, f64>::float(1.0 + 1.0 / (1u64 << 40) as f64);
@@ -71,7 +75,7 @@ impl<S: Vector, T: Lane> Num<S, T> {
     /// The quotient and the remainder of integers.
     #[inline(always)]
     pub fn divide(self, group: &Group<S>, divisor: Self) -> (Self, Self) {
-        group.fail(self.cannot_divide(divisor));
+        group.fail(self.cannot_divide(divisor), "a division is by zero, or overflows");
         self.wrapping_divide(group, divisor)
     }
 
@@ -125,7 +129,10 @@ impl<S: Vector, T: Integer> Num<S, T> {
     #[inline(always)]
     fn overflowing_mul(self, other: Self) -> (Self, S) {
         let product = self * other;
-        let fits = if const { Self::WIDE } {
+        let fits = if const { Self::WIDE && S::RECORDS } {
+            let undone = product.record_division(other).0.equal(self);
+            other.equal(Self::int(0)).or(undone.and(product.cannot_divide(other).not()))
+        } else if const { Self::WIDE } {
             self.map(other, |a, b| a.checked_mul(b).is_some()).mask()
         } else {
             let high = widening_mul(self.low, other.low)[1];
@@ -177,7 +184,10 @@ impl<S: Vector, T: Integer> Num<S, T> {
     #[inline(always)]
     fn pow(mut self, group: &Group<S>, exponent: Num<S, u32>) -> Self {
         let (mut power, mut left, zero) = (Self::int(1), exponent.low, S::splat(0));
-        while group.any_of(left.equal(zero).not()) {
+        for _ in 0..u32::BITS {
+            if !group.any_of(left.equal(zero).not()) {
+                break;
+            }
             power = power.or_else(left.and(S::splat(1)).equal(zero), power * self);
             (self, left) = (self * self, left.shift_right(S::splat(1)));
         }
@@ -227,8 +237,10 @@ methods! { Integer, group:
     is_power_of_two(a: T) -> bool = group.boolean(a.count_ones().equal(Num::int(1)));
     pow(a: T, exponent: u32) -> T = a.pow(group, exponent);
     isqrt(a: T) -> T = {
-        group.fail(a.negative());
-        if const { Num::<S, T>::WIDE } {
+        group.fail(a.negative(), "`isqrt` has a negative number");
+        if const { S::RECORDS } {
+            a.cast::<u64>(group).record::<u64>(Op::SqrtWide, &[]).cast::<T>(group)
+        } else if const { Num::<S, T>::WIDE } {
             let bits = a.bits_as::<u64>();
             Num::of(&bits.map(bits, |a, _| a.isqrt())).bits_as::<T>()
         } else {
@@ -236,7 +248,7 @@ methods! { Integer, group:
         }
     };
     ilog2(a: T) -> u32 = {
-        group.fail(a.at_most(Num::int(0)));
+        group.fail(a.at_most(Num::int(0)), "`ilog2` has a number that is not positive");
         Num::int(i64::from(Num::<S, T>::BITS) - 1) - a.leading_zeros()
     };
     count_ones(a: T) -> u32 = a.count_ones();

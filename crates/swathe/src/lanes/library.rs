@@ -1,7 +1,10 @@
 //! The methods of glam's types, `Option`, `Entity` and `Time`, restated as marked code.
 //!
 //! Each has the operations of the original in the same order, since the bits have to be the same. The tests of each against
-//! its original catch a release of glam that changes one.
+//! its original catch a release of glam that changes one. Those that call the platform's maths go lane by lane, and have a second form for a
+//! device, where floats need only be near.
+
+use std::f32::consts::PI;
 
 use glam::{IVec2, Quat, Vec2, Vec3};
 
@@ -198,10 +201,21 @@ swathe_derive::lane_forms! {
         fn perp(self) -> Self { Self { x: -self.y, y: self.x } }
         fn perp_dot(self, other: Self) -> f32 { self.x * other.y - self.y * other.x }
         fn rotate(self, by: Self) -> Self { Self { x: self.x * by.x - self.y * by.y, y: self.y * by.x + self.x * by.y } }
-        fn from_angle(angle: f32) -> Self { crate::each_lane(|| Self::from_angle(angle)) }
-        fn to_angle(self) -> f32 { crate::each_lane(|| self.to_angle()) }
-        fn angle_to(self, other: Self) -> f32 { crate::each_lane(|| self.angle_to(other)) }
-        fn rotate_towards(self, other: Self, most: f32) -> Self { crate::each_lane(|| self.rotate_towards(other, most)) }
+        fn from_angle(angle: f32) -> Self {
+            if __S::RECORDS { Self { x: angle.cos(), y: angle.sin() } } else { crate::each_lane(|| Self::from_angle(angle)) }
+        }
+        fn to_angle(self) -> f32 {
+            if __S::RECORDS { self.y.atan2(self.x) } else { crate::each_lane(|| self.to_angle()) }
+        }
+        fn angle_to(self, other: Self) -> f32 {
+            if __S::RECORDS { self.perp_dot(other).atan2(self.dot(other)) } else { crate::each_lane(|| self.angle_to(other)) }
+        }
+        fn rotate_towards(self, other: Self, most: f32) -> Self {
+            if __S::RECORDS { 
+                let angle = self.angle_to(other);
+                Self::from_angle(most.min(angle.abs()).max(angle.abs() - PI) * angle.signum()).rotate(self)
+            } else { crate::each_lane(|| self.rotate_towards(other, most)) }
+        }
     }
 
     impl Vec3 {
@@ -220,7 +234,11 @@ swathe_derive::lane_forms! {
             let scale = -1.0 / (z.signum() + z);
             Self { x: x * y * scale, y: z.signum() + y * y * scale, z: -y }
         }
-        fn angle_between(self, other: Self) -> f32 { crate::each_lane(|| self.angle_between(other)) }
+        fn angle_between(self, other: Self) -> f32 {
+            if __S::RECORDS { self.cross(other).length().atan2(self.dot(other)) } else {
+            if __S::RECORDS { self.dot(other).abs().min(1.0).acos() * 2.0 } else { crate::each_lane(|| self.angle_between(other)) }
+        }
+        }
     }
 
     impl Quat {
@@ -249,8 +267,19 @@ swathe_derive::lane_forms! {
             let half = Vec2::from_angle(angle * 0.5);
             Self::from_xyzw(0.0, 0.0, half.y, half.x)
         }
-        fn from_rotation_arc(from: Vec3, to: Vec3) -> Self { crate::each_lane(|| Self::from_rotation_arc(from, to)) }
-        fn slerp(self, end: Self, t: f32) -> Self { crate::each_lane(|| self.slerp(end, t)) }
+        fn from_rotation_arc(from: Vec3, to: Vec3) -> Self {
+            if __S::RECORDS { 
+                let opposite = from.dot(to) < 2.0 * f32::EPSILON - 1.0;
+                let axis = if opposite { from.any_orthonormal_vector() } else { from.cross(to) };
+                Self::from_xyzw(axis.x, axis.y, axis.z, if opposite { 0.0 } else { 1.0 + from.dot(to) }).normalize()
+            } else { crate::each_lane(|| Self::from_rotation_arc(from, to)) }
+        }
+        fn slerp(self, end: Self, t: f32) -> Self {
+            if __S::RECORDS { 
+                let (near, angle) = (if self.dot(end) < 0.0 { -end } else { end }, self.angle_between(end) * 0.5);
+                if angle < 0.01 { self.lerp(end, t) } else { (self * (angle * (1.0 - t)).sin() + near * (angle * t).sin()) / angle.sin() }
+            } else { crate::each_lane(|| self.slerp(end, t)) }
+        }
         fn angle_between(self, other: Self) -> f32 { crate::each_lane(|| self.angle_between(other)) }
         fn conjugate(self) -> Self { Self::from_xyzw(-self.x, -self.y, -self.z, self.w) }
         fn inverse(self) -> Self { self.conjugate() }

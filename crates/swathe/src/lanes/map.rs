@@ -107,6 +107,6 @@ pub struct Shell<S: Vector, R: Lane, U>(pub Varying<S, R>, usize, std::marker::P
 impl<S: Vector, R: Lane, U: Lane> Shell<S, R, U> {
     #[inline(always)]
     pub fn slot(&self, at: usize) -> Place<'_, S, InRegisters, U> {
-        Place(&self.0.words()[R::WORDS - (self.1 - at) * U::WORDS..][..U::WORDS])
+        Place::new(&self.0.words()[R::WORDS - (self.1 - at) * U::WORDS..][..U::WORDS])
     }
 }

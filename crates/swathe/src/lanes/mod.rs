@@ -4,6 +4,8 @@
 //! time. They see no types, so each operation is a trait that rustc resolves: [`HasField`], [`Variant`], [`Binary`] and [`Call`].
 //! Each gives the bits of its scalar form in every live lane, has no effect in the others, and fails the group where the
 //! scalar form would panic.
+//!
+//! The same calls write a [program](crate::program) for a device, if the vector is one that `RECORDS`.
 
 #![allow(missing_docs, reason = "only the macros use it")]
 
@@ -19,6 +21,8 @@ mod neighbours;
 mod number;
 mod operators;
 mod optional;
+mod recorded;
+mod rounds;
 mod scalar;
 mod shape;
 
@@ -26,12 +30,14 @@ pub use count::Count;
 pub use fallback::{ByMark, ByStd, Missing, Request};
 pub use group::Group;
 pub use neighbours::{Neighbourhood, Neighbours, Search};
+pub(crate) use neighbours::OTHER_INDEX;
 pub(crate) use number::Num;
 pub use operators::{Assign, Binary, Call, Convert, NameHash, Unmarked, empty_sum, name};
 pub use optional::{Optional, Resolved};
+pub use rounds::{Rounds, Step};
 pub use scalar::{Borrow, Copied, Lend, LendMut, each_lane};
 pub use shape::{Fields, HasField, Variant, start_of, words_of};
 
 pub use crate::raw::cpu::Vector;
-pub use crate::raw::lanes::{Class, Lane, Variants, Varying, Walk, offset_in, sample, zeroed};
+pub use crate::raw::lanes::{Class, Lane, Outline, Variants, Varying, Walk, offset_in, sample, zeroed};
 pub use crate::raw::lanes::{Kind, Operand, Place, Sequence};

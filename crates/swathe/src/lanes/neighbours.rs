@@ -8,8 +8,9 @@ use std::cell::RefCell;
 use super::count::Count;
 use super::group::Group;
 use crate::Entity;
+use crate::program::{self, Action, Item, Op, Type};
 use crate::raw::cpu::{MAX_LANES, Vector, unrolled};
-use crate::raw::lanes::{Kind, Lane, Place, Varying};
+use crate::raw::lanes::{Kind, Lane, Place, Varying, apply, node, refuse, vector};
 
 /// A ball to look in.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +42,9 @@ pub trait Neighbourhood {
     /// What a number stands for. A lane that has no neighbour left is given one that another found.
     fn neighbour(&self, centre: Self::Point, number: u32) -> Self::Neighbour;
 }
+
+/// The reason that a device refuses any index that it does not build itself.
+pub(crate) const OTHER_INDEX: &str = "it searches an index that is not a `Nearby`";
 
 /// A longer list than this is not kept for the next loop.
 const KEPT: usize = 1 << 16;
@@ -113,6 +117,7 @@ pub struct Found<'a, S, N: Neighbourhood> {
     list: List,
     /// Where the numbers of each lane start in the list.
     edges: [u32; MAX_LANES + 1],
+    /// While a body is recorded, this tells the number of the search too.
     counts: S,
 }
 
@@ -126,13 +131,16 @@ impl<S: Vector> Group<S> {
         centre: Varying<S, N::Point>,
         radius: Varying<S, f32>,
     ) -> Found<'a, S, N> {
+        if const { S::RECORDS } {
+            return Found::record(index.1.parameter(), except, centre, radius);
+        }
         let first = K::borrow(index.0, 0);
         let is_shared = |first: &&N| {
             (1..S::LANES)
                 .all(|lane| K::borrow(index.0, lane).is_some_and(|own| std::ptr::eq(own, *first)))
         };
         let index = first.filter(is_shared);
-        self.fail(S::splat(if index.is_some() { 0 } else { !0 }));
+        self.fail(S::splat(if index.is_some() { 0 } else { !0 }), "entities search different indexes");
         let live = if self.has_failed() { self.none() } else { self.live() };
         let radii = live.select(radius.word(0), S::splat((-1f32).to_bits())).to_array();
         let search = |lane: usize| Search {
@@ -154,6 +162,26 @@ impl<S: Vector> Group<S> {
     }
 }
 
+impl<S: Vector, N: Neighbourhood<Point: Lane>> Found<'_, S, N> {
+    #[inline(never)]
+    fn record(parameter: Option<usize>, except: Varying<S, Entity>, centre: Varying<S, N::Point>, radius: Varying<S, f32>) -> Self {
+        if parameter.is_none() {
+            refuse(OTHER_INDEX);
+        }
+        let axes = (0..3).map(|axis| if axis < N::Point::WORDS { centre.word(axis) } else { S::splat(0) });
+        let arguments = except.ends().into_iter().chain(axes).chain([radius.word(0)]).map(node).collect();
+        let search = program::with(|recorder| {
+            let search = recorder.program.searches.len();
+            recorder.program.searches.extend(parameter);
+            recorder.push(recorder.live, Action::Search(search, arguments));
+            search
+        });
+        let unused = Search { except: Entity::NULL, centre: crate::raw::lanes::zeroed(), radius: 0.0 };
+        let counts = apply(Op::Count(search), &[]);
+        Self { index: None, searches: [unused; MAX_LANES], list: List(Vec::new()), edges: [0; MAX_LANES + 1], counts }
+    }
+}
+
 impl<S: Vector, N: Neighbourhood<Neighbour: Lane>> Found<'_, S, N> {
     #[inline(always)]
     pub fn count(&self) -> Count<S> {
@@ -163,6 +191,10 @@ impl<S: Vector, N: Neighbourhood<Neighbour: Lane>> Found<'_, S, N> {
     /// Each lane's neighbour at a position.
     #[inline(always)]
     pub fn at(&self, position: Varying<S, usize>) -> Varying<S, N::Neighbour> {
+        if const { S::RECORDS } {
+            let words = recorded_neighbour(self.counts, position.word(0), N::Neighbour::WORDS.saturating_sub(4));
+            return Varying::from_words(|at| words[at]);
+        }
         let (Some(index), Some(last)) = (self.index, self.list.0.len().checked_sub(1)) else {
             return Varying::zero();
         };
@@ -176,4 +208,17 @@ impl<S: Vector, N: Neighbourhood<Neighbour: Lane>> Found<'_, S, N> {
             },
         )
     }
+}
+
+/// The words of what a device's grid finds: an id, its number, the offset to it, and the square of that.
+fn recorded_neighbour<S: Vector>(count: S, position: S, axes: usize) -> Vec<S> {
+    let Op::Count(search) = program::with(|recorder| recorder.program.graph[node(count)].op) else {
+        unreachable!("`record` has made it")
+    };
+    let slot = [node(apply(Op::Seek(search), &[position]))];
+    let part = |op, ty| vector::<S>(program::with(|recorder| recorder.program.graph.intern(op, ty, &slot)));
+    let id = [Op::Index(search), Op::Carried { search, item: Item::Generation }, Op::Carried { search, item: Item::Number }];
+    let offset: Vec<_> = (0..axes).map(|axis| part(Op::Offset { search, axis }, Type::F32)).collect();
+    let squared = offset.iter().map(|&along| along.mul_f32(along)).reduce(S::add_f32);
+    id.into_iter().map(|op| part(op, Type::U32)).chain(offset).chain([squared.unwrap_or(S::splat(0))]).collect()
 }

@@ -7,8 +7,9 @@ use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 use crate::bit_set::set_bits;
+use crate::program::Op;
 use crate::raw::cpu::{SIGN, Vector, unrolled};
-use crate::raw::lanes::{Class, Lane, Varying};
+use crate::raw::lanes::{Class, Lane, Varying, apply};
 
 /// An integer, a float or a `bool`.
 #[diagnostic::on_unimplemented(
@@ -298,6 +299,9 @@ impl<S: Vector, T: Lane> Num<S, T> {
 /// The whole products of unsigned words, as low and high halves.
 #[inline(always)]
 pub fn widening_mul<S: Vector>(a: S, b: S) -> [S; 2] {
+    if const { S::RECORDS } {
+        return [a.mul(b), apply(Op::MulHigh, &[a, b])];
+    }
     let (a, b) = (a.zip(a), b.zip(b));
     a[0].mul_even(b[0]).unzip(a[1].mul_even(b[1]))
 }
@@ -314,7 +318,7 @@ pub fn greatest<S: Vector>(lanes: S) -> u32 {
 }
 
 macro_rules! operators {
-    ($($Trait:ident $name:ident($a:ident, $b:ident): $f32:ident $f64:ident, $narrow:expr, $wide:expr;)+) => {$(
+    ($($Trait:ident $name:ident($a:ident, $b:ident): $f32:ident $f64:ident $op:ident, $narrow:expr, $wide:expr;)+) => {$(
         /// Integers wrap.
         impl<S: Vector, T: Lane> $Trait for Num<S, T> {
             type Output = Self;
@@ -326,6 +330,8 @@ macro_rules! operators {
                     Self::new(on_f64!($f64($a, $b)))
                 } else if const { Self::FLOAT } {
                     Self::one($a.low.$f32($b.low))
+                } else if const { Self::WIDE && S::RECORDS } {
+                    $a.record(Op::$op, &[$b])
                 } else if const { Self::WIDE } {
                     Self::new($wide)
                 } else {
@@ -338,12 +344,12 @@ macro_rules! operators {
 
 // A mask is -1 as a number, which makes it the carry.
 operators! {
-    Add add(a, b): add_f32 add_f64, a.low.add(b.low), {
+    Add add(a, b): add_f32 add_f64 AddWide, a.low.add(b.low), {
         let low = a.low.add(b.low);
         [low, a.high.add(b.high).sub(low.below(a.low))]
     };
-    Sub sub(a, b): sub_f32 sub_f64, a.low.sub(b.low), [a.low.sub(b.low), a.high.sub(b.high).add(a.low.below(b.low))];
-    Mul mul(a, b): mul_f32 mul_f64, a.low.mul(b.low), {
+    Sub sub(a, b): sub_f32 sub_f64 SubWide, a.low.sub(b.low), [a.low.sub(b.low), a.high.sub(b.high).add(a.low.below(b.low))];
+    Mul mul(a, b): mul_f32 mul_f64 MulWide, a.low.mul(b.low), {
         // For the products of fixed point, which are of widened `i32`s, LLVM works this test out.
         let is_narrow = |n: Self| n.high.equal(n.low.less(S::splat(0)));
         if const { Self::SIGNED } && !is_narrow(a).and(is_narrow(b)).not().any() {

@@ -9,8 +9,11 @@ use glam::{IVec2, Quat, Vec2, Vec3};
 
 use super::group::Group;
 use super::number::{Integer, Num, Number};
+use super::recorded::{self, Comparison};
 use crate::raw::cpu::{Vector, full};
 use crate::raw::lanes::{Class, Kind, Lane, Place, Varying};
+
+pub(super) const BAD_CLAMP: &str = "`clamp` has a least value that is NaN or above its greatest";
 
 /// The name of a field, a variant, a function or an operator.
 pub struct NameHash<const N: u64>;
@@ -167,7 +170,7 @@ methods! { Number, group:
     max(a: T, b: T) -> T = a.max(b);
     abs(a: T) -> T = a.abs();
     clamp(a: T, least: T, most: T) -> T = {
-        group.fail(least.at_most(most).not());
+        group.fail(least.at_most(most).not(), BAD_CLAMP);
         let a = least.or_else(a.less(least), a);
         most.or_else(most.less(a), a)
     };
@@ -250,7 +253,7 @@ impl<S: Vector> Group<S> {
         } else if is_by_variant::<T>(T::eq, u32::eq) {
             a.word(0).equal(b.word(0))
         } else {
-            self.compare(a, b, T::eq)
+            self.compare(Comparison::Equal, a, b, T::eq)
         }
     }
 
@@ -259,7 +262,7 @@ impl<S: Vector> Group<S> {
         if const { is_scalar(T::CLASS) } {
             Num::of(&a).less(Num::of(&b))
         } else {
-            self.compare(a, b, T::lt)
+            self.compare(Comparison::Less, a, b, T::lt)
         }
     }
 
@@ -268,7 +271,7 @@ impl<S: Vector> Group<S> {
         if const { is_scalar(T::CLASS) } {
             Num::of(&a).at_most(Num::of(&b))
         } else {
-            self.compare(a, b, T::le)
+            self.compare(Comparison::AtMost, a, b, T::le)
         }
     }
 
@@ -277,10 +280,14 @@ impl<S: Vector> Group<S> {
     #[inline(always)]
     fn compare<T: Lane>(
         &self,
+        comparison: Comparison,
         a: Varying<S, T>,
         b: Varying<S, T>,
         holds: impl Fn(&T, &T) -> bool,
     ) -> S {
+        if const { S::RECORDS } {
+            return recorded::compare(comparison, [a, b], &holds);
+        }
         let live = self.live().and(self.sound()).to_array();
         let lanes = catch_unwind(AssertUnwindSafe(
             #[inline(always)]
@@ -292,7 +299,7 @@ impl<S: Vector> Group<S> {
             },
         ));
         lanes.unwrap_or_else(|_| {
-            self.fail(S::splat(!0));
+            self.fail(S::splat(!0), "a comparison panics");
             self.none()
         })
     }

@@ -2,21 +2,9 @@
 
 use super::operators::name;
 use super::shape::{HasField, Variant};
-use crate::raw::cpu::Vector;
-use crate::raw::lanes::{Operand, Place, Uniform};
 
 /// An `Option` of a reference, a resource or a `Single`, whose field is what that leads to.
 pub struct Optional<P>(pub(crate) Option<P>);
-
-impl<S: Vector, P> Operand<S> for Optional<P> {
-    type Kind = Uniform;
-    type Target = Self;
-
-    #[inline(always)]
-    fn place(&self) -> Place<'_, S, Uniform, Self> {
-        Place(Some(self))
-    }
-}
 
 macro_rules! optional {
     ($($name:literal $number:literal),+) => {$(

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::group::Group;
 use crate::bit_set::set_bits;
 use crate::raw::cpu::Vector;
-use crate::raw::lanes::{Kind, Lane, Place, Varying, Words};
+use crate::raw::lanes::{BY_LANE, Kind, Lane, Place, Varying, Words, refuse};
 
 /// Runs a few lines of a [marked](macro@crate::lanes) function for one entity at a time, so that they can be any Rust.
 /// Anywhere else, it just calls the closure.
@@ -47,11 +47,15 @@ impl<S: Vector> Group<S> {
     /// Calls `lines` for each live lane in turn. A panic fails the group, so that it comes again in the order of the rows.
     #[inline(always)]
     pub fn each_lane<R: Lane>(&self, mut lines: impl FnMut(usize) -> R) -> Varying<S, R> {
+        if const { S::RECORDS } {
+            refuse(BY_LANE);
+            return Varying::zero();
+        }
         let (out, lanes) =
             (Varying::zero(), if self.has_failed() { 0 } else { self.live().bits() });
         let each = || set_bits(lanes.into()).for_each(|lane| out.set_lane(lane, &lines(lane)));
         if catch_unwind(AssertUnwindSafe(each)).is_err() {
-            self.fail(S::splat(!0));
+            self.fail(S::splat(!0), "the lines of an `each_lane` panic");
         }
         out
     }

@@ -20,6 +20,8 @@ use crate::raw::types::Probe;
 pub trait HasField<const V: u64, const F: u64, T> {
     /// The first of its words among those of the whole, and how many it has.
     const WORDS: (usize, usize);
+    /// For a program that is recorded. The only field of a tuple struct needs none.
+    const NAME: &str = "";
 
     fn get(&self) -> Option<&T>;
 }
@@ -76,8 +78,11 @@ impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
     where
         T: HasField<V, F, U>,
     {
+        if const { S::RECORDS } && self.1.is_some() {
+            return Place::of_remote(self.1.field((T::NAME, V.rotate_left(1) ^ F), T::WORDS, T::get));
+        }
         let (start, len) = T::WORDS;
-        Place(K::field(self.0, start..start + len, T::get))
+        Place::new(K::field(self.0, start..start + len, T::get))
     }
 
     #[inline(always)]
@@ -86,6 +91,7 @@ impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
         T: Variant<V>,
     {
         match T::NUMBER {
+            Some(number) if const { S::RECORDS } && self.1.is_some() => self.1.is(number, T::is),
             Some(number) => K::is_variant(self.0, number, T::is),
             None => S::splat(!0),
         }
@@ -112,6 +118,7 @@ macro_rules! axes {
             #[diagnostic::do_not_recommend]
             impl<const V: u64> HasField<V, { name(stringify!($axis)) }, $number> for $ty {
                 const WORDS: (usize, usize) = ($at, 1);
+                const NAME: &str = stringify!($axis);
 
                 #[inline(always)]
                 fn get(&self) -> Option<&$number> {
@@ -131,6 +138,7 @@ macro_rules! tuple {
         #[diagnostic::do_not_recommend]
         impl<const V: u64, $($All: Lane),+> HasField<V, { name(stringify!($i)) }, $T> for ($($All,)+) {
             const WORDS: (usize, usize) = (0 $(+ $Before::WORDS)*, $T::WORDS);
+            const NAME: &str = stringify!($i);
 
             #[inline(always)]
             fn get(&self) -> Option<&$T> {

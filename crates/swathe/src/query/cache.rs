@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::{Query, QueryData, QueryFilter};
+use crate::math::Vec3;
 use crate::raw::query::{MASKED, SCATTERED};
 use crate::{Component, Entity, Error, Executor, Name, Resource, Result};
 
@@ -48,6 +49,10 @@ pub trait Cache: 'static {
     /// What systems read.
     type Value: Default + Send + Sync + 'static;
 
+    /// What a device needs to build an index of its own, if the value is a spatial one.
+    #[doc(hidden)]
+    const POINTS: Option<Points<Self::Source, Self::Settings>> = None;
+
     /// Works the value out anew. The old one is there for its memory: the new one has to follow from the rows and the settings alone.
     fn rebuild(
         value: &mut Self::Value,
@@ -55,6 +60,27 @@ pub trait Cache: 'static {
         settings: &Self::Settings,
         executor: &Executor,
     );
+}
+
+/// Where entities are, by a component `T` and the settings `S`.
+#[doc(hidden)]
+pub struct Points<T, S> {
+    pub axes: usize,
+    /// The field of `T` for each axis, if a place is no more than that.
+    pub fields: Option<&'static [usize]>,
+    pub locate: fn(&T) -> [f32; 3],
+    /// `None` for open space.
+    pub extent: fn(&S) -> Option<Extent>,
+}
+
+/// A space, and the radius that its cells suit.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub min: Vec3,
+    pub max: Vec3,
+    pub wraps: bool,
+    pub radius: f32,
 }
 
 /// A resource that has the settings of a [`Cache`].

@@ -33,6 +33,8 @@ pub struct Batch {
     pub deferring: Vec<usize>,
     /// The wave of the latest pinned job.
     pub last_pinned: usize,
+    /// The first wave that may take more jobs.
+    pub first_open: usize,
     pub runs: u32,
 }
 

@@ -19,6 +19,8 @@ pub enum Apart {
     StartsStage,
     /// The system before it is a plain function.
     FollowsFunction,
+    /// Of it and the kernel before it, one runs on the GPU.
+    OtherDevice,
     /// It is ordered after a system with commands, which have to be applied first.
     AwaitsCommands,
     /// The group before it has 32 kernels.
@@ -39,6 +41,7 @@ impl fmt::Display for Apart {
             Self::FusionOff => write!(f, "fusion is off"),
             Self::StartsStage => write!(f, "it starts a stage"),
             Self::FollowsFunction => write!(f, "it follows a plain system"),
+            Self::OtherDevice => write!(f, "one of the two runs on the GPU"),
             Self::AwaitsCommands => write!(f, "it waits for commands to be applied"),
             Self::GroupFull => write!(f, "a group holds {MAX_GROUP} kernels"),
             Self::Condition { other, subject } => {

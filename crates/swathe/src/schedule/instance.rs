@@ -2,11 +2,14 @@
 //!
 //! None of that is saved or hashed: a schedule that is planned again makes it anew.
 
+use std::sync::Arc;
+
 use super::profile::{Meter, Sample};
 use super::simd_tuner::SimdTuner;
 use crate::error::blame;
 use crate::raw::access::{Grant, StoreBorrow, SystemAccess};
 use crate::state::{Lease, Relations, ScheduleInfo, SystemKey};
+use crate::system::device::{OnDevice, Recording};
 use crate::system::{Body, Buffer, Input, KernelQuery, Needs, Setup, Subscription, Supply, System};
 use crate::world::{Queue, Trigger, TriggerKind};
 use crate::{Cause, Error, Executor, Name, Result, World};
@@ -89,6 +92,8 @@ pub struct SystemInstance {
     pub active: bool,
     /// Whether a kernel could not fetch a parameter in this tick, and so has seen no row.
     pub skipped: bool,
+    /// Its body, if it is a kernel that runs on a device.
+    pub recording: Option<Arc<Recording>>,
     pub tuner: SimdTuner,
     pub sample: Sample,
 }
@@ -130,6 +135,7 @@ impl SystemInstance {
             conditions,
             active: false,
             skipped: false,
+            recording: None,
             tuner: SimdTuner::default(),
             sample,
         })
@@ -137,6 +143,10 @@ impl SystemInstance {
 
     pub fn is_kernel(&self) -> bool {
         matches!(self.system.body, Body::Kernel(_))
+    }
+
+    pub fn on_device(&self) -> Option<OnDevice> {
+        if let Body::Kernel(kernel) = &self.system.body { kernel.on_device } else { None }
     }
 
     pub fn takes_world(&self) -> bool {

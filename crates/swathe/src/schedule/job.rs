@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::cost_estimate::{Clock, CostEstimate};
+use super::device_job::DeviceJob;
 use super::instance::{SystemInstance, Tick, skips};
 use super::profile::Cost;
 use super::simd_tuner::SimdTuner;
@@ -50,6 +51,7 @@ pub struct Job {
     pub instances: Vec<SystemInstance>,
     /// Present if the systems are kernels.
     pub fusion: Option<Fusion>,
+    pub device: Option<DeviceJob>,
     pub components: Vec<ComponentId>,
     pub row_bytes: usize,
     estimate: CostEstimate,
@@ -140,7 +142,7 @@ impl Job {
         tick: Tick,
         errors: &mut FirstError,
     ) -> Result {
-        let Self { instances, fusion: Some(fusion), row_bytes, estimate, components, tuning } =
+        let Self { instances, fusion: Some(fusion), device, row_bytes, estimate, components, tuning } =
             self
         else {
             return Ok(());
@@ -150,6 +152,11 @@ impl Job {
             if places.contains(&index) {
                 errors.note(instance.place, instance.decide(borrow, tick));
             }
+        }
+        if let Some(device) = device {
+            device.run(instances, borrow, tick, errors)?;
+            finish(instances, borrow, tick, errors);
+            return Ok(());
         }
         let (mut tiler, reads) = borrow.tiler(fusion)?;
         if reads.is_mirrored() {
@@ -211,6 +218,14 @@ impl Job {
         if let Some((clock, threads)) = clock {
             share_out(instances, clock.nanos(), threads.get());
         }
+        finish(instances, borrow, tick, errors);
+        Ok(())
+    }
+}
+
+/// Follows the rows of some kernels.
+#[inline(always)]
+fn finish(instances: &mut [SystemInstance], borrow: &mut StoreBorrow, tick: Tick, errors: &mut FirstError) {
         for instance in instances {
             if instance.skipped {
                 errors.note(instance.place, instance.skip(borrow));
@@ -218,8 +233,6 @@ impl Job {
                 errors.note(instance.place, instance.merge(borrow, tick));
             }
         }
-        Ok(())
-    }
 }
 
 /// Divides the real time of a pass over the rows among its kernels, by the time that the threads gave to each.

@@ -10,6 +10,7 @@ macro_rules! span {
 
 mod batch;
 mod cost_estimate;
+mod device_job;
 mod explain;
 mod instance;
 mod job;
@@ -38,6 +39,7 @@ use crate::error::raise;
 use crate::raw::access::StoreBorrow;
 use crate::raw::storage::StoreId;
 use crate::state::{Role, ScheduleId, ScheduleInfo};
+use crate::system::device::Recording;
 use crate::system::{Body, Subscription, System};
 use crate::{Interpolation, Name, Result, Time, World};
 use batch::{Batch, open};
@@ -308,6 +310,15 @@ impl Schedule {
         })
     }
 
+    /// The kernels that run on a device, in their fused groups.
+    #[doc(hidden)]
+    pub fn recordings(&mut self, world: &mut World) -> Result<Vec<Vec<Arc<Recording>>>> {
+        self.plan_for(world)?;
+        let jobs = self.plan.iter_mut().flat_map(|plan| &mut plan.batches).flat_map(|batch| &mut batch.jobs);
+        let groups = jobs.filter_map(|job| open(job).device.as_ref());
+        Ok(groups.map(|group| group.turns.iter().map(|turn| turn.recording.clone()).collect()).collect())
+    }
+
     /// Measures each system from now on, forgetting any earlier measurements.
     ///
     /// ```
@@ -409,7 +420,7 @@ impl Schedule {
             let jobs = plan.batches.iter_mut().flat_map(|batch| &mut batch.jobs);
             let samples = jobs.flat_map(|job| &mut open(job).instances).map(|instance| {
                 let level = match &instance.system.body {
-                    Body::Kernel(kernel) => {
+                    Body::Kernel(kernel) if kernel.on_device.is_none() => {
                         let widest = kernel.widest.min(world.executor.simd());
                         let forced = world.executor.forced().is_some();
                         Some((
@@ -417,7 +428,7 @@ impl Schedule {
                             kernel.marked,
                         ))
                     }
-                    Body::Function { .. } => None,
+                    _ => None,
                 };
                 (std::mem::take(&mut instance.sample), level)
             });

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Schedule;
 use super::batch::{Batch, Wave};
 use super::cost_estimate::WORTH_SHARING;
+use super::device_job::{self, DeviceJob};
 use super::explain::{Apart, Placement};
 use super::instance::SystemInstance;
 use super::job::Job;
@@ -49,6 +50,10 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Batch>, Vec<P
     let instances =
         systems.iter().map(|system| SystemInstance::new(system, &schedule_info, world).map(Some));
     let mut instances = instances.collect::<Result<Vec<_>>>()?;
+    for instance in instances.iter_mut().flatten() {
+        let record = |on_device| device_job::record(&on_device, &instance.system.name, &mut world.store);
+        instance.recording = instance.on_device().map(record).transpose()?;
+    }
     if let Some(observer) =
         instances.iter().flatten().find(|instance| instance.triggers().next().is_some())
     {
@@ -98,11 +103,13 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Batch>, Vec<P
         let new_stage = previous.is_none_or(|previous| previous.system.stage != stage);
         let whole_world =
             instance.takes_world() || previous.is_some_and(SystemInstance::takes_world);
+        let device = |instance: &SystemInstance| instance.on_device().map(|on| on.device.0);
         let apart = match previous {
             _ if !instance.is_kernel() => Some(Apart::NotKernel),
             _ if !fuse => Some(Apart::FusionOff),
             Some(previous) if !new_stage && !previous.is_kernel() => Some(Apart::FollowsFunction),
             _ if new_stage => Some(Apart::StartsStage),
+            Some(previous) if device(previous) != device(&instance) => Some(Apart::OtherDevice),
             _ if awaits_commands => Some(Apart::AwaitsCommands),
             _ => planner.fuse(&instance),
         };
@@ -213,10 +220,17 @@ impl Planner<'_> {
             .iter()
             .filter_map(|access| self.access_set.dependency(self.store, access.accesses()));
         let mut wave = conflicts.map(|conflict| conflict.tag + 1).fold(wave, usize::max);
+        wave = wave.max(batch.first_open);
         if job.is_pinned() {
             // They may share state that no access shows, so they keep their order.
             wave = wave.max(batch.last_pinned);
             batch.last_pinned = wave;
+        }
+        job.device = DeviceJob::new(&job.instances);
+        if job.device.is_some() {
+            // It needs the whole store for its mirrors, so it has a wave to itself.
+            wave = batch.waves.len();
+            batch.first_open = wave + 1;
         }
         all_access.iter().for_each(|access| self.access_set.add(access.accesses(), wave));
 

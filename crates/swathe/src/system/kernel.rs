@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::device::OnDevice;
 use super::{Body, IntoSystems, Res, Setup, Supply, SystemParam, Systems};
 use crate::query::DynamicQuery;
 use crate::raw::access::{Ran, Tile};
@@ -166,6 +167,7 @@ pub struct Kernel {
     /// Whether it has a loop on lanes.
     pub marked: bool,
     pub run: Arc<RunAnyTile>,
+    pub on_device: Option<OnDevice>,
 }
 
 /// What a kernel asks of its entities.
@@ -216,6 +218,7 @@ impl DynamicQuery {
             widest: Simd::Baseline,
             marked: false,
             run: Arc::new(run),
+            on_device: None,
         };
         Systems::one(name.clone(), TypeId::of::<F>(), Body::Kernel(kernel)).named(name)
     }
@@ -283,6 +286,7 @@ macro_rules! kernel {
                         };
                         if let Some(lanes) = K::LANES { lanes } else { by_row }
                     }),
+                    on_device: None,
                 };
                 kernel.into_systems(Name::of::<Function>(), TypeId::of::<K>())
             }

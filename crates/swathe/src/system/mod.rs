@@ -31,6 +31,7 @@
 //! # Ok::<(), swathe::Error>(())
 //! ```
 
+pub(crate) mod device;
 mod function;
 pub(crate) mod kernel;
 pub(crate) mod lanes;

@@ -190,6 +190,11 @@ impl Body {
         if module == "cmp" && ["min", "max"].contains(&&*function) {
             return self.method(&function, arguments, None);
         }
+        if function == "select_unpredictable" && arguments.len() == 3 {
+            let names = arguments.into_iter().map(|argument| self.alias(argument)).collect::<Result<Vec<_>>>()?;
+            let (test, yes, no) = (&names[0], &names[1], &names[2]);
+            return self.evaluate(&parse_quote_spanned!(self.span=> if #test { #yes } else { #no }));
+        }
         if module == "mem" && ["swap", "replace", "take"].contains(&&*function) {
             let names = arguments
                 .into_iter()
@@ -322,10 +327,11 @@ impl Body {
             ("is_some" | "is_ok", 0, _) => arms!(Some(_) => true, _ => false),
             ("is_none" | "is_err", 0, _) => arms!(Some(_) => false, _ => true),
             ("unwrap", 0, _) | ("expect", 1, _) => {
+                let reason = format!("`{method}` has no value");
                 let (whole, others) = (self.pin(receiver.clone())?, self.collector());
                 let (live, name) = (self.define(quote!(__g.live())), self.fresh());
                 self.test(&parse_quote_spanned!(span=> Some(#name)), whole, &others)?;
-                self.emit(quote!(__g.set_live(#live); __g.fail(#others);));
+                self.emit(quote!(__g.set_live(#live); __g.fail(#others.lanes(), #reason);));
                 return Ok(self.scope.pop().map(|binding| binding.operand));
             }
             ("map", 1, true) => return self.map(receiver.clone(), arguments[0]).map(Some),

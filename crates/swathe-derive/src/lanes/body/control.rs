@@ -71,12 +71,13 @@ impl Body {
         let (statements, Join { lanes, value, used, arrivals }) = self.apart(work)?;
         let (outer, has_value) = (self.define(quote!(__g.live())), used && arrivals > 0);
         // If no lane can leave, saying so lets LLVM forget the masks within.
-        let after = if self.reach < self.frames.len() { &lanes } else { &outer };
+        let after = if self.reach < self.frames.len() { quote!(#lanes.lanes()) } else { quote!(#outer) };
         self.reach = self.reach.min(reach);
-        let declaration = has_value.then(|| quote!(let #value = __g.zero();));
-        self.emit(quote!(let mut #lanes = __g.none(); #declaration));
+        let declaration = has_value.then(|| quote!(let #value = __g.unjoined();));
+        self.emit(quote!(let mut #lanes = __g.waiting(); #declaration));
         self.out.extend(quote!({ #statements }));
-        self.emit(quote!(__g.set_live(#after);));
+        let joined = has_value.then(|| quote!(__g.join(&#value);));
+        self.emit(quote!(__g.set_live(#after); #joined));
         Ok(match arrivals {
             0 => Operand::Never,
             _ if has_value => Operand::value(value),
@@ -138,7 +139,7 @@ impl Body {
         self.test(&syn::parse_quote_spanned!(self.span=> Some(#name)), whole.clone(), &others)?;
         let (part, present, whole) =
             (self.scope.pop(), self.define(quote!(__g.live())), self.place(whole)?);
-        self.emit(quote!(__g.set_live(#others);));
+        self.emit(quote!(__g.set_live(#others.lanes());));
         let residual = self.compute(0, quote!(__g.residual(#whole)));
         self.leave(|frame| matches!(frame.kind, Target::Function), residual)?;
         self.emit(quote!(__g.set_live(#present);));
@@ -226,19 +227,22 @@ impl Body {
             let first = self.scope.len();
             self.declare(&local.pat, blank)?;
             self.scope[first..].iter_mut().for_each(|binding| binding.mutable = true);
+            self.announce(first, true);
             return Ok(Operand::unit());
         };
         let value = self.evaluate(&init.expr)?;
         let Some((_, otherwise)) = &init.diverge else {
             let result =
                 if matches!(value, Operand::Never) { Operand::Never } else { Operand::unit() };
+            let first = self.scope.len();
             self.declare(&local.pat, value)?;
+            self.announce(first, false);
             return Ok(result);
         };
         let (others, first) = (self.collector(), self.scope.len());
         self.test(&local.pat, value, &others)?;
         let (bound, matched) = (self.scope.split_off(first), self.define(quote!(__g.live())));
-        self.emit(quote!(__g.set_live(#others);));
+        self.emit(quote!(__g.set_live(#others.lanes());));
         self.skippable(|body| body.expression(otherwise, false).map(drop))?;
         self.emit(quote!(__g.set_live(#matched);));
         self.scope.extend(bound);
@@ -255,7 +259,7 @@ impl Body {
             Expr::Binary(either) if matches!(either.op, BinOp::Or(_)) => {
                 let (held, failed) = (self.collector(), self.collector());
                 self.condition(&either.left, &failed)?;
-                self.emit(quote!(__g.park(&mut #held); __g.set_live(#failed);));
+                self.emit(quote!(__g.park(&mut #held); __g.set_live(#failed.lanes());));
                 self.condition(&either.right, others)?;
                 self.emit(quote!(__g.resume(&mut #held);));
                 Ok(())
@@ -357,21 +361,28 @@ impl Body {
         self.branch(arms, used)
     }
 
-    /// A loop under `header`. `enter` starts a round: it gets the masks of the lanes that have finished, and of those that
+    /// A loop, which may have a `Count` and a name for its step. `enter` starts a round: it gets the masks of the lanes that have finished, and of those that
     /// sit the round out.
     pub(super) fn repeat(
         &mut self,
-        (header, label): (TokenStream, Option<&Label>),
+        (steps, label): (Option<(&Ident, &Ident)>, Option<&Label>),
         ends: bool,
         enter: impl FnOnce(&mut Self, &Ident, &Ident) -> Result<()>,
         block: &Block,
     ) -> Result<Operand> {
         self.cost += WORTH_SKIPPING;
-        let (waiting, finished) = (self.fresh(), self.fresh());
+        let [waiting, finished, rounds] = [(); 3].map(|()| self.fresh());
+        let (start, header, counted, once) = match steps {
+            Some((count, step)) => {
+                let counted = quote!(let #step = #rounds.step(#step););
+                (quote!(#count.rounds(__g)), quote!(for #step in 0..#rounds.most), counted, quote!())
+            }
+            None => (quote!(__g.endless()), quote!(loop), quote!(), quote!(if __S::RECORDS { break; })),
+        };
         self.framed((Target::Loop(waiting.clone()), label), !ends, |body| {
-            body.emit(quote!(let mut #finished = __g.none();));
+            body.emit(quote!(let mut #finished = __g.waiting(); let #rounds = #start;));
             let (round, ()) = body.apart(|body| {
-                body.emit(quote!(let mut #waiting = __g.none();));
+                body.emit(quote!(let mut #waiting = __g.waiting(); #counted));
                 enter(body, &finished, &waiting)?;
                 let entered = body.define(quote!(__g.live()));
                 let reach = std::mem::replace(&mut body.reach, usize::MAX);
@@ -384,8 +395,8 @@ impl Body {
                 );
                 Ok(())
             })?;
-            body.out.extend(quote!(#header { if !__g.proceeds() { break; } #round }));
-            body.emit(quote!(__g.resume(&mut #finished);));
+            body.out.extend(quote!(#header { if !__g.proceeds() { break; } #round #once }));
+            body.emit(quote!(#rounds.end(__g); __g.resume(&mut #finished);));
             Ok(if ends { Operand::unit() } else { Operand::Never })
         })
     }
@@ -414,7 +425,7 @@ impl Body {
             }
             Expr::Match(choice) => self.match_arms(choice, used),
             Expr::Loop(repeated) => self.repeat(
-                (quote!(loop), repeated.label.as_ref()),
+                (None, repeated.label.as_ref()),
                 false,
                 |_, _, _| Ok(()),
                 &repeated.body,
@@ -427,7 +438,7 @@ impl Body {
                     }));
                     Ok(())
                 };
-                self.repeat((quote!(loop), repeated.label.as_ref()), true, enter, &repeated.body)
+                self.repeat((None, repeated.label.as_ref()), true, enter, &repeated.body)
             }
             Expr::ForLoop(repeated) => self.for_loop(repeated),
             Expr::Return(leave) => {

@@ -250,7 +250,7 @@ impl Body {
                 Operand::Value(self.define(quote!(__g.advance(#start, #position))), uniform)
             }
             Items::Sequence(place, mode) if step.is_some() => {
-                Operand::place(quote!(#place.step(#step)), *mode)
+                Operand::place(quote!(#place.item(#step)), *mode)
             }
             Items::Sequence(place, mode) => self.index(place.clone(), position.clone(), *mode)?,
             Items::Neighbours(found) => {
@@ -297,12 +297,13 @@ impl Body {
         let ((count, items), step) = (self.iterate(&repeated.expr)?, self.fresh());
         let enter = |body: &mut Self, finished: &Ident, waiting: &Ident| {
             body.emit(quote!(__g.split(#count.has(#step), &mut #finished);));
-            let position = Operand::Constant(step.to_token_stream());
+            let position = Operand::Value(body.define(quote!(#step.value())), true);
+            let position = body.pin(position)?;
             let item = body.item(&items, (Some(&step), &position), waiting)?;
             body.declare(&repeated.pat, item)
         };
         let result = self.repeat(
-            (quote!(for #step in 0..#count.most(__g)), repeated.label.as_ref()),
+            (Some((&count, &step)), repeated.label.as_ref()),
             true,
             enter,
             &repeated.body,

@@ -184,7 +184,7 @@ impl Body {
     /// A mask that collects lanes.
     fn collector(&mut self) -> Ident {
         let name = self.fresh();
-        self.emit(quote!(let mut #name = __g.none();));
+        self.emit(quote!(let mut #name = __g.waiting();));
         name
     }
 

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
@@ -69,10 +70,12 @@ impl Body {
         let operand = match operand {
             _ if pattern.by_ref.is_some() => {
                 let mode = if pattern.mutability.is_some() { Mode::Mut } else { Mode::Shared };
-                Operand::place(self.place(operand)?, mode)
+                let (place, writable) = (self.place(operand)?, pattern.mutability.map(|_| quote!(.writable())));
+                Operand::place(self.define(quote!(#place #writable)).into_token_stream(), mode)
             }
             Operand::Place(place, mode @ (Mode::Mut | Mode::OptionMut), _) => {
-                Operand::place(self.define(place).into_token_stream(), mode)
+                let writable = (mode == Mode::Mut).then(|| quote!(.writable()));
+                Operand::place(self.define(quote!(#place #writable)).into_token_stream(), mode)
             }
             // A shared reference that can be pointed elsewhere is held as a copy.
             Operand::Place(place, Mode::Shared, _) if !mutable => {
@@ -90,7 +93,19 @@ impl Body {
             }
         };
         self.scope.push(Binding { name: pattern.ident.clone(), operand, mutable });
+        self.announce(self.scope.len() - 1, true);
         Ok(())
+    }
+
+    /// Tells a recorder of the variables from `first` on: of those that are `mutable`, or of the others.
+    pub(super) fn announce(&mut self, first: usize, mutable: bool) {
+        let method = if mutable { quote!(declare) } else { quote!(label) };
+        for binding in self.scope[first..].to_vec() {
+            if let (Operand::Place(place, Mode::Value, _), true) = (binding.operand, binding.mutable == mutable) {
+                let name = binding.name.unraw().to_string();
+                self.emit(quote!(#place.#method(#name);));
+            }
+        }
     }
 
     /// Adds to `tests` the masks of which a lane has to be in all.
@@ -258,6 +273,7 @@ impl Body {
             any = quote!(#any.or(#test));
         }
         self.scope.extend(merged);
+        self.announce(first, true);
         Ok(any)
     }
 }

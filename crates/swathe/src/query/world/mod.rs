@@ -93,7 +93,7 @@ impl World {
             }
         }
         let (number, mut result) = (self.cache_query(query)?, Ok(()));
-        self.store.each_mirrored(number, &mut |table| {
+        self.store.each_mirrored(&[number], &mut |table, _| {
             result = visit(table);
             result.is_ok()
         });

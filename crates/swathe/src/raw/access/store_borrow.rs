@@ -141,6 +141,15 @@ impl<'w> StoreBorrow<'w> {
         Self(Reach::Everything(store))
     }
 
+    /// The store itself.
+    ///
+    /// # Panics
+    /// Unless it borrows everything.
+    pub fn store(&mut self) -> &mut Store {
+        let Reach::Everything(store) = &mut self.0 else { panic!("other jobs have the store too") };
+        store
+    }
+
     /// After this the systems are of this store, their queries are fresh, and only this borrow can
     /// reach what they write or write what they read.
     #[inline]

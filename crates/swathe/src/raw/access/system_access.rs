@@ -260,6 +260,11 @@ impl<'w> Grant<'w> {
         &self.store.ids
     }
 
+    /// Passes over the next request.
+    pub fn skip(&mut self) {
+        self.left.next();
+    }
+
     /// Takes the next request, which has to be for a cell.
     #[inline]
     pub fn cell(&mut self) -> &'w AnyValue {

@@ -3,10 +3,8 @@
 //! A group is loaded, run and then stored. If a live lane would panic, nothing of the group is stored, and its rows go
 //! through the plain body, which panics as it would have. So do the rows at the end of a table that fill no group.
 
-use std::marker::PhantomData;
-
 use super::transpose::transfer;
-use super::{Each, Lane, Operand, Varying, found};
+use super::{Each, Lane, Operand, Remote, Varying, found};
 use crate::raw::cpu::{MAX_LANES, STRIDE, Vector, full, unrolled};
 use crate::raw::query::{
     Added, Changed, Columns, Driver, Has, Lent, MaybeChanged, Or, QueryData, RowBody, Style, With,
@@ -102,10 +100,19 @@ pub trait ReadBy<T: Component> {
     type Loaded<'a, S: Vector>: Operand<S, Target = T>;
 
     unsafe fn load<'a, S: Vector>(pointers: Pointers<T>, row: Row) -> Self::Loaded<'a, S>;
+
+    /// On a device, every component is in registers.
+    fn recorded<'a, S: Vector>(value: Varying<S, T>) -> Self::Loaded<'a, S>
+    where
+        T: Lane;
 }
 
 impl<T: Component + Lane> ReadBy<T> for Split {
     type Loaded<'a, S: Vector> = Varying<S, T>;
+
+    fn recorded<'a, S: Vector>(value: Varying<S, T>) -> Self::Loaded<'a, S> {
+        value
+    }
 
     #[inline(always)]
     unsafe fn load<'a, S: Vector>(pointers: Pointers<T>, row: Row) -> Self::Loaded<'a, S> {
@@ -126,7 +133,14 @@ impl<T: Component<Storage = Self>, const SPARSE: bool> ReadBy<T> for Unsplit<SPA
                 Some(unsafe { &*std::ptr::from_ref::<T>(&<&T>::item(pointers, row.after(lane))) })
             },
         );
-        Each(lanes, PhantomData)
+        Each(lanes, Remote::NONE)
+    }
+
+    fn recorded<'a, S: Vector>(value: Varying<S, T>) -> Each<'a, S, T>
+    where
+        T: Lane,
+    {
+        Each(None, Remote::of_registers(value.words()))
     }
 }
 

@@ -3,13 +3,14 @@
 //! A marked body is written over places, as rustc's own is. A place is in registers or in ordinary memory, and is the same
 //! for all lanes or differs between them. Which it is shows in its type, so a resource's field is one load and a table's
 //! row is a gather, and one helper serves them all. Ordinary memory is only ever read.
+//!
+//! While a body is recorded, a place of any kind may be [`Remote`] instead.
 
 use std::cell::Cell;
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::quads::gather_quads;
-use super::{Lane, Varying};
+use super::{Lane, Remote, Varying};
 use crate::raw::cpu::{MAX_LANES, Vector, full, unrolled};
 
 /// An array, or anything that holds a slice.
@@ -31,7 +32,8 @@ pub trait Sequence {
 /// reads some other value, and its writes have to be masked.
 #[allow(missing_docs)]
 pub trait Kind<S: Vector>: 'static {
-    type Address<'a, T: ?Sized + 'a>: Copy;
+    /// The default leads nowhere.
+    type Address<'a, T: ?Sized + 'a>: Copy + Default;
     /// The kind of an element whose index differs between lanes.
     type Element: Kind<S>;
 
@@ -49,6 +51,12 @@ pub trait Kind<S: Vector>: 'static {
     /// The value itself, if it is in ordinary memory.
     #[inline(always)]
     fn borrow<'a, T: ?Sized>(_: Self::Address<'a, T>, _lane: usize) -> Option<&'a T> {
+        None
+    }
+
+    /// The registers, if it is in the same ones for all lanes.
+    #[inline(always)]
+    fn registers<'a, T: ?Sized + 'a>(_: Self::Address<'a, T>) -> Option<&'a [Cell<S>]> {
         None
     }
 
@@ -77,7 +85,30 @@ pub trait Kind<S: Vector>: 'static {
 }
 
 /// A `T` for each lane, where `K` says.
-pub struct Place<'a, S: Vector, K: Kind<S>, T: ?Sized + 'a>(pub K::Address<'a, T>);
+pub struct Place<'a, S: Vector, K: Kind<S>, T: ?Sized + 'a>(pub K::Address<'a, T>, pub Remote<'a, S, T>);
+
+impl<'a, S: Vector, K: Kind<S>, T: ?Sized> Place<'a, S, K, T> {
+    /// The place at an address.
+    #[inline(always)]
+    pub fn new(address: K::Address<'a, T>) -> Self {
+        Self(address, Remote::NONE)
+    }
+
+    /// A place on a device.
+    pub fn of_remote(remote: Remote<'a, S, T>) -> Self {
+        Self(Default::default(), remote)
+    }
+
+    /// The same place in the form that can be indexed by a recorded number.
+    #[inline(never)]
+    pub(crate) fn remote(self) -> Remote<'a, S, T> {
+        match K::borrow(self.0, 0) {
+            _ if self.1.is_some() => self.1,
+            Some(constant) => Remote::of_constant(constant),
+            None => K::registers(self.0).filter(|words| !words.is_empty()).map_or_else(Remote::nowhere, Remote::of_registers),
+        }
+    }
+}
 
 impl<S: Vector, K: Kind<S>, T: ?Sized> Clone for Place<'_, S, K, T> {
     #[inline(always)]
@@ -120,7 +151,12 @@ impl<S: Vector> Kind<S> for InRegisters {
 
     #[inline(always)]
     fn load<T: Lane>(words: &[Cell<S>]) -> Varying<S, T> {
-        Varying::copy_of(words)
+        if const { S::RECORDS } { Varying::copy_of(words).loaded() } else { Varying::copy_of(words) }
+    }
+
+    #[inline(always)]
+    fn registers<'a, T: ?Sized + 'a>(words: Self::Address<'a, T>) -> Option<&'a [Cell<S>]> {
+        Some(words)
     }
 
     #[inline(always)]
@@ -189,6 +225,12 @@ pub struct Choice<'a, S> {
     len: usize,
     /// Each start is a multiple of this.
     step: usize,
+}
+
+impl<S: Vector> Default for Choice<'_, S> {
+    fn default() -> Self {
+        Self { words: &[], starts: S::splat(0), len: 0, step: 0 }
+    }
 }
 
 impl<S: Vector> Choice<'_, S> {
@@ -440,12 +482,20 @@ impl<S: Vector, T: Lane> Operand<S> for Varying<S, T> {
 
     #[inline(always)]
     fn place(&self) -> Place<'_, S, InRegisters, T> {
-        Place(self.words())
+        Place::new(self.words())
     }
 }
 
 /// A reference that all lanes share.
-pub struct Shared<'a, S, T: ?Sized>(pub &'a T, pub PhantomData<S>);
+pub struct Shared<'a, S: Vector, T: ?Sized>(pub Option<&'a T>, pub Remote<'a, S, T>);
+
+impl<'a, S: Vector, T: ?Sized> Shared<'a, S, T> {
+    /// One to a value.
+    #[inline(always)]
+    pub fn new(value: &'a T) -> Self {
+        Self(Some(value), Remote::NONE)
+    }
+}
 
 impl<S: Vector, T: ?Sized> Operand<S> for Shared<'_, S, T> {
     type Kind = Uniform;
@@ -453,12 +503,12 @@ impl<S: Vector, T: ?Sized> Operand<S> for Shared<'_, S, T> {
 
     #[inline(always)]
     fn place(&self) -> Place<'_, S, Uniform, T> {
-        Place(Some(self.0))
+        Place(self.0, self.1)
     }
 }
 
 /// A reference for each lane.
-pub struct Each<'a, S, T>(pub Option<[&'a T; MAX_LANES]>, pub PhantomData<S>);
+pub struct Each<'a, S: Vector, T>(pub Option<[&'a T; MAX_LANES]>, pub Remote<'a, S, T>);
 
 impl<S: Vector, T> Operand<S> for Each<'_, S, T> {
     type Kind = Gathered;
@@ -466,6 +516,6 @@ impl<S: Vector, T> Operand<S> for Each<'_, S, T> {
 
     #[inline(always)]
     fn place(&self) -> Place<'_, S, Gathered, T> {
-        Place(self.0)
+        Place(self.0, self.1)
     }
 }

@@ -9,6 +9,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 
 use glam::{IVec2, Quat, Vec2, Vec3, Vec4};
 
+use super::{BY_LANE, Outline, refuse};
 use crate::Entity;
 use crate::raw::cpu::{MAX_LANES, Vector, full, unrolled};
 use crate::raw::types::Probe;
@@ -77,6 +78,8 @@ pub unsafe trait Lane: Sized + 'static {
     /// Writes the words from `at` on. Those of other variants are left as they are.
     fn encode(&self, words: &mut [u32], at: usize);
     fn decode(words: &[u32], at: usize) -> Self;
+    /// Says what each word is.
+    fn outline(outline: &mut Outline);
     /// Reports the layout of a value that starts at byte `offset`, and whose words start at `at`.
     ///
     /// # Safety
@@ -281,7 +284,9 @@ impl<S: Vector, T: Lane> Varying<S, T> {
     #[inline(always)]
     pub fn write_to(&self, words: &[Cell<S>], lanes: S) {
         let (from, to) = ((&raw const *self).cast::<S>(), words.as_ptr().cast::<S>().cast_mut());
-        if words.len() == T::WORDS {
+        if const { S::RECORDS } {
+            self.record_write(words, lanes);
+        } else if words.len() == T::WORDS {
             // SAFETY: both have each of these words, which are in cells.
             counted!(at < T::WORDS => unsafe { *to.add(at) = lanes.select(*from.add(at), *to.add(at)) });
         }
@@ -327,6 +332,12 @@ impl<S: Vector, T: Lane> Varying<S, T> {
     /// The value in one lane. It is slow, and is for what runs one entity at a time.
     #[inline(always)]
     pub fn lane(&self, lane: usize) -> T {
+        if const { S::RECORDS } {
+            return self.constant().unwrap_or_else(|| {
+                refuse(BY_LANE);
+                zeroed()
+            });
+        }
         let (mut words, from) =
             (Words::<T>::filled(0), (&raw const *self).cast::<u32>().wrapping_add(lane % S::LANES));
         let to = words.0.as_mut_ptr().cast::<u32>();
@@ -338,6 +349,9 @@ impl<S: Vector, T: Lane> Varying<S, T> {
     /// Overwrites one lane. It is as slow as `lane`.
     #[inline(always)]
     pub fn set_lane(&self, lane: usize, value: &T) {
+        if const { S::RECORDS } {
+            return refuse(BY_LANE);
+        }
         for (at, word) in Words::of(value).slice().iter().enumerate() {
             self.cells()[at * S::LANES + lane % S::LANES].set(*word);
         }
@@ -377,6 +391,10 @@ macro_rules! scalars {
                 $decode
             }
 
+            fn outline(outline: &mut Outline) {
+                outline.scalar(Self::CLASS, Self::WORDS);
+            }
+
             #[inline(always)]
             unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
                 // SAFETY: the walker is for this value, which is a scalar.
@@ -414,6 +432,10 @@ macro_rules! vectors {
                 Self::from_array(Lane::decode(words, at))
             }
 
+            fn outline(outline: &mut Outline) {
+                ["x", "y", "z", "w"][..$count].iter().for_each(|axis| outline.field(axis, None, $number::outline));
+            }
+
             #[inline(always)]
             unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
                 // SAFETY: it is laid out as that array.
@@ -447,6 +469,10 @@ unsafe impl<T: Lane, const N: usize> Lane for [T; N] {
         unsafe { array.as_ptr().cast::<Self>().read() }
     }
 
+    fn outline(outline: &mut Outline) {
+        (0..N).for_each(|index| outline.field(&index.to_string(), None, T::outline));
+    }
+
     #[inline(always)]
     unsafe fn walk<W: Walk>(walker: &mut W, offset: usize, at: usize) {
         // SAFETY: that is an element. If the array is not reflected, the walker has stopped dividing.
@@ -471,6 +497,10 @@ macro_rules! tuple {
             #[inline(always)]
             fn decode(words: &[u32], mut at: usize) -> Self {
                 ($({ at += $T::WORDS; $T::decode(words, at - $T::WORDS) },)*)
+            }
+
+            fn outline(outline: &mut Outline) {
+                $(outline.field(stringify!($i), None, $T::outline);)*
             }
 
             #[inline(always)]

@@ -1,8 +1,8 @@
 //! What a GPU or another device implements to hold a copy of a column, and the count of what goes to and from it.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::Cell;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use crate::{Cause, Result};
 
@@ -19,6 +19,19 @@ pub trait Mirror: Any + Send + Sync {
     fn write_rows(&mut self, rows: &[u32], bytes: &[u8]) -> Result<(), Cause>;
     /// Reads whole blocks, from the one with this number.
     fn read(&self, block: usize, bytes: &mut [u8]) -> Result<(), Cause>;
+}
+
+/// How a component whose fields are not all numbers of four bytes is turned into words, which then travel as such fields do.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Encoding {
+    pub(in crate::raw) ty: TypeId,
+    pub(in crate::raw) words: usize,
+    /// Fills in a run of so many bytes for each word. It needs a column of the type, which has no destructor, and rows of it
+    /// that the caller may read.
+    pub(in crate::raw) gather: unsafe fn(*mut u8, Range<usize>, usize, &mut [u8]),
+    /// Overwrites rows from the bytes of their block. It needs the same, with rows that the caller may write.
+    pub(in crate::raw) scatter: unsafe fn(*mut u8, Range<usize>, &[u8]),
 }
 
 /// The work of other devices, in a [profile](crate::schedule::Profile).

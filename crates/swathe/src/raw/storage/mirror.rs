@@ -11,11 +11,11 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, PoisonError};
 
 use super::{
-    Block, CachedQuery, ComponentRegistry, Mirror, StaleRows, Table, Tables, Traffic, blocks_of,
+    Block, CachedQuery, ComponentRegistry, Encoding, Mirror, StaleRows, Table, Tables, Traffic, blocks_of,
     runs,
 };
 use crate::executor::lock;
-use crate::raw::types::BLOCK_ROWS;
+use crate::raw::types::{BLOCK_ROWS, Field};
 use crate::{Cause, Entity, Error, Name, Result};
 
 /// The bytes of one field in a block.
@@ -28,6 +28,10 @@ pub type Mirrors = Box<[Option<Mirrored>]>;
 
 pub struct Mirrored {
     mirror: Box<dyn Mirror>,
+    /// In a row.
+    words: usize,
+    /// That of the column's type, unless each field is a number of four bytes.
+    encoding: Option<Encoding>,
     /// It has every write that was stamped up to this time.
     version: u64,
     /// If it is clear, no row is stale.
@@ -75,7 +79,7 @@ impl Table {
     #[cold]
     fn download_stale(&self, column: usize, rows: Range<usize>) -> Result<(), Box<Error>> {
         let mirrored = self.mirrors.as_ref().and_then(|mirrors| mirrors[column].as_ref());
-        let Some(Mirrored { mirror, any_stale, stale, .. }) =
+        let Some(Mirrored { mirror, words, encoding, any_stale, stale, .. }) =
             mirrored.filter(|found| found.any_stale.load(Acquire))
         else {
             return Ok(());
@@ -94,7 +98,7 @@ impl Table {
 
         let (data, descriptor) = (self.columns[column].data(), self.columns[column].descriptor());
         let (size, mut bytes, mut next) =
-            (descriptor.fields().len() * RUN, Vec::new(), wanted.start);
+            (words * RUN, Vec::new(), wanted.start);
         while let Some(first) = (next..wanted.end).find(|&block| stale.is_stale(block, len)) {
             let most = wanted.end.min(first + PIECE.div_ceil(size));
             next = (first..most).rfind(|&block| stale.is_stale(block, len)).unwrap_or(first) + 1;
@@ -105,10 +109,15 @@ impl Table {
             Traffic::record(0.0, 0, bytes.len());
             for (block, bytes) in (first..next).zip(bytes.chunks(size)) {
                 let put = |rows: Range<usize>| {
+                    if let Some(encoding) = encoding {
+                        // SAFETY: the table has these rows, and they are stale, so nothing uses them until the lock is released.
+                        // `update_with` has checked the type.
+                        return unsafe { (encoding.scatter)(data, rows, bytes) };
+                    }
                     for (field, run) in descriptor.fields().iter().zip(bytes.chunks(RUN)) {
                         let mut run = &run[4 * (rows.start % BLOCK_ROWS)..];
                         // SAFETY: the table has these rows, and they are stale, so nothing uses them until the lock
-                        // is released. `update` mirrors only fields that are numbers of four bytes.
+                        // is released. Without an encoding, each field is a number of four bytes.
                         runs(data, descriptor, field, rows.clone())
                             .for_each(|places| unsafe { places.scatter(4, &mut run) });
                     }
@@ -139,16 +148,24 @@ impl Table {
         }
     }
 
-    /// Appends each field of some rows that are not stale, padded to `pad` bytes. The ids have one field: their index.
+    /// Appends each field of some rows that are not stale, padded to `pad` bytes. The ids have two: the index and the generation.
     #[inline]
     fn gather(&self, column: usize, rows: Range<usize>, pad: usize, bytes: &mut Vec<u8>) {
         let (start, entities) = (bytes.len(), &self.entities[rows.clone()]);
+        let encoding = self.mirrors.as_ref().and_then(|mirrors| mirrors[column].as_ref()?.encoding);
         let Some(column) = self.columns.get(column) else {
             bytes.extend(entities.iter().flat_map(|entity| entity.index().to_ne_bytes()));
-            return bytes.resize(start + pad, 0);
+            bytes.resize(start + pad, 0);
+            bytes.extend(entities.iter().flat_map(|entity| entity.generation().to_ne_bytes()));
+            return bytes.resize(start + 2 * pad, 0);
         };
+        if let Some(Encoding { words, gather, .. }) = encoding {
+            bytes.resize(start + words * pad, 0);
+            // SAFETY: the table has these rows, the caller has it alone, and `update_with` has checked the type.
+            return unsafe { gather(column.data(), rows, pad, &mut bytes[start..]) };
+        }
         for (place, field) in column.descriptor().fields().iter().enumerate() {
-            // SAFETY: the table has these rows, the caller has it alone, and a mirrored field is a number of four bytes.
+            // SAFETY: the table has these rows, the caller has it alone, and without an encoding each field is a number of four bytes.
             runs(column.data(), column.descriptor(), field, rows.clone())
                 .for_each(|run| unsafe { run.gather(4, bytes) });
             bytes.resize(start + (place + 1) * pad, 0);
@@ -189,7 +206,7 @@ impl Table {
                 self.gather(column, span, RUN, &mut whole);
             }
         }
-        let size = self.columns.get(column).map_or(1, |column| column.descriptor().fields().len());
+        let size = self.mirrored(column).words;
         for rows in rows.chunks(PIECE.div_ceil(4 * size)) {
             single.clear();
             rows.iter().for_each(|&row| {
@@ -266,13 +283,31 @@ impl MirroredTable<'_> {
             .ok_or_else(|| self.registry.missing(self.entities()[0], id))
     }
 
-    /// Brings the mirror of a component up to date, or with `None` that of the entities' indices, and returns it.
+    /// Brings the mirror of a component up to date, or with `None` that of the entities' indices and generations, and returns it.
     ///
     /// If there is none that `keep` accepts, `make` is given the number of fields, and makes one. What only an earlier
     /// mirror had is downloaded first. Each field has to be an `f32`, an `i32` or a `u32`, and the component may have no destructor.
     pub fn update<M: Mirror>(
         &mut self,
         component: Option<&str>,
+        keep: impl FnOnce(&M) -> bool,
+        make: impl FnOnce(usize) -> M,
+    ) -> Result<&M> {
+        self.update_with(component, None, keep, make)
+    }
+
+    /// Whether the table has a component.
+    #[doc(hidden)]
+    pub fn has(&self, component: &str) -> bool {
+        self.registry.resolve(component).is_ok_and(|id| self.tables[self.number].column_of(id).is_some())
+    }
+
+    /// Like `update`. With an encoding, the component may have any fields.
+    #[doc(hidden)]
+    pub fn update_with<M: Mirror>(
+        &mut self,
+        component: Option<&str>,
+        encoding: Option<Encoding>,
         keep: impl FnOnce(&M) -> bool,
         make: impl FnOnce(usize) -> M,
     ) -> Result<&M> {
@@ -287,10 +322,11 @@ impl MirroredTable<'_> {
         let known = table.mirrors.as_ref().and_then(|mirrors| mirrors[column].as_ref());
         if !known.and_then(|known| (&*known.mirror as &dyn Any).downcast_ref()).is_some_and(keep) {
             let fields = descriptor.as_ref().map(|descriptor| descriptor.fields());
-            if fields.is_some_and(|fields| {
-                fields.is_empty()
-                    || !fields.iter().all(|field| field.is_number() && field.size() == 4)
-            }) {
+            let is_word = |field: &Field| field.is_number() && field.size() == 4;
+            let is_plain = fields.is_none_or(|fields| !fields.is_empty() && fields.iter().all(is_word));
+            let ty = descriptor.as_ref().and_then(|descriptor| descriptor.type_id);
+            let encoding = encoding.filter(|encoding| !is_plain && Some(encoding.ty) == ty && encoding.words > 0);
+            if !is_plain && encoding.is_none() {
                 let cause =
                     Cause::new("it needs fields, and each has to be an `f32`, an `i32` or a `u32`");
                 return Err(Error::Mirror { component: name(), cause });
@@ -302,11 +338,14 @@ impl MirroredTable<'_> {
                 });
             }
             table.download(column, 0..table.len())?;
-            let mirror = Box::new(make(fields.map_or(1, <[_]>::len)));
+            let words = encoding.map_or(fields.map_or(2, <[_]>::len), |encoding| encoding.words);
+            let mirror = Box::new(make(words));
             mirrored.extend(table.mirrors.is_none().then_some(self.number));
             let mirrors = table.mirrors.get_or_insert_with(|| (0..=count).map(|_| None).collect());
             mirrors[column] = Some(Mirrored {
                 mirror,
+                words,
+                encoding,
                 version: 0,
                 any_stale: false.into(),
                 stale: Mutex::default(),

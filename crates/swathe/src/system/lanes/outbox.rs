@@ -3,14 +3,16 @@
 //! Lanes send line by line, where plain rows send row by row. So each message waits with its row, and a stable sort puts
 //! them in the plain order before they are handed on.
 
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
 use crate::bit_set::set_bits;
 use crate::lanes::{Call, Group, LendMut, Num, name};
 use crate::math::Total;
+use crate::program::{self, Action, Node, Site};
 use crate::raw::cpu::Vector;
-use crate::raw::lanes::{InRegisters, Kind, Lane, Place, ScalarVisitor, Varying, each_scalar};
+use crate::raw::lanes::{InRegisters, Kind, Lane, Place, ScalarVisitor, Varying, each_scalar, nodes};
 use crate::raw::types::Relationship;
 use crate::{Bundle, Entity, ParCommands};
 
@@ -26,7 +28,7 @@ impl<M> Default for Outbox<M> {
 impl<M> Outbox<M> {
     /// Empties it, and gives what the rows before `end` sent.
     #[inline]
-    pub(super) fn drain(&mut self, end: usize) -> impl Iterator<Item = M> {
+    pub(crate) fn drain(&mut self, end: usize) -> impl Iterator<Item = M> {
         let sent = self.0.get_mut();
         sent.sort_by_key(|message| message.0);
         sent.drain(..)
@@ -131,6 +133,16 @@ impl<S: Vector, M> LendMut<S> for Outbox<M> {
     }
 }
 
+/// Records that the live lanes send some words.
+fn record<S: Vector>(parameter: Option<usize>, words: Vec<Node>, deliver: fn(&dyn Any, &[u32])) -> Varying<S, ()> {
+    let send = Site { parameter: parameter.expect("only a parameter sends"), words: words.len(), deliver };
+    program::with(|recorder| {
+        recorder.push(recorder.live, Action::Send(recorder.program.sends.len(), words));
+        recorder.program.sends.push(send);
+    });
+    Varying::zero()
+}
+
 macro_rules! sends {
     ($([$($generics:tt)*] $Outbox:ty: $name:ident$(::<$T:ident>)?($($arg:ident: $ty:ty),+);)+) => {$(
         #[diagnostic::do_not_recommend]
@@ -145,6 +157,12 @@ macro_rules! sends {
                 (outbox, $($arg,)+ ..): (Place<S, K, Self>, $(Place<S, $arg, $ty>,)+ $(PhantomData<($T,)>,)?),
             ) -> Varying<S, ()> {
                 $(let $arg = $arg.load();)+
+                if const { S::RECORDS } {
+                    return record(outbox.1.parameter(), [$(nodes($arg.words())),+].concat(), |outbox, words| {
+                        let ($($arg,)+) = <($($ty,)+)>::decode(words, 0);
+                        Sender(outbox.downcast_ref::<Self>().expect("the outbox of its parameter"), 0).$name$(::<$T>)?($($arg),+);
+                    });
+                }
                 for lane in set_bits(group.live().bits().into()) {
                     Self::lend(outbox, group, lane).0.$name$(::<$T>)?($($arg.lane(lane)),+);
                 }
@@ -196,6 +214,11 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, T: Lane + Total>
         let sum = if const { T::FIELDWISE } {
             each_scalar::<T>(&mut Plus(&total, &term));
             total
+        } else if const { S::RECORDS } {
+            // `plus` is no marked function, so each term goes to the CPU.
+            let is_own = |total: &&(TypeId, usize)| total.0 == TypeId::of::<T>();
+            let parameter = program::with(|recorder| recorder.totals.iter().find(is_own).map(|total| total.1));
+            return record(parameter, nodes(term.words()), |_, _| ());
         } else {
             group.each_lane(|lane| total.lane(lane).plus(term.lane(lane)))
         };
@@ -212,7 +235,7 @@ impl<S: Vector, T: Lane> ScalarVisitor for Plus<'_, S, T> {
     fn scalar<N: Lane>(&mut self, at: usize) {
         let words = &self.0.words()[at..at + N::WORDS];
         let term = Varying::<S, N>::copy_of(&self.1.words()[at..at + N::WORDS]);
-        Place::<S, InRegisters, N>(words)
+        Place::<S, InRegisters, N>::new(words)
             .init((Num::of(&Varying::copy_of(words)) + Num::of(&term)).varying());
     }
 }

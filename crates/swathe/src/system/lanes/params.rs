@@ -6,11 +6,12 @@ use super::{Events, LaneCommand, LaneCommands, Outbox, Sent, Tally};
 use crate::lanes::{Call, Group, HasField, name};
 use crate::lanes::{Optional, Resolved};
 use crate::math::Total;
+use crate::program::Type;
 use crate::query::{Cache, Cached, Configure, Single};
 use crate::raw::access::{Ran, Tile};
 use crate::raw::cpu::{MAX_LANES, Vector, unrolled};
 use crate::raw::lanes::{
-    ByGroup, GroupBody, Kind, Lane, LaneData, Operand, Place, Shared, Uniform, Varying,
+    ByGroup, GroupBody, Kind, Lane, LaneData, Operand, Place, Remote, Shared, Outline, Uniform, Varying, node, rewrite,
 };
 use crate::raw::query::{Has, QueryData, QueryFilter, ReadOnlyData, RowBody, Style};
 use crate::system::{
@@ -59,16 +60,16 @@ impl<D: LaneData> LaneParam for D {
 }
 
 impl<T: Resource> LaneParam for Res<'_, T> {
-    lends!(Shared<'a, S, T>, |resource| Shared(resource, PhantomData));
+    lends!(Shared<'a, S, T>, |resource| Shared::new(&**resource));
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Resource> LaneParam for Option<Res<'_, T>> {
-    lends!(Optional<Res<'a, T>>, |resource| Optional(*resource));
+    lends!(Owned<'a, S, Optional<Res<'a, T>>>, |resource| Owned::new(Optional(*resource)));
 }
 
 impl<C: Cache, F: QueryFilter + 'static, R: Configure<C>> LaneParam for Cached<'_, C, F, R> {
-    lends!(Shared<'a, S, C::Value>, |cached| Shared(cached, PhantomData));
+    lends!(Shared<'a, S, C::Value>, |cached| Shared::new(&**cached));
 }
 
 macro_rules! resolved {
@@ -93,15 +94,15 @@ resolved! {
 }
 
 /// The item of a [`Single`].
-pub struct Only<I>(I);
+pub struct Only<'a, S: Vector, I: Resolved>(pub(crate) Option<I>, pub(crate) Remote<'a, S, I::Target>);
 
-impl<S: Vector, I: Resolved> Operand<S> for Only<I> {
+impl<S: Vector, I: Resolved> Operand<S> for Only<'_, S, I> {
     type Kind = Uniform;
     type Target = I::Target;
 
     #[inline(always)]
     fn place(&self) -> Place<'_, S, Uniform, I::Target> {
-        Place(Some(self.0.target()))
+        Place(self.0.as_ref().map(I::target), self.1)
     }
 }
 
@@ -117,14 +118,14 @@ pub trait Sole: ReadOnlyData {
 
 #[diagnostic::do_not_recommend]
 impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Single<'_, D, F> {
-    lends!(Only<D::Resolved<'a>>, |found| Only(D::resolve(found.item())));
+    lends!(Only<'a, S, D::Resolved<'a>>, |found| Only(Some(D::resolve(found.item())), Remote::NONE));
 }
 
 #[diagnostic::do_not_recommend]
 impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Option<Single<'_, D, F>> {
-    lends!(Optional<D::Resolved<'a>>, |found| Optional(
+    lends!(Owned<'a, S, Optional<D::Resolved<'a>>>, |found| Owned::new(Optional(
         found.as_ref().map(|found| D::resolve(found.item()))
-    ));
+    )));
 }
 
 /// [`QueryData`] that a marked kernel can look up by id.
@@ -160,6 +161,13 @@ terms! {
     [T: Component] [+ Lane] &T => T;
     [] [] Entity => Entity;
     [T: Component] [] Has<T> => bool;
+}
+
+impl LookUp for () {
+    type Value = ();
+
+    #[inline(always)]
+    fn encode((): &(), _: &mut [u32], _: usize) {}
 }
 
 impl<Q: LookUp> LookUp for Option<Q> {
@@ -204,6 +212,7 @@ macro_rules! tuple {
             $T: Resolved<Target = U>,
         {
             const WORDS: (usize, usize) = (0, 0);
+            const NAME: &str = stringify!($i);
 
             #[inline(always)]
             fn get(&self) -> Option<&U> {
@@ -221,20 +230,36 @@ resolved!([T] Items<T> => Self;);
 
 #[diagnostic::do_not_recommend]
 impl<D: ReadOnlyData + 'static, F: QueryFilter + 'static> LaneParam for Query<'_, D, F> {
-    lends!(Owned<Query<'a, D, F>>, |query| Owned(query.share()));
+    lends!(Owned<'a, S, Query<'a, D, F>>, |query| Owned::new(query.share()));
 }
 
 /// A parameter that all lanes share, and that is small enough to copy.
-pub struct Owned<T>(T);
+pub struct Owned<'a, S: Vector, T>(pub(crate) Option<T>, pub(crate) Remote<'a, S, T>);
 
-impl<S: Vector, T> Operand<S> for Owned<T> {
+impl<S: Vector, T> Owned<'_, S, T> {
+    #[inline(always)]
+    fn new(value: T) -> Self {
+        Self(Some(value), Remote::NONE)
+    }
+}
+
+impl<S: Vector, T> Operand<S> for Owned<'_, S, T> {
     type Kind = Uniform;
     type Target = T;
 
     #[inline(always)]
     fn place(&self) -> Place<'_, S, Uniform, T> {
-        Place(Some(&self.0))
+        Place(self.0.as_ref(), self.1)
     }
+}
+
+/// Records a look-up of a `V`, as the lanes that find one and then the value.
+#[inline(never)]
+fn record_look_up<S: Vector, V: Lane>(parameter: Option<usize>, id: Varying<S, Entity>) -> Varying<S, (bool, V)> {
+    let (parameter, id, found) = (parameter.expect("a query is a parameter"), id.ends().map(node), Varying::zero());
+    let types: Vec<Type> = Outline::of::<(bool, V)>().words("").iter().map(|word| word.ty).collect();
+    rewrite(found.words(), &mut |recorder, at, _| recorder.program.graph.look_up(parameter, at, types[at], id));
+    found
 }
 
 /// Look-ups go lane by lane, since each is a chain of loads. All slots are read before any row, so that the misses of each kind overlap.
@@ -248,6 +273,10 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryF
         group: &Group<S>,
         (query, id): (Place<S, K, Self>, Place<S, L, Entity>),
     ) -> Varying<S, Option<V>> {
+        if const { S::RECORDS } {
+            let found = record_look_up::<S, V>(query.1.parameter(), id.load());
+            return Varying::from_words(|at| if at == 0 { found.word(0).and(S::splat(1)) } else { found.word(at) });
+        }
         let (Some(query), id, live) = (K::borrow(query.0, 0), id.load(), group.live().bits())
         else {
             return Varying::zero();
@@ -283,6 +312,9 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, D: QueryData, F: QueryFilter>
         group: &Group<S>,
         (query, id): (Place<S, K, Self>, Place<S, L, Entity>),
     ) -> Varying<S, bool> {
+        if const { S::RECORDS } {
+            return group.boolean(record_look_up::<S, ()>(query.1.parameter(), id.load()).word(0));
+        }
         let (query, id) = (K::borrow(query.0, 0), id.load());
         group.each_lane(|lane| query.is_some_and(|query| query.contains(id.lane(lane))))
     }
@@ -296,7 +328,7 @@ macro_rules! sends {
 
         #[inline(always)]
         fn lend<'a, S: Vector>(_: &'a Self::Held<'_>, outbox: &'a $Outbox) -> Self::Arg<'a, S> {
-            Shared(outbox, PhantomData)
+            Shared::new(outbox)
         }
 
         #[inline]

@@ -14,6 +14,7 @@ mod resource;
 mod single;
 mod triggers;
 
+pub(crate) use cached::request_cached;
 pub use effects::*;
 pub use event_reader::*;
 pub use event_writer::*;

@@ -31,6 +31,7 @@ macro_rules! pick {
 
 // SAFETY: it is sixteen words, and is only named where the CPU has AVX-512 F, BW, DQ and VL, and FMA.
 unsafe impl Vector for Avx512 {
+    type Handle = ();
     const FREEZES: bool = true;
 
     #[inline(always)]

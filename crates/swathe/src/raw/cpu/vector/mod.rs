@@ -23,7 +23,9 @@ mod target {
     pub struct Baseline(#[allow(dead_code, reason = "read as bytes")] [u32; 4]);
 
     // SAFETY: it is four words, and uses no special instruction.
-    unsafe impl super::Vector for Baseline {}
+    unsafe impl super::Vector for Baseline {
+        type Handle = ();
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -139,15 +141,53 @@ fn narrow<S: Vector>([first, second]: [S; 2], convert: impl Fn(f64) -> u32) -> S
     )
 }
 
+/// What a recorder knows a thing by. A vector that computes has `()`, which takes no room.
+#[allow(missing_docs)]
+pub trait Handle: Copy {
+    /// Its bits are zero.
+    const NONE: Self;
+
+    fn new(bits: u64) -> Self;
+    fn bits(self) -> u64;
+}
+
+impl Handle for () {
+    const NONE: Self = ();
+
+    #[inline(always)]
+    fn new(_: u64) {}
+
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        0
+    }
+}
+
+impl Handle for u64 {
+    const NONE: Self = 0;
+
+    fn new(bits: u64) -> Self {
+        bits
+    }
+
+    fn bits(self) -> u64 {
+        self
+    }
+}
+
 /// A register of 4, 8 or 16 lanes. A mask is one whose lanes are each all zeros or all ones.
 ///
 /// # Safety
 ///
 /// The type is `LANES` words and nothing else, and any bits are valid. It is only ever named on a CPU that has its
-/// instructions. Each operation gives what its default does, if what it takes as a mask is one.
+/// instructions. Each operation gives what its default does, if what it takes as a mask is one. Only a vector that
+/// `RECORDS` may do otherwise: its `to_array` gives zeros, and no row is ever loaded into it.
 #[allow(missing_docs, reason = "each is defined by its default")]
 pub unsafe trait Vector: Copy + 'static {
+    type Handle: Handle;
     const LANES: usize = size_of::<Self>() / 4;
+    /// Whether it only records what is done to it, for a device.
+    const RECORDS: bool = size_of::<Self::Handle>() > 0;
     /// Whether [`freeze`](Self::freeze) can be called.
     const FREEZES: bool = false;
 

@@ -11,6 +11,7 @@ pub struct Baseline(uint32x4_t);
 
 // SAFETY: it is four words, and NEON is part of the target.
 unsafe impl Vector for Baseline {
+    type Handle = ();
     const FREEZES: bool = true;
 
     #[inline(always)]

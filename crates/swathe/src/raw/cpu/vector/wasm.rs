@@ -9,6 +9,7 @@ pub struct Baseline(#[allow(dead_code, reason = "read as bytes")] v128);
 
 // SAFETY: it is four words, and `simd128` is part of the target.
 unsafe impl Vector for Baseline {
+    type Handle = ();
     intrinsics! {
         bits(a) -> u32 = u32::from(u32x4_bitmask(a));
         select(mask, yes, no) = v128_bitselect(yes, no, mask);

@@ -15,6 +15,7 @@ pub struct Avx2(#[allow(dead_code, reason = "read as bytes")] __m256i);
 
 // SAFETY: it is four words, and SSE2 is part of the target.
 unsafe impl Vector for Baseline {
+    type Handle = ();
     const FREEZES: bool = true;
 
     #[inline(always)]
@@ -88,6 +89,7 @@ fn freeze(bytes: MaybeUninit<__m256i>) -> __m256i {
 
 // SAFETY: it is eight words, and is only named where the CPU has AVX2 and FMA.
 unsafe impl Vector for Avx2 {
+    type Handle = ();
     const FREEZES: bool = true;
 
     #[inline(always)]

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Store;
-use crate::raw::storage::{MirroredTable, Table};
-use crate::{Entity, Result};
+use crate::raw::storage::{MirroredTable, Table, Term};
+use crate::raw::types::StorageKind;
+use crate::{Entity, Name, Result};
 
 impl Store {
     /// Precedes any use of all the values, so that a failure is an error and not a panic.
@@ -49,22 +50,36 @@ impl Store {
         }
     }
 
-    /// Visits the tables of a query that have entities, until `visit` returns `false`.
+    /// Visits the tables that have entities and match any of some queries, until `visit` returns `false`. Each comes with
+    /// whether it matches each query.
     #[inline]
     pub fn each_mirrored(
         &mut self,
-        query: usize,
-        visit: &mut dyn FnMut(&mut MirroredTable) -> bool,
+        wanted: &[usize],
+        visit: &mut dyn FnMut(&mut MirroredTable, &[bool]) -> bool,
     ) {
         self.tables.drop_idle_mirrors();
-        self.refresh_query(query);
+        wanted.iter().for_each(|&query| self.refresh_query(query));
         let (now, Self { tables, queries, registry, .. }) = (self.tables.advance(), self);
-        for &number in &queries.all[query].order {
-            if tables[number].len() > 0
-                && !visit(&mut MirroredTable { tables, number, registry, now })
-            {
+        let mut order: Vec<_> = wanted.iter().flat_map(|&query| &queries.all[query].order).copied().collect();
+        tables.sort(&mut order);
+        order.dedup();
+        for number in order {
+            let matches: Vec<_> = wanted.iter().map(|&query| queries.all[query].filter.matches(&tables[number])).collect();
+            if tables[number].len() > 0 && !visit(&mut MirroredTable { tables, number, registry, now }, &matches) {
                 break;
             }
         }
+    }
+
+    /// A component that keeps a query from going by whole tables, and whether that is because it is sparse. Otherwise its changes are
+    /// asked for.
+    pub fn decided_by_row(&self, query: usize) -> Option<(Name, bool)> {
+        self.queries.all[query].terms.iter().find_map(|term| {
+            let (Term::Column { component, .. } | Term::Marks(component) | Term::Watch(component)) = *term else { return None };
+            let descriptor = self.registry.descriptor(component);
+            let is_sparse = descriptor.storage() == StorageKind::Sparse;
+            (is_sparse || matches!(term, Term::Watch(_))).then(|| (descriptor.type_name(), is_sparse))
+        })
     }
 }
