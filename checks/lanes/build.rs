@@ -37,6 +37,9 @@ impl Writer {
 
     fn condition(&mut self, depth: u32) -> String {
         let (ty, less) = (self.pick(&TYPES), depth.saturating_sub(1));
+        if self.variables.iter().any(|found| found.ty == "bool") && self.random.u32(..3) == 0 {
+            return self.variable("bool", false);
+        }
         match self.random.u32(..if depth == 0 { 3 } else { 6 }) {
             0 => format!(
                 "{} {} {}",
@@ -92,8 +95,11 @@ impl Writer {
             ty,
             mutable,
         }));
-        let statements: Vec<_> =
-            (0..self.random.u32(1..4)).map(|_| self.statement(depth)).collect();
+        let first = self.random.bool().then(|| self.binding());
+        let statements: Vec<_> = first
+            .into_iter()
+            .chain((0..self.random.u32(1..4)).map(|_| self.statement(depth)))
+            .collect();
         self.variables.truncate(known);
         format!("{{\n{}\n}}", statements.join("\n"))
     }
@@ -110,16 +116,21 @@ impl Writer {
         block
     }
 
+    fn binding(&mut self) -> String {
+        let (ty, name) = (self.pick(&TYPES), self.name());
+        let options = [(ty, self.value(ty, 2)), ("bool", self.condition(1))];
+        let ((ty, value), mutable) = (self.pick(&options), self.random.bool());
+        self.variables.push(Variable { place: name.clone(), ty, mutable });
+        format!("let {}{name} = {value};", if mutable { "mut " } else { "" })
+    }
+
     fn statement(&mut self, depth: u32) -> String {
         let (ty, name, less) = (self.pick(&TYPES), self.name(), depth.saturating_sub(1));
         let (value, condition) = (self.value(ty, 2), self.condition(1));
         // Within an arm that borrows it, the mode cannot be named.
         let borrowed = self.variables.iter().any(|variable| variable.place.starts_with("(*"));
         match self.random.u32(if depth == 0 { 0..9 } else { 3..17 }) {
-            3 => {
-                self.variables.push(Variable { place: name.clone(), ty, mutable: true });
-                format!("let mut {name} = {value};")
-            }
+            3 => self.binding(),
             2 => format!("s.slots[{} as usize % 4] ^= {value} as u32;", self.variable("u8", false)),
             4 => format!("notes.send(Note({}, {value} as f32));", self.value("u32", 1)),
             5 => format!("sum.add(Sum({}, {value} as i64));", self.variable("f32", false)),
@@ -201,11 +212,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let mut writer = Writer { random, variables, loops: Vec::new(), names: 0, risky };
             let (name, body) = (
                 format!("{}_{number}", list.to_lowercase()),
-                [3, 2, 1].map(|depth| writer.statement(depth)).join("\n"),
+                writer.binding() + &[3, 2, 1].map(|depth| writer.statement(depth)).join("\n"),
             );
             let parameters = "s: &mut State, table: Res<Table>, mut notes: EventWriter<Note>, mut sum: Reduce<Sum>";
             writeln!(text, "both! {{ fn {name}({parameters}) {{\n{body}\n}} }}")?;
-            write!(forms, "|| [crate::target::marked!({name}::marked), {name}::plain.into_systems()],")?;
+            write!(
+                forms,
+                "|| [crate::target::marked!({name}::marked), {name}::plain.into_systems()],"
+            )?;
         }
         writeln!(text, "pub const {list}: &[fn() -> [Systems; 2]] = &[{forms}];")?;
     }

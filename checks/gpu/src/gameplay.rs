@@ -27,7 +27,8 @@ fn follow<R: Rule>(name: &str, on_gpu: Systems) {
         let start = world.snapshot().unwrap();
         let [gpu, cpu] = schedules.each_mut().map(|schedule| {
             world.restore(&start).and(schedule.run(&mut world)).unwrap();
-            let mut lines: Vec<_> = world.query::<&R::State>().iter().map(|state| format!("{state:?}")).collect();
+            let mut lines: Vec<_> =
+                world.query::<&R::State>().iter().map(|state| format!("{state:?}")).collect();
             lines.extend(world.events::<R::Alarm>().iter().map(|alarm| format!("{alarm:?}")));
             lines
         });
@@ -37,9 +38,7 @@ fn follow<R: Rule>(name: &str, on_gpu: Systems) {
 
 pub fn each_rule_follows_the_cpu_tick_by_tick() {
     macro_rules! check {
-        ($($rule:ident)+) => { $(follow::<kernels::marked::$rule::This>(stringify!($rule), kernels::marked::$rule::system.on_gpu());
-        if let Ok(w) = swathe_gpu::wgsl(kernels::marked::$rule::system.on_gpu()) { std::fs::write(concat!("/tmp/wg/", stringify!($rule)), &w[0]).unwrap(); }
-        )+ };
+        ($($rule:ident)+) => { $(follow::<kernels::marked::$rule::This>(stringify!($rule), kernels::marked::$rule::system.on_gpu());)+ };
     }
     kernels::each_rule!(check);
 }

@@ -22,13 +22,23 @@ pub fn generated_kernels_equal_their_plain_bodies() {
 pub fn generated_kernels_fail_where_their_plain_bodies_panic() {
     let mut failures = 0;
     for (number, forms) in RISKY.iter().enumerate() {
-        let ([gpu, plain], [mut first, mut second]) = (forms(), [(); 2].map(|()| populated(Simd::Baseline)));
+        let ([gpu, plain], [mut first, mut second]) =
+            (forms(), [(); 2].map(|()| populated(Simd::Baseline)));
         second.set_executor(Executor::serial());
-        match (first.run(gpu).map_err(Error::from), catch_unwind(AssertUnwindSafe(|| second.run(plain).unwrap()))) {
-            (Ok(()), Ok(())) => assert_near(&format!("program {number}"), &state(&mut first), &state(&mut second)),
+        match (
+            first.run(gpu).map_err(Error::from),
+            catch_unwind(AssertUnwindSafe(|| second.run(plain).unwrap())),
+        ) {
+            (Ok(()), Ok(())) => {
+                assert_near(&format!("program {number}"), &state(&mut first), &state(&mut second))
+            }
             (Err(Error::Panic { reason, .. }), Err(panic)) => {
                 let message = panic.downcast_ref::<String>().unwrap();
-                assert_eq!(reason.contains("index"), message.contains("index"), "program {number}: {reason}, for {message}");
+                assert_eq!(
+                    reason.contains("index"),
+                    message.contains("index"),
+                    "program {number}: {reason}, for {message}"
+                );
                 failures += 1;
             }
             (gpu, plain) => panic!("program {number}: {gpu:?}, for {plain:?}"),

@@ -15,7 +15,8 @@ pub type Real = f32;
 /// The bound that the manual states, relative to a value's size where that is over 1.
 const BOUND: f32 = 1e-4;
 
-static GPU: LazyLock<swathe_gpu::Result<Gpu>> = LazyLock::new(|| Gpu::with_limits(wgpu::Limits::default()));
+static GPU: LazyLock<swathe_gpu::Result<Gpu>> =
+    LazyLock::new(|| Gpu::with_limits(wgpu::Limits::default()));
 
 macro_rules! marked {
     ($kernel:path) => {
@@ -28,7 +29,10 @@ pub(crate) use marked;
 pub fn with_gpu(check: fn()) {
     match &*GPU {
         Err(error @ Error::NoAdapter(_)) if std::env::var_os("SWATHE_TEST_ALL").is_none() => {
-            _ = writeln!(std::io::stderr(), "skipped a check: {error}; Debian's mesa-vulkan-drivers has one");
+            _ = writeln!(
+                std::io::stderr(),
+                "skipped a check: {error}; Debian's mesa-vulkan-drivers has one"
+            );
         }
         // A body that is not optimised has a large frame.
         _ => std::thread::Builder::new().stack_size(64 << 20).spawn(check).unwrap().join().unwrap(),
@@ -63,8 +67,14 @@ fn float(word: &str) -> Option<f32> {
 
 /// Whether two values print the same, but for floats that are within the bound.
 pub fn is_near(got: &str, wanted: &str) -> bool {
-    let near = |(a, b): (&str, &str)| a == b || float(a).zip(float(b)).is_some_and(|(a, b)| (a - b).abs() <= BOUND * b.abs().max(1.0));
-    got == wanted || words(got).count() == words(wanted).count() && words(got).zip(words(wanted)).all(near)
+    let near = |(a, b): (&str, &str)| {
+        a == b
+            || float(a)
+                .zip(float(b))
+                .is_some_and(|(a, b)| (a - b).abs() <= BOUND * b.abs().max(1.0))
+    };
+    got == wanted
+        || words(got).count() == words(wanted).count() && words(got).zip(words(wanted)).all(near)
 }
 
 pub fn assert_near(what: &str, got: &[String], wanted: &[String]) {
@@ -74,9 +84,17 @@ pub fn assert_near(what: &str, got: &[String], wanted: &[String]) {
 
 pub fn compare(name: &str, setup: &dyn Fn(&mut World), forms: fn() -> [Systems; 2]) {
     let state = |world: &World| {
-        let components = |entity| world.components_of(entity).unwrap().into_iter().map(move |descriptor| (entity, descriptor.name()));
+        let components = |entity| {
+            world
+                .components_of(entity)
+                .unwrap()
+                .into_iter()
+                .map(move |descriptor| (entity, descriptor.name()))
+        };
         let all = world.query_ref::<Entity>().iter().flat_map(components).collect::<Vec<_>>();
-        all.into_iter().map(|(entity, name)| format!("{:?}", world.get_field(entity, name, "").unwrap())).collect::<Vec<_>>()
+        all.into_iter()
+            .map(|(entity, name)| format!("{:?}", world.get_field(entity, name, "").unwrap()))
+            .collect::<Vec<_>>()
     };
     let [(gpu, share), (plain, _)] = forms().map(|form| {
         let mut world = populated(Simd::Baseline, setup);
@@ -84,7 +102,10 @@ pub fn compare(name: &str, setup: &dyn Fn(&mut World), forms: fn() -> [Systems; 
         (state(&world), share)
     });
     assert_near(name, &gpu, &plain);
-    assert!(share == 1.0 && plain != state(&populated(Simd::Baseline, setup)), "`{name}` does nothing");
+    assert!(
+        share == 1.0 && plain != state(&populated(Simd::Baseline, setup)),
+        "`{name}` does nothing"
+    );
 }
 
 /// Operations that have to be exact for any float, infinities and NaN among them.
@@ -97,8 +118,15 @@ pub fn same(operation: &str, inputs: &dyn Debug, got: &dyn Debug, wanted: &dyn D
     if got == wanted {
         return;
     }
-    let is_ordinary = |text: &str, sizes: std::ops::Range<f32>| words(text).filter_map(float).all(|x| x == 0.0 || sizes.contains(&x.abs()));
-    let is_exact = EXACT.iter().any(|exact| operation.ends_with(exact)) || !operation.contains("vec") && words(&format!("{inputs:?}")).all(|word| float(word).is_none());
-    let is_bounded = is_ordinary(&format!("{inputs:?}"), 0.01..100.0) && is_ordinary(&wanted, 0.0..1e3);
-    if is_exact || is_bounded && !is_near(&got, &wanted) { eprintln!("DIFF {operation} of {inputs:?}: {got} for {wanted}"); }
+    let is_ordinary = |text: &str, sizes: std::ops::Range<f32>| {
+        words(text).filter_map(float).all(|x| x == 0.0 || sizes.contains(&x.abs()))
+    };
+    let is_exact = EXACT.iter().any(|exact| operation.ends_with(exact))
+        || words(&format!("{inputs:?}")).all(|word| float(word).is_none());
+    let is_bounded =
+        is_ordinary(&format!("{inputs:?}"), 0.01..100.0) && is_ordinary(&wanted, 0.0..1e3);
+    assert!(
+        !is_exact && (!is_bounded || is_near(&got, &wanted)),
+        "{operation} of {inputs:?}: {got} for {wanted}"
+    );
 }

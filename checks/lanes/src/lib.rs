@@ -39,4 +39,3 @@ macro_rules! list {
 }
 
 each_check!(list);
-

@@ -1,6 +1,6 @@
 //! Random kernels, which `build.rs` writes, and the world that they run on.
 
-#![allow(unused, unreachable_patterns)]
+#![allow(unused, unreachable_patterns, unused_comparisons)]
 
 use swathe::prelude::*;
 

@@ -12,8 +12,10 @@ use crate::OnGpu;
 /// that is an error, and nothing moves.
 pub fn systems() -> Systems {
     let check = |flock: Res<Flock>| flock.check();
-    let kernels = (steer.on_gpu().named("swathe::steer_boids"), fly.on_gpu().named("swathe::fly_boids"));
-    (check.named("swathe::check_flock"), kernels.run_if(|flock: Res<Flock>| flock.check().is_ok())).into_systems()
+    let kernels =
+        (steer.on_gpu().named("swathe::steer_boids"), fly.on_gpu().named("swathe::fly_boids"));
+    (check.named("swathe::check_flock"), kernels.run_if(|flock: Res<Flock>| flock.check().is_ok()))
+        .into_systems()
 }
 
 /// Drives boids away from the ray of the [`Input`]'s pointer. Add it before [`systems`].
@@ -40,12 +42,23 @@ fn steer(
 }
 
 #[kernel(lanes)]
-fn fly(position: &mut Position, velocity: &mut Velocity, boid: &Boid, flock: Res<Flock>, time: Res<Time>) {
+fn fly(
+    position: &mut Position,
+    velocity: &mut Velocity,
+    boid: &Boid,
+    flock: Res<Flock>,
+    time: Res<Time>,
+) {
     flock.fly(&mut position.0, &mut velocity.0, boid.steering, time.dt);
 }
 
 #[kernel(lanes)]
-fn shy((position, velocity, _): (&Position, &mut Velocity, With<Boid>), input: Res<Input>, flock: Res<Flock>, time: Res<Time>) {
+fn shy(
+    (position, velocity, _): (&Position, &mut Velocity, With<Boid>),
+    input: Res<Input>,
+    flock: Res<Flock>,
+    time: Res<Time>,
+) {
     if let Some(pointer) = input.pointer() {
         flock.flee(pointer.ray, position.0, &mut velocity.0, time.dt);
     }

@@ -375,7 +375,12 @@ impl Gpu {
     }
 
     /// The same for a generated shader, whose entry point is `main`.
-    pub(crate) fn generated(&self, label: &str, source: String, buffers: &[wgpu::BufferBindingType]) -> Result<wgpu::ComputePipeline> {
+    pub(crate) fn generated(
+        &self,
+        label: &str,
+        source: String,
+        buffers: &[wgpu::BufferBindingType],
+    ) -> Result<wgpu::ComputePipeline> {
         let mut passes = lock(&self.shared.passes);
         if let Some(known) = passes.get(&*source) {
             return Ok(known.clone());
@@ -401,7 +406,12 @@ pub const READ: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { rea
 pub const WRITE: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: false };
 
 /// Adds a buffer to the bindings of a shader, and returns its declaration.
-pub fn declare(bindings: &mut Vec<wgpu::BufferBindingType>, name: &str, kind: wgpu::BufferBindingType, ty: &str) -> String {
+pub fn declare(
+    bindings: &mut Vec<wgpu::BufferBindingType>,
+    name: &str,
+    kind: wgpu::BufferBindingType,
+    ty: &str,
+) -> String {
     let space = match kind {
         UNIFORM => "uniform",
         READ => "storage, read",

@@ -74,7 +74,9 @@ impl fmt::Display for Error {
             Self::NoMemory => f.write_str("the GPU is out of memory"),
             Self::Device(reason) => write!(f, "the GPU failed: {reason}"),
             Self::Invalid(reason) => f.write_str(reason),
-            Self::Panic { entity, reason } => write!(f, "on the GPU, for entity {entity}, {reason}"),
+            Self::Panic { entity, reason } => {
+                write!(f, "on the GPU, for entity {entity}, {reason}")
+            }
             Self::Shader { message, given, line, column, text } => {
                 let indent: String = text
                     .chars()

@@ -29,8 +29,13 @@ pub const SEARCHED: [(&str, wgpu::BufferBindingType, &str); 4] = [
 /// The WGSL of one search of a grid, by the starts of their names. The entity to pass over is told by its index, and by its
 /// generation too if there is a function that gives that of a slot.
 pub fn search(grid: &str, search: &str, generation: Option<&str>) -> String {
-    let other = generation.map(|generation| format!(" || {generation}(at) != SEARCH.except.y")).unwrap_or_default();
-    include_str!("wgsl/search.wgsl").replace("OTHER_GENERATION", &other).replace("GRID", grid).replace("SEARCH", search)
+    let other = generation
+        .map(|generation| format!(" || {generation}(at) != SEARCH.except.y"))
+        .unwrap_or_default();
+    include_str!("wgsl/search.wgsl")
+        .replace("OTHER_GENERATION", &other)
+        .replace("GRID", grid)
+        .replace("SEARCH", search)
 }
 
 /// A neighbour grid whose points each carry a `T`, which may be `()`. One system [fills](crate::Compute::fills) it, and
@@ -96,7 +101,13 @@ impl Settings {
 
 impl Cells {
     /// For some points, whose items each have `words`. With no extent the space is open, and sorting gives the cells their width.
-    pub fn new(gpu: &Gpu, extent: Option<Extent>, axes: usize, points: usize, words: usize) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        extent: Option<Extent>,
+        axes: usize,
+        points: usize,
+        words: usize,
+    ) -> Result<Self> {
         let item_size = words.div_ceil(4);
         let room = (gpu.binding_size() as usize / (16 * item_size.max(1)))
             .min(GROUP * gpu.limits().max_compute_workgroups_per_dimension as usize);
@@ -105,12 +116,18 @@ impl Cells {
                 "the grid has {points} points, and this device's limits allow {room}"
             )));
         }
-        let (radius, sides) = (extent.map_or(0.0, |extent| extent.radius), extent.filter(|extent| extent.min.is_finite()));
-        let (low, size) = sides.map_or((Vec3::ZERO, Vec3::ONE), |sides| (sides.min, sides.max - sides.min));
+        let (radius, sides) = (
+            extent.map_or(0.0, |extent| extent.radius),
+            extent.filter(|extent| extent.min.is_finite()),
+        );
+        let (low, size) =
+            sides.map_or((Vec3::ZERO, Vec3::ONE), |sides| (sides.min, sides.max - sides.min));
         // A cell is a little wider than the radius, so that a search seldom meets more than three along an axis.
         let mut counts = size.to_array().map(|side| match sides {
             Some(_) => ((side / radius / (1.0001 + side / radius * 1e-6)) as u32).clamp(1, 1 << 18),
-            None => (1..).find(|count: &u32| count.pow(axes as u32) as usize >= points).unwrap_or(1),
+            None => {
+                (1..).find(|count: &u32| count.pow(axes as u32) as usize >= points).unwrap_or(1)
+            }
         });
         counts[axes..].fill(1);
         let most = (4 * points).clamp(4096, TILE * TILES).min(rows_that_fit(gpu, 1)) - 2;
@@ -162,7 +179,11 @@ impl Buffers {
             items,
         ];
         for (place, (room, size)) in old.iter_mut().zip(sizes).enumerate() {
-            gpu.fit(room, size, if place == 0 { Usage::UNIFORM | Usage::STORAGE } else { Usage::STORAGE })?;
+            gpu.fit(
+                room,
+                size,
+                if place == 0 { Usage::UNIFORM | Usage::STORAGE } else { Usage::STORAGE },
+            )?;
         }
         Ok(Self(old.map(|buffer| buffer.expect("it was fitted"))))
     }
@@ -207,8 +228,14 @@ impl Buffers {
             Ok(Job::new(gpu, &pipeline, &bindings, groups))
         };
         let measure = (cells.radius == 0.0 && cells.points > 0).then(|| {
-            let source = concat!(include_str!("wgsl/cells.wgsl"), include_str!("wgsl/spacing.wgsl"));
-            Ok(Job::new(gpu, &gpu.pass(source, "measure_cells", &[WRITE, READ])?, &bindings[..2], 1))
+            let source =
+                concat!(include_str!("wgsl/cells.wgsl"), include_str!("wgsl/spacing.wgsl"));
+            Ok(Job::new(
+                gpu,
+                &gpu.pass(source, "measure_cells", &[WRITE, READ])?,
+                &bindings[..2],
+                1,
+            ))
         });
         measure.into_iter().chain(passes.into_iter().map(job)).collect()
     }

@@ -21,7 +21,8 @@ pub fn systems() -> Systems {
 
 /// Only moves and ages the particles, so nothing goes up or comes back.
 pub fn fly() -> Systems {
-    (gather.named("swathe::forces"), motion.on_gpu().named("swathe::particles").run_if(has_forces)).into_systems()
+    (gather.named("swathe::forces"), motion.on_gpu().named("swathe::particles").run_if(has_forces))
+        .into_systems()
 }
 
 /// What draws each particle with its [`Fade`], for `Viewer::show_on_gpu` in `swathe-view`.

@@ -159,7 +159,11 @@ impl Program {
             .map(|_| gpu.fit(&mut self.reports, report_size, Usage::STORAGE | Usage::COPY_SRC))
             .transpose()?;
         self.shared.resize(if alone < self.shader.slots.len() { spans.len() } else { 0 }, None);
-        let shared = self.shared.iter_mut().zip(spans).filter_map(|(room, span)| span.shared(gpu, alone, room).transpose());
+        let shared = self
+            .shared
+            .iter_mut()
+            .zip(spans)
+            .filter_map(|(room, span)| span.shared(gpu, alone, room).transpose());
         let shared = shared.collect::<Result<Vec<_>>>()?;
 
         let mut words = vec![0; SPAN_WORDS * spans.len()];

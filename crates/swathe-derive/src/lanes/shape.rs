@@ -34,12 +34,22 @@ pub enum Reflected {
 pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStream> {
     let cases: Vec<_> = match &input.data {
         Data::Struct(data) if !crate::reflect::is_packed(input) => {
-            vec![Case { path: quote!(Self), name: quote!(0), variant: String::new(), fields: &data.fields }]
+            vec![Case {
+                path: quote!(Self),
+                name: quote!(0),
+                variant: String::new(),
+                fields: &data.fields,
+            }]
         }
         Data::Enum(data) if !data.variants.is_empty() => (data.variants.iter())
             .map(|syn::Variant { ident, fields, .. }| {
                 let name = hash(&ident.unraw().to_string()).into_token_stream();
-                Case { path: quote!(Self::#ident), name, variant: ident.unraw().to_string(), fields }
+                Case {
+                    path: quote!(Self::#ident),
+                    name,
+                    variant: ident.unraw().to_string(),
+                    fields,
+                }
             })
             .collect(),
         _ => return Ok(quote!()),
@@ -67,7 +77,8 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
     let (impl_generics, _, where_clause) = any_variant.split_for_impl();
     let (mut names, mut place) = (TokenStream::new(), tag);
     let variants = cases.iter().map(|case| &case.variant);
-    let mut outline = if is_enum { quote!(let __tag = __outline.tag(&[#(#variants),*]);) } else { quote!() };
+    let mut outline =
+        if is_enum { quote!(let __tag = __outline.tag(&[#(#variants),*]);) } else { quote!() };
     for (number, Case { path, name, variant, fields }) in (0u32..).zip(&cases) {
         let name = if is_enum { name.clone() } else { quote!(__V) };
         let items = is_enum.then(|| {
@@ -81,8 +92,13 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
             quote!(impl #impl_generics __l::Variant<#name> for #this #where_clause { #items }),
         );
         for (member, field) in fields.members().zip(*fields) {
-            let (ty, label, field) = (&field.ty, label(variant, fields, &member), hash(&field_name(&member)));
-            let variant = if is_enum { quote!(::core::option::Option::Some((__tag, #number))) } else { quote!(::core::option::Option::None) };
+            let (ty, label, field) =
+                (&field.ty, label(variant, fields, &member), hash(&field_name(&member)));
+            let variant = if is_enum {
+                quote!(::core::option::Option::Some((__tag, #number)))
+            } else {
+                quote!(::core::option::Option::None)
+            };
             outline.extend(quote!(__outline.field(#label, #variant, <#ty as __l::Lane>::outline);));
             names.extend(quote! {
                 #[diagnostic::do_not_recommend]
@@ -221,7 +237,11 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
 
 /// The name of a field in a recorded program. The only field of a tuple struct needs none.
 fn label(variant: &str, fields: &Fields, member: &Member) -> String {
-    let own = if matches!((member, fields.len()), (Member::Unnamed(_), 1)) { String::new() } else { field_name(member) };
+    let own = if matches!((member, fields.len()), (Member::Unnamed(_), 1)) {
+        String::new()
+    } else {
+        field_name(member)
+    };
     format!("{variant}_{own}").trim_matches('_').into()
 }
 

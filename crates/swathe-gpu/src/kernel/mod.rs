@@ -64,11 +64,16 @@ impl<T> OnGpu for T {}
 /// # Ok::<(), swathe_gpu::Error>(())
 /// ```
 pub fn wgsl<M>(systems: impl IntoSystems<M>) -> Result<Vec<String>> {
-    let groups = Schedule::new().add(systems).recordings(&mut World::new()).map_err(crate::Error::World)?;
-    let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: u32::MAX, ..Default::default() };
+    let groups =
+        Schedule::new().add(systems).recordings(&mut World::new()).map_err(crate::Error::World)?;
+    let limits =
+        wgpu::Limits { max_storage_buffers_per_shader_stage: u32::MAX, ..Default::default() };
     let each = |recordings: Vec<_>| {
         let group = Compiled::new(recordings.into_iter());
-        let all = Signature { kernels: vec![true; group.kernels.len()], components: vec![true; group.components.len()] };
+        let all = Signature {
+            kernels: vec![true; group.kernels.len()],
+            components: vec![true; group.components.len()],
+        };
         Ok(Shader::new(&group, &all, &limits, false)?.source)
     };
     groups.into_iter().map(each).collect()

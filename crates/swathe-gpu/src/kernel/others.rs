@@ -33,14 +33,30 @@ struct Pass {
 }
 
 /// Brings a column of a table up to date on the device, or with `None` its ids.
-pub fn column<'a>(gpu: &Gpu, table: &'a mut MirroredTable, described: Option<&Described>) -> Result<&'a Column> {
-    let (name, encoding) = (described.map(|column| &*column.name), described.and_then(|column| column.encoding));
-    Ok(table.update_with(name, encoding, |known: &Column| known.gpu == *gpu, |words| Column::new(gpu, words))?)
+pub fn column<'a>(
+    gpu: &Gpu,
+    table: &'a mut MirroredTable,
+    described: Option<&Described>,
+) -> Result<&'a Column> {
+    let (name, encoding) =
+        (described.map(|column| &*column.name), described.and_then(|column| column.encoding));
+    Ok(table.update_with(
+        name,
+        encoding,
+        |known: &Column| known.gpu == *gpu,
+        |words| Column::new(gpu, words),
+    )?)
 }
 
 /// The spans of a table, with its ids and then some components.
-fn spans(gpu: &Gpu, table: &mut MirroredTable, columns: &[&Described], first: usize) -> Result<Vec<Span>> {
-    let most = rows_that_fit(gpu, columns.iter().map(|column| column.words.len()).fold(2, usize::max));
+fn spans(
+    gpu: &Gpu,
+    table: &mut MirroredTable,
+    columns: &[&Described],
+    first: usize,
+) -> Result<Vec<Span>> {
+    let most =
+        rows_that_fit(gpu, columns.iter().map(|column| column.words.len()).fold(2, usize::max));
     let mut spans = Span::cut(table.entities().len(), most, first);
     for described in [None].into_iter().chain(columns.iter().copied().map(Some)) {
         Span::add(&mut spans, column(gpu, table, described)?);
@@ -49,13 +65,23 @@ fn spans(gpu: &Gpu, table: &mut MirroredTable, columns: &[&Described], first: us
 }
 
 /// A pipeline whose `body` runs for each row. It has the `index` of the entity, and for each column a function that reads a word of it.
-fn pipeline(gpu: &Gpu, words: &[usize], buffers: &[(&str, wgpu::BufferBindingType, &str)], body: &str) -> Result<wgpu::ComputePipeline> {
-    let (mut types, mut source) = (Vec::new(), format!("{SPAN}{}var<private> row: u32;\n", include_str!("../wgsl/cells.wgsl")));
+fn pipeline(
+    gpu: &Gpu,
+    words: &[usize],
+    buffers: &[(&str, wgpu::BufferBindingType, &str)],
+    body: &str,
+) -> Result<wgpu::ComputePipeline> {
+    let (mut types, mut source) = (
+        Vec::new(),
+        format!("{SPAN}{}var<private> row: u32;\n", include_str!("../wgsl/cells.wgsl")),
+    );
     source += &declare(&mut types, "span", UNIFORM, "Span");
     for (place, &words) in [2].iter().chain(words).enumerate() {
         source += &declare(&mut types, &format!("words_{place}"), READ, "array<u32>");
         let start = first_word("row", "span.rows", words, 0);
-        source += &format!("fn column_{place}(word: u32) -> u32 {{ return words_{place}[{start} + 256u * word]; }}\n");
+        source += &format!(
+            "fn column_{place}(word: u32) -> u32 {{ return words_{place}[{start} + 256u * word]; }}\n"
+        );
     }
     source.extend(buffers.iter().map(|&(name, kind, ty)| declare(&mut types, name, kind, ty)));
     source += &format!(
@@ -67,8 +93,15 @@ fn pipeline(gpu: &Gpu, words: &[usize], buffers: &[(&str, wgpu::BufferBindingTyp
 
 impl Others {
     /// The jobs that precede those of the active kernels. [`clear`](Self::clear) precedes these.
-    pub fn jobs(&mut self, gpu: &Gpu, store: &mut DeviceStore, group: &Compiled, active: &[bool]) -> Result<Vec<Job>, (usize, Error)> {
-        let (mut passes, mut sorts, first) = (Vec::new(), Vec::new(), active.iter().position(|&active| active).unwrap_or(0));
+    pub fn jobs(
+        &mut self,
+        gpu: &Gpu,
+        store: &mut DeviceStore,
+        group: &Compiled,
+        active: &[bool],
+    ) -> Result<Vec<Job>, (usize, Error)> {
+        let (mut passes, mut sorts, first) =
+            (Vec::new(), Vec::new(), active.iter().position(|&active| active).unwrap_or(0));
         for (number, kernel) in group.kernels.iter().enumerate().filter(|kernel| active[kernel.0]) {
             let mut prepare = || {
                 for look_up in &kernel.recording.look_ups {
@@ -79,7 +112,14 @@ impl Others {
                     }
                 }
                 for (place, searched) in kernel.grids.iter().enumerate() {
-                    sorts.push(self.fill(gpu, store, group, (number, place), searched, &mut passes)?);
+                    sorts.push(self.fill(
+                        gpu,
+                        store,
+                        group,
+                        (number, place),
+                        searched,
+                        &mut passes,
+                    )?);
                 }
                 Ok(())
             };
@@ -108,18 +148,29 @@ impl Others {
         for (words, Pass { span, .. }) in words.chunks_mut(SPAN_WORDS).zip(passes) {
             (words[0], words[1]) = (span.rows as u32, span.first as u32);
         }
-        let uniforms = gpu.fit(&mut self.uniforms, size_of_val(&words[..]) as u64, Usage::UNIFORM)?;
+        let uniforms =
+            gpu.fit(&mut self.uniforms, size_of_val(&words[..]) as u64, Usage::UNIFORM)?;
         gpu.queue.write_buffer(&uniforms, 0, bytemuck::cast_slice(&words));
         let job = |(number, pass): (usize, &Pass)| {
-            let own = [part(&uniforms, (4 * SPAN_WORDS * number) as u64, 32)].into_iter().chain(pass.span.bindings(pass.columns));
-            let bindings: Vec<_> = own.chain(pass.buffers.iter().map(wgpu::Buffer::as_entire_binding)).collect();
+            let own = [part(&uniforms, (4 * SPAN_WORDS * number) as u64, 32)]
+                .into_iter()
+                .chain(pass.span.bindings(pass.columns));
+            let bindings: Vec<_> =
+                own.chain(pass.buffers.iter().map(wgpu::Buffer::as_entire_binding)).collect();
             Job::new(gpu, &pass.pipeline, &bindings, pass.span.rows.div_ceil(GROUP))
         };
         Ok(passes.iter().enumerate().map(job).collect())
     }
 
     /// Copies some words of what a query finds to their places in each entity's entry, which has so many words.
-    fn gather(&mut self, gpu: &Gpu, store: &mut DeviceStore, look_up: &LookUp, (used, entry): (&[(usize, usize)], usize), passes: &mut Vec<Pass>) -> Result {
+    fn gather(
+        &mut self,
+        gpu: &Gpu,
+        store: &mut DeviceStore,
+        look_up: &LookUp,
+        (used, entry): (&[(usize, usize)], usize),
+        passes: &mut Vec<Pass>,
+    ) -> Result {
         let size = 4 * entry as u64 * store.slots() as u64;
         if size > gpu.binding_size() {
             return Err(Error::Invalid(format!(
@@ -135,10 +186,15 @@ impl Others {
                 let value = match &look_up.parts[word].source {
                     _ if word == 0 => "column_0(1u)".into(),
                     Source::Id(half) => format!("column_0({half}u)"),
-                    Source::Has(all) => format!("{}u", u32::from(all.iter().all(|name| table.has(name)))),
+                    Source::Has(all) => {
+                        format!("{}u", u32::from(all.iter().all(|name| table.has(name))))
+                    }
                     Source::Field(column, _) if !table.has(&column.name) => continue,
                     Source::Field(column, word) => {
-                        let place = columns.iter().position(|known| known.name == column.name).unwrap_or(columns.len());
+                        let place = columns
+                            .iter()
+                            .position(|known| known.name == column.name)
+                            .unwrap_or(columns.len());
                         columns.extend((place == columns.len()).then_some(column));
                         format!("column_{}({word}u)", place + 1)
                     }
@@ -147,20 +203,35 @@ impl Others {
             }
             let words: Vec<_> = columns.iter().map(|column| column.words.len()).collect();
             let pipeline = pipeline(gpu, &words, &[("others", WRITE, "array<u32>")], &body)?;
-            let pass = |span| Pass { pipeline: pipeline.clone(), span, columns: 1 + columns.len(), buffers: vec![others.clone()] };
+            let pass = |span| Pass {
+                pipeline: pipeline.clone(),
+                span,
+                columns: 1 + columns.len(),
+                buffers: vec![others.clone()],
+            };
             passes.extend(spans(gpu, table, &columns, 0)?.into_iter().map(pass));
             Ok(())
         })
     }
 
     /// Lists the points of a grid, each with what it carries. They are sorted afterwards.
-    fn fill(&mut self, gpu: &Gpu, store: &mut DeviceStore, group: &Compiled, key: (usize, usize), searched: &Searched, passes: &mut Vec<Pass>) -> Result<(Buffers, Cells)> {
+    fn fill(
+        &mut self,
+        gpu: &Gpu,
+        store: &mut DeviceStore,
+        group: &Compiled,
+        key: (usize, usize),
+        searched: &Searched,
+        passes: &mut Vec<Pass>,
+    ) -> Result<(Buffers, Cells)> {
         let (kernel, mut all) = (&group.kernels[key.0], Vec::<Span>::new());
         let grid = &kernel.recording.grids[searched.grid];
         let count = |spans: &[Span]| spans.last().map_or(0, |span| span.first + span.rows);
         let (words, fields) = match &grid.fields {
             Some((column, fields)) => {
-                store.each_table(&[grid.query], |table, _| spans(gpu, table, &[column], count(&all)).map(|spans| all.extend(spans)))?;
+                store.each_table(&[grid.query], |table, _| {
+                    spans(gpu, table, &[column], count(&all)).map(|spans| all.extend(spans))
+                })?;
                 (column.words.len(), *fields)
             }
             None => {
@@ -168,11 +239,13 @@ impl Others {
                 (3, &[0, 1, 2][..])
             }
         };
-        let cells = Cells::new(gpu, (grid.extent)(store), grid.axes, count(&all), searched.items.len())?;
+        let cells =
+            Cells::new(gpu, (grid.extent)(store), grid.axes, count(&all), searched.items.len())?;
         let buffers = Buffers::fit(gpu, self.grids.remove(&key), &cells)?;
         self.grids.insert(key, buffers.clone());
 
-        let axis = |axis: usize| fields.get(axis).map_or("0u".into(), |word| format!("column_1({word}u)"));
+        let axis =
+            |axis: usize| fields.get(axis).map_or("0u".into(), |word| format!("column_1({word}u)"));
         let mut body = format!(
             "    let position = bitcast<vec3f>(vec3u({}, {}, {}));\n    let number = span.first + row;\n    \
              loose[number] = vec4u(bitcast<vec3u>(swathe_wrap(cells, position)), select(swathe_NONE, index, swathe_is_finite(position)));\n",
@@ -183,18 +256,35 @@ impl Others {
         let item = |item: &Item| match *item {
             Item::Generation => "column_0(1u)".into(),
             Item::Number => "number".into(),
-            Item::LookUp { parameter, word } => format!("others[index * {}u + {}u]", group.entry, kernel.look_ups[&(parameter, word)]),
+            Item::LookUp { parameter, word } => format!(
+                "others[index * {}u + {}u]",
+                group.entry,
+                kernel.look_ups[&(parameter, word)]
+            ),
         };
         let mut items: Vec<String> = searched.items.iter().map(item).collect();
         items.resize(items.len().next_multiple_of(4), "0u".into());
         for (part, words) in items.chunks(4).enumerate() {
-            body += &format!("    items[number * {}u + {part}u] = vec4u({});\n", items.len() / 4, words.join(", "));
+            body += &format!(
+                "    items[number * {}u + {part}u] = vec4u({});\n",
+                items.len() / 4,
+                words.join(", ")
+            );
         }
-        let mut declared = vec![("cells", UNIFORM, "swathe_Cells"), ("loose", WRITE, "array<vec4u>"), ("items", WRITE, "array<vec4u>")];
+        let mut declared = vec![
+            ("cells", UNIFORM, "swathe_Cells"),
+            ("loose", WRITE, "array<vec4u>"),
+            ("items", WRITE, "array<vec4u>"),
+        ];
         declared.extend(self.table.as_ref().map(|_| ("others", READ, "array<u32>")));
         let pipeline = pipeline(gpu, &[words], &declared, &body)?;
         let bound: Vec<_> = buffers.filled().into_iter().chain(&self.table).cloned().collect();
-        passes.extend(all.into_iter().map(|span| Pass { pipeline: pipeline.clone(), span, columns: 2, buffers: bound.clone() }));
+        passes.extend(all.into_iter().map(|span| Pass {
+            pipeline: pipeline.clone(),
+            span,
+            columns: 2,
+            buffers: bound.clone(),
+        }));
         Ok((buffers, cells))
     }
 }
@@ -204,13 +294,22 @@ fn uploaded(gpu: &Gpu, points: &[(Entity, [f32; 3])]) -> Result<Vec<Span>> {
     let mut spans = Span::cut(points.len(), rows_that_fit(gpu, 3), 0);
     for words in [0..2, 2..5] {
         let (mut column, mut bits) = (Column::new(gpu, words.len()), Vec::new());
-        for (block, word) in points.chunks(GROUP).flat_map(|block| words.clone().map(move |word| (block, word))) {
-            let all = |(entity, [x, y, z]): &(Entity, [f32; 3])| [entity.index(), entity.generation(), x.to_bits(), y.to_bits(), z.to_bits()];
+        for (block, word) in
+            points.chunks(GROUP).flat_map(|block| words.clone().map(move |word| (block, word)))
+        {
+            let all = |(entity, [x, y, z]): &(Entity, [f32; 3])| {
+                [entity.index(), entity.generation(), x.to_bits(), y.to_bits(), z.to_bits()]
+            };
             bits.extend(block.iter().map(|point| all(point)[word]));
             bits.resize(bits.len().next_multiple_of(GROUP), 0);
         }
-        let sent = column.reserve(points.len()).and_then(|()| column.write(0, bytemuck::cast_slice(&bits)));
-        sent.map_err(|cause| swathe::Error::Mirror { component: swathe::Name::of::<Entity>(), cause })?;
+        let sent = column
+            .reserve(points.len())
+            .and_then(|()| column.write(0, bytemuck::cast_slice(&bits)));
+        sent.map_err(|cause| swathe::Error::Mirror {
+            component: swathe::Name::of::<Entity>(),
+            cause,
+        })?;
         swathe::mirror::Traffic::record(0.0, size_of_val(&bits[..]), 0);
         Span::add(&mut spans, &column);
     }

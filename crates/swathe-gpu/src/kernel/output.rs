@@ -40,6 +40,8 @@ pub enum Outcome {
     Again,
     /// The first row that failed, and the number of its failure.
     Failed(usize, usize),
+    /// One block sends more than the device has room for, and this kernel sends the most.
+    Flooded(usize, Error),
 }
 
 fn words_of(group: &Compiled, site: u32) -> usize {
@@ -70,13 +72,22 @@ impl Output {
     /// The buffer for the next round.
     pub fn prepare(&mut self, gpu: &Gpu, group: &Compiled) -> Result<wgpu::Buffer> {
         // A message that starts within the room is written whole.
-        let longest = (0..group.sites.len()).map(|site| 2 + words_of(group, site as u32)).max().unwrap_or(0);
+        let longest =
+            (0..group.sites.len()).map(|site| 2 + words_of(group, site as u32)).max().unwrap_or(0);
         let fixed = self.first_message(group) + longest;
         self.most = (gpu.binding_size() as usize / 4).checked_sub(fixed + 1).ok_or_else(|| {
-            Error::Invalid(format!("its totals need {} bytes, and this device binds {}", 4 * fixed, gpu.binding_size()))
+            Error::Invalid(format!(
+                "its totals need {} bytes, and this device binds {}",
+                4 * fixed,
+                gpu.binding_size()
+            ))
         })? + 1;
         self.room = self.room.max(FIRST_ROOM).min(self.most);
-        let buffer = gpu.fit(&mut self.buffer, 4 * (fixed + self.room) as u64, Usage::STORAGE | Usage::COPY_SRC)?;
+        let buffer = gpu.fit(
+            &mut self.buffer,
+            4 * (fixed + self.room) as u64,
+            Usage::STORAGE | Usage::COPY_SRC,
+        )?;
         if !self.words.is_empty() {
             self.words[..HEADER].fill(0);
             gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&self.words));
@@ -109,24 +120,31 @@ impl Output {
         if is_troubled && !needs_blocks {
             self.words = self.read(gpu, 0, all)?;
         }
-        let state = |this: &Self, block| if is_troubled { this.block(group, block)[0] } else { DONE };
+        let state =
+            |this: &Self, block| if is_troubled { this.block(group, block)[0] } else { DONE };
         if let Some(block) = (self.start..self.end).find(|&block| state(self, block) > DONE) {
             let fault = state(self, block) as usize;
-            return Ok(Outcome::Failed(block * GROUP + 255 - (fault >> 24), (fault & 0xff_ffff) - 2));
+            return Ok(Outcome::Failed(
+                block * GROUP + 255 - (fault >> 24),
+                (fault & 0xff_ffff) - 2,
+            ));
         }
 
         let size = self.buffer.as_ref().map_or(0, |buffer| buffer.size() as usize / 4);
         let (sent, mut at) = (self.read(gpu, all, claimed.min(size - all))?, 0);
+        let mut shares = vec![0; group.kernels.len()];
         while at < claimed.min(self.room) {
             let message = &sent[at..at + 2 + words_of(group, sent[at + 1])];
             if state(self, message[0] as usize / GROUP) == DONE {
                 self.order.push((message[0], self.messages.len()));
                 self.messages.extend(message);
             }
+            shares[group.sites[message[1] as usize].0] += message.len();
             at += message.len();
         }
 
-        let (before, waiting) = (self.start, (self.start..self.end).find(|&block| state(self, block) == WAITING));
+        let (before, waiting) =
+            (self.start, (self.start..self.end).find(|&block| state(self, block) == WAITING));
         self.start = waiting.unwrap_or(self.end);
         self.end = match (waiting, self.end - before) {
             _ if self.start == self.blocks => {
@@ -139,10 +157,12 @@ impl Output {
                 self.end
             }
             (_, 1) => {
-                return Err(Error::Invalid(format!(
-                    "{GROUP} entities send more than the {} bytes that this device has room for",
+                let kernel = (0..shares.len()).max_by_key(|&kernel| shares[kernel]).unwrap_or(0);
+                let reason = format!(
+                    "a block of {GROUP} entities sends more than the {} bytes that this device has room for",
                     4 * self.most
-                )));
+                );
+                return Ok(Outcome::Flooded(kernel, Error::Invalid(reason)));
             }
             (_, tried) => self.end.min(self.start + tried / 2),
         };

@@ -276,7 +276,10 @@ impl Writer {
                 if ty.words.is_empty() { String::new() } else { format!(", item: {}", ty.name) };
             // Whole vectors are loaded, since that takes fewer requests.
             let loads = (0..ty.vectors()).map(|part| {
-                format!("    let part{part} = swathe_grid_items[place * {}u + {part}u];\n", ty.vectors())
+                format!(
+                    "    let part{part} = swathe_grid_items[place * {}u + {part}u];\n",
+                    ty.vectors()
+                )
             });
             self.globals += &format!(
                 "struct swathe_Other {{ offset: vec3f, distance_squared: f32, entity: u32{member} }}\n\

@@ -115,6 +115,24 @@ fn sqrt_64(a: vec2u) -> vec2u {
     return vec2u(root, 0u);
 }
 
+// WGSL's `%` rounds the quotient, and so can be out by the whole divisor. This divides the digits, eight bits at a time.
+fn remainder(x: f32, y: f32) -> f32 {
+    let sizes = bitcast<vec2u>(vec2f(x, y)) & vec2u(0x7fffffffu);
+    if sizes.x >= 0x7f800000u || sizes.y > 0x7f800000u || sizes.y < 0x800000u {
+        return from_bits(0x7fc00000u);
+    }
+    if sizes.x < sizes.y {
+        return x;
+    }
+    let digits = (sizes & vec2u(0x7fffffu)) | vec2u(0x800000u);
+    var rest = digits.x % digits.y;
+    for (var left = (sizes.x >> 23u) - (sizes.y >> 23u); left != 0u; left -= min(left, 8u)) {
+        rest = (rest << min(left, 8u)) % digits.y;
+    }
+    let size = rounded(f32(rest) * 1.1920929e-7f) * bitcast<f32>(sizes.y & 0x7f800000u);
+    return bitcast<f32>(bitcast<u32>(size) | (bitcast<u32>(x) & 0x80000000u));
+}
+
 fn log10(x: f32) -> f32 {
     return log2(x) * 0.30103;
 }
@@ -137,6 +155,15 @@ fn angle_of(y: f32, x: f32) -> f32 {
     var angle = select(select(atan2(abs(y), x), 1.5707964, x == 0.0), 0.0, y == 0.0);
     angle = select(angle, 3.1415927, y == 0.0 && bitcast<i32>(x) < 0);
     return select(angle, -angle, bitcast<i32>(y) < 0);
+}
+
+// A driver's own forms of these two may be good to only four digits.
+fn arc_sine(x: f32) -> f32 {
+    return angle_of(x, sqrt((1.0 - x) * (1.0 + x)));
+}
+
+fn arc_cosine(x: f32) -> f32 {
+    return angle_of(sqrt((1.0 - x) * (1.0 + x)), x);
 }
 
 fn powf(x: f32, y: f32) -> f32 {

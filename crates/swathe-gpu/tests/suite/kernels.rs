@@ -64,7 +64,12 @@ impl Cache for Counts {
     type Settings = ();
     type Value = Vec<u32>;
 
-    fn rebuild(all: &mut Vec<u32>, rows: Query<(Entity, &Count), impl QueryFilter>, _: &(), _: &Executor) {
+    fn rebuild(
+        all: &mut Vec<u32>,
+        rows: Query<(Entity, &Count), impl QueryFilter>,
+        _: &(),
+        _: &Executor,
+    ) {
         *all = rows.iter().map(|row| row.1.0).collect();
     }
 }
@@ -82,16 +87,23 @@ fn look(
 ) {
     count.0 = count.0.wrapping_mul(31).wrapping_add(match others.get(friend.0) {
         Ok((mood, Some(shield), _, true)) => match *mood {
- Mood::Angry { ticks, .. } => u32::from(ticks) ^ shield.0 as u32,
- Mood::Calm => 6,
- },
+            Mood::Angry { ticks, .. } => u32::from(ticks) ^ shield.0 as u32,
+            Mood::Calm => 6,
+        },
         Ok((_, Some(shield), ..)) => u32::from(shield.1),
         Ok((_, None, id, tag)) => id.index() + id.generation() + u32::from(tag),
         Err(_) => 9,
     }) % 1_000_003;
-    count.0 += u32::from(*has_tag) + 2 * u32::from(tagged.contains(friend.0)) + own.map_or(4, |own| own.0.unsigned_abs().into());
-    count.0 += boss.powers[count.0 as usize % 3] + bonus.map_or(0, |bonus| bonus.0) + counts[5] + time.tick as u32;
-    if let Some(both) = both && both.0 != friend.0 {
+    count.0 += u32::from(*has_tag)
+        + 2 * u32::from(tagged.contains(friend.0))
+        + own.map_or(4, |own| own.0.unsigned_abs().into());
+    count.0 += boss.powers[count.0 as usize % 3]
+        + bonus.map_or(0, |bonus| bonus.0)
+        + counts[5]
+        + time.tick as u32;
+    if let Some(both) = both
+        && both.0 != friend.0
+    {
         count.0 += both.1.powers.iter().sum::<u32>();
     }
 }
@@ -99,7 +111,9 @@ fn look(
 #[kernel(lanes)]
 fn brood(mood: &mut Mood, (friend, count): (&Friend, &Count), shield: Option<&mut Shield>) {
     *mood = match *mood {
-        Mood::Angry { at, ticks } if count.0 % 3 > 0 => Mood::Angry { at, ticks: ticks + 1 },
+        Mood::Angry { at, ticks } if count.0 % 3 > 0 => {
+            Mood::Angry { at, ticks: ticks.wrapping_add(3) }
+        }
         Mood::Calm if count.0 % 2 == 0 => Mood::Angry { at: friend.0, ticks: 250 },
         _ => Mood::Calm,
     };
@@ -111,7 +125,11 @@ fn brood(mood: &mut Mood, (friend, count): (&Friend, &Count), shield: Option<&mu
 #[test]
 fn a_kernel_reads_resources_singles_caches_and_other_entities() {
     agree(wgpu::Limits::default(), (brood, look).on_gpu(), (brood, look).into_systems());
-    agree(wgpu::Limits::default(), (brood, look.on_gpu(), brood.on_gpu()).into_systems(), (brood, look, brood).into_systems());
+    agree(
+        wgpu::Limits::default(),
+        (brood, look.on_gpu(), brood.on_gpu()).into_systems(),
+        (brood, look, brood).into_systems(),
+    );
 }
 
 #[derive(Event, Clone, Copy)]
@@ -188,7 +206,8 @@ fn echo(me: Entity, _: With<Tag>, mut shouts: EventWriter<Shout>) {
 #[test]
 fn what_is_sent_arrives_in_the_order_of_the_rows_however_little_room_there_is() {
     let few = wgpu::Limits { max_storage_buffers_per_shader_stage: 2, ..Default::default() };
-    for limits in [wgpu::Limits::default(), tight(), few] {
+    let small = wgpu::Limits { max_storage_buffer_binding_size: 32 << 10, ..tight() };
+    for limits in [wgpu::Limits::default(), small, few] {
         agree(limits, (brood, echo, send).on_gpu(), (brood, echo, send).into_systems());
     }
 
@@ -197,8 +216,8 @@ fn what_is_sent_arrives_in_the_order_of_the_rows_however_little_room_there_is() 
         shout(me, count.0, &mut shouts);
     }
     let Some(mut world) = world_with(tight()) else { return };
-    world.spawn(Count(1000));
-    let error = world.run(babble.on_gpu()).unwrap_err().to_string();
+    world.spawn(Count(500));
+    let error = world.run((double, babble).on_gpu()).unwrap_err().to_string();
     assert!(error.contains("babble") && error.contains("has room for"), "{error}");
 }
 
@@ -215,13 +234,27 @@ fn mark(count: &mut Count, _: With<Tag>) {
 #[test]
 fn kernels_that_are_fused_are_one_shader_and_keep_their_conditions_and_order() {
     let cpu = (double, mark.every(2), brood.before(mark)).into_systems();
-    agree(wgpu::Limits::default(), (double.on_gpu(), mark.on_gpu().every(2), brood.on_gpu().before(mark)).into_systems(), cpu);
+    agree(
+        wgpu::Limits::default(),
+        (double.on_gpu(), mark.on_gpu().every(2), brood.on_gpu().before(mark)).into_systems(),
+        cpu,
+    );
 
     let shaders = wgsl((double, mark, brood, look).on_gpu()).unwrap();
     assert_eq!(shaders.len(), 2, "`look` looks up what `brood` writes");
-    assert!(shaders[0].contains("        double();\n        mark();\n        brood();\n"), "{}", shaders[0]);
-    let plan = Schedule::new().add((double, mark.on_gpu(), double.on_gpu())).explain(&mut World::new()).unwrap();
-    assert_eq!([&plan.systems[1].apart, &plan.systems[2].apart], [&Some(Apart::OtherDevice), &None]);
+    assert!(
+        shaders[0].contains("        double();\n        mark();\n        brood();\n"),
+        "{}",
+        shaders[0]
+    );
+    let plan = Schedule::new()
+        .add((double, mark.on_gpu(), double.on_gpu()))
+        .explain(&mut World::new())
+        .unwrap();
+    assert_eq!(
+        [&plan.systems[1].apart, &plan.systems[2].apart],
+        [&Some(Apart::OtherDevice), &None]
+    );
 }
 
 #[test]
@@ -249,7 +282,10 @@ fn the_shader_reads_like_the_source() {
 }
 ";
     let shader = wgsl(calm.on_gpu()).unwrap().remove(0);
-    assert!(shader.starts_with(expected) && shader.contains("mood: u32; // 0 is Calm, 1 is Angry"), "{shader}");
+    assert!(
+        shader.starts_with(expected) && shader.contains("mood: u32; // 0 is Calm, 1 is Angry"),
+        "{shader}"
+    );
 }
 
 #[test]
@@ -259,7 +295,8 @@ fn data_moves_only_when_the_other_side_needs_it() {
 
     #[kernel(lanes)]
     fn walk(count: &mut Count, friend: &Friend, moods: Query<&Mood>, map: Res<Map>) {
-        count.0 += map.0[count.0 as usize % 1000] + u32::from(moods.get(friend.0).is_ok_and(|mood| *mood == Mood::Calm));
+        count.0 += map.0[count.0 as usize % 1000]
+            + u32::from(moods.get(friend.0).is_ok_and(|mood| *mood == Mood::Calm));
     }
 
     let Some(mut world) = world() else { return };
@@ -271,7 +308,13 @@ fn data_moves_only_when_the_other_side_needs_it() {
     let mut sent = |world: &mut World| {
         schedule.start_profile(Profiler::default());
         assert_eq!(moved(world, |world| schedule.run(world).unwrap()), [0, 0]);
-        schedule.profile().unwrap().systems.iter().map(|system| system.traffic.bytes_up).sum::<f64>()
+        schedule
+            .profile()
+            .unwrap()
+            .systems
+            .iter()
+            .map(|system| system.traffic.bytes_up)
+            .sum::<f64>()
     };
     assert!(sent(&mut world) < 4000.0);
     world.resource_mut::<Map>().unwrap().1.push('!');
@@ -301,7 +344,16 @@ fn what_panics_on_the_cpu_is_an_error_that_names_the_system_and_the_first_entity
         };
     }
 
-    let reasons = ["division", "index", "index", "`expect`", "division", "`clamp`", "range", "zero > 0, \"not so\""];
+    let reasons = [
+        "division",
+        "index",
+        "index",
+        "`expect`",
+        "division",
+        "`clamp`",
+        "range",
+        "zero > 0, \"not so\"",
+    ];
     for (mistake, expected) in (0..).zip(reasons) {
         let Some(mut world) = world() else { return };
         world.spawn((Count(4), Tag, Boss { title: String::new(), powers: vec![1; 3] }));
@@ -379,9 +431,15 @@ fn the_hash_is_the_same_at_any_thread_count_and_after_a_rollback() {
         let mut world = world()?;
         world.set_executor(Executor::with_threads(threads).unwrap());
         populate(&mut world);
-        let (mut schedule, mut check) = (Schedule::new().add(((brood, look, send).on_gpu(), double)), SelfCheck::new(2));
+        let (mut schedule, mut check) =
+            (Schedule::new().add(((brood, look, send).on_gpu(), double)), SelfCheck::new(2));
         for _ in 0..5 {
-            if threads == 1 { schedule.run(&mut world) } else { check.run(&mut schedule, &mut world) }.unwrap();
+            if threads == 1 {
+                schedule.run(&mut world)
+            } else {
+                check.run(&mut schedule, &mut world)
+            }
+            .unwrap();
         }
         Some(world.hash().unwrap())
     });

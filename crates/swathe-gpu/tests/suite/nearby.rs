@@ -58,10 +58,14 @@ fn flat(
 }
 
 #[kernel(lanes)]
-fn solid((me, position, seen): (Entity, &mut Position, &mut Seen), all: Nearby<With<Tag>, InSpace>) {
+fn solid(
+    (me, position, seen): (Entity, &mut Position, &mut Seen),
+    all: Nearby<With<Tag>, InSpace>,
+) {
     let at = position.0;
     seen.number += all.neighbours(me, at, 3.0).count() as u32;
-    seen.ids += all.neighbours(Entity::NULL, at, 2.0).map(|other| other.entity.index()).sum::<u32>();
+    seen.ids +=
+        all.neighbours(Entity::NULL, at, 2.0).map(|other| other.entity.index()).sum::<u32>();
     seen.counts += all.neighbours(me, at, 4.0).skip(1).take(3).count() as u32;
     for near in all.neighbours(me, at, 2.0) {
         seen.offsets += all.neighbours(near.entity, at + near.offset, 1.5).count() as i32;
@@ -71,7 +75,10 @@ fn solid((me, position, seen): (Entity, &mut Position, &mut Seen), all: Nearby<W
 
 #[kernel(lanes)]
 fn located((me, position, seen): (Entity, &Position, &mut Seen), all: Nearby<With<Tag>, Sideways>) {
-    seen.ids += all.neighbours(me, Vec2::new(position.0.y, position.0.x), 1.0).map(|other| other.entity.index()).sum::<u32>();
+    seen.ids += all
+        .neighbours(me, Vec2::new(position.0.y, position.0.x), 1.0)
+        .map(|other| other.entity.index())
+        .sum::<u32>();
 }
 
 /// Places are multiples of a quarter, so that distances are exact. There are two heaps, a stray and some that are nowhere.
@@ -79,7 +86,8 @@ fn scatter(world: &mut World) {
     let (mut random, dead) = (Random::new(4), world.spawn(()));
     world.despawn(dead).unwrap();
     for n in 0..1500 {
-        let near = (random.in_box(Vec3::splat(-60.0), Vec3::splat(60.0)).floor() * 0.25).with_y(random.below(8) as f32 * 0.5);
+        let near = (random.in_box(Vec3::splat(-60.0), Vec3::splat(60.0)).floor() * 0.25)
+            .with_y(random.below(8) as f32 * 0.5);
         let at = match n {
             7 => Vec3::NAN,
             8 => Vec3::splat(4096.0),
@@ -98,7 +106,13 @@ fn agree(arena: Arena, gpu: Systems, cpu: Systems) {
         world.insert_resource(arena.clone());
         scatter(&mut world);
         (0..2).for_each(|_| schedule.run(&mut world).unwrap());
-        Some(world.query::<(Entity, &Seen)>().iter().map(|(id, seen)| (id, *seen)).collect::<Vec<_>>())
+        Some(
+            world
+                .query::<(Entity, &Seen)>()
+                .iter()
+                .map(|(id, seen)| (id, *seen))
+                .collect::<Vec<_>>(),
+        )
     }) else {
         return;
     };
@@ -109,7 +123,8 @@ fn agree(arena: Arena, gpu: Systems, cpu: Systems) {
 #[test]
 fn each_radius_finds_what_it_does_on_the_cpu_in_every_kind_of_space() {
     let (low, high) = (Vec2::splat(-16.0), Vec2::splat(16.0));
-    let spaces = [Space::open(), Space::bounded(low, high).unwrap(), Space::wrapping(low, high).unwrap()];
+    let spaces =
+        [Space::open(), Space::bounded(low, high).unwrap(), Space::wrapping(low, high).unwrap()];
     for arena in spaces.map(|space| Some((space, 1.5))).into_iter().chain([None]) {
         agree(Arena(arena), flat.on_gpu(), flat.into_systems());
     }

@@ -121,10 +121,16 @@ impl<L: Locator> Cache for IndexOf<L> {
         fields: L::FIELDS,
         locate: |component| L::locate(component).widen().into(),
         extent: |settings| {
-            let (space, radius) = settings.filter(|&(space, radius)| Grid::<_>::new(space, radius).is_ok())?;
+            let (space, radius) =
+                settings.filter(|&(space, radius)| Grid::<_>::new(space, radius).is_ok())?;
             // A flat space gets a depth, in which all points are at zero.
             let depth = if L::Point::AXES == 2 { Vec3::Z } else { Vec3::ZERO };
-            Some(Extent { min: space.min().widen(), max: space.max().widen() + depth, wraps: space.wraps(), radius })
+            Some(Extent {
+                min: space.min().widen(),
+                max: space.max().widen() + depth,
+                wraps: space.wraps(),
+                radius,
+            })
         },
     });
 

@@ -79,7 +79,8 @@ impl<S: Vector, T: Lane> Num<S, T> {
             return high - Num::float(powers) + Num::new([whole.low, S::splat(0x4330_0000)]);
         }
         if const { S::RECORDS && Self::WIDE } {
-            return self.record(if const { Self::SIGNED } { Op::I64ToF32 } else { Op::U64ToF32 }, &[]);
+            return self
+                .record(if const { Self::SIGNED } { Op::I64ToF32 } else { Op::U64ToF32 }, &[]);
         } else if const { S::RECORDS && Self::BITS == 32 && matches!(T::CLASS, Class::Unsigned) } {
             return self.record(Op::U32ToF32, &[]);
         } else if const { Self::WIDE } {
@@ -110,7 +111,8 @@ impl<S: Vector, T: Lane> Num<S, T> {
             }
         }
         // What a recorded `f32_to_i32` stands for saturates by itself.
-        let fits = if const { S::RECORDS } { S::splat(!0) } else { self.abs().less(Self::int(1 << 31)) };
+        let fits =
+            if const { S::RECORDS } { S::splat(!0) } else { self.abs().less(Self::int(1 << 31)) };
         if const { Num::<S, U>::WIDE || (Num::<S, U>::BITS == 32 && !Num::<S, U>::SIGNED) }
             && group.any_of(fits.not())
         {

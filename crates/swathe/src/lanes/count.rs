@@ -114,7 +114,9 @@ impl<S: Vector> Count<S> {
     fn exact(self, group: &Group<S>) {
         // No list on a device is so long.
         let is_length = |op| matches!(op, Op::Input { .. } | Op::Count(_));
-        if const { S::RECORDS } && program::with(|recorder| is_length(recorder.program.graph[node(self.each)].op)) {
+        if const { S::RECORDS }
+            && program::with(|recorder| is_length(recorder.program.graph[node(self.each)].op))
+        {
             return;
         }
         group.fail(self.each.equal(S::splat(!0)), "a loop has more steps than a `u32` counts");
@@ -123,7 +125,11 @@ impl<S: Vector> Count<S> {
     /// The lanes that take this step of its [`rounds`](Self::rounds).
     #[inline(always)]
     pub fn has(self, step: Step<S>) -> S {
-        if const { !S::RECORDS } && self.shared.is_some() { S::splat(!0) } else { step.word().below(self.each) }
+        if const { !S::RECORDS } && self.shared.is_some() {
+            S::splat(!0)
+        } else {
+            step.word().below(self.each)
+        }
     }
 
     #[inline(always)]
@@ -154,7 +160,10 @@ impl<S: Vector> Count<S> {
     #[inline(always)]
     pub fn slice(self, group: &Group<S>, start: Varying<S, usize>, end: Varying<S, usize>) -> Self {
         self.exact(group);
-        group.fail(word(&end).less(word(&start)).or(self.num().less(word(&end))), "a range is not within its slice");
+        group.fail(
+            word(&end).less(word(&start)).or(self.num().less(word(&end))),
+            "a range is not within its slice",
+        );
         Self::varying(self.num().min(word(&end) - word(&start)))
     }
 
@@ -262,7 +271,11 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
     }
 
     /// Records `get`, `first` or `last`, of items that lanes cannot hold: the lanes that have one, and its place.
-    pub(super) fn recorded_row(self, method: u64, at: &Varying<S, usize>) -> (S, Place<'a, S, K::Element, Q::Item>)
+    pub(super) fn recorded_row(
+        self,
+        method: u64,
+        at: &Varying<S, usize>,
+    ) -> (S, Place<'a, S, K::Element, Q::Item>)
     where
         Q: Sequence,
     {
@@ -276,7 +289,8 @@ impl<'a, S: Vector, K: Kind<S>, Q: ?Sized> Place<'a, S, K, Q> {
     where
         Q: Sequence<Item: Lane + PartialEq>,
     {
-        let (count, found, live, mut finished) = (self.count(), group.zero(), group.live(), group.waiting());
+        let (count, found, live, mut finished) =
+            (self.count(), group.zero(), group.live(), group.waiting());
         found.at().declare("found");
         let rounds = count.rounds(group);
         for step in 0..rounds.most {

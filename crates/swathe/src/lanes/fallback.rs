@@ -83,7 +83,10 @@ of_ord! {
 }
 
 /// An `Option<&T>` for each lane.
-pub struct FoundRows<'a, S: Vector, T>([Optional<&'a T>; MAX_LANES], Remote<'a, S, Optional<&'a T>>);
+pub struct FoundRows<'a, S: Vector, T>(
+    [Optional<&'a T>; MAX_LANES],
+    Remote<'a, S, Optional<&'a T>>,
+);
 
 impl<'a, S: Vector, T> Operand<S> for FoundRows<'a, S, T> {
     type Kind = Gathered;

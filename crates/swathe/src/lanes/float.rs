@@ -108,7 +108,12 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     /// One call if all lanes agree, as they do for a function of the time step.
     #[inline(always)]
-    fn call<U: Lane>(self, name: &'static str, other: Num<S, U>, scalar: impl Fn(T, U) -> T) -> Num<S, T> {
+    fn call<U: Lane>(
+        self,
+        name: &'static str,
+        other: Num<S, U>,
+        scalar: impl Fn(T, U) -> T,
+    ) -> Num<S, T> {
         if const { S::RECORDS } {
             return self.record_call(name, other, &scalar);
         }

@@ -31,7 +31,9 @@ impl<S: Vector> Waiting<S> {
     #[inline(always)]
     fn add(&mut self, lanes: S) {
         if const { S::RECORDS } {
-            return program::with(|recorder| recorder.collect(node(self.0).0 as usize, node(lanes)));
+            return program::with(|recorder| {
+                recorder.collect(node(self.0).0 as usize, node(lanes))
+            });
         }
         self.0 = self.0.or(lanes);
     }
@@ -141,7 +143,11 @@ impl<S: Vector> Group<S> {
     /// Where the branches of an expression leave its value.
     #[inline(always)]
     pub fn unjoined<T: Lane>(&self) -> Varying<S, T> {
-        if const { S::RECORDS } { Varying::variables("result", &|_| Role::Local) } else { Varying::zero() }
+        if const { S::RECORDS } {
+            Varying::variables("result", &|_| Role::Local)
+        } else {
+            Varying::zero()
+        }
     }
 
     /// Follows the last of those branches.
@@ -278,7 +284,9 @@ impl<S: Vector, K: Kind<S>, T: ?Sized> Place<'_, S, K, T> {
             if self.1.is_some() {
                 return Self::of_remote(self.1.writable());
             }
-            rewrite(K::registers(self.0).unwrap_or_default(), &mut |recorder, _, word| writable(recorder, word));
+            rewrite(K::registers(self.0).unwrap_or_default(), &mut |recorder, _, word| {
+                writable(recorder, word)
+            });
         }
         self
     }
@@ -299,7 +307,12 @@ impl<S: Vector, T: Lane> Place<'_, S, InRegisters, T> {
     pub fn label(self, name: &str) {
         if const { S::RECORDS } {
             let names = self.0.iter().zip(Outline::of::<T>().words(name));
-            program::with(|recorder| recorder.program.names.extend(names.map(|(value, word)| (node(value.get()), word.name))));
+            program::with(|recorder| {
+                recorder
+                    .program
+                    .names
+                    .extend(names.map(|(value, word)| (node(value.get()), word.name)))
+            });
         }
     }
 

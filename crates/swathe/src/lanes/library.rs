@@ -211,7 +211,7 @@ swathe_derive::lane_forms! {
             if __S::RECORDS { self.perp_dot(other).atan2(self.dot(other)) } else { crate::each_lane(|| self.angle_to(other)) }
         }
         fn rotate_towards(self, other: Self, most: f32) -> Self {
-            if __S::RECORDS { 
+            if __S::RECORDS {
                 let angle = self.angle_to(other);
                 Self::from_angle(most.min(angle.abs()).max(angle.abs() - PI) * angle.signum()).rotate(self)
             } else { crate::each_lane(|| self.rotate_towards(other, most)) }
@@ -235,9 +235,7 @@ swathe_derive::lane_forms! {
             Self { x: x * y * scale, y: z.signum() + y * y * scale, z: -y }
         }
         fn angle_between(self, other: Self) -> f32 {
-            if __S::RECORDS { self.cross(other).length().atan2(self.dot(other)) } else {
-            if __S::RECORDS { self.dot(other).abs().min(1.0).acos() * 2.0 } else { crate::each_lane(|| self.angle_between(other)) }
-        }
+            if __S::RECORDS { self.cross(other).length().atan2(self.dot(other)) } else { crate::each_lane(|| self.angle_between(other)) }
         }
     }
 
@@ -268,19 +266,21 @@ swathe_derive::lane_forms! {
             Self::from_xyzw(0.0, 0.0, half.y, half.x)
         }
         fn from_rotation_arc(from: Vec3, to: Vec3) -> Self {
-            if __S::RECORDS { 
+            if __S::RECORDS {
                 let opposite = from.dot(to) < 2.0 * f32::EPSILON - 1.0;
                 let axis = if opposite { from.any_orthonormal_vector() } else { from.cross(to) };
                 Self::from_xyzw(axis.x, axis.y, axis.z, if opposite { 0.0 } else { 1.0 + from.dot(to) }).normalize()
             } else { crate::each_lane(|| Self::from_rotation_arc(from, to)) }
         }
         fn slerp(self, end: Self, t: f32) -> Self {
-            if __S::RECORDS { 
+            if __S::RECORDS {
                 let (near, angle) = (if self.dot(end) < 0.0 { -end } else { end }, self.angle_between(end) * 0.5);
                 if angle < 0.01 { self.lerp(end, t) } else { (self * (angle * (1.0 - t)).sin() + near * (angle * t).sin()) / angle.sin() }
             } else { crate::each_lane(|| self.slerp(end, t)) }
         }
-        fn angle_between(self, other: Self) -> f32 { crate::each_lane(|| self.angle_between(other)) }
+        fn angle_between(self, other: Self) -> f32 {
+            if __S::RECORDS { self.dot(other).abs().min(1.0).acos() * 2.0 } else { crate::each_lane(|| self.angle_between(other)) }
+        }
         fn conjugate(self) -> Self { Self::from_xyzw(-self.x, -self.y, -self.z, self.w) }
         fn inverse(self) -> Self { self.conjugate() }
         fn neg(self) -> Self { self * -1.0 }

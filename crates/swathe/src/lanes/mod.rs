@@ -29,8 +29,8 @@ mod shape;
 pub use count::Count;
 pub use fallback::{ByMark, ByStd, Missing, Request};
 pub use group::Group;
-pub use neighbours::{Neighbourhood, Neighbours, Search};
 pub(crate) use neighbours::OTHER_INDEX;
+pub use neighbours::{Neighbourhood, Neighbours, Search};
 pub(crate) use number::Num;
 pub use operators::{Assign, Binary, Call, Convert, NameHash, Unmarked, empty_sum, name};
 pub use optional::{Optional, Resolved};
@@ -39,5 +39,7 @@ pub use scalar::{Borrow, Copied, Lend, LendMut, each_lane};
 pub use shape::{Fields, HasField, Variant, start_of, words_of};
 
 pub use crate::raw::cpu::Vector;
-pub use crate::raw::lanes::{Class, Lane, Outline, Variants, Varying, Walk, offset_in, sample, zeroed};
+pub use crate::raw::lanes::{
+    Class, Lane, Outline, Variants, Varying, Walk, offset_in, sample, zeroed,
+};
 pub use crate::raw::lanes::{Kind, Operand, Place, Sequence};

@@ -140,7 +140,10 @@ impl<S: Vector> Group<S> {
                 .all(|lane| K::borrow(index.0, lane).is_some_and(|own| std::ptr::eq(own, *first)))
         };
         let index = first.filter(is_shared);
-        self.fail(S::splat(if index.is_some() { 0 } else { !0 }), "entities search different indexes");
+        self.fail(
+            S::splat(if index.is_some() { 0 } else { !0 }),
+            "entities search different indexes",
+        );
         let live = if self.has_failed() { self.none() } else { self.live() };
         let radii = live.select(radius.word(0), S::splat((-1f32).to_bits())).to_array();
         let search = |lane: usize| Search {
@@ -164,21 +167,35 @@ impl<S: Vector> Group<S> {
 
 impl<S: Vector, N: Neighbourhood<Point: Lane>> Found<'_, S, N> {
     #[inline(never)]
-    fn record(parameter: Option<usize>, except: Varying<S, Entity>, centre: Varying<S, N::Point>, radius: Varying<S, f32>) -> Self {
+    fn record(
+        parameter: Option<usize>,
+        except: Varying<S, Entity>,
+        centre: Varying<S, N::Point>,
+        radius: Varying<S, f32>,
+    ) -> Self {
         if parameter.is_none() {
             refuse(OTHER_INDEX);
         }
-        let axes = (0..3).map(|axis| if axis < N::Point::WORDS { centre.word(axis) } else { S::splat(0) });
-        let arguments = except.ends().into_iter().chain(axes).chain([radius.word(0)]).map(node).collect();
+        let axes =
+            (0..3).map(|axis| if axis < N::Point::WORDS { centre.word(axis) } else { S::splat(0) });
+        let arguments =
+            except.ends().into_iter().chain(axes).chain([radius.word(0)]).map(node).collect();
         let search = program::with(|recorder| {
             let search = recorder.program.searches.len();
             recorder.program.searches.extend(parameter);
             recorder.push(recorder.live, Action::Search(search, arguments));
             search
         });
-        let unused = Search { except: Entity::NULL, centre: crate::raw::lanes::zeroed(), radius: 0.0 };
+        let unused =
+            Search { except: Entity::NULL, centre: crate::raw::lanes::zeroed(), radius: 0.0 };
         let counts = apply(Op::Count(search), &[]);
-        Self { index: None, searches: [unused; MAX_LANES], list: List(Vec::new()), edges: [0; MAX_LANES + 1], counts }
+        Self {
+            index: None,
+            searches: [unused; MAX_LANES],
+            list: List(Vec::new()),
+            edges: [0; MAX_LANES + 1],
+            counts,
+        }
     }
 }
 
@@ -192,7 +209,11 @@ impl<S: Vector, N: Neighbourhood<Neighbour: Lane>> Found<'_, S, N> {
     #[inline(always)]
     pub fn at(&self, position: Varying<S, usize>) -> Varying<S, N::Neighbour> {
         if const { S::RECORDS } {
-            let words = recorded_neighbour(self.counts, position.word(0), N::Neighbour::WORDS.saturating_sub(4));
+            let words = recorded_neighbour(
+                self.counts,
+                position.word(0),
+                N::Neighbour::WORDS.saturating_sub(4),
+            );
             return Varying::from_words(|at| words[at]);
         }
         let (Some(index), Some(last)) = (self.index, self.list.0.len().checked_sub(1)) else {
@@ -216,9 +237,20 @@ fn recorded_neighbour<S: Vector>(count: S, position: S, axes: usize) -> Vec<S> {
         unreachable!("`record` has made it")
     };
     let slot = [node(apply(Op::Seek(search), &[position]))];
-    let part = |op, ty| vector::<S>(program::with(|recorder| recorder.program.graph.intern(op, ty, &slot)));
-    let id = [Op::Index(search), Op::Carried { search, item: Item::Generation }, Op::Carried { search, item: Item::Number }];
-    let offset: Vec<_> = (0..axes).map(|axis| part(Op::Offset { search, axis }, Type::F32)).collect();
+    let part = |op, ty| {
+        vector::<S>(program::with(|recorder| recorder.program.graph.intern(op, ty, &slot)))
+    };
+    let id = [
+        Op::Index(search),
+        Op::Carried { search, item: Item::Generation },
+        Op::Carried { search, item: Item::Number },
+    ];
+    let offset: Vec<_> =
+        (0..axes).map(|axis| part(Op::Offset { search, axis }, Type::F32)).collect();
     let squared = offset.iter().map(|&along| along.mul_f32(along)).reduce(S::add_f32);
-    id.into_iter().map(|op| part(op, Type::U32)).chain(offset).chain([squared.unwrap_or(S::splat(0))]).collect()
+    id.into_iter()
+        .map(|op| part(op, Type::U32))
+        .chain(offset)
+        .chain([squared.unwrap_or(S::splat(0))])
+        .collect()
 }

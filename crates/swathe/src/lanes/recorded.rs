@@ -38,7 +38,12 @@ impl<S: Vector, T: Lane> Num<S, T> {
 
     /// Records a method of floats, with this name and this scalar form.
     #[inline(never)]
-    pub(super) fn record_call<U: Lane>(self, name: &'static str, other: Num<S, U>, scalar: &dyn Fn(T, U) -> T) -> Self {
+    pub(super) fn record_call<U: Lane>(
+        self,
+        name: &'static str,
+        other: Num<S, U>,
+        scalar: &dyn Fn(T, U) -> T,
+    ) -> Self {
         match self.varying().constant().zip(other.varying().constant()) {
             Some((a, b)) => Self::splat(scalar(a, b)),
             None => self.record(Op::Math(name), &[other.bits_as()]),
@@ -48,7 +53,8 @@ impl<S: Vector, T: Lane> Num<S, T> {
     /// The quotient and the remainder of integers.
     #[inline(never)]
     pub(super) fn record_division(self, divisor: Self) -> (Self, Self) {
-        let ops = if const { Self::WIDE } { [Op::DivWide, Op::RemWide] } else { [Op::Div, Op::Rem] };
+        let ops =
+            if const { Self::WIDE } { [Op::DivWide, Op::RemWide] } else { [Op::Div, Op::Rem] };
         let whole = if const { !Self::SIGNED } {
             return ops.map(|op| self.record(op, &[divisor])).into();
         } else if const { Self::WIDE } {
@@ -78,16 +84,23 @@ pub(super) fn compare<S: Vector, T: Lane>(
     holds: &dyn Fn(&T, &T) -> bool,
 ) -> S {
     let (Outline { scalars, .. }, mut state) = (Outline::of::<T>(), 0);
-    let words = |value: Varying<S, T>| value.words().iter().map(|word| word.get()).collect::<Vec<_>>();
+    let words =
+        |value: Varying<S, T>| value.words().iter().map(|word| word.get()).collect::<Vec<_>>();
     let agrees = (0..TRIALS).all(|_| {
         let pair = samples(&scalars, T::WORDS, &mut state).map(|words| T::decode(&words, 0));
-        let ours = by_fields(comparison, &scalars, pair.each_ref().map(|value| words(Varying::splat(value))));
+        let ours = by_fields(
+            comparison,
+            &scalars,
+            pair.each_ref().map(|value| words(Varying::splat(value))),
+        );
         let own = catch_unwind(AssertUnwindSafe(|| holds(&pair[0], &pair[1])));
         own.ok() == constant(ours).map(|mask| mask != 0)
     });
     if !agrees {
         let name = crate::name::short(type_name::<T>());
-        refuse(&format!("it compares two `{name}`s, which is not done field by field; compare their fields, or call a marked function"));
+        refuse(&format!(
+            "it compares two `{name}`s, which is not done field by field; compare their fields, or call a marked function"
+        ));
     }
     by_fields(comparison, &scalars, [a, b].map(words))
 }
@@ -97,7 +110,8 @@ fn by_fields<S: Vector>(comparison: Comparison, scalars: &[Scalar], [a, b]: [Vec
     for &Scalar { at, words, class, ref within, .. } in scalars {
         macro_rules! by_type {
             ($ty:ty) => {{
-                let [a, b] = [&a, &b].map(|value| Num::<S, $ty>::new([value[at], value[at + words - 1]]));
+                let [a, b] =
+                    [&a, &b].map(|value| Num::<S, $ty>::new([value[at], value[at + words - 1]]));
                 (a.equal(b), a.less(b))
             }};
         }
@@ -109,7 +123,9 @@ fn by_fields<S: Vector>(comparison: Comparison, scalars: &[Scalar], [a, b]: [Vec
             (_, 1) => by_type!(u32),
             _ => by_type!(u64),
         };
-        let counts = within.iter().fold(S::splat(!0), |lanes, &(tag, number)| lanes.and(a[tag].equal(S::splat(number))));
+        let counts = within
+            .iter()
+            .fold(S::splat(!0), |lanes, &(tag, number)| lanes.and(a[tag].equal(S::splat(number))));
         less = less.or(equal.and(counts).and(smaller));
         equal = equal.and(counts.not().or(same));
     }
@@ -124,7 +140,8 @@ fn by_fields<S: Vector>(comparison: Comparison, scalars: &[Scalar], [a, b]: [Vec
 fn samples(scalars: &[Scalar], words: usize, state: &mut u64) -> [Vec<u32>; 2] {
     const FLOATS: [f32; 8] = [0.0, -0.0, 1.0, 1.0 + f32::EPSILON, -1.0, 1e-9, 1e9, f32::NAN];
     let mut below = |bound: usize| {
-        *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        *state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (*state >> 32) as usize % bound.max(1)
     };
     let changed: Vec<_> = (0..below(4)).filter_map(|_| scalars.get(below(scalars.len()))).collect();

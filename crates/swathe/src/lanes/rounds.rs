@@ -45,7 +45,8 @@ impl<S: Vector> Rounds<S> {
     #[inline(always)]
     pub fn end(self, group: &Group<S>) {
         if const { S::RECORDS } {
-            let end = if self.counter.bits() == 0 { Recorder::end_unrolled } else { Recorder::close };
+            let end =
+                if self.counter.bits() == 0 { Recorder::end_unrolled } else { Recorder::close };
             group.set_live(vector(program::with(|recorder| {
                 end(recorder);
                 recorder.live
@@ -73,6 +74,10 @@ impl<S: Vector> Group<S> {
     /// Starts a loop that has no count.
     #[inline(always)]
     pub fn endless(&self) -> Rounds<S> {
-        if const { S::RECORDS } { Rounds::record(self, S::splat(!0)) } else { Rounds::new(usize::MAX) }
+        if const { S::RECORDS } {
+            Rounds::record(self, S::splat(!0))
+        } else {
+            Rounds::new(usize::MAX)
+        }
     }
 }

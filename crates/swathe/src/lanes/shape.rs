@@ -6,8 +6,9 @@ use glam::{IVec2, Quat, Vec2, Vec3, Vec4};
 
 use super::group::Group;
 use super::operators::{NameHash, name};
+use crate::program;
 use crate::raw::cpu::Vector;
-use crate::raw::lanes::{Kind, Lane, Place, Varying};
+use crate::raw::lanes::{Kind, Lane, Place, Varying, node, vector};
 use crate::raw::types::Probe;
 
 /// The type has a field `F` of type `T`: in its variant `V`, or if it is a struct whatever `V` is.
@@ -79,7 +80,11 @@ impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
         T: HasField<V, F, U>,
     {
         if const { S::RECORDS } && self.1.is_some() {
-            return Place::of_remote(self.1.field((T::NAME, V.rotate_left(1) ^ F), T::WORDS, T::get));
+            return Place::of_remote(self.1.field(
+                (T::NAME, V.rotate_left(1) ^ F),
+                T::WORDS,
+                T::get,
+            ));
         }
         let (start, len) = T::WORDS;
         Place::new(K::field(self.0, start..start + len, T::get))
@@ -90,10 +95,16 @@ impl<'a, S: Vector, K: Kind<S>, T> Place<'a, S, K, T> {
     where
         T: Variant<V>,
     {
-        match T::NUMBER {
+        let lanes = match T::NUMBER {
             Some(number) if const { S::RECORDS } && self.1.is_some() => self.1.is(number, T::is),
             Some(number) => K::is_variant(self.0, number, T::is),
             None => S::splat(!0),
+        };
+        // The test of the variant then comes before those of its fields, as it does in the source.
+        if const { S::RECORDS } {
+            vector(program::with(|recorder| recorder.program.graph.condition(node(lanes))))
+        } else {
+            lanes
         }
     }
 }

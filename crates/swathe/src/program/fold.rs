@@ -9,7 +9,8 @@ const SIGN: u32 = 1 << 31;
 /// The result of an operation on constants.
 fn evaluate(op: Op, [a, b, c]: [u64; 3]) -> Option<u64> {
     use Op::*;
-    let ([x, y, z], [m, n]) = ([a, b, c].map(|bits| f32::from_bits(bits as u32)), [a as i32, b as i32]);
+    let ([x, y, z], [m, n]) =
+        ([a, b, c].map(|bits| f32::from_bits(bits as u32)), [a as i32, b as i32]);
     let (float, mask) = (|x: f32| u64::from(x.to_bits()), |holds| u64::from(holds).wrapping_neg());
     Some(match op {
         And => a & b,
@@ -73,12 +74,23 @@ impl Graph {
     }
 
     /// A word of a look-up. A grid can keep that of a neighbour beside its point, which saves a read from anywhere in memory.
-    pub(crate) fn look_up(&mut self, parameter: usize, word: usize, ty: Type, id: [Node; 2]) -> Node {
+    pub(crate) fn look_up(
+        &mut self,
+        parameter: usize,
+        word: usize,
+        ty: Type,
+        id: [Node; 2],
+    ) -> Node {
         if let Op::Index(search) = self[id[0]].op
-            && let Some([slot]) = self.arguments(id[1], Op::Carried { search, item: Item::Generation })
+            && let Some([slot]) =
+                self.arguments(id[1], Op::Carried { search, item: Item::Generation })
             && self[id[0]].arguments == [slot]
         {
-            return self.intern(Op::Carried { search, item: Item::LookUp { parameter, word } }, ty, &[slot]);
+            return self.intern(
+                Op::Carried { search, item: Item::LookUp { parameter, word } },
+                ty,
+                &[slot],
+            );
         }
         self.intern(Op::LookUp { parameter, word }, ty, &id[..if word == 0 { 2 } else { 1 }])
     }
@@ -102,8 +114,11 @@ impl Graph {
             DivSigned | ShiftRightSigned | F32ToI32 => Type::I32,
             Equal | Less | Below | EqualF32 | LessF32 | AtMostF32 => Type::Bool,
             AddF32 | SubF32 | MulF32 | DivF32 | RemF32 | MinF32 | MaxF32 | MulAddF32 | NegF32
-            | AbsF32 | SqrtF32 | FloorF32 | Math(_) | I32ToF32 | U32ToF32 | I64ToF32 | U64ToF32 => Type::F32,
-            Pair | AddWide | SubWide | MulWide | DivWide | RemWide | SqrtWide | F32ToI64 | F32ToU64 => Type::Wide,
+            | AbsF32 | SqrtF32 | FloorF32 | Math(_) | I32ToF32 | U32ToF32 | I64ToF32 | U64ToF32 => {
+                Type::F32
+            }
+            Pair | AddWide | SubWide | MulWide | DivWide | RemWide | SqrtWide | F32ToI64
+            | F32ToU64 => Type::Wide,
             _ => Type::U32,
         }
     }
@@ -111,16 +126,24 @@ impl Graph {
     fn simplify(&mut self, op: Op, arguments: &[Node]) -> Option<Node> {
         match (op, arguments) {
             (Op::Select, &[test, yes, no]) => self.select(test, yes, no),
-            (Op::Low | Op::High, &[wide]) => {
-                self.arguments::<2>(wide, Op::Pair).map(|halves| halves[usize::from(op == Op::High)])
-            }
+            (Op::Low | Op::High, &[wide]) => self
+                .arguments::<2>(wide, Op::Pair)
+                .map(|halves| halves[usize::from(op == Op::High)]),
             (Op::Pair, &[low, high]) => {
                 let [wide] = self.arguments(low, Op::Low)?;
                 (self.arguments(high, Op::High) == Some([wide])).then_some(wide)
             }
-            (Op::And | Op::Or | Op::Xor | Op::Add | Op::Mul | Op::AddWide | Op::MulWide | Op::Equal, &[a, b]) => {
-                self.binary(op, a, b).or_else(|| self.binary(op, b, a))
-            }
+            (
+                Op::And
+                | Op::Or
+                | Op::Xor
+                | Op::Add
+                | Op::Mul
+                | Op::AddWide
+                | Op::MulWide
+                | Op::Equal,
+                &[a, b],
+            ) => self.binary(op, a, b).or_else(|| self.binary(op, b, a)),
             (_, &[a, b]) => self.binary(op, a, b),
             _ => None,
         }
@@ -141,7 +164,11 @@ impl Graph {
         let (is_float, are_masks) = (self[a].ty == Type::F32, self.is_mask(a) && self.is_mask(b));
         let narrow = |wide| self.arguments(wide, Pair).filter(|&[_, high]| high == Node::ZERO);
         Some(match (op, self.value(b)) {
-            (Or | Xor | Add | Sub | AddWide | SubWide | ShiftLeft | ShiftRight | ShiftRightSigned, Some(0))
+            (
+                Or | Xor | Add | Sub | AddWide | SubWide | ShiftLeft | ShiftRight
+                | ShiftRightSigned,
+                Some(0),
+            )
             | (Mul | MulWide | Div | DivSigned | DivWide, Some(1)) => a,
             (And | Mul | MulWide | Div | Rem | DivSigned | Below, Some(0)) => b,
             (And, _) if self.is_mask(b) => self.apply(Select, &[b, a, Node::ZERO]),
@@ -152,7 +179,12 @@ impl Graph {
             }
             (Equal, _) if a == b => Node::ONES,
             (Xor, Some(bits)) if is_float && bits == SIGN.into() => self.apply(NegF32, &[a]),
-            (Xor, _) if is_float && self.arguments(b, And).is_some_and(|[x, sign]| x == a && self.bits(sign) == Some(SIGN)) => {
+            (Xor, _)
+                if is_float
+                    && self
+                        .arguments(b, And)
+                        .is_some_and(|[x, sign]| x == a && self.bits(sign) == Some(SIGN)) =>
+            {
                 self.apply(AbsF32, &[a])
             }
             // The number of a variant is often a choice among constants.

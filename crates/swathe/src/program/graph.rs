@@ -33,7 +33,10 @@ pub enum Item {
     /// Its place in the order of iteration.
     Number,
     /// An [`Op::LookUp`] of the point's entity.
-    LookUp { parameter: usize, word: usize },
+    LookUp {
+        parameter: usize,
+        word: usize,
+    },
 }
 
 /// Integers wrap. A division by zero gives any value.
@@ -46,19 +49,31 @@ pub enum Op {
     Load(usize, u32),
 
     /// A word of what the CPU sends for each run. Its argument, if it has one, is the item of a list.
-    Input { input: usize, word: usize },
+    Input {
+        input: usize,
+        word: usize,
+    },
     /// Whether the entity has an optional component.
     Has(usize),
     /// From the two words of an id: word 0 is whether a query has it, and the rest are its value.
-    LookUp { parameter: usize, word: usize },
+    LookUp {
+        parameter: usize,
+        word: usize,
+    },
     /// How many a search finds.
     Count(usize),
     /// The slot of the neighbour with a given number, or all ones if there are fewer.
     Seek(usize),
     /// These three are of the neighbour in a slot.
     Index(usize),
-    Offset { search: usize, axis: usize },
-    Carried { search: usize, item: Item },
+    Offset {
+        search: usize,
+        axis: usize,
+    },
+    Carried {
+        search: usize,
+        item: Item,
+    },
 
     /// A test that a condition depends on.
     Atom,

@@ -72,11 +72,17 @@ pub struct Variable {
 pub enum Role {
     Local,
     /// A word of the entity's own component.
-    Field { component: usize, word: usize },
+    Field {
+        component: usize,
+        word: usize,
+    },
     /// The entity's index, or with 1 its generation.
     Id(usize),
     /// A word of what the entity adds to a total. It starts as zero.
-    Total { parameter: usize, word: usize },
+    Total {
+        parameter: usize,
+        word: usize,
+    },
 }
 
 /// A place in the source that sends something.

@@ -58,14 +58,26 @@ pub struct Recorder {
 /// Runs `body`, and returns what it did, or the first thing that a device cannot do.
 pub fn record(body: impl FnOnce()) -> Result<Program, String> {
     let (program, totals, states, collectors, loops, unrolled, refusal) = Default::default();
-    let fresh = Recorder { program, live: Node::ONES, totals, states, collectors, loops, unrolled, refusal };
+    let fresh = Recorder {
+        program,
+        live: Node::ONES,
+        totals,
+        states,
+        collectors,
+        loops,
+        unrolled,
+        refusal,
+    };
     let outer = RECORDER.replace(Some(fresh));
     body();
     let Recorder { program, refusal, .. } = RECORDER.replace(outer).expect("it was set above");
     match refusal {
         Some(reason) => Err(reason),
         None if program.graph.end().0 > MOST_NODES || program.failures.len() > u16::MAX.into() => {
-            Err(format!("it is too long: the most are {MOST_NODES} operations, of which {} can fail", u16::MAX))
+            Err(format!(
+                "it is too long: the most are {MOST_NODES} operations, of which {} can fail",
+                u16::MAX
+            ))
         }
         None => Ok(program),
     }
@@ -73,7 +85,8 @@ pub fn record(body: impl FnOnce()) -> Result<Program, String> {
 
 /// The recorder of the body that is running.
 pub fn with<R>(work: impl FnOnce(&mut Recorder) -> R) -> R {
-    RECORDER.with_borrow_mut(|recorder| work(recorder.as_mut().expect("a kernel is being recorded")))
+    RECORDER
+        .with_borrow_mut(|recorder| work(recorder.as_mut().expect("a kernel is being recorded")))
 }
 
 impl Recorder {
@@ -92,7 +105,9 @@ impl Recorder {
     /// Adds a statement for the live lanes that are in `lanes`.
     pub fn push(&mut self, lanes: Node, action: Action) {
         let guard = self.program.graph.and(self.live, lanes);
-        self.program.statements.extend((guard != Node::ZERO).then_some(Statement { guard, action }));
+        self.program
+            .statements
+            .extend((guard != Node::ZERO).then_some(Statement { guard, action }));
     }
 
     pub fn fail(&mut self, lanes: Node, reason: &'static str) {
@@ -166,9 +181,14 @@ impl Recorder {
     /// The value that the branches of an expression have left in a variable. Where it is simple, no variable is needed.
     pub fn join(&mut self, node: Node) -> Node {
         let Some(variable) = self.variable(node) else { return node };
-        let (State { assigned, depth, .. }, graph) = (&self.states[variable], &mut self.program.graph);
+        let (State { assigned, depth, .. }, graph) =
+            (&self.states[variable], &mut self.program.graph);
         let Some((&(_, last), others)) = assigned.split_last() else { return Node::ZERO };
-        let is_simple = |value: Node| value < node || graph[value].arguments.is_empty() || graph[value].ty == Type::Any;
+        let is_ready = |&value: &Node| {
+            value < node || graph[value].arguments.is_empty() || graph[value].ty == Type::Any
+        };
+        let is_simple =
+            |value: Node| is_ready(&value) || graph[value].arguments.iter().all(is_ready);
         let is_choice = graph[node].ty == Type::Bool
             || others.iter().all(|other| other.1 == last)
             || assigned.iter().all(|other| is_simple(other.1));
@@ -214,7 +234,8 @@ impl Recorder {
 
     /// Starts a loop that is written out, if it has a constant count that is small enough.
     pub fn unroll(&mut self, count: Node) -> Option<usize> {
-        let (count, copies) = (self.program.graph.bits(count)? as usize, self.unrolled.iter().product::<usize>());
+        let (count, copies) =
+            (self.program.graph.bits(count)? as usize, self.unrolled.iter().product::<usize>());
         (count.saturating_mul(copies) <= MOST_COPIES).then(|| {
             self.unrolled.push(count);
             count
@@ -229,7 +250,8 @@ impl Recorder {
     pub fn open(&mut self) -> Node {
         let counter = self.local("turn", Type::U32);
         self.assign(counter, Node::ONES, Node::ZERO);
-        let (outer, first) = (std::mem::take(&mut self.program.statements), self.program.graph.end());
+        let (outer, first) =
+            (std::mem::take(&mut self.program.statements), self.program.graph.end());
         self.loops.push(Open { outer, entry: self.live, first, counter, exits: Vec::new() });
         self.live = if self.live == Node::ZERO { Node::ZERO } else { Node::ONES };
         self.forget();
@@ -247,7 +269,10 @@ impl Recorder {
         let body = std::mem::replace(&mut self.program.statements, outer);
         self.live = entry;
         self.forget();
-        exits.iter().filter_map(|exit| exit.1).for_each(|flag| self.assign(flag, Node::ONES, Node::ZERO));
+        exits
+            .iter()
+            .filter_map(|exit| exit.1)
+            .for_each(|flag| self.assign(flag, Node::ONES, Node::ZERO));
         self.push(Node::ONES, Action::Loop(body, first));
         self.forget();
         for (collector, flag) in exits.into_iter().rev() {

@@ -142,8 +142,15 @@ impl Job {
         tick: Tick,
         errors: &mut FirstError,
     ) -> Result {
-        let Self { instances, fusion: Some(fusion), device, row_bytes, estimate, components, tuning } =
-            self
+        let Self {
+            instances,
+            fusion: Some(fusion),
+            device,
+            row_bytes,
+            estimate,
+            components,
+            tuning,
+        } = self
         else {
             return Ok(());
         };
@@ -225,14 +232,19 @@ impl Job {
 
 /// Follows the rows of some kernels.
 #[inline(always)]
-fn finish(instances: &mut [SystemInstance], borrow: &mut StoreBorrow, tick: Tick, errors: &mut FirstError) {
-        for instance in instances {
-            if instance.skipped {
-                errors.note(instance.place, instance.skip(borrow));
-            } else if instance.active && !instance.body.needs.outlets.is_empty() {
-                errors.note(instance.place, instance.merge(borrow, tick));
-            }
+fn finish(
+    instances: &mut [SystemInstance],
+    borrow: &mut StoreBorrow,
+    tick: Tick,
+    errors: &mut FirstError,
+) {
+    for instance in instances {
+        if instance.skipped {
+            errors.note(instance.place, instance.skip(borrow));
+        } else if instance.active && !instance.body.needs.outlets.is_empty() {
+            errors.note(instance.place, instance.merge(borrow, tick));
         }
+    }
 }
 
 /// Divides the real time of a pass over the rows among its kernels, by the time that the threads gave to each.

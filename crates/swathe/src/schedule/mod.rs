@@ -314,9 +314,15 @@ impl Schedule {
     #[doc(hidden)]
     pub fn recordings(&mut self, world: &mut World) -> Result<Vec<Vec<Arc<Recording>>>> {
         self.plan_for(world)?;
-        let jobs = self.plan.iter_mut().flat_map(|plan| &mut plan.batches).flat_map(|batch| &mut batch.jobs);
+        let jobs = self
+            .plan
+            .iter_mut()
+            .flat_map(|plan| &mut plan.batches)
+            .flat_map(|batch| &mut batch.jobs);
         let groups = jobs.filter_map(|job| open(job).device.as_ref());
-        Ok(groups.map(|group| group.turns.iter().map(|turn| turn.recording.clone()).collect()).collect())
+        Ok(groups
+            .map(|group| group.turns.iter().map(|turn| turn.recording.clone()).collect())
+            .collect())
     }
 
     /// Measures each system from now on, forgetting any earlier measurements.

@@ -51,7 +51,8 @@ pub fn plan(schedule: &Schedule, world: &mut World) -> Result<(Vec<Batch>, Vec<P
         systems.iter().map(|system| SystemInstance::new(system, &schedule_info, world).map(Some));
     let mut instances = instances.collect::<Result<Vec<_>>>()?;
     for instance in instances.iter_mut().flatten() {
-        let record = |on_device| device_job::record(&on_device, &instance.system.name, &mut world.store);
+        let record =
+            |on_device| device_job::record(&on_device, &instance.system.name, &mut world.store);
         instance.recording = instance.on_device().map(record).transpose()?;
     }
     if let Some(observer) =

@@ -191,9 +191,13 @@ impl Body {
             return self.method(&function, arguments, None);
         }
         if function == "select_unpredictable" && arguments.len() == 3 {
-            let names = arguments.into_iter().map(|argument| self.alias(argument)).collect::<Result<Vec<_>>>()?;
+            let names = arguments
+                .into_iter()
+                .map(|argument| self.alias(argument))
+                .collect::<Result<Vec<_>>>()?;
             let (test, yes, no) = (&names[0], &names[1], &names[2]);
-            return self.evaluate(&parse_quote_spanned!(self.span=> if #test { #yes } else { #no }));
+            return self
+                .evaluate(&parse_quote_spanned!(self.span=> if #test { #yes } else { #no }));
         }
         if module == "mem" && ["swap", "replace", "take"].contains(&&*function) {
             let names = arguments

@@ -71,7 +71,8 @@ impl Body {
         let (statements, Join { lanes, value, used, arrivals }) = self.apart(work)?;
         let (outer, has_value) = (self.define(quote!(__g.live())), used && arrivals > 0);
         // If no lane can leave, saying so lets LLVM forget the masks within.
-        let after = if self.reach < self.frames.len() { quote!(#lanes.lanes()) } else { quote!(#outer) };
+        let after =
+            if self.reach < self.frames.len() { quote!(#lanes.lanes()) } else { quote!(#outer) };
         self.reach = self.reach.min(reach);
         let declaration = has_value.then(|| quote!(let #value = __g.unjoined();));
         self.emit(quote!(let mut #lanes = __g.waiting(); #declaration));
@@ -375,9 +376,21 @@ impl Body {
         let (start, header, counted, once) = match steps {
             Some((count, step)) => {
                 let counted = quote!(let #step = #rounds.step(#step););
-                (quote!(#count.rounds(__g)), quote!(for #step in 0..#rounds.most), counted, quote!())
+                (
+                    quote!(#count.rounds(__g)),
+                    quote!(for #step in 0..#rounds.most),
+                    counted,
+                    quote!(),
+                )
             }
-            None => (quote!(__g.endless()), quote!(loop), quote!(), quote!(if __S::RECORDS { break; })),
+            None => (
+                quote!(__g.endless()),
+                quote!(loop),
+                quote!(),
+                quote!(if __S::RECORDS {
+                    break;
+                }),
+            ),
         };
         self.framed((Target::Loop(waiting.clone()), label), !ends, |body| {
             body.emit(quote!(let mut #finished = __g.waiting(); let #rounds = #start;));

@@ -334,16 +334,23 @@ impl Body {
         let tokens = &call.tokens;
         let rewritten: Expr = match &*last_name(&call.path) {
             "panic" | "unreachable" | "todo" | "unimplemented" => {
-                let reason = format!("it has come to `{}!({})`", last_name(&call.path), call.tokens);
+                let reason =
+                    format!("it has come to `{}!({})`", last_name(&call.path), call.tokens);
                 self.emit(quote!(__g.fail(__g.live(), #reason);));
                 return Ok(Operand::Never);
             }
             // A build that has them runs the plain body.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => return Ok(Operand::unit()),
             name @ ("assert" | "assert_eq" | "assert_ne") => match (name, &arguments()?[..]) {
-                ("assert", [holds, ..]) => parse_quote!(if !(#holds) { panic!(assertion failed: #tokens) }),
-                ("assert_eq", [a, b, ..]) => parse_quote!(if (#a) != (#b) { panic!(assertion failed: #tokens) }),
-                (_, [a, b, ..]) => parse_quote!(if (#a) == (#b) { panic!(assertion failed: #tokens) }),
+                ("assert", [holds, ..]) => {
+                    parse_quote!(if !(#holds) { panic!(assertion failed: #tokens) })
+                }
+                ("assert_eq", [a, b, ..]) => {
+                    parse_quote!(if (#a) != (#b) { panic!(assertion failed: #tokens) })
+                }
+                (_, [a, b, ..]) => {
+                    parse_quote!(if (#a) == (#b) { panic!(assertion failed: #tokens) })
+                }
                 _ => return Ok(Operand::unit()),
             },
             "matches" => call.parse_body_with(|input: syn::parse::ParseStream| {

@@ -70,7 +70,8 @@ impl Body {
         let operand = match operand {
             _ if pattern.by_ref.is_some() => {
                 let mode = if pattern.mutability.is_some() { Mode::Mut } else { Mode::Shared };
-                let (place, writable) = (self.place(operand)?, pattern.mutability.map(|_| quote!(.writable())));
+                let (place, writable) =
+                    (self.place(operand)?, pattern.mutability.map(|_| quote!(.writable())));
                 Operand::place(self.define(quote!(#place #writable)).into_token_stream(), mode)
             }
             Operand::Place(place, mode @ (Mode::Mut | Mode::OptionMut), _) => {
@@ -101,7 +102,9 @@ impl Body {
     pub(super) fn announce(&mut self, first: usize, mutable: bool) {
         let method = if mutable { quote!(declare) } else { quote!(label) };
         for binding in self.scope[first..].to_vec() {
-            if let (Operand::Place(place, Mode::Value, _), true) = (binding.operand, binding.mutable == mutable) {
+            if let (Operand::Place(place, Mode::Value, _), true) =
+                (binding.operand, binding.mutable == mutable)
+            {
                 let name = binding.name.unraw().to_string();
                 self.emit(quote!(#place.#method(#name);));
             }

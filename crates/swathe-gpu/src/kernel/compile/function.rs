@@ -41,10 +41,27 @@ struct Printer<'a> {
 }
 
 /// `names` has all the shader's own.
-pub fn print(name: &str, program: &Program, usage: &Usage, around: &Surroundings, names: &Names) -> String {
+pub fn print(
+    name: &str,
+    program: &Program,
+    usage: &Usage,
+    around: &Surroundings,
+    names: &Names,
+) -> String {
     let (placement, out) = (&Placement::new(program, usage), format!("fn {name}() {{\n"));
     let (locals, declared, keywords, lets) = Default::default();
-    let mut printer = Printer { program, placement, around, names: names.clone(), locals, declared, keywords, lets, unnamed: 0, out };
+    let mut printer = Printer {
+        program,
+        placement,
+        around,
+        names: names.clone(),
+        locals,
+        declared,
+        keywords,
+        lets,
+        unnamed: 0,
+        out,
+    };
     placement.locals.iter().for_each(|(&local, accesses)| printer.declare(local, accesses));
     printer.block(&placement.lines, &mut Vec::new());
     printer.out + "}\n"
@@ -58,7 +75,7 @@ fn operator(op: Op) -> Option<&'static str> {
         Sub | SubF32 => "-",
         Mul | MulF32 => "*",
         Div | DivSigned | DivF32 => "/",
-        Rem | RemF32 => "%",
+        Rem => "%",
         And => "&",
         Or => "|",
         Xor => "^",
@@ -75,6 +92,7 @@ fn function(op: Op) -> Option<&'static str> {
         MulHigh => "mul_high",
         CountOnes => "countOneBits",
         LeadingZeros => "countLeadingZeros",
+        RemF32 => "remainder",
         MinF32 => "min",
         MaxF32 => "max",
         MulAddF32 => "fma",
@@ -83,6 +101,8 @@ fn function(op: Op) -> Option<&'static str> {
         FloorF32 => "floor",
         Math("ln") => "log",
         Math("atan2") => "angle_of",
+        Math("asin") => "arc_sine",
+        Math("acos") => "arc_cosine",
         Math(name) => name,
         I32ToF32 | U32ToF32 => "f32",
         I64ToF32 => "from_i64",
@@ -107,7 +127,9 @@ impl Printer<'_> {
         match local {
             Local::Variable(variable) => variable,
             Local::Pinned(load) => {
-                let Op::Load(variable, _) = self.placement.graph[load].op else { unreachable!("only loads are pinned") };
+                let Op::Load(variable, _) = self.placement.graph[load].op else {
+                    unreachable!("only loads are pinned")
+                };
                 variable
             }
         }
@@ -117,9 +139,15 @@ impl Printer<'_> {
         let (variable, around) = (self.variable(local), &self.around.variables);
         let name = &self.program.variables[variable].word.name;
         let wish = match (local, around.get(&variable)) {
-            (Local::Variable(_), Some(global)) => return drop(self.locals.insert(local, global.clone())),
+            (Local::Variable(_), Some(global)) => {
+                return drop(self.locals.insert(local, global.clone()));
+            }
             (Local::Variable(_), None) => name.clone(),
-            (Local::Pinned(load), _) => self.placement.labels.get(&load).map_or(format!("old {name}"), |&label| label.into()),
+            (Local::Pinned(load), _) => self
+                .placement
+                .labels
+                .get(&load)
+                .map_or(format!("old {name}"), |&label| label.into()),
         };
         self.locals.insert(local, self.names.fresh(&wish));
         let at = common(&[&writes[..], reads].concat());
@@ -144,7 +172,8 @@ impl Printer<'_> {
             }
             for &node in self.placement.lets.get(at).into_iter().flatten() {
                 self.lets.remove(&node);
-                let value = self.operand(Operand { node, negated: false }, self.placement.ty(node)).0;
+                let value =
+                    self.operand(Operand { node, negated: false }, self.placement.ty(node)).0;
                 let name = self.name_of(node);
                 self.write(at, &format!("let {name} = {value};"));
                 self.lets.insert(node, name);
@@ -175,7 +204,8 @@ impl Printer<'_> {
     fn line(&mut self, line: &Line, at: &mut Position, before: &str) {
         let graph = &self.placement.graph;
         let needed = needs(line.kind, self.program).into_iter();
-        let mut values: Vec<_> = needed.map(|(node, ty)| self.operand(Operand::of(graph, node), ty)).collect();
+        let mut values: Vec<_> =
+            needed.map(|(node, ty)| self.operand(Operand::of(graph, node), ty)).collect();
         let keyword = self.keywords.get(at).copied().unwrap_or_default();
         let text = match line.kind {
             Kind::If(_) => {
@@ -189,16 +219,22 @@ impl Printer<'_> {
             }
             Kind::Do(&Action::Assign(variable, value)) => {
                 let name = &self.locals[&Local::Variable(variable)];
-                self.update(variable, value).unwrap_or_else(|| format!("{keyword}{name} = {};", values[0].0))
+                self.update(variable, value)
+                    .unwrap_or_else(|| format!("{keyword}{name} = {};", values[0].0))
             }
             Kind::Do(&Action::Load(load)) => {
-                let [copy, variable] = [Local::Pinned(load), Local::Variable(self.variable(Local::Pinned(load)))];
+                let [copy, variable] =
+                    [Local::Pinned(load), Local::Variable(self.variable(Local::Pinned(load)))];
                 format!("{keyword}{} = {};", self.locals[&copy], self.locals[&variable])
             }
             Kind::Do(Action::Break) => "break;".into(),
             Kind::Do(&Action::Fail(failure)) => {
-                let reason = self.program.failures[failure].replace(|c: char| !c.is_ascii_graphic(), " ");
-                self.write(at, &format!("fault = {}u; // {reason}", self.around.first_failure + failure + 1));
+                let reason =
+                    self.program.failures[failure].replace(|c: char| !c.is_ascii_graphic(), " ");
+                self.write(
+                    at,
+                    &format!("fault = {}u; // {reason}", self.around.first_failure + failure + 1),
+                );
                 "return;".into()
             }
             Kind::Do(&Action::Send(site, ref words)) => {
@@ -206,8 +242,15 @@ impl Printer<'_> {
                 Text::call(&format!("send_{}", words.len()), values).0 + ";"
             }
             Kind::Do(&Action::Search(search, _)) => {
-                let (except, centre) = (Text::call("vec2u", values[..2].to_vec()), Text::call("vec3f", values[2..5].to_vec()));
-                Text::call(&format!("{}_start", self.around.searches[search]), [except, centre, values[5].clone()]).0 + ";"
+                let (except, centre) = (
+                    Text::call("vec2u", values[..2].to_vec()),
+                    Text::call("vec3f", values[2..5].to_vec()),
+                );
+                Text::call(
+                    &format!("{}_start", self.around.searches[search]),
+                    [except, centre, values[5].clone()],
+                )
+                .0 + ";"
             }
         };
         self.write(at, &text);
@@ -217,12 +260,18 @@ impl Printer<'_> {
     fn sides(&mut self, line: &Line, at: &mut Position) {
         self.inner(line, 0, at);
         let (only, start) = ([&at[..], &[1, 0]].concat(), self.out.len());
-        let is_bare = !self.placement.lets.contains_key(&only) && !self.declared.contains_key(&only);
+        let is_bare =
+            !self.placement.lets.contains_key(&only) && !self.declared.contains_key(&only);
         match &line.blocks[1][..] {
             [] => self.write(at, "}"),
             [next @ Line { kind: Kind::If(_), .. }] if is_bare => {
                 self.line(next, &mut only.clone(), "} else ");
-                let lines: String = self.out.split_off(start).split_inclusive('\n').map(|line| &line[4..]).collect();
+                let lines: String = self
+                    .out
+                    .split_off(start)
+                    .split_inclusive('\n')
+                    .map(|line| &line[4..])
+                    .collect();
                 self.out += &lines;
             }
             _ => {
@@ -235,11 +284,15 @@ impl Printer<'_> {
 
     /// An assignment such as `x += 1.0`, if it has that form.
     fn update(&self, variable: usize, value: Node) -> Option<String> {
-        let (Placement { graph, forms, pinned, .. }, ty) = (self.placement, self.program.variables[variable].word.ty);
-        let form = forms.get(&value).filter(|_| !self.lets.contains_key(&value) && graph[value].ty == ty && ty != Type::Bool)?;
+        let (Placement { graph, forms, pinned, .. }, ty) =
+            (self.placement, self.program.variables[variable].word.ty);
+        let form = forms.get(&value).filter(|_| {
+            !self.lets.contains_key(&value) && graph[value].ty == ty && ty != Type::Bool
+        })?;
         let (operator, [left, right]) = (operator(form.op)?, form.operands[..].try_into().ok()?);
         let Operand { node, .. } = left;
-        let is_own = matches!(graph[node].op, Op::Load(read, _) if read == variable) && !pinned.contains(&node);
+        let is_own = matches!(graph[node].op, Op::Load(read, _) if read == variable)
+            && !pinned.contains(&node);
         (is_own && !self.rounds(form)).then(|| {
             let right = self.operand(right, form.wanted(graph, 1, ty));
             format!("{} {operator}= {};", self.locals[&Local::Variable(variable)], right.0)
@@ -248,8 +301,10 @@ impl Printer<'_> {
 
     /// Whether it adds a number so large that the purpose is to round.
     fn rounds(&self, form: &Form) -> bool {
-        let mut constants = form.operands.iter().filter_map(|operand| self.placement.graph.bits(operand.node));
-        matches!(form.op, Op::AddF32 | Op::SubF32) && constants.any(|bits| f32::from_bits(bits).abs() >= 4_194_304.0)
+        let mut constants =
+            form.operands.iter().filter_map(|operand| self.placement.graph.bits(operand.node));
+        matches!(form.op, Op::AddF32 | Op::SubF32)
+            && constants.any(|bits| f32::from_bits(bits).abs() >= 4_194_304.0)
     }
 
     fn operand(&self, Operand { node, negated }: Operand, wanted: Type) -> Text {
@@ -267,18 +322,23 @@ impl Printer<'_> {
     }
 
     fn operands(&self, form: &Form, ty: Type) -> Vec<Text> {
-        let each = |(place, &operand)| self.operand(operand, form.wanted(&self.placement.graph, place, ty));
+        let each = |(place, &operand)| {
+            self.operand(operand, form.wanted(&self.placement.graph, place, ty))
+        };
         form.operands.iter().enumerate().map(each).collect()
     }
 
     fn comparison(&self, form: &Form, negated: bool) -> Text {
-        let (graph, [left, right]) = (&self.placement.graph, [0, 1].map(|place| form.operands[place].node));
+        let (graph, [left, right]) =
+            (&self.placement.graph, [0, 1].map(|place| form.operands[place].node));
         let [a, b] = self.operands(form, Type::Bool).try_into().ok().expect("it has two operands");
         let infinity = graph.bits(right).filter(|&bits| f32::from_bits(bits).is_infinite());
         // The operator, and the one with the sides exchanged.
         let operators = match (form.op, negated, infinity) {
             (Op::EqualF32, ..) if left == right => return Text::call("is_nan", [a]).prefixed('!'),
-            (Op::EqualF32, _, Some(bits)) => return a.cast(Type::F32, Type::U32).binary("==", Text::literal(bits, Type::U32)),
+            (Op::EqualF32, _, Some(bits)) => {
+                return a.cast(Type::F32, Type::U32).binary("==", Text::literal(bits, Type::U32));
+            }
             (Op::LessF32, _, Some(0x7f80_0000)) => return Text::call("below_infinity", [a]),
             (Op::Equal | Op::EqualF32, false, _) => ["=="; 2],
             (Op::Equal, true, _) => ["!="; 2],
@@ -286,7 +346,11 @@ impl Printer<'_> {
             (_, false, _) => ["<", ">"],
             (_, true, _) => [">=", "<="],
         };
-        if graph.bits(left).is_some() { b.binary(operators[1], a) } else { a.binary(operators[0], b) }
+        if graph.bits(left).is_some() {
+            b.binary(operators[1], a)
+        } else {
+            a.binary(operators[0], b)
+        }
     }
 
     fn expression(&self, node: Node, form: &Form, ty: Type) -> Text {
@@ -299,7 +363,9 @@ impl Printer<'_> {
         let search = |search: usize, end: &str| format!("{}_{end}", self.around.searches[search]);
         match form.op {
             Constant(bits) => Text::literal(bits, ty),
-            Load(..) if self.placement.pinned.contains(&node) => Text::name(&self.locals[&Local::Pinned(node)]),
+            Load(..) if self.placement.pinned.contains(&node) => {
+                Text::name(&self.locals[&Local::Pinned(node)])
+            }
             Load(variable, _) => Text::name(&self.locals[&Local::Variable(variable)]),
             Select => Text::call("select", operands.rev()),
             And if ty == Type::Bool => next().binary("&&", next()),
@@ -310,9 +376,13 @@ impl Printer<'_> {
             High => next().member("y"),
             Count(number) => Text::call(&search(number, "count"), []),
             Seek(number) => Text::call(&search(number, "seek"), operands),
-            Offset { search: number, axis } => Text::call(&search(number, "offset"), operands).member(["x", "y", "z"][axis]),
+            Offset { search: number, axis } => {
+                Text::call(&search(number, "offset"), operands).member(["x", "y", "z"][axis])
+            }
             op => match (operator(op), function(op)) {
-                (Some(operator), _) if self.rounds(form) => Text::call("rounded", [next().binary(operator, next())]),
+                (Some(operator), _) if self.rounds(form) => {
+                    Text::call("rounded", [next().binary(operator, next())])
+                }
                 (Some(operator), _) => next().binary(operator, next()),
                 (_, Some(function)) => Text::call(function, operands),
                 _ if form.operands.is_empty() => Text::name(&self.around.reads[&op]),

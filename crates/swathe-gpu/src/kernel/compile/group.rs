@@ -14,9 +14,16 @@ use crate::grid;
 
 /// A word of the uniform that has the inputs.
 pub enum Member {
-    Word { kernel: usize, input: usize, word: usize },
+    Word {
+        kernel: usize,
+        input: usize,
+        word: usize,
+    },
     /// Where the words of a list start.
-    List { kernel: usize, input: usize },
+    List {
+        kernel: usize,
+        input: usize,
+    },
 }
 
 /// A grid that a kernel searches.
@@ -77,9 +84,14 @@ fn getter(name: &str, parameters: &str, word: &Word, place: String) -> String {
 
 /// That of a variable that all functions see.
 pub fn declaration(name: &str, word: &Word) -> String {
-    let variants = word.variants.iter().enumerate().map(|(number, variant)| format!("{number} is {variant}"));
+    let variants =
+        word.variants.iter().enumerate().map(|(number, variant)| format!("{number} is {variant}"));
     let note = variants.collect::<Vec<_>>().join(", ");
-    format!("var<private> {name}: {};{}{note}\n", type_name(word.ty), if note.is_empty() { "" } else { " // " })
+    format!(
+        "var<private> {name}: {};{}{note}\n",
+        type_name(word.ty),
+        if note.is_empty() { "" } else { " // " }
+    )
 }
 
 impl Compiled {
@@ -88,7 +100,13 @@ impl Compiled {
         this.names.reserve(&shader::own_names());
         let parts: Vec<_> = recordings.map(|recording| this.add(recording)).collect();
         for (kernel, (usage, around)) in this.kernels.iter_mut().zip(parts) {
-            kernel.function = function::print(&kernel.name, &kernel.recording.program, &usage, &around, &this.names);
+            kernel.function = function::print(
+                &kernel.name,
+                &kernel.recording.program,
+                &usage,
+                &around,
+                &this.names,
+            );
         }
         this
     }
@@ -96,10 +114,16 @@ impl Compiled {
     fn add(&mut self, recording: Arc<Recording>) -> (Usage, Surroundings) {
         let (number, program) = (self.kernels.len(), &recording.program);
         let usage = Usage::of(program);
-        let mut around = Surroundings { first_failure: self.failures.len(), first_site: self.sites.len(), ..Default::default() };
+        let mut around = Surroundings {
+            first_failure: self.failures.len(),
+            first_site: self.sites.len(),
+            ..Default::default()
+        };
         self.failures.extend(program.failures.iter().map(|&reason| (number, reason)));
         self.sites.extend((0..program.sends.len()).map(|site| (number, site)));
-        self.names.reserve(&program.sends.iter().map(|site| format!("send_{} ", site.words)).collect::<String>());
+        self.names.reserve(
+            &program.sends.iter().map(|site| format!("send_{} ", site.words)).collect::<String>(),
+        );
 
         let (function, helpers, fields, look_ups, grids, totals) = Default::default();
         let mut kernel = Kernel {
@@ -126,10 +150,18 @@ impl Compiled {
 
     /// The place of a component among those of the group.
     fn component(&mut self, column: &Column) -> usize {
-        let place = self.components.iter().position(|known| known.column.name == column.name).unwrap_or_else(|| {
-            self.components.push(Component { column: column.clone(), variables: BTreeMap::new(), presence: None });
-            self.components.len() - 1
-        });
+        let place = self
+            .components
+            .iter()
+            .position(|known| known.column.name == column.name)
+            .unwrap_or_else(|| {
+                self.components.push(Component {
+                    column: column.clone(),
+                    variables: BTreeMap::new(),
+                    presence: None,
+                });
+                self.components.len() - 1
+            });
         if !column.words.is_empty() {
             self.components[place].column = column.clone();
         }
@@ -150,7 +182,11 @@ impl Compiled {
                 Role::Field { component, word } if is_written || usage.read.contains(&number) => {
                     let component = self.component(&recording.components[component]);
                     *kernel.fields.entry((component, word)).or_default() |= is_written;
-                    self.components[component].variables.entry(word).or_insert_with(|| self.names.fresh(&variable.word.name)).clone()
+                    self.components[component]
+                        .variables
+                        .entry(word)
+                        .or_insert_with(|| self.names.fresh(&variable.word.name))
+                        .clone()
                 }
                 Role::Id(half) if usage.read.contains(&number) => {
                     kernel.uses_ids = true;
@@ -164,36 +200,44 @@ impl Compiled {
         for &words in recording.totals.iter().flat_map(|total| &total.1) {
             let field: Vec<_> = totals.by_ref().take(words).collect();
             let is_float = field[0].1 == Type::F32;
-            let as_word = |(name, ty): (String, Type)| Text::name(name).cast(ty, if is_float { ty } else { Type::U32 }).0;
+            let as_word = |(name, ty): (String, Type)| {
+                Text::name(name).cast(ty, if is_float { ty } else { Type::U32 }).0
+            };
             kernel.totals.push((field.into_iter().map(as_word).collect(), is_float));
         }
     }
 
     fn inputs(&mut self, kernel: &mut Kernel, ops: &[Op], around: &mut Surroundings) {
-        let (number, recording, mut lists) = (self.kernels.len(), kernel.recording.clone(), BTreeMap::new());
+        let (number, recording, mut lists) =
+            (self.kernels.len(), kernel.recording.clone(), BTreeMap::new());
         for &op in ops {
             let read = match op {
                 Op::Has(component) => {
                     let component = self.component(&recording.components[component]);
                     let Component { column, presence, .. } = &mut self.components[component];
-                    presence.get_or_insert_with(|| self.names.fresh(&format!("has {}", column.label))).clone()
+                    presence
+                        .get_or_insert_with(|| self.names.fresh(&format!("has {}", column.label)))
+                        .clone()
                 }
                 Op::Input { input, word } if recording.inputs[input].is_list => {
                     let words = &recording.inputs[input].words;
                     let start = lists.entry(input).or_insert_with(|| {
                         let name = self.names.fresh(&format!("{} list", words[word].name));
-                        self.members.push((Member::List { kernel: number, input }, format!("{name}: u32")));
+                        self.members
+                            .push((Member::List { kernel: number, input }, format!("{name}: u32")));
                         name
                     });
                     let name = self.names.fresh(&words[word].name);
-                    let place = format!("lists[inputs.{start} + item * {}u + {word}u]", words.len());
+                    let place =
+                        format!("lists[inputs.{start} + item * {}u + {word}u]", words.len());
                     kernel.helpers += &getter(&name, "item: u32", &words[word], place);
                     name
                 }
                 Op::Input { input, word } => {
                     let Word { name, ty, .. } = &recording.inputs[input].words[word];
                     let (name, is_bool) = (self.names.fresh(name), *ty == Type::Bool);
-                    let declaration = format!("{name}: {}", type_name(if is_bool { Type::U32 } else { *ty }));
+                    let declaration =
+                        format!("{name}: {}", type_name(if is_bool { Type::U32 } else { *ty }));
                     self.members.push((Member::Word { kernel: number, input, word }, declaration));
                     if is_bool { format!("bool(inputs.{name})") } else { format!("inputs.{name}") }
                 }
@@ -207,7 +251,11 @@ impl Compiled {
     fn look_ups(&mut self, kernel: &mut Kernel, ops: &[Op], around: &mut Surroundings) {
         let recording = kernel.recording.clone();
         for &op in ops {
-            let (Op::LookUp { parameter, word } | Op::Carried { item: Item::LookUp { parameter, word }, .. }) = op else { continue };
+            let (Op::LookUp { parameter, word }
+            | Op::Carried { item: Item::LookUp { parameter, word }, .. }) = op
+            else {
+                continue;
+            };
             for word in [0, word] {
                 kernel.look_ups.entry((parameter, word)).or_insert_with(|| {
                     self.entry += 1;
@@ -215,14 +263,17 @@ impl Compiled {
                 });
             }
             if let Op::LookUp { .. } = op {
-                let (part, at) = (looked_up(&recording, parameter, word), kernel.look_ups[&(parameter, word)]);
+                let (part, at) =
+                    (looked_up(&recording, parameter, word), kernel.look_ups[&(parameter, word)]);
                 let name = self.names.fresh(&part.name);
                 kernel.helpers += &match word {
                     0 => format!(
                         "fn {name}(index: u32, generation: u32) -> bool {{\n    \
                          return index < span.slots && generation != 0u && others[index * ENTRY + {at}u] == generation;\n}}\n"
                     ),
-                    _ => getter(&name, "index: u32", part, format!("others[index * ENTRY + {at}u]")),
+                    _ => {
+                        getter(&name, "index: u32", part, format!("others[index * ENTRY + {at}u]"))
+                    }
                 };
                 around.reads.insert(op, name);
             }
@@ -244,12 +295,15 @@ impl Compiled {
         around.searches = program.searches.iter().map(|_| self.prefix("search")).collect();
 
         for (grid, parameter) in recording.grids.iter().map(|grid| grid.parameter).enumerate() {
-            let searches: Vec<_> = (0..program.searches.len()).filter(|&search| program.searches[search] == parameter).collect();
+            let searches: Vec<_> = (0..program.searches.len())
+                .filter(|&search| program.searches[search] == parameter)
+                .collect();
             let carried = ops.iter().filter_map(|op| match *op {
                 Op::Carried { search, item } if searches.contains(&search) => Some(item),
                 _ => None,
             });
-            let generation = searches.iter().any(|search| unsure.contains(search)).then_some(Item::Generation);
+            let generation =
+                searches.iter().any(|search| unsure.contains(search)).then_some(Item::Generation);
             let items = Vec::from_iter(carried.chain(generation).collect::<BTreeSet<_>>());
             let name = self.prefix("grid");
             let mut getters = BTreeMap::new();
@@ -258,20 +312,36 @@ impl Compiled {
                 let word = match item {
                     Item::Generation => plain("other generation"),
                     Item::Number => plain("other number"),
-                    Item::LookUp { parameter, word } => looked_up(&recording, parameter, word).clone(),
+                    Item::LookUp { parameter, word } => {
+                        looked_up(&recording, parameter, word).clone()
+                    }
                 };
-                let place = format!("{name}_items[slot * {}u + {}u][{}]", items.len().div_ceil(4), place / 4, place % 4);
+                let place = format!(
+                    "{name}_items[slot * {}u + {}u][{}]",
+                    items.len().div_ceil(4),
+                    place / 4,
+                    place % 4
+                );
                 let function = self.names.fresh(&word.name);
                 kernel.helpers += &getter(&function, "slot: u32", &word, place);
                 getters.insert(item, function);
             }
             let index = self.names.fresh("other index");
-            kernel.helpers += &format!("fn {index}(slot: u32) -> u32 {{ return {name}_points[slot].w; }}\n");
+            kernel.helpers +=
+                &format!("fn {index}(slot: u32) -> u32 {{ return {name}_points[slot].w; }}\n");
             for &search in &searches {
-                let generation = getters.get(&Item::Generation).filter(|_| unsure.contains(&search));
-                kernel.helpers += &format!("\n{}", grid::search(&name, &around.searches[search], generation.map(|name| &**name)));
+                let generation =
+                    getters.get(&Item::Generation).filter(|_| unsure.contains(&search));
+                kernel.helpers += &format!(
+                    "\n{}",
+                    grid::search(&name, &around.searches[search], generation.map(|name| &**name))
+                );
                 around.reads.insert(Op::Index(search), index.clone());
-                around.reads.extend(getters.iter().map(|(&item, name)| (Op::Carried { search, item }, name.clone())));
+                around.reads.extend(
+                    getters
+                        .iter()
+                        .map(|(&item, name)| (Op::Carried { search, item }, name.clone())),
+                );
             }
             kernel.grids.push(Searched { grid, name, items });
         }

@@ -47,13 +47,20 @@ pub struct Placement<'a> {
 
 /// The first line of the innermost block that has all the positions.
 pub fn common(positions: &[Position]) -> Position {
-    let (first, last) = (positions.iter().min().expect("there is one"), positions.iter().max().expect("there is one"));
+    let (first, last) = (
+        positions.iter().min().expect("there is one"),
+        positions.iter().max().expect("there is one"),
+    );
     let shared = first.iter().zip(last).take_while(|(a, b)| a == b).count();
     first[..(shared / 2 * 2 + 1).min(first.len())].to_vec()
 }
 
 /// Visits each line with its position.
-fn each_line<'a>(lines: &[Line<'a>], at: &mut Position, visit: &mut dyn FnMut(&Position, &Line<'a>)) {
+fn each_line<'a>(
+    lines: &[Line<'a>],
+    at: &mut Position,
+    visit: &mut dyn FnMut(&Position, &Line<'a>),
+) {
     for (number, line) in lines.iter().enumerate() {
         at.push(number);
         visit(at, line);
@@ -70,11 +77,15 @@ fn each_line<'a>(lines: &[Line<'a>], at: &mut Position, visit: &mut dyn FnMut(&P
 pub fn needs(kind: Kind, program: &Program) -> Vec<(Node, Type)> {
     match kind {
         Kind::If(condition) => vec![(condition, Type::Bool)],
-        Kind::Do(&Action::Assign(variable, value)) => vec![(value, program.variables[variable].word.ty)],
-        Kind::Do(Action::Send(_, words)) => words.iter().map(|&word| (word, Type::U32)).collect(),
-        Kind::Do(Action::Search(_, words)) => {
-            words.iter().enumerate().map(|(at, &word)| (word, if at < 2 { Type::U32 } else { Type::F32 })).collect()
+        Kind::Do(&Action::Assign(variable, value)) => {
+            vec![(value, program.variables[variable].word.ty)]
         }
+        Kind::Do(Action::Send(_, words)) => words.iter().map(|&word| (word, Type::U32)).collect(),
+        Kind::Do(Action::Search(_, words)) => words
+            .iter()
+            .enumerate()
+            .map(|(at, &word)| (word, if at < 2 { Type::U32 } else { Type::F32 }))
+            .collect(),
         Kind::Do(_) => Vec::new(),
     }
 }
@@ -83,14 +94,31 @@ impl<'a> Placement<'a> {
     pub fn new(program: &'a Program, usage: &Usage) -> Self {
         let (statements, mut moments) = (timed(&program.statements, &mut 0), Moments::default());
         moments.note(&statements);
-        let labels = program.names.iter().map(|(node, name)| (Operand::of(&program.graph, *node), &**name));
-        let labels = labels.filter(|label| !label.0.negated).map(|(operand, name)| (operand.node, name)).collect();
+        let labels =
+            program.names.iter().map(|(node, name)| (Operand::of(&program.graph, *node), &**name));
+        let labels = labels
+            .filter(|label| !label.0.negated)
+            .map(|(operand, name)| (operand.node, name))
+            .collect();
         let (lines, forms, types, lets, pinned, locals, times) = Default::default();
-        let mut this = Self { graph: program.graph.clone(), lines, forms, types, lets, pinned, locals, labels, times };
+        let mut this = Self {
+            graph: program.graph.clone(),
+            lines,
+            forms,
+            types,
+            lets,
+            pinned,
+            locals,
+            labels,
+            times,
+        };
         loop {
             let is_kept = |action: &Action| match action {
                 Action::Load(load) => this.pinned.contains(load),
-                Action::Assign(variable, _) => program.variables[*variable].role != Role::Local || usage.read.contains(variable),
+                Action::Assign(variable, _) => {
+                    program.variables[*variable].role != Role::Local
+                        || usage.read.contains(variable)
+                }
                 _ => true,
             };
             this.lines = Builder { graph: &mut this.graph, is_kept: &is_kept }.block(&statements);
@@ -107,7 +135,8 @@ impl<'a> Placement<'a> {
         (self.types, self.lets, self.locals, self.times) = Default::default();
         let mut uses = BTreeMap::<Node, Vec<Position>>::new();
         each_line(&self.lines, &mut Vec::new(), &mut |at, line| {
-            let first = if let Kind::Do(&Action::Loop(_, first)) = line.kind { Some(first) } else { None };
+            let first =
+                if let Kind::Do(&Action::Loop(_, first)) = line.kind { Some(first) } else { None };
             self.times.insert(at.clone(), (line.time, first));
             for (node, ty) in needs(line.kind, program) {
                 let node = Operand::of(&self.graph, node).node;
@@ -128,8 +157,14 @@ impl<'a> Placement<'a> {
         for &node in order.iter().rev() {
             let (form, mut spots) = (&self.forms[&node], uses.remove(&node).unwrap_or_default());
             if let Op::Load(variable, _) = form.op {
-                let local = if self.pinned.contains(&node) { Local::Pinned(node) } else { Local::Variable(variable) };
-                if local == Local::Variable(variable) && spots.iter().any(|at| self.has_changed(local, births[&node], at)) {
+                let local = if self.pinned.contains(&node) {
+                    Local::Pinned(node)
+                } else {
+                    Local::Variable(variable)
+                };
+                if local == Local::Variable(variable)
+                    && spots.iter().any(|at| self.has_changed(local, births[&node], at))
+                {
                     stale.push(node);
                 }
                 self.locals.entry(local).or_default().reads.extend(spots);
@@ -139,7 +174,9 @@ impl<'a> Placement<'a> {
             let is_leaf = form.operands.is_empty() && !matches!(form.op, Op::Count(_));
             if !is_leaf && (spots.len() > 1 || hoisted != spots || long.contains(&node)) {
                 spots = self.spots(hoisted, births[&node]);
-                spots.iter().for_each(|at| self.lets.entry(at.clone()).or_default().insert(0, node));
+                spots
+                    .iter()
+                    .for_each(|at| self.lets.entry(at.clone()).or_default().insert(0, node));
             }
             let ty = self.ty(node);
             for (place, operand) in form.operands.iter().enumerate() {
@@ -149,7 +186,9 @@ impl<'a> Placement<'a> {
         }
         // The copy of a pinned load reads its variable.
         for &load in &self.pinned {
-            if let (Op::Load(variable, _), Some(copy)) = (self.graph[load].op, self.locals.get(&Local::Pinned(load))) {
+            if let (Op::Load(variable, _), Some(copy)) =
+                (self.graph[load].op, self.locals.get(&Local::Pinned(load)))
+            {
                 let copies = copy.writes.clone();
                 self.locals.entry(Local::Variable(variable)).or_default().reads.extend(copies);
             }
@@ -169,7 +208,8 @@ impl<'a> Placement<'a> {
             if is_ready {
                 order.push(node);
             } else if seen.insert(node) {
-                let form = self.forms.entry(node).or_insert_with(|| Form::of(&mut self.graph, node));
+                let form =
+                    self.forms.entry(node).or_insert_with(|| Form::of(&mut self.graph, node));
                 left.push((node, true));
                 left.extend(form.operands.iter().rev().map(|operand| (operand.node, false)));
             }
@@ -178,33 +218,49 @@ impl<'a> Placement<'a> {
     }
 
     /// The nodes that get a `let` even if they have one use, and for each node the time from which it can be worked out.
-    fn measure(&self, order: &[Node], roots: &BTreeMap<Node, Vec<Position>>, moments: &Moments) -> (BTreeSet<Node>, HashMap<Node, usize>) {
-        let mut counts: HashMap<_, _> = roots.iter().map(|(&node, uses)| (node, uses.len())).collect();
+    fn measure(
+        &self,
+        order: &[Node],
+        roots: &BTreeMap<Node, Vec<Position>>,
+        moments: &Moments,
+    ) -> (BTreeSet<Node>, HashMap<Node, usize>) {
+        let mut counts: HashMap<_, _> =
+            roots.iter().map(|(&node, uses)| (node, uses.len())).collect();
         let operands = |node: &Node| self.forms[node].operands.iter().map(|operand| operand.node);
         order.iter().flat_map(operands).for_each(|node| *counts.entry(node).or_default() += 1);
         let (mut long, mut sizes, mut births) = (BTreeSet::new(), HashMap::new(), HashMap::new());
         for &node in order {
-            let mut parts: Vec<(usize, Node)> = operands(&node).map(|operand| (sizes[&operand], operand)).collect();
+            let mut parts: Vec<(usize, Node)> =
+                operands(&node).map(|operand| (sizes[&operand], operand)).collect();
             parts.sort();
             while parts.iter().map(|part| part.0).sum::<usize>() >= LONGEST {
                 long.extend(parts.pop().map(|part| part.1));
             }
             long.extend(self.labels.contains_key(&node).then_some(node));
             let is_named = long.contains(&node) || counts[&node] > 1;
-            sizes.insert(node, if is_named { 1 } else { 1 + parts.iter().map(|part| part.0).sum::<usize>() });
+            sizes.insert(
+                node,
+                if is_named { 1 } else { 1 + parts.iter().map(|part| part.0).sum::<usize>() },
+            );
             let own = match self.graph[node].op {
                 Op::Load(..) => moments.loads.get(&node).copied().unwrap_or(0),
-                Op::Count(search) | Op::Seek(search) => moments.searches.get(&search).copied().unwrap_or(0),
+                Op::Count(search) | Op::Seek(search) => {
+                    moments.searches.get(&search).copied().unwrap_or(0)
+                }
                 _ => 0,
             };
-            births.insert(node, operands(&node).map(|operand| births[&operand]).fold(own, usize::max));
+            births.insert(
+                node,
+                operands(&node).map(|operand| births[&operand]).fold(own, usize::max),
+            );
         }
         (long, births)
     }
 
     /// Moves a position out of the loops that began after a node was made.
     fn outside_loops(&self, node: Node, at: &Position) -> Position {
-        let is_later_loop = |&len: &usize| self.times[&at[..len]].1.is_some_and(|first| node < first);
+        let is_later_loop =
+            |&len: &usize| self.times[&at[..len]].1.is_some_and(|first| node < first);
         at[..(1..at.len()).step_by(2).find(is_later_loop).unwrap_or(at.len())].to_vec()
     }
 
@@ -216,7 +272,9 @@ impl<'a> Placement<'a> {
         }
         uses.sort();
         let side = |position: &Position| position.starts_with(&at).then(|| position[at.len()]);
-        uses.chunk_by(|a, b| side(a) == side(b)).flat_map(|group| self.spots(group.to_vec(), birth)).collect()
+        uses.chunk_by(|a, b| side(a) == side(b))
+            .flat_map(|group| self.spots(group.to_vec(), birth))
+            .collect()
     }
 
     /// Whether a variable may have been written between a time and a position.
@@ -224,8 +282,10 @@ impl<'a> Placement<'a> {
         self.locals.get(&variable).into_iter().flat_map(|accesses| &accesses.writes).any(|write| {
             let shared = write.iter().zip(at).take_while(|(a, b)| a == b).count();
             let is_other_side = shared % 2 == 1 && shared < write.len().min(at.len());
-            let is_later_loop = |len: usize| matches!(self.times[&at[..len]], (time, Some(_)) if time > since);
-            (self.times[write].0 > since && write < at && !is_other_side) || (1..shared).step_by(2).any(is_later_loop)
+            let is_later_loop =
+                |len: usize| matches!(self.times[&at[..len]], (time, Some(_)) if time > since);
+            (self.times[write].0 > since && write < at && !is_other_side)
+                || (1..shared).step_by(2).any(is_later_loop)
         })
     }
 }

@@ -97,11 +97,20 @@ impl Kernel {
 
 impl Shader {
     /// On a software adapter, each kernel with a loop also fails if that is cut short. That failure has the number after the last.
-    pub fn new(group: &Compiled, signature: &Signature, limits: &wgpu::Limits, is_software: bool) -> Result<Self> {
-        let kernels: Vec<_> = group.kernels.iter().enumerate().filter(|kernel| signature.kernels[kernel.0]).collect();
+    pub fn new(
+        group: &Compiled,
+        signature: &Signature,
+        limits: &wgpu::Limits,
+        is_software: bool,
+    ) -> Result<Self> {
+        let kernels: Vec<_> =
+            group.kernels.iter().enumerate().filter(|kernel| signature.kernels[kernel.0]).collect();
         let is_watched = |kernel: &Kernel| is_software && kernel.has_loops;
         let reports = kernels.iter().any(|(_, kernel)| {
-            kernel.can_fail || is_watched(kernel) || !kernel.totals.is_empty() || !kernel.recording.program.sends.is_empty()
+            kernel.can_fail
+                || is_watched(kernel)
+                || !kernel.totals.is_empty()
+                || !kernel.recording.program.sends.is_empty()
         });
         let mut shader = Self { reports, ..Self::default() };
         let mut globals = shader.bind_all(group, &kernels);
@@ -115,23 +124,33 @@ impl Shader {
                 false => _ = writeln!(calls, "{}();", kernel.name),
             }
             if is_watched(kernel) {
-                _ = writeln!(calls, "if fault == 0u && loops_are_cut_short() {{ fault = {}u; }}", group.failures.len() + 1 + number);
+                _ = writeln!(
+                    calls,
+                    "if fault == 0u && loops_are_cut_short() {{ fault = {}u; }}",
+                    group.failures.len() + 1 + number
+                );
             }
         }
         source += "@compute @workgroup_size(256)\nfn main(@builtin(global_invocation_id) id: vec3u) {\n    row = id.x;\n";
         source += &match reports {
             true => reporting(group, &kernels, &indented(&calls)),
-            false => format!("    if row < span.rows {{\n        load_row();\n{}        store_row();\n    }}\n", indented(&calls)),
+            false => format!(
+                "    if row < span.rows {{\n        load_row();\n{}        store_row();\n    }}\n",
+                indented(&calls)
+            ),
         };
         source += &format!("}}\n\n{rows}\n{globals}");
-        for helpers in kernels.iter().map(|kernel| &kernel.1.helpers).filter(|helpers| !helpers.is_empty()) {
+        for helpers in
+            kernels.iter().map(|kernel| &kernel.1.helpers).filter(|helpers| !helpers.is_empty())
+        {
             _ = write!(source, "\n{helpers}");
         }
         if kernels.iter().any(|kernel| !kernel.1.grids.is_empty()) {
             _ = write!(source, "\n{}", include_str!("../../wgsl/cells.wgsl"));
         }
         let sites = kernels.iter().flat_map(|kernel| &kernel.1.recording.program.sends);
-        source.extend(sites.map(|site| site.words).collect::<BTreeSet<_>>().into_iter().map(sender));
+        source
+            .extend(sites.map(|site| site.words).collect::<BTreeSet<_>>().into_iter().map(sender));
         shader.source = with_library(source);
         Ok(shader)
     }
@@ -139,7 +158,8 @@ impl Shader {
     fn bind_all(&mut self, group: &Compiled, kernels: &[(usize, &Kernel)]) -> String {
         let (mut text, reports) = (String::from(SPAN), self.reports);
         if !group.members.is_empty() {
-            let members: String = group.members.iter().map(|member| format!("    {},\n", member.1)).collect();
+            let members: String =
+                group.members.iter().map(|member| format!("    {},\n", member.1)).collect();
             _ = write!(text, "\nstruct Inputs {{\n{members}}}\n");
         }
         text += "\nvar<private> row: u32;\n";
@@ -169,7 +189,12 @@ impl Shader {
         for &(number, kernel) in kernels {
             for (place, grid) in kernel.grids.iter().enumerate() {
                 for (part, (end, kind, ty)) in crate::grid::SEARCHED.into_iter().enumerate() {
-                    bind(Binding::Grid(number, place, part), &format!("{}_{end}", grid.name), kind, ty);
+                    bind(
+                        Binding::Grid(number, place, part),
+                        &format!("{}_{end}", grid.name),
+                        kind,
+                        ty,
+                    );
                 }
             }
         }
@@ -177,17 +202,40 @@ impl Shader {
     }
 
     /// Declares the columns and the variables of the row, and returns the functions that load and store those.
-    fn columns(&mut self, group: &Compiled, signature: &Signature, limits: &wgpu::Limits, globals: &mut String) -> Result<String> {
-        let kernels = || group.kernels.iter().zip(&signature.kernels).filter(|kernel| *kernel.1).map(|kernel| kernel.0);
+    fn columns(
+        &mut self,
+        group: &Compiled,
+        signature: &Signature,
+        limits: &wgpu::Limits,
+        globals: &mut String,
+    ) -> Result<String> {
+        let kernels = || {
+            group
+                .kernels
+                .iter()
+                .zip(&signature.kernels)
+                .filter(|kernel| *kernel.1)
+                .map(|kernel| kernel.0)
+        };
         let mut fields = BTreeMap::<_, bool>::new();
-        kernels().flat_map(|kernel| &kernel.fields).for_each(|(&field, is_written)| *fields.entry(field).or_default() |= is_written);
+        kernels()
+            .flat_map(|kernel| &kernel.fields)
+            .for_each(|(&field, is_written)| *fields.entry(field).or_default() |= is_written);
         // Of each column, the words that are used, each with its variable and type and whether it is written.
         let (mut used, mut variables) = (BTreeMap::<_, Vec<_>>::new(), String::from("\n"));
         for (&(component, word), &is_written) in &fields {
-            let (name, described) = (&*group.components[component].variables[&word], &group.components[component].column.words[word]);
+            let (name, described) = (
+                &*group.components[component].variables[&word],
+                &group.components[component].column.words[word],
+            );
             variables += &declaration(name, described);
             if signature.components[component] {
-                used.entry(Some(component)).or_default().push((word, name, described.ty, is_written));
+                used.entry(Some(component)).or_default().push((
+                    word,
+                    name,
+                    described.ty,
+                    is_written,
+                ));
             }
         }
         if kernels().any(|kernel| kernel.uses_ids) {
@@ -195,13 +243,23 @@ impl Shader {
             used.insert(None, (0..2).map(|half| (half, IDS[half], Type::U32, false)).collect());
         }
         for (component, is_present) in group.components.iter().zip(&signature.components) {
-            variables.extend(component.presence.iter().map(|name| format!("const {name} = {is_present};\n")));
+            variables.extend(
+                component.presence.iter().map(|name| format!("const {name} = {is_present};\n")),
+            );
         }
 
         self.columns = used.keys().copied().collect();
-        self.words = used.keys().map(|column| column.map_or(2, |component| group.components[component].column.words.len())).collect();
+        self.words = used
+            .keys()
+            .map(|column| {
+                column.map_or(2, |component| group.components[component].column.words.len())
+            })
+            .collect();
         self.written = used.values().map(|words| words.iter().any(|word| word.3)).collect();
-        let (taken, most) = (self.types.iter().filter(|&&kind| kind != UNIFORM).count(), limits.max_storage_buffers_per_shader_stage as usize);
+        let (taken, most) = (
+            self.types.iter().filter(|&&kind| kind != UNIFORM).count(),
+            limits.max_storage_buffers_per_shader_stage as usize,
+        );
         if taken + used.len().min(1) > most {
             return Err(Error::Invalid(format!(
                 "it needs {} storage buffers, and this device binds {most}; each `Nearby` takes three",
@@ -214,17 +272,30 @@ impl Shader {
         for (place, words) in used.values().enumerate() {
             let array = format!("swathe_column_{}", place.min(self.alone));
             if place <= self.alone {
-                let shared = &self.written[place..if place < self.alone { place + 1 } else { used.len() }];
-                *globals += &declare(&mut self.types, &array, if shared.contains(&true) { WRITE } else { READ }, "array<u32>");
+                let shared =
+                    &self.written[place..if place < self.alone { place + 1 } else { used.len() }];
+                *globals += &declare(
+                    &mut self.types,
+                    &array,
+                    if shared.contains(&true) { WRITE } else { READ },
+                    "array<u32>",
+                );
             }
-            let start = format!("    let swathe_at_{place} = {};\n", first_word("row", "span.rows", self.words[place], skipped));
+            let start = format!(
+                "    let swathe_at_{place} = {};\n",
+                first_word("row", "span.rows", self.words[place], skipped)
+            );
             skipped += if place >= self.alone { self.words[place] } else { 0 };
             loads += &start;
             stores.extend(self.written[place].then_some(start));
             for &(word, name, ty, is_written) in words {
                 let at = format!("{array}[swathe_at_{place} + {}u]", 256 * word);
                 _ = writeln!(loads, "    {name} = {};", Text::name(&at).cast(Type::U32, ty).0);
-                stores.extend(is_written.then(|| format!("    {at} = {};\n", Text::name(name).cast(ty, Type::U32).0)));
+                stores.extend(
+                    is_written.then(|| {
+                        format!("    {at} = {};\n", Text::name(name).cast(ty, Type::U32).0)
+                    }),
+                );
             }
         }
         *globals += &variables;
@@ -248,7 +319,12 @@ fn reporting(group: &Compiled, kernels: &[(usize, &Kernel)], calls: &str) -> Str
                 _ => format!("sum_64(vec2u({}))", words.join(", ")),
             };
             _ = writeln!(sums, "    let swathe_sum_{at} = {sum};");
-            stores.extend((0..words.len()).map(|half| format!("        atomicStore(&output[swathe_state + {}u], swathe_sum_{at}[{half}]);\n", at + half)));
+            stores.extend((0..words.len()).map(|half| {
+                format!(
+                    "        atomicStore(&output[swathe_state + {}u], swathe_sum_{at}[{half}]);\n",
+                    at + half
+                )
+            }));
             at += words.len();
         }
     }
@@ -282,18 +358,29 @@ fn reporting(group: &Compiled, kernels: &[(usize, &Kernel)], calls: &str) -> Str
 /// The function that sends a message of so many words.
 fn sender(words: usize) -> String {
     let parameters: String = (0..words).map(|word| format!(", word_{word}: u32")).collect();
-    let stores: String = (0..words).map(|word| format!("        atomicStore(&output[at + {word}u], word_{word});\n")).collect();
-    format!("\nfn send_{words}(site: u32{parameters}) {{\n    let at = claim(site, {words}u);\n    if at != 0u {{\n{stores}    }}\n}}\n")
+    let stores: String = (0..words)
+        .map(|word| format!("        atomicStore(&output[at + {word}u], word_{word});\n"))
+        .collect();
+    format!(
+        "\nfn send_{words}(site: u32{parameters}) {{\n    let at = claim(site, {words}u);\n    if at != 0u {{\n{stores}    }}\n}}\n"
+    )
 }
 
 /// Adds the paragraphs of the library whose functions are called.
 fn with_library(mut source: String) -> String {
     let library = LIBRARY.replace('\r', "");
-    let mut left: Vec<_> = library.split("\n\n").filter_map(|part| Some((part.split_once("fn ")?.1.split_once('(')?.0, part))).collect();
+    let mut left: Vec<_> = library
+        .split("\n\n")
+        .filter_map(|part| Some((part.split_once("fn ")?.1.split_once('(')?.0, part)))
+        .collect();
     loop {
         let code = source.lines().map(|line| line.split("//").next().unwrap_or_default());
-        let words: BTreeSet<_> = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
-        let called: String = left.extract_if(.., |part| words.contains(part.0)).map(|part| format!("\n{}\n", part.1.trim_end())).collect();
+        let words: BTreeSet<_> =
+            code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+        let called: String = left
+            .extract_if(.., |part| words.contains(part.0))
+            .map(|part| format!("\n{}\n", part.1.trim_end()))
+            .collect();
         if called.is_empty() {
             return source;
         }

@@ -17,7 +17,11 @@ pub fn timed<'a>(statements: &'a [Statement], clock: &mut usize) -> Vec<Timed<'a
     for statement in statements {
         *clock += 1;
         let time = *clock;
-        let body = if let Action::Loop(body, _) = &statement.action { timed(body, clock) } else { Vec::new() };
+        let body = if let Action::Loop(body, _) = &statement.action {
+            timed(body, clock)
+        } else {
+            Vec::new()
+        };
         all.push(Timed { time, statement, body });
     }
     all
@@ -44,7 +48,8 @@ pub struct Builder<'g> {
 
 impl Builder<'_> {
     pub fn block<'a>(&mut self, statements: &[Timed<'a>]) -> Vec<Line<'a>> {
-        let kept: Vec<_> = statements.iter().filter(|timed| (self.is_kept)(&timed.statement.action)).collect();
+        let kept: Vec<_> =
+            statements.iter().filter(|timed| (self.is_kept)(&timed.statement.action)).collect();
         self.lines(&kept, Node::ONES).0
     }
 
@@ -52,20 +57,27 @@ impl Builder<'_> {
     fn lines<'a>(&mut self, mut left: &[&Timed<'a>], mut known: Node) -> (Vec<Line<'a>>, Node) {
         let mut lines = Vec::new();
         while let [first, rest @ ..] = left {
-            let (time, body, Statement { guard, action }) = (first.time, &first.body, first.statement);
+            let (time, body, Statement { guard, action }) =
+                (first.time, &first.body, first.statement);
             if self.graph.and(known, *guard) == Node::ZERO {
                 left = rest;
                 continue;
             }
             if self.graph.implies(known, *guard) {
-                let blocks = if let Action::Loop(..) = action { vec![self.block(body)] } else { Vec::new() };
+                let blocks =
+                    if let Action::Loop(..) = action { vec![self.block(body)] } else { Vec::new() };
                 lines.push(Line { time, kind: Kind::Do(action), blocks });
-                known = if matches!(action, Action::Break | Action::Fail(_)) { Node::ZERO } else { known };
+                known = if matches!(action, Action::Break | Action::Fail(_)) {
+                    Node::ZERO
+                } else {
+                    known
+                };
                 left = rest;
                 continue;
             }
             let (condition, [yes, no]) = self.best_condition(left, known);
-            let (holds, fails) = (self.graph.and(known, condition), self.graph.without(known, condition));
+            let (holds, fails) =
+                (self.graph.and(known, condition), self.graph.without(known, condition));
             let (then, after_then) = self.lines(&left[..yes], holds);
             // What follows a jump needs no `else`.
             let end = if after_then == Node::ZERO { yes } else { yes + no };
@@ -78,18 +90,24 @@ impl Builder<'_> {
 
     /// Of the conditions that the first guard starts with, the one whose `if` and `else` take most statements, and their numbers.
     fn best_condition(&mut self, statements: &[&Timed], known: Node) -> (Node, [usize; 2]) {
-        let (guard, mut best) = (self.graph.given(statements[0].statement.guard, known), (Node::ONES, [0, 0]));
-        let atoms: BTreeSet<_> = branches(self.graph, guard).into_iter().map(|branch| self.graph.top(branch)).collect();
+        let (guard, mut best) =
+            (self.graph.given(statements[0].statement.guard, known), (Node::ONES, [0, 0]));
+        let atoms: BTreeSet<_> =
+            branches(self.graph, guard).into_iter().map(|branch| self.graph.top(branch)).collect();
         for atom in atoms {
             let later = |graph: &Graph, part| (graph.top(part) > atom).then_some(Node::ONES);
             let condition = replace(self.graph, guard, &later, &mut HashMap::new());
-            let (holds, fails) = (self.graph.and(known, condition), self.graph.without(known, condition));
+            let (holds, fails) =
+                (self.graph.and(known, condition), self.graph.without(known, condition));
             let mut run = |statements: &[&Timed], other| {
-                statements.iter().take_while(|timed| self.graph.and(timed.statement.guard, other) == Node::ZERO).count()
+                statements
+                    .iter()
+                    .take_while(|timed| self.graph.and(timed.statement.guard, other) == Node::ZERO)
+                    .count()
             };
             let yes = run(statements, fails);
             let no = run(&statements[yes..], holds);
-            if fails != Node::ZERO && yes + no >= best.1[0] + best.1[1] {
+            if fails != Node::ZERO && (yes + no, yes) >= (best.1[0] + best.1[1], best.1[0]) {
                 best = (condition, [yes, no]);
             }
         }
@@ -109,7 +127,12 @@ pub fn branches(graph: &Graph, condition: Node) -> BTreeSet<Node> {
 }
 
 /// A condition with a constant in place of each part that `with` has one for.
-pub fn replace(graph: &mut Graph, condition: Node, with: &dyn Fn(&Graph, Node) -> Option<Node>, memo: &mut HashMap<Node, Node>) -> Node {
+pub fn replace(
+    graph: &mut Graph,
+    condition: Node,
+    with: &dyn Fn(&Graph, Node) -> Option<Node>,
+    memo: &mut HashMap<Node, Node>,
+) -> Node {
     let Some([atom, yes, no]) = graph.arguments(condition, Op::Branch) else { return condition };
     if let Some(known) = with(graph, condition).or(memo.get(&condition).copied()) {
         return known;

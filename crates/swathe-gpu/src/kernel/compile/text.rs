@@ -59,7 +59,11 @@ impl Text {
         let mut arguments: Vec<_> = arguments.into_iter().collect();
         let last = arguments.pop().map(|last| last.0);
         // A `<` and a later `>` would be read as the brackets of a template.
-        let all: Vec<_> = arguments.into_iter().map(|argument| argument.within(Level::Bits)).chain(last).collect();
+        let all: Vec<_> = arguments
+            .into_iter()
+            .map(|argument| argument.within(Level::Bits))
+            .chain(last)
+            .collect();
         Self::name(format!("{function}({})", all.join(", ")))
     }
 
@@ -88,9 +92,13 @@ impl Text {
     pub fn cast(self, from: Type, to: Type) -> Self {
         match (from, to) {
             _ if from == to => self,
-            (Type::Bool, _) => Self::call("select", [Self::literal(0, to), Self::literal(!0, to), self]),
+            (Type::Bool, _) => {
+                Self::call("select", [Self::literal(0, to), Self::literal(!0, to), self])
+            }
             (_, Type::Bool) => self.cast(from, Type::U32).binary("!=", Self::name("0u")),
-            (Type::F32, _) | (_, Type::F32) => Self::call(&format!("bitcast<{}>", type_name(to)), [self]),
+            (Type::F32, _) | (_, Type::F32) => {
+                Self::call(&format!("bitcast<{}>", type_name(to)), [self])
+            }
             _ => Self::call(type_name(to), [self]),
         }
     }

@@ -37,7 +37,9 @@ impl Usage {
                 usage.written.insert(variable);
                 left.extend([guard, value]);
             }
-            Action::Send(_, words) | Action::Search(_, words) => left.extend([&[guard], &words[..]].concat()),
+            Action::Send(_, words) | Action::Search(_, words) => {
+                left.extend([&[guard], &words[..]].concat())
+            }
             Action::Loop(..) | Action::Break | Action::Fail(_) => {
                 usage.has_loops |= matches!(action, Action::Loop(..));
                 left.push(guard);
@@ -46,7 +48,10 @@ impl Usage {
         while let Some(node) = left.pop() {
             if usage.nodes.insert(node) {
                 left.extend(&program.graph[node].arguments);
-                usage.has_loops |= matches!(program.graph[node].op, Op::Count(_) | Op::Seek(_) | Op::DivWide | Op::RemWide | Op::SqrtWide);
+                usage.has_loops |= matches!(
+                    program.graph[node].op,
+                    Op::Count(_) | Op::Seek(_) | Op::DivWide | Op::RemWide | Op::SqrtWide
+                );
                 if let Op::Load(variable, _) = program.graph[node].op {
                     usage.read.insert(variable);
                     left.append(&mut assigned[variable]);
@@ -59,6 +64,10 @@ impl Usage {
     /// The operation of each node that is needed, once.
     pub fn ops(&self, program: &Program) -> Vec<Op> {
         let mut seen = HashSet::new();
-        self.nodes.iter().map(|&node| program.graph[node].op).filter(|&op| seen.insert(op)).collect()
+        self.nodes
+            .iter()
+            .map(|&node| program.graph[node].op)
+            .filter(|&op| seen.insert(op))
+            .collect()
     }
 }

@@ -10,7 +10,12 @@ use crate::raw::types::{BLOCK_ROWS, Row, RowPointer, Storage};
 
 /// # Safety
 /// As for [`Encoding::gather`], with a column of `T`.
-unsafe fn gather<T: Component + Lane>(column: *mut u8, rows: Range<usize>, pad: usize, bytes: &mut [u8]) {
+unsafe fn gather<T: Component + Lane>(
+    column: *mut u8,
+    rows: Range<usize>,
+    pad: usize,
+    bytes: &mut [u8],
+) {
     for (place, row) in rows.enumerate() {
         // SAFETY: the caller may read the row. The copy has no destructor, and is only looked at.
         let value = unsafe { T::Storage::read(RowPointer::new::<T>(column, Row::new(row))) };
@@ -29,7 +34,12 @@ unsafe fn scatter<T: Component + Lane>(column: *mut u8, rows: Range<usize>, bloc
             *word = u32::from_ne_bytes(block[at * BLOCK_ROWS + row % BLOCK_ROWS]);
         }
         // SAFETY: the caller may write the row, whose value has no destructor. Any words decode to a valid one.
-        unsafe { T::Storage::write(RowPointer::new::<T>(column, Row::new(row)), Lane::decode(words.slice(), 0)) };
+        unsafe {
+            T::Storage::write(
+                RowPointer::new::<T>(column, Row::new(row)),
+                Lane::decode(words.slice(), 0),
+            )
+        };
     }
 }
 

@@ -67,7 +67,9 @@ impl Outline {
         let each = |&Scalar { ref path, words, class, variants, .. }: &Scalar| {
             let word = |end, ty| Word { name: format!("{name}{path}{end}"), ty, variants };
             match (class, words) {
-                (Class::Entity, _) => vec![word("_index", Type::U32), word("_generation", Type::U32)],
+                (Class::Entity, _) => {
+                    vec![word("_index", Type::U32), word("_generation", Type::U32)]
+                }
                 (_, 2) => vec![word("_low", Type::U32), word("_high", Type::U32)],
                 (Class::Bool, _) => vec![word("", Type::Bool)],
                 (Class::Float, _) => vec![word("", Type::F32)],

@@ -85,7 +85,10 @@ pub trait Kind<S: Vector>: 'static {
 }
 
 /// A `T` for each lane, where `K` says.
-pub struct Place<'a, S: Vector, K: Kind<S>, T: ?Sized + 'a>(pub K::Address<'a, T>, pub Remote<'a, S, T>);
+pub struct Place<'a, S: Vector, K: Kind<S>, T: ?Sized + 'a>(
+    pub K::Address<'a, T>,
+    pub Remote<'a, S, T>,
+);
 
 impl<'a, S: Vector, K: Kind<S>, T: ?Sized> Place<'a, S, K, T> {
     /// The place at an address.
@@ -105,7 +108,9 @@ impl<'a, S: Vector, K: Kind<S>, T: ?Sized> Place<'a, S, K, T> {
         match K::borrow(self.0, 0) {
             _ if self.1.is_some() => self.1,
             Some(constant) => Remote::of_constant(constant),
-            None => K::registers(self.0).filter(|words| !words.is_empty()).map_or_else(Remote::nowhere, Remote::of_registers),
+            None => K::registers(self.0)
+                .filter(|words| !words.is_empty())
+                .map_or_else(Remote::nowhere, Remote::of_registers),
         }
     }
 }
@@ -151,7 +156,11 @@ impl<S: Vector> Kind<S> for InRegisters {
 
     #[inline(always)]
     fn load<T: Lane>(words: &[Cell<S>]) -> Varying<S, T> {
-        if const { S::RECORDS } { Varying::copy_of(words).loaded() } else { Varying::copy_of(words) }
+        if const { S::RECORDS } {
+            Varying::copy_of(words).loaded()
+        } else {
+            Varying::copy_of(words)
+        }
     }
 
     #[inline(always)]

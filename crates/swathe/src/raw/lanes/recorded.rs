@@ -53,7 +53,8 @@ pub fn refuse(reason: &str) {
 }
 
 /// The reason that is given for an operation that needs the values of lanes.
-pub const BY_LANE: &str = "it has lines that run one entity at a time, such as those of `each_lane`";
+pub const BY_LANE: &str =
+    "it has lines that run one entity at a time, such as those of `each_lane`";
 
 /// The reason that is given for any arithmetic on an `f64`.
 pub const DOUBLE: &str = "it computes with an `f64`, and a GPU has only `f32`";
@@ -144,7 +145,10 @@ unsafe impl Vector for Recorded {
 
 /// Replaces the node in each register, given its place.
 #[inline(never)]
-pub fn rewrite<S: Vector>(words: &[Cell<S>], change: &mut dyn FnMut(&mut Recorder, usize, Node) -> Node) {
+pub fn rewrite<S: Vector>(
+    words: &[Cell<S>],
+    change: &mut dyn FnMut(&mut Recorder, usize, Node) -> Node,
+) {
     for (at, word) in words.iter().enumerate() {
         word.set(vector(program::with(|recorder| change(recorder, at, node(word.get())))));
     }
@@ -167,13 +171,23 @@ pub fn writable(recorder: &mut Recorder, node: Node) -> Node {
 }
 
 /// Writes a value to some lanes of a place. What is no variable becomes a choice between the two.
-pub fn store(recorder: &mut Recorder, outline: &Outline, place: &mut [Node], lanes: Node, value: &[Node]) {
+pub fn store(
+    recorder: &mut Recorder,
+    outline: &Outline,
+    place: &mut [Node],
+    lanes: Node,
+    value: &[Node],
+) {
     let value: Vec<_> = value.iter().map(|&word| recorder.value(word)).collect();
     for scalar in &outline.scalars {
         let graph = &recorder.program.graph;
-        let is_other = |&(tag, number): &(usize, u32)| graph.bits(value[tag]).is_some_and(|bits| bits != number);
+        let is_other = |&(tag, number): &(usize, u32)| {
+            graph.bits(value[tag]).is_some_and(|bits| bits != number)
+        };
         // Nothing reads the fields of the other variants.
-        for at in scalar.at..scalar.at + if scalar.within.iter().any(is_other) { 0 } else { scalar.words } {
+        for at in
+            scalar.at..scalar.at + if scalar.within.iter().any(is_other) { 0 } else { scalar.words }
+        {
             match recorder.variable(place[at]) {
                 Some(variable) => recorder.assign(variable, lanes, value[at]),
                 None => place[at] = recorder.apply(Op::Select, &[lanes, value[at], place[at]]),
@@ -187,7 +201,9 @@ impl<S: Vector, T: Lane> Varying<S, T> {
     #[inline(never)]
     pub(crate) fn variables(name: &str, role: &dyn Fn(usize) -> Role) -> Self {
         let (value, words) = (Self::zero(), Outline::of::<T>().words(name));
-        rewrite(value.words(), &mut |recorder, at, _| recorder.declare(words[at].clone(), role(at)));
+        rewrite(value.words(), &mut |recorder, at, _| {
+            recorder.declare(words[at].clone(), role(at))
+        });
         value
     }
 

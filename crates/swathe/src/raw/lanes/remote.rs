@@ -74,7 +74,9 @@ unsafe fn follow(steps: &[Step], value: Option<Reference>, visit: Visit) {
             ([Step::Items(each, _), rest @ ..], Some(list)) => {
                 each(list, &mut |item| follow(rest, item, visit))
             }
-            ([Step::Items(_, len), rest @ ..], None) => (0..*len).for_each(|_| follow(rest, None, visit)),
+            ([Step::Items(_, len), rest @ ..], None) => {
+                (0..*len).for_each(|_| follow(rest, None, visit))
+            }
         }
     }
 }
@@ -182,7 +184,8 @@ impl Spot {
     fn keep(self) -> u64 {
         REMOTES.with_borrow_mut(|remotes| {
             remotes.spots.push(self);
-            u64::from(remotes.serial) << 32 | u64::from(u32::try_from(remotes.spots.len()).expect("too many places"))
+            u64::from(remotes.serial) << 32
+                | u64::from(u32::try_from(remotes.spots.len()).expect("too many places"))
         })
     }
 
@@ -202,7 +205,10 @@ impl Spot {
                 Self::Memory(path)
             }
             Self::Registers(choices) => Self::Registers(
-                choices.into_iter().map(|(test, words)| (test, words[start..start + len].to_vec())).collect(),
+                choices
+                    .into_iter()
+                    .map(|(test, words)| (test, words[start..start + len].to_vec()))
+                    .collect(),
             ),
             Self::Optional(_, inner) => *inner,
         }
@@ -216,8 +222,10 @@ impl Path {
     /// A `Remote` leads to it.
     unsafe fn read(&self, kind: u64, words: Vec<Word>, leaf: Leaf) -> Vec<Node> {
         let (key, steps) = ([&self.key[..], &[kind]].concat(), self.steps.clone());
-        let (types, is_list) = (words.iter().map(|word| word.ty).collect::<Vec<_>>(), self.item.is_some());
-        let mut new = Input { words, is_list, parameter: None, constant: Vec::new(), key, steps, leaf };
+        let (types, is_list) =
+            (words.iter().map(|word| word.ty).collect::<Vec<_>>(), self.item.is_some());
+        let mut new =
+            Input { words, is_list, parameter: None, constant: Vec::new(), key, steps, leaf };
         match self.root {
             Root::Parameter(parameter) => new.parameter = Some(parameter),
             Root::Constant(root) => {
@@ -238,7 +246,9 @@ impl Path {
             })
         });
         let each = |(word, ty)| {
-            program::with(|recorder| recorder.program.graph.intern(Op::Input { input, word }, ty, self.item.as_slice()))
+            program::with(|recorder| {
+                recorder.program.graph.intern(Op::Input { input, word }, ty, self.item.as_slice())
+            })
         };
         types.into_iter().enumerate().map(each).collect()
     }
@@ -252,7 +262,9 @@ impl Path {
 fn chosen(recorder: &mut Recorder, choices: &[(Node, Vec<Node>)], at: usize) -> Node {
     let Some(((_, last), others)) = choices.split_last() else { return Node::ZERO };
     let last = recorder.value(last[at]);
-    others.iter().rfold(last, |rest, (test, words)| recorder.apply(Op::Select, &[*test, words[at], rest]))
+    others
+        .iter()
+        .rfold(last, |rest, (test, words)| recorder.apply(Op::Select, &[*test, words[at], rest]))
 }
 
 /// Where a `T` is on a device. For a vector that computes it is empty, and a place then has its own address.
@@ -286,7 +298,13 @@ impl<'a, S: Vector, T: ?Sized> Remote<'a, S, T> {
     }
 
     fn root(root: Root, name: &str) -> Self {
-        Self::new(Spot::Memory(Path { root, steps: Vec::new(), key: Vec::new(), name: name.into(), item: None }))
+        Self::new(Spot::Memory(Path {
+            root,
+            steps: Vec::new(),
+            key: Vec::new(),
+            name: name.into(),
+            item: None,
+        }))
     }
 
     /// The value of a kernel's parameter.
@@ -312,7 +330,11 @@ impl<'a, S: Vector, T: ?Sized> Remote<'a, S, T> {
     /// The parameter that it is the whole of.
     pub(crate) fn parameter(self) -> Option<usize> {
         match self.is_some().then(|| self.spot())? {
-            Spot::Memory(Path { root: Root::Parameter(parameter), steps, .. }) if steps.is_empty() => Some(parameter),
+            Spot::Memory(Path { root: Root::Parameter(parameter), steps, .. })
+                if steps.is_empty() =>
+            {
+                Some(parameter)
+            }
             _ => None,
         }
     }
@@ -324,12 +346,19 @@ impl<'a, S: Vector, T: ?Sized> Remote<'a, S, T> {
 
     /// A field. It has a name and a key, and in registers it is some words.
     #[inline(never)]
-    pub(crate) fn field<F>(self, name: (&str, u64), words: (usize, usize), get: fn(&T) -> Option<&F>) -> Remote<'a, S, F> {
+    pub(crate) fn field<F>(
+        self,
+        name: (&str, u64),
+        words: (usize, usize),
+        get: fn(&T) -> Option<&F>,
+    ) -> Remote<'a, S, F> {
         /// # Safety
         /// As `Step` says.
         unsafe fn call<T: ?Sized, F>(value: Reference, get: Erased) -> Option<Reference> {
             // SAFETY: `get` is erased from this type below, and the reference is valid.
-            unsafe { transmute::<Erased, fn(&T) -> Option<&F>>(get)(value.get()).map(Reference::new) }
+            unsafe {
+                transmute::<Erased, fn(&T) -> Option<&F>>(get)(value.get()).map(Reference::new)
+            }
         }
         // SAFETY: both are function pointers, and it is only called as what it was.
         let get = unsafe { transmute::<fn(&T) -> Option<&F>, Erased>(get) };
@@ -350,11 +379,16 @@ impl<'a, S: Vector, T: ?Sized> Remote<'a, S, T> {
                 // SAFETY: both are function pointers, and it is only called as what it was. `self` leads to the path.
                 vector(unsafe {
                     let leaf = Leaf::Is(call::<T>, transmute::<fn(&T) -> bool, Erased>(is));
-                    path.read(2 + u64::from(number), vec![path.word(&format!("is_{number}"), Type::Bool)], leaf)[0]
+                    path.read(
+                        2 + u64::from(number),
+                        vec![path.word(&format!("is_{number}"), Type::Bool)],
+                        leaf,
+                    )[0]
                 })
             }
             Spot::Registers(choices) => {
-                vector::<S>(program::with(|recorder| chosen(recorder, &choices, 0))).equal(S::splat(number))
+                vector::<S>(program::with(|recorder| chosen(recorder, &choices, 0)))
+                    .equal(S::splat(number))
             }
             Spot::Optional(present, _) if number == 1 => vector(present),
             Spot::Optional(present, _) => vector::<S>(present).not(),
@@ -385,7 +419,9 @@ impl<S: Vector, T: Lane> Remote<'_, S, T> {
                 let words = unsafe { path.read(0, Outline::of::<T>().words(&path.name), leaf) };
                 rewrite(value.words(), &mut |_, at, _| words[at]);
             }
-            Spot::Registers(choices) => rewrite(value.words(), &mut |recorder, at, _| chosen(recorder, &choices, at)),
+            Spot::Registers(choices) => {
+                rewrite(value.words(), &mut |recorder, at, _| chosen(recorder, &choices, at))
+            }
             Spot::Optional(..) => unreachable!("lanes cannot hold a reference"),
         }
         value
@@ -394,7 +430,9 @@ impl<S: Vector, T: Lane> Remote<'_, S, T> {
     /// Records a write to it in the live lanes.
     #[inline(never)]
     pub(crate) fn store(self, value: Varying<S, T>) {
-        let Spot::Registers(choices) = self.spot() else { unreachable!("the plain body cannot write here either") };
+        let Spot::Registers(choices) = self.spot() else {
+            unreachable!("the plain body cannot write here either")
+        };
         let (outline, value) = (Outline::of::<T>(), nodes(value.loaded().words()));
         for (test, mut words) in choices {
             program::with(|recorder| store(recorder, &outline, &mut words, test, &value));
@@ -412,7 +450,9 @@ impl<'a, S: Vector, Q: Sequence + ?Sized> Remote<'a, S, Q> {
                 // SAFETY: as `Step` says.
                 let leaf = Leaf::Extent(|list| unsafe { list.get::<Q>() }.items().len());
                 // SAFETY: `self` leads to the path.
-                let words = unsafe { path.read(1, ["start", "len"].map(|end| path.word(end, Type::U32)).into(), leaf) };
+                let words = unsafe {
+                    path.read(1, ["start", "len"].map(|end| path.word(end, Type::U32)).into(), leaf)
+                };
                 [vector(path.item.map_or(Node::ZERO, |_| words[0])), vector(words[1])]
             }
             Spot::Memory(Path { item: Some(item), .. }) => [vector::<S>(item).mul(len), len],
@@ -427,7 +467,10 @@ impl<'a, S: Vector, Q: Sequence + ?Sized> Remote<'a, S, Q> {
             Spot::Memory(mut path) => {
                 let each: unsafe fn(Reference, Visit) = |list, visit| {
                     // SAFETY: as `Step` says.
-                    unsafe { list.get::<Q>() }.items().iter().for_each(|item| visit(Some(Reference::new(item))))
+                    unsafe { list.get::<Q>() }
+                        .items()
+                        .iter()
+                        .for_each(|item| visit(Some(Reference::new(item))))
                 };
                 path.item = Some(node(self.extent()[0].add(index)));
                 path.steps.push(Step::Items(each, Q::LEN));

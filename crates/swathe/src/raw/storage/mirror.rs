@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, PoisonError};
 
 use super::{
-    Block, CachedQuery, ComponentRegistry, Encoding, Mirror, StaleRows, Table, Tables, Traffic, blocks_of,
-    runs,
+    Block, CachedQuery, ComponentRegistry, Encoding, Mirror, StaleRows, Table, Tables, Traffic,
+    blocks_of, runs,
 };
 use crate::executor::lock;
 use crate::raw::types::{BLOCK_ROWS, Field};
@@ -97,8 +97,7 @@ impl Table {
         stale.reach = (2 * reach).min(all.next_power_of_two());
 
         let (data, descriptor) = (self.columns[column].data(), self.columns[column].descriptor());
-        let (size, mut bytes, mut next) =
-            (words * RUN, Vec::new(), wanted.start);
+        let (size, mut bytes, mut next) = (words * RUN, Vec::new(), wanted.start);
         while let Some(first) = (next..wanted.end).find(|&block| stale.is_stale(block, len)) {
             let most = wanted.end.min(first + PIECE.div_ceil(size));
             next = (first..most).rfind(|&block| stale.is_stale(block, len)).unwrap_or(first) + 1;
@@ -299,7 +298,9 @@ impl MirroredTable<'_> {
     /// Whether the table has a component.
     #[doc(hidden)]
     pub fn has(&self, component: &str) -> bool {
-        self.registry.resolve(component).is_ok_and(|id| self.tables[self.number].column_of(id).is_some())
+        self.registry
+            .resolve(component)
+            .is_ok_and(|id| self.tables[self.number].column_of(id).is_some())
     }
 
     /// Like `update`. With an encoding, the component may have any fields.
@@ -323,9 +324,11 @@ impl MirroredTable<'_> {
         if !known.and_then(|known| (&*known.mirror as &dyn Any).downcast_ref()).is_some_and(keep) {
             let fields = descriptor.as_ref().map(|descriptor| descriptor.fields());
             let is_word = |field: &Field| field.is_number() && field.size() == 4;
-            let is_plain = fields.is_none_or(|fields| !fields.is_empty() && fields.iter().all(is_word));
+            let is_plain =
+                fields.is_none_or(|fields| !fields.is_empty() && fields.iter().all(is_word));
             let ty = descriptor.as_ref().and_then(|descriptor| descriptor.type_id);
-            let encoding = encoding.filter(|encoding| !is_plain && Some(encoding.ty) == ty && encoding.words > 0);
+            let encoding = encoding
+                .filter(|encoding| !is_plain && Some(encoding.ty) == ty && encoding.words > 0);
             if !is_plain && encoding.is_none() {
                 let cause =
                     Cause::new("it needs fields, and each has to be an `f32`, an `i32` or a `u32`");

@@ -50,7 +50,14 @@ pub struct Turn {
 impl Turn {
     pub(crate) fn new(recording: Arc<Recording>) -> Self {
         let inputs = recording.inputs.iter().map(|input| (input.constant.clone(), 0)).collect();
-        Self { recording, active: false, inputs, messages: Vec::new(), blocks: Vec::new(), edits: Vec::new() }
+        Self {
+            recording,
+            active: false,
+            inputs,
+            messages: Vec::new(),
+            blocks: Vec::new(),
+            edits: Vec::new(),
+        }
     }
 
     /// Takes what the kernel reads from the value of a parameter.

@@ -98,12 +98,16 @@ singles! {
 
 impl<D: DeviceLookUp + 'static, F: QueryFilter + 'static> DeviceParam for Query<'_, D, F> {
     fn record<'a>(recording: &mut Recording, parameter: usize) -> Both<'a, Self> {
-        let (mut sources, name) = (vec![Source::Has(Vec::new())], format!("other {}", Name::of::<D>()));
+        let (mut sources, name) =
+            (vec![Source::Has(Vec::new())], format!("other {}", Name::of::<D>()));
         D::sources(&mut sources, &mut Vec::new());
         let found = Word { name: format!("{name} exists"), ty: Type::Bool, variants: &[] };
         let words = [found].into_iter().chain(Outline::of::<D::Value>().words(&name));
         let part = |(word, source): (Word, Source)| match &source {
-            Source::Field(column, at) => Part { word: Word { name: format!("other {}", column.words[*at].name), ..word }, source },
+            Source::Field(column, at) => Part {
+                word: Word { name: format!("other {}", column.words[*at].name), ..word },
+                source,
+            },
             _ => Part { word, source },
         };
         let parts = words.zip(sources).map(part).collect();
@@ -135,9 +139,14 @@ impl<C: Cache, F: QueryFilter + 'static, R: Configure<C>> DeviceParam for Cached
             fields: points.fields.map(|fields| (Column::plain::<C::Source>(), fields)),
             locate: |store: &mut DeviceStore| {
                 let rows = store.query::<(Entity, &'static C::Source), F>()?;
-                Ok(rows.iter().filter_map(|(entity, source)| Some((entity, (C::POINTS?.locate)(&source)))).collect())
+                Ok(rows
+                    .iter()
+                    .filter_map(|(entity, source)| Some((entity, (C::POINTS?.locate)(&source))))
+                    .collect())
             },
-            extent: |store| (C::POINTS?.extent)(&store.resource::<R>().map(R::settings).unwrap_or_default()),
+            extent: |store| {
+                (C::POINTS?.extent)(&store.resource::<R>().map(R::settings).unwrap_or_default())
+            },
         }));
         ((), Shared(None, remote::<_, C>(parameter)))
     }
@@ -181,8 +190,13 @@ impl<T: Total + Resource + Lane> DeviceParam for Reduce<'_, T> {
             recording.totals.push((parameter, Vec::new()));
             return ((), Varying::zero());
         }
-        recording.totals.push((parameter, Outline::of::<T>().scalars.iter().map(|scalar| scalar.words).collect()));
-        let total = Varying::<Recorded, T>::variables(&Name::of::<T>().to_string(), &|word| Role::Total { parameter, word });
+        recording.totals.push((
+            parameter,
+            Outline::of::<T>().scalars.iter().map(|scalar| scalar.words).collect(),
+        ));
+        let total = Varying::<Recorded, T>::variables(&Name::of::<T>().to_string(), &|word| {
+            Role::Total { parameter, word }
+        });
         ((), Varying::copy_of(total.words()))
     }
 
@@ -198,8 +212,13 @@ impl<T: Total + Resource + Lane> DeviceParam for Reduce<'_, T> {
             }
             let (mut sums, rows) = (BlockSum::<T>::default(), block[0] as usize);
             for lane in 0..rows {
-                let own = std::iter::from_fn(|| terms.next_if(|term| term.0 == number * BLOCK_ROWS + lane));
-                sums.set(lane, own.fold(T::ZERO, |total, term| total.plus(Lane::decode(term.2, 0))));
+                let own = std::iter::from_fn(|| {
+                    terms.next_if(|term| term.0 == number * BLOCK_ROWS + lane)
+                });
+                sums.set(
+                    lane,
+                    own.fold(T::ZERO, |total, term| total.plus(Lane::decode(term.2, 0))),
+                );
             }
             totals.push(sums.total(rows));
         }

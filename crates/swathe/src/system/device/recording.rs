@@ -29,7 +29,11 @@ impl Recording {
 
     /// Each query that a device has to follow.
     pub(crate) fn queries(&self) -> impl Iterator<Item = QueryType> {
-        let others = self.look_ups.iter().map(|look_up| look_up.query).chain(self.grids.iter().map(|grid| grid.query));
+        let others = self
+            .look_ups
+            .iter()
+            .map(|look_up| look_up.query)
+            .chain(self.grids.iter().map(|grid| grid.query));
         others.chain([self.rows])
     }
 }
@@ -50,17 +54,29 @@ pub struct Column {
 impl Column {
     pub(super) fn of<T: Component + Lane>() -> Self {
         let column = Self::presence::<T>();
-        Self { words: Outline::of::<T>().words(&column.label), encoding: Some(Encoding::of::<T>()), ..column }
+        Self {
+            words: Outline::of::<T>().words(&column.label),
+            encoding: Some(Encoding::of::<T>()),
+            ..column
+        }
     }
 
     /// One whose fields are all `f32`s.
     pub(super) fn plain<T: Component>() -> Self {
         let word = |field: &Field| Word { name: field.path().into(), ty: Type::F32, variants: &[] };
-        Self { words: Descriptor::of::<T>().fields().iter().map(word).collect(), ..Self::presence::<T>() }
+        Self {
+            words: Descriptor::of::<T>().fields().iter().map(word).collect(),
+            ..Self::presence::<T>()
+        }
     }
 
     pub(super) fn presence<T: Component>() -> Self {
-        Self { name: T::stable_name(), label: Name::of::<T>().to_string(), words: Vec::new(), encoding: None }
+        Self {
+            name: T::stable_name(),
+            label: Name::of::<T>().to_string(),
+            words: Vec::new(),
+            encoding: None,
+        }
     }
 }
 

@@ -26,7 +26,10 @@ impl DeviceStore<'_> {
         queries: &[QueryType],
         mut visit: impl FnMut(&mut MirroredTable, &[bool]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let numbers = queries.iter().map(|&query| self.store.cache_query(query)).collect::<Result<Vec<_>>>()?;
+        let numbers = queries
+            .iter()
+            .map(|&query| self.store.cache_query(query))
+            .collect::<Result<Vec<_>>>()?;
         let mut result = Ok(());
         self.store.each_mirrored(&numbers, &mut |table, matches| {
             result = visit(table, matches);
@@ -35,7 +38,9 @@ impl DeviceStore<'_> {
         result
     }
 
-    pub(super) fn query<D: QueryData + 'static, F: QueryFilter + 'static>(&mut self) -> Result<Query<'_, D, F>> {
+    pub(super) fn query<D: QueryData + 'static, F: QueryFilter + 'static>(
+        &mut self,
+    ) -> Result<Query<'_, D, F>> {
         Ok(Query::new(QueryKey::new(self.store)?.view(self.store)?, self.executor))
     }
 }

@@ -12,7 +12,9 @@ use crate::lanes::{Call, Group, LendMut, Num, name};
 use crate::math::Total;
 use crate::program::{self, Action, Node, Site};
 use crate::raw::cpu::Vector;
-use crate::raw::lanes::{InRegisters, Kind, Lane, Place, ScalarVisitor, Varying, each_scalar, nodes};
+use crate::raw::lanes::{
+    InRegisters, Kind, Lane, Place, ScalarVisitor, Varying, each_scalar, nodes,
+};
 use crate::raw::types::Relationship;
 use crate::{Bundle, Entity, ParCommands};
 
@@ -134,8 +136,13 @@ impl<S: Vector, M> LendMut<S> for Outbox<M> {
 }
 
 /// Records that the live lanes send some words.
-fn record<S: Vector>(parameter: Option<usize>, words: Vec<Node>, deliver: fn(&dyn Any, &[u32])) -> Varying<S, ()> {
-    let send = Site { parameter: parameter.expect("only a parameter sends"), words: words.len(), deliver };
+fn record<S: Vector>(
+    parameter: Option<usize>,
+    words: Vec<Node>,
+    deliver: fn(&dyn Any, &[u32]),
+) -> Varying<S, ()> {
+    let send =
+        Site { parameter: parameter.expect("only a parameter sends"), words: words.len(), deliver };
     program::with(|recorder| {
         recorder.push(recorder.live, Action::Send(recorder.program.sends.len(), words));
         recorder.program.sends.push(send);
@@ -217,7 +224,8 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, T: Lane + Total>
         } else if const { S::RECORDS } {
             // `plus` is no marked function, so each term goes to the CPU.
             let is_own = |total: &&(TypeId, usize)| total.0 == TypeId::of::<T>();
-            let parameter = program::with(|recorder| recorder.totals.iter().find(is_own).map(|total| total.1));
+            let parameter =
+                program::with(|recorder| recorder.totals.iter().find(is_own).map(|total| total.1));
             return record(parameter, nodes(term.words()), |_, _| ());
         } else {
             group.each_lane(|lane| total.lane(lane).plus(term.lane(lane)))

@@ -11,7 +11,8 @@ use crate::query::{Cache, Cached, Configure, Single};
 use crate::raw::access::{Ran, Tile};
 use crate::raw::cpu::{MAX_LANES, Vector, unrolled};
 use crate::raw::lanes::{
-    ByGroup, GroupBody, Kind, Lane, LaneData, Operand, Place, Remote, Shared, Outline, Uniform, Varying, node, rewrite,
+    ByGroup, GroupBody, Kind, Lane, LaneData, Operand, Outline, Place, Remote, Shared, Uniform,
+    Varying, node, rewrite,
 };
 use crate::raw::query::{Has, QueryData, QueryFilter, ReadOnlyData, RowBody, Style};
 use crate::system::{
@@ -94,7 +95,10 @@ resolved! {
 }
 
 /// The item of a [`Single`].
-pub struct Only<'a, S: Vector, I: Resolved>(pub(crate) Option<I>, pub(crate) Remote<'a, S, I::Target>);
+pub struct Only<'a, S: Vector, I: Resolved>(
+    pub(crate) Option<I>,
+    pub(crate) Remote<'a, S, I::Target>,
+);
 
 impl<S: Vector, I: Resolved> Operand<S> for Only<'_, S, I> {
     type Kind = Uniform;
@@ -118,7 +122,10 @@ pub trait Sole: ReadOnlyData {
 
 #[diagnostic::do_not_recommend]
 impl<D: Sole + 'static, F: QueryFilter + 'static> LaneParam for Single<'_, D, F> {
-    lends!(Only<'a, S, D::Resolved<'a>>, |found| Only(Some(D::resolve(found.item())), Remote::NONE));
+    lends!(Only<'a, S, D::Resolved<'a>>, |found| Only(
+        Some(D::resolve(found.item())),
+        Remote::NONE
+    ));
 }
 
 #[diagnostic::do_not_recommend]
@@ -255,10 +262,17 @@ impl<S: Vector, T> Operand<S> for Owned<'_, S, T> {
 
 /// Records a look-up of a `V`, as the lanes that find one and then the value.
 #[inline(never)]
-fn record_look_up<S: Vector, V: Lane>(parameter: Option<usize>, id: Varying<S, Entity>) -> Varying<S, (bool, V)> {
-    let (parameter, id, found) = (parameter.expect("a query is a parameter"), id.ends().map(node), Varying::zero());
-    let types: Vec<Type> = Outline::of::<(bool, V)>().words("").iter().map(|word| word.ty).collect();
-    rewrite(found.words(), &mut |recorder, at, _| recorder.program.graph.look_up(parameter, at, types[at], id));
+fn record_look_up<S: Vector, V: Lane>(
+    parameter: Option<usize>,
+    id: Varying<S, Entity>,
+) -> Varying<S, (bool, V)> {
+    let (parameter, id, found) =
+        (parameter.expect("a query is a parameter"), id.ends().map(node), Varying::zero());
+    let types: Vec<Type> =
+        Outline::of::<(bool, V)>().words("").iter().map(|word| word.ty).collect();
+    rewrite(found.words(), &mut |recorder, at, _| {
+        recorder.program.graph.look_up(parameter, at, types[at], id)
+    });
     found
 }
 
@@ -275,7 +289,9 @@ impl<S: Vector, K: Kind<S>, L: Kind<S>, V: Lane, D: LookUp<Value = V>, F: QueryF
     ) -> Varying<S, Option<V>> {
         if const { S::RECORDS } {
             let found = record_look_up::<S, V>(query.1.parameter(), id.load());
-            return Varying::from_words(|at| if at == 0 { found.word(0).and(S::splat(1)) } else { found.word(at) });
+            return Varying::from_words(|at| {
+                if at == 0 { found.word(0).and(S::splat(1)) } else { found.word(at) }
+            });
         }
         let (Some(query), id, live) = (K::borrow(query.0, 0), id.load(), group.live().bits())
         else {

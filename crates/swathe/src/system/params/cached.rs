@@ -24,16 +24,19 @@ impl<C: Cache, F: QueryFilter + 'static, R: Configure<C>> SystemParam for Cached
     }
 }
 
-pub fn request_cached<C: Cache, F: QueryFilter + 'static, R: Configure<C>>(setup: &mut Setup, prelude: Prelude) -> Result {
-        let cell = setup.access.cells().find_or_add(TypeId::of::<Instances<C>>(), Name::of::<C>());
-        let configured = TypeId::of::<R>() != TypeId::of::<crate::query::Unconfigured>();
-        let resource = configured.then(|| setup.state.cell_of::<R>(setup.access.cells()));
-        setup.access.cell(cell, false);
-        setup.prelude(prelude, |access| {
-            access.cell(cell, true);
-            resource.into_iter().for_each(|resource| access.cell(resource, false));
-            access.query(QueryType::of::<(Entity, &'static C::Source), F>())
-        })
+pub fn request_cached<C: Cache, F: QueryFilter + 'static, R: Configure<C>>(
+    setup: &mut Setup,
+    prelude: Prelude,
+) -> Result {
+    let cell = setup.access.cells().find_or_add(TypeId::of::<Instances<C>>(), Name::of::<C>());
+    let configured = TypeId::of::<R>() != TypeId::of::<crate::query::Unconfigured>();
+    let resource = configured.then(|| setup.state.cell_of::<R>(setup.access.cells()));
+    setup.access.cell(cell, false);
+    setup.prelude(prelude, |access| {
+        access.cell(cell, true);
+        resource.into_iter().for_each(|resource| access.cell(resource, false));
+        access.query(QueryType::of::<(Entity, &'static C::Source), F>())
+    })
 }
 
 fn catch_up<C: Cache, F: QueryFilter + 'static, R: Configure<C>>(mut supply: Supply) -> Result {

@@ -61,12 +61,18 @@ impl Store {
         self.tables.drop_idle_mirrors();
         wanted.iter().for_each(|&query| self.refresh_query(query));
         let (now, Self { tables, queries, registry, .. }) = (self.tables.advance(), self);
-        let mut order: Vec<_> = wanted.iter().flat_map(|&query| &queries.all[query].order).copied().collect();
+        let mut order: Vec<_> =
+            wanted.iter().flat_map(|&query| &queries.all[query].order).copied().collect();
         tables.sort(&mut order);
         order.dedup();
         for number in order {
-            let matches: Vec<_> = wanted.iter().map(|&query| queries.all[query].filter.matches(&tables[number])).collect();
-            if tables[number].len() > 0 && !visit(&mut MirroredTable { tables, number, registry, now }, &matches) {
+            let matches: Vec<_> = wanted
+                .iter()
+                .map(|&query| queries.all[query].filter.matches(&tables[number]))
+                .collect();
+            if tables[number].len() > 0
+                && !visit(&mut MirroredTable { tables, number, registry, now }, &matches)
+            {
                 break;
             }
         }
@@ -76,10 +82,15 @@ impl Store {
     /// asked for.
     pub fn decided_by_row(&self, query: usize) -> Option<(Name, bool)> {
         self.queries.all[query].terms.iter().find_map(|term| {
-            let (Term::Column { component, .. } | Term::Marks(component) | Term::Watch(component)) = *term else { return None };
+            let (Term::Column { component, .. } | Term::Marks(component) | Term::Watch(component)) =
+                *term
+            else {
+                return None;
+            };
             let descriptor = self.registry.descriptor(component);
             let is_sparse = descriptor.storage() == StorageKind::Sparse;
-            (is_sparse || matches!(term, Term::Watch(_))).then(|| (descriptor.type_name(), is_sparse))
+            (is_sparse || matches!(term, Term::Watch(_)))
+                .then(|| (descriptor.type_name(), is_sparse))
         })
     }
 }

@@ -1,6 +1,9 @@
-//! Times a million boids, and the integration of ten million particles, within wgpu's default limits.
+//! Times a million boids, and the integration of ten million particles, within wgpu's default limits. Each is
+//! timed as it is generated from Rust, and in hand-written WGSL.
 //!
 //! `cargo run --release -p swathe-gpu --example measure`
+
+mod by_hand;
 
 use std::time::Instant;
 
@@ -38,10 +41,36 @@ fn profile(world: &mut World, schedule: &mut Schedule, ticks: usize) -> Result<f
     Ok(profile.systems.iter().map(|system| system.traffic.seconds * 1e3).sum())
 }
 
+/// Measures both forms from the world's present state, and prints their times. `bytes` go to or from memory in a tick.
+fn compare(
+    what: &str,
+    world: &mut World,
+    schedules: &mut [Schedule; 2],
+    bytes: Option<f64>,
+    measure: impl Fn(&mut World, &mut Schedule) -> Result<f64>,
+) -> Result {
+    let (start, mut times) = (world.snapshot()?, Vec::new());
+    for schedule in schedules {
+        world.restore(&start)?;
+        time(world, schedule, 1, 1)?;
+        times.push(measure(world, schedule)?);
+    }
+    let rate =
+        bytes.map(|bytes| format!(", {:.0} GB/s", bytes / times[0] * 1e-6)).unwrap_or_default();
+    println!(
+        "{what}: {:.3} ms a tick{rate}, which is {:.2} times the {:.3} by hand",
+        times[0],
+        times[0] / times[1],
+        times[1]
+    );
+    Ok(())
+}
+
 fn main() -> Result {
     let gpu = Gpu::with_limits(wgpu::Limits::default())?;
     println!("adapter: {}", gpu.adapter());
-    if gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu {
+    let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    if is_software {
         println!("This adapter is software, so these are not the figures of a GPU.");
     }
     let world = || {
@@ -54,18 +83,16 @@ fn main() -> Result {
     let (mut flying, flock) = (world(), Flock::new(BOIDS));
     flying.spawn_batch(flock.scatter(BOIDS, 0));
     flying.insert_resource(flock);
-    let mut schedule = Schedule::new().add(swathe_gpu::boids::systems());
-    schedule.run(&mut flying)?;
-    println!(
-        "\nboids, scattered with 16 neighbours: {:.3} ms a tick",
-        time(&mut flying, &mut schedule, 21, 1)?
-    );
-    profile(&mut flying, &mut schedule, 10)?;
-    time(&mut flying, &mut schedule, 1, 600)?;
-    println!(
-        "boids, in flocks after ten seconds: {:.3} ms a tick",
-        time(&mut flying, &mut schedule, 21, 1)?
-    );
+    let mut both = [swathe_gpu::boids::systems(), by_hand::boids()]
+        .map(|systems| Schedule::new().add(systems));
+    let each_tick = |world: &mut World, schedule: &mut Schedule| time(world, schedule, 21, 1);
+    let by_clock = |world: &mut World, schedule: &mut Schedule| profile(world, schedule, 10);
+    compare("boids, scattered with 16 neighbours", &mut flying, &mut both, None, each_tick)?;
+    compare("boids, by the GPU's clock", &mut flying, &mut both, None, by_clock)?;
+    if !is_software {
+        time(&mut flying, &mut both[0], 1, 600)?;
+        compare("boids, in flocks after ten seconds", &mut flying, &mut both, None, each_tick)?;
+    }
     drop(flying);
 
     let (mut falling, mut random) = (world(), Random::new(0));
@@ -76,22 +103,13 @@ fn main() -> Result {
     }));
     falling.spawn(Attractor::default());
     falling.spawn(Deflector::default());
-    let mut schedule = Schedule::new().add(swathe_gpu::particles::fly());
-    schedule.run(&mut falling)?;
-    let rate = |milliseconds: f64| {
-        format!(
-            "{milliseconds:.3} ms a tick, {:.0} GB/s",
-            PARTICLES as f64 * BYTES / milliseconds * 1e-6
-        )
-    };
-    println!(
-        "\nparticles, waiting for each tick: {}",
-        rate(time(&mut falling, &mut schedule, 21, 1)?)
-    );
-    println!(
-        "particles, in runs of 20 ticks: {}",
-        rate(time(&mut falling, &mut schedule, 11, 20)?)
-    );
-    println!("particles, by the GPU's clock: {}", rate(profile(&mut falling, &mut schedule, 20)?));
-    Ok(())
+    let mut both = [swathe_gpu::particles::fly(), by_hand::particles()]
+        .map(|systems| Schedule::new().add(systems));
+    let (bytes, in_runs) =
+        (Some(PARTICLES as f64 * BYTES), |world: &mut World, schedule: &mut Schedule| {
+            time(world, schedule, 3, 20)
+        });
+    compare("particles, waiting for each tick", &mut falling, &mut both, bytes, each_tick)?;
+    compare("particles, in runs of 20 ticks", &mut falling, &mut both, bytes, in_runs)?;
+    compare("particles, by the GPU's clock", &mut falling, &mut both, bytes, by_clock)
 }
