@@ -2,12 +2,10 @@
 
 use std::sync::LazyLock;
 
-use swathe::prelude::*;
-use swathe_sim::collision::{self, Body, Collider, Collisions, Entered, Physics};
-use swathe_sim::input::{Button, Input};
-use swathe_sim::transform::{self, Smooth, Transform};
+use swathe_sim::prelude::*;
+use swathe_sim::transform::Smooth;
 use swathe_view::camera::Control;
-use swathe_view::{Camera, Color, Frame, Shape, Viewer, egui};
+use swathe_view::{Camera, Frame, Shape, Viewer, egui};
 
 /// From the middle of the arena to its edge.
 const RADIUS: f32 = 14.0;
@@ -107,19 +105,17 @@ fn hit(
 fn game() -> swathe::Result<(World, Schedule)> {
     let mut world = World::new();
     world.insert_resource(Time::fixed(60));
-    world.insert_resource(Input::default());
-    world.insert_resource(Collisions::default());
+    world.init_resource::<Input>();
+    world.init_resource::<Collisions>();
     world.insert_resource(Physics::default().with_gravity(Vec3::ZERO));
     new_round(&mut world)?;
 
     let play = (walk, shoot.every(8), swarm, chase, expire, collision::systems(), hit);
-    let mut schedule = Schedule::new()
+    let schedule = Schedule::new()
         .add(new_round.run_if(|input: Res<Input>| input.pressed(Button::R)))
         .add(play.run_if(|game: Res<Game>| !game.over))
         .stage("place")
         .add(transform::systems());
-    swathe_sim::register(&mut world)?;
-    schedule.prepare(&mut world)?;
     Ok((world, schedule))
 }
 
@@ -158,7 +154,7 @@ fn main() -> swathe_view::Result {
 
 #[cfg(test)]
 mod tests {
-    use swathe_sim::input::{self, InputEvent};
+    use swathe_sim::input::InputEvent;
 
     use super::*;
 
