@@ -99,6 +99,7 @@ twice!(
         }
 
         #[derive(Reflect, Clone, Copy, Debug, PartialEq, PartialOrd)]
+        #[reflect(compares_fields)]
         pub struct Fixed(pub i32);
 
         component! {

@@ -83,9 +83,7 @@ pub fn set(world: &mut World, name: &str, kind: String, shape: Vec<u64>, array: 
     last[..rest.len()].copy_from_slice(rest);
     let words = whole.iter().chain((!rest.is_empty()).then_some(&last));
     let layer = Layer { kind, shape, words: words.copied().map(u64::from_ne_bytes).collect() };
-    if world.resource::<Layers>().is_err() {
-        world.insert_resource(Layers::default());
-    }
+    world.init_resource::<Layers>();
     world.resource_mut::<Layers>()?.0.insert(name.into(), layer);
     Ok(())
 }

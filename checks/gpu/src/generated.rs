@@ -25,14 +25,14 @@ pub fn generated_kernels_fail_where_their_plain_bodies_panic() {
         let ([gpu, plain], [mut first, mut second]) =
             (forms(), [(); 2].map(|()| populated(Simd::Baseline)));
         second.set_executor(Executor::serial());
-        match (
-            first.run(gpu).map_err(Error::from),
-            catch_unwind(AssertUnwindSafe(|| second.run(plain).unwrap())),
-        ) {
+        match (first.run(gpu), catch_unwind(AssertUnwindSafe(|| second.run(plain).unwrap()))) {
             (Ok(()), Ok(())) => {
                 assert_near(&format!("program {number}"), &state(&mut first), &state(&mut second))
             }
-            (Err(Error::Panic { reason, .. }), Err(panic)) => {
+            (Err(swathe::Error::System { cause, .. }), Err(panic)) => {
+                let Some(Error::Panic { reason, .. }) = cause.downcast_ref() else {
+                    panic!("program {number}: {cause}")
+                };
                 let message = panic.downcast_ref::<String>().unwrap();
                 assert_eq!(
                     reason.contains("index"),

@@ -19,6 +19,7 @@ enum Suit {
 
 /// Its variant is kept in the spare values of a field.
 #[derive(Reflect, Clone, Copy, PartialEq)]
+#[reflect(compares_fields)]
 enum Niche {
     Flag(bool, i8),
     Nothing,
@@ -27,6 +28,7 @@ enum Niche {
 
 #[derive(Component, Clone, Copy, PartialEq)]
 #[component(split)]
+#[reflect(compares_fields)]
 enum Deep {
     Idle,
     Hunt { prey: Option<Entity>, suit: Suit },
@@ -226,6 +228,7 @@ pub(crate) mod helpers {
 
     /// The mark on the module serves in place of a derive.
     #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+    #[reflect(compares_fields)]
     pub struct Money(pub i32);
 
     #[derive(Clone, Copy)]
@@ -316,6 +319,7 @@ mod fallible {
     use super::*;
 
     #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    #[reflect(compares_fields)]
     pub struct Fixed(pub i32);
 
     pub fn take(stock: u32, wanted: i32) -> Result<u32, (bool, u8)> {

@@ -7,6 +7,7 @@
 mod compare;
 pub mod generated;
 pub mod language;
+#[cfg(feature = "operations")]
 pub mod operations;
 pub mod parameters;
 mod programs;
@@ -18,10 +19,10 @@ mod target;
 macro_rules! each_check {
     ($then:ident) => {
         $then! {
-            operations::integer_operations_equal_their_scalar_forms,
-            operations::float_operations_equal_their_scalar_forms,
-            operations::vector_and_rotation_methods_equal_glams,
-            operations::exact_maths_and_random_numbers_equal_their_scalar_forms,
+            #[cfg(feature = "operations")] operations::integer_operations_equal_their_scalar_forms,
+            #[cfg(feature = "operations")] operations::float_operations_equal_their_scalar_forms,
+            #[cfg(feature = "operations")] operations::vector_and_rotation_methods_equal_glams,
+            #[cfg(feature = "operations")] operations::exact_maths_and_random_numbers_equal_their_scalar_forms,
             language::enums_of_every_layout_are_loaded_and_stored,
             language::patterns_and_jumps_follow_each_entity,
             language::iterators_give_the_items_of_plain_loops,
@@ -35,7 +36,7 @@ macro_rules! each_check {
 }
 
 macro_rules! list {
-    ($($check:path),+) => { const CHECKS: &[fn()] = &[$($check),+]; };
+    ($($(#[$only:meta])? $check:path),+) => { const CHECKS: &[fn()] = &[$($(#[$only])? $check),+]; };
 }
 
 each_check!(list);

@@ -8,6 +8,7 @@ use crate::compare::both;
 use crate::target::world_at;
 
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(compares_fields)]
 enum Mode {
     Off,
     Count(u32),

@@ -1,7 +1,8 @@
 //! Makes a test of each check.
 
 macro_rules! tests {
-    ($($module:ident::$check:ident),+) => {$(
+    ($($(#[$only:meta])? $module:ident::$check:ident),+) => {$(
+        $(#[$only])?
         #[test]
         fn $check() {
             lanes::$module::$check();

@@ -7,10 +7,14 @@ use swathe::files;
 use swathe_view::Figure;
 
 use crate::arguments::BakeOptions;
+use crate::interrupt::Interrupt;
 use crate::report::counted;
 use crate::{Result, scenes};
 
-pub fn bake(BakeOptions { scene, output, seed }: &BakeOptions) -> Result<String> {
+pub fn bake(
+    BakeOptions { scene, output, seed }: &BakeOptions,
+    interrupt: &Interrupt,
+) -> Result<String> {
     let source = files::read(scene)?;
     if files::is_save(&source) {
         return Err(format!("{}: it is in the native format already", scene.display()).into());
@@ -31,6 +35,8 @@ pub fn bake(BakeOptions { scene, output, seed }: &BakeOptions) -> Result<String>
         let scene = scenes::parse(scene, &source, *seed)?;
         (scene.bake()?, counted(scene.world().len() as u64, "entity", "entities"))
     };
+    interrupt.catch()?;
+    interrupt.hold();
     files::write(output, &bytes)?;
     Ok(format!("{}: {contents}, {} bytes", output.display(), bytes.len()))
 }

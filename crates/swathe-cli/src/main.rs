@@ -7,6 +7,7 @@ mod bake;
 mod counters;
 mod demos;
 mod inspect;
+mod interrupt;
 mod looks;
 mod pictures;
 mod report;
@@ -18,6 +19,7 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
+use interrupt::Interrupt;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -26,9 +28,12 @@ fn main() -> ExitCode {
         Ok(arguments) => arguments.command,
         Err(error) => return fail(&arguments::one_line(&error), 2),
     };
+    let interrupt = Interrupt::default();
     let text = match command {
-        Command::Run(options) => run::run(&options).map(|report| report.text(options.json)),
-        Command::Bake(options) => bake::bake(&options),
+        Command::Run(options) => {
+            run::run(&options, &interrupt).map(|report| report.text(options.json))
+        }
+        Command::Bake(options) => bake::bake(&options, &interrupt),
         Command::Inspect(options) => inspect::inspect(&options),
     };
     let text = match text {
@@ -39,7 +44,7 @@ fn main() -> ExitCode {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             fail(&format!("cannot write the result: {error}"), 1)
         }
-        _ => ExitCode::SUCCESS,
+        _ => interrupt.status().map_or(ExitCode::SUCCESS, ExitCode::from),
     }
 }
 

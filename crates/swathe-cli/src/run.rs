@@ -8,15 +8,16 @@ use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
 use swathe::schedule::Profiler;
 use swathe_sim::animation::{self, Player, Poses};
-use swathe_view::{Error, Figure, Gpu};
+use swathe_view::{Error, Figure, Frame, Gpu};
 
 use crate::arguments::{MAX_TICKS, RunOptions};
+use crate::interrupt::Interrupt;
 use crate::pictures::Pictures;
 use crate::report::Report;
 use crate::scenes::{self, Source};
 use crate::{Result, bake, counters, looks};
 
-pub fn run(options: &RunOptions) -> Result<Report> {
+pub fn run(options: &RunOptions, interrupt: &Interrupt) -> Result<Report> {
     let executor = executor(options)?;
     check_outputs(options)?;
     options.save.iter().try_for_each(swathe::files::check_writable)?;
@@ -33,16 +34,19 @@ pub fn run(options: &RunOptions) -> Result<Report> {
     });
 
     let mut pictures = Pictures::new(options, &mut world, figure.as_ref())?;
+    interrupt.catch()?;
     let unseen =
         options.headless || options.profile || options.rollback.is_some() || pictures.is_some();
     let shown = if unseen {
         None
     } else {
-        in_a_window(options, &mut world, &mut schedule, figure.as_ref())?
+        in_a_window(options, &mut world, &mut schedule, figure.as_ref(), interrupt)?
     };
     let mut milliseconds = shown.map_or_else(
         || -> Result<_> {
-            let milliseconds = headless(options, &mut world, &mut schedule, &mut pictures)?;
+            let milliseconds =
+                headless(options, &mut world, &mut schedule, &mut pictures, interrupt)?;
+            interrupt.hold();
             options.save.iter().try_for_each(|path| world.save_file(path))?;
             Ok(milliseconds)
         },
@@ -112,11 +116,16 @@ fn in_a_window(
     world: &mut World,
     schedule: &mut Schedule,
     figure: Option<&Figure>,
+    interrupt: &Interrupt,
 ) -> Result<Option<Vec<f32>>> {
     let [width, height] = options.size.unwrap_or([1280, 720]);
-    let save = options.save.clone();
+    let (save, asked, saving) = (options.save.clone(), interrupt.clone(), interrupt.clone());
     let viewer = looks::viewer(world, figure)?
-        .on_close(move |world| save.iter().try_for_each(|path| world.save_file(path)))
+        .each_frame(move |mut frame: ResMut<Frame>| frame.close |= asked.status().is_some())
+        .on_close(move |world| {
+            saving.hold();
+            save.iter().try_for_each(|path| world.save_file(path))
+        })
         .title(format!("Swathe: {}", options.scene))
         .size(width, height);
     match viewer.ticks(options.ticks.unwrap_or(MAX_TICKS)).run(world, schedule) {
@@ -139,6 +148,7 @@ fn headless(
     world: &mut World,
     schedule: &mut Schedule,
     pictures: &mut Option<Pictures>,
+    interrupt: &Interrupt,
 ) -> Result<Vec<f32>> {
     let (ticks, mut check) = (
         options.ticks.unwrap_or(600),
@@ -163,6 +173,9 @@ fn headless(
         milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
         pictures.iter_mut().try_for_each(|pictures| pictures.follow(tick, world))?;
         progress.inc(1);
+        if interrupt.status().is_some() {
+            break;
+        }
     }
     progress.finish_and_clear();
     Ok(milliseconds)

@@ -132,9 +132,7 @@ impl Source {
         if figure.is_some() && world.resource::<Crowd>().is_err() {
             return Err("--model is for the scene `crowd`, and for a save of it".into());
         }
-        if world.resource::<Time>().is_err() {
-            world.insert_resource(Time::default());
-        }
+        world.init_resource::<Time>();
         if world.resource::<Collisions>().is_err() && has::<Collider>(&world) {
             world.insert_resource(Collisions::default());
         }

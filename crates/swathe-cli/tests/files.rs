@@ -166,3 +166,36 @@ fn a_scene_means_what_it_says_or_is_refused() {
         assert!(outcome(text).contains(expected), "{text}: {}", outcome(text));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ctrl_c_ends_a_run_with_its_summary_and_its_save() {
+    let folder = tempfile::tempdir().unwrap();
+    let child = std::process::Command::new(env!("CARGO_BIN_EXE_swathe"))
+        .args(
+            "run boids --count 100 --headless --json --ticks 10000000 --save stopped.save"
+                .split(' '),
+        )
+        .current_dir(&folder)
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let catches_signals = || {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        // That of SIGTERM, which is set up last.
+        u64::from_str_radix(mask.trim(), 16).unwrap() & 1 << 14 != 0
+    };
+    while !catches_signals() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill -INT {}", child.id())])
+        .status()
+        .unwrap();
+    let output = child.wait_with_output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((output.status.code(), std::fs::read_dir(&folder).unwrap().count()), (Some(130), 1));
+    let whole = format!("boids --count 100 --ticks {}", report["ticks"].as_u64().unwrap() + 5);
+    assert_eq!(hash(folder.path(), "stopped.save --ticks 5"), hash(folder.path(), &whole));
+}

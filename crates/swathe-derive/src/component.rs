@@ -31,7 +31,7 @@ impl Options {
                 Ok((ty, input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?))
             })?),
             "hooks" => self.hooks.extend(list(meta, |input| input.parse())?),
-            _ => return Err(meta.error("expected `split`, `sparse`, `tracked`, `relationship`, `require`, `hooks`, `name`, `transient`, `no_ids` or `via`")),
+            _ => return Err(meta.error("expected `split`, `sparse`, `tracked`, `relationship`, `require`, `hooks`, `name`, `transient`, `no_ids`, `unlisted` or `via`")),
         }
         Ok(())
     }
@@ -154,7 +154,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             fn declare(__declaration: &mut dyn ::core::any::Any) { #declarations }
         },
     );
-    let reflect = reflect::implement(input, common)?;
+    let reflect = reflect::implement(input, "component", common)?;
     Ok(quote!(#reflect #proof #component #others))
 }
 

@@ -75,7 +75,7 @@ pub fn expand(arguments: TokenStream, function: ItemFn) -> Result<TokenStream> {
 
         #(#docs)*
         #[inline(always)]
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::type_complexity)]
         #vis fn #ident #impl_generics (#(#locals: #types),*) -> #marker #type_generics
         #where_clause
         {

@@ -5,6 +5,7 @@ mod component;
 mod data;
 mod kernel;
 mod lanes;
+mod recover;
 mod reflect;
 mod total;
 
@@ -18,19 +19,19 @@ fn finish(output: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 /// Implements `Component` and `Reflect`.  The trait lists what `#[component(...)]` takes.
 #[proc_macro_derive(Component, attributes(component, reflect))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
-    finish(component::derive(&parse_macro_input!(input)))
+    recover::derive(parse_macro_input!(input), component::derive).into()
 }
 
 /// Makes a type a `Resource`, by implementing `Reflect`. Takes `#[resource(name = "...")]`.
 #[proc_macro_derive(Resource, attributes(resource, reflect))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
-    finish(reflect::derive(&parse_macro_input!(input), "resource"))
+    recover::derive(parse_macro_input!(input), |input| reflect::derive(input, "resource")).into()
 }
 
 /// Makes a type an `Event`, by implementing `Reflect`. Takes `#[event(name = "...")]`.
 #[proc_macro_derive(Event, attributes(event, reflect))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
-    finish(reflect::derive(&parse_macro_input!(input), "event"))
+    recover::derive(parse_macro_input!(input), |input| reflect::derive(input, "event")).into()
 }
 
 /// Implements `Total` for a struct of totals, field by field.
@@ -42,7 +43,7 @@ pub fn derive_total(input: TokenStream) -> TokenStream {
 /// Implements `Reflect`, for a struct that is nested in a component or resource.
 #[proc_macro_derive(Reflect, attributes(reflect))]
 pub fn derive_reflect(input: TokenStream) -> TokenStream {
-    finish(reflect::derive(&parse_macro_input!(input), "reflect"))
+    recover::derive(parse_macro_input!(input), |input| reflect::derive(input, "reflect")).into()
 }
 
 /// Implements `Bundle` for a struct of components and other bundles.
@@ -65,7 +66,7 @@ pub fn lanes(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// What `#[swathe::lanes]` adds to a struct or an enum.
 #[doc(hidden)]
-#[proc_macro_derive(Lane)]
+#[proc_macro_derive(Lane, attributes(reflect))]
 pub fn derive_lane(input: TokenStream) -> TokenStream {
     finish(lanes::shape::implement(&parse_macro_input!(input), lanes::shape::Reflected::No))
 }

@@ -1,7 +1,7 @@
 //! `Reflect`: a type's stable name, its fields and its clone function.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{Data, DeriveInput, GenericParam, Generics, LitStr, Result, Type, parse_quote};
@@ -16,6 +16,7 @@ pub struct Options {
     pub transient: bool,
     pub constant: bool,
     pub no_ids: bool,
+    unlisted: bool,
     pub via: Option<Type>,
     /// What its type parameters have to be for it to have `Reflect`.
     bounds: Vec<syn::WherePredicate>,
@@ -23,9 +24,11 @@ pub struct Options {
 
 pub fn derive(input: &DeriveInput, attribute: &str) -> Result<TokenStream> {
     let refuse = |meta: ParseNestedMeta| {
-        Err(meta.error("expected `name = \"...\"`, `transient`, `constant` or `via = Type`"))
+        Err(meta.error(
+            "expected `name = \"...\"`, `transient`, `constant`, `unlisted` or `via = Type`",
+        ))
     };
-    implement(input, options(input, attribute, refuse)?)
+    implement(input, attribute, options(input, attribute, refuse)?)
 }
 
 /// Reads `#[attribute(...)]`, and passes what is not a common option to `other`.
@@ -48,6 +51,10 @@ pub fn options(
                 return Err(meta.error("only a type that derives `Resource` can be `constant`"));
             } else if meta.path.is_ident("no_ids") && word == "component" {
                 options.no_ids = true;
+            } else if meta.path.is_ident("unlisted") && matches!(word, "component" | "resource") {
+                options.unlisted = true;
+            } else if meta.path.is_ident("compares_fields") {
+                // The form on lanes reads it.
             } else if meta.path.is_ident("bound") && word != "component" {
                 let content;
                 syn::parenthesized!(content in meta.input);
@@ -86,7 +93,8 @@ pub fn bounded(input: &DeriveInput, bounds: TokenStream) -> Generics {
     generics
 }
 
-pub fn implement(input: &DeriveInput, options: Options) -> Result<TokenStream> {
+/// `attribute` is that of the derive.
+pub fn implement(input: &DeriveInput, attribute: &str, options: Options) -> Result<TokenStream> {
     if let Some(lifetime) = input.generics.lifetimes().next() {
         let message =
             "a world cannot hold a type that borrows\nhelp: own the data, or use an `Arc`";
@@ -97,7 +105,19 @@ pub fn implement(input: &DeriveInput, options: Options) -> Result<TokenStream> {
     generics.make_where_clause().predicates.extend(options.bounds.iter().cloned());
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let data = data::items(input, &options)?;
-    let Options { name, via, .. } = options;
+    let Options { name, via, unlisted, transient, .. } = options;
+    let listed = matches!(attribute, "component" | "resource") && !(unlisted || transient);
+    let kind = format_ident!("{attribute}");
+    let listing =
+        (listed && generics.params.is_empty()).then(|| quote!(::swathe::__list!(#kind #ident);));
+    let not_component = (attribute != "component").then(
+        || quote!(impl #impl_generics __p::NotComponent for #ident #type_generics #where_clause {}),
+    );
+    let advice = format_ident!(
+        "{}_can_derive_only_one_of_Component_Resource_Event_and_Reflect",
+        ident.unraw(),
+        span = Span::call_site()
+    );
     let name = stable_name(input, name);
     let visit = visit(input, via.is_some())?;
     let lanes =
@@ -105,15 +125,16 @@ pub fn implement(input: &DeriveInput, options: Options) -> Result<TokenStream> {
     // The `unsafe impl` holds because `visit` lists each field once, with the compiler's offset, and `COPY`
     // comes from `Probe`, whose fallback is sealed.
     Ok(quote! {
+        // A derive cannot see the others, so the name that then clashes, before anything else does, is the advice.
+        #[allow(dead_code, non_upper_case_globals)]
+        const #advice: () = ();
+
         #[allow(unused_imports)]
         const _: () = {
             use ::swathe::__private::{self as __p, Fallback as _, Unknown as _};
 
-            // A derive cannot see the others, so the name that then clashes is the advice.
-            #[allow(dead_code, non_upper_case_globals)]
-            impl #impl_generics #ident #type_generics #where_clause {
-                const derive_only_one_of_Component_Resource_Event_and_Reflect: () = ();
-            }
+            #listing
+            #not_component
 
             #[automatically_derived]
             impl #impl_generics __p::Data for #ident #type_generics #where_clause { #data }

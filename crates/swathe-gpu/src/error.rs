@@ -54,6 +54,7 @@ impl Error {
 /// Any error.
 pub type Fault = Box<dyn std::error::Error + Send + Sync>;
 
+/// A fault of the device is taken out of its wrapping. That of a system stays in it, which has the name.
 impl From<swathe::Error> for Error {
     fn from(error: swathe::Error) -> Self {
         match &error {
@@ -62,6 +63,7 @@ impl From<swathe::Error> for Error {
             }
             _ => None,
         }
+        .filter(|own| !matches!(own, Self::Panic { .. } | Self::Invalid(_) | Self::World(_)))
         .unwrap_or(Self::World(error))
     }
 }

@@ -7,9 +7,7 @@ use crate::path::Planner;
 use crate::{Error, Result, boids, collision, combat, motion, particles, path, transform};
 
 fn supply<T: Resource + Default>(world: &mut World) {
-    if world.resource::<T>().is_err() {
-        world.insert_resource(T::default());
-    }
+    world.init_resource::<T>();
 }
 
 /// The systems called `boids`, `motion`, `paths`, `combat`, `combat_with_paths`, `transforms`, `collision` or `particles`.

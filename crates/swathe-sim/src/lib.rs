@@ -29,7 +29,24 @@ pub use game::{battle, combat, selection};
 pub use owner::Owner;
 pub use spatial::{Pose, Ray, grid, transform};
 
-/// Makes a world know every component and resource of this crate, so that it can read saves and scenes of them.
+/// All of [`swathe::prelude`], the modules of the ready systems, and the types that most programs name.
+pub mod prelude {
+    pub use swathe::prelude::*;
+
+    pub use crate::collision::{Body, Collider, Collisions, Entered, Left, Physics};
+    pub use crate::input::{Button, Input};
+    pub use crate::path::{Agent, FlowField, Map};
+    pub use crate::spatial::{
+        GlobalTransform, Heading, Nearby, Position, Ray, Transform, Velocity,
+    };
+    pub use crate::visibility::{Color, Model};
+    pub use crate::{
+        animation, boids, collision, flat, input, motion, particles, path, spatial, transform,
+        visibility,
+    };
+}
+
+/// Makes a world know every component and resource of this crate by name, as scenes need. A load finds them by itself.
 pub fn register(world: &mut swathe::World) -> swathe::Result {
     use combat::*;
     use motion::*;
@@ -43,7 +60,7 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
         visibility::Model,
         visibility::Hidden
     );
-    components!(selection::Selected, selection::Sent, Owner);
+    components!(selection::Selected, selection::Sent, battle::Hunt, Owner);
     components!(
         particles::Particle,
         particles::Fade,
@@ -70,6 +87,7 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
     world.register_resource::<path::Map>();
     world.register_resource::<path::Planner>();
     world.register_resource::<input::Input>();
+    world.register_resource::<input::Recording>();
     world.register_resource::<swathe::Time>();
     world.register_resource::<boids::Flock>();
     world.register_resource::<Roster>();
@@ -77,39 +95,4 @@ pub fn register(world: &mut swathe::World) -> swathe::Result {
     world.register_resource::<battle::Barriers>();
     world.register_resource::<battle::Strength>();
     Ok(())
-}
-
-/// Runs the examples of the manual as tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../../docs/guide.md")]
-    struct Guide;
-    #[doc = include_str!("../../../docs/lanes.md")]
-    struct Lanes;
-    #[doc = include_str!("../../../docs/thinking.md")]
-    struct Thinking;
-    #[doc = include_str!("../../../docs/coming-from.md")]
-    struct ComingFrom;
-    #[doc = include_str!("../../../docs/determinism.md")]
-    struct Determinism;
-    #[doc = include_str!("../../../docs/rollback.md")]
-    struct Rollback;
-    #[doc = include_str!("../../../docs/files.md")]
-    struct Files;
-    #[doc = include_str!("../../../docs/data-model.md")]
-    struct DataModel;
-    #[doc = include_str!("../../../docs/systems.md")]
-    struct Systems;
-    #[doc = include_str!("../../../docs/ready-systems.md")]
-    struct ReadySystems;
-    #[doc = include_str!("../../../docs/neighbours.md")]
-    struct Neighbours;
-    #[doc = include_str!("../../../docs/flat.md")]
-    struct Flat;
-    #[doc = include_str!("../../../docs/collision.md")]
-    struct Collision;
-    #[doc = include_str!("../../../docs/paths.md")]
-    struct Paths;
 }

@@ -3,6 +3,7 @@
 mod support;
 
 use support::{assert_exact, run};
+use swathe::__private::Listed;
 use swathe::prelude::*;
 use swathe::rollback::Snapshot;
 use swathe_sim::battle::{self, Barriers, Battle, Strength};
@@ -101,7 +102,7 @@ fn a_player_who_joins_late_or_mispredicts_stays_in_step_for_10_000_ticks() {
     let mut joiner = (World::new(), Schedule::new().add(battle::systems()));
     joiner.0.spawn((Projectile::default(), Harms::default(), Team(1)));
     joiner.0.set_executor(Executor::with_threads(3).unwrap().with_simd(Simd::Baseline).unwrap());
-    swathe_sim::register(&mut joiner.0).and(joiner.0.load(&host.0.save().unwrap())).unwrap();
+    joiner.0.load(&host.0.save().unwrap()).unwrap();
 
     let mut before = Snapshot::default();
     for tick in 0..10_000 {
@@ -246,6 +247,36 @@ fn each_takes_the_nearest_enemy_in_sight_on_any_ground() {
             );
         }
     }
+}
+
+#[test]
+fn a_small_battle_never_stalls() {
+    for (count, seed) in [(2, 1), (20, 0), (20, 7)] {
+        let (mut world, mut schedule) = (World::new(), Schedule::new().add(battle::systems()));
+        battle::deploy(&mut world, count, seed).unwrap();
+        let mut before = 0;
+        for round in 0..4 {
+            (0..3000).for_each(|_| schedule.run(&mut world).unwrap());
+            let fallen = world.resource::<Battle>().unwrap().fallen.iter().sum();
+            assert!(fallen > before, "{count} soldiers, seed {seed}: none fell in round {round}");
+            before = fallen;
+        }
+    }
+}
+
+#[test]
+fn register_leaves_out_no_type_that_a_save_can_hold() {
+    let mut world = World::new();
+    swathe_sim::register(&mut world).unwrap();
+    // These are the core's, and scenes know them by themselves.
+    world.register::<ChildOf>().and(world.register::<swathe::files::Label>()).unwrap();
+    let (components, resources) = (Listed::all(true), Listed::all(false));
+    let errors = components
+        .map(|(name, _)| world.get_field(Entity::NULL, &name, "").err())
+        .chain(resources.map(|(name, _)| world.get_resource_field(&name, "").err()));
+    let errors: Vec<_> = errors.flatten().map(|error| error.to_string()).collect();
+    let unknown: Vec<_> = errors.iter().filter(|error| error.contains("is known as")).collect();
+    assert!(errors.len() > 40 && unknown.is_empty(), "{unknown:#?}");
 }
 
 /// `checks/tests/nearby.rs` holds a release build to the same file.

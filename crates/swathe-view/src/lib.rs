@@ -45,16 +45,3 @@ pub use swathe_gpu::Gpu;
 pub use swathe_sim::visibility::{Canvas, Color, Model};
 pub use viewer::{Frame, Viewer};
 pub use {egui, wgpu};
-
-/// Runs the examples of the manual as tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../../docs/view.md")]
-    struct View;
-    #[doc = include_str!("../../../docs/particles.md")]
-    struct Particles;
-    #[doc = include_str!("../../../docs/animation.md")]
-    struct Animation;
-    #[doc = include_str!("../../../docs/gpu.md")]
-    struct Gpu;
-}

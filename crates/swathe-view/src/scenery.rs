@@ -13,6 +13,8 @@ pub struct Scenery {
     pub sun: Vec3,
     /// Its colour.
     pub sunlight: Color,
+    /// Whether lit models cast shadows, on each other and on the ground. They reach about as far from the camera's focus as the camera is.
+    pub shadows: bool,
     /// The light from all around, which is weaker from below.
     pub ambient: Color,
     /// The sky's colour overhead.
@@ -27,12 +29,19 @@ pub struct Scenery {
     pub ground_color: Color,
 }
 
+impl Scenery {
+    pub(crate) fn to_sun(self) -> Vec3 {
+        self.sun.normalize_or(Vec3::Y)
+    }
+}
+
 impl Default for Scenery {
     /// Dusk, over a ground at 0.
     fn default() -> Self {
         Self {
             sun: Vec3::new(0.45, 0.8, 0.4),
             sunlight: Color::hex(0xe6dcc8),
+            shadows: true,
             ambient: Color::hex(0x8c96aa),
             sky: Color::hex(0x0d1526),
             horizon: Color::hex(0x34435e),

@@ -43,6 +43,9 @@ impl Frame {
     }
 }
 
+/// How far from outside the view a shadow can fall into it, in distances of the camera.
+const LONGEST_SHADOW: f32 = 0.25;
+
 type Overlay = dyn FnMut(&mut egui::Ui, &mut World) + Send + Sync;
 
 type Farewell = dyn FnMut(&mut World) -> swathe::Result + Send + Sync;
@@ -223,10 +226,12 @@ impl Viewer {
         if world.resource::<Camera>().is_err() {
             self.take_in(world)?;
         }
-        supply::<Scenery>(world);
+        world.init_resource::<Scenery>();
         self.steering.run(world)?;
-        let camera = *world.resource::<Camera>()?;
-        world.insert_resource(Viewpoint::new(camera.matrix(size), camera.eye()));
+        let (camera, scenery) = (*world.resource::<Camera>()?, world.resource::<Scenery>()?);
+        let longest_shadow = if scenery.shadows { LONGEST_SHADOW * camera.distance } else { 0.0 };
+        let viewpoint = Viewpoint::new(camera.matrix(size), camera.eye());
+        world.insert_resource(viewpoint.swept(scenery.to_sun() * -longest_shadow));
         Ok(self.drawing.run(world)?)
     }
 
@@ -264,16 +269,10 @@ impl Viewer {
     }
 }
 
-fn supply<T: Resource + Default>(world: &mut World) {
-    if world.resource::<T>().is_err() {
-        world.insert_resource(T::default());
-    }
-}
-
 /// Inserts the transient resources that systems may ask for.
 pub(crate) fn furnish(world: &mut World) {
-    supply::<Assets>(world);
-    supply::<Batches>(world);
-    supply::<Lines>(world);
-    supply::<Poses>(world);
+    world.init_resource::<Assets>();
+    world.init_resource::<Batches>();
+    world.init_resource::<Lines>();
+    world.init_resource::<Poses>();
 }

@@ -182,15 +182,36 @@ pub mod prelude {
     };
 }
 
+/// Lists a type, so that a load finds it.
+#[cfg(feature = "files")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list {
+    ($kind:ident $ty:ty) => {
+        $crate::__private::submit!($crate::__private::Listed::$kind::<$ty>());
+    };
+}
+
+#[cfg(not(feature = "files"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list {
+    ($kind:ident $ty:ty) => {};
+}
+
 /// What the macros expand to. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "files")]
+    pub use inventory::submit;
     pub use swathe_derive::Lane;
 
+    #[cfg(feature = "files")]
+    pub use crate::files::listed::Listed;
     pub use crate::raw::query::{Bytes, Entries, Task, Work};
     pub use crate::raw::types::{
-        ByBlock, ByEntity, Fallback, Probe, Splittable, Visitor, generic_name, split_field,
-        type_of, visit_transient,
+        ByBlock, ByEntity, Fallback, NotComponent, Probe, Splittable, Visitor, generic_name,
+        split_field, type_of, visit_transient,
     };
     pub use crate::reflect::{
         Data, Decoder, Encoder, Manners, Remap, Schema, Shape, Unknown, from_proxy, remapped,

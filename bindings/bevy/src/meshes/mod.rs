@@ -111,9 +111,7 @@ fn gather(
     world.insert_resource(between);
     // This view has no sides, since what is off the screen can cast a shadow on it.
     world.insert_resource(Viewpoint::new(Mat4::ZERO, eye.translation()));
-    if world.resource::<Batches>().is_err() {
-        world.insert_resource(Batches::default());
-    }
+    world.init_resource::<Batches>();
     models.bypass_change_detection().frames.run(world)?;
 
     for batch in world.resource::<Batches>()?.iter() {

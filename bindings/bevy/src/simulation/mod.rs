@@ -74,9 +74,7 @@ impl Simulation {
     /// A world that has no [`Time`] gets one of 60 ticks a second. The world is made to know the types of the schedule, of the
     /// ready systems and of this crate, so that it can load them. It fails if the schedule cannot be planned.
     pub fn new(mut world: World, mut schedule: Schedule) -> Result<Self> {
-        if world.resource::<Time>().is_err() {
-            world.insert_resource(Time::default());
-        }
+        world.init_resource::<Time>();
         swathe_sim::register(&mut world)?;
         world.register::<crate::AtlasSprite>()?;
         schedule.prepare(&mut world)?;

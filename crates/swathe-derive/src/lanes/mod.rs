@@ -152,7 +152,7 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> Result<TokenStream> {
 pub fn forms(file: syn::File) -> Result<TokenStream> {
     let each = |mut item| match item {
         Item::Struct(_) | Item::Enum(_) => {
-            shape::implement(&parse_quote!(#item), shape::Reflected::No)
+            shape::implement(&parse_quote!(#[reflect(restated)] #item), shape::Reflected::No)
         }
         _ => Ok(mark(&mut item)),
     };
@@ -180,7 +180,7 @@ fn mark(item: &mut Item) -> TokenStream {
                 .iter()
                 .any(|name| mentions(&derives, name));
             if !derived && generics.lifetimes().next().is_none() {
-                attrs.push(parse_quote!(#[derive(::swathe::__private::Lane)]));
+                attrs.insert(0, parse_quote!(#[derive(::swathe::__private::Lane)]));
             }
             quote!()
         }

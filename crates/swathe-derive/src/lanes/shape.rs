@@ -114,6 +114,11 @@ pub fn implement(input: &DeriveInput, reflected: Reflected) -> Result<TokenStrea
             place += 1;
         }
     }
+    // A type of std or glam compares by its fields, and says nothing of the types in those.
+    if !says(input, "restated") {
+        let declared = says(input, "compares_fields");
+        outline = quote!(__outline.users(#declared, |__outline| { #outline }));
+    }
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let tag_size = is_enum.then(|| quote!(1,));
     names.extend(quote! {
@@ -291,4 +296,10 @@ fn class(input: &DeriveInput) -> Option<TokenStream> {
     });
     let discriminants = discriminants.collect::<Option<Vec<_>>>()?;
     Some(quote!(const CLASS: __l::Class = __l::Class::Unit(&[#(#discriminants),*]);))
+}
+
+/// Whether some attribute of the type has a word among its options.
+fn says(input: &DeriveInput, word: &str) -> bool {
+    let lists = input.attrs.iter().filter_map(|attribute| attribute.meta.require_list().ok());
+    lists.flat_map(|list| list.tokens.clone()).any(|token| token.to_string() == word)
 }

@@ -103,9 +103,19 @@ impl Run<'_> {
         self.made.output.begin(blocks);
         self.round(store.slots(), Some(before)).map_err(blame)?;
         self.mark_written(store).map_err(blame)?;
-        while blocks > 0 {
+        if blocks > 0 {
+            self.collect(store, first)?;
+        }
+        self.hand_over(turns);
+        Ok(())
+    }
+
+    /// Waits for what the kernels have sent, and runs further rounds until all of it is here.
+    fn collect(&mut self, store: &mut DeviceStore, first: usize) -> Result<(), (usize, Error)> {
+        let blame = |error| (first, error);
+        loop {
             match self.made.output.finish(self.gpu, self.group).map_err(blame)? {
-                Outcome::Done => break,
+                Outcome::Done => return Ok(()),
                 Outcome::Again => self.round(store.slots(), None).map_err(blame)?,
                 Outcome::Flooded(kernel, error) => return Err((kernel, error)),
                 Outcome::Failed(row, failure) => {
@@ -113,8 +123,6 @@ impl Run<'_> {
                 }
             }
         }
-        self.hand_over(turns);
-        Ok(())
     }
 
     /// Visits the tables that some active kernel runs on.
@@ -338,9 +346,11 @@ impl Run<'_> {
             Ok(())
         })?;
         let failures = &self.group.failures;
-        let (kernel, reason) =
-            failures.get(failure).copied().unwrap_or_else(|| (failure - failures.len(), CUT_SHORT));
-        Ok((kernel, Error::Panic { entity, reason }))
+        Ok(match failures.get(failure) {
+            Some(&(kernel, reason)) => (kernel, Error::Panic { entity, reason }),
+            // Neighbouring rows share the count, so this one may not be at fault.
+            None => (failure - failures.len(), Error::Invalid(CUT_SHORT.into())),
+        })
     }
 
     /// Gives each kernel its messages and the totals of its blocks.

@@ -18,6 +18,13 @@ fn rounded(x: f32) -> f32 {
     return from_bits(bitcast<u32>(x));
 }
 
+// The hash that `Random` is made of.
+fn scramble(x: u32) -> u32 {
+    let a = (x ^ (x >> 16u)) * 0x7feb352du;
+    let b = (a ^ (a >> 15u)) * 0x846ca68bu;
+    return b ^ (b >> 16u);
+}
+
 // As in Rust, a cast saturates and takes NaN to zero.
 fn to_i32(x: f32) -> i32 {
     return select(select(i32(x), 0x7fffffff, x >= 2147483648.0), 0, is_nan(x));

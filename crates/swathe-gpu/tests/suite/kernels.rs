@@ -9,6 +9,7 @@ use swathe_gpu::{Compute, Error, OnGpu, wgpu, wgsl};
 use crate::{Count, Tag, moved, tight, world, world_with};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[reflect(compares_fields)]
 enum Mood {
     Calm,
     Angry { at: Entity, ticks: u8 },
@@ -75,6 +76,7 @@ impl Cache for Counts {
 }
 
 #[kernel(lanes)]
+#[allow(clippy::type_complexity, clippy::too_many_arguments)]
 fn look(
     (count, friend, own, has_tag): (&mut Count, &Friend, Option<&Shield>, Has<Tag>),
     others: Query<(&Mood, Option<&Shield>, Entity, Has<Tag>), With<Friend>>,
@@ -334,9 +336,9 @@ fn what_panics_on_the_cpu_is_an_error_that_names_the_system_and_the_first_entity
             1 => boss.powers[3 - zero as usize],
             2 => [1, 2][2 - zero as usize],
             3 => zero.checked_sub(1).expect("a number"),
-            4 => ((i32::MIN + zero as i32) % -1) as u32,
+            4 => ((i32::MIN + zero as i32) % (count.0.min(1) as i32 - 2)) as u32,
             5 => count.0.clamp(1, zero),
-            6 => boss.powers[1..zero as usize].iter().count() as u32,
+            6 => boss.powers[1..zero as usize].iter().sum(),
             _ => {
                 assert!(zero > 0, "not so");
                 1
@@ -348,7 +350,7 @@ fn what_panics_on_the_cpu_is_an_error_that_names_the_system_and_the_first_entity
         "division",
         "index",
         "index",
-        "`expect`",
+        "`expect(\"a number\")`",
         "division",
         "`clamp`",
         "range",
@@ -360,8 +362,11 @@ fn what_panics_on_the_cpu_is_an_error_that_names_the_system_and_the_first_entity
         let ids = world.spawn_batch((0..2000).map(Count)).to_vec();
         world.insert_resource(Bonus(mistake));
         let error = world.run((mark, mistakes).on_gpu()).unwrap_err();
-        assert!(error.to_string().contains("`mistakes`"), "{error}");
-        let Error::Panic { entity, reason } = error.into() else { panic!("mistake {mistake}") };
+        assert!(Error::from(error.clone()).to_string().contains("`mistakes`"), "{error}");
+        let swathe::Error::System { cause, .. } = error else { panic!("{error}") };
+        let Some(&Error::Panic { entity, reason }) = cause.downcast_ref() else {
+            panic!("{cause}")
+        };
         assert!(entity == ids[700] && reason.contains(expected), "{entity}: {reason}");
         assert_eq!(world.get::<Count>(entity).unwrap().0, 700);
     }
@@ -394,7 +399,17 @@ fn what_a_gpu_cannot_do_is_refused_by_name_when_it_is_planned() {
     #[component(tracked)]
     struct Watched(u32);
     #[derive(Reflect, Clone, Copy)]
+    #[reflect(compares_fields)]
     struct Roughly(f32);
+    /// One value is equal to every other, which no sample would find.
+    #[derive(Reflect, Clone, Copy)]
+    struct Team<T>(T);
+
+    impl<T: Copy + Into<u32>> PartialEq for Team<T> {
+        fn eq(&self, other: &Self) -> bool {
+            self.0.into() == other.0.into() || self.0.into() == 0xde
+        }
+    }
 
     impl PartialEq for Roughly {
         fn eq(&self, other: &Self) -> bool {
@@ -418,6 +433,8 @@ fn what_a_gpu_cannot_do_is_refused_by_name_when_it_is_planned() {
         "`Rare` is sparse": (count: &mut Count, me: Entity, rare: Query<(), With<Rare>>) { count.0 = rare.contains(me).into(); }
         "changes to `Watched`": (count: &mut Count, _: Changed<Watched>) { count.0 = 1; }
         "two `Roughly`s": (count: &mut Count) { count.0 = u32::from(Roughly(count.0 as f32) == Roughly(1.0)); }
+        "compares_fields": (count: &mut Count) { count.0 = u32::from(Some(Team(count.0)) == Some(Team(1))); }
+        "not done field by field": (count: &mut Count) { count.0 = u32::from(Team(count.0 as u8) == Team(1)); }
     }
 
     let mut world = World::new();

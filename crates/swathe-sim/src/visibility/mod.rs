@@ -110,6 +110,13 @@ impl Viewpoint {
         Self { planes: [w + x, w - x, w + y, w - y, z, w - z].map(plane), eye }
     }
 
+    /// The same, but it also takes in whatever would be in view if it moved by up to `offset`, such as what casts a shadow into the view.
+    #[must_use]
+    pub fn swept(self, offset: Vec3) -> Self {
+        let planes = self.planes.map(|(normal, at)| (normal, at + normal.dot(offset).max(0.0)));
+        Self { planes, ..self }
+    }
+
     /// The planes of the frustum. Each has a normal that points inwards, and what to add to a point's dot product with
     /// that to get how far inside it is.
     pub fn planes(&self) -> [(Vec3, f32); 6] {

@@ -105,7 +105,7 @@ impl Inspector {
             self.systems.stop(schedule);
         }
         self.free = ui.available_rect_before_wrap();
-        self.hint(ui, !self.open);
+        self.hint(ui, true);
 
         if request.is_some() {
             ui.memory_mut(|memory| memory.stop_text_input());
@@ -129,12 +129,9 @@ impl Inspector {
         self.hint(ui, false);
     }
 
-    fn hint(&self, ui: &Ui, names_key: bool) {
-        let text = if !names_key || self.help.is_empty() {
-            self.help.clone()
-        } else {
-            format!("{}   F1: inspector", self.help)
-        };
+    fn hint(&self, ui: &Ui, names_keys: bool) {
+        let keys = if names_keys { "F1: inspector   F5: pause" } else { "" };
+        let text = format!("{}   {keys}", self.help).trim().to_owned();
         let (painter, color) = (ui.painter(), Color32::from_gray(225));
         let text =
             painter.layout(text, egui::FontId::proportional(13.0), color, self.free.width() - 32.0);

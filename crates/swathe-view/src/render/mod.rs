@@ -4,6 +4,7 @@ pub(crate) mod direct;
 mod mipmaps;
 mod offscreen;
 mod pipelines;
+mod shadows;
 mod skins;
 mod uploads;
 
@@ -12,7 +13,8 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use direct::Streams;
 pub(crate) use offscreen::Offscreen;
-use pipelines::{DEPTH, Pipelines, SAMPLES};
+use pipelines::{DEPTH, Pipelines, Purpose, SAMPLES};
+use shadows::ShadowMap;
 use skins::Skins;
 use swathe::prelude::*;
 use swathe_gpu::{Gpu, Stream as Emitted};
@@ -27,6 +29,7 @@ use crate::{Assets, Blend, Camera, Color, Lines, Mesh, Result, Scenery};
 #[repr(C)]
 struct Globals {
     matrix: [f32; 16],
+    shadow_matrix: [f32; 16],
     vectors: [[f32; 4]; 6],
     colors: [Color; 5],
     ground: f32,
@@ -42,16 +45,18 @@ impl Globals {
     ) -> Self {
         let (size, [right, up, forward]) =
             (Vec2::new(target.width() as f32, target.height() as f32), camera.axes());
+        let (shadow_matrix, texel) = shadows::projection(camera, scenery);
         let vectors = [
             camera.eye().extend(camera.distance),
             right.extend(camera.slope() * size.x / size.y),
             up.extend(camera.slope()),
             forward.extend(f32::from(camera.projection == Projection::TopDown)),
-            scenery.sun.normalize_or(Vec3::Y).extend(scenery.haze.max(0.0)),
-            size.extend(0.75 * pixels_per_point).extend(0.0),
+            scenery.to_sun().extend(scenery.haze.max(0.0)),
+            size.extend(0.75 * pixels_per_point).extend(if scenery.shadows { texel } else { 0.0 }),
         ];
         Self {
             matrix: camera.matrix(size).to_cols_array(),
+            shadow_matrix: shadow_matrix.to_cols_array(),
             vectors: vectors.map(Into::into),
             colors: [
                 scenery.sunlight,
@@ -70,6 +75,7 @@ struct Draw {
     mesh: Geometry,
     material: wgpu::BindGroup,
     blend: Blend,
+    casts_shadow: bool,
     instances: Instances,
 }
 
@@ -108,7 +114,9 @@ pub(crate) struct Renderer {
     pub gpu: Gpu,
     pipelines: Pipelines,
     uploads: Uploads,
-    globals: (wgpu::Buffer, wgpu::BindGroup),
+    /// As the sun sees things, and as the camera does.
+    globals: [wgpu::Buffer; 2],
+    shadows: ShadowMap,
     instances: Stream,
     lines: Stream,
     skins: Skins,
@@ -118,16 +126,15 @@ pub(crate) struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: Gpu, format: wgpu::TextureFormat) -> Self {
-        let (pipelines, globals) = (
-            Pipelines::new(&gpu, format),
-            gpu.buffer(size_of::<Globals>() as u64, wgpu::BufferUsages::UNIFORM),
-        );
-        let group = gpu.bind(&pipelines.globals, &[globals.as_entire_binding()]);
+        let pipelines = Pipelines::new(&gpu, format);
+        let globals =
+            [(); 2].map(|()| gpu.buffer(size_of::<Globals>() as u64, wgpu::BufferUsages::UNIFORM));
         Self {
             uploads: Uploads::new(),
             instances: Stream::new(&gpu, wgpu::BufferUsages::VERTEX),
             lines: Stream::new(&gpu, wgpu::BufferUsages::VERTEX),
-            globals: (globals, group),
+            shadows: ShadowMap::new(&gpu, &pipelines.globals, &globals),
+            globals,
             skins: Skins::new(&gpu),
             samples: None,
             pipelines,
@@ -150,6 +157,7 @@ impl Renderer {
                 mesh: self.uploads.mesh(&self.gpu, mesh),
                 material: self.uploads.material(&self.gpu, &self.pipelines.material, material),
                 blend: material.blend,
+                casts_shadow: material.lit && material.blend != Blend::Additive,
                 instances: instances(mesh)?,
             });
             Ok(())
@@ -195,11 +203,15 @@ impl Renderer {
         );
         let draws = self.upload(world)?;
         self.lines.fill(&self.gpu, &[lines], "lines")?;
-        self.gpu.queue.write_buffer(
-            &self.globals.0,
-            0,
-            bytemuck::bytes_of(&Globals::new(camera, scenery, target, pixels_per_point)),
-        );
+        let globals = Globals::new(camera, scenery, target, pixels_per_point);
+        let from_sun = Globals { matrix: globals.shadow_matrix, ..globals };
+        for (buffer, globals) in self.globals.iter().zip([from_sun, globals]) {
+            self.gpu.queue.write_buffer(buffer, 0, bytemuck::bytes_of(&globals));
+        }
+        if scenery.shadows {
+            let casters = draws.iter().filter(|draw| draw.casts_shadow);
+            self.meshes(&mut self.shadows.begin(encoder), Purpose::Shadow, casters);
+        }
 
         self.samples.take_if(|samples| samples[0].size() != target.size());
         let size = [target.width(), target.height()];
@@ -223,10 +235,14 @@ impl Renderer {
             }),
             ..Default::default()
         });
-        pass.set_bind_group(0, &self.globals.1, &[]);
+        pass.set_bind_group(0, &self.shadows.groups[1], &[]);
 
         // The backdrop comes after what hides it, so that less is shaded. What adds light has to come after that.
-        self.meshes(&mut pass, draws.iter().filter(|draw| draw.blend != Blend::Additive));
+        self.meshes(
+            &mut pass,
+            Purpose::Picture,
+            draws.iter().filter(|draw| draw.blend != Blend::Additive),
+        );
         let grounded = scenery.ground.is_some_and(|height| camera.eye().y > height);
         for pipeline in
             grounded.then_some(&self.pipelines.ground).into_iter().chain([&self.pipelines.sky])
@@ -234,19 +250,33 @@ impl Renderer {
             pass.set_pipeline(pipeline);
             pass.draw(0..4, 0..1);
         }
-        self.meshes(&mut pass, draws.iter().filter(|draw| draw.blend == Blend::Additive));
+        self.meshes(
+            &mut pass,
+            Purpose::Picture,
+            draws.iter().filter(|draw| draw.blend == Blend::Additive),
+        );
         pass.set_pipeline(&self.pipelines.lines);
         pass.set_vertex_buffer(0, self.lines.0.slice(..));
         pass.draw(0..4, 0..lines.len() as u32);
         Ok(())
     }
 
-    fn meshes<'a>(&self, pass: &mut wgpu::RenderPass, draws: impl Iterator<Item = &'a Draw>) {
-        for Draw { mesh: Geometry { vertices, triangles, bound }, material, blend, instances } in
-            draws
+    fn meshes<'a>(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        purpose: Purpose,
+        draws: impl Iterator<Item = &'a Draw>,
+    ) {
+        for Draw {
+            mesh: Geometry { vertices, triangles, bound },
+            material,
+            blend,
+            instances,
+            ..
+        } in draws
         {
             let bound = bound.as_ref().filter(|_| matches!(instances, Instances::Uploaded(..)));
-            pass.set_pipeline(self.pipelines.mesh(*blend, bound.is_some()));
+            pass.set_pipeline(self.pipelines.mesh(purpose, *blend, bound.is_some()));
             pass.set_bind_group(1, material, &[]);
             pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);

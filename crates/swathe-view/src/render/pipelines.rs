@@ -42,14 +42,21 @@ const LINE: [Option<VertexBufferLayout>; 1] = [Some(VertexBufferLayout {
     attributes: &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Uint32],
 })];
 
+/// What a pass draws into.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Picture,
+    Shadow,
+}
+
 pub struct Pipelines {
     pub globals: wgpu::BindGroupLayout,
     pub material: wgpu::BindGroupLayout,
     pub ground: wgpu::RenderPipeline,
     pub sky: wgpu::RenderPipeline,
     pub lines: wgpu::RenderPipeline,
-    /// By whether they are skinned, and by blend. Each is made when it is first needed.
-    meshes: [[OnceCell<wgpu::RenderPipeline>; 3]; 2],
+    /// By whether they are skinned, and by purpose and blend. Each is made when it is first needed.
+    meshes: [[OnceCell<wgpu::RenderPipeline>; 5]; 2],
     skins: OnceCell<wgpu::BindGroupLayout>,
     maker: Maker,
 }
@@ -73,13 +80,15 @@ impl Pipelines {
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let sample_type = wgpu::TextureSampleType::Float { filterable: true };
-        let texture = BindingType::Texture {
+        let texture = |sample_type| BindingType::Texture {
             sample_type,
             view_dimension: wgpu::TextureViewDimension::D2,
             multisampled: false,
         };
-        let globals = group(device, &[uniform]);
+        let comparison = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
+        let globals =
+            group(device, &[uniform, texture(wgpu::TextureSampleType::Depth), comparison]);
+        let texture = texture(wgpu::TextureSampleType::Float { filterable: true });
         let material = group(
             device,
             &[uniform, texture, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)],
@@ -87,7 +96,12 @@ impl Pipelines {
         let module = device.create_shader_module(wgpu::include_wgsl!("scene.wgsl"));
         let maker = Maker { device: device.clone(), module, format };
         let strip = |name, buffers, blend| {
-            maker.pipeline([name; 2], &[Some(&globals)], buffers, blend, false)
+            maker.pipeline(
+                (name, Some(name)),
+                &[Some(&globals)],
+                buffers,
+                Some(Paint { blend, coverage: false }),
+            )
         };
         Self {
             ground: strip("ground", &[], None),
@@ -109,25 +123,32 @@ impl Pipelines {
         self.skins.get_or_init(|| group(&self.maker.device, &[matrices]))
     }
 
-    pub fn mesh(&self, blend: Blend, skinned: bool) -> &wgpu::RenderPipeline {
-        let (place, fragment, state) = match blend {
-            Blend::Additive => (2, "glow", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
-            Blend::Coverage => (1, "mesh", None),
-            _ => (0, "mesh", None),
+    pub fn mesh(&self, purpose: Purpose, blend: Blend, skinned: bool) -> &wgpu::RenderPipeline {
+        let (place, fragment, state) = match (purpose, blend) {
+            (Purpose::Shadow, Blend::Coverage) => (4, Some("caster"), None),
+            (Purpose::Shadow, _) => (3, None, None),
+            (_, Blend::Additive) => {
+                (2, Some("glow"), Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING))
+            }
+            (_, Blend::Coverage) => (1, Some("mesh"), None),
+            _ => (0, Some("mesh"), None),
         };
         self.meshes[usize::from(skinned)][place].get_or_init(|| {
             let (vertex, buffers) =
                 if skinned { ("skinned", &MESH[..]) } else { ("mesh", &MESH[..2]) };
             let groups = [Some(&self.globals), Some(&self.material), skinned.then(|| self.skins())];
-            self.maker.pipeline(
-                [vertex, fragment],
-                &groups,
-                buffers,
-                state,
-                blend == Blend::Coverage,
-            )
+            let paint = Paint { blend: state, coverage: blend == Blend::Coverage };
+            let paint = (purpose == Purpose::Picture).then_some(paint);
+            self.maker.pipeline((vertex, fragment), &groups, buffers, paint)
         })
     }
+}
+
+/// How colours reach the picture.
+#[derive(Clone, Copy, Default)]
+struct Paint {
+    blend: Option<BlendState>,
+    coverage: bool,
 }
 
 struct Maker {
@@ -137,16 +158,20 @@ struct Maker {
 }
 
 impl Maker {
-    /// With no blend, it also writes depth. With a material, it draws lists of triangles, and otherwise strips.
+    /// With no blend it writes depth, and with no paint nothing else. With a material, it draws lists of triangles, and otherwise strips.
     fn pipeline(
         &self,
-        [vertex, fragment]: [&str; 2],
+        (vertex, fragment): (&str, Option<&str>),
         groups: &[Option<&wgpu::BindGroupLayout>],
         buffers: &[Option<VertexBufferLayout>],
-        blend: Option<BlendState>,
-        coverage: bool,
+        paint: Option<Paint>,
     ) -> wgpu::RenderPipeline {
         let Self { ref device, ref module, format } = *self;
+        let Paint { blend, coverage } = paint.unwrap_or_default();
+        let target =
+            Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::COLOR });
+        let (targets, fragment) =
+            (paint.map(|_| target), fragment.map(|name| format!("{name}_fragment")));
         let topology = match groups.len() {
             1 => wgpu::PrimitiveTopology::TriangleStrip,
             _ => wgpu::PrimitiveTopology::TriangleList,
@@ -154,7 +179,7 @@ impl Maker {
         let layout =
             wgpu::PipelineLayoutDescriptor { bind_group_layouts: groups, ..Default::default() };
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(fragment),
+            label: fragment.as_deref(),
             layout: Some(&device.create_pipeline_layout(&layout)),
             vertex: wgpu::VertexState {
                 module,
@@ -171,19 +196,15 @@ impl Maker {
                 bias: Default::default(),
             }),
             multisample: wgpu::MultisampleState {
-                count: SAMPLES,
+                count: if paint.is_some() { SAMPLES } else { 1 },
                 alpha_to_coverage_enabled: coverage,
                 mask: !0,
             },
-            fragment: Some(wgpu::FragmentState {
+            fragment: fragment.as_deref().map(|name| wgpu::FragmentState {
                 module,
-                entry_point: Some(&format!("{fragment}_fragment")),
+                entry_point: Some(name),
                 compilation_options: Default::default(),
-                targets: &[Some(wgpu::ColorTargetState {
-                    format,
-                    blend,
-                    write_mask: wgpu::ColorWrites::COLOR,
-                })],
+                targets: targets.as_slice(),
             }),
             multiview_mask: None,
             cache: None,

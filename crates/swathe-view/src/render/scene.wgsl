@@ -2,6 +2,7 @@
 
 struct Globals {
     matrix: mat4x4f,
+    shadow_matrix: mat4x4f,
     // w: the camera's distance from its focus.
     eye: vec4f,
     // w: half the view's width and height at a distance of 1, and then 1 for a top-down camera.
@@ -10,7 +11,7 @@ struct Globals {
     forward: vec4f,
     // w: the haze.
     sun: vec4f,
-    // The size in pixels, and half the width of a line.
+    // The size in pixels, half the width of a line, and the side of a texel of the shadow map, or 0 for no shadows.
     screen: vec4f,
     // The sunlight, the ambient light, the sky and the horizon.
     colors: vec4u,
@@ -28,6 +29,8 @@ struct Material {
 }
 
 @group(0) @binding(0) var<uniform> globals: Globals;
+@group(0) @binding(1) var shadow_map: texture_depth_2d;
+@group(0) @binding(2) var is_lit: sampler_comparison;
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var picture: texture_2d<f32>;
 @group(1) @binding(2) var smoothly: sampler;
@@ -51,6 +54,23 @@ fn encoded(color: vec3f) -> vec3f {
 fn clearness(point: vec3f) -> f32 {
     let far = distance(point, globals.eye.xyz) / globals.eye.w;
     return exp(-globals.sun.w * max(far - 0.6, 0.0) * (1.0 - globals.forward.w));
+}
+
+// The share of the sunlight that reaches a point of a surface. Shadows fade out towards the edge of the map.
+fn sunniness(point: vec3f, normal: vec3f) -> f32 {
+    // Two texels off the surface, it cannot shade itself.
+    let at = (globals.shadow_matrix * vec4f(point + normal * (2.0 * globals.screen.w), 1.0)).xyz;
+    let strength = 1.0 - smoothstep(0.85, 1.0, max(max(abs(at.x), abs(at.y)), abs(at.z * 2.0 - 1.0)));
+    if globals.screen.w == 0.0 || strength == 0.0 {
+        return 1.0;
+    }
+    let half_texel = 0.5 / vec2f(textureDimensions(shadow_map));
+    var lit = 0.0;
+    for (var corner = 0u; corner < 4u; corner++) {
+        let uv = at.xy * vec2f(0.5, -0.5) + 0.5 + square(corner) * half_texel;
+        lit += 0.25 * textureSampleCompareLevel(shadow_map, is_lit, uv, at.z);
+    }
+    return mix(1.0, lit, strength);
 }
 
 struct Corner {
@@ -130,11 +150,24 @@ fn placed(corner: Corner) -> Surface {
     );
 }
 
-fn shade(surface: Surface, front: bool) -> vec4f {
+fn albedo(surface: Surface) -> vec4f {
     // Textures are premultiplied.
     let texel = textureSample(picture, smoothly, surface.uv);
     var color = surface.color * vec4f(min(texel.rgb / max(texel.a, 1e-6), vec3f(1.0)), texel.a);
     color.a = select(color.a, step(material.cutoff, color.a), material.cutoff >= 0.0);
+    return color;
+}
+
+// The holes of a cut-out let the sun through.
+@fragment
+fn caster_fragment(surface: Surface) {
+    if albedo(surface).a < 0.5 {
+        discard;
+    }
+}
+
+fn shade(surface: Surface, front: bool) -> vec4f {
+    let color = albedo(surface);
     let facet = cross(normalize(dpdy(surface.from_eye)), normalize(dpdx(surface.from_eye)));
     if material.lit == 0u {
         return color;
@@ -142,7 +175,8 @@ fn shade(surface: Surface, front: bool) -> vec4f {
     let given = select(-surface.normal, surface.normal, front);
     let normal = normalize(select(given, facet, dot(given, given) < 1e-6));
     let halfway = normalize(globals.sun.xyz - normalize(surface.from_eye));
-    let direct = max(dot(normal, globals.sun.xyz), 0.0) * linear(globals.colors.x).rgb;
+    let sunny = sunniness(globals.eye.xyz + surface.from_eye, normal);
+    let direct = sunny * max(dot(normal, globals.sun.xyz), 0.0) * linear(globals.colors.x).rgb;
     let around = (0.7 + 0.3 * normal.y) * linear(globals.colors.y).rgb;
     let gloss = 0.08 * pow(max(dot(normal, halfway), 1e-6), 40.0);
     return vec4f(color.rgb * (direct + around) + direct * gloss, color.a);
@@ -208,7 +242,11 @@ fn ground_fragment(ground: Backdrop) -> @location(0) vec4f {
     let power = log2(ground_scale() / 6.0) / log2(10.0);
     let at = ground.place.xz / pow(10.0, floor(power));
     let lines = max(grid(at) * (1.0 - fract(power)), grid(at * 0.1));
-    let color = linear(globals.ground_color).rgb * (1.0 + 0.6 * lines);
+    // In the sun it has its own colour. A shadow takes the sun's share of that away.
+    let direct = max(globals.sun.y, 0.0) * linear(globals.colors.x).rgb;
+    let share = direct / max(direct + linear(globals.colors.y).rgb, vec3f(1e-6));
+    let light = 1.0 - share * (1.0 - sunniness(ground.place, vec3f(0.0, 1.0, 0.0)));
+    let color = linear(globals.ground_color).rgb * (1.0 + 0.6 * lines) * light;
     let edge = 1.0 - smoothstep(4.0, 40.0, distance(ground.place.xz, globals.eye.xz) / ground_scale());
     return vec4f(encoded(mix(linear(globals.colors.w).rgb, color, clearness(ground.place) * edge)), 1.0);
 }

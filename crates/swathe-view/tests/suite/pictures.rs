@@ -103,6 +103,28 @@ fn every_shape_at_every_detail_is_bright_towards_the_sun_even_when_mirrored() {
 }
 
 #[test]
+fn a_ball_shades_the_ground_and_a_box_even_from_outside_the_view() {
+    let Some(mut world) = has_adapter().then(dark_room) else { return };
+    world.insert_resource(Camera::top_down(Vec3::ZERO, 10.0));
+    let scenery = world.resource_mut::<Scenery>().unwrap();
+    (scenery.sun, scenery.ground, scenery.ground_color) =
+        (Vec3::new(1.0, 1.0, 0.0), Some(0.0), Color::WHITE);
+    let balls = [[2.5, 2.0, 0.5], [-1.5, 3.0, 2.5], [8.5, 2.0, -2.5]];
+    world.spawn_batch(
+        balls.map(|at| (Transform::from_translation(at.into()), Shape::Sphere.model())),
+    );
+    world.spawn((Transform::from_translation(Vec3::new(-3.5, 0.5, 2.5)), Shape::Cube.model()));
+    let points =
+        [[0.5, 0.0, 0.5], [-3.5, 1.0, 2.5], [6.5, 0.0, -2.5], [0.5, 0.0, -3.5], [2.6, 2.4, 0.5]];
+    let [with, without] = [true, false].map(|shadows| {
+        world.resource_mut::<Scenery>().unwrap().shadows = shadows;
+        look(&mut world, points).1.map(|color| color.to_array()[0])
+    });
+    let darker = [0, 1, 2, 3, 4].map(|at| with[at] < without[at] - 0.02);
+    assert_eq!(darker, [true, true, true, false, false], "{with:?}, {without:?}");
+}
+
+#[test]
 fn a_texture_is_the_right_way_up_and_a_material_can_change_cover_partly_or_glow() {
     let Some(mut world) = has_adapter().then(dark_room) else { return };
     let corner =

@@ -296,6 +296,7 @@ pub(super) fn load(world: &mut World, bytes: &[u8]) -> Result {
             "the save is of revision {theirs}, and this program is of revision {ours}; it needs a newer one"
         )));
     }
+    super::names::introduce(world, &file)?;
     world.register_hooks()?;
     let order = file.tables.iter().map(|table| &table.entities[..]).chain([&file.free[..]]);
     let ids = Entities::with_free_list(file.slots, order)

@@ -22,6 +22,7 @@
 mod column;
 mod disk;
 mod layout;
+pub(crate) mod listed;
 mod load;
 mod names;
 mod parse;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::column::SavedColumn;
 use super::parse::SaveFile;
-use super::refusal;
+use super::{listed, refusal};
 use crate::name::short;
 use crate::state::{Key, Role};
 use crate::{Error, Result, World};
@@ -28,6 +28,47 @@ fn find<'a>(
     (saved.iter().filter(|other| short(other) == end).count() == 1).then(|| found.into())
 }
 
+/// The name of a column's type after migration, unless it is discarded.
+fn name_of(world: &World, column: &SavedColumn) -> Option<String> {
+    Some(world.migrations.route(&column.layout.name, column.layout.revision)?.name)
+}
+
+/// The save's components that need a Rust type.
+fn saved_components(world: &World, file: &SaveFile) -> BTreeSet<String> {
+    let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
+    let typed = columns.filter(|column| column.layout.definition("").is_none());
+    let mut layouts = BTreeSet::new();
+    let once = typed.filter(|column| layouts.insert(std::sync::Arc::as_ptr(&column.layout)));
+    once.filter_map(|column| name_of(world, column)).collect()
+}
+
+fn saved_entries(world: &World, file: &SaveFile, role: Role) -> BTreeSet<String> {
+    let entries = file.entries.iter().filter(|entry| entry.role == role);
+    entries.filter_map(|entry| name_of(world, entry.column.as_ref()?)).collect()
+}
+
+/// Registers the program's types that the save names and the world has not met.
+pub fn introduce(world: &mut World, file: &SaveFile) -> Result {
+    let known = world.store.registry().all().map(|known| known.1.name());
+    let components = unknown(saved_components(world, file), known);
+    let keys = world.state.registered.keys().filter(|key| key.0 == Role::Resource);
+    let resources = unknown(saved_entries(world, file, Role::Resource), keys.map(|key| &*key.1));
+    listed::register(world, true, components)?;
+    listed::register(world, false, resources)
+}
+
+/// The names that are neither a known one nor its short form.
+fn unknown<'a>(
+    mut names: BTreeSet<String>,
+    known: impl Iterator<Item = &'a str>,
+) -> BTreeSet<String> {
+    for name in known {
+        names.remove(name);
+        names.remove(&short(name));
+    }
+    names
+}
+
 impl Moved {
     /// Fails with every name that is not found at all.
     pub fn new(world: &World, file: &SaveFile) -> Result<Self> {
@@ -35,18 +76,10 @@ impl Moved {
         const MOST: usize = 256;
         let (registry, state) = (world.store.registry(), &world.state);
         let (mut moved, mut unknown) = (Self::default(), Vec::new());
-        let name_of = |column: &SavedColumn| {
-            Some(world.migrations.route(&column.layout.name, column.layout.revision)?.name)
-        };
-
         let lasting = Vec::from_iter(
             registry.all().map(|known| known.1).filter(|known| !known.is_transient()),
         );
-        let columns = file.tables.iter().chain(&file.sets).flat_map(|table| &table.columns);
-        let typed = columns.filter(|column| column.layout.definition("").is_none());
-        let mut layouts = BTreeSet::new();
-        let once = typed.filter(|column| layouts.insert(std::sync::Arc::as_ptr(&column.layout)));
-        let saved: BTreeSet<_> = once.filter_map(name_of).collect();
+        let saved = saved_components(world, file);
         for name in saved.iter() {
             let Err(error) = registry.resolve(name) else { continue };
             match find(name, &saved, lasting.iter().map(|known| known.name())) {
@@ -56,9 +89,7 @@ impl Moved {
             }
         }
         for role in [Role::Resource, Role::Events] {
-            let entries = file.entries.iter().filter(|entry| entry.role == role);
-            let saved: BTreeSet<_> =
-                entries.filter_map(|entry| name_of(entry.column.as_ref()?)).collect();
+            let saved = saved_entries(world, file, role);
             let known =
                 || state.registered.keys().filter(|key| key.0 == role && !state.is_constant(key));
             for name in saved.iter() {
@@ -97,6 +128,6 @@ impl Moved {
 
 pub fn advised(error: Error) -> Error {
     refusal(format_args!(
-        "{error}\nhelp: before loading, call `World::register` or `register_resource` for each (`swathe_sim::register` for the ready ones), or declare in `Migrations` that it was renamed or discarded"
+        "{error}\nhelp: declare in `Migrations` that it was renamed or discarded; if the type is generic, `unlisted`, or has no derive of `Component` or `Resource`, or if another has its name, call `World::register` or `register_resource` before loading"
     ))
 }

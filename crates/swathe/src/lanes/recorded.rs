@@ -8,7 +8,7 @@ use crate::program::Op;
 use crate::raw::cpu::Vector;
 use crate::raw::lanes::{Class, DOUBLE, Lane, Outline, Scalar, Varying, apply, constant, refuse};
 
-/// The pairs of values on which a type's own comparison has to agree with that of its fields.
+/// The samples on which a type's own comparison has to agree with that of its fields.
 const TRIALS: usize = 1000;
 
 impl<S: Vector, T: Lane> Num<S, T> {
@@ -75,19 +75,19 @@ pub(super) enum Comparison {
     AtMost,
 }
 
-/// Records a comparison of structs, enums or tuples, as `derive` writes it. No macro can tell whether it is derived, so the type's own
-/// is tried on samples, and refused if it differs.
+/// Records a comparison of structs, enums or tuples, as `derive` writes it. No macro can tell whether it is derived. So the type's own
+/// is tried on every pair of values if there are few. Otherwise the user has to declare it, and it is tried on samples.
 #[inline(never)]
 pub(super) fn compare<S: Vector, T: Lane>(
     comparison: Comparison,
     [a, b]: [Varying<S, T>; 2],
     holds: &dyn Fn(&T, &T) -> bool,
 ) -> S {
-    let (Outline { scalars, .. }, mut state) = (Outline::of::<T>(), 0);
+    let (Outline { scalars, has_unknown_comparisons, .. }, mut state) = (Outline::of::<T>(), 0);
     let words =
         |value: Varying<S, T>| value.words().iter().map(|word| word.get()).collect::<Vec<_>>();
-    let agrees = (0..TRIALS).all(|_| {
-        let pair = samples(&scalars, T::WORDS, &mut state).map(|words| T::decode(&words, 0));
+    let agrees = |pair: [&Vec<u32>; 2]| {
+        let pair = pair.map(|words| T::decode(words, 0));
         let ours = by_fields(
             comparison,
             &scalars,
@@ -95,14 +95,38 @@ pub(super) fn compare<S: Vector, T: Lane>(
         );
         let own = catch_unwind(AssertUnwindSafe(|| holds(&pair[0], &pair[1])));
         own.ok() == constant(ours).map(|mask| mask != 0)
-    });
-    if !agrees {
-        let name = crate::name::short(type_name::<T>());
+    };
+    let (name, all) = (crate::name::short(type_name::<T>()), every_value(&scalars, size_of::<T>()));
+    let alike = match &all {
+        Some(all) => all.iter().all(|a| all.iter().all(|b| agrees([a, b]))),
+        None => (0..TRIALS).all(|_| agrees(samples(&scalars, T::WORDS, &mut state).each_ref())),
+    };
+    if !alike {
         refuse(&format!(
             "it compares two `{name}`s, which is not done field by field; compare their fields, or call a marked function"
         ));
+    } else if all.is_none() && has_unknown_comparisons {
+        refuse(&format!(
+            "it compares two `{name}`s, and Swathe cannot see how; if the comparison is derived, add `#[reflect(compares_fields)]` to the type, or else use `matches!` or compare their fields"
+        ));
     }
     by_fields(comparison, &scalars, [a, b].map(words))
+}
+
+/// The words of each value of a type of `size` bytes, unless there may be more than 256.
+fn every_value(scalars: &[Scalar], size: usize) -> Option<Vec<Vec<u32>>> {
+    scalars.iter().try_fold(vec![Vec::new()], |starts, scalar| {
+        let count = match (scalar.variants.len(), scalar.class) {
+            (0, Class::Bool) => 2,
+            (0, _) if size == 1 => 256,
+            (0, _) => return None,
+            (variants, _) => variants,
+        };
+        let all = starts
+            .iter()
+            .flat_map(|start| (0..count as u32).map(|word| [start, &[word][..]].concat()));
+        (starts.len() * count <= 256).then(|| all.collect())
+    })
 }
 
 fn by_fields<S: Vector>(comparison: Comparison, scalars: &[Scalar], [a, b]: [Vec<S>; 2]) -> S {

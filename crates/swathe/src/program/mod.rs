@@ -14,7 +14,7 @@ mod recorder;
 use std::any::Any;
 
 pub use graph::{Expression, Graph, Item, Node, Op, Type};
-pub(crate) use recorder::{Recorder, record, with};
+pub(crate) use recorder::{Recorder, installed, record, with};
 
 #[derive(Clone, Default)]
 pub struct Program {

@@ -2,6 +2,8 @@
 
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::thread::LocalKey;
 
 use super::conditions::MOST_NODES;
 use super::{Action, Node, Op, Program, Role, Statement, Type, Variable, Word};
@@ -55,6 +57,14 @@ pub struct Recorder {
     refusal: Option<String>,
 }
 
+/// Runs `body` with a value in a thread-local, and returns it. The old one is put back even after a panic.
+pub fn installed<T>(key: &'static LocalKey<RefCell<T>>, value: T, body: impl FnOnce()) -> T {
+    let outer = key.replace(value);
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    let value = key.replace(outer);
+    outcome.map_or_else(|panic| resume_unwind(panic), |()| value)
+}
+
 /// Runs `body`, and returns what it did, or the first thing that a device cannot do.
 pub fn record(body: impl FnOnce()) -> Result<Program, String> {
     let (program, totals, states, collectors, loops, unrolled, refusal) = Default::default();
@@ -68,9 +78,8 @@ pub fn record(body: impl FnOnce()) -> Result<Program, String> {
         unrolled,
         refusal,
     };
-    let outer = RECORDER.replace(Some(fresh));
-    body();
-    let Recorder { program, refusal, .. } = RECORDER.replace(outer).expect("it was set above");
+    let Recorder { program, refusal, .. } =
+        installed(&RECORDER, Some(fresh), body).expect("it stays set");
     match refusal {
         Some(reason) => Err(reason),
         None if program.graph.end().0 > MOST_NODES || program.failures.len() > u16::MAX.into() => {

@@ -3,12 +3,11 @@
 
 use std::sync::Arc;
 
-use super::{Resource, StateOwner};
-use crate::Result;
-
+use super::StateOwner;
 use crate::raw::storage::{AnyValue, Rows, RowsMut, Values};
 use crate::raw::types::Descriptor;
 use crate::reflect::Encoder;
+use crate::{Reflect, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -35,7 +34,7 @@ pub struct StateType {
 }
 
 impl StateType {
-    pub fn of<T: Resource>() -> Self {
+    pub fn of<T: Reflect + Send + Sync>() -> Self {
         Self {
             descriptor: Arc::new(Descriptor::of_value::<T>()),
             view: |value, descriptor| {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Contents, Entry, Item, Key, Numbers, Origin, Payload, Role, StateOwner, StateType};
 use crate::raw::storage::{Cells, ComponentRegistry, Rows};
-use crate::raw::types::Descriptor;
+use crate::raw::types::{Descriptor, NotComponent};
 use crate::{Error, Name, Reflect, Result};
 
 pub struct Registration {
@@ -211,7 +211,10 @@ impl Registration {
 
 /// A value that a world has at most one of, such as a clock or the settings of a simulation.
 ///
-/// Derive it. A type that derives `Component` or `Reflect` is a resource already. One that belongs to the program and
+/// Derive it. Numbers, collections and types that derive `Reflect` have it already. A component does not, so that
+/// `Res<Position>` does not compile; for a type that is both, add `impl Resource for T {}`.
+///
+/// One that belongs to the program and
 /// not to a game in progress, such as a table of weapons, takes `#[resource(constant)]`: saves leave it out, and a load
 /// leaves it alone.
 ///
@@ -229,9 +232,10 @@ impl Registration {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
-    note = "add `#[derive(Resource)]` to it; it also has to be `Send + Sync`"
+    note = "add `#[derive(Resource)]` to it; it also has to be `Send + Sync`",
+    note = "if it is a component, take `&{Self}` in a kernel or a query; to use it as a resource too, add `impl Resource for {Self} {{}}`"
 )]
 pub trait Resource: Reflect + Send + Sync {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Reflect + Send + Sync> Resource for T {}
+impl<T: Reflect + NotComponent + Send + Sync> Resource for T {}

@@ -30,7 +30,7 @@ use crate::{Name, ParCommands, Query, Resource, Result, Simd, Time};
 /// | [`Effects`](super::Effects) | Changes to other entities |
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
-    note = "for its entity, it can take `&T` or `&mut T` where `T` derives `Component`, an `Option` of one, `Entity` and filters; it can read `Res<T>`, `Query<&T>`, and `Cached` or `Nearby` with a filter such as `With<T>`",
+    note = "for its entity, it can take `&T` or `&mut T` where `T` derives `Component`, an `Option` of one, `Entity` and filters; it can read `Res<T>` where `T` derives `Resource`, `Query<&T>`, and `Cached` or `Nearby` with a filter such as `With<T>`",
     note = "it runs in parallel, so use `ParCommands` for `Commands`, `Reduce` for `ResMut`, and `Effects` for a `Query` that writes"
 )]
 pub trait KernelParam {

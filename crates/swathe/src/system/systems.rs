@@ -51,7 +51,7 @@ impl Systems {
     }
 }
 
-/// A plain function, a [`kernel`](macro@crate::kernel), [`Systems`], or a tuple or `Vec` of those.
+/// A plain function, a [`kernel`](macro@crate::kernel), [`Systems`], or a `Vec` or a tuple of up to 32 of those.
 /// `M` only tells the implementations apart.
 ///
 /// A closure may not change what it captures. Keep its state in a [`Local`], which is part of the
@@ -62,7 +62,7 @@ impl Systems {
     note = "any other takes `Query`, `Res`, `ResMut`, `Local`, `Scratch`, `Commands`, `EventReader`, `EventWriter`, `Related`, `Index`, `Cached` or `Nearby` with a filter such as `With<T>`, and `&Executor`, or `&mut World` alone, and returns nothing or a `Result<(), E>` whose error is `Send + Sync`",
     note = "an observer also takes `On<E>`, or `OnAdd<T>` or its like for a single component",
     note = "the type in a `Local` needs `Default` and `Reflect`; a closure that changes what it captures needs `system::pinned`",
-    note = "to find which system of a tuple is at fault, `add` them one at a time"
+    note = "a tuple holds up to 32 systems, and can hold further tuples; to find which one is at fault, `add` them one at a time"
 )]
 pub trait IntoSystems<M>: Sized {
     /// Does the conversion.
@@ -152,7 +152,8 @@ macro_rules! tuple {
 }
 
 tuple!([] S0 M0 0 S1 M1 1 S2 M2 2 S3 M3 3 S4 M4 4 S5 M5 5 S6 M6 6 S7 M7 7 S8 M8 8 S9 M9 9
-    S10 M10 10 S11 M11 11);
+    S10 M10 10 S11 M11 11 S12 M12 12 S13 M13 13 S14 M14 14 S15 M15 15 S16 M16 16 S17 M17 17 S18 M18 18 S19 M19 19 S20 M20 20
+    S21 M21 21 S22 M22 22 S23 M23 23 S24 M24 24 S25 M25 25 S26 M26 26 S27 M27 27 S28 M28 28 S29 M29 29 S30 M30 30 S31 M31 31);
 
 /// What `before` and `after` refer to: a label as text, or systems by their functions.
 #[diagnostic::on_unimplemented(

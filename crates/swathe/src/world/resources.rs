@@ -74,6 +74,18 @@ impl World {
         self.replace_resource(Some(resource))
     }
 
+    /// Adds a resource's default, unless the world has the resource, and returns it.
+    ///
+    /// ```
+    /// let mut world = swathe::World::new();
+    /// world.init_resource::<Vec<u32>>().push(7);
+    /// assert_eq!(world.init_resource::<Vec<u32>>(), &[7]);
+    /// ```
+    pub fn init_resource<T: Resource + Default>(&mut self) -> &mut T {
+        let cell = self.state.cell_of::<T>(&mut self.store.cells);
+        self.store.cells.get_mut(cell).or_default()
+    }
+
     /// Makes a resource known by name, for files. Any use of the type with this world does so too.
     pub fn register_resource<T: Resource>(&mut self) {
         self.state.cell_of::<T>(&mut self.store.cells);

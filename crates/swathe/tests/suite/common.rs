@@ -96,3 +96,7 @@ pub fn executors() -> &'static [Executor] {
 pub fn on_a_small_stack(work: fn()) {
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
 }
+
+impl Resource for A {}
+impl Resource for B {}
+impl Resource for Counted {}

@@ -213,7 +213,7 @@ fn a_migration_applies_once_and_a_later_revision_is_refused() {
     new.register_resource::<B>();
     let message = new.load(&old.save().unwrap()).unwrap_err().to_string();
     assert!(
-        message.contains("no component is known as `suite::common::")
+        message.contains("no resource is known as `suite::common::A")
             && message.contains("renamed or discarded"),
         "{message}"
     );

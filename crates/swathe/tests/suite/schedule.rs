@@ -422,3 +422,15 @@ fn copies_of_a_function_each_find_their_own_state_again() {
     copies().run(&mut world).unwrap();
     assert_eq!(world.resource::<Trace>().unwrap().0, "1 10 100 2 20 200 1000 3 30 300 ");
 }
+
+#[test]
+fn a_tuple_holds_32_systems() {
+    fn s(mut runs: ResMut<u32>) {
+        *runs += 1;
+    }
+    let mut world = World::new();
+    world.init_resource::<u32>();
+    #[rustfmt::skip]
+    world.run((s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s, s)).unwrap();
+    assert_eq!(*world.init_resource::<u32>(), 32);
+}

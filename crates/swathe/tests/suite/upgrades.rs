@@ -11,9 +11,10 @@ macro_rules! game {
             use swathe::prelude::*;
 
             #[derive(Component, Clone, PartialEq)]
-            #[component(tracked)]
+            #[component(tracked, unlisted)]
             pub struct Enemy(pub u32);
             #[derive(Resource, Default)]
+            #[resource(unlisted)]
             pub struct Score(pub usize);
             #[derive(Event)]
             pub struct Horn;
@@ -109,6 +110,51 @@ fn the_state_of_a_system_that_is_gone_is_reported_once() {
     assert!(matches!(results, [Err(Error::Unclaimed { afresh: None, .. }), Ok(())]), "{results:?}");
     world.set_migrations(Migrations::new().revision(1).discard("waves").discard("score"));
     assert_eq!(world.load(&saved().0).and_then(|()| Schedule::new().run(&mut world)), Ok(()));
+}
+
+#[test]
+fn a_load_finds_the_types_of_the_program_by_itself() {
+    #[derive(Component, Debug, PartialEq)]
+    #[component(split)]
+    struct Lantern(u8);
+    #[derive(Resource, Debug, PartialEq)]
+    struct Dusk(u8);
+    #[derive(Component)]
+    #[component(name = "suite::gone::Wick", unlisted)]
+    struct OldWick(u8);
+    #[derive(Component, Debug, PartialEq)]
+    struct Wick(u8);
+    mod other {
+        #[derive(swathe::Component)]
+        pub struct Lantern(pub u8);
+    }
+
+    let [mut old, mut new] = [World::new(), World::new()];
+    let id = old.spawn((Lantern(1), OldWick(2)));
+    old.spawn(ChildOf(id));
+    old.insert_resource(Dusk(3));
+    old.insert_resource(Time::fixed(4));
+    // It does not take the place of the one whose whole name is in the save.
+    new.register::<other::Lantern>().unwrap();
+    new.load(&old.save().unwrap()).unwrap();
+    assert_eq!((new.remove(id), new.resource()), (Ok((Lantern(1), Wick(2))), Ok(&Dusk(3))));
+}
+
+#[test]
+fn a_load_does_not_choose_between_types_of_one_name() {
+    #[derive(Component)]
+    #[component(name = "Twin")]
+    struct First(u8);
+    #[derive(Component)]
+    #[component(name = "Twin")]
+    struct Second(u8);
+
+    let [mut old, mut new] = [World::new(), World::new()];
+    let id = old.spawn(First(1));
+    let bytes = old.save().unwrap();
+    assert!(new.load(&bytes).unwrap_err().to_string().contains("`Twin`"));
+    new.register::<Second>().and_then(|()| new.load(&bytes)).unwrap();
+    assert_eq!(new.get::<Second>(id).unwrap().0, 1);
 }
 
 #[test]

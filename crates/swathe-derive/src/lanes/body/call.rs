@@ -331,7 +331,7 @@ impl Body {
             ("is_some" | "is_ok", 0, _) => arms!(Some(_) => true, _ => false),
             ("is_none" | "is_err", 0, _) => arms!(Some(_) => false, _ => true),
             ("unwrap", 0, _) | ("expect", 1, _) => {
-                let reason = format!("`{method}` has no value");
+                let reason = format!("`{method}({})` has no value", quote!(#(#arguments)*));
                 let (whole, others) = (self.pin(receiver.clone())?, self.collector());
                 let (live, name) = (self.define(quote!(__g.live())), self.fresh());
                 self.test(&parse_quote_spanned!(span=> Some(#name)), whole, &others)?;

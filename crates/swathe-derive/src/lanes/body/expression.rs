@@ -339,17 +339,22 @@ impl Body {
                 self.emit(quote!(__g.fail(__g.live(), #reason);));
                 return Ok(Operand::Never);
             }
+            "__assertion" => {
+                let reason = format!("this assertion fails: `{}`", call.tokens);
+                self.emit(quote!(__g.fail(__g.live(), #reason);));
+                return Ok(Operand::Never);
+            }
             // A build that has them runs the plain body.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => return Ok(Operand::unit()),
             name @ ("assert" | "assert_eq" | "assert_ne") => match (name, &arguments()?[..]) {
                 ("assert", [holds, ..]) => {
-                    parse_quote!(if !(#holds) { panic!(assertion failed: #tokens) })
+                    parse_quote!(if !(#holds) { __assertion!(#tokens) })
                 }
                 ("assert_eq", [a, b, ..]) => {
-                    parse_quote!(if (#a) != (#b) { panic!(assertion failed: #tokens) })
+                    parse_quote!(if (#a) != (#b) { __assertion!(#tokens) })
                 }
                 (_, [a, b, ..]) => {
-                    parse_quote!(if (#a) == (#b) { panic!(assertion failed: #tokens) })
+                    parse_quote!(if (#a) == (#b) { __assertion!(#tokens) })
                 }
                 _ => return Ok(Operand::unit()),
             },

@@ -101,14 +101,14 @@ impl Body {
     /// Tells a recorder of the variables from `first` on: of those that are `mutable`, or of the others.
     pub(super) fn announce(&mut self, first: usize, mutable: bool) {
         let method = if mutable { quote!(declare) } else { quote!(label) };
-        for binding in self.scope[first..].to_vec() {
-            if let (Operand::Place(place, Mode::Value, _), true) =
-                (binding.operand, binding.mutable == mutable)
-            {
+        let calls = self.scope[first..].iter().filter_map(|binding| match &binding.operand {
+            Operand::Place(place, Mode::Value, _) if binding.mutable == mutable => {
                 let name = binding.name.unraw().to_string();
-                self.emit(quote!(#place.#method(#name);));
+                Some(quote!(#place.#method(#name);))
             }
-        }
+            _ => None,
+        });
+        self.emit(calls.collect());
     }
 
     /// Adds to `tests` the masks of which a lane has to be in all.

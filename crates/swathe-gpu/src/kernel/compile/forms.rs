@@ -9,6 +9,8 @@ use super::structure::{branches, replace};
 /// The methods of `f32` that have a second argument.
 const BINARY: [&str; 5] = ["atan2", "hypot", "powf", "powi", "midpoint"];
 
+const SCRAMBLE: Op = Op::Math("scramble");
+
 /// A node, or the opposite of one that is a `bool`.
 #[derive(Clone, Copy)]
 pub struct Operand {
@@ -38,6 +40,10 @@ impl Form {
     pub fn of(graph: &mut Graph, node: Node) -> Self {
         let (op, nodes) = match graph[node].op {
             Op::Branch => factor(graph, node),
+            Op::Xor => match scrambled(graph, node) {
+                Some(input) => (SCRAMBLE, vec![input]),
+                None => (Op::Xor, graph[node].arguments.clone()),
+            },
             op @ Op::Math(name) if !BINARY.contains(&name) => {
                 (op, graph[node].arguments[..1].to_vec())
             }
@@ -51,6 +57,7 @@ impl Form {
         use Op::*;
         match (self.op, place) {
             (Select, 0) => Type::Bool,
+            (SCRAMBLE, _) => Type::U32,
             (Select | And | Or | Xor | Add | Sub | Mul, _) | (ShiftLeft, 0) => ty,
             (Equal, _)
                 if self.operands.iter().any(|operand| graph[operand.node].ty == Type::I32) =>
@@ -78,6 +85,22 @@ impl Form {
             _ => Type::U32,
         }
     }
+}
+
+/// The input, if a node is the hash that [`swathe::math::Random`] is made of. Written out, it would bury the rule.
+fn scrambled(graph: &Graph, node: Node) -> Option<Node> {
+    let is = |node: Node, value| graph[node].op == Op::Constant(value);
+    let either_way =
+        |node, op| graph.arguments(node, op).into_iter().flat_map(|[a, b]| [[a, b], [b, a]]);
+    let unshift = |node, bits| {
+        let is_shifted = |&[x, shifted]: &[Node; 2]| {
+            graph.arguments(shifted, Op::ShiftRight).is_some_and(|[of, by]| of == x && is(by, bits))
+        };
+        either_way(node, Op::Xor).find(is_shifted).map(|[x, _]| x)
+    };
+    let divide =
+        |node, factor| either_way(node, Op::Mul).find(|&[_, by]| is(by, factor)).map(|[x, _]| x);
+    unshift(divide(unshift(divide(unshift(node, 16)?, 0x846c_a68b)?, 15)?, 0x7feb_352d)?, 16)
 }
 
 /// Splits a condition in two at a part that all its ways to `true`, or to `false`, go through.

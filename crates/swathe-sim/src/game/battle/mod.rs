@@ -14,8 +14,10 @@
 //! # Ok::<(), swathe_sim::Error>(())
 //! ```
 
+mod hunt;
 mod terrain;
 
+pub use hunt::Hunt;
 use swathe::prelude::*;
 pub use terrain::Barriers;
 
@@ -157,6 +159,7 @@ pub fn systems() -> Systems {
     (
         spatial::sort_by_place::<With<Agent>>(),
         (terrain::shift_barriers, terrain::build),
+        hunt::hunt.run_if(hunt::is_due),
         path::guidance(),
         combat::systems(path::movement()),
         tally,

@@ -48,6 +48,7 @@ unsafe fn copy<S: Vector, T: Component + Lane, const LOAD: bool>(
     place: RowPointer,
     value: &Varying<S, T>,
 ) {
+    assert!(!S::RECORDS, "a recorded body has no rows");
     // SAFETY: the caller's promise is the same.
     unsafe {
         if const { T::Storage::SPLIT } {

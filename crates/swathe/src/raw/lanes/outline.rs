@@ -21,6 +21,8 @@ pub struct Scalar {
 #[derive(Default)]
 pub struct Outline {
     pub(crate) scalars: Vec<Scalar>,
+    /// Whether some type in it may have comparisons of its own.
+    pub(crate) has_unknown_comparisons: bool,
     path: String,
     within: Vec<(usize, u32)>,
 }
@@ -60,6 +62,13 @@ impl Outline {
         outline(self);
         self.path.truncate(path);
         self.within.truncate(within);
+    }
+
+    /// Adds the whole of a user's type, which may be declared to compare field by field.
+    pub fn users(&mut self, compares_fields: bool, outline: fn(&mut Self)) {
+        let before = self.has_unknown_comparisons;
+        outline(self);
+        self.has_unknown_comparisons = before || !compares_fields;
     }
 
     /// Each word of a value with this name.

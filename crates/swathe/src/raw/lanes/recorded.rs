@@ -57,7 +57,7 @@ pub const BY_LANE: &str =
     "it has lines that run one entity at a time, such as those of `each_lane`";
 
 /// The reason that is given for any arithmetic on an `f64`.
-pub const DOUBLE: &str = "it computes with an `f64`, and a GPU has only `f32`";
+pub const DOUBLE: &str = "it computes with an `f64`, and a GPU has only `f32`; a literal such as `1.5` is an `f64` unless it meets an `f32`";
 
 macro_rules! operations {
     ($($name:ident($($rest:ident),*) $op:ident;)+) => {$(

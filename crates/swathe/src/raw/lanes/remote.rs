@@ -30,11 +30,12 @@ impl Reference {
     }
 
     /// # Safety
-    /// What it was made from is still borrowed for `'a`.
+    /// What it was made from is still borrowed for `'a`. The assertion does not see lifetimes, so whoever gets the result
+    /// has to be indifferent to those in `T`.
     #[inline]
     unsafe fn get<'a, T: ?Sized>(self) -> &'a T {
         assert!(self.1 == typeid::of::<T>(), "a path meets the types that it was recorded with");
-        // SAFETY: it was made from a `&T`, which is still valid.
+        // SAFETY: it was made from a `&T` up to lifetimes, which is still valid.
         unsafe { self.0.as_ptr().cast::<&T>().read() }
     }
 }
@@ -88,22 +89,28 @@ pub struct Input {
     pub words: Vec<Word>,
     /// Whether there is a list on its path, so that it has any number of values.
     pub is_list: bool,
-    /// The parameter that it is in, unless it is in a constant.
-    pub parameter: Option<usize>,
     /// The words, if it is in a constant.
     pub constant: Vec<u32>,
+    parameter: Option<usize>,
     key: Vec<u64>,
     steps: Vec<Step>,
     leaf: Leaf,
 }
 
 impl Input {
+    /// The parameter that it is in, unless it is in a constant.
+    pub fn parameter(&self) -> Option<usize> {
+        self.parameter
+    }
+
     /// Appends its words, from the value of its parameter.
     ///
     /// # Panics
     /// If it was recorded with another type.
     pub(crate) fn encode<T: ?Sized>(&self, root: &T, out: &mut Vec<u32>) {
-        // SAFETY: `root` is borrowed. Its lifetimes may differ from the recorded ones, but a kernel's body is generic over those.
+        assert!(self.parameter.is_some(), "a constant is read once, while it is borrowed");
+        // SAFETY: `root` is borrowed. Its lifetimes may differ from the recorded ones. But the getters on the path come from a
+        // kernel's body, which is generic over the lifetimes of its parameters, and the items of a `Sequence` are `'static`.
         unsafe { self.encode_from(Reference::new(root), out) }
     }
 
@@ -175,9 +182,8 @@ thread_local! {
 /// Runs a body that is being recorded, and returns its inputs.
 pub(crate) fn with_remotes(body: impl FnOnce()) -> Vec<Input> {
     RECORDINGS.set(RECORDINGS.get().checked_add(1).expect("too many recordings"));
-    let outer = REMOTES.replace(Remotes { serial: RECORDINGS.get(), ..Remotes::default() });
-    body();
-    REMOTES.replace(outer).inputs
+    let fresh = Remotes { serial: RECORDINGS.get(), ..Remotes::default() };
+    program::installed(&REMOTES, fresh, body).inputs
 }
 
 impl Spot {

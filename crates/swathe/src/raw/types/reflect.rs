@@ -27,7 +27,9 @@ use crate::reflect::{Data, FieldKind, Transient};
 /// | `name = "..."` | Sets the stable name, which is otherwise the type's path |
 /// | `transient` | Leaves the type out of snapshots, hashes and saves |
 /// | `constant` | On a resource: leaves it out of saves alone, and has a load leave it alone |
+/// | `unlisted` | On a component or a resource: keeps a load from finding the type by itself, as for an old version that only a migration uses |
 /// | `no_ids` | On a component: declares that its opaque fields hold no `Entity`, so that it can be cloned with its entity |
+/// | `compares_fields` | Declares that its `==` and `<` are the derived ones, in nested types too, so that a kernel on a GPU can use them |
 /// | `via = Other` | Shows, hashes and saves it as an `Other`. It needs `Other: From<&Self>` and `Self: TryFrom<Other>` |
 /// | `bound(T: Reflect)` | Gives it `Reflect` only for type arguments with those bounds, which the type itself need not have |
 /// | `#[reflect(transient)]`, on a field | Leaves the field out of hashes and saves. It loads as its `Default` |
@@ -76,6 +78,9 @@ pub unsafe trait Reflect: Data {
     }
 }
 
+/// Every type with `Reflect` has this, unless it derives `Component`.
+pub trait NotComponent {}
+
 /// Receives the fields of a type, depth first.
 pub trait Visitor {
     /// The leaves up to the matching `leave` lie in the field `name`.
@@ -109,6 +114,8 @@ pub fn visit_transient<T: Default + 'static, V: Visitor>(visitor: &mut V, offset
 
 macro_rules! scalars {
     ($($ty:ident $kind:ident),+) => {$(
+        impl NotComponent for $ty {}
+
         // SAFETY: the one leaf is the value itself, which is `Copy`.
         unsafe impl Reflect for $ty {
             const COPY: bool = true;
@@ -131,6 +138,8 @@ scalars!(u8 U8, u16 U16, u32 U32, u64 U64, usize Usize, i8 I8, i16 I16, i32 I32,
 
 macro_rules! vector {
     ($(<$T:ident>)? for $ty:ty, $number:ident: $($axis:ident $index:literal),*) => {
+        impl$(<$T>)? NotComponent for $ty {}
+
         // SAFETY: the type is `Copy`, and is nothing but these numbers in this order. glam lays its
         // vectors out so on every platform.
         unsafe impl$(<$T: 'static>)? Reflect for $ty {
@@ -160,6 +169,8 @@ vector!(<T> for PhantomData<T>, f32:);
 
 macro_rules! undivided {
     ($($(<$($T:ident),+>)? for $ty:ty;)+) => {$(
+        impl$(<$($T),+>)? NotComponent for $ty {}
+
         // SAFETY: the one leaf is the value itself.
         unsafe impl$(<$($T),+>)? Reflect for $ty where Self: Data {}
     )+};
@@ -176,6 +187,8 @@ undivided! {
 /// Implements `Reflect` for a type of a higher layer, as one leaf with the given stable name.
 macro_rules! reflect_as_leaf {
     ($ty:ty, $name:literal) => {
+        impl $crate::raw::types::NotComponent for $ty {}
+
         // SAFETY: the one leaf is the value itself.
         #[allow(unsafe_code)]
         unsafe impl $crate::Reflect for $ty {
@@ -186,6 +199,8 @@ macro_rules! reflect_as_leaf {
     };
 }
 pub(crate) use reflect_as_leaf;
+
+impl<T, const N: usize> NotComponent for [T; N] {}
 
 // SAFETY: element `i` lies at `i * size_of::<T>()`, and each of the `N` is visited once; or the one
 // leaf is the array itself.

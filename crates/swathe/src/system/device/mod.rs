@@ -63,7 +63,7 @@ impl Turn {
     /// Takes what the kernel reads from the value of a parameter.
     fn read<T: ?Sized>(&mut self, parameter: usize, value: &T) {
         for (input, (words, version)) in self.recording.inputs.iter().zip(&mut self.inputs) {
-            if input.parameter == Some(parameter) {
+            if input.parameter() == Some(parameter) {
                 words.clear();
                 input.encode(value, words);
                 *version += 1;
@@ -74,9 +74,10 @@ impl Turn {
     /// Like `read`, unless the resource has not been written since.
     fn read_resource<T>(&mut self, parameter: usize, edits: u64, value: &T) {
         self.edits.resize(self.edits.len().max(parameter + 1), None);
-        if self.edits[parameter].replace(edits) != Some(edits) {
+        if self.edits[parameter].take() != Some(edits) {
             self.read(parameter, value);
         }
+        self.edits[parameter] = Some(edits);
     }
 
     /// The messages of a parameter, each with its row and the place that sent it.
@@ -176,4 +177,6 @@ macro_rules! tuple {
     };
 }
 
-tuple!([] S0 M0 0 S1 M1 1 S2 M2 2 S3 M3 3 S4 M4 4 S5 M5 5 S6 M6 6 S7 M7 7 S8 M8 8 S9 M9 9 S10 M10 10 S11 M11 11);
+tuple!([] S0 M0 0 S1 M1 1 S2 M2 2 S3 M3 3 S4 M4 4 S5 M5 5 S6 M6 6 S7 M7 7 S8 M8 8 S9 M9 9
+    S10 M10 10 S11 M11 11 S12 M12 12 S13 M13 13 S14 M14 14 S15 M15 15 S16 M16 16 S17 M17 17 S18 M18 18 S19 M19 19 S20 M20 20
+    S21 M21 21 S22 M22 22 S23 M23 23 S24 M24 24 S25 M25 25 S26 M26 26 S27 M27 27 S28 M28 28 S29 M29 29 S30 M30 30 S31 M31 31);

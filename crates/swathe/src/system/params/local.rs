@@ -3,7 +3,7 @@
 use super::{SystemParam, wrapper};
 use crate::state::StateType;
 use crate::system::{Setup, Supply};
-use crate::{Resource, Result};
+use crate::{Reflect, Result};
 
 /// A value that a system keeps from one run to the next. It starts as the default.
 ///
@@ -37,7 +37,7 @@ wrapper!(mut Local);
 
 wrapper!(mut Scratch);
 
-impl<T: Resource + Default> SystemParam for Local<'_, T> {
+impl<T: Reflect + Default + Send + Sync> SystemParam for Local<'_, T> {
     type Item<'w> = Local<'w, T>;
 
     fn prepare(setup: &mut Setup) -> Result {

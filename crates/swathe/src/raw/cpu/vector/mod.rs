@@ -181,7 +181,7 @@ impl Handle for u64 {
 ///
 /// The type is `LANES` words and nothing else, and any bits are valid. It is only ever named on a CPU that has its
 /// instructions. Each operation gives what its default does, if what it takes as a mask is one. Only a vector that
-/// `RECORDS` may do otherwise: its `to_array` gives zeros, and no row is ever loaded into it.
+/// `RECORDS` may do otherwise: its `to_array` gives zeros.
 #[allow(missing_docs, reason = "each is defined by its default")]
 pub unsafe trait Vector: Copy + 'static {
     type Handle: Handle;

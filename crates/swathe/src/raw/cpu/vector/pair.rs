@@ -35,7 +35,7 @@ macro_rules! widening {
 
 // SAFETY: it is the lanes of one register and then those of the other, and uses only what they do.
 unsafe impl<S: Vector> Vector for Pair<S> {
-    type Handle = ();
+    type Handle = S::Handle;
     const FREEZES: bool = S::FREEZES;
 
     #[inline(always)]
