@@ -448,6 +448,8 @@ public:
         return {bytes.data, bytes.data + bytes.size};
     }
     void load(const std::vector<uint8_t> &bytes) { expect_ok(swathe_load(handle(), bytes.data(), bytes.size())); }
+    void save_file(const char *path) const { expect_ok(swathe_save_file(handle(), path)); }
+    void load_file(const char *path) { expect_ok(swathe_load_file(handle(), path)); }
 
 private:
     template <class T> void define_one() {

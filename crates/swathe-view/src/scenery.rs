@@ -13,7 +13,7 @@ pub struct Scenery {
     pub sun: Vec3,
     /// Its colour.
     pub sunlight: Color,
-    /// Whether lit models cast shadows, on each other and on the ground. They reach about as far from the camera's focus as the camera is.
+    /// Whether lit models cast shadows, on each other and on the ground. They fade out far from what the camera looks at.
     pub shadows: bool,
     /// The light from all around, which is weaker from below.
     pub ambient: Color,
@@ -39,7 +39,7 @@ impl Default for Scenery {
     /// Dusk, over a ground at 0.
     fn default() -> Self {
         Self {
-            sun: Vec3::new(0.45, 0.8, 0.4),
+            sun: Vec3::new(-0.45, 0.8, 0.4),
             sunlight: Color::hex(0xe6dcc8),
             shadows: true,
             ambient: Color::hex(0x8c96aa),

@@ -43,7 +43,7 @@ impl Frame {
     }
 }
 
-/// How far from outside the view a shadow can fall into it, in distances of the camera.
+/// How far from outside the view a shadow can fall into it, as a share of the distance to the shadow map's centre.
 const LONGEST_SHADOW: f32 = 0.25;
 
 type Overlay = dyn FnMut(&mut egui::Ui, &mut World) + Send + Sync;
@@ -229,7 +229,11 @@ impl Viewer {
         world.init_resource::<Scenery>();
         self.steering.run(world)?;
         let (camera, scenery) = (*world.resource::<Camera>()?, world.resource::<Scenery>()?);
-        let longest_shadow = if scenery.shadows { LONGEST_SHADOW * camera.distance } else { 0.0 };
+        let longest_shadow = if scenery.shadows {
+            LONGEST_SHADOW * crate::render::shadows::distance(&camera, scenery)
+        } else {
+            0.0
+        };
         let viewpoint = Viewpoint::new(camera.matrix(size), camera.eye());
         world.insert_resource(viewpoint.swept(scenery.to_sun() * -longest_shadow));
         Ok(self.drawing.run(world)?)

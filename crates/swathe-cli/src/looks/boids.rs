@@ -10,6 +10,7 @@ use super::{CAMERA_HELP, facing, smoothed};
 
 pub fn boids(viewer: Viewer, world: &mut World, flock: Flock) -> Viewer {
     let mut scenery = Scenery::default();
+    scenery.shadows = false;
     (scenery.ground, scenery.haze, scenery.ambient) = (None, 1.7, Color::hex(0xc8c8d2));
     (scenery.sky, scenery.horizon) = (Color::hex(0x05070f), Color::hex(0x0a0f20));
     world.insert_resource(scenery);

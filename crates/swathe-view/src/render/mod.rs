@@ -4,7 +4,7 @@ pub(crate) mod direct;
 mod mipmaps;
 mod offscreen;
 mod pipelines;
-mod shadows;
+pub(crate) mod shadows;
 mod skins;
 mod uploads;
 

@@ -1,4 +1,4 @@
-//! The sun's shadow map: the depths of what it shines on, in a square round the camera's focus.
+//! The sun's shadow map: the depths of what it shines on, in a square round what the camera looks at.
 
 use swathe::math::glam::{Mat4, Vec3, Vec4};
 
@@ -6,19 +6,26 @@ use super::pipelines::DEPTH;
 use crate::{Camera, Gpu, Scenery};
 
 const SIDE: u32 = 2048;
-/// Half the square's side, in distances of the camera.
+/// Half the square's side, in units of [`distance`].
 const REACH: f32 = 1.4;
+
+/// How far ahead of the eye the map is centred: at the focus, or at the ground behind it, if that is not far.
+pub fn distance(camera: &Camera, scenery: &Scenery) -> f32 {
+    let height = scenery.ground.map_or(0.0, |ground| camera.eye().y - ground);
+    camera.distance.max(height / (-camera.axes()[2].y).max(0.2))
+}
 
 /// From the world to the map's clip space, and the side of a texel in the world. Depth grows towards the sun, as it does towards the camera.
 pub fn projection(camera: &Camera, scenery: &Scenery) -> (Mat4, f32) {
+    let distance = distance(camera, scenery);
+    let centre = camera.eye() + camera.axes()[2] * distance;
     // The size moves in steps and the centre by whole texels, or else edges would crawl as the camera moves.
-    let reach = (((REACH * camera.distance).log2() * 4.0).ceil() / 4.0).exp2();
+    let reach = (((REACH * distance).log2() * 4.0).ceil() / 4.0).exp2();
     let texel = 2.0 * reach / SIDE as f32;
     let sun = scenery.to_sun();
     let (right, up) = sun.any_orthonormal_pair();
-    let across =
-        |axis: Vec3| axis.extend(-(axis.dot(camera.focus) / texel).round() * texel) / reach;
-    let depth = sun.extend(4.0 * reach - sun.dot(camera.focus)) / (8.0 * reach);
+    let across = |axis: Vec3| axis.extend(-(axis.dot(centre) / texel).round() * texel) / reach;
+    let depth = sun.extend(4.0 * reach - sun.dot(centre)) / (8.0 * reach);
     (Mat4::from_cols(across(right), across(up), depth, Vec4::W).transpose(), texel)
 }
 
