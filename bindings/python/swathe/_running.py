@@ -83,7 +83,9 @@ def _bind(world: "World", name: str, system: Any) -> Callable[[], object]:
 
     def step() -> None:
         if not events or any(map(len, events)):
-            system(*(supply() for supply in positional), **{key: supply() for key, supply in named.items()})
+            made = system(*(supply() for supply in positional), **{key: supply() for key, supply in named.items()})
+            if isinstance(made, list | tuple) and made and all(map(callable, made)):
+                raise TypeError(f"{name} returns systems, and is not one: give `{name}()`")
 
     return step
 

@@ -17,6 +17,31 @@ import swathe
 from swathe import World
 
 
+def test_a_function_that_makes_the_systems_is_not_taken_for_one():
+    def systems():
+        return [lambda world: None]
+
+    with pytest.raises(TypeError, match=r"give `systems\(\)`"):
+        World().run(systems)
+
+
+def test_a_rule_names_the_resource_that_the_world_lacks():
+    class Voter(swathe.Component):
+        leaning: float
+
+    class Norms(swathe.Resource):
+        pull: float
+
+    @swathe.rule
+    def conform(me: Voter, norms: Norms):
+        me.leaning += norms.pull
+
+    world = World()
+    world.spawn(Voter, count=1)
+    with pytest.raises(KeyError, match=r"no resource .*Norms"):
+        world.run(conform)
+
+
 def test_ctrl_c_ends_the_tick_and_a_second_one_does_not_wait():
     def press(world):
         for _ in range({3: 1, 5: 2}.get(world.tick, 0)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
-from .._components import Due, Resource, sort_terms
+from .._components import Due, Holder, Resource, sort_terms
 from .._layouts import Layout
 from .._rules import Argument, Rule
 from .._spaces import Group, Shape
@@ -189,6 +189,7 @@ class Prepared:
             elif argument.role in ("group", "target"):
                 words.append(values.bits(argument.value._shape.radius or argument.value._shape.capacity or math.inf))
             elif argument.role == "resource":
+                world._know([Holder._layout])
                 words.append(0)
         key = tuple(forms)
         if key not in self.variants:

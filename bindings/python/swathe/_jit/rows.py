@@ -192,7 +192,8 @@ def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> 
         raise m.refusal(f"{row.layout.label}.{name} cannot be set")
     if not row.writable:
         raise m.refusal(
-            f"{field} is read-only here: only a shuffled rule can change others or a resource, and no rule a link"
+            f"{field} is read-only here: only a shuffled rule can change others or a resource, "
+            "and no rule can change a link"
         )
     _program(builder, field).writes.update([] if row.is_draft else [(row.layout.name, name)])
     stored, kind = from_dtype(field.dtype), _value_type(field)

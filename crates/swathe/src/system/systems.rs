@@ -61,7 +61,7 @@ impl Systems {
     note = "a per-entity function needs the `#[kernel]` attribute",
     note = "any other takes `Query`, `Res`, `ResMut`, `Local`, `Scratch`, `Commands`, `EventReader`, `EventWriter`, `Related`, `Index`, `Cached` or `Nearby` with a filter such as `With<T>`, and `&Executor`, or `&mut World` alone, and returns nothing or a `Result<(), E>` whose error is `Send + Sync`",
     note = "an observer also takes `On<E>`, or `OnAdd<T>` or its like for a single component",
-    note = "the type in a `Local` needs `Default` and `Reflect`; a closure that changes what it captures needs `system::pinned`",
+    note = "the type in a `Res` derives `Resource`, not `Component`, and that in a `Local` needs `Default` and `Reflect`; a closure that changes what it captures needs `system::pinned`",
     note = "a tuple holds up to 32 systems, and can hold further tuples; to find which one is at fault, `add` them one at a time"
 )]
 pub trait IntoSystems<M>: Sized {
