@@ -71,8 +71,12 @@ fn main() -> Result {
     println!("adapter: {}", gpu.adapter());
     let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
     if is_software {
-        println!("This adapter is software, so these are not the figures of a GPU.");
+        println!(
+            "This adapter is software, so these are not the figures of a GPU. It gets a hundredth of the entities."
+        );
     }
+    let [boids, particles] =
+        [BOIDS, PARTICLES].map(|count| if is_software { count / 100 } else { count });
     let world = || {
         let mut world = World::new();
         world.insert_resource(gpu.clone());
@@ -80,8 +84,8 @@ fn main() -> Result {
         world
     };
 
-    let (mut flying, flock) = (world(), Flock::new(BOIDS));
-    flying.spawn_batch(flock.scatter(BOIDS, 0));
+    let (mut flying, flock) = (world(), Flock::new(boids));
+    flying.spawn_batch(flock.scatter(boids, 0));
     flying.insert_resource(flock);
     let mut both = [swathe_gpu::boids::systems(), by_hand::boids()]
         .map(|systems| Schedule::new().add(systems));
@@ -96,7 +100,7 @@ fn main() -> Result {
     drop(flying);
 
     let (mut falling, mut random) = (world(), Random::new(0));
-    falling.spawn_batch((0..PARTICLES).map(|_| {
+    falling.spawn_batch((0..particles).map(|_| {
         let (position, velocity) =
             (random.in_box(Vec3::ZERO, Vec3::splat(1000.0)), random.unit_vec3());
         Particle { position, velocity, left: 100.0, weight: 1.0, drag: 0.1 }
@@ -106,7 +110,7 @@ fn main() -> Result {
     let mut both = [swathe_gpu::particles::fly(), by_hand::particles()]
         .map(|systems| Schedule::new().add(systems));
     let (bytes, in_runs) =
-        (Some(PARTICLES as f64 * BYTES), |world: &mut World, schedule: &mut Schedule| {
+        (Some(particles as f64 * BYTES), |world: &mut World, schedule: &mut Schedule| {
             time(world, schedule, 3, 20)
         });
     compare("particles, waiting for each tick", &mut falling, &mut both, bytes, each_tick)?;
