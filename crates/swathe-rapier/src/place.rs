@@ -27,7 +27,7 @@ pub struct Place {
     pub body: Option<Entity>,
     /// Relative to that body's pose, or without one to the world. Its scale is the whole scale.
     pub local: Transform,
-    /// The number of ancestors.
+    /// The number of ancestors that it goes by.
     pub depth: u32,
 }
 
@@ -64,7 +64,8 @@ impl Places {
 fn below(above: Option<Place>, all: &Query<Placed>, entity: Entity) -> Result<Place> {
     let (transform, position, _, is_body) = all.get(entity)?;
     let mut own = transform.as_deref().copied().unwrap_or_default();
-    if let Some(position) = position.filter(|_| transform.is_some() || above.is_none()) {
+    let above = above.filter(|_| transform.is_some() || position.is_none());
+    if let Some(position) = position {
         own.translation = position.0;
     }
     let mut checked = || {

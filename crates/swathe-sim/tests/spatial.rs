@@ -125,6 +125,30 @@ fn a_childs_collider_emitter_and_attractor_are_in_place_before_any_transform_is_
     assert!(!particles.is_empty() && particles.iter().all(|at| at.distance(there) < 1.5));
 }
 
+#[test]
+fn a_child_with_only_a_position_carries_its_own_children() {
+    let mut world = ground();
+    let squad = world.spawn((Transform::from_translation(Vec3::Y * 50.0), Body::default()));
+    world.insert(squad, Collider::sphere(0.5)).unwrap();
+    let scout = world.spawn((Position(Vec3::X * 7.0), ChildOf(squad)));
+    let lamp = (Transform::from_translation(Vec3::Y), Collider::sphere(0.1), ChildOf(scout));
+    let lamp = world.spawn(lamp);
+    let probe = world.spawn((Position(Vec3::new(9.0, 1.0, 0.0)), Collider::sphere(0.1)));
+    let mut schedule = Schedule::new().add(everything());
+    for x in [7.0, 8.0, 9.0] {
+        world.get_mut::<Position>(scout).unwrap().0.x = x;
+        schedule.run(&mut world).unwrap();
+        assert_eq!(drawn(&world, lamp), Vec3::new(x, 1.0, 0.0));
+        assert_eq!(spatial::pose(&world.query_ref(), lamp).position, drawn(&world, lamp));
+    }
+    let contacts = world.resource::<Collisions>().unwrap().contacts();
+    assert!(contacts.map(|contact| contact.entities).eq([[lamp, probe]]));
+
+    world.remove::<Position>(scout).unwrap();
+    schedule.run(&mut world).unwrap();
+    assert_eq!(drawn(&world, lamp), drawn(&world, squad) + Vec3::Y);
+}
+
 /// Some of everything, in a random forest.
 fn mixed(seed: u64) -> World {
     let (mut world, mut random, mut all) = (ground(), Random::new(seed), Vec::new());

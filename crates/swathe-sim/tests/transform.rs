@@ -6,6 +6,7 @@ use std::time::Duration;
 use swathe::math::glam::{Mat4, Vec4};
 use swathe::prelude::*;
 use swathe::rollback::SelfCheck;
+use swathe_sim::spatial::Position;
 use swathe_sim::transform::{self, GlobalTransform, Smooth, Transform};
 use swathe_sim::visibility::{self, Batches, Color, Hidden, Model, Viewpoint};
 
@@ -26,11 +27,11 @@ fn anywhere(random: &mut Random, reach: f32) -> Transform {
     }
 }
 
-/// Moves, links, unlinks, strips and despawns a few entities. Some ticks do only the first, or nothing.
+/// Moves, links, unlinks, strips, pins and despawns a few entities. Some ticks do only the first, or nothing.
 fn meddle(world: &mut World) {
     let mut random = Random::new(world.resource::<Time>().unwrap().tick);
     let (ids, kinds) =
-        (world.query::<Entity>().iter().collect::<Vec<_>>(), [1, 1, 6][random.below(3) as usize]);
+        (world.query::<Entity>().iter().collect::<Vec<_>>(), [1, 1, 8][random.below(3) as usize]);
     for _ in 0..random.below(4) {
         let [one, other] = [(); 2].map(|()| ids[random.below(ids.len() as u32) as usize]);
         _ = match random.below(kinds) {
@@ -43,6 +44,13 @@ fn meddle(world: &mut World) {
             4 => world
                 .try_spawn((anywhere(&mut random, 2.0), Smooth::default(), ChildOf(one)))
                 .map(drop),
+            5 => world
+                .remove::<(Transform, GlobalTransform)>(one)
+                .and_then(|_| world.insert(one, Position(random.unit_vec3()))),
+            6 => {
+                world.query::<&mut Position>().for_each(|at| at.0.x += 1.0);
+                world.remove::<Position>(one).map(drop)
+            }
             _ if world.related::<ChildOf>().descendants(one).count() < 9 => world.despawn(one),
             _ => Ok(()),
         };
@@ -83,12 +91,19 @@ fn every_global_transform_is_the_product_down_from_its_root_at_any_thread_count_
         for _ in 0..60 {
             check.run(&mut schedule, &mut world).unwrap();
             for (id, global) in world.query_ref::<(Entity, &GlobalTransform)>() {
-                let line: Vec<_> =
-                    [id].into_iter().chain(world.related::<ChildOf>().ancestors(id)).collect();
-                let locals = line.iter().rev().map(|&id| {
-                    world.get::<Transform>(id).map_or(Affine::IDENTITY, |local| local.affine())
-                });
-                assert_eq!(Some(global.affine()), locals.reduce(|above, local| above * local));
+                let mut locals = Vec::new();
+                for id in [id].into_iter().chain(world.related::<ChildOf>().ancestors(id)) {
+                    match (world.get::<Transform>(id), world.get::<Position>(id)) {
+                        (Ok(local), _) => locals.push(local.affine()),
+                        (_, Ok(at)) => {
+                            locals.push(Transform::from_translation(at.0).affine());
+                            break;
+                        }
+                        _ => locals.push(Affine::IDENTITY),
+                    }
+                }
+                let product = locals.into_iter().rev().reduce(|above, local| above * local);
+                assert_eq!(Some(global.affine()), product);
             }
         }
         hashes.push(world.hash().unwrap());

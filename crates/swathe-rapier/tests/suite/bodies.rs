@@ -1,5 +1,7 @@
 //! Bodies and colliders follow their components, however those are changed.
 
+use swathe_sim::spatial::Position;
+
 use crate::support::*;
 
 /// Makes a change under two cubes that sleep one on the other, and gives the way that the upper one goes in a second.
@@ -326,4 +328,15 @@ fn each_touch_is_told_once_as_it_starts_and_once_as_it_ends() {
         told,
         Vec::from_iter(starts.into_iter().zip(expected).map(|(starts, (a, b))| (starts, a, b)))
     );
+}
+
+#[test]
+fn a_child_with_only_a_position_carries_its_own_colliders() {
+    let mut sim = Sim::new();
+    let squad = sim.spawn((RigidBody::Dynamic, cube(), at(0.0, 50.0, 0.0)));
+    let scout = sim.spawn((Position(Vec3::X * 7.0), ChildOf(squad)));
+    let shield = sim.spawn((cube(), at(0.0, 1.0, 0.0), ChildOf(scout)));
+    sim.ticks(10);
+    let hit = sim.probe(7.0, 0.0).unwrap();
+    assert_eq!((hit.entity, hit.body, hit.point.y), (shield, None, 1.5));
 }

@@ -37,8 +37,7 @@ pub fn pose(places: &Query<Place>, entity: Entity) -> Pose {
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
     transform: Transform,
-    /// Whether it goes by its parent: it has a `Transform`, or no `Position` either.
-    is_relative: bool,
+    /// The parent that it goes by. One with a `Position` and no `Transform` goes by none.
     parent: Option<Entity>,
 }
 
@@ -49,11 +48,8 @@ impl Placement {
         if let Some(position) = position {
             transform.translation = position.0;
         }
-        Self {
-            transform,
-            is_relative: own.is_some() || position.is_none(),
-            parent: parent.map(|parent| parent.0),
-        }
+        let parent = parent.filter(|_| own.is_some() || position.is_none());
+        Self { transform, parent: parent.map(|parent| parent.0) }
     }
 
     /// Its transform, which is in the world if it has no parent.
@@ -92,8 +88,8 @@ impl Ancestors {
         find: impl Fn(Entity) -> Placement,
     ) -> (Transform, Option<Entity>) {
         match local.parent {
-            Some(parent) if local.is_relative => self.below(parent, local.transform, &find),
-            _ => (local.transform, None),
+            Some(parent) => self.below(parent, local.transform, &find),
+            None => (local.transform, None),
         }
     }
 
@@ -119,8 +115,7 @@ impl Ancestors {
         for (entity, local) in line.into_iter().rev() {
             matrix = match local.parent {
                 None => local.transform.affine(),
-                Some(_) if local.is_relative => matrix * local.transform.affine(),
-                Some(_) => matrix * Affine::IDENTITY,
+                Some(_) => matrix * local.transform.affine(),
             };
             self.0.insert(entity, (matrix, root));
         }

@@ -124,8 +124,7 @@ fn blend(before: f32, now: f32, runs: u32, factor: f32) -> f32 {
 
 /// Works out every [`GlobalTransform`]. Run them once a tick, after all that moves things.
 ///
-/// They follow the [rule of places](super), and skip the blocks in which nothing can have changed. A child that has no
-/// [`Transform`] passes its parent's on.
+/// They follow the [rule of places](super), and skip the blocks in which nothing can have changed.
 pub fn systems() -> Systems {
     (
         remember.named("swathe::remember"),

@@ -17,19 +17,21 @@ pub struct Forest {
     /// For each root, and then each pass.
     dirty: Vec<bool>,
 
-    /// How many entities without a parent had a transform, and how many had only a position.
-    unparented: [usize; 2],
+    /// How many entities had a transform and no parent, and how many had only a position.
+    counts: [usize; 2],
 }
 
 type Unparented = (With<Transform>, Without<ChildOf>);
 type MovedRoot = (MaybeChanged<GlobalTransform>, Unparented);
-type Bare = (Without<Transform>, Without<ChildOf>);
+type Bare = Without<Transform>;
 type MovedBare = (MaybeChanged<Position>, Bare);
 type Child = (Entity, &'static ChildOf, Option<&'static Transform>);
-type Placed<'w> = Query<'w, Option<&'static mut GlobalTransform>, With<ChildOf>>;
+/// A child that has only a `Position` is in the world, and so is a root to its own children.
+type Relative = Or<(With<Transform>, Without<Position>)>;
+type Placed<'w> = Query<'w, Option<&'static mut GlobalTransform>, (With<ChildOf>, Relative)>;
 
 pub fn propagate(
-    (children, relinked): (Query<Child>, Query<(), MaybeChanged<ChildOf>>),
+    (children, relinked): (Query<Child, Relative>, Query<(), MaybeChanged<ChildOf>>),
     moved: Query<(), MaybeChanged<Transform>>,
     (roots, moved_roots): (Query<&GlobalTransform, Unparented>, Query<(), MovedRoot>),
     (bare, moved_bare): (Query<&Position, Bare>, Query<(), MovedBare>),
@@ -52,7 +54,7 @@ pub fn propagate(
     dirty.clear();
     dirty.resize(plan.roots.len(), !stands);
     let counts = [roots.len(), bare.len()];
-    let recounted = std::mem::replace(&mut forest.unparented, counts) != counts;
+    let recounted = std::mem::replace(&mut forest.counts, counts) != counts;
     if !stands || recounted || !moved_roots.is_empty() || !moved_bare.is_empty() {
         for ((&root, slot), dirty) in
             plan.roots.iter().zip(slots.iter_mut().skip(BLOCK_ROWS)).zip(&mut *dirty)
