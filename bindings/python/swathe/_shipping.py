@@ -29,6 +29,10 @@ _unpacked: dict[str, Callable[..., Any]] = {}
 _lock = threading.Lock()
 
 
+def is_installed(file: str) -> bool:
+    return any(map(Path(file).is_relative_to, _INSTALLED))
+
+
 def _users_module(value: object) -> str | None:
     """The user's own module that a value is, or is defined in."""
     kind: Any = value if isinstance(value, type | FunctionType) else type(value)
@@ -36,7 +40,7 @@ def _users_module(value: object) -> str | None:
     file = getattr(sys.modules.get(name), "__file__", None)
     if not file or name.partition(".")[0] in ("__main__", "swathe"):
         return None
-    return None if any(map(Path(file).is_relative_to, _INSTALLED)) else str(name)
+    return None if is_installed(file) else str(name)
 
 
 def _modules_of(value: object) -> set[str] | None:

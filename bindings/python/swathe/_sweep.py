@@ -6,6 +6,7 @@ import os
 import queue
 import signal
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ._checks import index_of, library, whole
+from ._fingerprint import fingerprint
 from ._journal import Journal
 from ._recorder import Recorder
 from ._running import QUIET_SECONDS, progress_bar
@@ -135,13 +137,26 @@ def _rows(cases: list[Row], done: dict[int, list[Row]]) -> list[Row]:
     ]
 
 
-def _rescue(cases: list[Row], done: dict[int, list[Row]], model: object) -> str:
+def _rescue(cases: list[Row], done: dict[int, list[Row]], model: object, form: str) -> str:
     handle, path = tempfile.mkstemp(".sweep", "swathe-")
     os.close(handle)
-    with closing(Journal(path, model)) as journal:
+    with closing(Journal(path, model, form)) as journal:
         for number, rows in done.items():
             journal.put(cases[number], rows)
     return path
+
+
+def _finished(journal: Journal, cases: list[Row], mended: bool) -> dict[int, list[Row]]:
+    if mended:
+        journal.adopt(cases)
+    done = {number: rows for number, case in enumerate(cases) if (rows := journal.get(case)) is not None}
+    if stale := sum(number not in done and journal.has_any(case) for number, case in enumerate(cases)):
+        warnings.warn(
+            f"the model has changed since the journal got {stale:,} of these runs, so they run again; "
+            "if the change cannot alter them, give mended=True to keep them",
+            stacklevel=3,
+        )
+    return done
 
 
 def sweep(
@@ -151,6 +166,7 @@ def sweep(
     seeds: Iterable[int],
     parameters: Any = None,
     journal: str | os.PathLike[str] | None = None,
+    mended: bool = False,
     workers: int | None = None,
     executor: Any = None,
     client: Any = None,
@@ -164,7 +180,8 @@ def sweep(
 
     Runs go to a process on each core, or to that many `workers`; with 1 they stay in this process. They can instead go
     to a `concurrent.futures` `executor` or a Dask `client`. Each run that ends is written to the file `journal`, and
-    one that is there is not run again.
+    one that is there is not run again, unless the model's code or variables have changed since. `mended` says that the
+    change cannot alter those runs.
 
     If a run fails, the others go on, and its exception is raised at the end. That, or a KeyboardInterrupt, has the
     finished rows as `rows`, and a note of the journal to go on from.
@@ -172,11 +189,13 @@ def sweep(
     if sum(each is not None for each in (workers, executor, client)) > 1:
         raise TypeError("give one of `workers`, `executor` and `client`")
     cases, done, failed = _cases({} if parameters is None else parameters, seeds), dict[int, list[Row]](), {}
+    # Before any run, since one in this process may write to the model's variables.
+    form = fingerprint(model)
     try:
         with ExitStack() as stack:
-            kept = None if journal is None else stack.enter_context(closing(Journal(journal, model)))
+            kept = None if journal is None else stack.enter_context(closing(Journal(journal, model, form)))
             if kept:
-                done = {number: rows for number, case in enumerate(cases) if (rows := kept.get(case)) is not None}
+                done = _finished(kept, cases, mended)
             left = {number: case for number, case in enumerate(cases) if number not in done}
             delay = 0 if progress else QUIET_SECONDS
             bar = stack.enter_context(progress_bar(len(cases), len(done), "run", progress, delay=delay))
@@ -194,10 +213,10 @@ def sweep(
     except BaseException as error:
         vars(error)["rows"] = _rows(cases, done)
         if done:
-            path = _rescue(cases, done, model) if journal is None else os.fspath(journal)
+            path = _rescue(cases, done, model, form) if journal is None else os.fspath(journal)
             error.add_note(
                 f"{len(done):,} of {len(cases):,} runs have finished, and {len(failed):,} failed. This exception has "
-                f"their `rows`; to go on, sweep again with journal={path!r}"
+                f"their `rows`; to go on, sweep again with journal={path!r}, and with mended=True if you edit the model"
             )
         raise
     return _rows(cases, done)

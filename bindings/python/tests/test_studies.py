@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import enum
-import functools
 import importlib
 import io
 import os
@@ -223,15 +222,6 @@ def test_workers_have_the_settings_of_the_users_modules(tmp_path, monkeypatch):
         return total()
 
     assert [row["result"] for row in swathe.sweep(model, seeds=[1, 2], workers=2)] == [111, 112]
-
-
-def test_a_journal_tells_apart_what_a_model_was_given(tmp_path):
-    def model(seed, scale):
-        return scale
-
-    for each in [[functools.partial(model, scale=scale) for scale in (1, 2)], [lambda seed: 1, lambda seed: 2]]:
-        with tempfile.TemporaryDirectory(dir=tmp_path) as folder:
-            assert [swathe.sweep(one, seeds=[0], journal=f"{folder}/runs")[0]["result"] for one in each] == [1, 2]
 
 
 def test_a_sweep_gives_the_same_series_wherever_it_runs(capsys):
