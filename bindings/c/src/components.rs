@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use swathe::component::{Definition, Descriptor, FieldKind, StorageKind};
 
 use crate::pointers::{give, many, text};
-use crate::status::{Failure, Result, SWATHE_NOT_FOUND, SwatheStatus, answer, bad};
+use crate::status::{Failure, Result, SWATHE_NOT_FOUND, SWATHE_REFUSED, SwatheStatus, answer, bad};
 use crate::world::{SwatheWorld, open};
 
 /// The type of a field.
@@ -97,7 +97,16 @@ pub unsafe extern "C" fn swathe_define(
             // SAFETY: the header's contract.
             definition = definition.field(unsafe { text(path, "path") }?, found.1);
         }
-        Ok(world.define(definition)?)
+        world.define(definition).map_err(|error| match error {
+            swathe::Error::DuplicateName { .. } => Failure(
+                SWATHE_REFUSED,
+                format!(
+                    "the world already has a component `{name}` with other fields or storage; \
+                     define your components before you load a save, which is then fitted to them"
+                ),
+            ),
+            error => error.into(),
+        })
     })
 }
 

@@ -157,7 +157,7 @@ static void mistakes_are_codes_with_messages_and_change_nothing(void) {
     FAILS(swathe_spawn(world, &(SwatheValues){"Car", NULL, 0}, 1, SIZE_MAX, NULL), SWATHE_BAD_ARGUMENT, "the most for one call");
     FAILS(swathe_spawn(world, &(SwatheValues){"\xff", NULL, 0}, 1, 1, NULL), SWATHE_BAD_ARGUMENT, "UTF-8");
     FAILS(swathe_read(world, ids, 1, "Position", cars, 12), SWATHE_NOT_FOUND, "has no `Position`");
-    FAILS(swathe_define(world, "Car", SWATHE_SPLIT, NULL, 0), SWATHE_REFUSED, "Car");
+    FAILS(swathe_define(world, "Car", SWATHE_SPLIT, NULL, 0), SWATHE_REFUSED, "`Car` with other fields");
     FAILS(swathe_define(world, "Bus", SWATHE_WHOLE, &(SwatheField){"a", 99}, 1), SWATHE_BAD_ARGUMENT, "99");
     FAILS(swathe_set_number(world, ids[0], "Car", "laps", 1e6), SWATHE_BAD_ARGUMENT, "laps");
     FAILS(swathe_set_number(world, SWATHE_NULL, "Car", "laps", 1), SWATHE_DEAD_ENTITY, "the null id");
