@@ -1,7 +1,7 @@
 //! [`swathe_sim::boids`] on the GPU, with the same components and rules.
 
 use swathe::prelude::*;
-use swathe_sim::boids::{Boid, Flock};
+use swathe_sim::boids::{Boid, Flock, fly};
 use swathe_sim::input::Input;
 use swathe_sim::motion::{Position, Velocity};
 use swathe_sim::spatial::{InSpace, Nearby};
@@ -39,17 +39,6 @@ fn steer(
         }
     }
     boid.steering = flock.steer(velocity.0, all);
-}
-
-#[kernel(lanes)]
-fn fly(
-    position: &mut Position,
-    velocity: &mut Velocity,
-    boid: &Boid,
-    flock: Res<Flock>,
-    time: Res<Time>,
-) {
-    flock.fly(&mut position.0, &mut velocity.0, boid.steering, time.dt);
 }
 
 #[kernel(lanes)]

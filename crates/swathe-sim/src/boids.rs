@@ -262,8 +262,9 @@ fn steer(
     Ok(())
 }
 
+/// The last step of [`systems`], for a steering of your own: it moves each boid by its [`Boid::steering`].
 #[kernel(lanes)]
-fn fly(
+pub fn fly(
     position: &mut Position,
     velocity: &mut Velocity,
     boid: &Boid,

@@ -291,6 +291,17 @@ fn the_shader_reads_like_the_source() {
 }
 
 #[test]
+fn the_hash_of_a_random_number_is_a_call_in_the_shader() {
+    #[kernel(lanes)]
+    fn roll(count: &mut Count) {
+        count.0 = Random::new(count.0 as u64).u32();
+    }
+    let shader = wgsl(roll.on_gpu()).unwrap().remove(0);
+    let (rule, _) = shader.split_once("\n}\n").unwrap();
+    assert!(rule.contains("scramble(") && !rule.contains(">> 15u"), "{rule}");
+}
+
+#[test]
 fn data_moves_only_when_the_other_side_needs_it() {
     #[derive(Resource, Clone)]
     struct Map(Vec<u32>, String);
